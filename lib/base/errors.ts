@@ -1,0 +1,39 @@
+/** The caller's input is unusable, and nothing of it was stored. Exit code 2. */
+export class InputError extends Error {
+  /** The name of the class. */
+  override name = "InputError";
+}
+
+/** What was asked for does not exist. Exit code 3. */
+export class NotFoundError extends Error {
+  /** The name of the class. */
+  override name = "NotFoundError";
+}
+
+/** The request does not fit the present state, which is left as it was. Exit code 4. */
+export class ConflictError extends Error {
+  /** The name of the class. */
+  override name = "ConflictError";
+}
+
+/** A wait, for a person or for a lock, ran out. Exit code 5. */
+export class TimeoutError extends Error {
+  /** The name of the class. */
+  override name = "TimeoutError";
+}
+
+/** What went wrong, without the system call and path that Deno adds to its messages. */
+export function causeOf(error: unknown): string {
+  return error instanceof Error ? error.message.replace(/ \(os error \d+\).*$/s, "") : `${error}`;
+}
+
+/** Runs a file operation and gives `undefined` if its path does not exist. */
+export function unlessMissing<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return undefined;
+    if ((error as { code?: string }).code === "ENOTDIR") return undefined;
+    throw error;
+  }
+}

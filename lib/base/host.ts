@@ -1,0 +1,59 @@
+import { dirname, join, resolve } from "@std/path";
+import { InputError } from "./errors.ts";
+
+/** Environment variables. */
+export type Env = Readonly<Record<string, string | undefined>>;
+
+/** What logbook knows of the place where it runs. */
+export interface Host {
+  readonly env: Env;
+  readonly cwd: string;
+}
+
+export function homeOf(env: Env): string | undefined {
+  return env.HOME || env.USERPROFILE || undefined;
+}
+
+/** The folder that `variable` names, else `path` under the home directory, else none. */
+export function homeFolder(host: Host, variable: string, ...path: string[]): string[] {
+  const chosen = host.env[variable];
+  if (chosen) return [resolve(host.cwd, chosen)];
+  const home = homeOf(host.env);
+  return home ? [resolve(host.cwd, home, ...path)] : [];
+}
+
+export function defaultStoreDir({ env, cwd }: Host): string {
+  if (env.LOGBOOK_DIR) return resolve(cwd, env.LOGBOOK_DIR);
+  const home = homeOf(env);
+  const data = env.XDG_DATA_HOME || (Deno.build.os === "windows" && env.LOCALAPPDATA) ||
+    (home && join(home, ".local", "share"));
+  if (data) return resolve(cwd, data, "logbook");
+  throw new InputError("Cannot place the store: HOME is not set, so give --dir or LOGBOOK_DIR");
+}
+
+/** `path`, then each folder above it. */
+export function* upward(path: string): Generator<string> {
+  for (let folder = path;; folder = dirname(folder)) {
+    yield folder;
+    if (dirname(folder) === folder) return;
+  }
+}
+
+/** A test for "names the same folder as `path`", through symlinks where the folders exist. */
+export function sameFolderAs(path: string): (other: string | null | undefined) => boolean {
+  const known = new Map<string, boolean>();
+  const target = realPath(path);
+  return (other) => {
+    if (!other) return false;
+    if (!known.has(other)) known.set(other, realPath(other) === target);
+    return known.get(other)!;
+  };
+}
+
+export function realPath(path: string): string {
+  try {
+    return Deno.realPathSync(path);
+  } catch {
+    return resolve(path);
+  }
+}

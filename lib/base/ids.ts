@@ -1,0 +1,55 @@
+import { InputError } from "./errors.ts";
+import { quote } from "./text.ts";
+
+const ID = /^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$/;
+
+/** Ids are shown, and may be abbreviated for writing, down to this length. */
+export const SHORT_ID = 8;
+
+/** A session id does not match `^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`. */
+export class InvalidIdError extends InputError {
+  /** The name of the class. */
+  override name = "InvalidIdError";
+}
+
+export function isId(text: string): boolean {
+  return typeof text === "string" && ID.test(text);
+}
+
+export function checkId(id: string): string {
+  if (isId(id)) return id;
+  throw new InvalidIdError(
+    `invalid session ID: ${quote(id)}: use up to 128 letters, digits, ".", "_" or "-", ` +
+      "beginning with a letter or digit",
+  );
+}
+
+// Asking the system for randomness costs more than the rest of an append, so ask in bulk.
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+const pool = new Uint8Array(4096);
+let used = pool.length;
+
+/** Sixteen random hexadecimal digits. */
+export function randomId(): string {
+  if (used === pool.length) {
+    crypto.getRandomValues(pool);
+    used = 0;
+  }
+  let id = "";
+  for (let count = 0; count < 8; count++) id += HEX[pool[used++]];
+  return id;
+}
+
+/** Each id at its shortest length that no other id begins with. */
+export function shortenIds(ids: Iterable<string>): Map<string, string> {
+  const sorted = [...new Set(ids)].sort();
+  const shared = (a: string, b = ""): number => {
+    let length = 0;
+    while (length < a.length && a[length] === b[length]) length++;
+    return length;
+  };
+  return new Map(sorted.map((id, index) => {
+    const unique = Math.max(shared(id, sorted[index - 1]), shared(id, sorted[index + 1])) + 1;
+    return [id, id.slice(0, Math.max(unique, SHORT_ID))];
+  }));
+}

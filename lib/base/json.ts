@@ -1,0 +1,101 @@
+import { MAX_JSON_DEPTH } from "./limits.ts";
+
+/** A JSON object of which nothing is known yet. */
+export type Fields = { [name: string]: unknown };
+
+// Both runtimes have these, and TypeScript does not declare them yet.
+const exact = JSON as unknown as {
+  parse(text: string, revive: (_: string, v: unknown, at: { source?: string }) => unknown): unknown;
+  rawJSON(source: string): unknown;
+  isRawJSON(value: unknown): value is { rawJSON: string };
+};
+
+const LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+
+/** Whether `text` may hold an integer that a double would round. */
+export function mayRound(text: string): boolean {
+  return LONG_INTEGER.test(text);
+}
+
+/** Like `JSON.parse`, but integers past 2^53 keep their digits when they are written again. */
+export function parseJson(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  if (!mayRound(text) || isTooDeep(value)) return value;
+  return exact.parse(
+    text,
+    (_, item, { source = "" }) =>
+      typeof item === "number" && !Number.isSafeInteger(item) && /^-?\d+$/.test(source)
+        ? exact.rawJSON(source)
+        : item,
+  );
+}
+
+/** Like `JSON.stringify`, but escapes what line readers split on and what terminals obey. */
+export function toJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, undefined, indent).replace(/[\u007f-\u009f\u2028\u2029]/g, escape);
+}
+
+/** The `\uXXXX` form of one code unit. */
+export function escape(unit: string): string {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+/** Whether a value nests past the limit. The limit also bounds the recursion. */
+export function isTooDeep(value: unknown, room = MAX_JSON_DEPTH): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (room === 0) return true;
+  for (const item of Array.isArray(value) ? value : Object.values(value)) {
+    if (isTooDeep(item, room - 1)) return true;
+  }
+  return false;
+}
+
+/** Every string and number inside a value, without its keys. */
+export function leavesOf(value: unknown): string[] {
+  const leaves: string[] = [];
+  const stack = [value];
+  while (stack.length > 0) {
+    const item = stack.pop();
+    if (typeof item === "string" || typeof item === "number") leaves.push(`${item}`);
+    else if (exact.isRawJSON(item)) leaves.push(item.rawJSON);
+    else if (typeof item === "object" && item !== null) {
+      for (const inner of Object.values(item).reverse()) stack.push(inner);
+    }
+  }
+  return leaves;
+}
+
+// Other tools' records are read through these: a value of the wrong type counts as absent.
+
+const NO_FIELDS: Fields = Object.freeze({});
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function asFields(value: unknown): Fields {
+  return isFields(value) ? value : NO_FIELDS;
+}
+
+export function asList(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+/** A number that is not negative, else 0. */
+export function asAmount(value: unknown): number {
+  if (typeof value === "number") return value > 0 && value < Infinity ? value : 0;
+  return value !== undefined && exact.isRawJSON(value) ? asAmount(Number(value.rawJSON)) : 0;
+}
+
+/** The value that a string of JSON holds, or the string itself if it is not JSON. */
+export function asEmbeddedJson(value: unknown): unknown {
+  try {
+    return typeof value === "string" ? parseJson(value) : value;
+  } catch {
+    return value;
+  }
+}

@@ -1,0 +1,97 @@
+import { InputError } from "./errors.ts";
+
+const encoder = new TextEncoder();
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+export function toBytes(text: string): Uint8Array<ArrayBuffer> {
+  return encoder.encode(text);
+}
+
+/** Decodes UTF-8 as it is: a byte order mark stays, and bad bytes become U+FFFD. */
+export function fromBytes(bytes: Uint8Array): string {
+  return decoder.decode(bytes);
+}
+
+export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
+  if (parts.length === 1) return parts[0];
+  const joined = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
+  return joined;
+}
+
+/** The encoding that the first bytes of a file announce. */
+export function encodingOf(head: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
+  if (head[0] === 0xff && head[1] === 0xfe) return "utf-16le";
+  return head[0] === 0xfe && head[1] === 0xff ? "utf-16be" : "utf-8";
+}
+
+/** Decodes a file as a person saved it: UTF-8 or UTF-16, with or without a byte order mark. */
+export function decodeSaved(bytes: Uint8Array, what: string): string {
+  try {
+    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    // UTF-16 with no mark passes for UTF-8, with a NUL beside every letter.
+    if (!/^(?:[^\0]\0[^\0]\0|\0[^\0]\0[^\0])/.test(text)) return text;
+  } catch {
+    // Reported below.
+  }
+  throw new InputError(`Cannot read ${what}: it is not UTF-8 text, so save it as UTF-8`);
+}
+
+/** A value as it appears in an error message. */
+export function quote(value: unknown): string {
+  return JSON.stringify(typeof value === "string" ? clip(value, 200) : value) ?? "nothing";
+}
+
+/** A word as a POSIX shell needs it. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function isBlank(text: string): boolean {
+  return !/[^\s\u0085]/.test(text);
+}
+
+/** Trims, and turns each run of white space into one space. */
+export function collapse(text: string): string {
+  return text.replace(/\p{White_Space}+/gu, " ").replace(/^ | $/g, "");
+}
+
+/** The first line that is not blank, trimmed. */
+export function firstLine(text: string): string {
+  const start = text.search(/\P{White_Space}/u);
+  if (start < 0) return "";
+  const end = text.indexOf("\n", start);
+  return text.slice(start, end < 0 ? undefined : end).trimEnd();
+}
+
+/** At most `max` code points, the last of them an ellipsis if something was cut. */
+export function clip(text: string, max: number): string {
+  if (text.length <= max) return text;
+  const points = Array.from(text.slice(0, 2 * max + 2));
+  return points.length <= max ? text : `${points.slice(0, max - 1).join("").trimEnd()}…`;
+}
+
+/** The whole characters that fit in `max` bytes of UTF-8, then an ellipsis if more followed. */
+export function clipBytes(text: string, max: number): string {
+  let bytes = 0;
+  for (let at = 0; at < text.length;) {
+    const point = text.codePointAt(at)!;
+    bytes += point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
+    if (bytes > max) return `${text.slice(0, at)}…`;
+    at += point < 0x10000 ? 1 : 2;
+  }
+  return text;
+}
+
+/** Orders strings by code unit, the same in every locale. */
+export function compare(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}

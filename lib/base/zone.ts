@@ -1,0 +1,70 @@
+import { InputError } from "./errors.ts";
+import { quote } from "./text.ts";
+import { ageIn, DAY, MINUTE, spell } from "./time.ts";
+
+// No zone's offset or change of offset falls inside a quarter of an hour.
+const QUARTER = 15 * MINUTE;
+
+/** A time zone, by default the local one: where days begin, for filters and grouping alike. */
+export class Zone {
+  readonly #offsetAt: (ms: number) => number;
+  readonly #days = new Map<number, string>();
+
+  constructor(name?: string) {
+    if (name === undefined) this.#offsetAt = (ms) => -new Date(ms).getTimezoneOffset() * MINUTE;
+    else this.#offsetAt = name.toUpperCase() === "UTC" ? () => 0 : offsetsIn(name);
+  }
+
+  /** What a clock here showed, as `YYYY-MM-DD HH:MM:SS`. */
+  clock(ms: number): string {
+    return new Date(ms + this.#offsetAt(ms)).toISOString().slice(0, 19).replace("T", " ");
+  }
+
+  day(ms: number): string {
+    const quarter = Math.floor(ms / QUARTER);
+    let day = this.#days.get(quarter);
+    if (day === undefined) this.#days.set(quarter, day = this.clock(ms).slice(0, 10));
+    return day;
+  }
+
+  /** The moment that a date, a time or an age names. As an `end`, a date includes its day. */
+  moment(when: string | Date, now: number, edge: "start" | "end" = "start"): number {
+    if (when instanceof Date && !Number.isNaN(when.getTime())) return when.getTime();
+    const text = `${when}`;
+    const age = ageIn(text);
+    if (age !== undefined) return now - age;
+    const time = spell(/^\d\d:\d\d(:\d\d)?$/.test(text) ? `${this.day(now)} ${text}` : text);
+    if (!time) {
+      throw new InputError(
+        `Cannot read ${quote(text)} as a moment: give a date (2026-03-01), ` +
+          "a time (2026-03-01T09:30) or an age (12h)",
+      );
+    }
+    if (time.offset !== undefined) return time.clock - time.offset;
+    if (!time.dateOnly || edge === "start") return this.#whenShown(time.clock);
+    return this.#whenShown(time.clock + DAY) - 1;
+  }
+
+  /** The first moment at which clocks here showed `clock`, or jumped past it. */
+  #whenShown(clock: number): number {
+    const [early, late] = [clock - DAY, clock + DAY]
+      .map((near) => clock - this.#offsetAt(near))
+      .sort((a, b) => a - b);
+    return early + this.#offsetAt(early) === clock ? early : late;
+  }
+}
+
+function offsetsIn(timeZone: string): (ms: number) => number {
+  let format: Intl.DateTimeFormat;
+  try {
+    format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
+  } catch {
+    throw new InputError(
+      `Cannot find the time zone ${quote(timeZone)}: give a name such as Europe/Paris or UTC`,
+    );
+  }
+  return (ms) => {
+    const [, sign, hours, minutes] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(ms)) ?? [];
+    return sign ? Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) * MINUTE : 0;
+  };
+}

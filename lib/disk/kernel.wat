@@ -1,0 +1,258 @@
+;; The two loops that touch every byte of a large scan. `deno task kernel` rebuilds
+;; kernel_bytes.ts from this file; kernel.ts lays out the memory and explains the results.
+;;
+;; Input ends in a line feed and is followed by at least 32 bytes that may be read.
+;; A function that finds something it does not expect returns 0, which is no valid address.
+(module
+  (memory (export "memory") 1)
+
+  ;; Where the next byte of output goes.
+  (global $out (mut i32) (i32.const 0))
+
+  (func $put (param $byte i32)
+    (i32.store8 (global.get $out) (local.get $byte))
+    (global.set $out (i32.add (global.get $out) (i32.const 1))))
+
+  ;; Most runs are short, and for those this beats memory.copy. It may write 15 bytes too many.
+  (func $copy (param $from i32) (param $to i32)
+    (local $target i32)
+    (local.set $target (global.get $out))
+    (global.set $out (i32.add (local.get $target) (i32.sub (local.get $to) (local.get $from))))
+    (loop $next
+      (v128.store (local.get $target) (v128.load (local.get $from)))
+      (local.set $target (i32.add (local.get $target) (i32.const 16)))
+      (local.set $from (i32.add (local.get $from) (i32.const 16)))
+      (br_if $next (i32.lt_u (local.get $from) (local.get $to)))))
+
+  ;; Ends an object or list, in place of the comma after its last item.
+  (func $close (param $bracket i32)
+    (if (i32.eq (i32.load8_u (i32.sub (global.get $out) (i32.const 1))) (i32.const 0x2c))
+      (then (global.set $out (i32.sub (global.get $out) (i32.const 1)))))
+    (call $put (local.get $bracket)))
+
+  (func $isDigit (param $byte i32) (result i32)
+    (i32.lt_u (i32.sub (local.get $byte) (i32.const 0x30)) (i32.const 10)))
+
+  (func $isHex (param $at i32) (result i32)
+    (i32.or
+      (call $isDigit (i32.load8_u (local.get $at)))
+      (i32.lt_u
+        (i32.sub (i32.or (i32.load8_u (local.get $at)) (i32.const 0x20)) (i32.const 0x61))
+        (i32.const 6))))
+
+  ;; Bytes 0 to 255 of memory: 1 where that character may follow a backslash on its own.
+  (data (i32.const 0x22) "\01") (data (i32.const 0x2f) "\01") (data (i32.const 0x5c) "\01")
+  (data (i32.const 0x62) "\01") (data (i32.const 0x66) "\01") (data (i32.const 0x6e) "\01")
+  (data (i32.const 0x72) "\01") (data (i32.const 0x74) "\01")
+
+  ;; From an opening quote to just past the closing one, 32 bytes at a time.
+  (func $string (param $at i32) (result i32)
+    (local $low v128) (local $high v128) (local $stops i32) (local $stop i32) (local $byte i32)
+    (local.set $at (i32.add (local.get $at) (i32.const 1)))
+    (loop $window
+      (local.set $low (v128.load (local.get $at)))
+      (local.set $high (v128.load offset=16 (local.get $at)))
+      ;; One bit for each backslash, quote or control character. XOR with 2 moves the quote to
+      ;; 0x20, next to the control characters, so that one comparison finds them all.
+      (local.set $stops (i32.or
+        (i8x16.bitmask (v128.or
+          (i8x16.eq (local.get $low) (i8x16.splat (i32.const 0x5c)))
+          (i8x16.le_u (v128.xor (local.get $low) (i8x16.splat (i32.const 2)))
+            (i8x16.splat (i32.const 0x20)))))
+        (i32.shl
+          (i8x16.bitmask (v128.or
+            (i8x16.eq (local.get $high) (i8x16.splat (i32.const 0x5c)))
+            (i8x16.le_u (v128.xor (local.get $high) (i8x16.splat (i32.const 2)))
+              (i8x16.splat (i32.const 0x20)))))
+          (i32.const 16))))
+      (loop $each
+        (if (i32.eqz (local.get $stops)) (then
+          (local.set $at (i32.add (local.get $at) (i32.const 32)))
+          (br $window)))
+        (local.set $stop (i32.add (local.get $at) (i32.ctz (local.get $stops))))
+        (local.set $byte (i32.load8_u (local.get $stop)))
+        (if (i32.eq (local.get $byte) (i32.const 0x22))
+          (then (return (i32.add (local.get $stop) (i32.const 1)))))
+        (if (i32.ne (local.get $byte) (i32.const 0x5c)) (then (return (i32.const 0))))
+        (local.set $byte (i32.load8_u offset=1 (local.get $stop)))
+        (if (i32.eqz (i32.load8_u (local.get $byte))) (then
+          (if (i32.eqz (i32.and
+                (i32.eq (local.get $byte) (i32.const 0x75))
+                (i32.and
+                  (i32.and (call $isHex (i32.add (local.get $stop) (i32.const 2)))
+                    (call $isHex (i32.add (local.get $stop) (i32.const 3))))
+                  (i32.and (call $isHex (i32.add (local.get $stop) (i32.const 4)))
+                    (call $isHex (i32.add (local.get $stop) (i32.const 5)))))))
+            (then (return (i32.const 0))))))
+        ;; The escaped character is no stop. It may lie in the next window.
+        (if (i32.eq (local.get $stops) (i32.const 0x80000000)) (then
+          (local.set $at (i32.add (local.get $at) (i32.const 33)))
+          (br $window)))
+        (local.set $stops (i32.and (local.get $stops)
+          (i32.shl (i32.const -4) (i32.ctz (local.get $stops)))))
+        (br $each)))
+    (unreachable))
+
+  ;; Past one or more digits.
+  (func $digits (param $at i32) (result i32)
+    (if (i32.eqz (call $isDigit (i32.load8_u (local.get $at)))) (then (return (i32.const 0))))
+    (loop $next
+      (local.set $at (i32.add (local.get $at) (i32.const 1)))
+      (br_if $next (call $isDigit (i32.load8_u (local.get $at)))))
+    (local.get $at))
+
+  ;; Past true, false, null or a number. A number with an exponent is left to the full parser.
+  (func $scalar (param $at i32) (result i32)
+    (local $word i32)
+    (local.set $word (i32.load (local.get $at)))
+    (if (i32.or (i32.eq (local.get $word) (i32.const 0x65757274)) ;; true
+          (i32.eq (local.get $word) (i32.const 0x6c6c756e))) ;; null
+      (then (return (i32.add (local.get $at) (i32.const 4)))))
+    (if (i32.and (i32.eq (local.get $word) (i32.const 0x736c6166)) ;; fals
+          (i32.eq (i32.load8_u offset=4 (local.get $at)) (i32.const 0x65)))
+      (then (return (i32.add (local.get $at) (i32.const 5)))))
+    (local.set $at
+      (i32.add (local.get $at) (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x2d))))
+    (local.set $at (if (result i32) (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x30))
+      (then (i32.add (local.get $at) (i32.const 1)))
+      (else (call $digits (local.get $at)))))
+    (if (result i32) (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x2e))
+      (then (call $digits (i32.add (local.get $at) (i32.const 1))))
+      (else (local.get $at))))
+
+  ;; What a shape says of the key between $from and $to: see $value. A shape is a list of
+  ;; 48-byte entries (key length, inner shape, key) that ends at a length of 0.
+  ;; A key with an escape in it could be any key, so it gives -1.
+  (func $lookup (param $shape i32) (param $from i32) (param $to i32) (result i32)
+    (local $length i32) (local $wanted i32) (local $low v128) (local $high v128)
+    (local.set $length (i32.sub (local.get $to) (local.get $from)))
+    (local.set $low (v128.load (local.get $from)))
+    (local.set $high (v128.load offset=16 (local.get $from)))
+    (local.set $wanted (select
+      (i32.const -1)
+      (i32.sub (i32.shl (i32.const 1) (local.get $length)) (i32.const 1))
+      (i32.ge_u (local.get $length) (i32.const 32))))
+    (if (i32.and (local.get $wanted) (i32.or
+          (i8x16.bitmask (i8x16.eq (local.get $low) (i8x16.splat (i32.const 0x5c))))
+          (i32.shl (i8x16.bitmask (i8x16.eq (local.get $high) (i8x16.splat (i32.const 0x5c))))
+            (i32.const 16))))
+      (then (return (i32.const -1))))
+    (loop $entry
+      (if (i32.eqz (i32.load (local.get $shape))) (then (return (i32.const 0))))
+      (if (i32.eq (i32.load (local.get $shape)) (local.get $length)) (then
+        (if (i32.eqz (i32.and (local.get $wanted) (i32.or
+              (i8x16.bitmask (i8x16.ne (local.get $low) (v128.load offset=16 (local.get $shape))))
+              (i32.shl
+                (i8x16.bitmask
+                  (i8x16.ne (local.get $high) (v128.load offset=32 (local.get $shape))))
+                (i32.const 16)))))
+          (then (return (i32.load offset=4 (local.get $shape)))))))
+      (local.set $shape (i32.add (local.get $shape) (i32.const 48)))
+      (br $entry))
+    (unreachable))
+
+  ;; Checks one JSON value that has no white space between its tokens, and returns its end.
+  ;; $shape is 0 to write nothing, 1 to write it all, or the address of the keys to write.
+  (func $value (param $at i32) (param $shape i32) (param $room i32) (result i32)
+    (local $first i32) (local $end i32) (local $inner i32) (local $closer i32)
+    (local.set $first (i32.load8_u (local.get $at)))
+    (if (i32.or (i32.eq (local.get $shape) (i32.const 1))
+          (i32.ne (i32.or (local.get $first) (i32.const 0x20)) (i32.const 0x7b))) ;; not { or [
+      (then
+        (local.set $end (if (result i32) (i32.eq (local.get $first) (i32.const 0x22))
+          (then (call $string (local.get $at)))
+          (else (if (result i32)
+            (i32.eq (i32.or (local.get $first) (i32.const 0x20)) (i32.const 0x7b))
+            (then (call $value (local.get $at) (i32.const 0) (local.get $room)))
+            (else (call $scalar (local.get $at)))))))
+        (if (i32.and (i32.ne (local.get $shape) (i32.const 0))
+              (i32.ne (local.get $end) (i32.const 0)))
+          (then (call $copy (local.get $at) (local.get $end))))
+        (return (local.get $end))))
+
+    (if (i32.eqz (local.get $room)) (then (return (i32.const 0))))
+    (local.set $closer (i32.add (local.get $first) (i32.const 2)))
+    (if (local.get $shape) (then (call $put (local.get $first))))
+    (local.set $at (i32.add (local.get $at) (i32.const 1)))
+    (if (i32.ne (i32.load8_u (local.get $at)) (local.get $closer)) (then
+      (loop $item
+        ;; The items of a list have the list's shape.
+        (local.set $inner (local.get $shape))
+        (if (i32.eq (local.get $first) (i32.const 0x7b)) (then
+          (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x22))
+            (then (return (i32.const 0))))
+          (local.set $end (call $string (local.get $at)))
+          (if (i32.ne (i32.load8_u (local.get $end)) (i32.const 0x3a))
+            (then (return (i32.const 0))))
+          (if (local.get $shape) (then
+            (local.set $inner (call $lookup (local.get $shape)
+              (i32.add (local.get $at) (i32.const 1)) (i32.sub (local.get $end) (i32.const 1))))
+            (if (i32.lt_s (local.get $inner) (i32.const 0)) (then (return (i32.const 0))))
+            (if (local.get $inner)
+              (then (call $copy (local.get $at) (i32.add (local.get $end) (i32.const 1)))))))
+          (local.set $at (i32.add (local.get $end) (i32.const 1)))))
+        (local.set $at (if (result i32)
+          (i32.and (i32.eqz (local.get $inner))
+            (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x22)))
+          (then (call $string (local.get $at)))
+          (else (call $value (local.get $at) (local.get $inner)
+            (i32.sub (local.get $room) (i32.const 1))))))
+        (if (local.get $inner) (then (call $put (i32.const 0x2c))))
+        (if (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x2c)) (then
+          (local.set $at (i32.add (local.get $at) (i32.const 1)))
+          (br $item))))
+      (if (i32.ne (i32.load8_u (local.get $at)) (local.get $closer))
+        (then (return (i32.const 0))))))
+    (if (local.get $shape) (then (call $close (local.get $closer))))
+    (i32.add (local.get $at) (i32.const 1)))
+
+  ;; Writes the line at $at to $out with only the keys of $shape, then a comma.
+  ;; Returns the start of the next line, or 0 if this one is not plainly one JSON object.
+  (func (export "project") (param $at i32) (param $shape i32) (param $out i32) (result i32)
+    (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x7b)) (then (return (i32.const 0))))
+    (global.set $out (local.get $out))
+    (local.set $at (call $value (local.get $at) (local.get $shape) (i32.const 128)))
+    (local.set $at
+      (i32.add (local.get $at) (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x0d))))
+    (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x0a)) (then (return (i32.const 0))))
+    (call $put (i32.const 0x2c))
+    (i32.add (local.get $at) (i32.const 1)))
+
+  (func (export "written") (result i32) (global.get $out))
+
+  ;; The first place from $at to $end that holds the needle, or 0. $fold is 0x20 to ignore the
+  ;; case of ASCII letters, which may find a little too much; the needle must be folded already.
+  (func (export "find")
+    (param $at i32) (param $end i32) (param $needle i32) (param $length i32) (param $fold i32)
+    (result i32)
+    (local $folds v128) (local $first v128) (local $last v128) (local $span i32)
+    (local $hits i32) (local $hit i32) (local $index i32)
+    (local.set $span (i32.sub (local.get $length) (i32.const 1)))
+    (local.set $end (i32.sub (local.get $end) (local.get $span)))
+    (local.set $folds (i8x16.splat (local.get $fold)))
+    (local.set $first (v128.load8_splat (local.get $needle)))
+    (local.set $last (v128.load8_splat (i32.add (local.get $needle) (local.get $span))))
+    (loop $window
+      (if (i32.ge_s (local.get $at) (local.get $end)) (then (return (i32.const 0))))
+      ;; Only places that have both the first and the last byte are looked at further.
+      (local.set $hits (i8x16.bitmask (v128.and
+        (i8x16.eq (local.get $first) (v128.or (local.get $folds) (v128.load (local.get $at))))
+        (i8x16.eq (local.get $last) (v128.or (local.get $folds)
+          (v128.load (i32.add (local.get $at) (local.get $span))))))))
+      (loop $each
+        (if (i32.eqz (local.get $hits)) (then
+          (local.set $at (i32.add (local.get $at) (i32.const 16)))
+          (br $window)))
+        (local.set $hit (i32.add (local.get $at) (i32.ctz (local.get $hits))))
+        (if (i32.ge_s (local.get $hit) (local.get $end)) (then (return (i32.const 0))))
+        (local.set $hits (i32.and (local.get $hits) (i32.sub (local.get $hits) (i32.const 1))))
+        (local.set $index (local.get $span))
+        (loop $byte
+          (if (i32.eqz (local.get $index)) (then (return (local.get $hit))))
+          (br_if $each (i32.ne
+            (i32.load8_u (i32.add (local.get $needle) (local.get $index)))
+            (i32.or (local.get $fold)
+              (i32.load8_u (i32.add (local.get $hit) (local.get $index))))))
+          (local.set $index (i32.sub (local.get $index) (i32.const 1)))
+          (br $byte))))
+    (unreachable)))

@@ -1,0 +1,61 @@
+import { dirname } from "@std/path";
+import { causeOf, TimeoutError, unlessMissing } from "../base/errors.ts";
+import { MAX_LOCK_WAIT_MS } from "../base/limits.ts";
+import type { Disk } from "./disk.ts";
+import { ensureFolder } from "./write.ts";
+
+// The system's lock is not fair. Queueing here keeps one process's writes in their order.
+const queues = new Map<string, Promise<unknown>>();
+
+/** Runs `work` while holding the lock at `path`. The system frees it if the process dies. */
+export function withLock<T>(disk: Disk, path: string, work: () => T | Promise<T>): Promise<T> {
+  const run = async (): Promise<T> => {
+    const file = await acquire(disk, path);
+    try {
+      return await work();
+    } finally {
+      file.close();
+    }
+  };
+  const result = queues.get(path)?.then(run) ?? run();
+  const leave = (): void => {
+    if (queues.get(path) === done) queues.delete(path);
+  };
+  const done = result.then(leave, leave);
+  queues.set(path, done);
+  return result;
+}
+
+async function acquire(disk: Disk, path: string): Promise<Deno.FsFile> {
+  const open = (): Deno.FsFile =>
+    Deno.openSync(path, { read: true, write: true, create: true, mode: 0o600 });
+  try {
+    while (true) {
+      const file = unlessMissing(open) ?? (ensureFolder(disk, dirname(path)), open());
+      await lock(file, path);
+      // A sweep may have removed the lock file while this process waited on it.
+      if (unlessMissing(() => Deno.statSync(path))?.ino === file.statSync().ino) return file;
+      file.close();
+    }
+  } catch (cause) {
+    if (cause instanceof TimeoutError) throw cause;
+    const advice = "check that the store is writable and its file system has locks";
+    throw new Error(`Cannot lock ${path}: ${causeOf(cause)}; ${advice}`, { cause });
+  }
+}
+
+/** Locks the file, or closes it and throws. */
+function lock(file: Deno.FsFile, path: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    let abandoned = false;
+    const timer = setTimeout(() => {
+      abandoned = true;
+      const cause = `another process has held it for over ${MAX_LOCK_WAIT_MS / 1000} s`;
+      reject(new TimeoutError(`Cannot lock ${path}: ${cause}; end that process or try again`));
+    }, MAX_LOCK_WAIT_MS);
+    file.lock(true).then(() => abandoned ? file.close() : resolve(), (error) => {
+      file.close();
+      reject(error);
+    }).finally(() => clearTimeout(timer));
+  });
+}

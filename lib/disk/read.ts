@@ -1,0 +1,158 @@
+import { unlessMissing } from "../base/errors.ts";
+import { hashBytes } from "../base/hash.ts";
+import { MIB } from "../base/limits.ts";
+import { encodingOf, joinBytes, toBytes } from "../base/text.ts";
+
+/** Bytes that arrive in pieces. A piece may be overwritten once the next is asked for. */
+export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
+// Small enough to stay in the processor's cache from the read to the scan.
+const CHUNK_BYTES = MIB / 4;
+const MARK_BYTES = 512;
+
+/** What `stat` can say about whether a file has changed. */
+export interface Stamp {
+  size: number;
+  modified: number;
+  /** The time of the last change of any kind, which unlike `modified` cannot be set back. */
+  changed: number;
+  inode: number;
+}
+
+export function stampOf(path: string): Stamp | undefined {
+  const info = unlessMissing(() => Deno.statSync(path));
+  if (!info) return undefined;
+  // Opening a pipe or a device could block for ever.
+  if (!info.isFile) throw new Error("it is not a regular file");
+  return {
+    size: info.size,
+    modified: info.mtime?.getTime() ?? 0,
+    changed: info.ctime?.getTime() ?? 0,
+    inode: info.ino ?? 0,
+  };
+}
+
+export function sameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
+  return a?.size === b?.size && a?.modified === b?.modified && a?.changed === b?.changed &&
+    a?.inode === b?.inode;
+}
+
+export function withFile<T>(path: string, use: (file: Deno.FsFile) => T): T {
+  const file = Deno.openSync(path);
+  try {
+    return use(file);
+  } finally {
+    file.close();
+  }
+}
+
+/** Up to `length` bytes from `offset` on. */
+export function readAt(file: Deno.FsFile, offset: number, length: number): Uint8Array {
+  const bytes = new Uint8Array(length);
+  file.seekSync(offset, Deno.SeekMode.Start);
+  let filled = 0;
+  while (filled < length) {
+    const count = file.readSync(bytes.subarray(filled));
+    if (count === null) break;
+    filled += count;
+  }
+  return bytes.subarray(0, filled);
+}
+
+export function isCompressed(path: string): boolean {
+  return path.endsWith(".gz") || path.endsWith(".zst");
+}
+
+/**
+ * A fingerprint of both ends of the first `offset` bytes, to tell a file that grew from one that
+ * was rewritten. There is none if offsets into the text are not offsets into the file.
+ */
+export function markAt(path: string, offset: number): number | undefined {
+  if (isCompressed(path)) return undefined;
+  const length = Math.min(offset, MARK_BYTES);
+  const ends = withFile(path, (file) => [0, offset - length].map((at) => readAt(file, at, length)));
+  return encodingOf(ends[0]) === "utf-8" ? hashBytes(joinBytes(ends)) : undefined;
+}
+
+let spareBuffer: Uint8Array | undefined;
+
+/** The bytes of a file as they are on disk. Reading in step is several times cheaper. */
+function* rawChunks(path: string, offset = 0): Generator<Uint8Array> {
+  const file = Deno.openSync(path);
+  const buffer = spareBuffer ?? new Uint8Array(CHUNK_BYTES);
+  spareBuffer = undefined;
+  try {
+    if (offset > 0) file.seekSync(offset, Deno.SeekMode.Start);
+    for (let count; (count = file.readSync(buffer)) !== null;) yield buffer.subarray(0, count);
+  } finally {
+    file.close();
+    spareBuffer = buffer;
+  }
+}
+
+/** The content of a file, unpacked if its name says that it is compressed. */
+export function contentOf(path: string): Chunks {
+  if (path.endsWith(".gz")) return through(rawChunks(path), new DecompressionStream("gzip"));
+  return path.endsWith(".zst") ? unzstd(rawChunks(path)) : rawChunks(path);
+}
+
+/** The content of a file as UTF-8. An `offset` needs a file that has a {@linkcode markAt}. */
+export function textOf(path: string, offset = 0): Chunks {
+  return offset > 0 ? rawChunks(path, offset) : asUtf8(contentOf(path));
+}
+
+/** Passes UTF-8 through, and converts UTF-16 that begins with a byte order mark. */
+export async function* asUtf8(chunks: Chunks): AsyncGenerator<Uint8Array> {
+  let decoder: TextDecoder | null | undefined;
+  for await (const chunk of chunks) {
+    if (chunk.length === 0) continue;
+    if (decoder === undefined) {
+      const encoding = encodingOf(chunk);
+      decoder = encoding === "utf-8" ? null : new TextDecoder(encoding);
+    }
+    yield decoder ? toBytes(decoder.decode(chunk, { stream: true })) : chunk;
+  }
+}
+
+/** All the bytes, or `undefined` as soon as there are more than `limit`. */
+export async function gather(chunks: Chunks, limit: number): Promise<Uint8Array | undefined> {
+  const parts: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    if ((size += chunk.length) > limit) return undefined;
+    parts.push(chunk.slice());
+  }
+  return joinBytes(parts);
+}
+
+/** Runs bytes through a compression or decompression stream. */
+export async function* through(
+  chunks: Chunks,
+  stream: CompressionStream | DecompressionStream,
+): AsyncGenerator<Uint8Array> {
+  const writer = stream.writable.getWriter();
+  const feeding = (async () => {
+    for await (const chunk of chunks) await writer.write(chunk.slice());
+    await writer.close();
+  })().catch((error) => writer.abort(error).catch(() => {}));
+  try {
+    yield* stream.readable;
+  } finally {
+    await feeding;
+  }
+}
+
+async function* unzstd(chunks: Iterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const { Decompress } = await import("fzstd");
+  const unpacked: Uint8Array[] = [];
+  const stream = new Decompress((bytes) => unpacked.push(bytes));
+  for (const chunk of chunks) {
+    // Logs shrink a hundredfold, so small pieces keep the output small too.
+    for (let at = 0; at < chunk.length; at += 16_384) {
+      stream.push(chunk.slice(at, at + 16_384));
+      yield* unpacked.splice(0);
+    }
+  }
+  stream.push(new Uint8Array(), true);
+  yield* unpacked;
+}

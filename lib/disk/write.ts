@@ -1,0 +1,173 @@
+import { existsSync } from "@std/fs";
+import { basename, dirname, join } from "@std/path";
+import { causeOf, unlessMissing } from "../base/errors.ts";
+import { upward } from "../base/host.ts";
+import { randomId } from "../base/ids.ts";
+import { toBytes } from "../base/text.ts";
+import { sleep } from "../base/time.ts";
+import type { Disk, WritableFile } from "./disk.ts";
+
+export type Content = string | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
+const TEMPORARY = /^\.logbook-[0-9a-f]{16}\.tmp$/;
+
+/** Whether a name is one that an interrupted write or removal leaves behind. */
+export function isTemporary(name: string): boolean {
+  return TEMPORARY.test(name);
+}
+
+function temporaryBeside(path: string): string {
+  return join(dirname(path), `.logbook-${randomId()}.tmp`);
+}
+
+/** One call to `writeSync` may take only part of what it is given. */
+export function writeAll(file: Pick<WritableFile, "writeSync">, bytes: Uint8Array): void {
+  for (let written = 0; written < bytes.length;) {
+    written += file.writeSync(bytes.subarray(written));
+  }
+}
+
+/** Creates a folder and those above it, each private and each durable. */
+export function ensureFolder(disk: Disk, path: string): void {
+  const missing: string[] = [];
+  for (const folder of upward(path)) {
+    if (existsSync(folder)) break;
+    missing.unshift(folder);
+  }
+  for (const folder of missing) {
+    try {
+      disk.makeFolder(folder);
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AlreadyExists)) throw writeError(folder, error);
+    }
+    disk.syncFolder(dirname(folder));
+  }
+}
+
+/** Adds bytes to the end of a file and syncs it. The caller holds the file's lock. */
+export function appendFile(disk: Disk, path: string, bytes: Uint8Array): void {
+  try {
+    const file = disk.append(path);
+    try {
+      writeAll(file, bytes);
+      file.syncDataSync();
+    } finally {
+      file.close();
+    }
+  } catch (error) {
+    throw writeError(path, error);
+  }
+}
+
+/** Makes durable what an earlier writer, killed or failed, may have left unsynced. */
+export function syncFile(disk: Disk, path: string): void {
+  appendFile(disk, path, new Uint8Array());
+}
+
+/** Replaces a file, or a symlink, so that readers see the old content or the new, whole. */
+export function replaceFile(
+  disk: Disk,
+  path: string,
+  content: Content,
+  modified?: Date,
+): Promise<void> {
+  return publish(disk, path, content, async (temporary) => {
+    if (modified) disk.setModified(temporary, modified);
+    await rename(disk, temporary, path);
+  });
+}
+
+/** Writes a whole file under the first of `paths` that is free, and returns that path. */
+export function createFile(
+  disk: Disk,
+  paths: (attempt: number) => string,
+  content: Content,
+): Promise<string> {
+  return publish(disk, paths(1), content, (temporary) => {
+    for (let attempt = 1;; attempt++) {
+      const path = paths(attempt);
+      try {
+        disk.link(temporary, path);
+      } catch (error) {
+        if (error instanceof Deno.errors.AlreadyExists || existsSync(path)) continue;
+        // This file system has no hard links, so the check above has to do.
+        disk.rename(temporary, path);
+        return path;
+      }
+      disk.remove(temporary);
+      return path;
+    }
+  });
+}
+
+/** Write, sync, name, sync the folder: the order that survives lost power. */
+async function publish<T>(
+  disk: Disk,
+  path: string,
+  content: Content,
+  name: (temporary: string) => T | Promise<T>,
+): Promise<T> {
+  const temporary = temporaryBeside(path);
+  try {
+    ensureFolder(disk, dirname(path));
+    const file = disk.create(temporary);
+    try {
+      for await (const bytes of typeof content === "string" ? [toBytes(content)] : content) {
+        writeAll(file, bytes);
+      }
+      file.syncDataSync();
+    } finally {
+      file.close();
+    }
+    const result = await name(temporary);
+    disk.syncFolder(dirname(path));
+    return result;
+  } catch (error) {
+    try {
+      disk.remove(temporary);
+    } catch {
+      // It was never made, or a later sweep will take it.
+    }
+    throw writeError(path, error);
+  }
+}
+
+/** On Windows a reader's open handle blocks a rename for a moment. */
+async function rename(disk: Disk, from: string, to: string): Promise<void> {
+  for (let pause = 5;; pause *= 2) {
+    try {
+      return disk.rename(from, to);
+    } catch (error) {
+      const busy = error instanceof Deno.errors.PermissionDenied ||
+        (error as { code?: string }).code === "EBUSY";
+      if (!busy || pause > 500) throw error;
+      await sleep(pause);
+    }
+  }
+}
+
+/** Renames a file within its folder, durably. */
+export async function renameFile(disk: Disk, from: string, to: string): Promise<void> {
+  await rename(disk, from, to);
+  disk.syncFolder(dirname(to));
+}
+
+/** Removes a folder by one rename and then deletion, so that it is only ever whole or gone. */
+export async function removeFolder(disk: Disk, path: string): Promise<void> {
+  const doomed = temporaryBeside(path);
+  await renameFile(disk, path, doomed);
+  removeFile(disk, doomed);
+}
+
+/** Removes what is at `path`, and tells whether anything was. */
+export function removeFile(disk: Disk, path: string): boolean {
+  return unlessMissing(() => (disk.remove(path), true)) ?? false;
+}
+
+class WriteError extends Error {}
+
+function writeError(path: string, cause: unknown): Error {
+  if (cause instanceof WriteError) return cause;
+  const advice = `check the space and permissions of ${dirname(path)}, then try again`;
+  return new WriteError(`Cannot write ${basename(path)}: ${causeOf(cause)}; ${advice}`, { cause });
+}

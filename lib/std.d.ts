@@ -1,0 +1,31 @@
+// The npm build of the standard library has no types. Drop this file when switching to JSR.
+
+declare module "@std/assert" {
+  export function assert(condition: unknown, message?: string): asserts condition;
+  export function assertEquals<T>(actual: T, expected: T, message?: string): void;
+}
+
+declare module "@std/cli" {
+  export function parseArgs(
+    args: readonly string[],
+    options: { boolean?: string[]; string?: string[]; collect?: string[] },
+  ): { _: (string | number)[]; [flag: string]: unknown };
+}
+
+declare module "@std/fs" {
+  export function existsSync(path: string, options?: { isDirectory?: boolean }): boolean;
+  export function walkSync(
+    root: string,
+    options?: { maxDepth?: number; includeDirs?: boolean; includeSymlinks?: boolean },
+  ): IterableIterator<Deno.DirEntry & { path: string }>;
+}
+
+declare module "@std/path" {
+  export const SEPARATOR: string;
+  export function basename(path: string, suffix?: string): string;
+  export function dirname(path: string): string;
+  export function fromFileUrl(url: string | URL): string;
+  export function join(...paths: string[]): string;
+  export function relative(from: string, to: string): string;
+  export function resolve(...paths: string[]): string;
+}
