@@ -11,28 +11,34 @@ const exact = JSON as unknown as {
 };
 
 const LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+const SURROGATE = /\\u[dD][89a-fA-F]/;
 
-/** Whether `text` may hold an integer that a double would round. */
-export function mayRound(text: string): boolean {
-  return LONG_INTEGER.test(text);
+/** Whether `text` may hold an integer that a double would round, or half of a character. */
+export function needsCare(text: string): boolean {
+  return LONG_INTEGER.test(text) || SURROGATE.test(text);
 }
 
-/** Like `JSON.parse`, but integers past 2^53 keep their digits when they are written again. */
+/** Like `JSON.parse`, but strings are well formed and integers past 2^53 keep their digits. */
 export function parseJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  if (!mayRound(text) || isTooDeep(value)) return value;
-  return exact.parse(
-    text,
-    (_, item, { source = "" }) =>
-      typeof item === "number" && !Number.isSafeInteger(item) && /^-?\d+$/.test(source)
-        ? exact.rawJSON(source)
-        : item,
-  );
+  if (!needsCare(text) || isTooDeep(value)) return value;
+  return exact.parse(text, (_, item, { source = "" }) => {
+    if (typeof item === "string") return item.toWellFormed();
+    const rounded = typeof item === "number" && !Number.isSafeInteger(item);
+    return rounded && /^-?\d+$/.test(source) ? exact.rawJSON(source) : item;
+  });
 }
 
-/** Like `JSON.stringify`, but escapes what line readers split on and what terminals obey. */
+/** Like `JSON.stringify`, but well formed, and safe for line readers and terminals. */
 export function toJson(value: unknown, indent?: number): string {
-  return JSON.stringify(value, undefined, indent).replace(/[\u007f-\u009f\u2028\u2029]/g, escape);
+  return tidyJson(JSON.stringify(value, undefined, indent));
+}
+
+/** Escapes what line readers split on or terminals obey, and replaces halves of characters. */
+export function tidyJson(json: string): string {
+  const escaped = json.replace(/[\u007f-\u009f\u2028\u2029]/g, escape);
+  if (!escaped.includes("\\ud")) return escaped;
+  return escaped.replace(/\\(?:\\|ud[89a-f]..)/g, (found) => found === "\\\\" ? found : "\ufffd");
 }
 
 /** The `\uXXXX` form of one code unit. */

@@ -25,7 +25,7 @@ const ENTRY_BYTES = 48;
 const PAGE_BYTES = 65_536;
 
 let kernel: Exports;
-let memory = new Uint8Array();
+let memory: Uint8Array = new Uint8Array();
 let shapesEnd = SHAPES;
 const shapeAddresses = new Map<Shape, number>();
 
@@ -93,7 +93,9 @@ export function finderIn(bytes: Uint8Array): Finder {
   memory.set(bytes, INPUT);
   return (needle, from, ignoreAsciiCase) => {
     const fold = ignoreAsciiCase ? 0x20 : 0;
-    for (let index = 0; index < needle.length; index++) memory[NEEDLE + index] = needle[index] | fold;
+    for (let index = 0; index < needle.length; index++) {
+      memory[NEEDLE + index] = needle[index] | fold;
+    }
     const found = kernel.find(INPUT + from, end, NEEDLE, needle.length, fold);
     return found ? found - INPUT : -1;
   };

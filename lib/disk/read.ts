@@ -37,6 +37,18 @@ export function sameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
     a?.inode === b?.inode;
 }
 
+/** Of two copies of a file, the one that was written last. */
+export function lastChanged(a: string, b: string): string {
+  const modified = (path: string): number => {
+    try {
+      return stampOf(path)?.modified ?? -1;
+    } catch {
+      return -1;
+    }
+  };
+  return modified(b) > modified(a) ? b : a;
+}
+
 export function withFile<T>(path: string, use: (file: Deno.FsFile) => T): T {
   const file = Deno.openSync(path);
   try {

@@ -1,5 +1,5 @@
 import { causeOf } from "../base/errors.ts";
-import { type Fields, isFields, mayRound, parseJson } from "../base/json.ts";
+import { type Fields, isFields, needsCare, parseJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { fromBytes } from "../base/text.ts";
 import { project, type Shape } from "./kernel.ts";
@@ -46,7 +46,10 @@ export async function readRecords(
   for await (const { kind, bytes, length } of blocksOf(textOf(path, start))) {
     if (kind === "overlong") {
       if (length > 0) position.line++;
-      else sink.damage(`the line is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`, position.offset);
+      else {sink.damage(
+          `the line is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`,
+          position.offset,
+        );}
     } else if (kind === "unfinished") {
       const { records, problem } = salvage(fromBytes(bytes));
       if (problem) return { heldBack: "torn" };
@@ -64,7 +67,7 @@ export async function readRecords(
 
 function readWhole(bytes: Uint8Array, position: Position, sink: RecordSink): void {
   const text = fromBytes(bytes);
-  const parse: (line: string) => unknown = mayRound(text) ? parseJson : JSON.parse;
+  const parse: (line: string) => unknown = needsCare(text) ? parseJson : JSON.parse;
   // Offsets are only needed for damage, so they are caught up with only then.
   let known = { line: position.line, at: 0 };
   for (let start = 0, end; (end = text.indexOf("\n", start)) >= 0; start = end + 1) {
@@ -78,7 +81,9 @@ function readWhole(bytes: Uint8Array, position: Position, sink: RecordSink): voi
     if (isFields(value)) sink.record(value);
     else {
       let { at } = known;
-      for (let passed = known.line; passed < position.line; passed++) at = bytes.indexOf(LF, at) + 1;
+      for (let passed = known.line; passed < position.line; passed++) {
+        at = bytes.indexOf(LF, at) + 1;
+      }
       known = { line: position.line, at };
       readDoubtful(line, position.offset + at, sink);
     }

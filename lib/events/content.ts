@@ -1,0 +1,49 @@
+import { asText, leavesOf } from "../base/json.ts";
+import type { Block, Usage } from "./types.ts";
+
+export type ToolUse = Extract<Block, { type: "tool_use" }>;
+
+export function textBlocks(text: string): Block[] {
+  return text ? [{ type: "text", text }] : [];
+}
+
+/** What a message says aloud: its text blocks, without thinking or tools. */
+export function spokenText(content: string | readonly Block[], separator = "\n\n"): string {
+  if (typeof content === "string") return content;
+  return content.flatMap((block) => block.type === "text" && block.text ? [block.text] : [])
+    .join(separator);
+}
+
+/** All that a person could read in a block, without JSON keys or encoded media. */
+export function readableText(block: Block): string {
+  switch (block.type) {
+    case "tool_use":
+      return [block.name, ...leavesOf(block.input)].join("\n");
+    case "tool_result":
+      return typeof block.content === "string"
+        ? block.content
+        : block.content.map(readableText).join("\n");
+    default:
+      return asText(block.text);
+  }
+}
+
+export function noUsage(): Usage {
+  return { input: 0, output: 0, cache_read: 0, cache_write: 0 };
+}
+
+export function hasTokens(usage: Usage | null | undefined): usage is Usage {
+  return !!usage && usage.input + usage.output + usage.cache_read + usage.cache_write > 0;
+}
+
+export function sumUsage(a: Usage | null, b: Usage): Usage {
+  if (!a) return b;
+  const sum: Usage = {
+    input: a.input + b.input,
+    output: a.output + b.output,
+    cache_read: a.cache_read + b.cache_read,
+    cache_write: a.cache_write + b.cache_write,
+  };
+  if ((a.cost_usd ?? b.cost_usd) === undefined) return sum;
+  return { ...sum, cost_usd: (a.cost_usd ?? 0) + (b.cost_usd ?? 0) };
+}

@@ -1,0 +1,177 @@
+/** The format of logbook's own logs. It rises only if an older reader would get the tree wrong. */
+export const FORMAT = 1;
+
+export const ROLES: readonly Role[] = ["user", "assistant", "tool_result", "system", "error"];
+export const ENDINGS: readonly Ending[] = ["closed", "canceled", "failed"];
+export const PLANNING_STATUSES: readonly PlanningStatus[] = [
+  "active",
+  "waiting_for_input",
+  "completed",
+  "timed_out",
+  "failed",
+];
+
+/** Who a message is from. */
+export type Role = "user" | "assistant" | "tool_result" | "system" | "error";
+
+/** How a session ended. */
+export type Ending = "closed" | "canceled" | "failed";
+
+/** Where a planning session stands. */
+export type PlanningStatus = "active" | "waiting_for_input" | "completed" | "timed_out" | "failed";
+
+/** What a line of `tail` is about. */
+export type LineKind = "turn" | "tool" | "gate" | "merge" | "error";
+
+/** A part of a message. Blocks of other types are kept as they came, so expect those too. */
+export type Block =
+  | { type: "text" | "thinking"; text: string }
+  | { type: "tool_use"; id: string; name: string; input: unknown }
+  | { type: "tool_result"; tool_use_id: string; content: string | Block[]; is_error?: boolean }
+  | { type: "image" | "document"; mime_type: string; data: string; name?: string; text?: string };
+
+/** The tokens of one model reply. `input` leaves out what was read from or written to a cache. */
+export type Usage = {
+  input: number;
+  output: number;
+  cache_read: number;
+  cache_write: number;
+  cost_usd?: number;
+};
+
+/** What describes a session. An empty string clears a value. */
+export type Details = {
+  name?: string;
+  agent?: string;
+  assignment?: string;
+  provider?: string;
+  model?: string;
+  effort?: string;
+  cwd?: string;
+  /** The git revision that `commits_ahead` is counted from. */
+  base?: string;
+  /** Sessions with the same value share a prompt cache. */
+  conversation?: string;
+  /** A pinned session is never swept. */
+  pinned?: boolean;
+};
+
+/** A piece of work that a session handed to a subagent. */
+export type SubagentTask = {
+  task_id: string;
+  name?: string;
+  familiar_name?: string;
+  agent_type?: string;
+  status?: string;
+  dependencies?: string[];
+  created_at?: string;
+  started_at?: string;
+  completed_at?: string;
+  input_tokens?: number;
+  output_tokens?: number;
+  summary?: string;
+  error?: string;
+};
+
+/** A process, and a moment at which it was running, which tells it from a later owner of its id. */
+export type Process = {
+  pid: number;
+  seen: string;
+  host?: string;
+  /** When it started, in Linux clock ticks since boot. */
+  ticks?: number;
+};
+
+/** The events that an agent reports as they are, and that are stored as they are. */
+export type Report =
+  | { type: "turn"; state: "started" | "finished"; error?: string }
+  | { type: "gate"; gate: string; decision: string; reason?: string }
+  | { type: "merge"; state: "ready" | "started" | "merged" }
+  | { type: "error"; message: string }
+  | { type: "file_read"; path: string }
+  | { type: "subagents"; tasks: SubagentTask[] };
+
+/** What logbook's own logs hold. `docs/format.md` explains each. */
+export type StoredEvent =
+  | Report
+  | Details & {
+    type: "session";
+    format: number;
+    id: string;
+    source?: string;
+    plan_file?: string;
+    cloned_from?: string;
+  }
+  | Details & { type: "details"; title?: string; parent?: string }
+  | {
+    type: "message";
+    id: string;
+    /** Left out, it is the active node. */
+    parent?: string | null;
+    role: Role;
+    content: Block[];
+    model?: string;
+    usage?: Usage;
+    duration_ms?: number;
+    compacted_count?: number;
+    /** The queued message that this one was taken from. */
+    dequeued?: string;
+    /** More blocks of the latest reply, in logs that spread a reply over lines. */
+    continues?: boolean;
+    /** Left out, a reply ends its turn if it calls no tool. */
+    ends_turn?: boolean;
+  }
+  | { type: "fork"; node: string | null }
+  | { type: "compaction"; id: string; summary: string; before?: string }
+  | { type: "inherited" | "resumed" | "dismissed" | "iteration" }
+  | { type: "queued"; id: string; text: string }
+  | { type: "process"; process: Process | null }
+  | { type: "ended"; as: Ending; reason?: string }
+  | { type: "plan"; revision: number; text: string; edited?: boolean }
+  | { type: "plan_ready"; revision: number; dialog?: Process }
+  | { type: "verdict"; revision: number; approved: boolean; comment?: string }
+  | { type: "plan_swept"; revision: number }
+  | { type: "planning"; prompt: string; config?: string; iterations?: number }
+  | { type: "planning_status"; status: PlanningStatus }
+  | { type: "question" | "answer"; id: string; text: string }
+  | { type: "received"; question?: string; revision?: number }
+  | { type: "transcript"; path: string };
+
+/** What only decoders emit, to say what other tools' logs say. */
+export type DecodedEvent =
+  /** A record that is no message but can be a parent. It stands for `parent`, else the active node. */
+  | { type: "link"; id: string; parent?: string | null }
+  /** The model no longer sees this node. */
+  | { type: "hidden"; node: string }
+  | {
+    type: "usage";
+    /** The same wherever this reply is repeated. Empty if it never is. */
+    reply: string;
+    model: string;
+    usage: Usage;
+    /** The part of `cache_write` that is kept for an hour, which costs more. */
+    cache_write_1h?: number;
+    /** The record says that another session made this reply. */
+    copied?: boolean;
+  }
+  | {
+    type: "activity";
+    phase?: "running" | "open" | Ending;
+    /** This log marks its turns, so from here on messages do not set the phase. */
+    marks_turns?: boolean;
+    turn?: number;
+    kind?: LineKind;
+    text?: string;
+  };
+
+/** One thing that happened in a session of any source. Later releases may add types and fields. */
+export type Event = (StoredEvent | DecodedEvent) & {
+  /** RFC 3339 in UTC, or "" if the log does not say. */
+  time: string;
+  seq?: number;
+  /** The node that is active after this event. */
+  active?: string | null;
+  key?: string;
+};
+
+export type EventOf<T extends Event["type"]> = Extract<Event, { type: T }>;

@@ -1,0 +1,72 @@
+/** Where Codex keeps its threads, each of which may span several files. */
+import { join } from "@std/path";
+import { causeOf } from "../../base/errors.ts";
+import { homeFolder } from "../../base/host.ts";
+import { asText } from "../../base/json.ts";
+import { compare } from "../../base/text.ts";
+import { filesUnder, type Item, listFolder, pathNamed, type Warn } from "../../disk/folders.ts";
+import { lastChanged } from "../../disk/read.ts";
+import { recordsOf } from "../../disk/records.ts";
+import type { Found, Source } from "../source.ts";
+import { begin, decode, type State } from "./decode.ts";
+import { type Rollout, traceHistory } from "./history.ts";
+import { OUTLINE, USAGE } from "./shapes.ts";
+
+const ROLLOUT = /^rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?([^_]+)(?:_(.+))?\.jsonl$/;
+const TITLES = "session_index.jsonl";
+
+export const codex: Source<State> = {
+  kind: "codex",
+  roots: (host) => homeFolder(host, "CODEX_HOME", ".codex"),
+  folders,
+  discover,
+  decode,
+  shapes: { outline: OUTLINE, usage: USAGE },
+  belongings: (root, warn) => [
+    ...logsIn(root, warn),
+    ...listFolder(root, warn).filter(({ name }) => name === TITLES),
+  ],
+  resume: (id) => ["codex", "resume", id],
+  sessionVariable: "CODEX_THREAD_ID",
+};
+
+function folders(root: string): string[] {
+  return [join(root, "sessions"), join(root, "archived_sessions")];
+}
+
+function logsIn(root: string, warn: Warn): Item[] {
+  return folders(root).flatMap((folder) => filesUnder(folder, 3, warn))
+    .filter(({ name }) => ROLLOUT.test(name));
+}
+
+async function discover(root: string, warn: Warn): Promise<Found<State>[]> {
+  const rollouts = new Map<string, Rollout>();
+  for (const { name, path } of logsIn(root, warn)) {
+    const [, thread, segment = thread] = ROLLOUT.exec(name)!;
+    const twin = rollouts.get(segment)?.path;
+    rollouts.set(segment, { thread, segment, path: twin ? lastChanged(twin, path) : path });
+  }
+  const titles = rollouts.size > 0 ? await readTitles(root, warn) : undefined;
+  // Names carry local time, which can run backwards. Segment ids begin with UTC time.
+  const age = ({ thread, segment }: Rollout): string => segment === thread ? "" : segment;
+  const ordered = [...rollouts.values()].sort((a, b) => compare(age(a), age(b)));
+  return [...Map.groupBy(ordered, ({ thread }) => thread)].map(([id, own]) => ({
+    source: codex,
+    id,
+    files: own.map(({ path }) => path),
+    facts: titles?.has(id) ? { details: { name: titles.get(id) } } : undefined,
+    begin: async () => begin(await traceHistory(own, rollouts)),
+  }));
+}
+
+async function readTitles(root: string, warn: Warn): Promise<Map<string, string>> {
+  const titles = new Map<string, string>();
+  const path = pathNamed(listFolder(root, warn), TITLES);
+  if (!path) return titles;
+  try {
+    for await (const line of recordsOf(path)) titles.set(asText(line.id), asText(line.thread_name));
+  } catch (error) {
+    warn({ path, message: `skipped: ${causeOf(error)}` });
+  }
+  return titles;
+}

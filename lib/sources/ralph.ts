@@ -1,0 +1,71 @@
+/** ralph: planning sessions in a workspace, written by three programs in three dialects. */
+import { existsSync } from "@std/fs";
+import { join } from "@std/path";
+import { upward } from "../base/host.ts";
+import { asAmount, asText, type Fields, isFields } from "../base/json.ts";
+import { toUtc } from "../base/time.ts";
+import { filesUnder, listFolder, pathNamed } from "../disk/folders.ts";
+import { textBlocks } from "../events/content.ts";
+import { PLANNING_STATUSES } from "../events/types.ts";
+import { keyword } from "./blocks.ts";
+import type { Emit, Source } from "./source.ts";
+
+interface State {
+  workspace: string;
+  messages: number;
+}
+
+export const ralph: Source<State> = {
+  kind: "ralph",
+  roots: ({ cwd }) => [...upward(cwd)].filter((path) => existsSync(sessionsIn(path))).slice(0, 1),
+  folders: (root) => [sessionsIn(root)],
+  discover: (workspace, warn) =>
+    listFolder(sessionsIn(workspace), warn).flatMap(({ name: id, path, isFolder }) => {
+      const items = isFolder ? listFolder(path, warn) : [];
+      const files = ["session.json", "conversation.jsonl"].flatMap((n) =>
+        pathNamed(items, n) ?? []
+      );
+      const begin = () => ({ state: { workspace, messages: 0 } });
+      return files.length > 0 ? { source: ralph, id, files, begin } : [];
+    }),
+  decode: (record, state, emit) =>
+    "prompt" in record ? decodeMetadata(record, state, emit) : decodeEntry(record, state, emit),
+  lastLine: "read",
+  belongings: (root, warn) => filesUnder(sessionsIn(root), 6, warn),
+};
+
+function sessionsIn(workspace: string): string {
+  return join(workspace, ".ralph", "planning-sessions");
+}
+
+function decodeMetadata(metadata: Fields, state: State, emit: Emit): void {
+  const time = toUtc(metadata.created_at ?? metadata.createdAt);
+  const prompt = asText(metadata.prompt);
+  const config = typeof metadata.config === "string" ? metadata.config : undefined;
+  emit({ type: "details", time, cwd: state.workspace });
+  emit({ type: "activity", time, marks_turns: true });
+  emit({ type: "planning", time, prompt, config, iterations: asAmount(metadata.iterations) });
+  emit({ type: "message", time, id: "prompt", role: "user", content: textBlocks(prompt) });
+
+  // `"TimedOut"`, `"timed_out"` and `{"WaitingForInput": {…}}` are all in use.
+  const spelled = isFields(metadata.status) ? Object.keys(metadata.status)[0] : metadata.status;
+  const word = keyword(spelled).replaceAll("_", "").replace(/^paused$/, "waitingforinput");
+  emit({
+    type: "planning_status",
+    time: toUtc(metadata.updated_at ?? metadata.updatedAt),
+    status: PLANNING_STATUSES.find((status) => status.replaceAll("_", "") === word) ?? "active",
+  });
+}
+
+function decodeEntry(entry: Fields, state: State, emit: Emit): string | void {
+  const { id, text } = entry;
+  const type = keyword(entry.type);
+  if (type !== "user_prompt" && type !== "user_response") return;
+  if (typeof id !== "string" || typeof text !== "string") return 'the entry lacks "id" or "text"';
+  const time = toUtc(entry.ts);
+  const asking = type === "user_prompt";
+  emit({ type: asking ? "question" : "answer", time, id, text });
+  const role = asking ? "assistant" : "user";
+  const content = textBlocks(text);
+  emit({ type: "message", time, id: `m${++state.messages}`, role, content, ends_turn: false });
+}

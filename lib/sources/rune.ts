@@ -1,0 +1,93 @@
+/** rune: one JSON document for each session, rewritten whole on each save. */
+import { join } from "@std/path";
+import { homeFolder } from "../base/host.ts";
+import { asAmount, asFields, asList, asText, type Fields, isTooDeep } from "../base/json.ts";
+import { toUtc } from "../base/time.ts";
+import { filesUnder, type Item, type Warn } from "../disk/folders.ts";
+import { hasTokens } from "../events/content.ts";
+import { type Block, ROLES, type SubagentTask } from "../events/types.ts";
+import { blocksFrom, keyword, media, toolResult, toolUse } from "./blocks.ts";
+import type { Emit, Source } from "./source.ts";
+
+export const rune: Source<null> = {
+  kind: "rune",
+  roots: (host) => homeFolder(host, "RUNE_DIR", ".rune"),
+  folders: (root) => [join(root, "sessions")],
+  discover: (root, warn) =>
+    documentsIn(root, warn).map(({ name, path }) => ({
+      source: rune,
+      id: name.replace(/\.json$/, ""),
+      files: [path],
+      begin: () => ({ state: null }),
+    })),
+  decode,
+  belongings: documentsIn,
+};
+
+function documentsIn(root: string, warn: Warn): Item[] {
+  return filesUnder(join(root, "sessions"), 0, warn).filter(({ name }) => name.endsWith(".json"));
+}
+
+function decode(session: Fields, _: null, emit: Emit): string | void {
+  const time = toUtc(session.created);
+  emit({
+    type: "details",
+    time,
+    name: asText(session.name),
+    provider: asText(session.provider),
+    model: asText(session.model),
+    effort: asText(session.effort),
+    cwd: asText(session.cwd).trim(),
+  });
+  if (!Array.isArray(session.nodes)) return 'it has no list of "nodes"';
+  const nodeOf = (id: unknown): string | null => id === session.root_id ? null : asText(id) || null;
+  const nodes = session.nodes.map(asFields).filter((node) => node.id !== session.root_id);
+  for (const node of nodes) decodeNode(node, nodeOf(node.parent_id), emit);
+  emit({ type: "fork", time, node: nodeOf(session.active_id) });
+
+  // The file has its branches depth first, so its last node need not be where it stands.
+  emit({ type: "activity", time: toUtc(session.updated), phase: "open" });
+  for (const path of asList(session.files_read).toReversed()) {
+    emit({ type: "file_read", time, path: asText(path) });
+  }
+  const tasks = asList(session.subagents).filter((task) =>
+    asText(asFields(task).task_id) && !isTooDeep(task)
+  );
+  emit({ type: "subagents", time, tasks: tasks as SubagentTask[] });
+}
+
+function decodeNode(node: Fields, parent: string | null, emit: Emit): void {
+  const [id, time] = [asText(node.id), toUtc(node.created)];
+  const message = asFields(node.message);
+  const role = ROLES.find((role) => role === keyword(message.role));
+  if (!role || node.has_message === false) return emit({ type: "link", time, id, parent });
+  const { Input, Output, CacheRead } = asFields(node.usage);
+  const [input, output, cache_read] = [Input, Output, CacheRead].map(asAmount);
+  const usage = { input, output, cache_read, cache_write: 0 };
+  emit({
+    type: "message",
+    time,
+    id,
+    parent,
+    role,
+    content: blocksFrom(message.content, readBlock),
+    usage: hasTokens(usage) ? usage : undefined,
+    duration_ms: asAmount(node.duration_ms),
+    compacted_count: asAmount(node.compacted_count),
+  });
+}
+
+function readBlock(block: Fields): Block | undefined {
+  switch (block.type) {
+    case "tool_use":
+      return toolUse(block.id, block.name, block.args);
+    case "tool_result":
+      return toolResult(block.tool_call_id, asText(block.output), block.is_error);
+    case "image":
+      return media("image", block.mime_type, block.data);
+    case "document": {
+      const about = { name: asText(block.name ?? block.path), text: asText(block.text) };
+      return Object.assign(media("document", block.mime_type, block.data), about);
+    }
+  }
+}
