@@ -89,7 +89,7 @@ export function markAt(path: string, offset: number): number | undefined {
 let spareBuffer: Uint8Array | undefined;
 
 /** The bytes of a file as they are on disk. Reading in step is several times cheaper. */
-function* rawChunks(path: string, offset = 0): Generator<Uint8Array> {
+export function* rawChunks(path: string, offset = 0): Generator<Uint8Array> {
   const file = Deno.openSync(path);
   const buffer = spareBuffer ?? new Uint8Array(CHUNK_BYTES);
   spareBuffer = undefined;
@@ -167,4 +167,18 @@ async function* unzstd(chunks: Iterable<Uint8Array>): AsyncGenerator<Uint8Array>
   }
   stream.push(new Uint8Array(), true);
   yield* unpacked;
+}
+
+/** A file that people edit by hand, as text. No byte is lost, whatever its encoding. */
+export async function readEdited(path: string, limit: number): Promise<string | undefined> {
+  const bytes = await gather(rawChunks(path), limit);
+  if (!bytes) return undefined;
+  const encoding = encodingOf(bytes);
+  try {
+    return new TextDecoder(encoding, { fatal: true, ignoreBOM: encoding === "utf-8" }).decode(
+      bytes,
+    );
+  } catch {
+    return new TextDecoder("windows-1252").decode(bytes);
+  }
 }

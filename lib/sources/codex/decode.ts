@@ -64,8 +64,10 @@ export function decode(record: Fields, state: State, emit: Emit, file: number): 
     addUsage(line, state, asText(payload.response_id), asFields(payload.usage));
   } else if (payload.type === "token_count") decodeRunningTotal(line, state);
   else if (record.type === "event_msg") decodeEvent(line);
-  // A fork that has not gone on yet ends in its copy.
-  if (count + 1 === part.copied) emit({ type: "inherited", time: "" });
+  if (count + 1 !== part.copied) return;
+  // Said at once, since a fork that has not gone on yet ends here.
+  emit({ type: "inherited", time });
+  state.inheriting = false;
 }
 
 function enter(state: State, file: number, emit: Emit): void {

@@ -1,0 +1,94 @@
+/** Folds sessions through the cache, and reports what had to be skipped. */
+import { causeOf } from "../base/errors.ts";
+import { stampOf } from "../disk/read.ts";
+import type { Found } from "../sources/source.ts";
+import {
+  damageIn,
+  isCurrent,
+  type Reading,
+  type ReadingOptions,
+  readOn,
+  type View,
+} from "./reading.ts";
+import type { Store } from "./store.ts";
+
+export interface FoldOptions extends ReadingOptions {
+  /** Says nothing of damage, for callers that report it in their own way. */
+  quiet?: boolean;
+  /** Leaves the cache on disk as it is. */
+  dry?: boolean;
+  /** Told of each session that cannot be read, in place of a warning. */
+  onFailure?: (found: Found, error: unknown) => void;
+}
+
+/** Folds many sessions. One that is gone or cannot be read is left out. */
+export async function foldAll<State>(
+  store: Store,
+  view: View<State>,
+  sessions: Iterable<Found>,
+  options: FoldOptions = {},
+): Promise<Map<Found, Reading<State>>> {
+  const readings = new Map<Found, Reading<State>>();
+  const fail = options.onFailure ?? ((found, error) => skip(store, found, error));
+  const stale: Found[] = [];
+  let total = 0;
+  for (const found of sessions) {
+    try {
+      const { reading } = store.cache.slot<State>(view.name, found);
+      if (reading && isCurrent(reading, found)) readings.set(found, reading);
+      else {
+        const known = reading?.files.at(-1)?.offset ?? 0;
+        total += Math.max(0, sizeOf(found) - known);
+        stale.push(found);
+      }
+    } catch (error) {
+      fail(found, error);
+    }
+  }
+
+  let done = 0;
+  const onRead = (bytes: number): void => store.progress(done += bytes, total);
+  for (const found of stale) {
+    const slot = store.cache.slot<State>(view.name, found);
+    // Taken out while it moves on, so that no other call sees or saves it half done.
+    if (slot.reading) slot.put(undefined);
+    try {
+      const reading = await readOn(found, view, slot.reading, { ...options, onRead });
+      if (!reading) continue;
+      slot.put(reading);
+      readings.set(found, reading);
+    } catch (error) {
+      fail(found, error);
+    }
+  }
+  if (total > 0) store.progress(total, total);
+  if (!options.dry) await store.cache.save();
+  if (!options.quiet) {
+    for (const reading of readings.values()) damageIn(reading).forEach(store.warn);
+  }
+  return readings;
+}
+
+/** Folds one session, or gives nothing if it is gone. */
+export async function fold<State>(
+  store: Store,
+  view: View<State>,
+  found: Found,
+): Promise<State | undefined> {
+  const onFailure = (_: Found, error: unknown): never => {
+    throw unreadable(found, error);
+  };
+  return (await foldAll(store, view, [found], { onFailure })).get(found)?.state;
+}
+
+export function sizeOf({ files }: Found): number {
+  return files.reduce((size, path) => size + (stampOf(path)?.size ?? 0), 0);
+}
+
+export function skip(store: Store, { files }: Found, error: unknown): void {
+  store.warn({ path: files.at(-1)!, message: `skipped: ${causeOf(error)}` });
+}
+
+export function unreadable({ files }: Found, cause: unknown): Error {
+  return new Error(`Cannot read ${files.at(-1)}: ${causeOf(cause)}`, { cause });
+}

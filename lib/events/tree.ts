@@ -1,0 +1,179 @@
+import { quote } from "../base/text.ts";
+import { hasTokens, sumUsage, textBlocks } from "./content.ts";
+import type { Block, Event, EventOf, Role, Usage } from "./types.ts";
+
+/** A message in its place in a session's tree. */
+export type Node = {
+  id: string;
+  parent: string | null;
+  role: Role;
+  content: Block[];
+  usage: Usage | null;
+  duration_ms: number;
+  /** On a summary, how many messages it stands for. */
+  compacted_count: number;
+  created: string | null;
+  model: string | null;
+};
+
+/**
+ * The conversation that events build. A parent always comes before its child, so there can be no
+ * cycle. A summary is put between the last message that it replaces and the first that it keeps:
+ * the model's view stops there, and everything above is still in the tree.
+ */
+export class Tree {
+  readonly nodes: Node[] = [];
+  active: Node | null = null;
+  readonly #byId = new Map<string, Node>();
+  /** Other names for places in the tree. `null` is the root. */
+  readonly #links = new Map<string, Node | null>();
+  readonly #hidden = new Set<Node>();
+  #reply: Node | undefined;
+  #counted: { reply: string; node: Node; before: Usage | null; output: number } | undefined;
+  #ownFrom = 0;
+
+  /** Returns what is wrong with an event whose links are broken. It is kept all the same. */
+  add(event: Event): string | undefined {
+    switch (event.type) {
+      case "message":
+        return this.#addMessage(event);
+      case "compaction":
+        return this.#addSummary(event);
+      case "fork": {
+        const node = this.find(event.node);
+        if (node === undefined) {
+          return `the fork names ${quote(event.node)}, which is not in the log`;
+        }
+        this.active = node;
+        return;
+      }
+      case "link": {
+        const node = event.parent === undefined ? undefined : this.find(event.parent);
+        this.#links.set(event.id, node === undefined ? this.active : node);
+        return;
+      }
+      case "hidden":
+        if (this.#byId.has(event.node)) this.#hidden.add(this.#byId.get(event.node)!);
+        return;
+      case "usage":
+        return this.#addUsage(event);
+      case "inherited":
+        // The session that made these replies counts them.
+        while (this.#ownFrom < this.nodes.length) this.nodes[this.#ownFrom++].usage = null;
+        return;
+      default:
+        // If the line of a fork is lost, the lines after it still say where it went.
+        if (event.active === undefined || event.active === (this.active?.id ?? null)) return;
+        this.active = event.active === null ? null : this.find(event.active) ?? this.active;
+    }
+  }
+
+  /** The node with this id, `null` for the root, or `undefined` if there is none. */
+  find(id: string | null): Node | null | undefined {
+    if (id === null) return null;
+    return this.#links.size > 0 && this.#links.has(id) ? this.#links.get(id) : this.#byId.get(id);
+  }
+
+  parentOf({ parent }: Node): Node | null {
+    return parent === null ? null : this.#byId.get(parent)!;
+  }
+
+  /** Every node from the root to `last`, compacted ones included. */
+  branch(last = this.active): Node[] {
+    const nodes: Node[] = [];
+    for (let node = last; node; node = this.parentOf(node)) nodes.push(node);
+    return nodes.reverse();
+  }
+
+  /** What a model should see: the branch from its latest summary on. */
+  path(last = this.active): Node[] {
+    const nodes: Node[] = [];
+    for (let node = last; node; node = node.compacted_count > 0 ? null : this.parentOf(node)) {
+      if (this.#hidden.size === 0 || !this.#hidden.has(node)) nodes.push(node);
+    }
+    return nodes.reverse();
+  }
+
+  /** Every node, each before its children, and older branches first. */
+  depthFirst(): Node[] {
+    const children = Map.groupBy(this.nodes, ({ parent }) => parent);
+    const ordered: Node[] = [];
+    const stack = children.get(null)?.reverse() ?? [];
+    for (let node; (node = stack.pop());) {
+      ordered.push(node);
+      for (const child of children.get(node.id)?.reverse() ?? []) stack.push(child);
+    }
+    return ordered;
+  }
+
+  #addMessage(event: EventOf<"message">): string | undefined {
+    if (event.continues && this.#reply) {
+      this.#reply.content = this.#reply.content.concat(event.content);
+      this.#links.set(event.id, this.active);
+      return;
+    }
+    const twin = this.#byId.get(event.id);
+    if (twin?.created === event.time && twin.role === event.role && event.seq === undefined) {
+      this.active = twin; // Resuming writes some lines a second time.
+      return;
+    }
+    const isNext = event.parent === undefined || event.parent === this.active?.id;
+    const parent = isNext ? this.active : this.find(event.parent!);
+    this.active = this.#insert(event, parent === undefined ? this.active : parent);
+    if (twin && event.id) return `the id ${quote(event.id)} is used twice`;
+    if (parent === undefined) return `the parent ${quote(event.parent)} is not in the log`;
+  }
+
+  #addSummary({ id, time, summary, before }: EventOf<"compaction">): undefined {
+    let kept = before ? this.find(before) : undefined;
+    // A result stays with its call.
+    while (kept?.role === "tool_result" && kept.parent !== null) kept = this.parentOf(kept);
+    const last = kept ? this.parentOf(kept) : this.active;
+    const node = this.#insert({
+      type: "message",
+      id,
+      time,
+      role: "assistant",
+      content: textBlocks(summary),
+      compacted_count: Math.max(1, this.path(last).length),
+    }, last);
+    if (kept) kept.parent = node.id;
+    else this.active = node;
+  }
+
+  #insert(event: EventOf<"message">, parent: Node | null): Node {
+    const reused = !event.id || this.#byId.has(event.id);
+    const node: Node = {
+      id: reused ? this.#spareId(event.id) : event.id,
+      parent: parent ? parent.id : null,
+      role: event.role,
+      content: event.content,
+      usage: event.usage ?? null,
+      duration_ms: event.duration_ms ?? 0,
+      compacted_count: event.compacted_count ?? 0,
+      created: event.time || null,
+      model: event.model || null,
+    };
+    this.nodes.push(node);
+    this.#byId.set(node.id, node);
+    if (reused) this.#links.set(event.id, node);
+    if (node.role === "assistant" || node.role === "error") this.#reply = node;
+    return node;
+  }
+
+  #spareId(id: string): string {
+    do id += `~${this.nodes.length}`; while (this.#byId.has(id));
+    return id;
+  }
+
+  /** Each line of a reply may repeat its usage, with the output growing. */
+  #addUsage({ reply, usage }: EventOf<"usage">): undefined {
+    if (!this.#reply || !hasTokens(usage)) return;
+    if (!reply || reply !== this.#counted?.reply) {
+      this.#counted = { reply, node: this.#reply, before: this.#reply.usage, output: 0 };
+    }
+    if (usage.output < this.#counted.output) return;
+    this.#counted.output = usage.output;
+    this.#counted.node.usage = sumUsage(this.#counted.before, usage);
+  }
+}

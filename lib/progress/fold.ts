@@ -1,0 +1,272 @@
+/** The one fold behind `status`, `tail` and `inbox`. */
+import { InputError } from "../base/errors.ts";
+import { hashText } from "../base/hash.ts";
+import { asFields, asText } from "../base/json.ts";
+import { clip, clipBytes, collapse, firstLine, quote } from "../base/text.ts";
+import { later } from "../base/time.ts";
+import { spokenText } from "../events/content.ts";
+import type { Ending, Event, EventOf, LineKind, Process } from "../events/types.ts";
+
+export const LINE_KINDS: readonly LineKind[] = ["turn", "tool", "gate", "merge", "error"];
+
+/** What the events so far say of a session, before any process is checked. */
+export type Progress = {
+  phase: "running" | "open" | Ending;
+  turn: number;
+  queued: number;
+  tool_calls: number;
+  model: string;
+  last_activity: string;
+  last_note: string;
+  /** What the fold needs in order to go on. Its contents may change between releases. */
+  memory: unknown;
+};
+
+/** A line of `tail`, before it is given its session. */
+export type ProgressLine = { time: string; kind: LineKind; text: string };
+
+export interface Memory {
+  /** The log marks its turns, so messages do not set the phase. */
+  marked?: boolean;
+  /** The log numbers its turns, so prompts are not counted. */
+  numbered?: boolean;
+  /** The phase comes from the end of the session and not of a turn. */
+  ended?: boolean;
+  process?: Process;
+  questions?: OpenQuestion[];
+  plan?: LatestPlan;
+  /** When a person last withdrew what was open. */
+  dismissed?: string;
+  /** When a review last ended, with a verdict or without. */
+  closed?: string;
+}
+
+export interface OpenQuestion {
+  id: string;
+  text: string;
+  since: string;
+}
+
+export interface LatestPlan {
+  revision: number;
+  title: string;
+  hash: number;
+  /** Since when it has been waiting for a verdict. */
+  ready?: string;
+  /** It is also on screen in its agent's own dialog. */
+  inDialog?: boolean;
+}
+
+export type State = Progress & { memory: Memory };
+type Say = (kind: LineKind, text: string) => void;
+
+const LINE_BYTES = 200;
+const NOTE_BYTES = 100;
+const GIST_FIELDS = ["description", "command", "file_path", "pattern", "prompt", "path", "cmd"];
+const MERGES = {
+  ready: "pull request marked ready",
+  started: "merge started",
+  merged: "pull request merged",
+};
+
+export function startProgress(): State {
+  const counts = { turn: 0, queued: 0, tool_calls: 0 };
+  return { phase: "open", ...counts, model: "", last_activity: "", last_note: "", memory: {} };
+}
+
+/**
+ * Folds one event into a session's progress, and gives the lines that `tail` shows for it.
+ * It changes neither argument. Begin with `undefined`.
+ */
+export function foldProgress(
+  progress: Progress | undefined,
+  event: Event,
+): { progress: Progress; lines: ProgressLine[] } {
+  const state = progress
+    ? { ...progress, memory: { ...progress.memory as Memory } }
+    : startProgress();
+  const lines: ProgressLine[] = [];
+  stepProgress(state, event, lines);
+  return { progress: state, lines };
+}
+
+/** The same fold in place. Without `lines`, none are made. */
+export function stepProgress(state: State, event: Event, lines?: ProgressLine[]): void {
+  // logbook's own logs are in order whatever times their writers gave. Others can run backwards.
+  if (event.type !== "plan_swept" && event.time) {
+    state.last_activity = event.seq ? event.time : later(state.last_activity, event.time);
+  }
+  const say: Say | undefined = lines && ((kind, said) => {
+    const text = clipBytes(collapse(said.trimStart().slice(0, 20 * LINE_BYTES)), LINE_BYTES);
+    if (text) lines.push({ time: event.time, kind, text: text.toWellFormed() });
+  });
+  if (event.type === "message") stepMessage(state, event, say);
+  else {
+    stepWork(state, event, say);
+    stepReview(state.memory, event, say);
+  }
+}
+
+function stepMessage(state: State, message: EventOf<"message">, say?: Say): void {
+  const { role, content } = message;
+  const { memory } = state;
+  let phase: State["phase"] | undefined = role === "system" ? undefined : "running";
+  if (message.model) state.model = message.model;
+  if (message.dequeued) state.queued = Math.max(0, state.queued - 1);
+
+  if (role === "user") {
+    if (!memory.numbered) state.turn++;
+    say?.("turn", `message: ${firstLine(spokenText(content, " "))}`);
+  } else if (role === "error") {
+    phase = "failed";
+    say?.("error", spokenText(content));
+  } else if (role === "assistant") {
+    let said = "";
+    let calls = false;
+    for (const block of content) {
+      if (block.type === "text") said = block.text || said;
+      if (block.type !== "tool_use") continue;
+      calls = true;
+      state.tool_calls++;
+      say?.("tool", `${block.name} ${gistOf(block.input)}`);
+    }
+    said = firstLine(said);
+    if (said) state.last_note = clipBytes(said, NOTE_BYTES).toWellFormed();
+    if (message.ends_turn ?? !calls) {
+      phase = "open";
+      say?.("turn", said);
+    }
+  }
+  if (memory.ended) setPhase(state, "open");
+  if (phase && !memory.marked) state.phase = phase;
+}
+
+function gistOf(input: unknown): string {
+  if (typeof input === "string") return firstLine(input);
+  for (const name of GIST_FIELDS) {
+    const gist = firstLine(asText(asFields(input)[name]));
+    if (gist) return gist;
+  }
+  return "";
+}
+
+function setPhase(state: State, phase: State["phase"], ended?: true): void {
+  state.phase = phase;
+  state.memory.ended = ended;
+}
+
+function stepWork(state: State, event: Event, say?: Say): void {
+  const { memory } = state;
+  switch (event.type) {
+    case "session":
+    case "details":
+      state.model = event.model ?? state.model;
+      if (event.type === "session" && !event.source) say?.("turn", "session started");
+      break;
+    case "inherited":
+      Object.assign(state, { phase: "open", turn: 0, tool_calls: 0, last_note: "" });
+      memory.questions = memory.plan = undefined;
+      break;
+    case "turn":
+      // The prompt that comes just before a log's first marked turn belongs to that turn.
+      if (
+        event.state === "started" && (memory.marked || state.phase !== "running" || !state.turn)
+      ) {
+        state.turn++;
+      }
+      memory.marked = memory.numbered = true;
+      setPhase(state, event.state === "started" ? "running" : event.error ? "failed" : "open");
+      if (event.error) say?.("error", event.error);
+      else say?.("turn", `turn ${state.turn}${event.state === "finished" ? " done" : ""}`);
+      break;
+    case "activity":
+      memory.marked ||= event.marks_turns;
+      if (event.turn !== undefined) {
+        memory.numbered = true;
+        state.turn = Math.max(state.turn, event.turn);
+      }
+      if (event.phase) state.phase = event.phase;
+      if (event.text) say?.(event.kind ?? "turn", event.text);
+      break;
+    case "gate":
+      return say?.(
+        "gate",
+        `${event.gate} ${event.decision}${event.reason ? `: ${event.reason}` : ""}`,
+      );
+    case "merge":
+      return say?.("merge", MERGES[event.state]);
+    case "error":
+      return say?.("error", event.message);
+    case "compaction":
+      return say?.("turn", "compacted");
+    case "queued":
+      state.queued++;
+      return say?.("turn", "message sent");
+    case "process":
+      memory.process = event.process ?? undefined;
+      if (event.process) setPhase(state, "running");
+      break;
+    case "resumed":
+      setPhase(state, "open");
+      return say?.("turn", "resumed");
+    case "ended":
+      setPhase(state, event.as, true);
+      return say?.(
+        event.as === "failed" ? "error" : "turn",
+        `session ${event.as}${event.reason ? `: ${event.reason}` : ""}`,
+      );
+    case "planning_status":
+      if (event.status === "completed") setPhase(state, "closed", true);
+      else if (event.status === "failed" || event.status === "timed_out") {
+        setPhase(state, "failed", true);
+      } else if (memory.ended) setPhase(state, "open");
+      return say?.("turn", `planning ${event.status.replaceAll("_", " ")}`);
+  }
+}
+
+function stepReview(memory: Memory, event: Event, say?: Say): void {
+  switch (event.type) {
+    case "question": {
+      const question = { id: event.id, text: event.text, since: event.time };
+      memory.questions = [...without(memory.questions, event.id) ?? [], question];
+      return say?.("gate", `question: ${event.text}`);
+    }
+    case "answer":
+      memory.questions = without(memory.questions, event.id);
+      return say?.("gate", `answer: ${event.text}`);
+    case "plan": {
+      const title = clip(firstLine(event.text).replace(/^#+\s*/, ""), 200);
+      memory.plan = { revision: event.revision, title, hash: hashText(event.text) };
+      return say?.("gate", `plan revision ${event.revision}: ${title}`);
+    }
+    case "plan_ready":
+      memory.plan &&= { ...memory.plan, ready: event.time, inDialog: !!event.dialog };
+      return say?.("gate", "plan ready for review");
+    case "verdict": {
+      memory.plan = undefined;
+      memory.closed = event.time;
+      const comment = event.comment ? `: ${event.comment}` : "";
+      return say?.("gate", `plan ${event.approved ? "approved" : "rejected"}${comment}`);
+    }
+    case "dismissed":
+      memory.questions = undefined;
+      memory.plan &&= { ...memory.plan, ready: undefined };
+      memory.dismissed = memory.closed = event.time;
+      return say?.("gate", "dismissed");
+  }
+}
+
+function without(questions: OpenQuestion[] | undefined, id: string): OpenQuestion[] | undefined {
+  const left = questions?.filter((question) => question.id !== id);
+  return left?.length ? left : undefined;
+}
+
+/** The kinds in a list such as `turn, tool`. An empty list means all of them. */
+export function parseKinds(list: string): LineKind[] {
+  const words = list.split(",").map((word) => word.trim()).filter(Boolean);
+  return (words.length > 0 ? words : LINE_KINDS).map((word) => {
+    const kind = LINE_KINDS.find((kind) => kind === word.toLowerCase());
+    if (kind) return kind;
+    throw new InputError(`unknown kind ${quote(word)}; want one of ${LINE_KINDS.join(", ")}`);
+  });
+}

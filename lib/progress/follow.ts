@@ -1,0 +1,104 @@
+/** Goes on reading logs from where an earlier reading stopped. */
+import { compareTimes } from "../base/time.ts";
+import { chancesOfChange } from "../catalog/changes.ts";
+import { logsOf } from "../catalog/entries.ts";
+import { foldAll, skip } from "../catalog/fold.ts";
+import { type Reading, readOn, type View } from "../catalog/reading.ts";
+import type { Store } from "../catalog/store.ts";
+import type { Found } from "../sources/source.ts";
+import type { Progress, ProgressLine } from "./fold.ts";
+import { overviews } from "./overview.ts";
+import { named } from "./select.ts";
+import { stepSummary, SUMMARY, type Summary } from "./summary.ts";
+import {
+  filterOf,
+  inTimeOrder,
+  lastLines,
+  lineOf,
+  type TailLine,
+  type TailOptions,
+} from "./tail.ts";
+
+/** A place in a session's log. It survives JSON, but not an upgrade of logbook. */
+export type Cursor = {
+  /** How many bytes of the log have been read. */
+  offset: number;
+  reading: unknown;
+};
+
+/** What a log has said since a cursor, and the cursor to ask with next. */
+export type Followed = { progress: Progress; lines: ProgressLine[]; cursor: Cursor };
+
+/** Reads on from a cursor, which stays as it is. Gives nothing if the log is gone. */
+export async function followLog(found: Found, cursor?: Cursor): Promise<Followed | undefined> {
+  const earlier = cursor && structuredClone(cursor.reading as Reading<Summary>);
+  const seenUntil = earlier?.state.latest;
+  let lines: ProgressLine[] = [];
+  const view: View<Summary> = {
+    depth: SUMMARY.depth,
+    start: SUMMARY.start,
+    step(summary, event) {
+      stepSummary(summary, event, lines);
+      if (event.type === "inherited") lines = [];
+    },
+  };
+  const reading = await readOn(found, view, earlier);
+  if (!reading) return undefined;
+  // A log that was rewritten has been read from its start, and only what is newer is news.
+  if (seenUntil && reading !== earlier) {
+    lines = lines.filter(({ time }) => compareTimes(time, seenUntil) > 0);
+  }
+  return { progress: reading.state.progress, lines, cursor: cursorAt(reading) };
+}
+
+function cursorAt(reading: Reading<Summary>): Cursor {
+  return { offset: reading.files.at(-1)!.offset, reading };
+}
+
+/** Yields the last lines, and then each batch of new ones, new sessions included. */
+export async function* followAll(
+  store: Store,
+  options: TailOptions & { signal?: AbortSignal },
+): AsyncGenerator<TailLine[]> {
+  const filter = filterOf(store, options);
+  const keyOf = ({ source, id }: Found, about: string): string => `${source.kind} ${about} ${id}`;
+  let cursors: Map<string, Cursor> | undefined;
+  for await (const _ of chancesOfChange(store, options.signal)) {
+    const sessions = named(
+      store,
+      await overviews(store, undefined, { dry: !!cursors }),
+      options.names,
+    );
+    if (!cursors) {
+      cursors = new Map();
+      for (const { entry } of sessions) {
+        for (
+          const [found, reading] of await foldAll(store, SUMMARY, logsOf(entry), { dry: true })
+        ) {
+          cursors.set(keyOf(found, entry.source), cursorAt(structuredClone(reading)));
+        }
+      }
+      yield await lastLines(store, sessions, filter);
+      continue;
+    }
+
+    const lines: TailLine[] = [];
+    for (const overview of sessions) {
+      for (const found of logsOf(overview.entry)) {
+        const key = keyOf(found, overview.entry.source);
+        const seen = (cursors.get(key)?.reading as Reading<Summary> | undefined)?.state;
+        const summary = found === overview.entry.companion ? overview.notes : overview.summary;
+        if (seen?.events === summary?.events && seen?.latest === summary?.latest) continue;
+        const followed = await followLog(found, cursors.get(key)).catch((error) =>
+          skip(store, found, error)
+        );
+        if (!followed) continue;
+        cursors.set(key, followed.cursor);
+        for (const line of followed.lines) {
+          if (filter.passes(line)) lines.push(lineOf(overview, line));
+        }
+      }
+    }
+    if (lines.length > 0) yield lines.sort(inTimeOrder);
+  }
+}

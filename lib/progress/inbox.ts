@@ -1,0 +1,69 @@
+import { NotFoundError } from "../base/errors.ts";
+import { quote, shellWord } from "../base/text.ts";
+import { compareTimes } from "../base/time.ts";
+import { type Entry, nameAmong } from "../catalog/entries.ts";
+import type { Handle } from "../catalog/handle.ts";
+import type { Store } from "../catalog/store.ts";
+import { SOURCES } from "../sources/mod.ts";
+import { type Need, overviewOf, overviews } from "./overview.ts";
+
+/** Something that needs a person. A prompt can be answered only in its own tool. */
+export type InboxItem = {
+  session: string;
+  source: string;
+  kind: "question" | "plan" | "prompt";
+  /** The id of a question. */
+  id: string | null;
+  /** The revision of a plan. */
+  revision: number | null;
+  text: string;
+  since: string;
+  /** The command that deals with it. */
+  command: string;
+};
+
+/** What is open in all sessions, the longest waiting first. */
+export async function inbox(store: Store): Promise<InboxItem[]> {
+  const all = await overviews(store);
+  const nameOf = nameAmong(all.map(({ entry }) => entry));
+  return all.flatMap(({ entry, needs }) =>
+    needs.map((need): InboxItem => ({
+      session: entry.id,
+      source: entry.source,
+      kind: need.kind,
+      id: need.id,
+      revision: need.revision,
+      text: need.text,
+      since: need.since,
+      command: commandFor(need, entry, shellWord(nameOf(entry))),
+    }))
+  ).sort((a, b) => compareTimes(a.since, b.since));
+}
+
+function commandFor({ kind, id, revision }: Need, entry: Entry, name: string): string {
+  if (kind === "plan") return `logbook plan approve ${name} --revision ${revision}`;
+  if (kind === "question") return `logbook answer ${name} --id ${shellWord(id!)}`;
+  return resumeCommand(entry) ?? `logbook session show ${name}`;
+}
+
+/** The command that resumes a session in its own tool, if that has one. */
+export function resumeCommand({ source, id }: Pick<Entry, "source" | "id">): string | null {
+  return SOURCES.find(({ kind }) => kind === source)?.resume?.(id).map(shellWord).join(" ") || null;
+}
+
+/** Where a reply has to go that logbook cannot deliver. */
+export function whereToReply(entry: Entry): string {
+  const resume = resumeCommand(entry);
+  return `give it in ${entry.source} itself${resume ? ` (\`${resume}\`)` : ""}`;
+}
+
+export async function dismiss(handle: Handle): Promise<void> {
+  if ((await overviewOf(handle)).needs.length === 0) {
+    throw new NotFoundError(
+      `Cannot dismiss session ${
+        quote(handle.entry.id)
+      }: it has nothing open; see \`logbook inbox\``,
+    );
+  }
+  await handle.annotate(({ write }) => write([{ type: "dismissed" }]));
+}

@@ -1,0 +1,183 @@
+/** Joins a session's log, its companion and its process into what is true of it now. */
+import { hashText } from "../base/hash.ts";
+import { MAX_PLAN_BYTES } from "../base/limits.ts";
+import { compare } from "../base/text.ts";
+import { compareTimes, DAY, later, MINUTE } from "../base/time.ts";
+import { type Entry, findEntries, logsOf } from "../catalog/entries.ts";
+import { foldAll, type FoldOptions, unreadable } from "../catalog/fold.ts";
+import type { Handle } from "../catalog/handle.ts";
+import { damageIn } from "../catalog/reading.ts";
+import type { Store } from "../catalog/store.ts";
+import { readEdited } from "../disk/read.ts";
+import type { Ending } from "../events/types.ts";
+import { OWN } from "../sources/logbook.ts";
+import type { Claim } from "../sources/source.ts";
+import type { Memory } from "./fold.ts";
+import { isAlive } from "./liveness.ts";
+import { type FullDetails, SUMMARY, type Summary, withDetails } from "./summary.ts";
+
+/** Where a session stands. `lost` means that its process died in the middle of a turn. */
+export type Phase = "running" | "waiting" | "open" | "lost" | Ending;
+
+/** Something that needs a person. A prompt is in another tool's own dialog. */
+export interface Need {
+  kind: "question" | "plan" | "prompt";
+  id: string | null;
+  revision: number | null;
+  text: string;
+  since: string;
+}
+
+export interface Overview {
+  entry: Entry;
+  /** Of the conversation's log. */
+  summary: Summary;
+  /** Of the log that logbook writes, which is the same one for its own sessions. */
+  notes: Summary | undefined;
+  details: FullDetails;
+  updated: string;
+  damaged: boolean;
+  phase: Phase;
+  /** Whether its process runs, where that can be known. */
+  alive: boolean | undefined;
+  stale: boolean;
+  needs: Need[];
+}
+
+const STALE_MS = 30 * MINUTE;
+
+export function newestFirst(a: Overview, b: Overview): number {
+  return compareTimes(b.updated, a.updated) || compare(a.entry.id, b.entry.id) ||
+    compare(a.entry.source, b.entry.source);
+}
+
+export async function overviews(
+  store: Store,
+  entries?: readonly Entry[],
+  options?: FoldOptions,
+): Promise<Overview[]> {
+  entries ??= await findEntries(store);
+  const readings = await foldAll(store, SUMMARY, entries.flatMap(logsOf), options);
+  const now = store.now();
+  const all: Overview[] = [];
+  for (const entry of entries) {
+    const log = entry.log && readings.get(entry.log);
+    const companion = entry.companion && readings.get(entry.companion);
+    const main = log ?? companion;
+    if (!main) continue;
+    const summary = main.state;
+    const notes = entry.source === OWN ? summary : companion?.state;
+    const facts = entry.log?.facts;
+    const overview: Overview = {
+      entry,
+      summary,
+      notes,
+      details: withDetails(withDetails(summary.details, facts?.details), companion?.state.details),
+      updated: later(summary.progress.last_activity, notes?.progress.last_activity ?? ""),
+      damaged: damageIn(companion ?? main).length > 0,
+      phase: facts?.ended ?? summary.progress.phase,
+      alive: undefined,
+      stale: false,
+      needs: [],
+    };
+    // Most sessions have nothing left to check, and waiting on each of them would add up.
+    if (facts?.claims || isUnsettled(summary) || isUnsettled(notes)) await settle(store, overview);
+    overview.stale = overview.phase === "running" && overview.alive === undefined &&
+      !(now - Date.parse(overview.updated) <= STALE_MS);
+    all.push(overview);
+  }
+  return all;
+}
+
+export async function overviewOf(handle: Handle): Promise<Overview> {
+  const [overview] = await overviews(handle.store, [await handle.refresh()], {
+    onFailure(found, error) {
+      throw unreadable(found, error);
+    },
+  });
+  if (!overview) throw handle.journal.gone();
+  return overview;
+}
+
+function isUnsettled(summary: Summary | undefined): boolean {
+  const memory = summary?.progress.memory;
+  return !!(memory?.process || memory?.questions || memory?.plan?.ready !== undefined);
+}
+
+async function settle(store: Store, overview: Overview): Promise<void> {
+  const { entry, summary, notes } = overview;
+  const { memory } = summary.progress;
+  const claims: Claim[] = entry.log?.facts?.claims ??
+    (memory.process ? [{ process: memory.process }] : []);
+  let live: Claim | undefined;
+  for (const claim of claims) {
+    overview.alive = await isAlive(claim.process);
+    if (overview.alive) live = claim;
+    if (overview.alive !== false) break;
+  }
+
+  let prompts = summary === notes || memory.ended ? [] : promptsIn(memory);
+  if (live?.phase === "waiting" && prompts.length === 0) {
+    prompts = [prompt(live.waitingFor || "input needed", live.since || overview.updated)];
+  } else if (live?.phase === "running" || live?.phase === "open") {
+    prompts = [];
+    if (live.phase === "running" || overview.phase !== "failed") overview.phase = live.phase;
+  }
+  if (prompts.length > 0) overview.phase = "waiting";
+  if (overview.alive === false && (overview.phase === "running" || prompts.length > 0)) {
+    overview.phase = "lost";
+    prompts = [];
+  }
+
+  const own = notes ? await needsIn(store, overview, notes) : [];
+  if (own.length > 0) overview.phase = "waiting";
+  const dismissed = notes?.progress.memory.dismissed;
+  // A plan that a hook handed over is the same one that the dialog shows.
+  const handedOver = notes?.progress.memory.plan?.inDialog &&
+    own.some(({ kind }) => kind === "plan");
+  overview.needs = own.concat(
+    prompts.filter(({ since }) =>
+      !handedOver && store.now() - Date.parse(since) <= DAY &&
+      !(dismissed && compareTimes(since, dismissed) <= 0)
+    ),
+  );
+}
+
+function prompt(text: string, since: string): Need {
+  return { kind: "prompt", id: null, revision: null, text, since };
+}
+
+function promptsIn({ questions = [], plan }: Memory): Need[] {
+  const prompts = questions.map(({ id, text, since }): Need => ({ ...prompt(text, since), id }));
+  return plan?.ready === undefined
+    ? prompts
+    : [...prompts, prompt(`plan: ${plan.title}`, plan.ready)];
+}
+
+async function needsIn(store: Store, overview: Overview, notes: Summary): Promise<Need[]> {
+  const { questions = [], plan } = notes.progress.memory;
+  const needs = questions.map((question): Need => ({
+    kind: "question",
+    revision: null,
+    ...question,
+  }));
+  if (plan?.ready === undefined) return needs;
+  if (plan.inDialog && wasClosedInDialog(overview, plan.ready)) return needs;
+  // An edit by hand makes a new draft. A file that cannot be read changes nothing.
+  const path = store.planPathOf(overview.entry.id, notes.planFile);
+  const text = await readEdited(path, MAX_PLAN_BYTES).catch(() => undefined);
+  if (text !== undefined && hashText(text) !== plan.hash) return needs;
+  return [...needs, {
+    kind: "plan",
+    id: null,
+    revision: plan.revision,
+    text: plan.title,
+    since: plan.ready,
+  }];
+}
+
+/** A hook is not told when its dialog is closed, but the agent's own log shows it. */
+function wasClosedInDialog({ summary, notes, alive }: Overview, ready: string): boolean {
+  const { closed = "" } = summary.progress.memory;
+  return alive === false || (summary !== notes && compareTimes(closed, ready) > 0);
+}

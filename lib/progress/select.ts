@@ -1,0 +1,62 @@
+import { NotFoundError } from "../base/errors.ts";
+import { sameFolderAs } from "../base/host.ts";
+import { quote } from "../base/text.ts";
+import { matching } from "../catalog/entries.ts";
+import type { Store } from "../catalog/store.ts";
+import { resolve } from "@std/path";
+import { SOURCES } from "../sources/mod.ts";
+import { newestFirst, type Overview } from "./overview.ts";
+
+export function agentOf({ details, entry }: Overview): string {
+  return details.agent || entry.source;
+}
+
+/** The sessions whose directory is `cwd`, or all of them if there is none to match. */
+export function inFolder(store: Store, all: Overview[], cwd: string | undefined): Overview[] {
+  if (cwd === undefined) return all;
+  const isHere = sameFolderAs(resolve(store.cwd, cwd));
+  return cwd.trim() ? all.filter(({ details }) => isHere(details.cwd)) : [];
+}
+
+/** The sessions that the environment names as the caller's, from the innermost agent outward. */
+export function callersIn({ env }: Store): { source: string; id: string }[] {
+  // `logbook run` clears the other variables, so one that is set was set further in.
+  return SOURCES.toReversed().flatMap(({ kind, sessionVariable }) => {
+    const id = sessionVariable && env[sessionVariable];
+    return id ? { source: kind, id } : [];
+  });
+}
+
+/** The sessions that any of `names` means: an agent, an id, the start of one, or `.`. */
+export function named(store: Store, all: Overview[], names: readonly string[] = []): Overview[] {
+  if (names.length === 0 || names.includes("all")) return all;
+  const chosen = new Set(names.flatMap((name) => meantBy(store, all, name)));
+  return all.filter((overview) => chosen.has(overview));
+}
+
+export function meantBy(store: Store, all: Overview[], name: string): Overview[] {
+  if (name === ".") {
+    const [caller] = callersIn(store);
+    if (caller) return all.filter(({ entry }) => entry.id === caller.id);
+    const here = inFolder(store, all, store.cwd).filter(({ details }) => !details.parent);
+    return here.sort(newestFirst).slice(0, 1);
+  }
+  const [, source, id] = /^(?:([a-z-]+):)?(.*)$/s.exec(name)!;
+  const agents = all.filter((overview) => agentOf(overview) === name);
+  const entries = new Set(id ? matching(all.map(({ entry }) => entry), { source, id }) : []);
+  const byId = all.filter(({ entry }) =>
+    entries.has(entry) && (agents.length === 0 || entry.id === id)
+  );
+  return [...agents, ...byId];
+}
+
+/** A name that means nothing is more likely a slip than a wish to see nothing. */
+export function requireNames(store: Store, all: Overview[], names: readonly string[] = []): void {
+  const unknown = names.find((name) => name !== "all" && meantBy(store, all, name).length === 0);
+  if (unknown === undefined) return;
+  throw new NotFoundError(
+    `Cannot find an agent or session ${
+      quote(unknown)
+    }: \`logbook status --all\` shows what there is`,
+  );
+}

@@ -1,0 +1,118 @@
+import { DAY } from "../base/time.ts";
+import { chancesOfChange } from "../catalog/changes.ts";
+import type { Store } from "../catalog/store.ts";
+import { GitCounts } from "./git.ts";
+import { newestFirst, type Overview, overviews, type Phase } from "./overview.ts";
+import { previewFor } from "./preview.ts";
+import { agentOf, inFolder, named, requireNames } from "./select.ts";
+
+/** One session in `status`. */
+export type StatusRow = {
+  id: string;
+  source: string;
+  /** The session that started this one as a subagent. */
+  parent: string | null;
+  agent: string;
+  assignment: string;
+  title: string;
+  cwd: string;
+  phase: Phase;
+  /** It seems to be running, but has no process to check and has been silent for 30 minutes. */
+  stale: boolean;
+  turn: number;
+  queued: number;
+  tool_calls: number;
+  commits_ahead: number;
+  changed_files: number;
+  model: string;
+  conversation: string | null;
+  last_activity: string | null;
+  last_note: string;
+};
+
+/** Which sessions `status` shows. By default, those that are waiting, running or recent. */
+export type StatusOptions = {
+  /** Agents, ids or the starts of ids. */
+  names?: readonly string[];
+  all?: boolean;
+  /** Only sessions in this directory. */
+  cwd?: string;
+};
+
+const GIT_REFRESH_MS = 30_000;
+
+export async function status(store: Store, options: StatusOptions): Promise<StatusRow[]> {
+  const all = await overviews(store);
+  requireNames(store, all, options.names);
+  return await rowsOf(store, shown(store, all, options), new GitCounts(store.env));
+}
+
+/** Yields the rows, and again whenever they change. */
+export async function* watchStatus(
+  store: Store,
+  options: StatusOptions & { signal?: AbortSignal },
+): AsyncGenerator<StatusRow[]> {
+  const git = new GitCounts(store.env);
+  const counted = new Map<string | undefined, { updated: string; at: number }>();
+  let last = "";
+  for await (const _ of chancesOfChange(store, options.signal)) {
+    const sessions = shown(store, await overviews(store, undefined, { dry: last !== "" }), options);
+    // git costs far more than a log does, so ask again only after activity, or now and then.
+    const worktrees = Map.groupBy(sessions, ({ details }) => details.cwd);
+    const patience = GIT_REFRESH_MS * Math.ceil(worktrees.size / 10);
+    for (const [cwd, inside] of worktrees) {
+      const [updated, at] = [inside.map(({ updated }) => updated).join(), performance.now()];
+      const before = counted.get(cwd);
+      if (before?.updated === updated && at - before.at < patience) continue;
+      git.forget(cwd ?? "");
+      counted.set(cwd, { updated, at });
+    }
+    const rows = await rowsOf(store, sessions, git);
+    const text = JSON.stringify(rows);
+    if (text !== last) yield rows;
+    last = text;
+  }
+}
+
+function shown(store: Store, all: Overview[], options: StatusOptions): Overview[] {
+  const since = store.now() - DAY;
+  const isCurrent = ({ needs, phase, alive, details, updated }: Overview): boolean =>
+    needs.length > 0 || (alive === true && (phase === "running" || phase === "waiting")) ||
+    (!details.parent && Date.parse(updated) >= since);
+  const rank = ({ needs }: Overview): number => needs.length > 0 ? 0 : 1;
+  return inFolder(store, named(store, all, options.names), options.cwd)
+    .filter((overview) => options.all || options.names?.length || isCurrent(overview))
+    .sort((a, b) => rank(a) - rank(b) || newestFirst(a, b));
+}
+
+function rowsOf(store: Store, sessions: Overview[], git: GitCounts): Promise<StatusRow[]> {
+  return Promise.all(sessions.map(async (overview): Promise<StatusRow> => {
+    const { entry, details, summary: { progress } } = overview;
+    const cwd = details.cwd ?? "";
+    const counts = [git.commitsAhead(cwd, details.base), git.changedFiles(cwd)];
+    return {
+      id: entry.id,
+      source: entry.source,
+      parent: details.parent || null,
+      agent: agentOf(overview),
+      assignment: details.assignment || entry.id,
+      title: details.name || details.title || await previewFor(store, overview),
+      cwd,
+      phase: overview.phase,
+      stale: overview.stale,
+      turn: progress.turn,
+      queued: entry.log?.facts?.queued ?? progress.queued,
+      tool_calls: progress.tool_calls,
+      commits_ahead: await counts[0],
+      changed_files: await counts[1],
+      model: modelOf(overview),
+      conversation: details.conversation || null,
+      last_activity: overview.updated || null,
+      last_note: progress.last_note,
+    };
+  }));
+}
+
+export function modelOf({ entry, summary, notes }: Overview): string {
+  return notes?.progress.model || entry.log?.facts?.details?.model || summary.progress.model;
+}

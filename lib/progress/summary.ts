@@ -1,0 +1,99 @@
+/** The cached fold: all that lists and rows need, in a few hundred bytes for each log. */
+import { clip, collapse } from "../base/text.ts";
+import { later } from "../base/time.ts";
+import type { View } from "../catalog/reading.ts";
+import { spokenText } from "../events/content.ts";
+import { DETAIL_NAMES } from "../events/stored.ts";
+import type { Block, Details, Event } from "../events/types.ts";
+import { type ProgressLine, startProgress, type State, stepProgress } from "./fold.ts";
+
+export type FullDetails = Details & { title?: string; parent?: string };
+
+export interface Summary {
+  progress: State;
+  details: FullDetails;
+  created: string;
+  /** No event is later than this. */
+  latest: string;
+  events: number;
+  messages: number;
+  planFile?: string;
+  /** The first prompt. It is `null` once a branch leaves from above it: only the tree can tell. */
+  preview?: string | null;
+  /** The ids that came before the first prompt. */
+  preamble: string[];
+}
+
+const FIELDS = [...DETAIL_NAMES, "pinned", "title", "parent"] as const;
+const PREVIEW_LENGTH = 72;
+const MAX_PREAMBLE = 100;
+
+export const SUMMARY: View<Summary> = {
+  name: "summary",
+  depth: "outline",
+  start: () => ({
+    progress: startProgress(),
+    details: {},
+    created: "",
+    latest: "",
+    events: 0,
+    messages: 0,
+    preamble: [],
+  }),
+  step: (summary, event) => stepSummary(summary, event),
+};
+
+export function stepSummary(summary: Summary, event: Event, lines?: ProgressLine[]): void {
+  if (event.type === "usage") return;
+  summary.events++;
+  stepProgress(summary.progress, event, lines);
+  if (!summary.created || event.type === "inherited") summary.created = event.time;
+  summary.latest = later(summary.latest, event.time);
+  switch (event.type) {
+    case "session":
+    case "details":
+      if (event.type === "session") summary.planFile = event.plan_file;
+      summary.details = withDetails(summary.details, event);
+      break;
+    case "compaction":
+      summary.messages++;
+      break;
+    case "fork":
+      noteBranch(summary, event.node);
+      break;
+    case "link":
+      if (summary.preview === undefined) notePreamble(summary, event.id);
+      else if (isAbovePrompt(summary, event.parent)) notePreamble(summary, event.id);
+      break;
+    case "message":
+      if (!event.continues) summary.messages++;
+      noteBranch(summary, event.parent);
+      if (summary.preview !== undefined) break;
+      if (event.role === "user") summary.preview = previewOf(event.content);
+      else notePreamble(summary, event.id);
+  }
+}
+
+export function withDetails(details: FullDetails, changes: FullDetails | undefined): FullDetails {
+  if (!changes) return details;
+  const changed = FIELDS.filter((name) => changes[name] !== undefined);
+  return { ...details, ...Object.fromEntries(changed.map((name) => [name, changes[name]])) };
+}
+
+export function previewOf(content: readonly Block[]): string {
+  const start = spokenText(content, " ").trimStart().slice(0, 100 * PREVIEW_LENGTH);
+  return clip(collapse(start), PREVIEW_LENGTH).toWellFormed();
+}
+
+function isAbovePrompt({ preamble }: Summary, id: string | null | undefined): boolean {
+  return id === null || (id !== undefined && preamble.includes(id));
+}
+
+function noteBranch(summary: Summary, from: string | null | undefined): void {
+  if (typeof summary.preview === "string" && isAbovePrompt(summary, from)) summary.preview = null;
+}
+
+function notePreamble(summary: Summary, id: string): void {
+  if (summary.preamble.length < MAX_PREAMBLE) summary.preamble.push(id);
+  else summary.preview = null;
+}

@@ -1,0 +1,144 @@
+import { InputError } from "../base/errors.ts";
+import { compare, quote } from "../base/text.ts";
+import { compareTimes, formatUtc } from "../base/time.ts";
+import { Zone } from "../base/zone.ts";
+import { logsOf } from "../catalog/entries.ts";
+import { foldAll } from "../catalog/fold.ts";
+import type { View } from "../catalog/reading.ts";
+import type { Store } from "../catalog/store.ts";
+import type { LineKind } from "../events/types.ts";
+import {
+  LINE_KINDS,
+  parseKinds,
+  type ProgressLine,
+  startProgress,
+  type State,
+  stepProgress,
+} from "./fold.ts";
+import { type Overview, overviews } from "./overview.ts";
+import { agentOf, named, requireNames } from "./select.ts";
+
+/** One line of `tail`. */
+export type TailLine = {
+  time: string | null;
+  session: string;
+  agent: string;
+  kind: LineKind;
+  text: string;
+};
+
+/** Which lines `tail` gives. */
+export type TailOptions = {
+  /** Agents, ids or the starts of ids. */
+  names?: readonly string[];
+  /** How many of the last lines: 50 by default, `Infinity` for all. */
+  count?: number;
+  kinds?: readonly LineKind[];
+  /** A date, a time or an age such as `2h`. */
+  since?: string | Date;
+};
+
+/** A line, and how many events its log held once it was said. */
+type Numbered = ProgressLine & { event: number };
+
+interface Recent {
+  progress: State;
+  events: number;
+  lines: Numbered[];
+}
+
+const CACHED_LINES = 50;
+
+function recentLines(count: number, kinds: readonly LineKind[]): View<Recent> {
+  const isUsual = count <= CACHED_LINES && LINE_KINDS.every((kind) => kinds.includes(kind));
+  const keep = Math.max(count, CACHED_LINES);
+  return {
+    name: isUsual ? "recent" : undefined,
+    depth: "outline",
+    start: () => ({ progress: startProgress(), events: 0, lines: [] }),
+    step(recent, event) {
+      if (event.type === "usage") return;
+      const said: ProgressLine[] = [];
+      stepProgress(recent.progress, event, said);
+      recent.events++;
+      if (event.type === "inherited") recent.lines = [];
+      for (const line of said) {
+        if (kinds.includes(line.kind)) recent.lines.push({ ...line, event: recent.events });
+      }
+      if (recent.lines.length < 2 * keep) return;
+      recent.lines = recent.lines.sort((a, b) => compareTimes(a.time, b.time)).slice(-keep);
+    },
+  };
+}
+
+export function inTimeOrder(a: TailLine, b: TailLine): number {
+  return compareTimes(a.time ?? "", b.time ?? "") || compare(a.agent, b.agent) ||
+    compare(a.session, b.session);
+}
+
+export function lineOf(overview: Overview, { time, kind, text }: ProgressLine): TailLine {
+  return { time: time || null, session: overview.entry.id, agent: agentOf(overview), kind, text };
+}
+
+/** Checks the options, and gives the test that a line has to pass. */
+export function filterOf(store: Store, options: TailOptions): Filter {
+  const { count = 50 } = options;
+  if (!(count >= 0) || Math.floor(count) !== count) {
+    throw new InputError(`Cannot show ${quote(count)} lines: give a whole number, 0 or more`);
+  }
+  const kinds = parseKinds(options.kinds?.join() ?? "");
+  const since = options.since === undefined
+    ? ""
+    : formatUtc(new Zone().moment(options.since, store.now()));
+  return {
+    count,
+    kinds,
+    since,
+    passes: ({ kind, time }) => kinds.includes(kind) && compareTimes(time, since) >= 0,
+  };
+}
+
+export interface Filter {
+  count: number;
+  kinds: LineKind[];
+  since: string;
+  passes(line: ProgressLine): boolean;
+}
+
+export async function tail(store: Store, options: TailOptions): Promise<TailLine[]> {
+  const filter = filterOf(store, options);
+  const all = await overviews(store);
+  requireNames(store, all, options.names);
+  return await lastLines(store, named(store, all, options.names), filter);
+}
+
+/** The last lines, as of the overviews. Sessions too old to have any of them are not read. */
+export async function lastLines(
+  store: Store,
+  sessions: Overview[],
+  filter: Filter,
+): Promise<TailLine[]> {
+  if (filter.count === 0) return [];
+  const view = recentLines(filter.count, filter.kinds);
+  const logs = sessions.flatMap((overview) =>
+    logsOf(overview.entry).flatMap((found) => {
+      const summary = found === overview.entry.companion ? overview.notes : overview.summary;
+      return summary ? { overview, found, latest: summary.latest, events: summary.events } : [];
+    })
+  ).sort((a, b) => compareTimes(b.latest, a.latest));
+
+  let lines: TailLine[] = [];
+  let floor = filter.since;
+  for (const { overview, found, latest, events } of logs) {
+    if (compareTimes(latest, floor) < 0) break;
+    const recent = (await foldAll(store, view, [found], { dry: true })).get(found)?.state;
+    for (const line of recent?.lines ?? []) {
+      if (line.event <= events && filter.passes(line)) lines.push(lineOf(overview, line));
+    }
+    if (lines.length < filter.count) continue;
+    lines = lines.sort(inTimeOrder).slice(-filter.count);
+    floor = lines[0].time ?? "";
+  }
+  await store.cache.save();
+  return lines.sort(inTimeOrder);
+}
