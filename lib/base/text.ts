@@ -59,6 +59,18 @@ export function isBlank(text: string): boolean {
   return !/[^\s\u0085]/.test(text);
 }
 
+/** Refuses what is blank or no text at all. `action` ends in the thing, as in "ask a question". */
+export function requireText(text: string, action: string): string {
+  if (typeof text === "string" && !isBlank(text)) return text;
+  throw new InputError(`Cannot ${action} that is blank: give some text`);
+}
+
+/** Refuses all but a whole number from 0 up, or `Infinity`. */
+export function checkCount(count: number, name: string): number {
+  if (count >= 0 && Math.floor(count) === count) return count;
+  throw new InputError(`Cannot use ${quote(count)} as the ${name}: give a whole number, 0 or more`);
+}
+
 /** Trims, and turns each run of white space into one space. */
 export function collapse(text: string): string {
   return text.replace(/\p{White_Space}+/gu, " ").replace(/^ | $/g, "");

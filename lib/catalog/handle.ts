@@ -79,14 +79,17 @@ export async function waitFor<T>(
   check: () => Promise<T | undefined>,
 ): Promise<T> {
   const deadline = performance.now() + timeoutMs;
-  while (true) {
+  for (let cost = 0, first = true;; first = false) {
     signal?.throwIfAborted();
+    const start = performance.now();
     const result = await check();
+    // Where even the cheapest check is slow, ask less often.
+    cost = first ? 0 : Math.min(performance.now() - start, 2 * cost + 1);
     if (result !== undefined) return result;
     const left = deadline - performance.now();
     if (!(left > 0)) {
       throw new TimeoutError(`Waited ${formatAge(timeoutMs)} for ${what}; wait again to go on`);
     }
-    await sleep(Math.min(POLL_MS, left), signal);
+    await sleep(Math.min(Math.max(POLL_MS, 30 * cost), 10 * POLL_MS, left), signal);
   }
 }

@@ -64,7 +64,7 @@ export class Journal {
 
   /** Writes the log whole, with its header and first events. The caller holds the lock. */
   async create(
-    header: Details & { cloned_from?: string },
+    header: Details & { cloned_from?: string; time?: string },
     drafts: Iterable<Draft> = [],
   ): Promise<void> {
     const { about, id } = this.log;
@@ -177,7 +177,8 @@ function* encode(drafts: readonly Draft[], end: End, now: string): Generator<Uin
   let text = end.torn ? "\n" : "";
   end.torn = false;
   for (const draft of drafts) {
-    const event: Fields = { seq: ++end.seq, time: "", type: draft.type, active: null, ...draft };
+    // The first four keys are named ahead of the rest, so that every line begins alike.
+    const event: Fields = { seq: ++end.seq, time: "", type: "", active: null, ...draft as Fields };
     if (draft.type === "message") {
       event.parent = end.active;
       end.active = draft.id;

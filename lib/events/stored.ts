@@ -81,7 +81,7 @@ const FIELDS: Record<StoredEvent["type"], Record<string, Test>> = {
   question: { id: text, text },
   answer: { id: text, text },
   received: { question: maybe(text), revision: maybe(amount) },
-  dismissed: {},
+  dismissed: { revision: maybe(amount) },
   transcript: { path: text },
 };
 

@@ -123,13 +123,15 @@ export type StoredEvent =
   }
   | { type: "fork"; node: string | null }
   | { type: "compaction"; id: string; summary: string; before?: string }
-  | { type: "inherited" | "resumed" | "dismissed" | "iteration" }
+  | { type: "inherited" | "resumed" | "iteration" }
+  /** Withdraws all that is open, or with `revision` only that plan. */
+  | { type: "dismissed"; revision?: number }
   | { type: "queued"; id: string; text: string }
   | { type: "process"; process: Process | null }
   | { type: "ended"; as: Ending; reason?: string }
   | { type: "plan"; revision: number; text: string; edited?: boolean }
   | { type: "plan_ready"; revision: number; dialog?: Process }
-  | { type: "verdict"; revision: number; approved: boolean; comment?: string }
+  | { type: "verdict"; revision: number; approved: boolean; comment?: string; in_dialog?: boolean }
   | { type: "plan_swept"; revision: number }
   | { type: "planning"; prompt: string; config?: string; iterations?: number }
   | { type: "planning_status"; status: PlanningStatus }

@@ -53,8 +53,8 @@ export interface LatestPlan {
   hash: number;
   /** Since when it has been waiting for a verdict. */
   ready?: string;
-  /** It is also on screen in its agent's own dialog. */
-  inDialog?: boolean;
+  /** The hook that waits for the verdict, while the agent's own dialog shows the plan too. */
+  dialog?: Process;
 }
 
 export type State = Progress & { memory: Memory };
@@ -240,7 +240,7 @@ function stepReview(memory: Memory, event: Event, say?: Say): void {
       return say?.("gate", `plan revision ${event.revision}: ${title}`);
     }
     case "plan_ready":
-      memory.plan &&= { ...memory.plan, ready: event.time, inDialog: !!event.dialog };
+      memory.plan &&= { ...memory.plan, ready: event.time, dialog: event.dialog };
       return say?.("gate", "plan ready for review");
     case "verdict": {
       memory.plan = undefined;
@@ -249,9 +249,11 @@ function stepReview(memory: Memory, event: Event, say?: Say): void {
       return say?.("gate", `plan ${event.approved ? "approved" : "rejected"}${comment}`);
     }
     case "dismissed":
-      memory.questions = undefined;
       memory.plan &&= { ...memory.plan, ready: undefined };
-      memory.dismissed = memory.closed = event.time;
+      memory.closed = event.time;
+      if (event.revision !== undefined) return;
+      memory.questions = undefined;
+      memory.dismissed = event.time;
       return say?.("gate", "dismissed");
   }
 }

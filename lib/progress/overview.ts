@@ -51,6 +51,10 @@ export function newestFirst(a: Overview, b: Overview): number {
     compare(a.entry.source, b.entry.source);
 }
 
+export function modelOf({ entry, summary, notes }: Overview): string {
+  return notes?.progress.model || entry.log?.facts?.details?.model || summary.progress.model;
+}
+
 export async function overviews(
   store: Store,
   entries?: readonly Entry[],
@@ -133,7 +137,7 @@ async function settle(store: Store, overview: Overview): Promise<void> {
   if (own.length > 0) overview.phase = "waiting";
   const dismissed = notes?.progress.memory.dismissed;
   // A plan that a hook handed over is the same one that the dialog shows.
-  const handedOver = notes?.progress.memory.plan?.inDialog &&
+  const handedOver = notes?.progress.memory.plan?.dialog &&
     own.some(({ kind }) => kind === "plan");
   overview.needs = own.concat(
     prompts.filter(({ since }) =>
@@ -162,7 +166,10 @@ async function needsIn(store: Store, overview: Overview, notes: Summary): Promis
     ...question,
   }));
   if (plan?.ready === undefined) return needs;
-  if (plan.inDialog && wasClosedInDialog(overview, plan.ready)) return needs;
+  if (plan.dialog) {
+    const decided = overview.summary !== notes && closedSince(overview.summary, plan.ready);
+    if (decided || await isAlive(plan.dialog) === false) return needs;
+  }
   // An edit by hand makes a new draft. A file that cannot be read changes nothing.
   const path = store.planPathOf(overview.entry.id, notes.planFile);
   const text = await readEdited(path, MAX_PLAN_BYTES).catch(() => undefined);
@@ -177,7 +184,6 @@ async function needsIn(store: Store, overview: Overview, notes: Summary): Promis
 }
 
 /** A hook is not told when its dialog is closed, but the agent's own log shows it. */
-function wasClosedInDialog({ summary, notes, alive }: Overview, ready: string): boolean {
-  const { closed = "" } = summary.progress.memory;
-  return alive === false || (summary !== notes && compareTimes(closed, ready) > 0);
+export function closedSince({ progress }: Summary, ready: string): boolean {
+  return compareTimes(progress.memory.closed ?? "", ready) > 0;
 }

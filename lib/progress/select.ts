@@ -1,9 +1,10 @@
+import { resolve } from "@std/path";
 import { NotFoundError } from "../base/errors.ts";
 import { sameFolderAs } from "../base/host.ts";
 import { quote } from "../base/text.ts";
-import { matching } from "../catalog/entries.ts";
+import { matching, type Name, parseName } from "../catalog/entries.ts";
 import type { Store } from "../catalog/store.ts";
-import { resolve } from "@std/path";
+import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
 import { newestFirst, type Overview } from "./overview.ts";
 
@@ -18,13 +19,13 @@ export function inFolder(store: Store, all: Overview[], cwd: string | undefined)
   return cwd.trim() ? all.filter(({ details }) => isHere(details.cwd)) : [];
 }
 
-/** The sessions that the environment names as the caller's, from the innermost agent outward. */
-export function callersIn({ env }: Store): { source: string; id: string }[] {
-  // `logbook run` clears the other variables, so one that is set was set further in.
-  return SOURCES.toReversed().flatMap(({ kind, sessionVariable }) => {
-    const id = sessionVariable && env[sessionVariable];
-    return id ? { source: kind, id } : [];
-  });
+/** The session that the environment names as the caller's: that of the innermost agent. */
+export function callerOf({ env }: Store): Name | undefined {
+  // `logbook run` clears the other tools' variables, so one that is set was set further in.
+  for (const { kind, sessionVariable = "" } of SOURCES.toReversed()) {
+    const id = env[sessionVariable];
+    if (id) return parseName(kind === OWN ? id : `${kind}:${id}`);
+  }
 }
 
 /** The sessions that any of `names` means: an agent, an id, the start of one, or `.`. */
@@ -36,7 +37,7 @@ export function named(store: Store, all: Overview[], names: readonly string[] = 
 
 export function meantBy(store: Store, all: Overview[], name: string): Overview[] {
   if (name === ".") {
-    const [caller] = callersIn(store);
+    const caller = callerOf(store);
     if (caller) return all.filter(({ entry }) => entry.id === caller.id);
     const here = inFolder(store, all, store.cwd).filter(({ details }) => !details.parent);
     return here.sort(newestFirst).slice(0, 1);

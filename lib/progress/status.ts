@@ -2,7 +2,7 @@ import { DAY } from "../base/time.ts";
 import { chancesOfChange } from "../catalog/changes.ts";
 import type { Store } from "../catalog/store.ts";
 import { GitCounts } from "./git.ts";
-import { newestFirst, type Overview, overviews, type Phase } from "./overview.ts";
+import { modelOf, newestFirst, type Overview, overviews, type Phase } from "./overview.ts";
 import { previewFor } from "./preview.ts";
 import { agentOf, inFolder, named, requireNames } from "./select.ts";
 
@@ -111,8 +111,4 @@ function rowsOf(store: Store, sessions: Overview[], git: GitCounts): Promise<Sta
       last_note: progress.last_note,
     };
   }));
-}
-
-export function modelOf({ entry, summary, notes }: Overview): string {
-  return notes?.progress.model || entry.log?.facts?.details?.model || summary.progress.model;
 }

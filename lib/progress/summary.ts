@@ -2,7 +2,7 @@
 import { clip, collapse } from "../base/text.ts";
 import { later } from "../base/time.ts";
 import type { View } from "../catalog/reading.ts";
-import { spokenText } from "../events/content.ts";
+import { spokenText, textBlocks } from "../events/content.ts";
 import { DETAIL_NAMES } from "../events/stored.ts";
 import type { Block, Details, Event } from "../events/types.ts";
 import { type ProgressLine, startProgress, type State, stepProgress } from "./fold.ts";
@@ -54,6 +54,9 @@ export function stepSummary(summary: Summary, event: Event, lines?: ProgressLine
     case "details":
       if (event.type === "session") summary.planFile = event.plan_file;
       summary.details = withDetails(summary.details, event);
+      break;
+    case "planning":
+      summary.details.title = previewOf(textBlocks(event.prompt));
       break;
     case "compaction":
       summary.messages++;

@@ -1,5 +1,4 @@
-import { InputError } from "../base/errors.ts";
-import { compare, quote } from "../base/text.ts";
+import { checkCount, compare } from "../base/text.ts";
 import { compareTimes, formatUtc } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
 import { logsOf } from "../catalog/entries.ts";
@@ -82,10 +81,7 @@ export function lineOf(overview: Overview, { time, kind, text }: ProgressLine): 
 
 /** Checks the options, and gives the test that a line has to pass. */
 export function filterOf(store: Store, options: TailOptions): Filter {
-  const { count = 50 } = options;
-  if (!(count >= 0) || Math.floor(count) !== count) {
-    throw new InputError(`Cannot show ${quote(count)} lines: give a whole number, 0 or more`);
-  }
+  const count = checkCount(options.count ?? 50, "count of lines");
   const kinds = parseKinds(options.kinds?.join() ?? "");
   const since = options.since === undefined
     ? ""

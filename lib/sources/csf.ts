@@ -43,6 +43,7 @@ export const csf: Source<State> = {
   discover,
   decode,
   lastLine: "leave",
+  foldersOf: ({ id }, root) => [join(root, id)],
   belongings: (root, warn) => filesUnder(root, 1, warn).filter(({ name }) => FILES.includes(name)),
 };
 

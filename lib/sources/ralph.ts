@@ -31,6 +31,7 @@ export const ralph: Source<State> = {
   decode: (record, state, emit) =>
     "prompt" in record ? decodeMetadata(record, state, emit) : decodeEntry(record, state, emit),
   lastLine: "read",
+  foldersOf: ({ id }, root) => [join(sessionsIn(root), id)],
   belongings: (root, warn) => filesUnder(sessionsIn(root), 6, warn),
 };
 

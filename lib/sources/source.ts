@@ -28,6 +28,8 @@ export interface Source<State = unknown> {
   readonly lastLine?: "read" | "leave";
   /** The files that `archive` copies. */
   belongings(root: string, warn: Warn): Item[];
+  /** The folders that hold nothing but one session's belongings. */
+  foldersOf?(found: Found<State>, root: string): string[];
   /** The command that resumes a session in its own tool. */
   resume?(id: string): string[];
   /** The variable in which the tool tells the commands that it runs their session. */

@@ -1,5 +1,5 @@
 /** Where Claude Code keeps its sessions and the state of its running processes. */
-import { join } from "@std/path";
+import { dirname, join } from "@std/path";
 import { homeFolder, homeOf } from "../../base/host.ts";
 import { asAmount, asText } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
@@ -29,6 +29,7 @@ export const claudeCode: Source<State> = {
   shapes: { outline: OUTLINE, usage: USAGE },
   belongings: (root, warn) =>
     ["projects", "plans", "tasks"].flatMap((name) => filesUnder(join(root, name), NESTING, warn)),
+  foldersOf: ({ id, files }, root) => [join(dirname(files.at(-1)!), id), join(root, "tasks", id)],
   resume: (id) => id.startsWith("agent-") ? [] : ["claude", "--resume", id],
   sessionVariable: "CLAUDE_CODE_SESSION_ID",
 };

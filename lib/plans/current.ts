@@ -1,0 +1,88 @@
+/** A plan can change behind its log's back: by an edit of the file, or in an agent's own dialog. */
+import { unlessMissing } from "../base/errors.ts";
+import { formatUtc, later } from "../base/time.ts";
+import { fold } from "../catalog/fold.ts";
+import type { Handle } from "../catalog/handle.ts";
+import type { Draft, Writer } from "../catalog/journal.ts";
+import type { Event } from "../events/types.ts";
+import { closedSince } from "../progress/overview.ts";
+import { SUMMARY } from "../progress/summary.ts";
+import { planTextAt, writtenAt } from "./files.ts";
+import { nextRevision, PLAN, type PlanLog, stepPlan } from "./revisions.ts";
+
+/** A plan as it is now. */
+export interface Current extends PlanLog {
+  path: string;
+  onDisk: boolean;
+}
+
+/** For readers, which take no lock: the log as it will be once a writer has caught it up. */
+export async function currentPlan(handle: Handle): Promise<Current> {
+  const logged = handle.isOwn && !handle.journal.exists() ? PLAN.start() : await handle.notes(PLAN);
+  const { current, unlogged } = await compareWithWorld(handle, logged, true);
+  for (const draft of unlogged) stepPlan(current, { time: "", ...draft } as Event);
+  return current;
+}
+
+/**
+ * For writers: logs what the log lacks, so that nothing they do next can lose it.
+ * The text behind a symlink is safe where it is when only the link is to be replaced.
+ */
+export async function catchUp(handle: Handle, writer: Writer, followLink = true): Promise<Current> {
+  const { current, unlogged } = await compareWithWorld(handle, await writer.look(PLAN), followLink);
+  for (const draft of unlogged) {
+    // An old edit is no fresh activity, but neither does it make the session older.
+    if (draft.time) draft.time = later(draft.time, writer.end.time);
+    stepPlan(current, { time: "", ...draft } as Event);
+  }
+  if (unlogged.length > 0) writer.write(unlogged);
+  return current;
+}
+
+async function compareWithWorld(
+  handle: Handle,
+  log: PlanLog,
+  followLink: boolean,
+): Promise<{ current: Current; unlogged: Draft[] }> {
+  const path = handle.store.planPathOf(handle.entry.id, log.file);
+  const revisions = log.revisions.map((revision) => ({ ...revision }));
+  const unlogged = await outcomeOfDialog(handle, log);
+  const skip = !followLink && unlessMissing(() => Deno.lstatSync(path))?.isSymlink;
+  const text = skip ? undefined : await planTextAt(path);
+  if (text !== undefined && text !== log.text) {
+    const time = formatUtc(Math.min(writtenAt(path), handle.store.now())) || undefined;
+    unlogged.push({ type: "plan", revision: nextRevision(log), text, edited: true, time });
+  }
+  const current = {
+    ...log,
+    revisions,
+    review: { ...log.review },
+    path,
+    onDisk: text !== undefined,
+  };
+  return { current, unlogged };
+}
+
+async function outcomeOfDialog(
+  handle: Handle,
+  { review, revisions, text }: PlanLog,
+): Promise<Draft[]> {
+  const { log } = handle.entry;
+  if (!review.dialog || !review.since || !log) return [];
+  const summary = await fold(handle.store, SUMMARY, log);
+  if (!summary || !closedSince(summary, review.since)) return [];
+  const shown = await handle.conversation(PLAN);
+  const { revision } = revisions.at(-1)!;
+  const { state, comment } = shown.revisions.at(-1) ?? {};
+  const isSameText = shown.text === text || shown.text === "";
+  if (!isSameText || (state !== "approved" && state !== "rejected")) {
+    return [{ type: "dismissed", revision }];
+  }
+  return [{
+    type: "verdict",
+    revision,
+    approved: state === "approved",
+    comment: comment ?? undefined,
+    in_dialog: true,
+  }];
+}

@@ -1,0 +1,108 @@
+/** Plan files on their own, for hosts that want one Markdown file for each session and no log. */
+import { join } from "@std/path";
+import { causeOf, InputError, NotFoundError, unlessMissing } from "../base/errors.ts";
+import { defaultStoreDir, type Env } from "../base/host.ts";
+import { checkId } from "../base/ids.ts";
+import { MAX_PLAN_BYTES, MIB } from "../base/limits.ts";
+import { quote, toBytes } from "../base/text.ts";
+import { realDisk } from "../disk/disk.ts";
+import { entriesOf } from "../disk/folders.ts";
+import { readEdited, stampOf } from "../disk/read.ts";
+import { removeFile, replaceFile } from "../disk/write.ts";
+
+/** A session has no plan. */
+export class PlanNotFoundError extends NotFoundError {
+  /** The name of the class. */
+  override name = "PlanNotFoundError";
+  /** Where the plan would be. */
+  readonly path: string;
+
+  /** Makes the error for the plan at `path`. */
+  constructor(path: string, advice = "write one with `logbook plan write`") {
+    super(`session plan not found: ${path}; ${advice}`);
+    this.path = path;
+  }
+}
+
+/** The folder in which the default store keeps its plans. */
+export function defaultPlanDir(env: Env = Deno.env.toObject()): string {
+  return join(defaultStoreDir({ env, cwd: Deno.cwd() }), "session_plans");
+}
+
+/** The path of a session's plan. It checks the id, and does not touch the disk. */
+export function planFilePath(dir: string, id: string): string {
+  return join(dir, `${checkId(id)}.md`);
+}
+
+/** Replaces a plan file whole, keeping no history, and gives its path. */
+export async function writePlanFile(dir: string, id: string, content: string): Promise<string> {
+  const path = planFilePath(dir, id);
+  await replaceFile(realDisk, path, checkSize(content));
+  return path;
+}
+
+/** Reads a plan file, or throws {@linkcode PlanNotFoundError}. */
+export async function readPlanFile(
+  dir: string,
+  id: string,
+): Promise<{ content: string; path: string }> {
+  const path = planFilePath(dir, id);
+  const content = await planTextAt(path);
+  if (content === undefined) throw new PlanNotFoundError(path);
+  return { content, path };
+}
+
+/** Removes the `.md` files in `dir` that were last written over `maxAgeMs` before `now`. */
+export function sweepPlanFiles(
+  dir: string,
+  now: Date,
+  maxAgeMs: number,
+): { removed: string[]; errors: { path: string; message: string }[] } {
+  const cutoff = now.getTime() - checkAge(maxAgeMs);
+  const result: ReturnType<typeof sweepPlanFiles> = { removed: [], errors: [] };
+  for (const path of planFilesIn(dir)) {
+    try {
+      if (writtenAt(path) < cutoff && removeFile(realDisk, path)) result.removed.push(path);
+    } catch (error) {
+      result.errors.push({ path, message: causeOf(error) });
+    }
+  }
+  return result;
+}
+
+export function planFilesIn(dir: string): string[] {
+  return entriesOf(dir).filter(({ name, isDirectory }) => name.endsWith(".md") && !isDirectory)
+    .map(({ name }) => join(dir, name)).sort();
+}
+
+/** When a file, or a symlink itself, was last written. `NaN` if that is not known. */
+export function writtenAt(path: string): number {
+  return unlessMissing(() => Deno.lstatSync(path))?.mtime?.getTime() ?? NaN;
+}
+
+export function checkAge(ms: number): number {
+  if (ms > 0) return ms;
+  throw new InputError(
+    `Cannot sweep with an age of ${quote(ms)}: it would take everything, so give one above zero`,
+  );
+}
+
+const TOO_LARGE = `it is over the limit of ${MAX_PLAN_BYTES / MIB} MiB`;
+
+export function checkSize(content: string): string {
+  if (content.length <= MAX_PLAN_BYTES && toBytes(content).length <= MAX_PLAN_BYTES) return content;
+  throw new InputError(`Cannot write the plan: ${TOO_LARGE}, so shorten it`);
+}
+
+export async function planTextAt(path: string): Promise<string | undefined> {
+  let text: string | undefined;
+  try {
+    if (!stampOf(path)) return undefined;
+    text = await readEdited(path, MAX_PLAN_BYTES);
+  } catch (cause) {
+    if (cause instanceof Deno.errors.NotFound) return undefined;
+    throw new Error(`Cannot read ${path}: ${causeOf(cause)}`, { cause });
+  }
+  if (text !== undefined) return text;
+  throw new InputError(`Cannot read ${path}: ${TOO_LARGE}, so shorten it or move it away`);
+}

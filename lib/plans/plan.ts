@@ -1,0 +1,132 @@
+import { ConflictError, NotFoundError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import { type Handle, waitFor, type WaitOptions } from "../catalog/handle.ts";
+import { OWN } from "../sources/logbook.ts";
+import { type Current, currentPlan } from "./current.ts";
+import { giveVerdict, markReady, missing, withPlan, writePlan } from "./review.ts";
+import { PLAN, type PlanRevision, type PlanState, textOfRevision } from "./revisions.ts";
+
+/** One text of a plan, and where it stands. */
+export type PlanText = {
+  session: string;
+  path: string;
+  content: string;
+  revision: number;
+  state: PlanState;
+  comment: string | null;
+};
+
+/** A verdict belongs to one text. Naming its `revision` makes sure that it is the one you read. */
+export type VerdictOptions = { revision?: number; comment?: string };
+
+/** A session's plan: a Markdown file that a person may edit, and its revisions in the log. */
+export class Plan {
+  readonly #handle: Handle;
+
+  /** @internal */
+  constructor(handle: Handle) {
+    this.#handle = handle;
+  }
+
+  /** Where the file is, or would be. */
+  async path(): Promise<string> {
+    const { store, entry, journal } = this.#handle;
+    return store.planPathOf(entry.id, (await journal.read(PLAN))?.file);
+  }
+
+  /** The plan, or an earlier revision of it. Throws `PlanNotFoundError` if there is none. */
+  async read(revision?: number): Promise<PlanText> {
+    const { plan, isTheirs } = await this.#visible();
+    if (revision === undefined && !plan.onDisk && !isTheirs) throw missing(plan);
+    const last = plan.revisions.at(-1);
+    if (!last) throw missing(plan);
+    if (revision === undefined || revision === last.revision) return this.#textOf(plan);
+    const earlier = plan.revisions.find((known) => known.revision === revision);
+    if (!earlier) {
+      throw new NotFoundError(
+        `Cannot find revision ${quote(revision)} of the plan: it has 1 to ${last.revision}`,
+      );
+    }
+    const view = textOfRevision(revision);
+    const { text } = await (isTheirs ? this.#handle.conversation(view) : this.#handle.notes(view));
+    return this.#textOf({ ...plan, text, revisions: [earlier] });
+  }
+
+  /** Replaces the plan, creating the session if need be. The same text again changes nothing. */
+  async write(content: string, options: { ifRevision?: number } = {}): Promise<PlanText> {
+    return this.#textOf(await writePlan(this.#handle, content, options.ifRevision));
+  }
+
+  /** Logs an edit of the file now. Any other write would do so too. */
+  async sync(): Promise<PlanText> {
+    await this.read();
+    return this.#textOf(await withPlan(this.#handle, () => {}));
+  }
+
+  /** Puts a draft in the inbox. A plan that is past that is left as it is. */
+  async ready(): Promise<PlanText> {
+    return this.#textOf(await markReady(this.#handle));
+  }
+
+  /** Approves the text that is ready. */
+  async approve(options: VerdictOptions = {}): Promise<PlanText> {
+    return this.#textOf(await giveVerdict(this.#handle, true, options));
+  }
+
+  /** Rejects the text that is ready. */
+  async reject(options: VerdictOptions = {}): Promise<PlanText> {
+    return this.#textOf(await giveVerdict(this.#handle, false, options));
+  }
+
+  /** Waits until the latest text has a verdict, which may have been given already. */
+  wait(options: WaitOptions = {}): Promise<PlanText> {
+    return waitFor("a verdict on the plan", options, async () => {
+      const { plan } = await this.#visible();
+      const state = plan.revisions.at(-1)?.state;
+      if (!state) throw missing(plan);
+      if (plan.review.withdrawn) {
+        throw new ConflictError(
+          "The plan was dismissed without a verdict; mark it ready to ask again",
+        );
+      }
+      return state === "approved" || state === "rejected" ? this.#textOf(plan) : undefined;
+    });
+  }
+
+  /** Every revision, oldest first. */
+  async history(): Promise<PlanRevision[]> {
+    const { plan } = await this.#visible();
+    if (plan.revisions.length === 0) throw missing(plan);
+    return plan.revisions;
+  }
+
+  /** A unified diff between revisions, where 0 is empty. By default, since the last verdict. */
+  async diff(from?: number, to?: number): Promise<{ from: number; to: number; diff: string }> {
+    const history = await this.history();
+    const last = to ??= history.at(-1)!.revision;
+    const earlier = history.filter(({ revision }) => revision < last);
+    const decided = earlier.findLast(({ state }) => state === "approved" || state === "rejected");
+    from ??=
+      (decided ?? earlier.findLast(({ state }) => state === "ready") ?? earlier.at(-1))?.revision ??
+        0;
+    const text = async (revision: number): Promise<string> =>
+      revision === 0 ? "" : (await this.read(revision)).content;
+    const { unifiedDiff } = await import("./diff.ts");
+    return { from, to, diff: unifiedDiff(from, await text(from), to, await text(to)) };
+  }
+
+  /** The plan that logbook keeps, or failing that the one in the agent's own log. */
+  async #visible(): Promise<{ plan: Current; isTheirs: boolean }> {
+    const plan = await currentPlan(this.#handle);
+    const isTheirs = plan.revisions.length === 0 && this.#handle.entry.source !== OWN;
+    return {
+      plan: isTheirs ? { ...plan, ...await this.#handle.conversation(PLAN) } : plan,
+      isTheirs,
+    };
+  }
+
+  #textOf({ path, text = "", revisions }: Current): PlanText {
+    const { revision, state, comment } = revisions.at(-1)!;
+    return { session: this.#handle.entry.id, path, content: text, revision, state, comment };
+  }
+}

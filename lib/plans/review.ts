@@ -1,0 +1,167 @@
+/** The writes of a review: a new text, the call for a verdict, and the verdict. */
+import { ConflictError, InputError } from "../base/errors.ts";
+import { isBlank, quote, requireText } from "../base/text.ts";
+import type { Handle } from "../catalog/handle.ts";
+import type { Writer } from "../catalog/journal.ts";
+import { replaceFile } from "../disk/write.ts";
+import type { Process } from "../events/types.ts";
+import { whereToReply } from "../progress/inbox.ts";
+import { isAlive } from "../progress/liveness.ts";
+import { OWN } from "../sources/logbook.ts";
+import { catchUp, type Current, currentPlan } from "./current.ts";
+import { checkSize, PlanNotFoundError } from "./files.ts";
+import { nextRevision, PLAN } from "./revisions.ts";
+
+/** Locks a session, which is created if it does not exist, catches its plan up, and gives it as `work` left it. */
+export async function withPlan(
+  handle: Handle,
+  work: (plan: Current, writer: Writer) => void | Promise<void>,
+  { followLink = true, time }: { followLink?: boolean; time?: string } = {},
+): Promise<Current> {
+  const { journal, store } = handle;
+  if (handle.isOwn && !journal.exists()) {
+    await journal.locked(() => journal.exists() || journal.create({ cwd: store.cwd, time }));
+  }
+  return await handle.annotate(async (writer) => {
+    const plan = await catchUp(handle, writer, followLink);
+    await work(plan, writer);
+    return { ...plan, ...structuredClone(await writer.look(PLAN)) };
+  });
+}
+
+export async function writePlan(
+  handle: Handle,
+  given: string,
+  ifRevision?: number,
+): Promise<Current> {
+  const text = checkSize(requireText(given, "write a plan")).toWellFormed();
+  const refuseIfStale = (plan: Current): void => {
+    const latest = nextRevision(plan) - 1;
+    if (ifRevision === undefined || ifRevision === latest) return;
+    // A script that was killed after this very write may make it again.
+    if (ifRevision === latest - 1 && plan.text === text && !plan.revisions.at(-1)!.edited) return;
+    throw new ConflictError(
+      `Cannot write the plan: it is at revision ${latest}, not ${ifRevision}; ` +
+        "read it again with `logbook plan show`",
+    );
+  };
+  if (ifRevision !== undefined && !handle.journal.exists()) {
+    refuseIfStale(await currentPlan(handle));
+  }
+  return await withPlan(handle, async (plan, writer) => {
+    refuseIfStale(plan);
+    await putText(handle, plan, writer, text, false);
+  }, { followLink: false });
+}
+
+/** The file first: a crash before the log has the text then looks like an edit by hand. */
+async function putText(
+  handle: Handle,
+  plan: Current,
+  writer: Writer,
+  text: string,
+  anew: boolean,
+): Promise<number> {
+  await replaceFile(handle.store.disk, plan.path, text);
+  const isRepeat = text === plan.text && !anew;
+  writer.write(isRepeat ? [] : [{ type: "plan", revision: nextRevision(plan), text }]);
+  return nextRevision(plan) - (isRepeat ? 1 : 0);
+}
+
+export async function markReady(handle: Handle): Promise<Current> {
+  requirePlan(await currentPlan(handle));
+  return await withPlan(handle, (plan, { write }) => {
+    const { revision, state } = requirePlan(plan);
+    if (isBlank(plan.text!)) {
+      throw new InputError("Cannot mark the plan ready: it is blank, so write it first");
+    }
+    write(state === "draft" ? [{ type: "plan_ready", revision }] : []);
+  });
+}
+
+function requirePlan(plan: Current): Current["revisions"][number] {
+  if (!plan.onDisk) throw missing(plan);
+  return plan.revisions.at(-1)!;
+}
+
+export function missing({ path, revisions, review }: Current): PlanNotFoundError {
+  const last = revisions.at(-1);
+  if (!last) return new PlanNotFoundError(path);
+  const fate = review.swept ? "swept" : "removed";
+  return new PlanNotFoundError(
+    path,
+    `it was ${fate}, but \`--revision ${last.revision}\` still shows it`,
+  );
+}
+
+export async function giveVerdict(
+  handle: Handle,
+  approved: boolean,
+  { revision: wanted, comment }: { revision?: number; comment?: string },
+): Promise<Current> {
+  if (comment !== undefined && typeof comment !== "string") {
+    throw new InputError(`Cannot use ${quote(comment)} as a comment: give text`);
+  }
+  const refuse = (cause: string): never => {
+    throw new ConflictError(`Cannot ${approved ? "approve" : "reject"} the plan: ${cause}`);
+  };
+  const elsewhere = `a verdict given here would reach nobody, so ${whereToReply(handle.entry)}`;
+  const seen = await currentPlan(handle);
+  if (seen.revisions.length === 0 && handle.entry.source !== OWN) {
+    if ((await handle.conversation(PLAN)).revisions.length > 0) refuse(elsewhere);
+  }
+  if (seen.revisions.length === 0) throw missing(seen);
+
+  return await withPlan(handle, async (plan, { write }) => {
+    const { revision, state } = plan.revisions.at(-1)!;
+    const changed = "the text has changed, so read `logbook plan diff`";
+    if (wanted !== undefined && wanted !== revision) {
+      refuse(`it is at revision ${revision}, not ${wanted}; ${changed}`);
+    }
+    if (state === "draft") {
+      refuse(
+        `revision ${revision} is a draft; ${
+          plan.contested ? `${changed}, and ` : ""
+        }\`logbook plan ready\` opens its review`,
+      );
+    }
+    if (state !== "ready") {
+      refuse(`revision ${revision} is ${state} already, and a new text needs a new review`);
+    }
+    if (wanted === undefined && plan.contested) {
+      refuse(`${changed} and give --revision ${revision}`);
+    }
+    if (plan.review.dialog && await isAlive(plan.review.dialog) === false) refuse(elsewhere);
+    write([{ type: "verdict", revision, approved, comment: comment || undefined }]);
+  });
+}
+
+/** Opens a review of the text in an agent's own dialog. No earlier verdict counts for it. */
+export async function openDialog(handle: Handle, given: string, dialog: Process): Promise<void> {
+  const text = checkSize(requireText(given, "review a plan")).toWellFormed();
+  await withPlan(handle, async (plan, writer) => {
+    const state = plan.revisions.at(-1)?.state;
+    const revision = await putText(
+      handle,
+      plan,
+      writer,
+      text,
+      state === "approved" || state === "rejected",
+    );
+    writer.write([{ type: "plan_ready", revision, dialog }]);
+  }, { followLink: false });
+}
+
+/** Records that a dialog is over: with the text that was approved in it, or with no word. */
+export async function closeDialog(handle: Handle, approvedText?: string): Promise<void> {
+  await withPlan(handle, async (plan, writer) => {
+    const last = plan.revisions.at(-1);
+    if (approvedText === undefined) {
+      if (plan.review.dialog) writer.write([{ type: "dismissed", revision: last!.revision }]);
+    } else if (last?.state !== "approved" || plan.text !== approvedText) {
+      const text = checkSize(approvedText).toWellFormed();
+      const revision = await putText(handle, plan, writer, text, last?.state === "rejected");
+      writer.write([{ type: "verdict", revision, approved: true, in_dialog: true }]);
+    }
+  });
+}

@@ -1,0 +1,95 @@
+import { resolve } from "@std/path";
+import { ConflictError, InputError } from "../base/errors.ts";
+import { checkId, randomId } from "../base/ids.ts";
+import { quote } from "../base/text.ts";
+import { ownEntry } from "../catalog/entries.ts";
+import { Handle } from "../catalog/handle.ts";
+import type { Draft } from "../catalog/journal.ts";
+import type { Store } from "../catalog/store.ts";
+import { DETAIL_NAMES } from "../events/stored.ts";
+import type { Details } from "../events/types.ts";
+import { isAlive } from "../progress/liveness.ts";
+import { modelOf, overviewOf } from "../progress/overview.ts";
+import { SUMMARY } from "../progress/summary.ts";
+import { OWN } from "../sources/logbook.ts";
+import { treeOf } from "./nodes.ts";
+
+/** A new session. Its `cwd` is by default the current directory, and its `id` a random one. */
+export type NewSession = Details & {
+  id?: string;
+  /** Reopens the session with this id if there is one, unless its process still runs. */
+  resume?: boolean;
+};
+
+/** The details in `given`, checked, and nothing else of it. */
+export function checkDetails(store: Store, given: Details): Details {
+  const details: Record<string, unknown> = {};
+  for (const name of [...DETAIL_NAMES, "pinned"] as const) {
+    const type = name === "pinned" ? "boolean" : "string";
+    if (typeof given[name] === type) details[name] = given[name];
+    else if (given[name] !== undefined) {
+      throw new InputError(`Cannot set ${name} to ${quote(given[name])}: give a ${type}`);
+    }
+  }
+  if (given.base?.startsWith("-")) {
+    throw new InputError(
+      `Cannot use ${quote(given.base)} as the base: give a branch, tag or commit`,
+    );
+  }
+  if (given.cwd) details.cwd = resolve(store.cwd, given.cwd.trim());
+  return details;
+}
+
+/** Creates a session that begins with `first`, or adds `first` to one that is resumed. */
+export async function createSession(
+  store: Store,
+  options: NewSession,
+  first: Draft[] = [],
+  clonedFrom?: string,
+): Promise<Handle> {
+  const details = checkDetails(store, options);
+  if (options.resume && options.id === undefined) {
+    throw new InputError("Cannot resume a session without its id: give --id too");
+  }
+  const id = checkId(options.id ?? randomId());
+  const handle = new Handle(store, ownEntry(store, OWN, id));
+  const { journal } = handle;
+  await journal.locked(async () => {
+    const writer = options.resume ? journal.writer() : undefined;
+    if (!writer) {
+      return await journal.create({ cwd: store.cwd, ...details, cloned_from: clonedFrom }, first);
+    }
+
+    const { process } = (await writer.look(SUMMARY)).progress.memory;
+    const reopening: Draft[] = [{ type: "details", ...details }];
+    // The process that `logbook run` started for a session may resume it freely.
+    const isInside = store.env.LOGBOOK_SESSION === id && first.length === 0;
+    if (!process || !isInside) {
+      if (process && await isAlive(process)) {
+        throw new ConflictError(
+          `Cannot resume session ${
+            quote(id)
+          }: its process ${process.pid} still runs, so end that first`,
+        );
+      }
+      if (process) reopening.push({ type: "process", process: null });
+      reopening.push({ type: "resumed" });
+    }
+    writer.write([...reopening, ...first]);
+  });
+  return handle;
+}
+
+/** A new session with the active path of another, from any source, and none of its usage. */
+export async function cloneSession(handle: Handle, options: NewSession): Promise<Handle> {
+  const overview = await overviewOf(handle);
+  const { name, provider, cwd } = overview.details;
+  const copies = (await treeOf(handle)).path().map(({ role, content, model }): Draft => (
+    { type: "message", id: randomId(), role, content, model: model ?? undefined }
+  ));
+  const kept = { name, provider, model: modelOf(overview) || undefined, cwd };
+  const given = { ...checkDetails(handle.store, options), id: options.id };
+  const { source, id } = handle.entry;
+  const drafts = copies.concat({ type: "inherited" });
+  return await createSession(handle.store, { ...kept, ...given }, drafts, `${source}:${id}`);
+}

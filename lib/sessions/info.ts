@@ -1,0 +1,129 @@
+import { compareTimes } from "../base/time.ts";
+import { findEntries } from "../catalog/entries.ts";
+import { Handle } from "../catalog/handle.ts";
+import type { View } from "../catalog/reading.ts";
+import { hasTokens, noUsage, sumUsage } from "../events/content.ts";
+import { Tree } from "../events/tree.ts";
+import type { SubagentTask } from "../events/types.ts";
+import { resumeCommand } from "../progress/inbox.ts";
+import { type Overview, overviewOf, overviews, type Phase } from "../progress/overview.ts";
+import { agentOf } from "../progress/select.ts";
+import { type SessionSummary, summarize } from "./list.ts";
+
+/** Sums over the active branch, compacted messages included. A turn is a node with tokens. */
+export type SessionStats = {
+  turns: number;
+  input: number;
+  output: number;
+  cache_read: number;
+  cache_write: number;
+  duration_ms: number;
+  subagent_count: number;
+  subagent_input: number;
+  subagent_output: number;
+};
+
+/** All that is known of a session but its messages. */
+export type SessionInfo = SessionSummary & {
+  agent: string;
+  phase: Phase;
+  parent: string | null;
+  pinned: boolean;
+  provider: string;
+  effort: string;
+  /** Newest first, without repeats, 50 at most. */
+  files_read: string[];
+  subagents: SubagentTask[];
+  /** The command that resumes the session in its own tool. */
+  resume: string | null;
+  stats: SessionStats;
+};
+
+interface Work {
+  tree: Tree;
+  files: string[];
+  tasks?: SubagentTask[];
+}
+
+const MAX_FILES = 50;
+
+const WORK: View<Work> = {
+  depth: "full",
+  start: () => ({ tree: new Tree(), files: [] }),
+  step(work, event) {
+    if (event.type === "subagents") work.tasks = event.tasks;
+    if (event.type === "file_read" && event.path) {
+      work.files = [event.path, ...work.files.filter((path) => path !== event.path)].slice(
+        0,
+        MAX_FILES,
+      );
+    }
+    return work.tree.add(event.type === "message" ? { ...event, content: [] } : event);
+  },
+};
+
+export async function sessionInfo(handle: Handle): Promise<SessionInfo> {
+  const overview = await overviewOf(handle);
+  const { details } = overview;
+  const { tree, files, tasks } = await handle.conversation(WORK);
+  const subagents = tasks ?? await childrenOf(handle);
+  const sum = (name: "input_tokens" | "output_tokens"): number =>
+    subagents.reduce((total, task) => total + (Number(task[name]) || 0), 0);
+  return {
+    ...await summarize(handle.store, overview),
+    agent: agentOf(overview),
+    phase: overview.phase,
+    parent: details.parent || null,
+    pinned: details.pinned ?? false,
+    provider: details.provider ?? "",
+    effort: details.effort ?? "",
+    files_read: files,
+    subagents,
+    resume: resumeCommand(handle.entry),
+    stats: {
+      ...statsOf(tree),
+      subagent_count: subagents.length,
+      subagent_input: sum("input_tokens"),
+      subagent_output: sum("output_tokens"),
+    },
+  };
+}
+
+function statsOf(tree: Tree): Omit<SessionStats, `subagent_${string}`> {
+  const turns = tree.branch().filter(({ usage }) => hasTokens(usage));
+  const { input, output, cache_read, cache_write } = turns.map(({ usage }) => usage!).reduce(
+    sumUsage,
+    noUsage(),
+  );
+  const duration_ms = turns.reduce((total, node) => total + node.duration_ms, 0);
+  return { turns: turns.length, input, output, cache_read, cache_write, duration_ms };
+}
+
+/** Tools that keep no list of tasks give each subagent a session of its own. */
+async function childrenOf({ store, entry, isOwn }: Handle): Promise<SubagentTask[]> {
+  if (isOwn) return [];
+  const all = await overviews(store, await findEntries(store, entry.source), { quiet: true });
+  const children = all.filter(({ details }) => details.parent === entry.id)
+    .sort((a, b) => compareTimes(a.summary.created, b.summary.created));
+  const tasks: SubagentTask[] = [];
+  for (const child of children) {
+    const { input, output } = statsOf(
+      (await new Handle(store, child.entry).conversation(WORK)).tree,
+    );
+    tasks.push({
+      task_id: child.entry.id,
+      name: child.details.title ?? child.summary.preview ?? "",
+      status: statusOf(child),
+      created_at: child.summary.created,
+      input_tokens: input,
+      output_tokens: output,
+      summary: child.summary.progress.last_note,
+    });
+  }
+  return tasks;
+}
+
+function statusOf({ phase }: Overview): string {
+  if (phase === "running" || phase === "waiting") return "running";
+  return phase === "failed" || phase === "lost" ? "failed" : "completed";
+}

@@ -1,0 +1,49 @@
+import { pathOf } from "../catalog/entries.ts";
+import type { Store } from "../catalog/store.ts";
+import { checkCount } from "../base/text.ts";
+import { modelOf, newestFirst, type Overview, overviews } from "../progress/overview.ts";
+import { previewFor } from "../progress/preview.ts";
+import { inFolder } from "../progress/select.ts";
+
+/** One session in a list. */
+export type SessionSummary = {
+  id: string;
+  source: string;
+  name: string;
+  /** The start of the first prompt on the active branch. */
+  preview: string;
+  created: string | null;
+  updated: string | null;
+  path: string;
+  /** On all branches. */
+  message_count: number;
+  model: string;
+  cwd: string;
+};
+
+/** Which sessions to list: by default all of them. `cwd` matches exactly, without subfolders. */
+export type ListOptions = { cwd?: string; limit?: number };
+
+export async function listSessions(store: Store, options: ListOptions): Promise<SessionSummary[]> {
+  const limit = checkCount(options.limit ?? Infinity, "limit");
+  const chosen = inFolder(store, await overviews(store), options.cwd).sort(newestFirst);
+  const list: SessionSummary[] = [];
+  for (const overview of chosen.slice(0, limit)) list.push(await summarize(store, overview));
+  return list;
+}
+
+export async function summarize(store: Store, overview: Overview): Promise<SessionSummary> {
+  const { entry, details, summary } = overview;
+  return {
+    id: entry.id,
+    source: entry.source,
+    name: details.name || details.title || "",
+    preview: await previewFor(store, overview),
+    created: summary.created || null,
+    updated: overview.updated || null,
+    path: pathOf(entry),
+    message_count: summary.messages,
+    model: modelOf(overview),
+    cwd: details.cwd ?? "",
+  };
+}

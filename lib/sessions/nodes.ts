@@ -1,0 +1,28 @@
+import type { Handle } from "../catalog/handle.ts";
+import type { View } from "../catalog/reading.ts";
+import { type Node, Tree } from "../events/tree.ts";
+
+/** A node in a listing of the whole tree. */
+export type TreeNode = Node & {
+  /** The next message goes under this node. */
+  active: boolean;
+  /** It is on the active path, and not compacted. */
+  on_path: boolean;
+};
+
+export const TREE: View<Tree> = {
+  depth: "full",
+  start: () => new Tree(),
+  step: (tree, event) => tree.add(event),
+};
+
+export function treeOf(handle: Handle): Promise<Tree> {
+  return handle.conversation(TREE);
+}
+
+export function flatten(tree: Tree): TreeNode[] {
+  const path = new Set(tree.path());
+  return tree.depthFirst().map((node) => (
+    { ...node, active: node === tree.active, on_path: path.has(node) }
+  ));
+}

@@ -1,0 +1,61 @@
+import { causeOf, InputError } from "../base/errors.ts";
+import { parseJson } from "../base/json.ts";
+import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
+import { isBlank, plural } from "../base/text.ts";
+import type { Handle } from "../catalog/handle.ts";
+import { blocksOf, LF } from "../disk/lines.ts";
+import { asUtf8, type Chunks } from "../disk/read.ts";
+import { checkEvents } from "../events/input.ts";
+import { recordEvents } from "./write.ts";
+
+/** Records JSON Lines as they arrive, up to the first bad one, and gives how many there were. */
+export async function recordLines(handle: Handle, chunks: Chunks): Promise<number> {
+  let stored = 0;
+  let line = 0;
+  const batch: unknown[] = [];
+  const flush = async (): Promise<void> => {
+    const events = batch.splice(0);
+    if (events.length > 0) stored += (await recordEvents(handle, events, () => "the event")).length;
+  };
+  await handle.change("add to", () => {});
+  try {
+    for await (const { kind, bytes } of blocksOf(asUtf8(chunks))) {
+      if (kind === "overlong") {
+        throw refusal(line + 1, `it is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`);
+      }
+      try {
+        for (let start = 0, end = 0; start < bytes.length; start = end) {
+          end = bytes.indexOf(LF, start) + 1 || bytes.length;
+          const event = parseLine(bytes.subarray(start, end), ++line);
+          if (event !== undefined) batch.push(...await checkEvents([event], () => `line ${line}`));
+        }
+      } finally {
+        await flush();
+      }
+    }
+  } catch (error) {
+    if (error instanceof Error) error.message += `; ${plural(stored, "event")} stored before it`;
+    throw error;
+  }
+  return stored;
+}
+
+const strict = new TextDecoder("utf-8", { fatal: true });
+
+function parseLine(bytes: Uint8Array, line: number): unknown {
+  let text: string;
+  try {
+    text = strict.decode(bytes);
+  } catch {
+    throw refusal(line, "it is not UTF-8 text");
+  }
+  try {
+    return isBlank(text) ? undefined : parseJson(text);
+  } catch (error) {
+    throw refusal(line, `it is not JSON (${causeOf(error).replace(/\s+/g, " ")})`);
+  }
+}
+
+function refusal(line: number, cause: string): InputError {
+  return new InputError(`Cannot store line ${line}: ${cause}`);
+}

@@ -1,0 +1,87 @@
+import { InputError, NotFoundError } from "../base/errors.ts";
+import { randomId } from "../base/ids.ts";
+import { quote } from "../base/text.ts";
+import type { Handle } from "../catalog/handle.ts";
+import type { Draft } from "../catalog/journal.ts";
+import type { View } from "../catalog/reading.ts";
+import { checkEvents } from "../events/input.ts";
+import { type Details, type Ending, ENDINGS } from "../events/types.ts";
+import { checkDetails } from "./create.ts";
+
+/** The id that each keyed write gave, or `null` if it gave none. */
+export const KEYS: View<Map<string, string | null>> = {
+  depth: "outline",
+  start: () => new Map(),
+  step(keys, event) {
+    if (event.key !== undefined) keys.set(event.key, "id" in event ? event.id : null);
+  },
+};
+
+const NODE_IDS: View<string[]> = {
+  depth: "outline",
+  start: () => [],
+  step(ids, event) {
+    if (event.type === "message" || event.type === "compaction") ids.push(event.id);
+  },
+};
+
+/** Stores all the events or none, and gives the node id of each message. */
+export function recordEvents(
+  handle: Handle,
+  events: readonly unknown[],
+  label: (index: number) => string,
+): Promise<(string | null)[]> {
+  // Checked in turn under the lock, so that calls which do not wait for each other stay in order.
+  return handle.change("add to", async ({ write, look }) => {
+    const checked = await checkEvents(events, label);
+    const stored = checked.some(({ key }) => key !== undefined) ? await look(KEYS) : undefined;
+    const keyed = new Map<string, string | null>();
+    const drafts: Draft[] = [];
+    const ids = checked.map((event) => {
+      const { key } = event;
+      if (key !== undefined && stored!.has(key)) return stored!.get(key)!;
+      if (key !== undefined && keyed.has(key)) return keyed.get(key)!;
+      const id = event.type === "message" ? randomId() : null;
+      drafts.push((id ? { id, parent: null, ...event } : event) as Draft);
+      if (key !== undefined) keyed.set(key, id);
+      return id;
+    });
+    write(drafts);
+    return ids;
+  });
+}
+
+/** Makes a node active: one named by its id or the start of it, or the root. */
+export function fork(handle: Handle, node: string | null): Promise<void> {
+  return handle.change("fork", async ({ write, look }) => {
+    if (node === null) return write([{ type: "fork", node }]);
+    const matches = node ? (await look(NODE_IDS)).filter((id) => id.startsWith(node)) : [];
+    if (matches.length === 1 || matches.includes(node)) {
+      return write([{ type: "fork", node: matches.includes(node) ? node : matches[0] }]);
+    }
+    const action = `Cannot fork at ${quote(node)}`;
+    if (matches.length > 1) {
+      throw new InputError(`${action}: it matches ${matches.length} nodes, so give more of the id`);
+    }
+    throw new NotFoundError(
+      `${action}: this session has no such node; \`logbook session tree\` shows them`,
+    );
+  });
+}
+
+export async function setDetails(handle: Handle, given: Details): Promise<void> {
+  const details = checkDetails(handle.store, given);
+  if (Object.keys(details).length === 0) {
+    throw new InputError("Cannot change the session: name at least one detail to set");
+  }
+  await handle.annotate(({ write }) => write([{ type: "details", ...details }]));
+}
+
+export async function endSession(handle: Handle, as: Ending): Promise<void> {
+  if (!ENDINGS.includes(as)) {
+    throw new InputError(
+      `Cannot end a session as ${quote(as)}: choose one of ${ENDINGS.join(", ")}`,
+    );
+  }
+  await handle.change("end", ({ write }) => write([{ type: "ended", as }]));
+}
