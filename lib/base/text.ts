@@ -103,6 +103,16 @@ export function clipBytes(text: string, max: number): string {
   return text;
 }
 
+// Whole escape sequences go, and then every control character and override of text direction.
+const ESCAPES =
+  // deno-lint-ignore no-control-regex
+  /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text that cannot command a terminal or disguise itself. Line feeds and tabs stay. */
+export function sanitize(text: string): string {
+  return text.replace(ESCAPES, "");
+}
+
 /** Orders strings by code unit, the same in every locale. */
 export function compare(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;

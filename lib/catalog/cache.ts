@@ -57,30 +57,32 @@ export class Cache {
 
   async save(): Promise<void> {
     for (const shard of this.#shards.values()) {
-      if (!shard.changed) continue;
-      shard.changed = false;
-      try {
-        const body = toBytes(JSON.stringify([...shard.readings.values()]));
-        const path = join(this.#folder!, shard.name);
-        await replaceFile(this.#disk, path, [toBytes(`${sealOf(body)}\n`), body]);
-      } catch {
-        // The next reader folds these logs again.
-      }
+      // If it cannot be written, the next reader folds these logs again.
+      if (shard.changed) await this.#write(shard).catch(() => {});
     }
   }
 
   /** For each file that holds readings of logs that are gone, how many and how to drop them. */
-  deadEntries(): { path: string; count: number; drop(): void }[] {
+  deadEntries(): { path: string; count: number; drop(): Promise<void> }[] {
     const names = this.#folder ? entriesOf(this.#folder).map(({ name }) => name) : [];
     return names.filter((name) => SHARD_NAME.test(name)).flatMap((name) => {
       const shard = this.#shard(name);
       const dead = [...shard.readings.keys()].filter((path) => !existsSync(path));
-      const drop = (): void => {
+      const drop = (): Promise<void> => {
         for (const path of dead) shard.readings.delete(path);
-        shard.changed = true;
+        return this.#write(shard);
       };
       return dead.length > 0 ? { path: join(this.#folder!, name), count: dead.length, drop } : [];
     });
+  }
+
+  async #write(shard: Shard): Promise<void> {
+    shard.changed = false;
+    const body = toBytes(JSON.stringify([...shard.readings.values()]));
+    await replaceFile(this.#disk, join(this.#folder!, shard.name), [
+      toBytes(`${sealOf(body)}\n`),
+      body,
+    ]);
   }
 
   #shard(name: string): Shard {

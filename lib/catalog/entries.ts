@@ -36,7 +36,11 @@ export function ownEntry(store: Store, source: string, id: string): Entry {
 }
 
 /** Every session, or those of one source. A session that is in several places counts once. */
-export async function findEntries(store: Store, only?: string): Promise<Entry[]> {
+export async function findEntries(
+  store: Store,
+  only?: string,
+  warn = store.warn,
+): Promise<Entry[]> {
   const entries = new Map<string, Entry>();
   const add = (source: string, role: "log" | "companion", found: Found, archived = false): void => {
     if (only && source !== only) return;
@@ -54,16 +58,13 @@ export async function findEntries(store: Store, only?: string): Promise<Entry[]>
   const places = store.places();
   const kinds = new Set(places.map(({ source }) => source.kind));
   // The store's companions belong to their sessions even where its own sessions are not wanted.
-  for (
-    const log of kinds.has(OWN) && places.some(({ root }) => root === store.dir)
-      ? []
-      : ownLogs(store.dir, store.warn)
-  ) {
+  const readsStore = places.some(({ source, root }) => source.kind === OWN && root === store.dir);
+  for (const log of readsStore ? [] : ownLogs(store.dir, warn)) {
     if (log.about !== OWN && kinds.has(log.about)) add(log.about, "companion", log);
   }
   for (const { source, root, archived } of places) {
     if (only && source.kind !== only && source.kind !== OWN) continue;
-    for (const found of await source.discover(root, store.warn)) {
+    for (const found of await source.discover(root, warn)) {
       const about = (found as OwnLog).about ?? source.kind;
       add(about, about === source.kind ? "log" : "companion", found, archived);
     }

@@ -17,6 +17,8 @@ export interface FoldOptions extends ReadingOptions {
   quiet?: boolean;
   /** Leaves the cache on disk as it is. */
   dry?: boolean;
+  /** Takes each reading as it is done, for callers that cannot hold them all. */
+  onReading?: (reading: Reading<unknown>) => void;
   /** Told of each session that cannot be read, in place of a warning. */
   onFailure?: (found: Found, error: unknown) => void;
 }
@@ -56,7 +58,8 @@ export async function foldAll<State>(
       const reading = await readOn(found, view, slot.reading, { ...options, onRead });
       if (!reading) continue;
       slot.put(reading);
-      readings.set(found, reading);
+      if (options.onReading) options.onReading(reading);
+      else readings.set(found, reading);
     } catch (error) {
       fail(found, error);
     }

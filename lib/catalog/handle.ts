@@ -34,7 +34,7 @@ export class Handle {
   async refresh(): Promise<Entry> {
     if (this.isOwn) return this.entry;
     const entries = await findEntries(this.store, this.entry.source);
-    return this.entry = entries.find(({ id }) => id === this.entry.id) ?? this.entry;
+    return this.entry = { ...this.entry, ...entries.find(({ id }) => id === this.entry.id) };
   }
 
   /** Folds the conversation's log. */

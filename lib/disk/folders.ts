@@ -1,5 +1,6 @@
 import { SEPARATOR } from "@std/path";
 import { causeOf, unlessMissing } from "../base/errors.ts";
+import { isCompressed } from "./read.ts";
 
 /** Something that was skipped, and why. */
 export type Warning = { path: string; message: string; line?: number; offset?: number };
@@ -8,7 +9,7 @@ export type Warn = (warning: Warning) => void;
 
 /** An entry of a folder. */
 export interface Item {
-  /** Without `.gz` or `.zst`, so that a compressed file stands in for its original. */
+  /** Without `.gz` or `.zst`, so that a compressed file stands in for a missing original. */
   name: string;
   path: string;
   isFolder: boolean;
@@ -28,16 +29,22 @@ export function listFolder(folder: string, warn: Warn): Item[] {
       warn({ path, message: `skipped: ${causeOf(error)}` });
     }
   };
-  const items = new Map<string, Item>();
-  for (const entry of attempt(folder, () => entriesOf(folder)) ?? []) {
+  const entries = attempt(folder, () => entriesOf(folder)) ?? [];
+  const items: Item[] = [];
+  let names: Set<string> | undefined;
+  for (const entry of entries) {
     const path = folder + SEPARATOR + entry.name;
     const info = entry.isSymlink ? attempt(path, () => Deno.statSync(path)) : entry;
     if (!info) continue;
-    const name = info.isDirectory ? entry.name : entry.name.replace(/\.(gz|zst)$/, "");
-    const isStandIn = name !== entry.name && items.has(name);
-    if (!isStandIn) items.set(name, { name, path, isFolder: info.isDirectory });
+    let { name } = entry;
+    if (!info.isDirectory && isCompressed(name)) {
+      const original = name.slice(0, name.lastIndexOf("."));
+      names ??= new Set(entries.map(({ name }) => name));
+      if (!names.has(original)) name = original;
+    }
+    items.push({ name, path, isFolder: info.isDirectory });
   }
-  return [...items.values()];
+  return items;
 }
 
 /** The files at most `depth` folders below `folder`. The bound also ends a loop of symlinks. */

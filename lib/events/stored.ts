@@ -106,10 +106,12 @@ export function flawIn(record: Fields): string | undefined {
   }
 }
 
+export class NewerFormatError extends Error {}
+
 /** Throws if `record` is the header of a log that this release must leave alone. */
 export function refuseNewerFormat(record: Fields): void {
   if (record.type !== "session" || !(Number(record.format) > FORMAT)) return;
-  throw new Error(
+  throw new NewerFormatError(
     `its format version is ${quote(record.format)} and this logbook knows only ${FORMAT}, ` +
       "so upgrade logbook",
   );

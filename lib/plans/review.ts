@@ -16,11 +16,13 @@ import { nextRevision, PLAN } from "./revisions.ts";
 export async function withPlan(
   handle: Handle,
   work: (plan: Current, writer: Writer) => void | Promise<void>,
-  { followLink = true, time }: { followLink?: boolean; time?: string } = {},
+  { followLink = true } = {},
 ): Promise<Current> {
   const { journal, store } = handle;
   if (handle.isOwn && !journal.exists()) {
-    await journal.locked(() => journal.exists() || journal.create({ cwd: store.cwd, time }));
+    await journal.locked(async () => {
+      if (!journal.exists()) await journal.create({ cwd: store.cwd });
+    });
   }
   return await handle.annotate(async (writer) => {
     const plan = await catchUp(handle, writer, followLink);

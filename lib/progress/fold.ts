@@ -32,7 +32,8 @@ export interface Memory {
   numbered?: boolean;
   /** The phase comes from the end of the session and not of a turn. */
   ended?: boolean;
-  process?: Process;
+  /** `logbook run` records itself and then its child. The session lives while either does. */
+  processes?: Process[];
   questions?: OpenQuestion[];
   plan?: LatestPlan;
   /** When a person last withdrew what was open. */
@@ -93,7 +94,7 @@ export function foldProgress(
 /** The same fold in place. Without `lines`, none are made. */
 export function stepProgress(state: State, event: Event, lines?: ProgressLine[]): void {
   // logbook's own logs are in order whatever times their writers gave. Others can run backwards.
-  if (event.type !== "plan_swept" && event.time) {
+  if (event.time && !isUpkeep(event)) {
     state.last_activity = event.seq ? event.time : later(state.last_activity, event.time);
   }
   const say: Say | undefined = lines && ((kind, said) => {
@@ -105,6 +106,12 @@ export function stepProgress(state: State, event: Event, lines?: ProgressLine[])
     stepWork(state, event, say);
     stepReview(state.memory, event, say);
   }
+}
+
+/** What is done to a session from outside does not make it any younger. */
+function isUpkeep(event: Event): boolean {
+  return event.type === "plan_swept" || event.type === "transcript" ||
+    (event.type === "session" && event.source !== undefined);
 }
 
 function stepMessage(state: State, message: EventOf<"message">, say?: Say): void {
@@ -141,7 +148,8 @@ function stepMessage(state: State, message: EventOf<"message">, say?: Say): void
   if (phase && !memory.marked) state.phase = phase;
 }
 
-function gistOf(input: unknown): string {
+/** The one line of a tool call's input that says most about it. */
+export function gistOf(input: unknown): string {
   if (typeof input === "string") return firstLine(input);
   for (const name of GIST_FIELDS) {
     const gist = firstLine(asText(asFields(input)[name]));
@@ -203,8 +211,8 @@ function stepWork(state: State, event: Event, say?: Say): void {
       state.queued++;
       return say?.("turn", "message sent");
     case "process":
-      memory.process = event.process ?? undefined;
-      if (event.process) setPhase(state, "running");
+      if (event.process && !memory.processes) setPhase(state, "running");
+      memory.processes = event.process ? [...memory.processes ?? [], event.process] : undefined;
       break;
     case "resumed":
       setPhase(state, "open");

@@ -105,14 +105,14 @@ export async function overviewOf(handle: Handle): Promise<Overview> {
 
 function isUnsettled(summary: Summary | undefined): boolean {
   const memory = summary?.progress.memory;
-  return !!(memory?.process || memory?.questions || memory?.plan?.ready !== undefined);
+  return !!(memory?.processes || memory?.questions || memory?.plan?.ready !== undefined);
 }
 
 async function settle(store: Store, overview: Overview): Promise<void> {
   const { entry, summary, notes } = overview;
   const { memory } = summary.progress;
   const claims: Claim[] = entry.log?.facts?.claims ??
-    (memory.process ? [{ process: memory.process }] : []);
+    memory.processes?.map((process) => ({ process })) ?? [];
   let live: Claim | undefined;
   for (const claim of claims) {
     overview.alive = await isAlive(claim.process);

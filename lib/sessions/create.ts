@@ -60,19 +60,20 @@ export async function createSession(
       return await journal.create({ cwd: store.cwd, ...details, cloned_from: clonedFrom }, first);
     }
 
-    const { process } = (await writer.look(SUMMARY)).progress.memory;
+    const { processes = [] } = (await writer.look(SUMMARY)).progress.memory;
     const reopening: Draft[] = [{ type: "details", ...details }];
     // The process that `logbook run` started for a session may resume it freely.
     const isInside = store.env.LOGBOOK_SESSION === id && first.length === 0;
-    if (!process || !isInside) {
-      if (process && await isAlive(process)) {
+    if (processes.length === 0 || !isInside) {
+      for (const process of processes) {
+        if (!await isAlive(process)) continue;
         throw new ConflictError(
           `Cannot resume session ${
             quote(id)
           }: its process ${process.pid} still runs, so end that first`,
         );
       }
-      if (process) reopening.push({ type: "process", process: null });
+      if (processes.length > 0) reopening.push({ type: "process", process: null });
       reopening.push({ type: "resumed" });
     }
     writer.write([...reopening, ...first]);

@@ -34,6 +34,8 @@ export interface Source<State = unknown> {
   resume?(id: string): string[];
   /** The variable in which the tool tells the commands that it runs their session. */
   readonly sessionVariable?: string;
+  /** Called when an MCP server starts. Its result tells a call's session, if this tool made it. */
+  mcpCaller?(host: Host): (meta: Fields) => string | undefined | Promise<string | undefined>;
 }
 
 /** A session as a source found it, before any log is read. */

@@ -1,20 +1,13 @@
-/** Where Claude Code keeps its sessions and the state of its running processes. */
+/** Where Claude Code keeps its sessions. */
 import { dirname, join } from "@std/path";
 import { homeFolder, homeOf } from "../../base/host.ts";
-import { asAmount, asText } from "../../base/json.ts";
-import { toUtc } from "../../base/time.ts";
 import { filesUnder, type Item, listFolder, pathNamed, type Warn } from "../../disk/folders.ts";
-import { readDocument } from "../../disk/records.ts";
 import type { Claim, Found, Source } from "../source.ts";
 import { begin, decode, type State } from "./decode.ts";
+import { followCaller, readClaims } from "./processes.ts";
 import { OUTLINE, USAGE } from "./shapes.ts";
 
 const NESTING = 6;
-const PHASES = new Map<unknown, Claim["phase"]>([
-  ["busy", "running"],
-  ["idle", "open"],
-  ["waiting", "waiting"],
-]);
 
 export const claudeCode: Source<State> = {
   kind: "claude-code",
@@ -32,6 +25,7 @@ export const claudeCode: Source<State> = {
   foldersOf: ({ id, files }, root) => [join(dirname(files.at(-1)!), id), join(root, "tasks", id)],
   resume: (id) => id.startsWith("agent-") ? [] : ["claude", "--resume", id],
   sessionVariable: "CLAUDE_CODE_SESSION_ID",
+  mcpCaller: (host) => followCaller(host, claudeCode.roots(host)[0]),
 };
 
 async function discover(root: string, warn: Warn): Promise<Found<State>[]> {
@@ -70,22 +64,7 @@ async function discover(root: string, warn: Warn): Promise<Found<State>[]> {
   return found;
 }
 
-/** What each process says in `sessions/<pid>.json`, by session. */
-async function readClaims(root: string, warn: Warn): Promise<Map<string, Claim[]>> {
-  const claims = new Map<string, Claim[]>();
-  for (const { name, path } of listFolder(join(root, "sessions"), warn)) {
-    if (!/^\d+\.json$/.test(name)) continue;
-    // The file is rewritten in place and removed on exit. Without it, the log alone decides.
-    const state = await readDocument(path).catch(() => undefined);
-    if (!state || !asAmount(state.pid)) continue;
-    const id = asText(state.sessionId);
-    const ticks = /^\d+$/.test(asText(state.procStart)) ? Number(state.procStart) : undefined;
-    claims.set(id, [...claims.get(id) ?? [], {
-      process: { pid: asAmount(state.pid), seen: toUtc(state.startedAt), ticks },
-      phase: PHASES.get(state.status),
-      since: toUtc(state.statusUpdatedAt),
-      waitingFor: asText(state.waitingFor),
-    }]);
-  }
-  return claims;
+/** The session whose log a hook has named. */
+export function sessionAt(id: string, path: string): Found<State> {
+  return { source: claudeCode, id, files: [path], begin: () => begin(id) };
 }

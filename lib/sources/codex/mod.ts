@@ -28,6 +28,7 @@ export const codex: Source<State> = {
   ],
   resume: (id) => ["codex", "resume", id],
   sessionVariable: "CODEX_THREAD_ID",
+  mcpCaller: () => (meta) => asText(meta.threadId),
 };
 
 function folders(root: string): string[] {

@@ -1,0 +1,84 @@
+/** What a search looks for: in decoded text exactly, and in raw JSON roughly but never too little. */
+import { causeOf, InputError } from "../base/errors.ts";
+import { quote, toBytes } from "../base/text.ts";
+import { finderIn, MAX_NEEDLE_BYTES } from "../disk/kernel.ts";
+
+export interface Pattern {
+  regex: RegExp;
+  /** False only if no string in these lines of JSON can match. Absent where that cannot be told. */
+  mayMatch?: (lines: Uint8Array) => boolean;
+}
+
+const UNICODE_ESCAPE = toBytes("\\u");
+
+export function compilePattern(
+  text: string,
+  options: { regex?: boolean; ignoreCase?: boolean },
+): Pattern {
+  if (typeof text !== "string" || text === "") {
+    throw new InputError("Cannot search for nothing: give some text");
+  }
+  const flags = options.ignoreCase ? "i" : "";
+  if (options.regex) return { regex: regexOf(text, `${flags}m`) };
+  // An accent may be stored as part of its letter or after it.
+  const forms = [...new Set([text, text.normalize("NFC"), text.normalize("NFD")])];
+  const regex = new RegExp(
+    forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"),
+    flags,
+  );
+  const runs = [...new Set(forms.map((form) => plainRunIn(form, !!options.ignoreCase)))];
+  return { regex, mayMatch: runs.includes("") ? undefined : roughTest(runs, !!options.ignoreCase) };
+}
+
+function regexOf(source: string, flags: string): RegExp {
+  try {
+    return new RegExp(source, `${flags}u`);
+  } catch {
+    // Unicode mode refuses harmless habits such as `\-`.
+  }
+  try {
+    return new RegExp(source, flags);
+  } catch (error) {
+    const cause = causeOf(error).replace(/^.*: /s, "").toLowerCase();
+    throw new InputError(
+      `Cannot read the pattern ${quote(source)}: ${cause}; without --regex it is plain text`,
+    );
+  }
+}
+
+/** The longest stretch that JSON writes either as it is or with `\u` escapes. */
+function plainRunIn(text: string, ignoreCase: boolean): string {
+  const isPlain = (char: string): boolean =>
+    char >= " " && !'"\\/'.includes(char) &&
+    (!ignoreCase || char < "\x80" || char.toLowerCase() === char.toUpperCase());
+  const runs = Array.from(text, (char) => isPlain(char) ? char : "\n").join("").split("\n");
+  const longest = runs.reduce((a, b) => b.length > a.length ? b : a);
+  return Array.from(longest).slice(0, MAX_NEEDLE_BYTES / 4).join("");
+}
+
+function roughTest(runs: string[], ignoreCase: boolean): (lines: Uint8Array) => boolean {
+  const needles = runs.map(toBytes);
+  const all = runs.join("");
+  const units = new Set(
+    (ignoreCase ? all.toLowerCase() + all.toUpperCase() : all).split("").map((unit) =>
+      unit.charCodeAt(0)
+    ),
+  );
+  return (lines) => {
+    const find = finderIn(lines);
+    if (needles.some((needle) => find(needle, 0, ignoreCase) >= 0)) return true;
+    for (let at = -2; (at = find(UNICODE_ESCAPE, at + 2, false)) >= 0;) {
+      if (units.has(hexAt(lines, at + 2))) return true;
+    }
+    return false;
+  };
+}
+
+function hexAt(bytes: Uint8Array, start: number): number {
+  let value = 0;
+  // The low four bits of a digit are its value, and those of a letter are nine less.
+  for (let at = start; at < start + 4; at++) {
+    value = 16 * value + (bytes[at] & 15) + 9 * (bytes[at] >> 6);
+  }
+  return value;
+}

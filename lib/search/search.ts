@@ -1,0 +1,152 @@
+import { InputError } from "../base/errors.ts";
+import { checkCount, compare, quote } from "../base/text.ts";
+import { compareTimes, formatUtc } from "../base/time.ts";
+import { Zone } from "../base/zone.ts";
+import { type Entry, findEntries, logsOf } from "../catalog/entries.ts";
+import { sizeOf, skip } from "../catalog/fold.ts";
+import { damageIn, readOn } from "../catalog/reading.ts";
+import type { Store } from "../catalog/store.ts";
+import { blocksOf } from "../disk/lines.ts";
+import { textOf } from "../disk/read.ts";
+import { type Role, ROLES } from "../events/types.ts";
+import { overviews } from "../progress/overview.ts";
+import { inFolder } from "../progress/select.ts";
+import type { Found } from "../sources/source.ts";
+import { type Match, matchesOf } from "./hits.ts";
+import { compilePattern, type Pattern } from "./pattern.ts";
+
+/** How and where to search. */
+export type SearchOptions = {
+  ignoreCase?: boolean;
+  /** Reads the text as a JavaScript regular expression. */
+  regex?: boolean;
+  role?: Role;
+  /** Only sessions in this directory. */
+  cwd?: string;
+  /** A date, a time or an age such as `2w`. */
+  since?: string | Date;
+  limit?: number;
+};
+
+/** A message that holds the text. `node` is `null` for a plan, a question or an answer. */
+export type SearchHit = {
+  session: string;
+  source: string;
+  node: string | null;
+  role: Role;
+  time: string | null;
+  snippet: string;
+  /** Where the match starts and ends in `snippet`. */
+  match: [number, number];
+};
+
+export async function search(
+  store: Store,
+  text: string,
+  options: SearchOptions,
+  mask?: (text: string) => string,
+): Promise<SearchHit[]> {
+  const pattern = compilePattern(text, options);
+  const limit = checkCount(options.limit ?? Infinity, "limit");
+  const { role, cwd } = options;
+  if (role !== undefined && !ROLES.includes(role)) {
+    throw new InputError(
+      `Cannot search the role ${quote(role)}: choose one of ${ROLES.join(", ")}`,
+    );
+  }
+  const since = options.since === undefined
+    ? ""
+    : formatUtc(new Zone().moment(options.since, store.now()));
+  const entries = cwd === undefined
+    ? await findEntries(store)
+    : inFolder(store, await overviews(store), cwd).map(({ entry }) => entry);
+
+  const logs = entries.flatMap((entry) =>
+    logsOf(entry).map((found) => ({ entry, found, size: sizeOr0(found) }))
+  );
+  const total = logs.reduce((sum, { size }) => sum + size, 0);
+  const view = matchesOf(pattern.regex, mask);
+  const hits = new Hits(limit);
+  let done = 0;
+  for (const { entry, found, size } of logs) {
+    let read = 0;
+    const onRead = (bytes: number): void =>
+      store.progress(done + Math.min(size, read += bytes), total);
+    try {
+      const reading = await mayHold(found, pattern, onRead) &&
+        await readOn(found, view, undefined, { whole: pattern.mayMatch ?? (() => true), onRead });
+      if (!reading) continue;
+      damageIn(reading).forEach(store.warn);
+      reading.state.found.forEach((match, index) => {
+        const isWanted = (!role || match.role === role) && compareTimes(match.time, since) >= 0;
+        if (isWanted) hits.add(entry, match, index < reading.state.inherited);
+      });
+    } catch (error) {
+      skip(store, found, error);
+    } finally {
+      store.progress(done += size, total);
+    }
+  }
+  return hits.newestFirst();
+}
+
+/** A file that cannot be measured is reported when it cannot be read. */
+function sizeOr0(found: Found): number {
+  try {
+    return sizeOf(found);
+  } catch {
+    return 0;
+  }
+}
+
+/** Most logs can be ruled out without decoding any of them. */
+async function mayHold(
+  found: Found,
+  { mayMatch }: Pattern,
+  onRead: (bytes: number) => void,
+): Promise<boolean> {
+  if (!mayMatch || sizeOr0(found) === 0) return true;
+  for (const path of found.files) {
+    for await (const { kind, bytes, length } of blocksOf(textOf(path))) {
+      if (kind === "overlong" || mayMatch(bytes)) return true;
+      onRead(length);
+    }
+  }
+  return false;
+}
+
+/** Collects hits so that a message which forks and clones repeat shows once, where it was said. */
+class Hits {
+  readonly #limit: number;
+  readonly #own = new Map<string, SearchHit>();
+  readonly #inherited = new Map<string, SearchHit>();
+
+  constructor(limit: number) {
+    this.#limit = limit;
+  }
+
+  add({ id, source }: Entry, match: Match, inherited: boolean): void {
+    const hit: SearchHit = { session: id, source, ...match, time: match.time || null };
+    // Some forks mark nothing as copied, but keep each message's id and time.
+    const isPortable = hit.node !== null && hit.node.length >= 8 && hit.time !== null;
+    const key = inherited
+      ? wordsOf(hit)
+      : `${isPortable ? "" : id} ${hit.node} ${hit.time} ${hit.snippet}`;
+    const hits = inherited ? this.#inherited : this.#own;
+    const twin = hits.get(key);
+    if (!twin || compare(id, twin.session) < 0) hits.set(key, hit);
+  }
+
+  newestFirst(): SearchHit[] {
+    for (const hit of this.#inherited.size > 0 ? this.#own.values() : []) {
+      this.#inherited.delete(wordsOf(hit));
+    }
+    return [...this.#own.values(), ...this.#inherited.values()].reverse()
+      .sort((a, b) => compareTimes(b.time ?? "", a.time ?? "") || compare(a.session, b.session))
+      .slice(0, this.#limit);
+  }
+}
+
+function wordsOf({ role, snippet }: SearchHit): string {
+  return `${role} ${snippet}`;
+}

@@ -1,0 +1,135 @@
+/** Transcript files, in the schema that Go programs read from `.agents/sessions`. */
+import { existsSync } from "@std/fs";
+import { dirname, join, resolve } from "@std/path";
+import { InputError, NotFoundError } from "../base/errors.ts";
+import { type Env, homeOf, realPath, upward } from "../base/host.ts";
+import { escape, toJson } from "../base/json.ts";
+import { quote } from "../base/text.ts";
+import { spell, toUtc } from "../base/time.ts";
+import { type Disk, realDisk } from "../disk/disk.ts";
+import { createFile, replaceFile } from "../disk/write.ts";
+
+/** A transcript. Version 2, which logbook only reads, has no `turns` and adds tool messages. */
+export type Transcript = {
+  version: number;
+  started_at: string;
+  ended_at: string;
+  model: string;
+  messages: {
+    role: string;
+    text: string;
+    tool_name?: string;
+    tool_args?: string;
+    tool_preview?: string;
+    tool_call_id?: string;
+  }[] | null;
+  usage: { turns: number; input_tokens: number; output_tokens: number; cost_usd: number };
+};
+
+/** A transcript to save. What is left out is zero, except that `ended_at` is now. */
+export type NewTranscript =
+  & Partial<Omit<Transcript, "usage">>
+  & { usage?: Partial<Transcript["usage"]> };
+
+/** No `.agents` folder was found for a directory. */
+export class NoProjectError extends NotFoundError {
+  /** The name of the class. */
+  override name = "NoProjectError";
+}
+
+export const ZERO_TIME = "0001-01-01T00:00:00Z";
+const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)$/;
+
+/**
+ * The `.agents` folder of the project that `cwd` is in. The search goes upward, never past the
+ * root of a repository or into the home directory. Throws {@linkcode NoProjectError}.
+ */
+export function findAgentsDir(cwd: string, env: Env = Deno.env.toObject()): string {
+  const home = homeOf(env) && realPath(homeOf(env)!);
+  const start = resolve(cwd);
+  for (const folder of cwd ? upward(start) : []) {
+    if (folder !== start && realPath(folder) === home) break;
+    if (existsSync(join(folder, ".agents"), { isDirectory: true })) return join(folder, ".agents");
+    if (existsSync(join(folder, ".git")) || realPath(folder) === home) break;
+  }
+  throw new NoProjectError(
+    `no project directory: ${
+      cwd ? `${cwd} has no .agents folder` : "the session has no directory"
+    }, ` +
+      "so create one or give --agents-dir",
+  );
+}
+
+/**
+ * Writes a transcript to `<agentsDir>/sessions`, named for its start, and gives the path. A name
+ * that is taken gains a number. With an empty `agentsDir` it writes nothing and gives "".
+ */
+export async function saveTranscript(
+  agentsDir: string,
+  transcript: NewTranscript,
+): Promise<string> {
+  return agentsDir
+    ? await writeTranscript(realDisk, resolve(agentsDir), transcript, new Date().toISOString())
+    : "";
+}
+
+export async function writeTranscript(
+  disk: Disk,
+  agentsDir: string,
+  given: NewTranscript,
+  now: string,
+  replacing?: string,
+): Promise<string> {
+  const transcript = complete(given, now);
+  const content = `${toJson(transcript, 2).replace(/[<>&]/g, escape)}\n`;
+  const folder = join(agentsDir, "sessions");
+  // Chat text should not reach a repository by accident.
+  if (!existsSync(folder)) await replaceFile(disk, join(folder, ".gitignore"), "*\n");
+  if (replacing && dirname(replacing) === folder) {
+    await replaceFile(disk, replacing, content);
+    return replacing;
+  }
+  const stem = `${(toUtc(transcript.started_at) || now).slice(0, 19).replaceAll(":", "-")}Z`;
+  return await createFile(
+    disk,
+    (n) => join(folder, `${stem}${n > 1 ? `-${n}` : ""}.json`),
+    content,
+  );
+}
+
+/** Exactly the keys of version 1, with nothing that would make a Go reader refuse the file. */
+function complete(
+  { version, started_at, ended_at, model = "", messages, usage = {} }: NewTranscript,
+  now: string,
+): Transcript {
+  const check = <T>(name: string, value: T, fits: boolean): T => {
+    if (fits) return value;
+    throw new InputError(
+      `Cannot save the transcript: its ${name} cannot be ${
+        typeof value === "number" ? value : quote(value)
+      }`,
+    );
+  };
+  const time = (name: string, value: string): string =>
+    check(name, value, RFC_3339.test(value) && !!spell(value));
+  const whole = (name: string, value = 0): number =>
+    check(name, value, Number.isSafeInteger(value));
+  const text = (name: string, value: string): string =>
+    check(name, value, typeof value === "string");
+  return {
+    version: whole("version", version) || 1,
+    started_at: time("started_at", started_at || ZERO_TIME),
+    ended_at: time("ended_at", ended_at && ended_at !== ZERO_TIME ? ended_at : now),
+    model: text("model", model),
+    messages: messages?.map((message) => ({
+      role: text("role", message.role),
+      text: text("text", message.text),
+    })) ?? null,
+    usage: {
+      turns: whole("turns", usage.turns),
+      input_tokens: whole("input_tokens", usage.input_tokens),
+      output_tokens: whole("output_tokens", usage.output_tokens),
+      cost_usd: check("cost_usd", usage.cost_usd ?? 0, Number.isFinite(usage.cost_usd ?? 0)),
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import MarkdownIt from "markdown-it";
+import type { Page, Part, Turn } from "./page.ts";
+import { STYLE } from "./style.ts";
+
+// Even if some text did get through as markup, it could neither run nor fetch anything.
+const POLICY =
+  "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+
+// Raw HTML is off, and an image is shown as a link.
+const markdown = new MarkdownIt({ html: false, breaks: true }).disable("image");
+markdown.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url);
+const escape = markdown.utils.escapeHtml;
+
+export function* htmlOf({ title, facts, plan, questions, turns }: Page): Generator<string> {
+  yield `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta http-equiv="x-dns-prefetch-control" content="off">
+<meta name="referrer" content="no-referrer">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${escape(title)}</title>
+<link rel="icon" href="data:,">
+<style>${STYLE}</style>
+</head>
+<body>
+<header>
+<h1>${escape(title)}</h1>
+<dl>${facts.map(([name, value]) => `<dt>${name}</dt><dd>${escape(value)}</dd>`).join("")}</dl>
+</header>
+<main>
+`;
+  if (plan) {
+    const verdicts = plan.verdicts.map(({ revision, state, comment }) =>
+      `<li>Revision ${revision} <span class="state ${state}">${state}</span> ${
+        escape(comment)
+      }</li>`
+    );
+    yield card("Plan", `${prose(plan.text)}<ol class="verdicts">${verdicts.join("")}</ol>`);
+  }
+  if (questions.length > 0) {
+    const pairs = questions.map(({ question, answer }) =>
+      `${prose(question)}<blockquote>${
+        answer === undefined ? "<em>No answer</em>" : prose(answer)
+      }</blockquote>`
+    );
+    yield card("Questions", pairs.join(""));
+  }
+  for (const turn of turns) yield* htmlOfTurn(turn);
+  yield "</main>\n</body>\n</html>\n";
+}
+
+function card(label: string, body: string): string {
+  return `<section class="card"><h2 class="label">${label}</h2>${body}</section>\n`;
+}
+
+function prose(text: string): string {
+  return `<div class="prose" dir="auto">${markdown.render(text)}</div>`;
+}
+
+function* htmlOfTurn({ role, time, parts }: Turn): Generator<string> {
+  yield `<article class="${role}"><h2 class="label">${role}<time>${time}</time></h2>\n`;
+  for (const part of parts) yield `${htmlOfPart(part)}\n`;
+  yield "</article>\n";
+}
+
+function htmlOfPart(part: Part): string {
+  switch (part.kind) {
+    case "text":
+      return prose(part.text);
+    case "thinking":
+    case "summary":
+      return `<details class="aside"><summary>${part.label}</summary>${prose(part.text)}</details>`;
+    case "tool": {
+      const bodies = [part.input, part.output].map((text) =>
+        text ? `<pre>\n${escape(text)}</pre>` : ""
+      );
+      const state = part.failed ? ' <span class="state rejected">failed</span>' : "";
+      const summary = `<summary><b>${escape(part.name)}</b>${state} ${escape(part.gist)}</summary>`;
+      return `<details class="tool">${summary}${bodies.join("")}</details>`;
+    }
+    case "image":
+      return `<img alt="An image from the conversation" src="data:${part.mimeType};base64,${part.data}">`;
+    case "note":
+      return `<p class="note">[${escape(part.text)}]</p>`;
+  }
+}

@@ -1,0 +1,37 @@
+import type { Handle } from "../catalog/handle.ts";
+import { hasTokens, noUsage, sumUsage } from "../events/content.ts";
+import type { Node } from "../events/tree.ts";
+import type { Usage } from "../events/types.ts";
+import { modelOf, type Overview, overviewOf } from "../progress/overview.ts";
+import { treeOf } from "../sessions/nodes.ts";
+import { loadPricing } from "../usage/prices.ts";
+
+/** What happened on a session's active branch, compacted messages included. */
+export interface Story {
+  overview: Overview;
+  model: string;
+  nodes: Node[];
+  turns: number;
+  /** Its cost leaves out the models that have no price. */
+  usage: Usage;
+  unpriced: boolean;
+}
+
+export async function storyOf(handle: Handle): Promise<Story> {
+  const overview = await overviewOf(handle);
+  const model = modelOf(overview);
+  const nodes = (await treeOf(handle)).branch();
+  const needsPrices = nodes.some(({ usage }) => hasTokens(usage) && usage.cost_usd === undefined);
+  const pricing = needsPrices ? await loadPricing(handle.store) : undefined;
+  const story: Story = { overview, model, nodes, turns: 0, usage: noUsage(), unpriced: false };
+  for (const { usage, ...node } of nodes) {
+    if (!usage) continue;
+    const cost_usd = usage.cost_usd ??
+      pricing?.(node.model ?? model, Date.parse(node.created ?? "") || 0, usage);
+    story.usage = sumUsage(story.usage, { ...usage, cost_usd });
+    if (!hasTokens(usage)) continue;
+    story.turns++;
+    story.unpriced ||= cost_usd === undefined;
+  }
+  return story;
+}

@@ -1,0 +1,41 @@
+import { causeOf } from "../base/errors.ts";
+import { compare } from "../base/text.ts";
+import { type Entry, findEntries, logsOf } from "../catalog/entries.ts";
+import { foldAll } from "../catalog/fold.ts";
+import { damageIn, type View } from "../catalog/reading.ts";
+import type { Store } from "../catalog/store.ts";
+import type { Warning } from "../disk/folders.ts";
+import { Tree } from "../events/tree.ts";
+
+/** How many sessions were read, and every fault in them. */
+export type CheckReport = { sessions: number; problems: Warning[] };
+
+const LINKS: View<{ tree: Tree; seq: number }> = {
+  depth: "outline",
+  start: () => ({ tree: new Tree(), seq: 0 }),
+  step(state, event) {
+    const broken = state.tree.add(event.type === "message" ? { ...event, content: [] } : event);
+    if (event.seq === undefined) return broken;
+    const expected = state.seq + 1;
+    state.seq = event.seq;
+    return broken ??
+      (event.seq === expected
+        ? undefined
+        : `event ${event.seq} stands where event ${expected} should`);
+  },
+};
+
+/** Reads the given sessions, or all, from their first byte. It repairs nothing. */
+export async function check(store: Store, chosen?: Entry[]): Promise<CheckReport> {
+  let problems: Warning[] = [];
+  const entries = chosen ??
+    await findEntries(store, undefined, (warning) => problems.push(warning));
+  await foldAll(store, LINKS, entries.flatMap(logsOf), {
+    damageLimit: Infinity,
+    onFailure: ({ files }, error) =>
+      problems.push({ path: files.at(-1)!, message: causeOf(error) }),
+    onReading: (reading) => problems = problems.concat(damageIn(reading)),
+  });
+  problems.sort((a, b) => compare(a.path, b.path) || (a.line ?? 0) - (b.line ?? 0));
+  return { sessions: entries.length, problems };
+}

@@ -1,0 +1,33 @@
+import { join } from "@std/path";
+import { unlessMissing } from "../base/errors.ts";
+import { upward } from "../base/host.ts";
+import { entriesOf } from "../disk/folders.ts";
+import type { Overview } from "../progress/overview.ts";
+
+/** Why a session must not be removed without force, if there is a reason. */
+export function protectionOf({ details, phase, alive }: Overview): string | undefined {
+  if (details.pinned) return "pinned";
+  if (phase === "waiting") return "waiting for a person";
+  return phase === "running" || alive ? "running" : undefined;
+}
+
+/** Whether the way from `root` down to `path`, that included, goes through a symlink. */
+export function passesSymlink(root: string, path: string): boolean {
+  for (const step of upward(path)) {
+    if (step === root) return false;
+    if (unlessMissing(() => Deno.lstatSync(step))?.isSymlink) return true;
+  }
+  return true;
+}
+
+/** The bytes in a file or folder, following no symlink. */
+export function bytesAt(path: string): number {
+  let bytes = 0;
+  for (let next: string | undefined = path, stack: string[] = []; next; next = stack.pop()) {
+    const at = next;
+    const info = unlessMissing(() => Deno.lstatSync(at));
+    if (!info?.isDirectory) bytes += info?.size ?? 0;
+    else for (const { name } of entriesOf(at)) stack.push(join(at, name));
+  }
+  return bytes;
+}

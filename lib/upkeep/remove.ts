@@ -1,0 +1,62 @@
+import { existsSync } from "@std/fs";
+import { dirname } from "@std/path";
+import { ConflictError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import { refuseForeign } from "../catalog/entries.ts";
+import type { Handle } from "../catalog/handle.ts";
+import type { Store } from "../catalog/store.ts";
+import { removeFile, removeFolder } from "../disk/write.ts";
+import { overviewOf } from "../progress/overview.ts";
+import { SOURCES } from "../sources/mod.ts";
+import type { Found } from "../sources/source.ts";
+import { withArchiveLock } from "./archive.ts";
+import { protectionOf } from "./protection.ts";
+
+/** Deletes logbook's own files for a session: its log, its plan and its archived copies. */
+export async function removeSession(handle: Handle, force: boolean): Promise<void> {
+  const { store, journal, entry } = handle;
+  const copies = await archivedCopiesOf(handle);
+  if (!journal.exists() && copies.length === 0) throw refuseForeign(entry, "remove");
+  await journal.locked(async () => {
+    // Even force does not remove a log from a newer release, or one that cannot be read.
+    const overview = await overviewOf(handle);
+    const reason = protectionOf(overview) ?? (copies.length > 0 ? "archived" : undefined);
+    if (reason && !force) {
+      throw new ConflictError(
+        `Cannot remove session ${quote(entry.id)}: it is ${reason}; --force removes it anyway`,
+      );
+    }
+    if (journal.exists()) await removeLog(handle, overview.notes?.planFile);
+  });
+  if (copies.length > 0) await removeCopies(store, copies);
+}
+
+/** The caller holds the lock. The plan file goes first, or a crash would leave it ownerless. */
+export async function removeLog(
+  { store, entry, journal }: Handle,
+  planFile: string | undefined,
+): Promise<void> {
+  const plan = store.planPathOf(entry.id, planFile);
+  if (removeFile(store.disk, plan)) store.disk.syncFolder(dirname(plan));
+  await removeFolder(store.disk, dirname(journal.path));
+  removeFile(store.disk, store.lockOf(entry.id));
+}
+
+/** A session's files in the archive, with the one that makes it a session first. */
+export function pathsOfCopy(found: Found, root: string): string[] {
+  const folders = found.source.foldersOf?.(found, root) ?? [];
+  return [...found.files.toReversed(), ...folders].filter((path) => existsSync(path));
+}
+
+export function removeCopies(store: Store, paths: readonly string[]): Promise<void> {
+  return withArchiveLock(store, () => {
+    for (const path of paths) removeFile(store.disk, path);
+  });
+}
+
+async function archivedCopiesOf({ store, entry }: Handle): Promise<string[]> {
+  const root = store.path("archive", entry.source);
+  const all = await SOURCES.find(({ kind }) => kind === entry.source)?.discover(root, store.warn);
+  return all?.filter(({ id }) => id === entry.id).flatMap((found) => pathsOfCopy(found, root)) ??
+    [];
+}

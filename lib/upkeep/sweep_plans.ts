@@ -1,0 +1,50 @@
+import { basename } from "@std/path";
+import { isId } from "../base/ids.ts";
+import { formatUtc } from "../base/time.ts";
+import { ownEntry } from "../catalog/entries.ts";
+import { Handle } from "../catalog/handle.ts";
+import type { Store } from "../catalog/store.ts";
+import { removeFile } from "../disk/write.ts";
+import { catchUp } from "../plans/current.ts";
+import { writtenAt } from "../plans/files.ts";
+import { OWN } from "../sources/logbook.ts";
+import { type Owner, ownerAgain } from "./owners.ts";
+import { CHANGED, GONE, judgeAge, type Policy, type Verdict } from "./policy.ts";
+import { bytesAt } from "./protection.ts";
+
+/** Judges one plan file, whose session may be missing. Its text outlives it in the log. */
+export function judgePlan(
+  store: Store,
+  path: string,
+  owner: Owner | undefined,
+  policy: Policy,
+): Verdict {
+  const id = basename(path, ".md");
+  if (owner?.spared) {
+    return { path, reason: `its session is ${owner.spared}`, failed: owner.failed };
+  }
+  if (!owner && !isId(id)) return { path, reason: "not named for a session" };
+  const written = writtenAt(path);
+  const { old, reason } = judgeAge("written", written, policy.plansMs, policy.now);
+  if (!old) return { path, reason };
+
+  const handle = owner?.handle ?? new Handle(store, ownEntry(store, OWN, id));
+  const { journal } = handle;
+  const run = (): Promise<string | void> =>
+    journal.locked(async () => {
+      if (Number.isNaN(writtenAt(path))) return GONE;
+      if (writtenAt(path) !== written || journal.exists() !== !!owner) return CHANGED;
+      const spared = owner && (await ownerAgain(owner)).spared;
+      if (spared) return `its session is ${spared}`;
+      if (!owner && Deno.lstatSync(path).isSymlink) return void removeFile(store.disk, path);
+      if (!owner) await journal.create({ time: formatUtc(written) });
+      const writer = journal.writer()!;
+      const plan = await catchUp(handle, writer, false);
+      if (plan.path !== path) return "its session has another plan";
+      const revision = plan.revisions.at(-1)?.revision;
+      // This write also syncs the text, which a killed writer may have left unsynced.
+      if (revision) writer.write([{ type: "plan_swept", revision }]);
+      removeFile(store.disk, path);
+    });
+  return { path, reason, removal: { bytes: bytesAt(path), run } };
+}
