@@ -55,6 +55,11 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** A count with commas, the same in every locale. */
+export function grouped(count: number): string {
+  return `${Math.round(count)}`.replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 export function isBlank(text: string): boolean {
   return !/[^\s\u0085]/.test(text);
 }

@@ -95,7 +95,7 @@ export function nameAmong(entries: readonly Entry[]): (entry: Name) => string {
   return ({ source, id }) => counts.get(id)! > 1 ? `${source}:${id}` : id;
 }
 
-/** How much of an id is enough: any unique beginning, one of 8 characters, or only all of it. */
+/** How much of an id is enough: any unique start, one of 8 characters or more, or all of it. */
 export type Precision = "read" | "write" | "whole";
 
 /** The sessions that a name could mean. A whole id wins over a prefix. */

@@ -53,6 +53,15 @@ export class Handle {
     return state ?? view.start();
   }
 
+  /** Creates the session if it is only a name so far. */
+  async createIfNew(): Promise<void> {
+    const { journal, store, entry } = this;
+    if (journal.exists() || (entry.log && !this.isOwn)) return;
+    await journal.locked(async () => {
+      if (!journal.exists()) await journal.create({ cwd: store.cwd });
+    });
+  }
+
   /** Writes something about the session. */
   annotate<T>(work: (writer: Writer) => T | Promise<T>): Promise<T> {
     if (this.isOwn || this.entry.source !== OWN) return this.journal.update(work);

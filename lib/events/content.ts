@@ -1,4 +1,5 @@
-import { asText, leavesOf } from "../base/json.ts";
+import { asFields, asText, isFields, leavesOf } from "../base/json.ts";
+import { firstLine } from "../base/text.ts";
 import type { Block, Usage } from "./types.ts";
 
 export type ToolUse = Extract<Block, { type: "tool_use" }>;
@@ -26,6 +27,29 @@ export function readableText(block: Block): string {
     default:
       return asText(block.text);
   }
+}
+
+const GIST_FIELDS = ["description", "command", "file_path", "pattern", "prompt", "path", "cmd"];
+
+/** The one line of a tool call's input that says most about it. */
+export function gistOf(input: unknown): string {
+  if (typeof input === "string") return firstLine(input);
+  for (const name of GIST_FIELDS) {
+    const gist = firstLine(asText(asFields(input)[name]));
+    if (gist) return gist;
+  }
+  return "";
+}
+
+/** A call's input with its strings unescaped, since those are mostly commands and code. */
+export function describeInput(input: unknown): string {
+  const show = (value: unknown): string =>
+    typeof value === "string" ? value : JSON.stringify(value, undefined, 2) ?? "";
+  if (!isFields(input)) return show(input);
+  return Object.entries(input).map(([name, value]) => {
+    const text = show(value);
+    return `${name}:${text.includes("\n") ? "\n" : " "}${text}`;
+  }).join("\n");
 }
 
 export function noUsage(): Usage {

@@ -18,12 +18,7 @@ export async function withPlan(
   work: (plan: Current, writer: Writer) => void | Promise<void>,
   { followLink = true } = {},
 ): Promise<Current> {
-  const { journal, store } = handle;
-  if (handle.isOwn && !journal.exists()) {
-    await journal.locked(async () => {
-      if (!journal.exists()) await journal.create({ cwd: store.cwd });
-    });
-  }
+  await handle.createIfNew();
   return await handle.annotate(async (writer) => {
     const plan = await catchUp(handle, writer, followLink);
     await work(plan, writer);

@@ -1,10 +1,9 @@
 /** The one fold behind `status`, `tail` and `inbox`. */
 import { InputError } from "../base/errors.ts";
 import { hashText } from "../base/hash.ts";
-import { asFields, asText } from "../base/json.ts";
 import { clip, clipBytes, collapse, firstLine, quote } from "../base/text.ts";
 import { later } from "../base/time.ts";
-import { spokenText } from "../events/content.ts";
+import { gistOf, spokenText } from "../events/content.ts";
 import type { Ending, Event, EventOf, LineKind, Process } from "../events/types.ts";
 
 export const LINE_KINDS: readonly LineKind[] = ["turn", "tool", "gate", "merge", "error"];
@@ -63,7 +62,6 @@ type Say = (kind: LineKind, text: string) => void;
 
 const LINE_BYTES = 200;
 const NOTE_BYTES = 100;
-const GIST_FIELDS = ["description", "command", "file_path", "pattern", "prompt", "path", "cmd"];
 const MERGES = {
   ready: "pull request marked ready",
   started: "merge started",
@@ -146,16 +144,6 @@ function stepMessage(state: State, message: EventOf<"message">, say?: Say): void
   }
   if (memory.ended) setPhase(state, "open");
   if (phase && !memory.marked) state.phase = phase;
-}
-
-/** The one line of a tool call's input that says most about it. */
-export function gistOf(input: unknown): string {
-  if (typeof input === "string") return firstLine(input);
-  for (const name of GIST_FIELDS) {
-    const gist = firstLine(asText(asFields(input)[name]));
-    if (gist) return gist;
-  }
-  return "";
 }
 
 function setPhase(state: State, phase: State["phase"], ended?: true): void {

@@ -3,8 +3,9 @@ import { compareTimes } from "../base/time.ts";
 import { chancesOfChange } from "../catalog/changes.ts";
 import { logsOf } from "../catalog/entries.ts";
 import { foldAll, skip } from "../catalog/fold.ts";
-import { type Reading, readOn, type View } from "../catalog/reading.ts";
+import { damageIn, type Reading, readOn, type View } from "../catalog/reading.ts";
 import type { Store } from "../catalog/store.ts";
+import type { Warn } from "../disk/folders.ts";
 import type { Found } from "../sources/source.ts";
 import type { Progress, ProgressLine } from "./fold.ts";
 import { overviews } from "./overview.ts";
@@ -44,6 +45,7 @@ export async function followLog(found: Found, cursor?: Cursor): Promise<Followed
   };
   const reading = await readOn(found, view, earlier);
   if (!reading) return undefined;
+  damageIn(reading).forEach(warn);
   // A log that was rewritten has been read from its start, and only what is newer is news.
   if (seenUntil && reading !== earlier) {
     lines = lines.filter(({ time }) => compareTimes(time, seenUntil) > 0);
@@ -89,7 +91,7 @@ export async function* followAll(
         const seen = (cursors.get(key)?.reading as Reading<Summary> | undefined)?.state;
         const summary = found === overview.entry.companion ? overview.notes : overview.summary;
         if (seen?.events === summary?.events && seen?.latest === summary?.latest) continue;
-        const followed = await followLog(found, cursors.get(key)).catch((error) =>
+        const followed = await followLog(found, cursors.get(key), store.warn).catch((error) =>
           skip(store, found, error)
         );
         if (!followed) continue;

@@ -1,6 +1,7 @@
 import type { Handle } from "../catalog/handle.ts";
 import type { View } from "../catalog/reading.ts";
 import { type Node, Tree } from "../events/tree.ts";
+import type { Event } from "../events/types.ts";
 
 /** A node in a listing of the whole tree. */
 export type TreeNode = Node & {
@@ -14,6 +15,12 @@ export const TREE: View<Tree> = {
   depth: "full",
   start: () => new Tree(),
   step: (tree, event) => tree.add(event),
+};
+
+export const EVENTS: View<Event[]> = {
+  depth: "full",
+  start: () => [],
+  step: (events, event) => void events.push(event),
 };
 
 export function treeOf(handle: Handle): Promise<Tree> {

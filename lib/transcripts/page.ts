@@ -1,14 +1,13 @@
 /** What an export shows, with every text cleaned once, before any format sees it. */
-import { asText, isFields } from "../base/json.ts";
-import { clip, firstLine, plural, sanitize } from "../base/text.ts";
+import { asText } from "../base/json.ts";
+import { clip, firstLine, grouped, plural, sanitize } from "../base/text.ts";
 import type { Handle } from "../catalog/handle.ts";
-import { spokenText } from "../events/content.ts";
+import { describeInput, gistOf, spokenText } from "../events/content.ts";
 import type { Node } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
 import { showPlanning } from "../planning/planning.ts";
 import { PlanNotFoundError } from "../plans/files.ts";
 import { Plan } from "../plans/plan.ts";
-import { gistOf } from "../progress/fold.ts";
 import { previewFor } from "../progress/preview.ts";
 import { agentOf } from "../progress/select.ts";
 import { type Story, storyOf } from "./story.ts";
@@ -62,9 +61,8 @@ export async function pageOf(handle: Handle, mask: Clean): Promise<Page> {
 }
 
 function factsOf({ overview, model, turns, usage, unpriced }: Story): [string, string][] {
-  const count = (tokens: number): string => `${tokens}`.replace(/\B(?=(\d{3})+$)/g, ",");
-  const tokens = `${count(usage.input)} in, ${count(usage.output)} out, ` +
-    `${count(usage.cache_read)} cache read, ${count(usage.cache_write)} cache write`;
+  const tokens = `${grouped(usage.input)} in, ${grouped(usage.output)} out, ` +
+    `${grouped(usage.cache_read)} cache read, ${grouped(usage.cache_write)} cache write`;
   const cost = usage.cost_usd === undefined
     ? "unpriced"
     : `${unpriced ? "at least " : ""}$${usage.cost_usd.toFixed(usage.cost_usd < 1 ? 4 : 2)}`;
@@ -176,15 +174,4 @@ function partsOf(block: Block, calls: Map<string, Tool>, clean: Clean): Part[] {
   }
   const about = asText(block.name) || asText(block.mime_type);
   return [{ kind: "note", text: firstLine(clean(`${block.type}${about && `: ${about}`}`)) }];
-}
-
-/** A call's input with its strings unescaped, since those are mostly commands and code. */
-export function describeInput(input: unknown): string {
-  const show = (value: unknown): string =>
-    typeof value === "string" ? value : JSON.stringify(value, undefined, 2) ?? "";
-  if (!isFields(input)) return show(input);
-  return Object.entries(input).map(([name, value]) => {
-    const text = show(value);
-    return `${name}:${text.includes("\n") ? "\n" : " "}${text}`;
-  }).join("\n");
 }

@@ -6,20 +6,9 @@ import { type Entry, findEntries, logsOf, nameAmong } from "../catalog/entries.t
 import { foldAll } from "../catalog/fold.ts";
 import type { Store } from "../catalog/store.ts";
 import { noUsage } from "../events/content.ts";
+import { type Grouping, GROUPINGS } from "./groupings.ts";
 import { loadPricing } from "./prices.ts";
 import * as at from "./replies.ts";
-
-/** What the rows of a usage report stand for. */
-export type Grouping = "day" | "month" | "model" | "project" | "agent" | "session";
-
-export const GROUPINGS: readonly Grouping[] = [
-  "day",
-  "month",
-  "model",
-  "project",
-  "agent",
-  "session",
-];
 
 /** `since` and `until` are dates, times or ages. A date as `until` includes its day. */
 export type UsageOptions = {

@@ -1,0 +1,67 @@
+import { Buffer } from "node:buffer";
+import process from "node:process";
+import { McpServer } from "@modelcontextprotocol/server";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { causeOf } from "../base/errors.ts";
+import { randomId } from "../base/ids.ts";
+import { asFields, type Fields } from "../base/json.ts";
+import { MAX_EVENT_BYTES } from "../base/limits.ts";
+import { VERSION } from "../base/version.ts";
+import type { Store } from "../catalog/store.ts";
+import { SOURCES } from "../sources/mod.ts";
+import { toolsFor } from "./tools.ts";
+import type { ToolsetOptions } from "./toolset.ts";
+
+/** Serves the tools on stdin and stdout until the client closes stdin. */
+export async function serveMcp(
+  store: Store,
+  options: ToolsetOptions & { session?: string },
+): Promise<void> {
+  // The SDK's transport expects this global, which the older runtime lacks.
+  (globalThis as { Buffer?: unknown }).Buffer ??= Buffer;
+  const { instructions, tools } = toolsFor(store, options);
+  const sessionOf = identify(store, options.session || store.env.LOGBOOK_SESSION);
+
+  const createServer = (): McpServer => {
+    const server = new McpServer({ name: "logbook", version: VERSION }, { instructions });
+    for (const { name, title, description, schema, annotations, call } of tools) {
+      server.registerTool(
+        name,
+        { title, description, inputSchema: schema, annotations },
+        async (input, { mcpReq }) => {
+          const session = await sessionOf(asFields(mcpReq._meta));
+          const { text, isError } = await call(input, { session, signal: mcpReq.signal });
+          return { content: [{ type: "text", text }], isError };
+        },
+      );
+    }
+    return server;
+  };
+  // Roomy enough that a plan over its limit is refused by name, and does not end the connection.
+  const transport = new StdioServerTransport(process.stdin, process.stdout, {
+    maxBufferSize: MAX_EVENT_BYTES,
+  });
+  const ended = new Promise<void>((resolve) =>
+    process.stdin.once("end", resolve).once("close", resolve)
+  );
+  serveStdio(createServer, {
+    transport,
+    onerror: (error) => store.warn({ path: "mcp", message: causeOf(error) }),
+  });
+  await ended;
+}
+
+/** A call's session: the chosen one, else the one that the client reveals, else a new one. */
+function identify(store: Store, chosen: string | undefined): (meta: Fields) => Promise<string> {
+  const callers = SOURCES.toReversed().flatMap(({ kind, mcpCaller }) =>
+    mcpCaller && !chosen ? { kind, reveal: mcpCaller(store) } : []
+  );
+  const fallback = chosen || randomId();
+  return async (meta) => {
+    for (const { kind, reveal } of callers) {
+      const id = await reveal(meta);
+      if (id) return `${kind}:${id}`;
+    }
+    return fallback;
+  };
+}

@@ -1,0 +1,154 @@
+/** The tools by which an agent plans and asks. None of them can approve anything. */
+import { z } from "zod";
+import { InputError, NotFoundError, TimeoutError } from "../base/errors.ts";
+import { isBlank } from "../base/text.ts";
+import { type Handle, waitFor } from "../catalog/handle.ts";
+import type { Draft } from "../catalog/journal.ts";
+import type { Store } from "../catalog/store.ts";
+import { EXCHANGE, openIn, type Question } from "../planning/exchange.ts";
+import { acknowledge, ask, waitForAnswer } from "../planning/questions.ts";
+import { type Current, currentPlan } from "../plans/current.ts";
+import { markReady, writePlan } from "../plans/review.ts";
+import { locate } from "../sessions/locate.ts";
+import { type DefinedTool, defineTool } from "./tool.ts";
+import type { ToolCall, ToolsetOptions } from "./toolset.ts";
+
+export const REVIEW_INSTRUCTIONS = `\
+This session has one plan, which the user reviews from their own terminal.
+1. Write it in Markdown with write_session_plan. Each write replaces the whole plan.
+2. Only once it is final, call exit_plan_mode. That puts it in the user's inbox.
+3. Call wait_for_user for the verdict. If it is rejected, revise it and go through these steps \
+again. Carry it out only after it is approved.
+Use ask_user for a question that only the user can answer. If a tool says that it is still \
+waiting, call wait_for_user again: a person can take a long time.`;
+
+// pi gives a call up after 60 s, which is the soonest of the clients.
+const WAIT_MS = 50_000;
+const STILL_WAITING = "The user has not replied: still waiting, call again with wait_for_user.";
+
+export function reviewTools(
+  store: Store,
+  { waitMs = WAIT_MS, onPlan }: ToolsetOptions,
+): DefinedTool[] {
+  const open = ({ session }: ToolCall): Promise<Handle> => locate(store, session, "whole", true);
+  const patiently = (wait: Promise<string>): Promise<string> =>
+    wait.catch((error) => error instanceof TimeoutError ? STILL_WAITING : Promise.reject(error));
+  return [
+    defineTool({
+      name: "write_session_plan",
+      title: "Write Session Plan",
+      description: "Save the plan for this session as Markdown, in place of any earlier one.",
+      input: { content: z.string().describe("The whole plan") },
+      async run({ content }, call) {
+        if (isBlank(content)) throw new InputError("content must not be empty");
+        const handle = await open(call);
+        const { path } = await writePlan(handle, content);
+        onPlan?.({ session: handle.entry.id, path, content });
+        return `Plan saved to ${path}`;
+      },
+    }),
+    defineTool({
+      name: "read_session_plan",
+      title: "Read Session Plan",
+      description: "Read the plan for this session, with any edits that the user has made.",
+      input: {},
+      readOnly: true,
+      async run(_, call) {
+        const { onDisk, text } = await currentPlan(await open(call));
+        if (onDisk) return text!;
+        throw new NotFoundError(
+          "no plan written yet for this session; call write_session_plan first",
+        );
+      },
+    }),
+    defineTool({
+      name: "exit_plan_mode",
+      title: "Exit Plan Mode",
+      description:
+        "Hand the finished plan to the user for review. Then call wait_for_user for the verdict.",
+      input: {},
+      // A host in plan mode offers only read-only tools, and this one changes nothing of the user's.
+      readOnly: true,
+      async run(_, call) {
+        const handle = await open(call);
+        if (!(await currentPlan(handle)).onDisk) {
+          throw new NotFoundError(
+            "no plan to mark ready; call write_session_plan before exit_plan_mode",
+          );
+        }
+        await markReady(handle);
+        return "Plan ready for review.";
+      },
+    }),
+    defineTool({
+      name: "ask_user",
+      title: "Ask User",
+      description: "Ask the user a question, and wait a while for the answer.",
+      input: { question: z.string().describe("The question, complete in itself") },
+      async run({ question }, call) {
+        if (isBlank(question)) throw new InputError("question must not be empty");
+        const handle = await open(call);
+        await handle.createIfNew();
+        const id = await ask(handle, question, { resume: true });
+        return await patiently(
+          waitForAnswer(handle, id, { timeoutMs: waitMs, signal: call.signal })
+            .then(async (answer) => (await acknowledge(handle, id), answer)),
+        );
+      },
+    }),
+    defineTool({
+      name: "wait_for_user",
+      title: "Wait For User",
+      description: "Wait a while for the user's verdict on the plan or answer to a question.",
+      input: {},
+      readOnly: true,
+      async run(_, call) {
+        const handle = await open(call);
+        return await patiently(
+          waitFor("the user", { timeoutMs: waitMs, signal: call.signal }, () => news(handle)),
+        );
+      },
+    }),
+  ];
+}
+
+/** What the agent has not been told yet. Nothing if it has to go on waiting. */
+async function news(handle: Handle): Promise<string | undefined> {
+  const exchange = handle.journal.exists() ? await handle.notes(EXCHANGE) : EXCHANGE.start();
+  const plan = await currentPlan(handle);
+  const tell = ({ id, text, state }: Question): string =>
+    state === "answered"
+      ? `The user answered "${text}" with: ${exchange.answers.get(id)}`
+      : `The user dismissed "${text}" without an answer.`;
+
+  const settled = [...exchange.questions.values()].filter(({ state }) => state !== "open");
+  const fresh = settled.filter(({ received }) => !received);
+  const texts = fresh.map(tell);
+  const receipts = fresh.map(({ id }): Draft => ({ type: "received", question: id }));
+  const verdict = verdictOn(plan);
+  if (verdict && !plan.review.received) {
+    texts.push(verdict);
+    receipts.push({ type: "received", revision: plan.revisions.at(-1)!.revision });
+  }
+  if (texts.length > 0) {
+    await handle.annotate(({ write }) => write(receipts));
+    return texts.join("\n\n");
+  }
+  const last = plan.revisions.at(-1);
+  if (
+    openIn(exchange).length > 0 || last?.state === "ready" ||
+    (plan.contested && last?.edited && !verdict)
+  ) return;
+  // The reply to an earlier call may never have reached the model.
+  const repeat = [...settled.slice(-1).map(tell), verdict ?? []].flat().join("\n\n");
+  if (repeat) return `Nothing is open. Already given:\n\n${repeat}`;
+  throw new NotFoundError("nothing to wait for; call exit_plan_mode or ask_user first");
+}
+
+function verdictOn({ revisions, review }: Current): string | undefined {
+  const { state, comment, edited } = revisions.at(-1) ?? {};
+  if (review.withdrawn) return "The user dismissed the plan without a verdict.";
+  if (state !== "approved" && state !== "rejected") return undefined;
+  const reread = edited ? " The user edited it, so read it again with read_session_plan." : "";
+  return `Plan ${state}.${reread}${comment ? ` The user said: ${comment}` : ""}`;
+}

@@ -1,0 +1,109 @@
+import { existsSync } from "@std/fs";
+import { resolve } from "@std/path";
+import { causeOf, InputError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import type { Handle } from "../catalog/handle.ts";
+import type { Draft } from "../catalog/journal.ts";
+import type { Store } from "../catalog/store.ts";
+import { processRecord } from "../progress/liveness.ts";
+import { SUMMARY } from "../progress/summary.ts";
+import { createSession, type NewSession } from "../sessions/create.ts";
+import { SOURCES } from "../sources/mod.ts";
+import { saveIfInProject } from "../transcripts/save.ts";
+
+/** A session for a command to run in. */
+export type RunOptions = NewSession & {
+  /** Given a function that sends the command a signal, before anything is started. */
+  onStart?: (kill: (signal: Deno.Signal) => void) => void;
+};
+
+/** How a command ended. Like a shell's, `code` is 127 if it was not found, and 128 plus a signal. */
+export type RunResult = { session: string; code: number };
+
+const CANCELS: readonly (Deno.Signal | null)[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+const CANCEL_CODES = [129, 130, 143];
+
+export async function run(
+  store: Store,
+  command: readonly string[],
+  options: RunOptions,
+): Promise<RunResult> {
+  const [program, ...args] = command;
+  if (!program) throw new InputError("Cannot run nothing: give a command after --");
+  const cwd = resolve(store.cwd, options.cwd ?? ".");
+  if (!existsSync(cwd, { isDirectory: true })) {
+    throw new InputError(`Cannot run in ${quote(cwd)}: that folder does not exist, so check --cwd`);
+  }
+
+  let child: Deno.ChildProcess | undefined;
+  let sent: Deno.Signal | null = null;
+  const kill = (signal: Deno.Signal): void => {
+    sent = signal;
+    try {
+      child?.kill(signal);
+    } catch {
+      // It has ended by itself.
+    }
+  };
+  options.onStart?.(kill);
+  const handle = await createSession(store, options, [{
+    type: "process",
+    process: processRecord(Deno.pid),
+  }]);
+  const session = handle.entry.id;
+  const warn = (what: string) => (error: unknown): void =>
+    store.warn({ path: handle.journal.path, message: `${what}: ${causeOf(error)}` });
+
+  let code: number;
+  let reason: string;
+  try {
+    child = new Deno.Command(program, {
+      args,
+      cwd,
+      env: environmentFor(store, session),
+      clearEnv: true,
+    }).spawn();
+    if (sent) kill(sent);
+    // If this process is killed, the child's record keeps the session alive for as long as it is.
+    const process = processRecord(child.pid);
+    await handle.annotate(({ write }) => write([{ type: "process", process }])).catch(
+      warn("its process was not recorded"),
+    );
+    const status = await child.status;
+    code = status.code;
+    reason = status.signal ?? `exit code ${code}`;
+  } catch (error) {
+    code = error instanceof Deno.errors.NotFound ? 127 : 126;
+    reason = `cannot run ${quote(program)}: ${
+      code === 127 ? "there is no such command" : causeOf(error)
+    }`;
+    store.warn({ path: handle.journal.path, message: reason });
+  }
+  const as = CANCELS.includes(sent) || CANCEL_CODES.includes(code)
+    ? "canceled"
+    : code === 0
+    ? "closed"
+    : "failed";
+  await finish(handle, { type: "ended", as, reason: code === 0 ? undefined : reason }).catch(
+    warn("its end was not recorded"),
+  );
+  await saveIfInProject(handle).catch(warn("its transcript was not saved"));
+  return { session, code };
+}
+
+function environmentFor({ env, dir }: Store, session: string): Record<string, string> {
+  // An agent further out has named its own session, and `.` has to mean the innermost.
+  const outer = SOURCES.map(({ sessionVariable }) => sessionVariable);
+  const kept = Object.entries(env).filter(([name, value]) =>
+    value !== undefined && !outer.includes(name)
+  );
+  return { ...Object.fromEntries(kept), LOGBOOK_SESSION: session, LOGBOOK_DIR: dir };
+}
+
+function finish(handle: Handle, ending: Extract<Draft, { type: "ended" }>): Promise<void> {
+  return handle.annotate(async ({ write, look }) => {
+    // An agent that ended its own session, and then left quietly, has said how it went.
+    const isSaid = ending.as === "closed" && (await look(SUMMARY)).progress.memory.ended;
+    write([{ type: "process", process: null }, ...isSaid ? [] : [ending]]);
+  });
+}

@@ -1,0 +1,112 @@
+import { causeOf, InputError } from "../../base/errors.ts";
+import { parseJson } from "../../base/json.ts";
+import type { Command } from "../command.ts";
+import { place } from "../format.ts";
+import { documentFrom } from "../input.ts";
+import { report, stderr, stdout } from "../output.ts";
+import { NEW_SESSION_FLAGS, newSessionIn } from "./shared.ts";
+
+export const AGENT_COMMANDS: Command[] = [
+  {
+    name: "run",
+    args: "-- COMMAND…",
+    summary: "Run an agent as a session",
+    details:
+      "It sets LOGBOOK_SESSION and LOGBOOK_DIR, passes on the terminal, signals and the exit " +
+      "code, and saves a transcript if the project has .agents. Claude Code, Codex and pi need " +
+      "none of this: their own logs say more.",
+    example: "--agent builder -- ./agent.sh",
+    flags: NEW_SESSION_FLAGS,
+    async run({ logbook, args, flags }) {
+      return (await logbook.run(args, { ...newSessionIn(flags), onStart: forwardSignals })).code;
+    },
+  },
+  {
+    name: "mcp",
+    summary: "Serve plans, questions and search over MCP on stdio",
+    details: "No tool can approve a plan. The session comes from --session, $LOGBOOK_SESSION or " +
+      "the client, or else is a new one.",
+    example: "--all-projects",
+    flags: {
+      session: { value: "ID", help: "The session that the tools write to" },
+      "no-sweep": { help: "Do not sweep old plan files at the start" },
+      "all-projects": { help: "Let the agent search and read sessions of other projects" },
+      timeout: { value: "AGE", help: "How long one call waits for a person (default: 50s)" },
+    },
+    async run({ logbook, flags }) {
+      const options = {
+        session: flags.text("session"),
+        allProjects: flags.on("all-projects"),
+        waitMs: flags.age("timeout"),
+      };
+      const { errors } = flags.on("no-sweep") ? { errors: [] } : await logbook.sweep();
+      stderr.lines(errors.map((error) => `logbook: warning: ${place(error)}`));
+      await logbook.serveMcp(options);
+    },
+  },
+  {
+    name: "hook",
+    summary: "Review Claude Code's plans from the inbox",
+    details: "Claude Code runs this; `logbook setup claude-code` shows how. A fault in it is " +
+      "reported on stderr, and neither blocks nor approves anything.",
+    example: "--transcripts",
+    flags: {
+      transcripts: { help: "Save a transcript at SessionEnd, if the project has .agents" },
+      timeout: { value: "AGE", help: "Leave a plan to Claude Code's own dialog after this long" },
+    },
+    neverFails: true,
+    async run({ logbook, flags }) {
+      const options = { transcripts: flags.on("transcripts"), timeoutMs: flags.age("timeout") };
+      const reply = await logbook.hook(
+        payloadIn(await documentFrom(undefined, "the hook's input")),
+        options,
+      );
+      if (reply) stdout.jsonLines([reply]);
+    },
+  },
+  {
+    name: "setup",
+    args: "TOOL",
+    choices: ["claude-code", "codex", "pi", "cron"],
+    summary: "Print what to paste, and where, to connect a tool",
+    details: "It changes no file.",
+    example: "claude-code",
+    async run(call) {
+      const { setupFor, setupLines } = await import("../setup.ts");
+      const steps = setupFor(call.args[0], call.logbook);
+      await report(call.flags.on("json"), steps, () => setupLines(steps));
+    },
+  },
+  {
+    name: "completions",
+    args: "SHELL",
+    choices: ["bash", "zsh", "fish"],
+    summary: "Print a completion script",
+    details: "Its first line says where it goes.",
+    example: "bash",
+    async run({ args: [shell], commands }) {
+      stdout.line((await import("../completions.ts")).completionsFor(shell, commands));
+    },
+  },
+];
+
+function forwardSignals(kill: (signal: Deno.Signal) => void): void {
+  const isWindows = Deno.build.os === "windows";
+  for (
+    const signal of isWindows
+      ? ["SIGINT"] as const
+      : ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"] as const
+  ) {
+    // A terminal sends these two to the command as well, and many take a second one as "quit now".
+    const hasReachedIt = (signal === "SIGINT" || signal === "SIGQUIT") && Deno.stdin.isTerminal();
+    Deno.addSignalListener(signal, () => hasReachedIt || kill(signal));
+  }
+}
+
+function payloadIn(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    throw new InputError(`Cannot read the hook's input as JSON: ${causeOf(error)}`);
+  }
+}

@@ -1,0 +1,22 @@
+import type { Command } from "../command.ts";
+import { AGENT_COMMANDS } from "./agents.ts";
+import { HISTORY_COMMANDS } from "./history.ts";
+import { PLAN_COMMANDS } from "./plan.ts";
+import { QUESTION_COMMANDS } from "./questions.ts";
+import { SESSION_READ_COMMANDS } from "./session_read.ts";
+import { SESSION_WRITE_COMMANDS } from "./session_write.ts";
+import { TRANSCRIPT_COMMANDS } from "./transcript.ts";
+import { UPKEEP_COMMANDS } from "./upkeep.ts";
+import { WATCH_COMMANDS } from "./watch.ts";
+
+export const SECTIONS: Record<string, readonly Command[]> = {
+  Watching: [...WATCH_COMMANDS, ...HISTORY_COMMANDS],
+  Sessions: [...SESSION_READ_COMMANDS, ...SESSION_WRITE_COMMANDS],
+  Plans: PLAN_COMMANDS,
+  Questions: QUESTION_COMMANDS,
+  Transcripts: TRANSCRIPT_COMMANDS,
+  Upkeep: UPKEEP_COMMANDS,
+  Agents: AGENT_COMMANDS,
+};
+
+export const COMMANDS: readonly Command[] = Object.values(SECTIONS).flat();

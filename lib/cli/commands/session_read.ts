@@ -1,0 +1,118 @@
+import { grouped, plural } from "../../base/text.ts";
+import type { SessionInfo } from "../../sessions/info.ts";
+import type { Command } from "../command.ts";
+import { clock, minute } from "../format.ts";
+import { type Line, report, stdout, styled } from "../output.ts";
+import { fields, table } from "../table.ts";
+import { messageLines, treeLines } from "../views/conversation.ts";
+import { HERE_FLAG, hereIn } from "./shared.ts";
+
+export const SESSION_READ_COMMANDS: Command[] = [
+  {
+    name: "session list",
+    summary: "List sessions, newest first",
+    example: "--here --limit 10",
+    flags: {
+      cwd: { value: "DIR", help: "Only sessions in that directory" },
+      here: HERE_FLAG,
+      limit: { value: "N", help: "At most this many" },
+    },
+    async run({ logbook, flags }) {
+      flags.oneOf("cwd", "here");
+      const sessions = await logbook.list({
+        cwd: flags.text("cwd") ?? hereIn(flags),
+        limit: flags.count("limit"),
+      });
+      await report(flags.on("json"), sessions, async () => {
+        const ids = await logbook.shortIds();
+        return table(
+          [{ title: "ID" }, { title: "SOURCE" }, { title: "UPDATED" }, {
+            title: "MESSAGES",
+            right: true,
+            spare: 1,
+          }, { title: "TITLE", shrinksTo: 20 }],
+          sessions.map(({ id, source, updated, message_count, name, preview }) => [
+            styled("bold", ids.get(id) ?? id),
+            source,
+            minute(updated),
+            `${message_count}`,
+            [name, preview].filter(Boolean).join(" · "),
+          ]),
+          stdout.size.columns,
+        );
+      });
+    },
+  },
+  {
+    name: "session show",
+    args: "ID",
+    summary: "Show the active path, as a model should see it",
+    example: "cart-fix --json",
+    async run({ logbook, args: [name], flags }) {
+      const nodes = await (await logbook.session(name, "read")).nodes();
+      await report(flags.on("json"), nodes, () => messageLines(nodes));
+    },
+  },
+  {
+    name: "session tree",
+    args: "ID",
+    summary: "Draw every branch, compacted messages too",
+    details: "▶ marks the active node, ● the rest of the active path, and ○ all else.",
+    example: "cart-fix",
+    async run({ logbook, args: [name], flags }) {
+      const nodes = await (await logbook.session(name, "read")).tree();
+      await report(flags.on("json"), nodes, () => treeLines(nodes));
+    },
+  },
+  {
+    name: "session info",
+    args: "ID",
+    summary: "Show details, usage, files read and subagents",
+    example: "cart-fix",
+    async run({ logbook, args: [name], flags }) {
+      const info = await (await logbook.session(name, "read")).info();
+      await report(flags.on("json"), info, () => infoLines(info));
+    },
+  },
+];
+
+function infoLines({ stats, ...info }: SessionInfo): Line[] {
+  const tokens =
+    `${grouped(stats.input)} in, ${grouped(stats.output)} out, ${
+      grouped(stats.cache_read)
+    } cache read, ` +
+    `${grouped(stats.cache_write)} cache write, in ${plural(stats.turns, "turn")}`;
+  const listed = (name: string, values: string[]) =>
+    values.map((value, at): [string, string] => [at === 0 ? name : "", value]);
+  return fields([
+    ...([
+      "id",
+      "source",
+      "agent",
+      "name",
+      "preview",
+      "phase",
+      "parent",
+      "provider",
+      "model",
+      "effort",
+      "cwd",
+    ] as const)
+      .map((name): [string, string | null] => [name, info[name]]),
+    ["pinned", info.pinned ? "yes" : null],
+    ["created", clock(info.created)],
+    ["updated", clock(info.updated)],
+    ["messages", info.message_count],
+    ["tokens", tokens],
+    ["duration", stats.duration_ms ? `${(stats.duration_ms / 1000).toFixed(1)} s` : null],
+    ...listed("files read", info.files_read),
+    ...listed(
+      "subagents",
+      info.subagents.map(({ task_id, status, name }) =>
+        [task_id, status, name].filter(Boolean).join("  ")
+      ),
+    ),
+    ["path", info.path],
+    ["resume", info.resume],
+  ]);
+}

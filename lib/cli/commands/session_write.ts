@@ -1,0 +1,226 @@
+import { InputError, NotFoundError } from "../../base/errors.ts";
+import type { NewMessage } from "../../events/input.ts";
+import { type Ending, ENDINGS, type Role, ROLES } from "../../events/types.ts";
+import type { Session } from "../../session.ts";
+import type { Call, Command } from "../command.ts";
+import { stdinChunks, textFrom } from "../input.ts";
+import { report, stderr, stdout } from "../output.ts";
+import { summarizeWith } from "../shell.ts";
+import {
+  DETAIL_FLAGS,
+  detailsIn,
+  ID_FLAG,
+  KEY_FLAG,
+  NEW_SESSION_FLAGS,
+  newSessionIn,
+} from "./shared.ts";
+
+export const SESSION_WRITE_COMMANDS: Command[] = [
+  {
+    name: "session new",
+    summary: "Create a session, and print its id",
+    example: "--id cart-fix --agent builder --resume",
+    flags: NEW_SESSION_FLAGS,
+    run: async (call) => created(call, await call.logbook.create(newSessionIn(call.flags))),
+  },
+  {
+    name: "session set",
+    args: "ID",
+    summary: "Change a session's details",
+    example: 'cart-fix --name "Cart total" --pin',
+    flags: {
+      ...DETAIL_FLAGS,
+      pin: { help: "Keep it from every sweep" },
+      unpin: { help: "Undo --pin" },
+    },
+    run(call) {
+      const pin = call.flags.oneOf("pin", "unpin");
+      const details = { ...detailsIn(call.flags), pinned: pin ? pin === "pin" : undefined };
+      return change(call, (session) => session.set(details));
+    },
+  },
+  {
+    name: "session append",
+    args: "ID [TEXT]",
+    summary: "Add a message under the active node, and print its id",
+    example: 'cart-fix --role assistant "Fixed." --input 1200 --output 80',
+    flags: {
+      role: { value: "ROLE", choices: ROLES, help: "Who it is from (required)" },
+      model: { value: "NAME", help: "The model, if not the session's" },
+      input: { value: "N", help: "Input tokens, without the cached ones" },
+      output: { value: "N", help: "Output tokens" },
+      "cache-read": { value: "N", help: "Tokens read from the prompt cache" },
+      "cache-write": { value: "N", help: "Tokens written to the prompt cache" },
+      cost: { value: "USD", help: "What the reply cost" },
+      "duration-ms": { value: "N", help: "How long the reply took" },
+      "tool-use-id": { value: "T", help: "The call that a tool_result answers" },
+      key: KEY_FLAG,
+    },
+    async run(call) {
+      const message = await messageIn(call);
+      const id = await (await call.logbook.session(call.args[0])).append(message);
+      await report(call.flags.on("json"), { id }, () => [id]);
+    },
+  },
+  {
+    name: "session record",
+    args: "ID",
+    summary: "Append JSON Lines events from stdin as they arrive",
+    details: "The types are message, turn, gate, merge, error, file_read and subagents. At a bad " +
+      "line it stops, names the line and the field, and says how many events were stored.",
+    example: "cart-fix < events.jsonl",
+    async run({ logbook, args: [name], flags }) {
+      const stored = await (await logbook.session(name)).recordLines(stdinChunks());
+      await report(flags.on("json"), { stored });
+    },
+  },
+  {
+    name: "session fork",
+    args: "ID NODE",
+    summary: "Make a node active, so that the next message branches",
+    details: 'NODE is an id from `session tree`, the start of one, or "root".',
+    example: "cart-fix root",
+    run: (call) =>
+      change(call, (session) => session.fork(call.args[1] === "root" ? null : call.args[1])),
+  },
+  {
+    name: "session clone",
+    args: "ID",
+    summary: "Copy any session's active path into a new session",
+    details: "The copy's usage is not counted again.",
+    example: "cart-fix --id cart-fix-2",
+    flags: { id: ID_FLAG, ...DETAIL_FLAGS },
+    async run(call) {
+      const original = await call.logbook.session(call.args[0], "read");
+      await created(call, await original.clone(newSessionIn(call.flags)));
+    },
+  },
+  {
+    name: "session compact",
+    args: "ID",
+    summary: "Summarise all before the last user message",
+    details: "Nothing is destroyed. COMMAND runs in a shell, gets the messages as JSON on stdin " +
+      "and $LOGBOOK_INSTRUCTIONS, and prints the summary.",
+    example: "cart-fix --with ./summarise.sh",
+    flags: {
+      summary: { value: "TEXT", help: "The summary itself" },
+      with: { value: "COMMAND", help: "A command that makes the summary" },
+      instructions: { value: "TEXT", help: "What the command should attend to" },
+    },
+    async run({ logbook, args: [name], flags }) {
+      const way = flags.oneOf("summary", "with");
+      if (!way) {
+        throw new InputError(
+          "Cannot compact without a summary: give --summary TEXT or --with COMMAND",
+        );
+      }
+      const summary = way === "summary"
+        ? await textFrom(flags.text("summary"), "the summary")
+        : undefined;
+      const summarize = summary === undefined ? summarizeWith(flags.text("with")!) : () => summary;
+      const id = await (await logbook.session(name)).compact(summarize, {
+        instructions: flags.text("instructions"),
+      });
+      await report(flags.on("json"), { id }, () => id ? [id] : []);
+      if (!id) {
+        stderr.line("Nothing to compact: there is nothing new before the last user message.");
+      }
+    },
+  },
+  {
+    name: "session send",
+    args: "ID [TEXT]",
+    summary: "Queue a message for the agent",
+    example: 'cart-fix "Also check the tax"',
+    flags: { key: KEY_FLAG },
+    run: (call) =>
+      change(
+        call,
+        async (session) =>
+          session.send(await textFrom(call.args[1], "the message"), {
+            key: call.flags.text("key"),
+          }),
+      ),
+  },
+  {
+    name: "session take",
+    args: "ID",
+    summary: "Move the oldest queued message into the conversation",
+    details: "It prints the message. With an empty queue, the exit code is 3.",
+    example: ".",
+    flags: { key: KEY_FLAG },
+    async run({ logbook, args: [name], flags }) {
+      const taken = await (await logbook.session(name)).take({ key: flags.text("key") });
+      if (!taken) throw new NotFoundError("The queue is empty; `logbook session send` adds to it");
+      if (flags.on("json")) stdout.json(taken);
+      else stdout.verbatim([`${taken.text}\n`]);
+    },
+  },
+  {
+    name: "session end",
+    args: "ID",
+    summary: "End a session",
+    details: "A later message reopens it.",
+    example: "cart-fix --as failed",
+    flags: { as: { value: "HOW", choices: ENDINGS, help: "How it ended (default: closed)" } },
+    run: (call) => change(call, (session) => session.end(call.flags.text<Ending>("as"))),
+  },
+  {
+    name: "session rm",
+    args: "ID",
+    summary: "Delete logbook's own files for a session",
+    details: "It takes a whole id, and never touches another tool's files.",
+    example: "cart-fix",
+    flags: { force: { help: "Even if it is pinned, running, waiting or archived" } },
+    async run({ logbook, args: [name], flags }) {
+      const session = await logbook.session(name, "whole");
+      await session.remove({ force: flags.on("force") });
+      await report(flags.on("json"), { id: session.id });
+    },
+  },
+];
+
+function created({ flags }: Call, { id, path }: Session): Promise<void> {
+  return report(flags.on("json"), { id, path }, () => [id]);
+}
+
+/** A write that has no result to print. */
+async function change(
+  { logbook, args: [name], flags }: Call,
+  write: (session: Session) => Promise<void>,
+): Promise<void> {
+  const session = await logbook.session(name);
+  await write(session);
+  await report(flags.on("json"), { id: session.id });
+}
+
+async function messageIn({ args, flags }: Call): Promise<NewMessage> {
+  const role = flags.text<Role>("role");
+  if (!role) throw new InputError(`Missing --role: choose one of ${ROLES.join(", ")}`);
+  const tool_use_id = flags.text("tool-use-id");
+  if (tool_use_id !== undefined && role !== "tool_result") {
+    throw new InputError(`Cannot use --tool-use-id with the role ${role}: give --role tool_result`);
+  }
+  const counts = Object.entries({
+    input: flags.count("input"),
+    output: flags.count("output"),
+    cache_read: flags.count("cache-read"),
+    cache_write: flags.count("cache-write"),
+    cost_usd: flags.amount("cost"),
+  }).filter(([, count]) => count !== undefined);
+  const usage = counts.length > 0 ? Object.fromEntries(counts) : undefined;
+  const about = {
+    role,
+    usage,
+    model: flags.text("model"),
+    duration_ms: flags.count("duration-ms"),
+    key: flags.text("key"),
+  };
+  const text = await textFrom(args[1], "the message");
+  return {
+    ...about,
+    content: tool_use_id === undefined
+      ? text
+      : [{ type: "tool_result", tool_use_id, content: text }],
+  };
+}

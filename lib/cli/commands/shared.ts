@@ -1,0 +1,66 @@
+/** Flags that several commands have, and their readers. */
+import { InputError } from "../../base/errors.ts";
+import type { WaitOptions } from "../../catalog/handle.ts";
+import { DETAIL_NAMES } from "../../events/stored.ts";
+import type { Details } from "../../events/types.ts";
+import type { NewSession } from "../../sessions/create.ts";
+import type { Flag } from "../command.ts";
+import type { Flags } from "../flags.ts";
+
+export const DETAIL_FLAGS: Record<(typeof DETAIL_NAMES)[number], Flag> = {
+  name: { value: "TEXT", help: "A title" },
+  agent: { value: "NAME", help: "Who is working, as status and tail show it" },
+  assignment: { value: "TEXT", help: "What the work is, such as a ticket" },
+  provider: { value: "NAME", help: "The model's provider" },
+  model: { value: "NAME", help: "The model" },
+  effort: { value: "TEXT", help: "The reasoning effort" },
+  cwd: { value: "DIR", help: "The working directory (for a new session, this one)" },
+  base: { value: "REF", help: "The git revision to count commits ahead of" },
+  conversation: { value: "ID", help: "Marks sessions that share a prompt cache" },
+};
+
+export const ID_FLAG: Flag = {
+  value: "ID",
+  help: "The id of the new session (default: a random one)",
+};
+export const NEW_SESSION_FLAGS: Record<string, Flag> = {
+  id: ID_FLAG,
+  ...DETAIL_FLAGS,
+  resume: { help: "Reopen the session if the id is in use, unless its process still runs" },
+};
+export const HERE_FLAG: Flag = { help: "Only sessions in this directory" };
+export const SINCE_FLAG: Flag = {
+  value: "D",
+  help: "From this date, time or age on, as in 2026-03-01 or 2h",
+};
+export const KEY_FLAG: Flag = {
+  value: "K",
+  help: "A repeat with the same key prints the first result",
+};
+export const TIMEOUT_FLAG: Flag = {
+  value: "AGE",
+  help: "Stop waiting after this long, with exit code 5",
+};
+
+export function detailsIn(flags: Flags): Details {
+  return Object.fromEntries(DETAIL_NAMES.map((name) => [name, flags.text(name)]));
+}
+
+export function newSessionIn(flags: Flags): NewSession {
+  return { ...detailsIn(flags), id: flags.text("id"), resume: flags.on("resume") };
+}
+
+export function hereIn(flags: Flags): string | undefined {
+  return flags.on("here") ? "." : undefined;
+}
+
+export function waitIn(flags: Flags): WaitOptions {
+  return { timeoutMs: flags.age("timeout") };
+}
+
+/** How to wait, or nothing if the call does not ask to. */
+export function optionalWaitIn(flags: Flags): WaitOptions | undefined {
+  if (flags.on("wait")) return waitIn(flags);
+  if (flags.text("timeout") === undefined) return undefined;
+  throw new InputError("Cannot use --timeout without --wait: give both or neither");
+}

@@ -1,0 +1,145 @@
+import { existsSync } from "@std/fs";
+import { basename, resolve } from "@std/path";
+import { grouped, toBytes } from "../../base/text.ts";
+import { toUtc } from "../../base/time.ts";
+import { realDisk } from "../../disk/disk.ts";
+import { replaceFile } from "../../disk/write.ts";
+import type { Role } from "../../events/types.ts";
+import { NoProjectError, type Transcript } from "../../transcripts/files.ts";
+import { readTranscript } from "../../transcripts/read.ts";
+import type { Call, Command, Flag } from "../command.ts";
+import { clock, dollars, minute, ROLE_STYLES } from "../format.ts";
+import { type Line, report, stderr, stdout, styled } from "../output.ts";
+import { fields, table } from "../table.ts";
+
+const AGENTS_DIR_FLAG: Flag = {
+  value: "DIR",
+  help: "The project's .agents folder (default: found upward)",
+};
+
+export const TRANSCRIPT_COMMANDS: Command[] = [
+  {
+    name: "transcript save",
+    args: "ID",
+    summary: "Save a transcript in the project, and print its path",
+    details:
+      "It goes to .agents/sessions, and saving again replaces it. With no .agents folder, nothing is saved.",
+    example: "cart-fix",
+    flags: { "agents-dir": AGENTS_DIR_FLAG },
+    async run({ logbook, args: [name], flags }) {
+      const session = await logbook.session(name, "read");
+      const path = await session.saveTranscript({ agentsDir: flags.text("agents-dir") }).catch(
+        withoutProject,
+      ) || null;
+      await report(flags.on("json"), { path }, () => path ? [path] : []);
+    },
+  },
+  {
+    name: "transcript list",
+    summary: "List the project's transcripts, newest first",
+    example: "",
+    flags: { "agents-dir": AGENTS_DIR_FLAG },
+    async run(call) {
+      const list = await transcriptsFor(call);
+      await report(call.flags.on("json"), list, () =>
+        table(
+          [{ title: "FILE" }, { title: "ENDED", spare: 2 }, { title: "MODEL", spare: 3 }, {
+            title: "MESSAGES",
+            right: true,
+            spare: 1,
+          }, { title: "PREVIEW", shrinksTo: 20 }],
+          list.map((
+            { path, ended_at, model, message_count, preview },
+          ) => [basename(path), minute(ended_at), model, `${message_count}`, preview]),
+          stdout.size.columns,
+        ));
+    },
+  },
+  {
+    name: "transcript show",
+    args: "FILE",
+    summary: "Show a saved transcript",
+    details: "FILE is a path, or a name from `transcript list`.",
+    example: "2026-05-02T12-30-15Z.json",
+    flags: { "agents-dir": AGENTS_DIR_FLAG },
+    async run(call) {
+      const [file] = call.args;
+      const listed = existsSync(file) ? [] : await transcriptsFor(call);
+      const transcript = await readTranscript(
+        listed.find(({ path }) => basename(path) === file)?.path ?? file,
+      );
+      await report(call.flags.on("json"), transcript, () => transcriptLines(transcript));
+    },
+  },
+  {
+    name: "transcript export",
+    args: "ID",
+    summary: "Export a session as Markdown or one HTML page",
+    details: "Common secrets are masked. That is best effort, so read it before you share it.",
+    example: "cart-fix -o cart-fix.html",
+    flags: {
+      format: {
+        value: "FORMAT",
+        choices: ["md", "html"],
+        help: "By default md, or html for a FILE named so",
+      },
+      output: { short: "o", value: "FILE", help: "Write to a file, and print its path" },
+      "no-redact": { help: "Leave secrets as they are" },
+    },
+    async run({ logbook, args: [name], flags }) {
+      const output = flags.text("output");
+      const format = flags.text<"md" | "html">("format") ??
+        (/\.html?$/i.test(output ?? "") ? "html" : "md");
+      const pieces = await (await logbook.session(name, "read")).export({
+        format,
+        redact: !flags.on("no-redact"),
+      });
+      if (!output || output === "-") {
+        return flags.on("json")
+          ? stdout.json({ format, content: [...pieces].join("") })
+          : stdout.verbatim(pieces);
+      }
+      const path = resolve(output);
+      await replaceFile(realDisk, path, encoded(pieces));
+      await report(flags.on("json"), { format, path }, () => [path]);
+    },
+  },
+];
+
+function* encoded(pieces: Iterable<string>): Generator<Uint8Array> {
+  for (const piece of pieces) yield toBytes(piece);
+}
+
+function withoutProject(error: unknown): undefined {
+  if (!(error instanceof NoProjectError)) throw error;
+  stderr.line(`logbook: ${error.message}`);
+}
+
+async function transcriptsFor({ logbook, flags }: Call): ReturnType<typeof logbook.transcripts> {
+  return await logbook.transcripts({ agentsDir: flags.text("agents-dir") }).catch(withoutProject) ??
+    [];
+}
+
+function transcriptLines({ started_at, ended_at, model, messages, usage }: Transcript): Line[] {
+  return [
+    ...fields([
+      ["started", clock(toUtc(started_at))],
+      ["ended", clock(toUtc(ended_at))],
+      ["model", model],
+      [
+        "usage",
+        `${grouped(usage.input_tokens)} in, ${grouped(usage.output_tokens)} out, ${
+          dollars(usage.cost_usd)
+        }`,
+      ],
+    ]),
+    ...(messages ?? []).flatMap(({ role, text, tool_name, tool_args, tool_preview }): Line[] => [
+      "",
+      styled(
+        Object.hasOwn(ROLE_STYLES, role) ? ROLE_STYLES[role as Role] : "dim",
+        [role, tool_name ?? []].flat().join(" "),
+      ),
+      ...[text, tool_args, tool_preview].flatMap((part) => part || []),
+    ]),
+  ];
+}

@@ -1,0 +1,120 @@
+import { parseKinds } from "../../progress/fold.ts";
+import type { StatusOptions, StatusRow } from "../../progress/status.ts";
+import type { Call, Command } from "../command.ts";
+import { report, stderr, stdout } from "../output.ts";
+import { inboxLines } from "../views/inbox.ts";
+import { emptyStatus, statusTable } from "../views/status.ts";
+import { TailView } from "../views/tail.ts";
+import { HERE_FLAG, hereIn, SINCE_FLAG } from "./shared.ts";
+
+export const WATCH_COMMANDS: Command[] = [
+  {
+    name: "status",
+    args: "[AGENT|ID…]",
+    summary: "Show what each session is doing",
+    details: "Sessions that need a person come first. Without --all or a name, it shows what is " +
+      "waiting or known to be running, and top-level sessions active in the last 24 hours.",
+    example: "--here --watch",
+    flags: {
+      all: { short: "a", help: "Every session, however old" },
+      here: HERE_FLAG,
+      watch: { short: "w", help: "Keep the table up to date" },
+    },
+    async run(call) {
+      const { logbook, args, flags } = call;
+      const options = { names: args, all: flags.on("all"), cwd: hereIn(flags) };
+      if (flags.on("watch")) return watch(call, options);
+      const rows = await logbook.status(options);
+      await report(
+        flags.on("json"),
+        rows,
+        async () =>
+          rows.length > 0
+            ? statusTable(rows, await logbook.shortIds())
+            : emptyStatus(logbook, options),
+      );
+    },
+  },
+  {
+    name: "tail",
+    args: "[AGENT|ID…]",
+    summary: "Show the latest events of all sessions, merged by time",
+    example: "-f --kinds turn,error",
+    flags: {
+      lines: { short: "n", value: "N", help: "How many lines (default: 50)" },
+      kinds: { value: "LIST", help: "Only these of turn, tool, gate, merge, error" },
+      since: SINCE_FLAG,
+      follow: { short: "f", help: "Go on with new events and new sessions" },
+    },
+    async run({ logbook, args, flags }) {
+      const kinds = parseKinds(flags.text("kinds") ?? "");
+      const options = {
+        names: args,
+        count: flags.count("lines"),
+        kinds,
+        since: flags.text("since"),
+      };
+      const view = new TailView(logbook);
+      for await (
+        const lines of flags.on("follow") ? logbook.follow(options) : [logbook.tail(options)]
+      ) {
+        if (flags.on("json")) stdout.jsonLines(lines);
+        else stdout.lines(await view.render(lines));
+      }
+    },
+  },
+  {
+    name: "inbox",
+    summary: "Show the questions, plans and prompts that need you",
+    details: "A prompt in another agent's own dialog can be answered only there. It drops out " +
+      "once its process is gone, or after 24 hours.",
+    example: "",
+    async run({ logbook, flags }) {
+      const items = await logbook.inbox();
+      await report(
+        flags.on("json"),
+        items,
+        async () => inboxLines(items, await logbook.shortIds()),
+      );
+      if (items.length === 0 && !flags.on("json")) stderr.line("Nothing needs you.");
+    },
+  },
+  {
+    name: "inbox dismiss",
+    args: "ID",
+    summary: "Withdraw what a session has open",
+    details: "An agent that is waiting for it exits with code 4.",
+    example: "cart-fix",
+    async run({ logbook, args: [name], flags }) {
+      const session = await logbook.session(name);
+      await session.dismiss();
+      await report(flags.on("json"), { id: session.id });
+    },
+  },
+];
+
+const REDRAW_MS = 1000;
+
+async function watch({ logbook, flags }: Call, options: StatusOptions): Promise<void> {
+  let draw = (): Promise<void> => Promise.resolve();
+  // Ages go up and terminals are resized while no row changes.
+  if (stdout.isTerminal && !flags.on("json")) setInterval(() => draw().catch(() => {}), REDRAW_MS);
+  let ids = new Map<string, string>();
+  const render = (rows: StatusRow[]) =>
+    rows.length > 0 ? statusTable(rows, ids) : emptyStatus(logbook, options);
+  for await (const rows of logbook.watch(options)) {
+    if (flags.on("json")) {
+      stdout.jsonLines([rows]);
+      continue;
+    }
+    if (rows.some(({ id }) => !ids.has(id))) ids = await logbook.shortIds();
+    draw = async () => {
+      const room = stdout.size.rows - 3;
+      const more = rows.length > room ? [`… and ${rows.length - room} more`] : [];
+      const lines = [...await render(rows.slice(0, room)), ...more];
+      if (stdout.isTerminal) stdout.screen(lines.slice(0, room + 2));
+      else stdout.lines([...lines, ""]);
+    };
+    await draw();
+  }
+}

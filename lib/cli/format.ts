@@ -1,0 +1,60 @@
+/** Values as people like to read them. */
+import { formatAge } from "../base/time.ts";
+import { Zone } from "../base/zone.ts";
+import type { Warning } from "../disk/folders.ts";
+import type { Role } from "../events/types.ts";
+import type { Style } from "./output.ts";
+
+const local = new Zone();
+
+export const ROLE_STYLES: Record<Role, Style> = {
+  user: "cyan",
+  assistant: "green",
+  tool_result: "dim",
+  system: "dim",
+  error: "red",
+};
+
+/** Local time as `YYYY-MM-DD HH:MM:SS`, or "" if it is not known. */
+export function clock(time: string | null): string {
+  const ms = Date.parse(time ?? "");
+  return Number.isNaN(ms) ? "" : local.clock(ms);
+}
+
+export function minute(time: string | null): string {
+  return clock(time).slice(0, 16);
+}
+
+export function age(time: string | null): string {
+  return time ? formatAge(Date.now() - Date.parse(time)) : "-";
+}
+
+export function bytes(count: number): string {
+  const step = Math.min(4, Math.floor(Math.log2(Math.max(1, count)) / 10));
+  return step === 0 ? `${count} B` : `${(count / 1024 ** step).toFixed(1)} ${"KMGT"[step - 1]}iB`;
+}
+
+export function dollars(cost: number | null): string {
+  return cost === null ? "unpriced" : cost > 0 && cost < 0.005 ? "<$0.01" : `$${cost.toFixed(2)}`;
+}
+
+/** A bar of up to `width` columns, to the eighth of a column. */
+export function bar(share: number, width: number): string {
+  const eighths = Math.ceil(8 * width * share) || 0;
+  return "█".repeat(Math.floor(eighths / 8)) + (eighths % 8 ? "▏▎▍▌▋▊▉"[eighths % 8 - 1] : "");
+}
+
+/** A path with `~` for the home directory. */
+export function homely(path: string): string {
+  const home = Deno.env.get("HOME");
+  return home && home !== "/" && `${path}/`.startsWith(`${home}/`)
+    ? `~${path.slice(home.length)}`
+    : path;
+}
+
+/** A fault and where it is, in the form that editors can jump to. */
+export function place({ path, line, offset, message }: Warning): string {
+  return `${path}${line ? `:${line}` : ""}: ${message}${
+    offset === undefined ? "" : ` (at byte ${offset})`
+  }`;
+}

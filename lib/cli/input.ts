@@ -1,0 +1,53 @@
+/** Text that comes from an argument, a file or stdin, saved in any of the ways that people do. */
+import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
+import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
+import { decodeSaved } from "../base/text.ts";
+import { type Chunks, gather, rawChunks } from "../disk/read.ts";
+
+export async function* stdinChunks(): AsyncGenerator<Uint8Array> {
+  const buffer = new Uint8Array(MIB / 4);
+  for (let count; (count = await Deno.stdin.read(buffer)) !== null;) {
+    yield buffer.subarray(0, count);
+  }
+}
+
+/** A whole document, such as a plan: its last line feed belongs to it. */
+export function documentFrom(
+  arg: string | undefined,
+  what: string,
+  limit = MAX_EVENT_BYTES,
+): Promise<string> {
+  if (arg !== undefined && arg !== "-") return Promise.resolve(arg);
+  if (arg === undefined && Deno.stdin.isTerminal()) {
+    throw new InputError(`Missing ${what}: give it as an argument, or pipe it in`);
+  }
+  return decoded(stdinChunks(), "stdin", limit);
+}
+
+/** A message or an answer. The line feed that `echo` puts at the end of stdin is no part of it. */
+export async function textFrom(arg: string | undefined, what: string): Promise<string> {
+  const text = await documentFrom(arg, what);
+  return text === arg ? text : text.replace(/\n$/, "");
+}
+
+export async function fileText(path: string, limit: number): Promise<string> {
+  try {
+    return await (path === "-"
+      ? decoded(stdinChunks(), "stdin", limit)
+      : decoded(rawChunks(path), path, limit));
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    const Failure = error instanceof Deno.errors.NotFound ? NotFoundError : InputError;
+    throw new Failure(`Cannot read ${path}: ${causeOf(error)}; check the path`);
+  }
+}
+
+async function decoded(chunks: Chunks, name: string, limit: number): Promise<string> {
+  const bytes = await gather(chunks, limit);
+  if (!bytes) {
+    throw new InputError(
+      `Cannot read ${name}: it is over the limit of ${limit / MIB} MiB, so shorten it`,
+    );
+  }
+  return decodeSaved(bytes, name).replaceAll("\r\n", "\n");
+}

@@ -1,0 +1,90 @@
+import { ConflictError, InputError, NotFoundError, TimeoutError } from "../base/errors.ts";
+import { VERSION } from "../base/version.ts";
+import type { Warning } from "../disk/folders.ts";
+import { type Logbook, openLogbook } from "../logbook.ts";
+import { EXIT } from "./command.ts";
+import { COMMANDS, SECTIONS } from "./commands/mod.ts";
+import { bar, bytes, place } from "./format.ts";
+import { commandHelp, overviewHelp } from "./help.ts";
+import { ClosedPipe, stderr, stdout, styled } from "./output.ts";
+import { findCommand, parseCall, unknownCommand } from "./parse.ts";
+
+const BAR_AFTER_MS = 500;
+const BAR_EVERY_MS = 100;
+const BAR_WIDTH = 24;
+
+/** Runs the program, and gives its exit code. */
+export async function main(argv: readonly string[]): Promise<number> {
+  const asked = argv[0] === "help" ? [...argv.slice(1), "--help"] : argv;
+  const { command, words, rest } = findCommand(COMMANDS, asked);
+  try {
+    if (!command) return withoutCommand(words, rest);
+    const { args, flags } = parseCall(command, rest);
+    if (flags.on("help")) return stdout.lines(commandHelp(command)), 0;
+    let logbook: Logbook | undefined;
+    const options = {
+      dir: flags.text("dir"),
+      from: flags.list("from"),
+      onWarning,
+      onProgress: progressBar(),
+    };
+    return await command.run({
+      args,
+      flags,
+      commands: COMMANDS,
+      get logbook() {
+        return logbook ??= openLogbook(options);
+      },
+    }) ?? 0;
+  } catch (error) {
+    if (error instanceof ClosedPipe) return 0;
+    stderr.line([styled("red", "logbook: "), error instanceof Error ? error.message : `${error}`]);
+    return command?.neverFails ? 0 : exitCodeOf(error);
+  }
+}
+
+function withoutCommand(words: string[], rest: string[]): number {
+  const isGroup = words.length === 1 &&
+    COMMANDS.some(({ name }) => name.startsWith(`${words[0]} `));
+  if (words.length > 0 && !isGroup) throw unknownCommand(COMMANDS, words);
+  const { flags } = parseCall({
+    name: words.join(" "),
+    flags: { version: { short: "V", help: "" } },
+  }, rest);
+  if (flags.on("version")) return stdout.line(`logbook ${VERSION}`), 0;
+  const wasAsked = flags.on("help") || !isGroup;
+  (wasAsked ? stdout : stderr).lines(overviewHelp(SECTIONS, words[0]));
+  return wasAsked ? 0 : EXIT.usage;
+}
+
+function exitCodeOf(error: unknown): number {
+  if (error instanceof InputError) return EXIT.usage;
+  if (error instanceof NotFoundError) return EXIT.notFound;
+  if (error instanceof ConflictError) return EXIT.conflict;
+  return error instanceof TimeoutError ? EXIT.timedOut : EXIT.failed;
+}
+
+function onWarning(warning: Warning): void {
+  stderr.line([styled("yellow", "logbook: warning: "), place(warning)]);
+}
+
+/** Shows a bar on a terminal once a scan has gone on for a while. */
+function progressBar(): (done: number, total: number) => void {
+  let next: number | undefined;
+  return (done, total) => {
+    if (!stderr.isTerminal) return;
+    if (done >= total) {
+      next = undefined;
+      return stderr.clearTransient();
+    }
+    const now = performance.now();
+    if (now < (next ??= now + BAR_AFTER_MS)) return;
+    next = now + BAR_EVERY_MS;
+    const filled = styled("cyan", bar(done / total, BAR_WIDTH).padEnd(BAR_WIDTH, "·"));
+    stderr.transient([
+      "Reading ",
+      filled,
+      ` ${Math.floor(100 * done / total)}% of ${bytes(total)}`,
+    ]);
+  };
+}

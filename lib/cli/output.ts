@@ -1,0 +1,144 @@
+/** The one way out of the program. Stored text cannot command a terminal through it. */
+import { escape, toJson } from "../base/json.ts";
+import { sanitize, toBytes } from "../base/text.ts";
+import { writeAll } from "../disk/write.ts";
+
+const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 };
+
+export type Style = keyof typeof STYLES;
+
+/** A piece of a line. Styles are data until the text is clean, so text cannot pass for one. */
+export type Span = string | { text: string; style: Style | undefined };
+export type Line = Span | Span[];
+
+/** Thrown to end a command quietly once nobody reads its output. */
+export class ClosedPipe extends Error {}
+
+const BUFFER_LENGTH = 1 << 16;
+
+class Stream {
+  readonly #file: typeof Deno.stdout;
+  #isTerminal: boolean | undefined;
+  /** A line that the next write replaces. */
+  #transient = false;
+
+  constructor(file: typeof Deno.stdout) {
+    this.#file = file;
+  }
+
+  get isTerminal(): boolean {
+    return this.#isTerminal ??= this.#file.isTerminal() && Deno.env.get("TERM") !== "dumb";
+  }
+
+  /** The terminal's size. Where output is kept for later, nothing is cut to fit. */
+  get size(): { columns: number; rows: number } {
+    const size = this.isTerminal ? Deno.consoleSize() : undefined;
+    const unknown = this.isTerminal ? 80 : Infinity;
+    return { columns: size?.columns || unknown, rows: size?.rows || unknown };
+  }
+
+  lines(lines: Iterable<Line>): void {
+    this.#writeEach(lines, (line) => `${this.#render(line)}\n`);
+  }
+
+  line(line: Line): void {
+    this.lines([line]);
+  }
+
+  /** Text for another program, byte for byte. Only on a terminal is it cleaned. */
+  verbatim(pieces: Iterable<string>): void {
+    this.#writeEach(pieces, (piece) => this.#file.isTerminal() ? sanitize(piece) : piece);
+  }
+
+  /** One document. A list is written an item at a time, so that it can be of any length. */
+  json(value: unknown): void {
+    if (!Array.isArray(value) || value.length === 0) return this.#write(`${escaped(value, 2)}\n`);
+    const last = value.length - 1;
+    this.#writeEach(
+      value.entries(),
+      ([at, item]) => `${at === 0 ? "[\n" : ""}  ${escaped(item)}${at === last ? "\n]" : ","}\n`,
+    );
+  }
+
+  jsonLines(values: Iterable<unknown>): void {
+    this.#writeEach(values, (value) => `${escaped(value)}\n`);
+  }
+
+  /** Draws over the whole of a terminal, without clearing it first, which would flicker. */
+  screen(lines: readonly Line[]): void {
+    this.#write(`\x1b[H${lines.map((line) => `\x1b[2K${this.#render(line)}\n`).join("")}\x1b[J`);
+  }
+
+  /** Shows a line until the next write. */
+  transient(line: Line): void {
+    this.#write(this.#render(line));
+    this.#transient = true;
+  }
+
+  clearTransient(): void {
+    if (this.#transient) this.#write("");
+  }
+
+  #render(line: Line): string {
+    const hasColor = this.isTerminal && !Deno.noColor;
+    return (Array.isArray(line) ? line : [line]).map((span) => {
+      if (typeof span === "string") return sanitize(span);
+      const text = sanitize(span.text);
+      return hasColor && span.style && text ? `\x1b[${STYLES[span.style]}m${text}\x1b[0m` : text;
+    }).join("");
+  }
+
+  #writeEach<T>(items: Iterable<T>, format: (item: T) => string): void {
+    let buffer = "";
+    for (const item of items) {
+      if ((buffer += format(item)).length < BUFFER_LENGTH) continue;
+      this.#write(buffer);
+      buffer = "";
+    }
+    this.#write(buffer);
+  }
+
+  #write(text: string): void {
+    const bytes = toBytes(this.#transient ? `\r\x1b[K${text}` : text);
+    this.#transient = false;
+    try {
+      writeAll({ writeSync: (rest) => this.#writeSome(rest) }, bytes);
+    } catch (error) {
+      // With nobody to hear of a warning, the work goes on.
+      if (this.#file !== Deno.stdout) return;
+      throw error instanceof Deno.errors.BrokenPipe ? new ClosedPipe() : error;
+    }
+  }
+
+  /** A pipe that another program made non-blocking refuses bytes while it is full. */
+  #writeSome(bytes: Uint8Array): number {
+    try {
+      return this.#file.writeSync(bytes);
+    } catch (error) {
+      if (!(error instanceof Deno.errors.WouldBlock)) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+      return 0;
+    }
+  }
+}
+
+function escaped(value: unknown, indent?: number): string {
+  return toJson(value, indent).replace(/[\u202a-\u202e\u2066-\u2069]/g, escape);
+}
+
+export const stdout = new Stream(Deno.stdout);
+export const stderr = new Stream(Deno.stderr);
+
+export function styled(style: Style | undefined, text: string): Span {
+  return { text, style };
+}
+
+/** Prints `value` as JSON if that was asked for, and otherwise what `forPeople` makes. */
+export async function report(
+  asJson: boolean,
+  value: unknown,
+  forPeople: () => Iterable<Line> | Promise<Iterable<Line>> = () => [],
+): Promise<void> {
+  if (asJson) stdout.json(value);
+  else stdout.lines(await forPeople());
+}

@@ -1,0 +1,57 @@
+/** Commands that the user supplies, run as a shell would. */
+import { InputError } from "../base/errors.ts";
+import { toJson } from "../base/json.ts";
+import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
+import { decodeSaved, isBlank, quote, shellWord, toBytes } from "../base/text.ts";
+import { gather } from "../disk/read.ts";
+import type { Summarizer } from "../sessions/compact.ts";
+
+const IS_WINDOWS = Deno.build.os === "windows";
+
+function spawn(line: string, options: Deno.CommandOptions): Deno.ChildProcess {
+  const [shell, ...args] = IS_WINDOWS ? ["cmd", "/d", "/c", line] : ["/bin/sh", "-c", line];
+  return new Deno.Command(shell, { ...options, args, windowsRawArguments: true }).spawn();
+}
+
+export function summarizeWith(line: string): Summarizer {
+  return async (nodes, { instructions = "" }) => {
+    const child = spawn(line, {
+      stdin: "piped",
+      stdout: "piped",
+      env: { LOGBOOK_INSTRUCTIONS: instructions },
+    });
+    const writer = child.stdin.getWriter();
+    (async () => {
+      for (let at = 0; at < nodes.length; at += 100) {
+        const items = nodes.slice(at, at + 100).map((node) => toJson(node)).join(",\n");
+        await writer.write(toBytes(`${at === 0 ? "[" : ","}\n${items}`));
+      }
+      await writer.write(toBytes("\n]\n"));
+      await writer.close();
+    })().catch(() => {}); // The command need not read all of it.
+
+    const output = await gather(child.stdout, MAX_EVENT_BYTES);
+    if (!output) {
+      throw new InputError(
+        `Cannot compact: the summary is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`,
+      );
+    }
+    const { code } = await child.status;
+    const summary = code === 0 ? decodeSaved(output, "the summary").trim() : "";
+    if (!isBlank(summary)) return summary;
+    const cause = code === 0 ? "printed an empty summary" : `exited with code ${code}`;
+    throw new Error(`Cannot compact: ${quote(line)} ${cause}, so nothing was changed`);
+  };
+}
+
+export async function edit(path: string): Promise<void> {
+  const editor = Deno.env.get("VISUAL") || Deno.env.get("EDITOR") ||
+    (IS_WINDOWS ? "notepad" : "vi");
+  const { code } = await spawn(`${editor} ${IS_WINDOWS ? `"${path}"` : shellWord(path)}`, {})
+    .status;
+  if (code !== 0) {
+    throw new Error(
+      `The editor ${quote(editor)} exited with code ${code}; $EDITOR chooses another`,
+    );
+  }
+}

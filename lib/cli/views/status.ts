@@ -1,0 +1,80 @@
+import { existsSync } from "@std/fs";
+import type { Logbook } from "../../logbook.ts";
+import type { Phase } from "../../progress/overview.ts";
+import type { StatusOptions, StatusRow } from "../../progress/status.ts";
+import { age, homely } from "../format.ts";
+import { type Line, type Span, stdout, type Style, styled } from "../output.ts";
+import { type Column, fields, table } from "../table.ts";
+
+const PHASE_STYLES: Record<Phase, Style | undefined> = {
+  running: "green",
+  waiting: "yellow",
+  open: undefined,
+  closed: "dim",
+  canceled: "dim",
+  failed: "red",
+  lost: "red",
+};
+
+type Cell = (row: StatusRow) => Span;
+
+export async function statusTable(
+  rows: readonly StatusRow[],
+  ids: Map<string, string>,
+): Promise<Line[]> {
+  const shared = [...Map.groupBy(rows, ({ conversation }) => conversation)]
+    .filter(([conversation, members]) => conversation && members.length > 1).map(([conversation]) =>
+      conversation
+    );
+  const mark = ({ conversation }: StatusRow): string =>
+    shared.includes(conversation) ? ` *${shared.indexOf(conversation) + 1}` : "";
+  const count = (title: string, spare: number, of: (row: StatusRow) => number): [Column, Cell][] =>
+    // A column of zeros says nothing, and takes room from the notes.
+    rows.some(of) || !stdout.isTerminal
+      ? [[
+        { title, spare, right: true },
+        (row) => styled(of(row) ? undefined : "dim", `${of(row)}`),
+      ]]
+      : [];
+  const task = ({ id, title, assignment }: StatusRow): string =>
+    assignment === id ? title : [assignment, title].filter(Boolean).join(": ");
+
+  const columns: [Column, Cell][] = [
+    [{ title: "ID" }, (row) => (ids.get(row.id) ?? row.id) + mark(row)],
+    [{ title: "AGENT", shrinksTo: 11 }, (row) => styled("bold", row.agent)],
+    [
+      { title: "PHASE" },
+      ({ phase, stale }) => stale ? "running?" : styled(PHASE_STYLES[phase], phase),
+    ],
+    ...count("TURN", 2, (row) => row.turn),
+    ...count("QUEUED", 3, (row) => row.queued),
+    ...count("TOOLS", 4, (row) => row.tool_calls),
+    ...count("AHEAD", 6, (row) => row.commits_ahead),
+    ...count("CHANGED", 5, (row) => row.changed_files),
+    [{ title: "MODEL", spare: 7 }, (row) => styled("dim", row.model.replace(/-\d{8}$/, ""))],
+    [{ title: "LAST", right: true }, (row) => age(row.last_activity)],
+    [{ title: "TASK", shrinksTo: 14 }, task],
+    [{ title: "NOTE", shrinksTo: 18, spare: 1 }, (row) => row.last_note],
+  ];
+  const cells = rows.map((row) => columns.map(([, cell]) => cell(row)));
+  const lines = await table(columns.map(([column]) => column), cells, stdout.size.columns);
+  return shared.length > 0
+    ? [
+      ...lines,
+      styled("dim", "* Sessions with the same number share a conversation and its prompt cache."),
+    ]
+    : lines;
+}
+
+export function emptyStatus(logbook: Logbook, { all, cwd }: StatusOptions): Line[] {
+  const places = logbook.sources().map((
+    { kind, root },
+  ): [string, string] => [`  ${kind}`, `${homely(root)}${existsSync(root) ? "" : " (not there)"}`]);
+  return [
+    `No sessions${cwd ? " in this directory" : ""}${
+      all ? "" : " in the last 24 hours; --all shows older ones"
+    }. Looked in:`,
+    ...fields(places),
+    "To begin, use one of those tools, or run your own agent with `logbook run -- COMMAND`.",
+  ];
+}

@@ -1,0 +1,61 @@
+import type { LineKind } from "../../events/types.ts";
+import type { Logbook } from "../../logbook.ts";
+import type { TailLine } from "../../progress/tail.ts";
+import { clock } from "../format.ts";
+import { type Line, stdout, type Style, styled } from "../output.ts";
+import { fit, oneLine, prepareToMeasure, widthOf } from "../table.ts";
+
+const KIND_STYLES: Record<LineKind, Style> = {
+  turn: "green",
+  tool: "blue",
+  gate: "yellow",
+  merge: "magenta",
+  error: "red",
+};
+
+/** Renders batches of lines. A terminal gets columns and dates, and a pipe gets plain fields. */
+export class TailView {
+  readonly #logbook: Logbook;
+  readonly #sessionsOf = new Map<string, Set<string>>();
+  #ids = new Map<string, string>();
+  #day = clock(new Date().toISOString()).slice(0, 10);
+  #nameWidth = 0;
+
+  constructor(logbook: Logbook) {
+    this.#logbook = logbook;
+  }
+
+  async render(lines: readonly TailLine[]): Promise<Line[]> {
+    for (const { agent, session } of lines) {
+      this.#sessionsOf.set(agent, (this.#sessionsOf.get(agent) ?? new Set()).add(session));
+    }
+    const isShared = (agent: string): boolean => this.#sessionsOf.get(agent)!.size > 1;
+    if (lines.some(({ agent, session }) => isShared(agent) && !this.#ids.has(session))) {
+      this.#ids = await this.#logbook.shortIds();
+    }
+    const names = lines.map(({ agent, session }) =>
+      oneLine(isShared(agent) ? `${agent}/${this.#ids.get(session) ?? session}` : agent)
+    );
+    if (!stdout.isTerminal) {
+      return lines.map(({ time, kind, text }, at) =>
+        `${clock(time).slice(11) || "00:00:00"} ${names[at]} ${kind} ${text}`
+      );
+    }
+
+    await prepareToMeasure([...names, ...lines.map(({ text }) => text)]);
+    this.#nameWidth = names.reduce((most, name) => Math.max(most, widthOf(name)), this.#nameWidth);
+    const room = stdout.size.columns - this.#nameWidth - "00:00:00  merge ".length;
+    return lines.flatMap(({ time, kind, text }, at): Line[] => {
+      const [day = this.#day, hour = "00:00:00"] = time ? clock(time).split(" ") : [];
+      const heading = day === this.#day ? [] : [styled("dim", `── ${day}`)];
+      this.#day = day;
+      return [...heading, [
+        styled("dim", `${hour} `),
+        styled("bold", names[at]),
+        " ".repeat(this.#nameWidth - widthOf(names[at]) + 1),
+        styled(KIND_STYLES[kind], kind.padEnd(6)),
+        fit(oneLine(text), Math.max(room, 20)),
+      ]];
+    });
+  }
+}

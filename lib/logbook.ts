@@ -1,0 +1,179 @@
+import { resolve } from "@std/path";
+import type { HookOptions } from "./agents/hook.ts";
+import type { RunOptions, RunResult } from "./agents/run.ts";
+import type { Toolset, ToolsetOptions } from "./agents/toolset.ts";
+import { shortenIds } from "./base/ids.ts";
+import { findEntries, parseName, type Precision } from "./catalog/entries.ts";
+import { type LogbookOptions, Store } from "./catalog/store.ts";
+import { startPlanning } from "./planning/planning.ts";
+import { Plan } from "./plans/plan.ts";
+import { followAll } from "./progress/follow.ts";
+import { inbox, type InboxItem } from "./progress/inbox.ts";
+import { status, type StatusOptions, type StatusRow, watchStatus } from "./progress/status.ts";
+import { tail, type TailLine, type TailOptions } from "./progress/tail.ts";
+import type { SearchHit, SearchOptions } from "./search/search.ts";
+import { Session } from "./session.ts";
+import { createSession, type NewSession } from "./sessions/create.ts";
+import { type ListOptions, listSessions, type SessionSummary } from "./sessions/list.ts";
+import { locate } from "./sessions/locate.ts";
+import { findAgentsDir } from "./transcripts/files.ts";
+import type { TranscriptSummary } from "./transcripts/read.ts";
+import type { ArchiveReport } from "./upkeep/archive.ts";
+import type { CheckReport } from "./upkeep/check.ts";
+import type { SweepOptions } from "./upkeep/policy.ts";
+import type { SweepReport } from "./upkeep/sweep.ts";
+import type { UsageOptions, UsageReport } from "./usage/report.ts";
+
+/**
+ * Opens a store. Nothing is created until the first write, and nothing needs closing.
+ *
+ * @example
+ * ```ts
+ * const logbook = openLogbook({ dir: await Deno.makeTempDir(), from: ["logbook"] });
+ * const session = await logbook.create({ agent: "builder" });
+ * await session.append({ role: "user", content: "Fix the cart total" });
+ * console.log(await logbook.status());
+ * ```
+ */
+export function openLogbook(options: LogbookOptions = {}): Logbook {
+  return new Logbook(new Store(options));
+}
+
+/** A store, and the sessions of every source that it reads. */
+export class Logbook {
+  readonly #store: Store;
+
+  /** @internal */
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** The store's folder. */
+  get dir(): string {
+    return this.#store.dir;
+  }
+
+  /** Where sessions are looked for. */
+  sources(): { kind: string; root: string }[] {
+    return this.#store.places().filter(({ archived }) => !archived).map(({ source, root }) => ({
+      kind: source.kind,
+      root,
+    }));
+  }
+
+  /** Creates a session. An id that is in use, in any letter case, is a conflict. */
+  async create(options: NewSession = {}): Promise<Session> {
+    return new Session(await createSession(this.#store, options));
+  }
+
+  /** Creates a session with a goal and an `artifacts` folder. */
+  async startPlanning(
+    prompt: string,
+    options: Omit<NewSession, "resume"> & { config?: string } = {},
+  ): Promise<Session> {
+    return new Session(await startPlanning(this.#store, prompt, options));
+  }
+
+  /** Finds a session by its id, `KIND:id`, the start of its id, or `.` for the caller's. */
+  async session(name: string, precision: Precision = "write"): Promise<Session> {
+    return new Session(await locate(this.#store, name, precision));
+  }
+
+  /** The plan of a session that need not exist yet: writing the plan creates it. */
+  async plan(name: string, precision: Precision = "write"): Promise<Plan> {
+    return new Plan(await locate(this.#store, name, precision, true));
+  }
+
+  /** Sessions, newest first. */
+  list(options: ListOptions = {}): Promise<SessionSummary[]> {
+    return listSessions(this.#store, options);
+  }
+
+  /** For each id, the shortest start of it that means no other session, 8 characters or more. */
+  shortIds(): Promise<Map<string, string>> {
+    return findEntries(this.#store).then((entries) => shortenIds(entries.map(({ id }) => id)));
+  }
+
+  /** A row for each session: those that need a person first, then by last activity. */
+  status(options: StatusOptions = {}): Promise<StatusRow[]> {
+    return status(this.#store, options);
+  }
+
+  /** Yields the rows of {@linkcode status}, and again whenever they change. */
+  watch(options: StatusOptions & { signal?: AbortSignal } = {}): AsyncGenerator<StatusRow[]> {
+    return watchStatus(this.#store, options);
+  }
+
+  /** The last lines of all sessions, merged by time. */
+  tail(options: TailOptions = {}): Promise<TailLine[]> {
+    return tail(this.#store, options);
+  }
+
+  /** Yields the lines of {@linkcode tail}, and then each batch of new ones. */
+  follow(options: TailOptions & { signal?: AbortSignal } = {}): AsyncGenerator<TailLine[]> {
+    return followAll(this.#store, options);
+  }
+
+  /** All that needs a person, the longest waiting first. */
+  inbox(): Promise<InboxItem[]> {
+    return inbox(this.#store);
+  }
+
+  /** Tokens and cost. */
+  async usage(options: UsageOptions = {}): Promise<UsageReport> {
+    return (await import("./usage/report.ts")).usageReport(this.#store, options);
+  }
+
+  /** Finds a text in what was said, called and returned, newest first. */
+  async search(text: string, options: SearchOptions = {}): Promise<SearchHit[]> {
+    return (await import("./search/search.ts")).search(this.#store, text, options);
+  }
+
+  /** The transcripts of the current project, newest first. Throws `NoProjectError` outside one. */
+  async transcripts(options: { agentsDir?: string } = {}): Promise<TranscriptSummary[]> {
+    const { cwd, env, warn } = this.#store;
+    const folder = options.agentsDir ? resolve(cwd, options.agentsDir) : findAgentsDir(cwd, env);
+    return (await import("./transcripts/read.ts")).listTranscripts(folder, warn);
+  }
+
+  /** Removes old plan files and leftovers, and sessions or archived copies only if asked to. */
+  async sweep(options: SweepOptions = {}): Promise<SweepReport> {
+    return (await import("./upkeep/sweep.ts")).sweep(this.#store, options);
+  }
+
+  /** Copies other tools' new and changed files into the store. */
+  async archive(): Promise<ArchiveReport> {
+    return (await import("./upkeep/archive.ts")).archive(this.#store);
+  }
+
+  /** Finds every damaged line and broken link, in the named sessions or in all. */
+  async check(names: readonly string[] = []): Promise<CheckReport> {
+    const handles = await Promise.all(names.map((name) => locate(this.#store, name, "read")));
+    const entries = names.length > 0 ? handles.map(({ entry }) => entry) : undefined;
+    return (await import("./upkeep/check.ts")).check(this.#store, entries);
+  }
+
+  /** Runs a command as a session, on this process's terminal, and records how it ends. */
+  async run(command: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+    return (await import("./agents/run.ts")).run(this.#store, command, options);
+  }
+
+  /** The tools of the MCP server, for a host to give to its own model. */
+  async toolset(options: ToolsetOptions = {}): Promise<Toolset> {
+    return (await import("./agents/tools.ts")).toolsFor(this.#store, options);
+  }
+
+  /** Serves the toolset over MCP on stdin and stdout, until the client leaves. */
+  async serveMcp(options: ToolsetOptions & { session?: string } = {}): Promise<void> {
+    if (options.session !== undefined) parseName(options.session);
+    await (await import("./agents/mcp.ts")).serveMcp(this.#store, options);
+  }
+
+  /** Handles one call of a Claude Code hook, and gives the JSON to print, if any. */
+  async hook(
+    payload: unknown,
+    options: HookOptions = {},
+  ): Promise<Record<string, unknown> | undefined> {
+    return (await import("./agents/hook.ts")).handleHook(this.#store, payload, options);
+  }
+}

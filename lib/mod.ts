@@ -1,0 +1,85 @@
+/**
+ * The session store for AI agents: branching conversations, plans under review, questions for a
+ * person and transcripts, on plain files. Begin with {@linkcode openLogbook}.
+ *
+ * @module
+ */
+
+export { type Logbook, openLogbook } from "./logbook.ts";
+export type { Session } from "./session.ts";
+export type { LogbookOptions } from "./catalog/store.ts";
+export type { Precision } from "./catalog/entries.ts";
+export type { WaitOptions } from "./catalog/handle.ts";
+export type { Warning } from "./disk/folders.ts";
+export type { Env } from "./base/host.ts";
+export { VERSION } from "./base/version.ts";
+
+export { ConflictError, InputError, NotFoundError, TimeoutError } from "./base/errors.ts";
+export { InvalidIdError } from "./base/ids.ts";
+
+export type { NewEvent, NewMessage } from "./events/input.ts";
+export type { Node } from "./events/tree.ts";
+export type {
+  Block,
+  DecodedEvent,
+  Details,
+  Ending,
+  Event,
+  LineKind,
+  PlanningStatus,
+  Process,
+  Report,
+  Role,
+  StoredEvent,
+  SubagentTask,
+  Usage,
+} from "./events/types.ts";
+export type { CompactOptions, Summarizer } from "./sessions/compact.ts";
+export type { NewSession } from "./sessions/create.ts";
+export type { SessionInfo, SessionStats } from "./sessions/info.ts";
+export type { ListOptions, SessionSummary } from "./sessions/list.ts";
+export type { TreeNode } from "./sessions/nodes.ts";
+export type { Taken } from "./sessions/queue.ts";
+
+export { foldProgress, parseKinds, type Progress, type ProgressLine } from "./progress/fold.ts";
+export type { Cursor, Followed } from "./progress/follow.ts";
+export type { InboxItem } from "./progress/inbox.ts";
+export type { Phase } from "./progress/overview.ts";
+export type { StatusOptions, StatusRow } from "./progress/status.ts";
+export type { TailLine, TailOptions } from "./progress/tail.ts";
+
+export {
+  defaultPlanDir,
+  planFilePath,
+  PlanNotFoundError,
+  readPlanFile,
+  sweepPlanFiles,
+  writePlanFile,
+} from "./plans/files.ts";
+export type { Plan, PlanText, VerdictOptions } from "./plans/plan.ts";
+export type { PlanRevision, PlanState } from "./plans/revisions.ts";
+export type { ConversationEntry } from "./planning/exchange.ts";
+export type { Planning } from "./planning/planning.ts";
+export type { AskOptions } from "./planning/questions.ts";
+
+export type { ExportOptions } from "./transcripts/export.ts";
+export {
+  findAgentsDir,
+  type NewTranscript,
+  NoProjectError,
+  saveTranscript,
+  type Transcript,
+} from "./transcripts/files.ts";
+export { readTranscript, type TranscriptSummary } from "./transcripts/read.ts";
+
+export type { SearchHit, SearchOptions } from "./search/search.ts";
+export type { Grouping } from "./usage/groupings.ts";
+export type { UsageOptions, UsageReport, UsageTotals } from "./usage/report.ts";
+export type { ArchiveReport } from "./upkeep/archive.ts";
+export type { CheckReport } from "./upkeep/check.ts";
+export type { SweepOptions } from "./upkeep/policy.ts";
+export type { SweepReport } from "./upkeep/sweep.ts";
+
+export type { HookOptions } from "./agents/hook.ts";
+export type { RunOptions, RunResult } from "./agents/run.ts";
+export type { Tool, ToolCall, Toolset, ToolsetOptions } from "./agents/toolset.ts";

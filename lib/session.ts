@@ -1,0 +1,220 @@
+import { ConflictError } from "./base/errors.ts";
+import { quote } from "./base/text.ts";
+import { pathOf } from "./catalog/entries.ts";
+import { type Handle, waitFor, type WaitOptions } from "./catalog/handle.ts";
+import type { NewEvent, NewMessage } from "./events/input.ts";
+import type { Node } from "./events/tree.ts";
+import type { Block, Details, Ending, Event, PlanningStatus, Role } from "./events/types.ts";
+import { iterate, type Planning, setPlanningStatus, showPlanning } from "./planning/planning.ts";
+import {
+  acknowledge,
+  answer,
+  ask,
+  type AskOptions,
+  findAnswer,
+  waitForAnswer,
+} from "./planning/questions.ts";
+import { Plan } from "./plans/plan.ts";
+import { type Cursor, type Followed, followLog } from "./progress/follow.ts";
+import { dismiss } from "./progress/inbox.ts";
+import { overviewOf, type Phase } from "./progress/overview.ts";
+import { compact, type CompactOptions, type Summarizer } from "./sessions/compact.ts";
+import { cloneSession, type NewSession } from "./sessions/create.ts";
+import { type SessionInfo, sessionInfo } from "./sessions/info.ts";
+import { EVENTS, flatten, type TreeNode, treeOf } from "./sessions/nodes.ts";
+import { send, take, type Taken } from "./sessions/queue.ts";
+import { recordLines } from "./sessions/stream.ts";
+import { endSession, fork, recordEvents, setDetails } from "./sessions/write.ts";
+import type { ExportOptions } from "./transcripts/export.ts";
+
+/**
+ * One session, from any source. Every call sees the files as they are then, and a write is on
+ * disk when it returns. Calls that would change another tool's conversation throw `ConflictError`.
+ */
+export class Session {
+  /** With {@linkcode source}, what the session is known by. */
+  readonly id: string;
+  /** `logbook`, or the tool whose log this is. */
+  readonly source: string;
+  /** The session's plan, whether or not one is written yet. */
+  readonly plan: Plan;
+  readonly #handle: Handle;
+
+  /** @internal */
+  constructor(handle: Handle) {
+    this.#handle = handle;
+    this.id = handle.entry.id;
+    this.source = handle.entry.source;
+    this.plan = new Plan(handle);
+  }
+
+  /** The file that holds the conversation. */
+  get path(): string {
+    return pathOf(this.#handle.entry);
+  }
+
+  /** Adds a message under the active node, and gives its id. */
+  async append(message: NewMessage): Promise<string> {
+    const [id] = await recordEvents(
+      this.#handle,
+      [{ ...message, type: "message" }],
+      () => "the message",
+    );
+    if (id !== null) return id;
+    throw new ConflictError(
+      `Cannot store the message: the key ${quote(message.key)} belongs to another kind of event`,
+    );
+  }
+
+  /** Stores events with one sync, or none of them if one is bad. Gives each message's node id. */
+  record(events: readonly NewEvent[]): Promise<(string | null)[]> {
+    return recordEvents(this.#handle, events, (index) => `event ${index + 1}`);
+  }
+
+  /** Records JSON Lines as they arrive, up to the first bad line. Gives how many there were. */
+  recordLines(bytes: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<number> {
+    return recordLines(this.#handle, bytes);
+  }
+
+  /** The active path as a model should see it. */
+  async messages(): Promise<{ role: Role; content: Block[] }[]> {
+    return (await this.nodes()).map(({ role, content }) => ({ role, content }));
+  }
+
+  /** The active path, with ids, usage and times. */
+  async nodes(): Promise<Node[]> {
+    return (await treeOf(this.#handle)).path();
+  }
+
+  /** Every node on every branch, each before its children. */
+  async tree(): Promise<TreeNode[]> {
+    return flatten(await treeOf(this.#handle));
+  }
+
+  /** The events that the conversation's log decodes to. */
+  events(): Promise<Event[]> {
+    return this.#handle.conversation(EVENTS);
+  }
+
+  /** Details, files read, subagents and usage. */
+  info(): Promise<SessionInfo> {
+    return sessionInfo(this.#handle);
+  }
+
+  /** Changes the details that are given. */
+  set(details: Details): Promise<void> {
+    return setDetails(this.#handle, details);
+  }
+
+  /** Makes a node active, or with `null` the root, so that the next message starts a branch. */
+  fork(node: string | null): Promise<void> {
+    return fork(this.#handle, node);
+  }
+
+  /** A new logbook session with this one's active path. */
+  async clone(options: Omit<NewSession, "resume"> = {}): Promise<Session> {
+    return new Session(await cloneSession(this.#handle, options));
+  }
+
+  /**
+   * Puts a summary in place of everything before the last user message, and destroys nothing.
+   * Gives the summary's id, or `null` if there was nothing new to summarise.
+   */
+  compact(summarize: Summarizer, options: CompactOptions = {}): Promise<string | null> {
+    return compact(this.#handle, summarize, options);
+  }
+
+  /** Queues a message for the agent. */
+  send(text: string, options: { key?: string } = {}): Promise<void> {
+    return send(this.#handle, text, options.key);
+  }
+
+  /** Moves the oldest queued message into the conversation. No two takers get the same one. */
+  take(options: { key?: string } = {}): Promise<Taken | undefined> {
+    return take(this.#handle, options.key);
+  }
+
+  /** Ends the session. A later message reopens it. */
+  end(as: Ending = "closed"): Promise<void> {
+    return endSession(this.#handle, as);
+  }
+
+  /** Deletes logbook's own files for it, by force if it is pinned, running, waiting or archived. */
+  async remove(options: { force?: boolean } = {}): Promise<void> {
+    await (await import("./upkeep/remove.ts")).removeSession(this.#handle, options.force ?? false);
+  }
+
+  /** The progress and the lines since `cursor`, or since the start. Only what is new is read. */
+  async follow(cursor?: Cursor): Promise<Followed> {
+    const { log, companion } = await this.#handle.refresh();
+    const followed = await followLog((log ?? companion)!, cursor, this.#handle.store.warn);
+    if (!followed) throw this.#handle.journal.gone();
+    return followed;
+  }
+
+  /** Waits until no turn is in flight, and gives the phase. */
+  waitUntilIdle(options: WaitOptions = {}): Promise<Phase> {
+    return waitFor("the session to be idle", options, async () => {
+      const { phase } = await overviewOf(this.#handle);
+      return phase === "running" ? undefined : phase;
+    });
+  }
+
+  /** Puts a question in the inbox, and gives its id. */
+  ask(text: string, options: AskOptions = {}): Promise<string> {
+    return ask(this.#handle, text, options);
+  }
+
+  /** Answers a question, which need not be named if only one is open. Gives its id. */
+  answer(text: string, options: { id?: string } = {}): Promise<string> {
+    return answer(this.#handle, text, options.id);
+  }
+
+  /** The answer to a question, if it has one. */
+  findAnswer(id: string): Promise<string | undefined> {
+    return findAnswer(this.#handle, id);
+  }
+
+  /** Waits for the answer to a question. After a timeout the question is still open. */
+  waitForAnswer(id: string, options: WaitOptions = {}): Promise<string> {
+    return waitForAnswer(this.#handle, id, options);
+  }
+
+  /** Notes that the agent has had an answer, so that `resume` no longer takes its question up. */
+  acknowledge(id: string): Promise<void> {
+    return acknowledge(this.#handle, id);
+  }
+
+  /** Withdraws the session's open questions and plan. Whoever waits for them gets a conflict. */
+  dismiss(): Promise<void> {
+    return dismiss(this.#handle);
+  }
+
+  /** The goal, the status, and the questions and answers so far. */
+  planning(): Promise<Planning> {
+    return showPlanning(this.#handle);
+  }
+
+  /** Sets the planning status, which holds until the next question or answer. */
+  setPlanningStatus(status: PlanningStatus): Promise<void> {
+    return setPlanningStatus(this.#handle, status);
+  }
+
+  /** Counts one more iteration, and gives the count. */
+  iterate(): Promise<number> {
+    return iterate(this.#handle);
+  }
+
+  /** Saves a transcript in the project's `.agents` and gives its path, or throws `NoProjectError`. */
+  async saveTranscript(options: { agentsDir?: string } = {}): Promise<string> {
+    return (await import("./transcripts/save.ts")).saveSessionTranscript(
+      this.#handle,
+      options.agentsDir,
+    );
+  }
+
+  /** The session as Markdown or as one HTML page, in pieces to join or write in order. */
+  async export(options: ExportOptions = {}): Promise<Iterable<string>> {
+    return (await import("./transcripts/export.ts")).exportSession(this.#handle, options);
+  }
+}
