@@ -31,7 +31,11 @@ export type Cursor = {
 export type Followed = { progress: Progress; lines: ProgressLine[]; cursor: Cursor };
 
 /** Reads on from a cursor, which stays as it is. Gives nothing if the log is gone. */
-export async function followLog(found: Found, cursor?: Cursor): Promise<Followed | undefined> {
+export async function followLog(
+  found: Found,
+  cursor: Cursor | undefined,
+  warn: Warn,
+): Promise<Followed | undefined> {
   const earlier = cursor && structuredClone(cursor.reading as Reading<Summary>);
   const seenUntil = earlier?.state.latest;
   let lines: ProgressLine[] = [];

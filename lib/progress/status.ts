@@ -79,7 +79,7 @@ function shown(store: Store, all: Overview[], options: StatusOptions): Overview[
   const isCurrent = ({ needs, phase, alive, details, updated }: Overview): boolean =>
     needs.length > 0 || (alive === true && (phase === "running" || phase === "waiting")) ||
     (!details.parent && Date.parse(updated) >= since);
-  const rank = ({ needs }: Overview): number => needs.length > 0 ? 0 : 1;
+  const rank = ({ phase }: Overview): number => phase === "waiting" ? 0 : 1;
   return inFolder(store, named(store, all, options.names), options.cwd)
     .filter((overview) => options.all || options.names?.length || isCurrent(overview))
     .sort((a, b) => rank(a) - rank(b) || newestFirst(a, b));

@@ -25,11 +25,13 @@ export type NewSession = Details & {
 export function checkDetails(store: Store, given: Details): Details {
   const details: Record<string, unknown> = {};
   for (const name of [...DETAIL_NAMES, "pinned"] as const) {
-    const type = name === "pinned" ? "boolean" : "string";
-    if (typeof given[name] === type) details[name] = given[name];
-    else if (given[name] !== undefined) {
-      throw new InputError(`Cannot set ${name} to ${quote(given[name])}: give a ${type}`);
+    const value = given[name];
+    if (value === undefined) continue;
+    if (name === "pinned" ? typeof value !== "boolean" : typeof value !== "string") {
+      const wanted = name === "pinned" ? "true or false" : "text";
+      throw new InputError(`Cannot set ${name} to ${quote(value)}: give ${wanted}`);
     }
+    details[name] = value;
   }
   if (given.base?.startsWith("-")) {
     throw new InputError(

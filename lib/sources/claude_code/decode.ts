@@ -176,6 +176,8 @@ function addLink(line: Line): void {
 
 /** The parent of a line, or `undefined` if the line goes on from the active node. */
 function branchOf({ record: { parentUuid }, state }: Line): string | null | undefined {
+  // A subagent is never rewound, and old versions leave some of its parents unwritten.
+  if (state.subagent) return undefined;
   if (typeof parentUuid !== "string") return parentUuid === null ? null : undefined;
   return state.step.includes(parentUuid) ? undefined : parentUuid;
 }

@@ -1,0 +1,114 @@
+/**
+ * Builds `dist/logbook`. With `--offline` it downloads no runtime, and uses Deno 1.41.0 as one.
+ * Any other arguments go to `deno compile`, as in `--target aarch64-apple-darwin`.
+ */
+import { existsSync } from "@std/fs";
+import { fromFileUrl, join } from "@std/path";
+
+const ROOT = fromFileUrl(new URL("..", import.meta.url));
+// No network, and no prompt for more.
+const PERMISSIONS = ["read", "write", "env", "run", "sys"].map((name) => `--allow-${name}`).concat(
+  "--no-prompt",
+);
+const OLD_VERSION = "1.41.0";
+
+async function run(
+  program: string,
+  args: string[],
+  env: Record<string, string> = {},
+): Promise<boolean> {
+  return (await new Deno.Command(program, { args, env, cwd: ROOT }).spawn().status).success;
+}
+
+/** Compiles a program into `output`, by way of a bundle in which lazy imports stay lazy. */
+export async function compile(
+  entry: string,
+  output: string,
+  offline: boolean,
+  extra: string[] = [],
+): Promise<void> {
+  const folder = await Deno.makeTempDir({ prefix: "logbook-bundle-" });
+  try {
+    const bundle = ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", folder, entry];
+    if (!await run(Deno.execPath(), bundle)) {
+      throw new Error("Cannot bundle the program: see above");
+    }
+    const main = join(folder, entry.replace(/^.*[\\/]/, "").replace(/\.ts$/, ".js"));
+    const args = [
+      "compile",
+      "--quiet",
+      "--no-config",
+      "--no-check",
+      ...PERMISSIONS,
+      ...extra,
+      "--output",
+      output,
+    ];
+    if (offline) {
+      const old = await oldDeno();
+      await lower(folder);
+      // Only this version can use itself as the runtime of what it compiles.
+      if (await run(old, [...args, "--unstable-fs", main], { DENORT_BIN: old })) return;
+      throw new Error(`Cannot compile with Deno ${OLD_VERSION}: see above`);
+    }
+    if (await run(Deno.execPath(), [...args, main])) return;
+    throw new Error(
+      "Cannot compile. If the runtime could not be downloaded, run `deno task compile:offline`",
+    );
+  } finally {
+    await Deno.remove(folder, { recursive: true });
+  }
+}
+
+/** Rewrites the bundle in the JavaScript that the old runtime knows. */
+async function lower(folder: string): Promise<void> {
+  const esbuild = await import("esbuild");
+  const entryPoints = [...Deno.readDirSync(folder)].map(({ name }) => join(folder, name));
+  await esbuild.build({
+    entryPoints,
+    outdir: folder,
+    allowOverwrite: true,
+    target: "es2022",
+    format: "esm",
+    minify: true,
+  });
+  await esbuild.stop();
+}
+
+/** `$DENO_OFFLINE`, else a copy from conda-forge that is kept in `dist`. */
+async function oldDeno(): Promise<string> {
+  const prefix = join(ROOT, "dist", `deno-${OLD_VERSION}`);
+  const path = Deno.env.get("DENO_OFFLINE") ?? join(prefix, "bin", "deno");
+  if (existsSync(path)) return path;
+  const install = [
+    "create",
+    "--yes",
+    "--quiet",
+    "--prefix",
+    prefix,
+    "--channel",
+    "conda-forge",
+    `deno=${OLD_VERSION}`,
+  ];
+  if (await run("micromamba", install).catch(() => false) && existsSync(path)) return path;
+  throw new Error(
+    `Cannot find Deno ${OLD_VERSION}: install micromamba, which fetches it, or set DENO_OFFLINE to its path`,
+  );
+}
+
+if (import.meta.main) {
+  const output = join(ROOT, "dist", "logbook");
+  try {
+    await Deno.mkdir(join(ROOT, "dist"), { recursive: true });
+    await compile(
+      "main.ts",
+      output,
+      Deno.args.includes("--offline"),
+      Deno.args.filter((arg) => arg !== "--offline"),
+    );
+    console.log(output);
+  } catch (error) {
+    console.error((error as Error).message);
+    Deno.exit(1);
+  }
+}
