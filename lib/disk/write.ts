@@ -164,6 +164,11 @@ export function removeFile(disk: Disk, path: string): boolean {
   return unlessMissing(() => (disk.remove(path), true)) ?? false;
 }
 
+/** Removes a file so that lost power cannot bring it back. */
+export function removeDurably(disk: Disk, path: string): void {
+  if (removeFile(disk, path)) disk.syncFolder(dirname(path));
+}
+
 class WriteError extends Error {}
 
 function writeError(path: string, cause: unknown): Error {

@@ -47,6 +47,7 @@ export async function checkEvents(
   return plain.map((event, index) => event ?? parseEvent(events[index], label(index)));
 }
 
+const OPTIONAL = ["model", "usage", "duration_ms", "key", "time"];
 const COUNTS = ["input", "output", "cache_read", "cache_write"];
 
 /** The commonest event, checked without loading zod. Anything in doubt is left to the schema. */
@@ -57,8 +58,10 @@ export function asPlainMessage(event: unknown): CheckedEvent | undefined {
   if (typeof text !== "string") return;
   for (const name in event) {
     const value = event[name];
-    if (value === undefined || name === "type" || name === "role" || name === "content") continue;
-    const fits = name === "usage"
+    if (name === "type" || name === "role" || name === "content") continue;
+    const fits = value === undefined
+      ? OPTIONAL.includes(name)
+      : name === "usage"
       ? isUsage(value)
       : name === "duration_ms"
       ? isCount(value)

@@ -5,7 +5,7 @@ import { quote } from "../base/text.ts";
 import { refuseForeign } from "../catalog/entries.ts";
 import type { Handle } from "../catalog/handle.ts";
 import type { Store } from "../catalog/store.ts";
-import { removeFile, removeFolder } from "../disk/write.ts";
+import { removeDurably, removeFile, removeFolder } from "../disk/write.ts";
 import { overviewOf } from "../progress/overview.ts";
 import { SOURCES } from "../sources/mod.ts";
 import type { Found } from "../sources/source.ts";
@@ -36,8 +36,7 @@ export async function removeLog(
   { store, entry, journal }: Handle,
   planFile: string | undefined,
 ): Promise<void> {
-  const plan = store.planPathOf(entry.id, planFile);
-  if (removeFile(store.disk, plan)) store.disk.syncFolder(dirname(plan));
+  removeDurably(store.disk, store.planPathOf(entry.id, planFile));
   await removeFolder(store.disk, dirname(journal.path));
   removeFile(store.disk, store.lockOf(entry.id));
 }

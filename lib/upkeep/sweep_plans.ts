@@ -4,7 +4,7 @@ import { formatUtc } from "../base/time.ts";
 import { ownEntry } from "../catalog/entries.ts";
 import { Handle } from "../catalog/handle.ts";
 import type { Store } from "../catalog/store.ts";
-import { removeFile } from "../disk/write.ts";
+import { removeDurably, removeFile } from "../disk/write.ts";
 import { catchUp } from "../plans/current.ts";
 import { writtenAt } from "../plans/files.ts";
 import { OWN } from "../sources/logbook.ts";
@@ -44,7 +44,7 @@ export function judgePlan(
       const revision = plan.revisions.at(-1)?.revision;
       // This write also syncs the text, which a killed writer may have left unsynced.
       if (revision) writer.write([{ type: "plan_swept", revision }]);
-      removeFile(store.disk, path);
+      removeDurably(store.disk, path);
     });
   return { path, reason, removal: { bytes: bytesAt(path), run } };
 }

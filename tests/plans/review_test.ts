@@ -1,5 +1,11 @@
 import { assert, assertEquals, assertRejects } from "@std/assert";
-import { ConflictError, InputError, NotFoundError, PlanNotFoundError, TimeoutError } from "../../lib/mod.ts";
+import {
+  ConflictError,
+  InputError,
+  NotFoundError,
+  PlanNotFoundError,
+  TimeoutError,
+} from "../../lib/mod.ts";
 import { utf16 } from "../support/builders.ts";
 import { posixTest, test } from "../support/scratch.ts";
 
@@ -11,27 +17,44 @@ test("a plan goes from draft to a verdict, and a rerun finds the present state",
   await assertRejects(() => plan.approve(), ConflictError, "draft");
   await plan.ready();
   const [{ kind, revision, text, command }] = await s.logbook.inbox();
-  assertEquals([kind, revision, text, command], ["plan", 1, "One", "logbook plan approve cart --revision 1"]);
+  assertEquals([kind, revision, text, command], [
+    "plan",
+    1,
+    "One",
+    "logbook plan approve cart --revision 1",
+  ]);
   await assertRejects(() => plan.wait({ timeoutMs: 0 }), TimeoutError);
 
   const waiting = plan.wait();
   await (await s.open().plan("cart")).reject({ comment: "More tests" });
-  assertEquals([(await waiting).state, (await waiting).comment, await s.logbook.inbox()], ["rejected", "More tests", []]);
-  assertEquals([(await plan.write("# One\n")).revision, (await plan.ready()).state], [1, "rejected"]);
+  assertEquals([(await waiting).state, (await waiting).comment, await s.logbook.inbox()], [
+    "rejected",
+    "More tests",
+    [],
+  ]);
+  assertEquals([(await plan.write("# One\n")).revision, (await plan.ready()).state], [
+    1,
+    "rejected",
+  ]);
 
   await plan.write("# One\nTests\n");
   await plan.ready();
   await plan.approve();
   await assertRejects(() => plan.reject(), ConflictError, "approved already");
   assertEquals((await plan.history()).map(({ state }) => state), ["rejected", "approved"]);
-  assertEquals((await plan.diff()).diff, "--- revision 1\n+++ revision 2\n@@ -1,1 +1,2 @@\n # One\n+Tests\n");
+  assertEquals(
+    (await plan.diff()).diff,
+    "--- revision 1\n+++ revision 2\n@@ -1,1 +1,2 @@\n # One\n+Tests\n",
+  );
   assertEquals((await plan.read(1)).content, "# One\n");
   await assertRejects(() => plan.read(3), NotFoundError, "1 to 2");
 });
 
 test("a verdict belongs to the text that was read", async (s) => {
   const plan = await s.logbook.plan("cart");
-  for (const text of ["harmless", "drop the database"]) await plan.write(text).then(() => plan.ready());
+  for (const text of ["harmless", "drop the database"]) {
+    await plan.write(text).then(() => plan.ready());
+  }
   await assertRejects(() => plan.approve(), ConflictError, "--revision 2");
   await assertRejects(() => plan.approve({ revision: 1 }), ConflictError, "has changed");
   assertEquals((await plan.reject({ revision: 2 })).state, "rejected");
@@ -42,7 +65,11 @@ test("an edit by hand is a new draft and is never lost, in whatever encoding", a
   const { path } = await plan.write("mine");
   await plan.ready();
   s.write(path, "edited");
-  assertEquals([(await plan.read()).revision, (await plan.read()).state, await s.logbook.inbox()], [2, "draft", []]);
+  assertEquals([(await plan.read()).revision, (await plan.read()).state, await s.logbook.inbox()], [
+    2,
+    "draft",
+    [],
+  ]);
   await assertRejects(() => plan.approve(), ConflictError);
 
   for (const bytes of [utf16("größer"), Uint8Array.of(0x63, 0x61, 0x66, 0xe9)]) {

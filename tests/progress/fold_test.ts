@@ -71,7 +71,9 @@ test("follow() goes on from a cursor, waits for a line feed, and notices a repla
   s.write(session.path, whole.slice(0, -1));
   assertEquals(await textsAfter(cursor), []);
   s.add(session.path, "\n");
-  assertEquals([await textsAfter(cursor), await textsAfter(cursor)], [["message: b"], ["message: b"]]);
+  assertEquals([await textsAfter(cursor), await textsAfter(cursor)], [["message: b"], [
+    "message: b",
+  ]]);
 
   s.write(session.path, start);
   await session.append(user("a new beginning", { time: "2031-01-01T00:00:00Z" }));

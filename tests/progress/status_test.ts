@@ -18,7 +18,10 @@ test("status() puts people first, and hides what is old unless asked", async (s)
     ["quiet", "running", true, "quiet"],
   ]);
   assertEquals((await s.logbook.status({ all: true })).length, 4);
-  assertEquals((await s.logbook.status({ names: ["scout", "bu"] })).map(({ id }) => id), ["busy", "old"]);
+  assertEquals((await s.logbook.status({ names: ["scout", "bu"] })).map(({ id }) => id), [
+    "busy",
+    "old",
+  ]);
   await assertRejects(() => s.logbook.status({ names: ["nobody"] }), NotFoundError);
 });
 
@@ -26,15 +29,36 @@ posixTest("a process's own word counts while it lives, and a reused pid is not i
   const log = new ClaudeLog("live", "/shop", Date.now() - 3 * DAY).user("go");
   s.write(log.path, log.text);
   const claim = async (state: object) => {
-    const fields = { pid: Deno.pid, sessionId: "live", startedAt: Date.now(), statusUpdatedAt: Date.now(), ...state };
+    const fields = {
+      pid: Deno.pid,
+      sessionId: "live",
+      startedAt: Date.now(),
+      statusUpdatedAt: Date.now(),
+      ...state,
+    };
     s.write(".claude/sessions/1.json", JSON.stringify(fields));
     const [{ phase, stale }] = await s.logbook.status({ all: true });
-    return [phase, stale, (await s.logbook.status()).length, (await s.logbook.inbox()).map(({ text }) => text)];
+    return [
+      phase,
+      stale,
+      (await s.logbook.status()).length,
+      (await s.logbook.inbox()).map(({ text }) => text),
+    ];
   };
   assertEquals(await claim({ status: "busy" }), ["running", false, 1, []]);
   assertEquals(await claim({ status: "idle" }), ["open", false, 0, []]);
-  assertEquals(await claim({ status: "waiting", waitingFor: "permission prompt" }), ["waiting", false, 1, ["permission prompt"]]);
-  assertEquals(await claim({ status: "busy", startedAt: Date.now() - 3 * DAY }), ["lost", false, 0, []]);
+  assertEquals(await claim({ status: "waiting", waitingFor: "permission prompt" }), [
+    "waiting",
+    false,
+    1,
+    ["permission prompt"],
+  ]);
+  assertEquals(await claim({ status: "busy", startedAt: Date.now() - 3 * DAY }), [
+    "lost",
+    false,
+    0,
+    [],
+  ]);
   assertEquals(await claim({ status: "busy", pid: 2 ** 30 }), ["lost", false, 0, []]);
   if (Deno.build.os !== "linux") return;
   const ticks = Number(Deno.readTextFileSync("/proc/self/stat").split(") ")[1].split(" ")[19]);
@@ -43,31 +67,45 @@ posixTest("a process's own word counts while it lives, and a reused pid is not i
 });
 
 posixTest("git counts commits and changes, obeys no stored text, and fails to 0", async (s) => {
-  const setup = "git init -q -b main && git config user.name a && git config user.email a@example.com && " +
+  const setup =
+    "git init -q -b main && git config user.name a && git config user.email a@example.com && " +
     "git commit -q --allow-empty -m 1 && git checkout -q -b work && git commit -q --allow-empty -m 2 && " +
     "touch a b && git config core.fsmonitor 'touch ../ran'";
   assertEquals((await s.shell(setup).finish()).code, 0);
   await s.logbook.create({ id: "good", base: "main" });
   await s.logbook.create({ id: "no-base", base: "nowhere" });
   await s.logbook.create({ id: "no-repo", cwd: s.root, base: "main" });
-  s.write(".local/state/csf/harness/option/run.json", JSON.stringify({ worktree: s.cwd, base_branch: "--output=../ran" }));
+  s.write(
+    ".local/state/csf/harness/option/run.json",
+    JSON.stringify({ worktree: s.cwd, base_branch: "--output=../ran" }),
+  );
 
   const rows = await s.open({ env: { ...s.env, GIT_DIR: "/nowhere" } }).status({ all: true });
-  assertEquals(Object.fromEntries(rows.map((row) => [row.id, [row.commits_ahead, row.changed_files]])), { good: [1, 2], "no-base": [0, 2], "no-repo": [0, 0], option: [0, 2] });
+  assertEquals(
+    Object.fromEntries(rows.map((row) => [row.id, [row.commits_ahead, row.changed_files]])),
+    { good: [1, 2], "no-base": [0, 2], "no-repo": [0, 0], option: [0, 2] },
+  );
   assert(!existsSync(join(s.home, "ran")));
 });
 
-posixTest("git runs once for each worktree shown, takes no lock, and cannot hang a status", async (s) => {
-  const calls = join(s.home, "calls");
-  s.write("bin/git", `#!/bin/sh\necho "$GIT_OPTIONAL_LOCKS $4" >> ${calls}\nexec sleep 600\n`, { mode: 0o755 });
-  for (const id of ["a", "b"]) await s.logbook.create({ id });
-  await s.daysAgo(9).create({ cwd: s.home });
-  const rows = await s.open({ env: { ...s.env, PATH: `${s.home}/bin:${s.env.PATH}` } }).status();
-  assertEquals([rows.length, Deno.readTextFileSync(calls)], [2, `0 ${s.cwd}\n`]);
-});
+posixTest(
+  "git runs once for each worktree shown, takes no lock, and cannot hang a status",
+  async (s) => {
+    const calls = join(s.home, "calls");
+    s.write("bin/git", `#!/bin/sh\necho "$GIT_OPTIONAL_LOCKS $4" >> ${calls}\nexec sleep 600\n`, {
+      mode: 0o755,
+    });
+    for (const id of ["a", "b"]) await s.logbook.create({ id });
+    await s.daysAgo(9).create({ cwd: s.home });
+    const rows = await s.open({ env: { ...s.env, PATH: `${s.home}/bin:${s.env.PATH}` } }).status();
+    assertEquals([rows.length, Deno.readTextFileSync(calls)], [2, `0 ${s.cwd}\n`]);
+  },
+);
 
 test("tail() merges by time and filters, however far back it has to look", async (s) => {
-  const at = (second: number) => ({ time: new Date(Date.now() + DAY + 1000 * second).toISOString() });
+  const at = (second: number) => ({
+    time: new Date(Date.now() + DAY + 1000 * second).toISOString(),
+  });
   const [a, b] = [await s.logbook.create({ agent: "a" }), await s.logbook.create({ agent: "b" })];
   await a.record([{ type: "error", message: "early", ...at(0) }]);
   await a.record(Array.from({ length: 300 }, (_, n) => reply(`${2 * n}`, at(2 * n + 1))));
@@ -75,7 +113,11 @@ test("tail() merges by time and filters, however far back it has to look", async
 
   const texts = async (options: object) => (await s.logbook.tail(options)).map(({ text }) => text);
   const numbers = (from: number) => Array.from({ length: 600 - from }, (_, n) => `${from + n}`);
-  assertEquals([await texts({}), await texts({ count: 200 }), await texts({ count: 0 })], [numbers(550), numbers(400), []]);
+  assertEquals([await texts({}), await texts({ count: 200 }), await texts({ count: 0 })], [
+    numbers(550),
+    numbers(400),
+    [],
+  ]);
   assertEquals(await texts({ kinds: ["error"] }), ["early"]);
   assertEquals(await texts({ names: ["a"], count: 2 }), ["596", "598"]);
   assertEquals(await texts({ since: at(597.5).time }), numbers(597));

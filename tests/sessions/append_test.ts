@@ -7,13 +7,18 @@ import { filesIn, modeOf, posixTest, test } from "../support/scratch.ts";
 test("append() stores a message with its usage and duration, for any later reader", async (s) => {
   const session = await s.logbook.create({ model: "m1", provider: "p1", effort: "high" });
   const first = await session.append(user("hello"));
-  await session.append(reply("hi", { usage: { input: 3, output: 4, cache_read: 5 }, duration_ms: 70 }));
+  await session.append(
+    reply("hi", { usage: { input: 3, output: 4, cache_read: 5 }, duration_ms: 70 }),
+  );
 
   const again = await s.open().session(session.id);
   const [, node] = await again.nodes();
   assertEquals([node.parent, node.duration_ms], [first, 70]);
   assertEquals(node.usage, { input: 3, output: 4, cache_read: 5, cache_write: 0 });
-  assertEquals((await again.messages())[0], { role: "user", content: [{ type: "text", text: "hello" }] });
+  assertEquals((await again.messages())[0], {
+    role: "user",
+    content: [{ type: "text", text: "hello" }],
+  });
   const { stats, model, provider, effort, cwd, path } = await again.info();
   assertEquals([stats.turns, stats.input, stats.duration_ms], [1, 3, 70]);
   assertEquals([model, provider, effort, cwd, path], ["m1", "p1", "high", s.cwd, session.path]);
@@ -21,7 +26,11 @@ test("append() stores a message with its usage and duration, for any later reade
 
 test("append() keeps the order of calls that do not wait for each other", async (s) => {
   const session = await s.logbook.create();
-  await Promise.all([session.record([call("t1")]), session.append(user("b")), session.append(user("c"))]);
+  await Promise.all([
+    session.record([call("t1")]),
+    session.append(user("b")),
+    session.append(user("c")),
+  ]);
   assertEquals(await pathOf(session), ["tool_use", "b", "c"]);
 });
 
@@ -34,7 +43,10 @@ test("append() takes its parent from the log, not from what a handle remembers",
 
 test("a write whose key is in the log gives the first result and stores nothing", async (s) => {
   const session = await s.logbook.create();
-  const [id, twin] = await session.record([user("once", { key: "k" }), user("twice", { key: "k" })]);
+  const [id, twin] = await session.record([
+    user("once", { key: "k" }),
+    user("twice", { key: "k" }),
+  ]);
   assertEquals(twin, id);
   assertEquals(await (await s.open().session(session.id)).append(user("thrice", { key: "k" })), id);
   assertEquals(await pathOf(session), ["once"]);
@@ -46,7 +58,11 @@ test("record() stores nothing of a batch with a bad event, and names event and f
   const bad = {
     'field "role"': { type: "message", role: "robot", content: "x" },
     'field "usage.input"': user("x", { usage: { input: -1 } }),
-    'field "content.0.name"': { type: "message", role: "assistant", content: [{ type: "tool_use", id: "a" }] },
+    'field "content.0.name"': {
+      type: "message",
+      role: "assistant",
+      content: [{ type: "tool_use", id: "a" }],
+    },
     'field "time"': user("x", { time: "2026-02-31T00:00:00Z" }),
     'field "type"': { type: "plan", text: "x" },
     "parent": user("x", { parent: "abc" }),
@@ -54,10 +70,18 @@ test("record() stores nothing of a batch with a bad event, and names event and f
     "not a JSON object": null,
   };
   for (const [cause, event] of Object.entries(bad)) {
-    const error = await assertRejects(() => session.record([user("good"), event]), InputError, cause);
+    const error = await assertRejects(
+      () => session.record([user("good"), event]),
+      InputError,
+      cause,
+    );
     assert(error.message.includes("event 2"));
   }
-  await assertRejects(() => session.record([user("good"), user("x".repeat(65 << 20))]), InputError, "64 MiB");
+  await assertRejects(
+    () => session.record([user("good"), user("x".repeat(65 << 20))]),
+    InputError,
+    "64 MiB",
+  );
   assertEquals(await session.nodes(), []);
 });
 
@@ -92,7 +116,11 @@ test("fork() starts a branch, and refuses a node that is not this session's", as
   await session.append(reply("c"));
   assertEquals(await pathOf(session), ["a", "c"]);
   assertEquals((await session.info()).stats.input, 0);
-  assertEquals((await session.tree()).map(({ parent, active }) => [parent, active]), [[null, false], [a, false], [a, true]]);
+  assertEquals((await session.tree()).map(({ parent, active }) => [parent, active]), [
+    [null, false],
+    [a, false],
+    [a, true],
+  ]);
 
   await session.fork(null);
   assertEquals(await session.nodes(), []);
@@ -106,7 +134,11 @@ test("clone() copies the active path and nothing that would count twice", async 
   const session = await s.logbook.create({ name: "cart", model: "m", effort: "high" });
   const [a] = await session.record([user("a"), reply("left")]);
   await session.fork(a);
-  await session.record([call("t"), result("t"), reply("right", { usage: { input: 5, cost_usd: 1 } })]);
+  await session.record([
+    call("t"),
+    result("t"),
+    reply("right", { usage: { input: 5, cost_usd: 1 } }),
+  ]);
   await session.plan.write("the plan");
 
   const clone = await session.clone();
@@ -122,13 +154,25 @@ test("files read are newest first, without repeats, 50 at most", async (s) => {
   const paths = [...Array.from({ length: 60 }, (_, at) => `f${at}`), "f30", ""];
   await session.record(paths.map((path) => ({ type: "file_read", path })));
   const { files_read } = await session.info();
-  assertEquals([files_read.length, files_read[0], files_read[1], files_read[49]], [50, "f30", "f59", "f10"]);
+  assertEquals([files_read.length, files_read[0], files_read[1], files_read[49]], [
+    50,
+    "f30",
+    "f59",
+    "f10",
+  ]);
 });
 
 test("the list of subagents is replaced whole, and summed", async (s) => {
   const session = await s.logbook.create();
-  const tasks = [{ task_id: "a", input_tokens: 5, output_tokens: 1 }, { task_id: "b", status: "failed", input_tokens: 2 }];
-  await session.record([{ type: "subagents", tasks: [{ task_id: "old" }] }, { type: "subagents", tasks }]);
+  const tasks = [{ task_id: "a", input_tokens: 5, output_tokens: 1 }, {
+    task_id: "b",
+    status: "failed",
+    input_tokens: 2,
+  }];
+  await session.record([{ type: "subagents", tasks: [{ task_id: "old" }] }, {
+    type: "subagents",
+    tasks,
+  }]);
   const { subagents, stats } = await session.info();
   assertEquals(subagents, tasks);
   assertEquals([stats.subagent_count, stats.subagent_input, stats.subagent_output], [2, 7, 1]);
@@ -138,8 +182,13 @@ test("create() refuses a bad id, and one in use in any letter case", async (s) =
   for (const id of ["", "../x", "a/b", ".x", "a b", "a\n", "x".repeat(129)]) {
     await assertRejects(() => s.logbook.create({ id }), InvalidIdError, "invalid session ID");
   }
-  const race = await Promise.allSettled(["Cart", "cart", "Cart"].map((id) => s.open().create({ id })));
-  assertEquals(race.map((one) => one.status === "rejected" && one.reason instanceof ConflictError), [false, true, true]);
+  const race = await Promise.allSettled(
+    ["Cart", "cart", "Cart"].map((id) => s.open().create({ id })),
+  );
+  assertEquals(
+    race.map((one) => one.status === "rejected" && one.reason instanceof ConflictError),
+    [false, true, true],
+  );
 });
 
 test("an ended session is reopened by a message, or by resume", async (s) => {
@@ -151,7 +200,11 @@ test("an ended session is reopened by a message, or by resume", async (s) => {
   assertEquals(await phase(), "running");
   await session.end();
   await s.logbook.create({ id: "a", resume: true, name: "renamed" });
-  assertEquals([await phase(), (await session.info()).name, await pathOf(session)], ["open", "renamed", ["again"]]);
+  assertEquals([await phase(), (await session.info()).name, await pathOf(session)], [
+    "open",
+    "renamed",
+    ["again"],
+  ]);
 });
 
 test("take() gives each queued message to one taker, oldest first", async (s) => {
@@ -161,7 +214,9 @@ test("take() gives each queued message to one taker, oldest first", async (s) =>
   assertEquals((await s.logbook.status())[0].queued, 3);
 
   assertEquals(await session.take({ key: "k" }), await session.take({ key: "k" }));
-  const taken = await Promise.all([1, 2, 3].map(async () => (await s.open().session(session.id)).take()));
+  const taken = await Promise.all(
+    [1, 2, 3].map(async () => (await s.open().session(session.id)).take()),
+  );
   assertEquals(taken.map((one) => one?.text), ["b", "c", undefined]);
   assertEquals([await pathOf(session), (await s.logbook.status())[0].queued], [["a", "b", "c"], 0]);
 });
@@ -179,6 +234,8 @@ posixTest("files and folders are private from the start", async (s) => {
   const session = await s.logbook.create();
   await session.plan.write("plan");
   await s.logbook.status();
-  for (const path of filesIn(s.dir)) assertEquals([path, modeOf(path), modeOf(dirname(path))], [path, 0o600, 0o700]);
+  for (const path of filesIn(s.dir)) {
+    assertEquals([path, modeOf(path), modeOf(dirname(path))], [path, 0o600, 0o700]);
+  }
   assertEquals(modeOf(s.dir), 0o700);
 });

@@ -9,7 +9,11 @@ test("compact() shortens the path and destroys nothing", async (s) => {
   const session = await s.logbook.create();
   const [a] = await session.record([user("a"), reply("other branch")]);
   await session.fork(a);
-  const [b] = await session.record([reply("b", { usage: { input: 5 } }), user("c"), reply("d", { usage: { input: 7 } })]);
+  const [b] = await session.record([
+    reply("b", { usage: { input: 5 } }),
+    user("c"),
+    reply("d", { usage: { input: 7 } }),
+  ]);
 
   await session.compact(async (messages, { instructions }) => {
     await session.append(user("meanwhile"));
@@ -19,7 +23,15 @@ test("compact() shortens the path and destroys nothing", async (s) => {
   assertEquals(await pathOf(session), ["short: a,b", "c", "d", "meanwhile"]);
   const [summary] = await session.nodes();
   assertEquals([summary.role, summary.compacted_count], ["assistant", 2]);
-  assertEquals(textsOf(await session.tree()), ["a", "other branch", "b", "short: a,b", "c", "d", "meanwhile"]);
+  assertEquals(textsOf(await session.tree()), [
+    "a",
+    "other branch",
+    "b",
+    "short: a,b",
+    "c",
+    "d",
+    "meanwhile",
+  ]);
   const { stats, preview } = await session.info();
   assertEquals([stats.input, preview], [12, "a"]);
   await session.fork(b);
@@ -47,12 +59,19 @@ test("a summary that fails, is blank or is aborted changes nothing", async (s) =
   await assertRejects(() => session.compact(never), Error, "must not be called");
   await assertRejects(() => session.compact(() => " \n"), InputError);
   const stop = new AbortController();
-  await assertRejects(() => session.compact(() => new Promise(() => stop.abort()), { signal: stop.signal }), DOMException);
+  await assertRejects(
+    () => session.compact(() => new Promise(() => stop.abort()), { signal: stop.signal }),
+    DOMException,
+  );
   assertEquals(Deno.readTextFileSync(session.path), before);
 });
 
 test("compact() never parts a call from its result", async (s) => {
-  const asUser = { type: "message", role: "user", content: [{ type: "tool_result", tool_use_id: "t", content: "" }] };
+  const asUser = {
+    type: "message",
+    role: "user",
+    content: [{ type: "tool_result", tool_use_id: "t", content: "" }],
+  };
   const cases = [
     [[call("t"), user("typed meanwhile"), result("t")], 5],
     [[call("t"), asUser], 4],

@@ -27,7 +27,16 @@ test("an append after a torn line starts a fresh one, wherever the tear is", asy
 });
 
 test("junk between records costs nothing else, and is reported with line and offset", async (s) => {
-  for (const junk of ["\0".repeat(5000), "\0\0\n", "not json\n", "[1]\n", '{"half":', '{"type":"message"}\n']) {
+  for (
+    const junk of [
+      "\0".repeat(5000),
+      "\0\0\n",
+      "not json\n",
+      "[1]\n",
+      '{"seq":3,"half":',
+      '{"type":"message"}\n',
+    ]
+  ) {
     const session = await edited(s, (lines) => lines.splice(2, 0, junk));
     const before = Deno.readTextFileSync(session.path);
     assertEquals(await pathOf(session), ["a", "b", "c"]);
@@ -47,26 +56,55 @@ test("a lost parent is a marked gap, and earlier history stays reachable", async
 });
 
 test("a reused id or a loop of parents cannot hang a reader", async (s) => {
-  const message = (seq: number, id: string, parent: string) => ({ seq, time: `2026-01-01T00:00:0${seq}Z`, type: "message", active: id, id, parent, role: "user", content: [{ type: "text", text: `${seq}` }] });
+  const message = (seq: number, id: string, parent: string) => ({
+    seq,
+    time: `2026-01-01T00:00:0${seq}Z`,
+    type: "message",
+    active: id,
+    id,
+    parent,
+    role: "user",
+    content: [{ type: "text", text: `${seq}` }],
+  });
   const session = await s.logbook.create();
-  s.add(session.path, jsonLines(message(2, "x", "y"), message(3, "y", "x"), message(4, "x", "y"), message(5, "z", "z")));
+  s.add(
+    session.path,
+    jsonLines(
+      message(2, "x", "y"),
+      message(3, "y", "x"),
+      message(4, "x", "y"),
+      message(5, "z", "z"),
+    ),
+  );
   assertEquals(await pathOf(session), ["2", "3", "4", "5"]);
   assertEquals((await s.logbook.check()).problems.map(({ line }) => line), [2, 4, 5]);
 });
 
 test("a line over the limit costs only itself", async (s) => {
-  const session = await edited(s, (lines) => lines.splice(2, 0, `{"x":"${"x".repeat(65 << 20)}"}\n`));
+  const session = await edited(
+    s,
+    (lines) => lines.splice(2, 0, `{"x":"${"x".repeat(65 << 20)}"}\n`),
+  );
   await session.append(user("d"));
   assertEquals(await pathOf(session), ["a", "b", "c", "d"]);
-  assertEquals(s.warnings.map(({ line, message }) => [line, message]), [[3, "the line is over the limit of 64 MiB"]]);
+  assertEquals(s.warnings.map(({ line, message }) => [line, message]), [[
+    3,
+    "the line is over the limit of 64 MiB",
+  ]]);
 });
 
 test("event types and fields from a later release are passed over", async (s) => {
   const session = await s.logbook.create();
   const id = await session.append(user("a"));
-  s.add(session.path, jsonLines({ seq: 3, time: new Date(), type: "telepathy", active: id, text: 7 }));
+  s.add(
+    session.path,
+    jsonLines({ seq: 3, time: new Date(), type: "telepathy", active: id, text: 7 }),
+  );
   await session.append(user("b"));
-  assertEquals([textsOf(await session.tree()), await pathOf(session), s.warnings], [["a", "b"], ["a", "b"], []]);
+  assertEquals([textsOf(await session.tree()), await pathOf(session), s.warnings], [["a", "b"], [
+    "a",
+    "b",
+  ], []]);
 });
 
 test("a log of a newer format is refused by name, and never written to or swept", async (s) => {
@@ -74,7 +112,13 @@ test("a log of a newer format is refused by name, and never written to or swept"
   const { path: plan } = await session.plan.write("plan");
   const text = Deno.readTextFileSync(session.path).replace('"format":1', '"format":2');
   s.write(session.path, text);
-  const attempts = [() => session.nodes(), () => session.append(user("x")), () => session.plan.write("x"), () => session.remove({ force: true }), () => s.logbook.create({ id: "future", resume: true })];
+  const attempts = [
+    () => session.nodes(),
+    () => session.append(user("x")),
+    () => session.plan.write("x"),
+    () => session.remove({ force: true }),
+    () => s.logbook.create({ id: "future", resume: true }),
+  ];
   for (const attempt of attempts) await assertRejects(attempt, Error, "format version is 2");
 
   const { removed, kept } = await s.daysAgo(-400).sweep({ sessionsMs: 1, maxBytes: 1 });
@@ -95,7 +139,11 @@ posixTest("symlinked folders are read once, and a bad entry costs only itself", 
   const project = join(s.sample("claude-code"), "projects");
   Deno.symlinkSync("-home-dev-shop", join(project, "alias"));
   Deno.symlinkSync("..", join(project, "-home-dev-shop", "loop"));
-  new Deno.Command("mkfifo", { args: [join(project, "-home-dev-shop", "pipe.jsonl")] }).outputSync();
+  new Deno.Command("mkfifo", { args: [join(project, "-home-dev-shop", "pipe.jsonl")] })
+    .outputSync();
   assertEquals((await s.logbook.list()).length, 17);
-  assertEquals(new Set(s.warnings.map(({ path }) => /dangling|odd|pipe/.exec(path)?.[0])), new Set(["dangling", "odd", "pipe"]));
+  assertEquals(
+    new Set(s.warnings.map(({ path }) => /dangling|odd|pipe/.exec(path)?.[0])),
+    new Set(["dangling", "odd", "pipe"]),
+  );
 });

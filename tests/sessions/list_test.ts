@@ -6,38 +6,63 @@ import { posixTest, test } from "../support/scratch.ts";
 
 test("list() is newest first, and previews the first prompt of the active branch", async (s) => {
   const old = await s.daysAgo(2).create({ id: "old" });
-  await old.record([{ type: "message", role: "system", content: "rules" }, user(`  a\n\tb ${"🚀".repeat(80)}`)]);
+  await old.record([
+    { type: "message", role: "system", content: "rules" },
+    user(`  a\n\tb ${"🚀".repeat(80)}`),
+  ]);
   const forked = await s.logbook.create({ id: "forked" });
   const [, first] = await forked.record([user("first"), reply("ok")]);
   await forked.fork(null);
   await forked.append(user("second"));
 
-  const shown = async () => (await s.logbook.list()).map(({ id, preview, message_count }) => [id, preview, message_count]);
+  const shown = async () =>
+    (await s.logbook.list()).map(({ id, preview, message_count }) => [id, preview, message_count]);
   assertEquals(await shown(), [["forked", "second", 3], ["old", `a b ${"🚀".repeat(67)}…`, 2]]);
   await forked.fork(first);
   assertEquals((await shown())[0], ["forked", "first", 3]);
   assertEquals((await s.logbook.list({ limit: 1 })).length, 1);
 });
 
-posixTest("list() matches the recorded directory, resolved, and never a folder's name", async (s) => {
-  for (const [id, cwd] of [["dash", "a/b-c"], ["slash", "a/b/c"], ["below", "a/b-c/d"]]) {
-    Deno.mkdirSync(join(s.cwd, cwd), { recursive: true });
-    const log = new ClaudeLog(id, join(s.cwd, cwd)).user("hi");
-    s.write(log.path, log.text);
-  }
-  Deno.symlinkSync("a/b-c", join(s.cwd, "link"));
-  const idsIn = async (cwd: string) => (await s.logbook.list({ cwd })).map(({ id }) => id);
-  assertEquals(await Promise.all(["a/b-c", "a/b/c/", "link", "a", " "].map(idsIn)), [["dash"], ["slash"], ["dash"], [], []]);
-});
+posixTest(
+  "list() matches the recorded directory, resolved, and never a folder's name",
+  async (s) => {
+    for (const [id, cwd] of [["dash", "a/b-c"], ["slash", "a/b/c"], ["below", "a/b-c/d"]]) {
+      Deno.mkdirSync(join(s.cwd, cwd), { recursive: true });
+      const log = new ClaudeLog(id, join(s.cwd, cwd)).user("hi");
+      s.write(log.path, log.text);
+    }
+    Deno.symlinkSync("a/b-c", join(s.cwd, "link"));
+    const idsIn = async (cwd: string) => (await s.logbook.list({ cwd })).map(({ id }) => id);
+    assertEquals(await Promise.all(["a/b-c", "a/b/c/", "link", "a", " "].map(idsIn)), [
+      ["dash"],
+      ["slash"],
+      ["dash"],
+      [],
+      [],
+    ]);
+  },
+);
 
 test("a whole id wins, and a prefix must be unique and, to write, 8 characters", async (s) => {
-  for (const id of ["abc", "abcdefgh-1", "abcdefgh-2", "zyxwvuts-long"]) await s.logbook.create({ id });
-  const idOf = async (name: string, precision?: string) => (await s.logbook.session(name, precision)).id;
-  assertEquals([await idOf("abc", "read"), await idOf("z", "read"), await idOf("zyxwvuts")], ["abc", "zyxwvuts-long", "zyxwvuts-long"]);
+  for (const id of ["abc", "abcdefgh-1", "abcdefgh-2", "zyxwvuts-long"]) {
+    await s.logbook.create({ id });
+  }
+  const idOf = async (name: string, precision?: string) =>
+    (await s.logbook.session(name, precision)).id;
+  assertEquals([await idOf("abc", "read"), await idOf("z", "read"), await idOf("zyxwvuts")], [
+    "abc",
+    "zyxwvuts-long",
+    "zyxwvuts-long",
+  ]);
   await assertRejects(() => idOf("abcdefgh"), InputError, "matches 2 sessions");
   await assertRejects(() => idOf("zyx"), NotFoundError, "first 8 characters");
   await assertRejects(() => idOf("zyxwvuts", "whole"), NotFoundError, "whole id");
-  assertEquals([...(await s.logbook.shortIds()).values()], ["abc", "abcdefgh-1", "abcdefgh-2", "zyxwvuts"]);
+  assertEquals([...(await s.logbook.shortIds()).values()], [
+    "abc",
+    "abcdefgh-1",
+    "abcdefgh-2",
+    "zyxwvuts",
+  ]);
 });
 
 test("two sources can share an id, and each has its own plan", async (s) => {
@@ -48,7 +73,10 @@ test("two sources can share an id, and each has its own plan", async (s) => {
 
   await assertRejects(() => s.logbook.session("twin", "read"), InputError, "name its source");
   const planOf = async (name: string) => (await (await s.logbook.plan(name)).read()).content;
-  assertEquals([await planOf("claude-code:twin"), await planOf("logbook:twin")], ["their plan", "our plan"]);
+  assertEquals([await planOf("claude-code:twin"), await planOf("logbook:twin")], [
+    "their plan",
+    "our plan",
+  ]);
 });
 
 test('"." is the innermost caller, or for reading the newest session here', async (s) => {

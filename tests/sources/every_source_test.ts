@@ -8,7 +8,12 @@ async function everything(logbook) {
   const sessions = await logbook.list();
   const trees = [];
   for (const { id } of sessions) trees.push(await (await logbook.session(id)).tree());
-  return { list: sessions.map(({ path: _, cwd: __, ...rest }) => rest), trees, usage: await logbook.usage({ by: "session" }), tail: await logbook.tail({ count: Infinity }) };
+  return {
+    list: sessions.map(({ path: _, cwd: __, ...rest }) => rest),
+    trees,
+    usage: await logbook.usage({ by: "session" }),
+    tail: await logbook.tail({ count: Infinity }),
+  };
 }
 
 for (const kind of Object.keys(SAMPLES) as (keyof typeof SAMPLES)[]) {
@@ -21,7 +26,15 @@ for (const kind of Object.keys(SAMPLES) as (keyof typeof SAMPLES)[]) {
       assertEquals(await (await session.clone()).messages(), await session.messages());
       assert([...await session.export({ format: "html" })].join("").includes(id));
       assertEquals((await session.info()).source, kind);
-      const changes = [() => session.append(user("x")), () => session.fork(null), () => session.compact(() => "x"), () => session.send("x"), () => session.take(), () => session.end(), () => session.remove()];
+      const changes = [
+        () => session.append(user("x")),
+        () => session.fork(null),
+        () => session.compact(() => "x"),
+        () => session.send("x"),
+        () => session.take(),
+        () => session.end(),
+        () => session.remove(),
+      ];
       for (const change of changes) await assertRejects(change, ConflictError, "session clone");
     }
     assertEquals([contents(), await s.logbook.usage()], [before, usage]);
@@ -39,9 +52,15 @@ for (const kind of Object.keys(SAMPLES) as (keyof typeof SAMPLES)[]) {
   test(`${kind}: logs read the same however they were saved`, async (s) => {
     const root = s.sample(kind);
     const clean = await everything(s.logbook);
-    const logs = filesIn(root).filter((path) => /\.jsonl?$/.test(path)).map((path) => [path, Deno.readTextFileSync(path)]);
+    const logs = filesIn(root).filter((path) => /\.jsonl?$/.test(path)).map((
+      path,
+    ) => [path, Deno.readTextFileSync(path)]);
     // csf's own reader leaves a last line with no line feed unread.
-    for (const variant of Object.keys(savedVariants("")).filter((name) => kind !== "csf" || !name.includes("final"))) {
+    for (
+      const variant of Object.keys(savedVariants("")).filter((name) =>
+        kind !== "csf" || !name.includes("final")
+      )
+    ) {
       for (const [path, text] of logs) backdate(s.write(path, savedVariants(text)[variant]), 0.01);
       assertEquals(await everything(s.logbook), clean, variant);
     }
@@ -57,6 +76,10 @@ test("each source honours its tool's own variable", async (s) => {
     RUNE_DIR: [SAMPLES.rune, 3],
   };
   for (const [name, [root, count]] of Object.entries(variables)) {
-    assertEquals((await s.open({ env: { ...s.env, [name]: join(FIXTURES, root) } }).list()).length, count, name);
+    assertEquals(
+      (await s.open({ env: { ...s.env, [name]: join(FIXTURES, root) } }).list()).length,
+      count,
+      name,
+    );
   }
 });

@@ -1,10 +1,20 @@
 /** Small builders of messages and of other tools' records. */
 import type { NewEvent, Node, Session } from "../../lib/mod.ts";
 
-export const user = (content: string, more = {}) => ({ type: "message", role: "user", content, ...more }) as const;
-export const reply = (content: string, more = {}) => ({ type: "message", role: "assistant", content, ...more }) as const;
-export const call = (id: string, name = "Bash", input: unknown = {}): NewEvent => ({ type: "message", role: "assistant", content: [{ type: "tool_use", id, name, input }] });
-export const result = (id: string, content = "done"): NewEvent => ({ type: "message", role: "tool_result", content: [{ type: "tool_result", tool_use_id: id, content }] });
+export const user = (content: string, more = {}) =>
+  ({ type: "message", role: "user", content, ...more }) as const;
+export const reply = (content: string, more = {}) =>
+  ({ type: "message", role: "assistant", content, ...more }) as const;
+export const call = (id: string, name = "Bash", input: unknown = {}): NewEvent => ({
+  type: "message",
+  role: "assistant",
+  content: [{ type: "tool_use", id, name, input }],
+});
+export const result = (id: string, content = "done"): NewEvent => ({
+  type: "message",
+  role: "tool_result",
+  content: [{ type: "tool_result", tool_use_id: id, content }],
+});
 
 /** The text of each node, or the type of its first block if that is not text. */
 export function textsOf(nodes: Pick<Node, "content">[]): string[] {
@@ -32,7 +42,10 @@ export class ClaudeLog {
   line(fields: Record<string, unknown>): this {
     const { length } = this.lines;
     const timestamp = new Date(this.start + length).toISOString();
-    const links = { uuid: `${this.id}-line-${length}`, parentUuid: this.lines.at(-1)?.uuid ?? null };
+    const links = {
+      uuid: `${this.id}-line-${length}`,
+      parentUuid: this.lines.at(-1)?.uuid ?? null,
+    };
     this.lines.push({ ...links, timestamp, cwd: this.cwd, sessionId: this.id, ...fields });
     return this;
   }
@@ -45,7 +58,11 @@ export class ClaudeLog {
     const content = [typeof block === "string" ? { type: "text", text: block } : block];
     const usage = { input_tokens: 10, output_tokens: 5 };
     const id = `msg-${this.id}-${this.lines.length}`;
-    return this.line({ type: "assistant", message: { id, model: "claude-sonnet-4-5", content, usage, ...message }, ...more });
+    return this.line({
+      type: "assistant",
+      message: { id, model: "claude-sonnet-4-5", content, usage, ...message },
+      ...more,
+    });
   }
 
   call(id: string, name: string, input: object, message = {}): this {
@@ -59,7 +76,9 @@ export class ClaudeLog {
 
 export function utf16(text: string, littleEndian = true): Uint8Array {
   const view = new DataView(new ArrayBuffer(2 * text.length + 2));
-  `\ufeff${text}`.split("").forEach((unit, at) => view.setUint16(2 * at, unit.charCodeAt(0), littleEndian));
+  `\ufeff${text}`.split("").forEach((unit, at) =>
+    view.setUint16(2 * at, unit.charCodeAt(0), littleEndian)
+  );
   return new Uint8Array(view.buffer);
 }
 

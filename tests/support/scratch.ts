@@ -20,9 +20,12 @@ export const SAMPLES = {
 
 export const encode = (text: string) => new TextEncoder().encode(text);
 export const decode = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
-export const jsonLines = (...records: unknown[]) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
-export const expected = (name: string) => JSON.parse(Deno.readTextFileSync(join(FIXTURES, name, "expected.json")));
-export const filesIn = (folder: string): string[] => [...walkSync(folder, { includeDirs: false })].map(({ path }) => path).sort();
+export const jsonLines = (...records: unknown[]) =>
+  records.map((record) => `${JSON.stringify(record)}\n`).join("");
+export const expected = (name: string) =>
+  JSON.parse(Deno.readTextFileSync(join(FIXTURES, name, "expected.json")));
+export const filesIn = (folder: string): string[] =>
+  [...walkSync(folder, { includeDirs: false })].map(({ path }) => path).sort();
 
 interface RunOptions {
   stdin?: string | Uint8Array;
@@ -46,7 +49,12 @@ export class Scratch {
   }
 
   options(options: LogbookOptions = {}): LogbookOptions {
-    return { env: this.env, cwd: this.cwd, onWarning: (warning) => this.warnings.push(warning), ...options };
+    return {
+      env: this.env,
+      cwd: this.cwd,
+      onWarning: (warning) => this.warnings.push(warning),
+      ...options,
+    };
   }
 
   open(options: LogbookOptions = {}) {
@@ -71,13 +79,22 @@ export class Scratch {
   }
 
   copy(from: string, to: string): string {
-    for (const path of filesIn(from)) backdate(this.write(join(to, relative(from, path)), Deno.readFileSync(path)), 0.01);
+    for (const path of filesIn(from)) {
+      backdate(this.write(join(to, relative(from, path)), Deno.readFileSync(path)), 0.01);
+    }
     return resolve(this.home, to);
   }
 
   /** Copies a tool's sample logs to that tool's usual place. */
   sample(kind: keyof typeof SAMPLES): string {
-    const usual = { "claude-code": ".claude", codex: ".codex", pi: ".pi/agent", csf: ".local/state/csf/harness", rune: ".rune", ralph: "project" };
+    const usual = {
+      "claude-code": ".claude",
+      codex: ".codex",
+      pi: ".pi/agent",
+      csf: ".local/state/csf/harness",
+      rune: ".rune",
+      ralph: "project",
+    };
     return this.copy(join(FIXTURES, SAMPLES[kind]), usual[kind]);
   }
 
@@ -113,8 +130,13 @@ export class Scratch {
   /** Runs a shell script in which `logbook` is the program under test. */
   shell(script: string, options: RunOptions = {}): Child {
     const words = PROGRAM.map((word) => `'${word}'`).join(" ");
-    const bin = dirname(this.write("bin/logbook", `#!/bin/sh\nexec ${words} "$@"\n`, { mode: 0o755 }));
-    return this.start(["-c", script], { ...options, env: { PATH: `${bin}:${this.env.PATH}`, ...options.env } }, ["bash"]);
+    const bin = dirname(
+      this.write("bin/logbook", `#!/bin/sh\nexec ${words} "$@"\n`, { mode: 0o755 }),
+    );
+    return this.start(["-c", script], {
+      ...options,
+      env: { PATH: `${bin}:${this.env.PATH}`, ...options.env },
+    }, ["bash"]);
   }
 
   async [Symbol.asyncDispose]() {
@@ -136,7 +158,9 @@ export class Child {
     this.#process = process;
     this.#stdin = process.stdin.getWriter();
     const collect = async (name: "stdout" | "stderr") => {
-      for await (const text of process[name].pipeThrough(new TextDecoderStream())) this[name] += text;
+      for await (const text of process[name].pipeThrough(new TextDecoderStream())) {
+        this[name] += text;
+      }
     };
     this.#done = Promise.all([process.status, collect("stdout"), collect("stderr")]);
   }

@@ -40,7 +40,9 @@ export function decode(record: Fields, state: State, emit: Emit, file: number): 
   const inheriting = part.inherited || (count > 0 && count < part.copied);
   if (state.inheriting && !inheriting) emit({ type: "inherited", time: "" });
   state.inheriting = inheriting;
-  if (record.type === "session_meta") return decodeHeader(payload, state, time, emit);
+  // The header of the oldest logs has no type.
+  const isHeader = record.type === "session_meta" || (count === 0 && record.type === undefined);
+  if (isHeader) return decodeHeader(payload, state, time, emit);
   if (ordinal < state.ownFrom) return;
 
   const line: Line = { payload, state, emit, time, id: `${part.segment.slice(-8)}-${ordinal}` };

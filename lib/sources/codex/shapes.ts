@@ -28,6 +28,8 @@ export const OUTLINE: Shape = {
     call_id: true,
     arguments: true,
     input: true,
+    // The user's answer to a question comes as a tool's output.
+    output: { type: true, text: true },
     action: true,
     message: true,
     error: true,

@@ -1,0 +1,102 @@
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { COMMANDS } from "../../lib/cli/commands/mod.ts";
+import { findCommand, parseCall } from "../../lib/cli/parse.ts";
+import { VERSION } from "../../lib/mod.ts";
+import { pathOf } from "../support/builders.ts";
+import { filesIn, posixTest, test } from "../support/scratch.ts";
+
+test("text that looks like a number or a flag stays text", async (s) => {
+  for (const id of ["007", "12345e67", "0x10"]) {
+    assertEquals(await s.ok(["session", "new", "--id", id, "--name", "-5"]), id);
+  }
+  const texts = [["1e5"], ["- item"], ["-5"], [""], ["--", "--json"], ["---\nfront matter"]];
+  for (const words of texts) await s.ok(["session", "append", "007", "--role", "User", ...words]);
+  const session = await s.logbook.session("007");
+  assertEquals(await pathOf(session), texts.map((words) => words.at(-1)));
+  assertEquals((await session.info()).name, "-5");
+});
+
+test("a mistake names its cause, has its own exit code, and changes nothing", async (s) => {
+  await s.ok(["plan", "write", "one", "the plan"]);
+  const stored = () =>
+    filesIn(s.dir).filter((path) => !/cache|locks/.test(path)).map((
+      path,
+    ) => [path, Deno.readTextFileSync(path)]);
+  const before = stored();
+  const mistakes = [
+    ["stauts", 2, 'did you mean "status"'],
+    ["session apend one", 2, 'did you mean "session append"'],
+    ["sweep --dryrun --plans 1s", 2, "did you mean --dry-run"],
+    ["session rm one --force=no", 2, "takes no value"],
+    ["session new --id", 2, "needs a value"],
+    ["session new --id --name x", 2, "needs a value"],
+    ["session new --id a --id b", 2, "twice"],
+    ["session new --id ONE", 4, "exists"],
+    ["session append one two words --role user", 2, "quotes"],
+    ["session append one x --role robot", 2, "choose one of"],
+    ["session append one x --role user --input 1.5", 2, "whole number"],
+    ["session append on x --role user", 3, "whole id"],
+    ["session show nothing", 3, "session list"],
+    ["session take one", 3, "empty"],
+    ["session compact one --summary a --with b", 2, "choose one"],
+    ["plan write ../x text", 2, "invalid session ID"],
+    ["plan write one", 2, "blank"],
+    ["plan write one x --if-revision 7", 4, "revision 1"],
+    ["plan write one --file nowhere.md", 3, "nowhere.md"],
+    ["plan approve one", 4, "draft"],
+    ["answer one yes", 3, "open question"],
+    ["wait one --plan --timeout 0", 5, "wait again"],
+    ["sweep --plans 0d", 2, "above zero"],
+    ["sweep --sessions 30", 2, "unit"],
+    ["tail --kinds tools", 2, "unknown kind"],
+    ["usage --since 2026-02-31", 2, "2026-02-31"],
+    ["usage --tz Nowhere", 2, "time zone"],
+    ["search ( --regex", 2, "pattern"],
+    ["search absent", 3, "No match"],
+    ["status --from codex=/no/such/root", 3, "does not exist"],
+    ["status --from cursor", 2, "choose one of"],
+  ] as const;
+  await Promise.all(mistakes.map(async ([line, wanted, cause]) => {
+    const { code, stdout, stderr } = await s.run(line.split(" "));
+    assertEquals([line, code, stdout], [line, wanted, ""]);
+    assertStringIncludes(stderr, cause);
+    assertMatch(stderr, /^logbook: .*\n$/);
+  }));
+  assertEquals(stored(), before);
+});
+
+test("help lists every command, and each example is a call that parses", async (s) => {
+  const help = await s.ok(["--help"]);
+  assert(help.split("\n").every((line) => line.length <= 80));
+  for (const { name, example } of COMMANDS) {
+    assertStringIncludes(help, `  ${name} `);
+    const words = `${name} ${example.replace(/ <.*/, "")}`.match(/"[^"]*"|\S+/g);
+    const { command, rest } = findCommand(COMMANDS, words);
+    assertEquals(command.name, name);
+    parseCall(command, rest);
+  }
+  assertStringIncludes(
+    await s.ok(["plan", "reject", "--help"]),
+    "Example\n  logbook plan reject cart-fix",
+  );
+  assertEquals(await s.ok(["--version"]), `logbook ${VERSION}`);
+});
+
+test("an empty status says where it looked and how to begin, and makes no store", async (s) => {
+  assertMatch(await s.ok(["status"]), /Looked in:[^]*claude-code +~.\.claude[^]*logbook run/);
+  assertEquals(await s.json(["status"]), []);
+  assertEquals(filesIn(s.home), []);
+});
+
+posixTest("bash completes commands, flags and their values", async (s) => {
+  const offers = async (...words: string[]) => {
+    const script = `eval "$(logbook completions bash)"; COMP_WORDS=(logbook ${
+      words.join(" ")
+    }); COMP_CWORD=${words.length}; _logbook; echo "\${COMPREPLY[@]}"`;
+    return (await s.shell(script).finish()).stdout.trim();
+  };
+  assertEquals(await offers("pl"), "plan planning");
+  assertEquals(await offers("session", "c"), "clone compact");
+  assertEquals(await offers("sweep", "--d"), "--dry-run --dir");
+  assertEquals(await offers("usage", "--by", "m"), "month model");
+});

@@ -1,0 +1,154 @@
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { existsSync } from "@std/fs";
+import { join } from "@std/path";
+import { reply, user } from "../support/builders.ts";
+import { PROGRAM } from "../support/program.ts";
+import { backdate, type Scratch, test, until } from "../support/scratch.ts";
+
+async function connect(s: Scratch, flags: string[] = [], env = {}) {
+  const client = new Client({ name: "test", version: "1" });
+  const [command, ...args] = [...PROGRAM, "mcp", ...flags];
+  await client.connect(
+    new StdioClientTransport({ command, args, env: { ...s.env, ...env }, cwd: s.cwd }),
+  );
+  const call = async (name: string, input = {}, _meta?) => {
+    const { content: [{ text }], isError } = await client.callTool({
+      name,
+      arguments: input,
+      _meta,
+    });
+    return isError ? `error: ${text}` : text;
+  };
+  return { client, call, [Symbol.asyncDispose]: () => client.close() };
+}
+
+test("an agent plans, is rejected, revises and is approved, and cannot approve itself", async (s) => {
+  await using mcp = await connect(s, ["--session", "one", "--timeout", "0.2s"]);
+  const { client, call } = mcp;
+  assertStringIncludes(client.getInstructions(), "exit_plan_mode");
+  assertEquals(
+    await call("read_session_plan"),
+    "error: no plan written yet for this session; call write_session_plan first",
+  );
+  assertEquals(
+    await call("exit_plan_mode"),
+    "error: no plan to mark ready; call write_session_plan before exit_plan_mode",
+  );
+  assertEquals(
+    await call("write_session_plan", { content: "# One", session: "other" }),
+    `Plan saved to ${join(s.dir, "session_plans/one.md")}`,
+  );
+  assertEquals(
+    await call("write_session_plan", { content: " \n" }),
+    "error: content must not be empty",
+  );
+  assertMatch(
+    await call("write_session_plan", { content: "x".repeat(11 << 20) }),
+    /^error: .*10 MiB/,
+  );
+  assertEquals([await call("read_session_plan"), await call("exit_plan_mode")], [
+    "# One",
+    "Plan ready for review.",
+  ]);
+  assertStringIncludes(await call("wait_for_user"), "still waiting, call again");
+
+  await s.ok(["plan", "reject", "one", "Add a test"]);
+  assertEquals(await call("wait_for_user"), "Plan rejected. The user said: Add a test");
+  await call("write_session_plan", { content: "# Two" });
+  await call("exit_plan_mode");
+  await s.ok(["plan", "approve", "one"]);
+  assertEquals(await call("wait_for_user"), "Plan approved.");
+});
+
+test("a question is answered while the call waits, or after the server has restarted", async (s) => {
+  {
+    await using mcp = await connect(s, [], { LOGBOOK_SESSION: "one" });
+    const asking = mcp.call("ask_user", { question: "Which?" });
+    await until(async () => (await s.logbook.inbox()).length);
+    await s.ok(["answer", "one", "That"]);
+    assertEquals(await asking, "That");
+    mcp.call("ask_user", { question: "And then?" }).catch(() => {});
+    await until(async () => (await s.logbook.inbox()).length);
+  }
+  await s.ok(["answer", "one", "Stop"]);
+  await using mcp = await connect(s, ["--session", "one"]);
+  assertEquals(await mcp.call("wait_for_user"), 'The user answered "And then?" with: Stop');
+});
+
+test("the session is the one that the client reveals, also after /clear, or else a new one", async (s) => {
+  const claim = (sessionId: string) =>
+    s.write(`.claude/sessions/${Deno.pid}.json`, JSON.stringify({ pid: Deno.pid, sessionId }));
+  const writer = async ({ call }, meta?) =>
+    /(\w+)\.md$/.exec(await call("write_session_plan", { content: "x" }, meta))[1];
+  {
+    await using mcp = await connect(s);
+    assertMatch(await writer(mcp), /^[0-9a-f]{16}$/);
+    assertEquals(await writer(mcp, { threadId: "thread" }), "thread");
+  }
+  claim("before");
+  await using mcp = await connect(s, [], { CLAUDE_CODE_SESSION_ID: "before" });
+  assertEquals(await writer(mcp), "before");
+  claim("after");
+  assertEquals(await writer(mcp), "after");
+  assertEquals((await s.logbook.list()).map(({ source }) => source).sort(), [
+    "claude-code",
+    "claude-code",
+    "codex",
+    "logbook",
+  ]);
+});
+
+test("recall is paged, masked and kept to this project unless the server says otherwise", async (s) => {
+  const long = Array.from({ length: 30 }, (_, at) => reply(`coupon ${at} ${"x".repeat(1000)}`));
+  await (await s.logbook.create({ id: "here" })).record([
+    user("coupon password=hunter2hunter2"),
+    ...long,
+  ]);
+  await (await s.logbook.create({ id: "there", cwd: "/elsewhere" })).append(user("abroad"));
+  await using mcp = await connect(s);
+  assertMatch(await mcp.call("search_sessions", { query: "COUPON" }), /offset 20\.$/);
+  assertStringIncludes(
+    await mcp.call("search_sessions", { query: "coupon", offset: 20 }),
+    "password=[redacted]",
+  );
+  for (const query of ["hunter2", "abroad"]) {
+    assertMatch(await mcp.call("search_sessions", { query }), /^No matches/);
+  }
+  assertMatch(
+    await mcp.call("read_session", { session: "there" }),
+    /^error: .*not of this project/,
+  );
+
+  const first = await mcp.call("read_session", { session: "here" });
+  assert(first.length < 17_000 && !first.includes("hunter2"));
+  const offset = Number(/offset (\d+)\.$/.exec(first)[1]);
+  assertStringIncludes(await mcp.call("read_session", { session: "here", offset }), "coupon 29");
+  await using wide = await connect(s, ["--all-projects"]);
+  assertStringIncludes(await wide.call("read_session", { session: "there" }), "abroad");
+});
+
+test("old plans are swept at the start, unless that is turned off", async (s) => {
+  const { path } = await (await s.logbook.plan("old")).write("plan");
+  backdate(path, 40);
+  for (const [flags, stays] of [[["--no-sweep"], true], [[], false]]) {
+    await using _ = await connect(s, flags);
+    assertEquals(existsSync(path), stays);
+  }
+});
+
+test("the library offers the same tools, each annotated so that Codex runs it", async (s) => {
+  await using mcp = await connect(s);
+  const plans = [];
+  const { tools } = await s.logbook.toolset({ onPlan: ({ content }) => plans.push(content) });
+  const outline = (
+    { name, description, annotations, inputSchema },
+  ) => [name, description, annotations, inputSchema.required];
+  assertEquals((await mcp.client.listTools()).tools.map(outline), tools.map(outline));
+  assert(
+    tools.every(({ annotations }) => !annotations.destructiveHint && !annotations.openWorldHint),
+  );
+  await tools[0].call({ content: "embedded" }, { session: "one" });
+  assertEquals([plans, await s.ok(["plan", "show", "one"])], [["embedded"], "embedded"]);
+});

@@ -1,0 +1,59 @@
+import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import { posixTest, type Scratch, until } from "../support/scratch.ts";
+
+const phaseOf = async (s: Scratch, id: string) => (await s.json(["status", id]))[0].phase;
+
+async function sleeper(s: Scratch, id: string) {
+  const runner = s.start(["run", "--id", id, "--", "sh", "-c", "echo $$; exec sleep 600"]);
+  const pid = Number(await until(() => runner.stdout));
+  await until(async () =>
+    (await (await s.logbook.session(id)).events()).some(({ process }) => process?.pid === pid)
+  );
+  return { runner, pid };
+}
+
+posixTest(
+  "run passes on stdin, output and the exit code, and names the innermost session",
+  async (s) => {
+    const script =
+      `logbook run --id one -- sh -c 'logbook session append . --role user >/dev/null; echo $LOGBOOK_SESSION; exit 7'`;
+    const { code, stdout } = await s.shell(script, { env: { CLAUDE_CODE_SESSION_ID: "outer" } })
+      .finish("hello\n");
+    assertEquals([code, stdout, await phaseOf(s, "one")], [7, "one\n", "failed"]);
+    assertEquals((await s.logbook.list())[0].preview, "hello");
+
+    const missing = await s.run(["run", "--id", "two", "--", "no-such-command"]);
+    assertEquals([missing.code, await phaseOf(s, "two")], [127, "failed"]);
+    assertStringIncludes(missing.stderr, "no such command");
+  },
+);
+
+posixTest("run saves a transcript on success, failure, SIGINT and SIGTERM", async (s) => {
+  s.write("project/.agents/README", "");
+  await s.run(["run", "--id", "true", "--", "true"]);
+  await s.run(["run", "--id", "false", "--", "false"]);
+  for (const [signal, code] of [["SIGINT", 130], ["SIGTERM", 143]] as const) {
+    assertEquals((await (await sleeper(s, signal)).runner.kill(signal)).code, code);
+  }
+  const phases = await Promise.all(
+    ["true", "false", "SIGINT", "SIGTERM"].map((id) => phaseOf(s, id)),
+  );
+  assertEquals(phases, ["closed", "failed", "canceled", "canceled"]);
+  const list = await s.json(["transcript", "list"]);
+  assertEquals(list.length, 4);
+  assertEquals((await s.json(["transcript", "show", list[0].path])).version, 1);
+});
+
+posixTest("a killed agent is lost, and only then can be resumed", async (s) => {
+  const { runner, pid } = await sleeper(s, "one");
+  const resume = ["run", "--id", "one", "--resume", "--", "true"];
+  assertEquals([await phaseOf(s, "one"), (await s.run(resume)).code], ["running", 4]);
+
+  Deno.kill(runner.pid, "SIGKILL");
+  assertEquals(await phaseOf(s, "one"), "running");
+  Deno.kill(pid, "SIGKILL");
+  await runner.finish();
+  assertEquals(await s.ok(["wait", "one", "--idle"]), "lost");
+  await s.ok(resume);
+  assert(await phaseOf(s, "one") === "closed");
+});

@@ -1,0 +1,85 @@
+import { assert, assertEquals, assertMatch } from "@std/assert";
+import { reply, textsOf, user } from "../support/builders.ts";
+import { posixTest, test } from "../support/scratch.ts";
+
+test("a conversation is built, branched, queued into, cloned and removed", async (s) => {
+  const id = await s.ok(["session", "new", "--agent", "builder", "--effort", "high"]);
+  const env = { LOGBOOK_SESSION: id };
+  const append = (...words: string[]) =>
+    s.ok(["session", "append", ".", "--role", ...words], { env, stdin: "from stdin\n" });
+  const first = await append("user");
+  const usage = [
+    "--input",
+    "10",
+    "--output",
+    "2",
+    "--cost",
+    "0.5",
+    "--duration-ms",
+    "30",
+    "--key",
+    "k",
+  ];
+  assertEquals(
+    await append("assistant", "wrong", ...usage),
+    await append("assistant", "wrong", ...usage),
+  );
+  assertEquals((await s.json(["session", "info", id])).stats.duration_ms, 30);
+  await s.ok(["session", "fork", id.slice(0, 8), first.slice(0, 6)]);
+  await append("assistant", "right");
+  await s.ok(["session", "send", id, "and then"]);
+  assertEquals(await s.ok(["session", "take", id]), "and then");
+
+  assertMatch(
+    await s.ok(["session", "tree", "."]),
+    /^● \w{8} user from stdin\n├─○ \w{8} assistant wrong\n└─● \w{8} assistant right\n {2}▶ \w{8} user and then$/,
+  );
+  const clone = await s.ok(["session", "clone", id]);
+  await s.ok(["session", "end", id]);
+  await s.ok(["session", "rm", id]);
+  assertEquals((await s.json(["session", "list", "--here"])).map(({ id }) => id), [clone]);
+  assertEquals(textsOf(await s.json(["session", "show", clone])), [
+    "from stdin",
+    "right",
+    "and then",
+  ]);
+});
+
+posixTest(
+  "compact --with gives its command the messages, and a failure changes nothing",
+  async (s) => {
+    await (await s.logbook.create({ id: "one" })).record([user("a"), reply("b"), user("c")]);
+    const shown = await s.json(["session", "show", "one"]);
+    for (const command of ["echo half; exit 3", "true", "no-such-command"]) {
+      assertEquals((await s.run(["session", "compact", "one", "--with", command])).code, 1);
+    }
+    await s.ok([
+      "session",
+      "compact",
+      "one",
+      "--with",
+      'cat > given; echo "in $LOGBOOK_INSTRUCTIONS"',
+      "--instructions",
+      "brief",
+    ]);
+    assertEquals(JSON.parse(Deno.readTextFileSync(`${s.cwd}/given`)), shown.slice(0, 2));
+    assertEquals(textsOf(await s.json(["session", "show", "one"])), ["in brief", "c"]);
+  },
+);
+
+test("a session 100,000 messages deep shows, lists, draws, clones and compacts", async (s) => {
+  const session = await s.logbook.create({ id: "deep" });
+  await session.record(
+    Array.from({ length: 100_000 }, (_, at) => (at % 2 ? user : reply)(`${at}`)),
+  );
+  assertEquals((await s.json(["session", "list"]))[0].message_count, 100_000);
+  assertEquals((await s.ok(["session", "tree", "deep"])).split("\n").length, 100_000);
+  assertEquals(
+    (await s.json(["session", "show", await s.ok(["session", "clone", "deep"])])).length,
+    100_000,
+  );
+  await s.ok(["session", "compact", "deep", "--summary", "all of it"]);
+  const [summary, ...rest] = await s.json(["session", "show", "deep"]);
+  assertEquals([summary.compacted_count, textsOf(rest)], [99_999, ["99999"]]);
+  assert((await s.ok(["transcript", "export", "deep"])).includes("\n50000\n"));
+});
