@@ -1,4 +1,4 @@
-import { MAX_JSON_DEPTH } from "./limits.ts";
+import { MAX_JSON_DEPTH, MIB } from "./limits.ts";
 
 /** A JSON object of which nothing is known yet. */
 export type Fields = { [name: string]: unknown };
@@ -13,13 +13,17 @@ const exact = JSON as unknown as {
 const LONG_INTEGER = /[:,[]\s*-?\d{16}/;
 const SURROGATE = /\\u[dD][89a-fA-F]/;
 
-/** Whether `text` may hold an integer that a double would round, or half of a character. */
+/** Whether `text` may hold an integer past 2^53, half a character or deep nesting. */
 export function needsCare(text: string): boolean {
-  return LONG_INTEGER.test(text) || SURROGATE.test(text);
+  return text.length > MIB || LONG_INTEGER.test(text) || SURROGATE.test(text);
 }
 
 /** Like `JSON.parse`, but strings are well formed and integers past 2^53 keep their digits. */
 export function parseJson(text: string): unknown {
+  // Millions of open brackets would use up the memory before their depth could be looked at.
+  if (text.length > MIB && depthOf(text) > MAX_JSON_DEPTH) {
+    throw new RangeError(`it is nested over the limit of ${MAX_JSON_DEPTH} deep`);
+  }
   const value: unknown = JSON.parse(text);
   if (!needsCare(text) || isTooDeep(value)) return value;
   return exact.parse(text, (_, item, { source = "" }) => {
@@ -27,6 +31,19 @@ export function parseJson(text: string): unknown {
     const rounded = typeof item === "number" && !Number.isSafeInteger(item);
     return rounded && /^-?\d+$/.test(source) ? exact.rawJSON(source) : item;
   });
+}
+
+function depthOf(json: string): number {
+  let deepest = 0;
+  for (let at = 0, depth = 0, quoted = false; at < json.length; at++) {
+    const char = json[at];
+    if (char === "\\") at++;
+    else if (char === '"') quoted = !quoted;
+    else if (quoted) continue;
+    else if (char === "[" || char === "{") deepest = Math.max(deepest, ++depth);
+    else if (char === "]" || char === "}") depth--;
+  }
+  return deepest;
 }
 
 /** Like `JSON.stringify`, but well formed, and safe for line readers and terminals. */

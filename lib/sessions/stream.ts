@@ -52,6 +52,7 @@ function parseLine(bytes: Uint8Array, line: number): unknown {
   try {
     return isBlank(text) ? undefined : parseJson(text);
   } catch (error) {
+    if (error instanceof RangeError) throw refusal(line, error.message);
     throw refusal(line, `it is not JSON (${causeOf(error).replace(/\s+/g, " ")})`);
   }
 }

@@ -35,7 +35,7 @@ export async function sample(
   const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) =>
     new TextDecoder().decode(bytes)
   );
-  if (!output.success) throw new Error(`${command.join(" ")} failed:\n${stderr}`);
+  if (!output.success) throw new Error(`${command.join(" ")} failed:\n${stderr.slice(0, 500)}`);
   check?.(stdout);
   const [kib, user, system, real] = stderr.trim().split(/\s+/).slice(-4).map(Number);
   const { cpu, wall } = selfTimed
