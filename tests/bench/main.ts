@@ -22,10 +22,10 @@ const { ccusage, pi } = await peers();
 const logbook = await built("main.ts");
 const scratch = join(WORK, "scratch");
 
-async function built(entry: string): Promise<string[]> {
+async function built(entry: string, ...permissions: string[]): Promise<string[]> {
   if (fromSource) return denoRun(join(ROOT, entry));
   const output = join(WORK, `bin-${basename(entry, ".ts")}`);
-  await compile(entry, output, true);
+  await compile(entry, output, true, permissions);
   return [output];
 }
 
@@ -177,7 +177,7 @@ const benches: Record<string, () => Promise<void>> = {
   },
 
   async library() {
-    const library = await built("tests/bench/programs/library.ts");
+    const library = await built("tests/bench/programs/library.ts", "--allow-all");
     const both = (task: string, fresh: boolean) =>
       [library, pi].map((program, at): Contender => {
         const dir = join(scratch, `library-${at}`);

@@ -1,5 +1,5 @@
 // What logbook's library and pi's are both given, and how both are timed.
-import process from "node:process";
+import { readdirSync, readFileSync } from "node:fs";
 
 export const COUNT = 50_000;
 
@@ -9,11 +9,15 @@ export function textOf(index) {
   }`;
 }
 
+/** Milliseconds of CPU in all threads so far. The offline runtime has no `process.cpuUsage`. */
+function cpuTime() {
+  const ofThread = (id) => parseInt(readFileSync(`/proc/self/task/${id}/schedstat`, "utf8"));
+  return readdirSync("/proc/self/task").reduce((sum, id) => sum + ofThread(id), 0) / 1e6;
+}
+
 export async function timed(work) {
-  const [before, start] = [process.cpuUsage(), performance.now()];
+  const [before, start] = [cpuTime(), performance.now()];
   const count = await work();
-  const { user, system } = process.cpuUsage(before);
-  console.log(
-    JSON.stringify({ cpu: (user + system) / 1000, wall: performance.now() - start, count }),
-  );
+  const wall = performance.now() - start;
+  console.log(JSON.stringify({ cpu: cpuTime() - before, wall, count }));
 }
