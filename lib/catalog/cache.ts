@@ -1,35 +1,23 @@
 import { existsSync } from "@std/fs";
 import { join } from "@std/path";
-import { hashBytes } from "../base/hash.ts";
-import { fromBytes, toBytes } from "../base/text.ts";
-import { VERSION } from "../base/version.ts";
+import { hashMore, hashText } from "../base/hash.ts";
 import type { Disk } from "../disk/disk.ts";
 import { entriesOf } from "../disk/folders.ts";
-import { LF } from "../disk/lines.ts";
+import { type Stamp, stampOf } from "../disk/read.ts";
 import { replaceFile } from "../disk/write.ts";
 import type { Found } from "../sources/source.ts";
-import type { Reading } from "./reading.ts";
+import { damageIn, type Reading, type View } from "./reading.ts";
+import { Shard } from "./shard.ts";
 
-/** Raise this whenever a decoder or a cached view would make something else of the same log. */
-const FOLDS = 1;
 const SHARDS = 32;
-const SHARD_NAME = /^[a-z]+-\d+\.json$/;
+const READINGS_FILE = /^[a-z]+-\d+$/;
 
-interface Shard {
-  name: string;
-  readings: Map<string, Reading<unknown>>;
-  changed: boolean;
-}
-
-/** The place of one reading in the cache. */
-export interface Slot<State> {
-  readonly reading: Reading<State> | undefined;
-  put(reading: Reading<State> | undefined): void;
-}
+/** A state's `rows`, if it has any, are stored apart and come back as a `Float64Array`. */
+type WithRows = { rows?: ArrayLike<number> };
 
 /**
- * Keeps readings between calls and, given a folder, between processes. They are split over
- * files so that one session's growth rewrites little. Any fault here only costs time.
+ * Keeps readings between calls and between processes, unless it has no folder. They are split
+ * over files so that one session's growth rewrites little. Any fault here only costs time.
  */
 export class Cache {
   readonly #disk: Disk;
@@ -41,78 +29,94 @@ export class Cache {
     this.#folder = folder;
   }
 
-  slot<State>(view: string | undefined, found: Found): Slot<State> {
-    if (!view || !this.#folder) return { reading: undefined, put() {} };
-    const key = found.files.at(-1)!;
-    const shard = this.#shard(`${view}-${shardOf(found.id)}.json`);
-    return {
-      reading: shard.readings.get(key) as Reading<State> | undefined,
-      put(reading): void {
-        if (reading) shard.readings.set(key, reading);
-        else shard.readings.delete(key);
-        shard.changed = true;
-      },
-    };
+  get<State>(view: View<State>, found: Found): Reading<State> | undefined {
+    const key = keyOf(found);
+    const stored = this.#shardFor(view, key)?.get(key);
+    const reading = stored?.value as Reading<State & WithRows> | undefined;
+    if (!reading || !stored?.numbers) return reading;
+    return { ...reading, state: { ...reading.state, rows: stored.numbers } };
+  }
+
+  put<State>(view: View<State>, found: Found, reading: Reading<State> | undefined): void {
+    const key = keyOf(found);
+    const shard = this.#shardFor(view, key);
+    if (!shard || !reading) return shard?.set(key, undefined);
+    const { rows } = reading.state as WithRows;
+    shard.set(key, {
+      stamp: reading.files.reduce((hash, { stamp }) => hashStamp(hash, stamp), 0),
+      time: (damageIn(reading).length === 0 && view.restingSince?.(reading.state)) || Infinity,
+      value: rows ? { ...reading, state: { ...reading.state, rows: [] } } : reading,
+      numbers: rows,
+    });
+  }
+
+  /** Whether a log is known to have been at rest since before `time`. It parses nothing. */
+  isResting<State>(view: View<State>, found: Found, time: number): boolean {
+    const key = keyOf(found);
+    const label = this.#shardFor(view, key)?.labelOf(key);
+    if (!label || !(label.time < time)) return false;
+    try {
+      return label.stamp === found.files.reduce((hash, path) => hashStamp(hash, stampOf(path)), 0);
+    } catch {
+      return false; // Reading the log will say what is wrong with it.
+    }
+  }
+
+  /** What `make` gives, which must survive JSON and depend on nothing but `name`. */
+  async remember<T>(name: string, make: () => Promise<T>): Promise<T> {
+    const shard = this.#folder ? this.#shard("remembered") : undefined;
+    const known = shard?.get(hashText(name));
+    if (known) return known.value as T;
+    const value = await make();
+    shard?.set(hashText(name), { value, stamp: 0, time: 0 });
+    return value;
   }
 
   async save(): Promise<void> {
-    for (const shard of this.#shards.values()) {
+    for (const [name, shard] of this.#shards) {
       // If it cannot be written, the next reader folds these logs again.
-      if (shard.changed) await this.#write(shard).catch(() => {});
+      if (shard.changed) await this.#write(name, shard).catch(() => {});
     }
   }
 
   /** For each file that holds readings of logs that are gone, how many and how to drop them. */
   deadEntries(): { path: string; count: number; drop(): Promise<void> }[] {
     const names = this.#folder ? entriesOf(this.#folder).map(({ name }) => name) : [];
-    return names.filter((name) => SHARD_NAME.test(name)).flatMap((name) => {
+    return names.filter((name) => READINGS_FILE.test(name)).flatMap((name) => {
       const shard = this.#shard(name);
-      const dead = [...shard.readings.keys()].filter((path) => !existsSync(path));
+      const dead = shard.keys().filter((key) => {
+        const reading = shard.get(key)?.value as Reading<unknown> | undefined;
+        return !reading || !existsSync(reading.files.at(-1)!.path);
+      });
       const drop = (): Promise<void> => {
-        for (const path of dead) shard.readings.delete(path);
-        return this.#write(shard);
+        for (const key of dead) shard.set(key, undefined);
+        return this.#write(name, shard);
       };
       return dead.length > 0 ? { path: join(this.#folder!, name), count: dead.length, drop } : [];
     });
   }
 
-  async #write(shard: Shard): Promise<void> {
+  #write(name: string, shard: Shard): Promise<void> {
     shard.changed = false;
-    const body = toBytes(JSON.stringify([...shard.readings.values()]));
-    await replaceFile(this.#disk, join(this.#folder!, shard.name), [
-      toBytes(`${sealOf(body)}\n`),
-      body,
-    ]);
+    return replaceFile(this.#disk, join(this.#folder!, name), [shard.toBytes()]);
+  }
+
+  #shardFor({ name }: { name?: string }, key: number): Shard | undefined {
+    return name && this.#folder ? this.#shard(`${name}-${key % SHARDS}`) : undefined;
   }
 
   #shard(name: string): Shard {
     let shard = this.#shards.get(name);
-    if (!shard) {
-      this.#shards.set(name, shard = { name, readings: this.#load(name), changed: false });
-    }
+    if (!shard) this.#shards.set(name, shard = new Shard(join(this.#folder!, name)));
     return shard;
   }
-
-  #load(name: string): Shard["readings"] {
-    try {
-      const bytes = Deno.readFileSync(join(this.#folder!, name));
-      const end = bytes.indexOf(LF);
-      const body = bytes.subarray(end + 1);
-      if (fromBytes(bytes.subarray(0, end)) !== sealOf(body)) return new Map();
-      const readings: Reading<unknown>[] = JSON.parse(fromBytes(body));
-      return new Map(readings.map((reading) => [reading.files.at(-1)!.path, reading]));
-    } catch {
-      return new Map();
-    }
-  }
 }
 
-function sealOf(body: Uint8Array): string {
-  return `"${VERSION} ${FOLDS} ${hashBytes(body)}"`;
+function keyOf({ files }: Found): number {
+  return hashText(files.at(-1)!);
 }
 
-function shardOf(id: string): number {
-  let sum = 0;
-  for (let at = 0; at < id.length; at++) sum += id.charCodeAt(at);
-  return sum % SHARDS;
+function hashStamp(hash: number, stamp: Stamp | undefined): number {
+  if (!stamp) return NaN;
+  return [stamp.size, stamp.modified, stamp.changed, stamp.inode].reduce(hashMore, hash);
 }

@@ -36,7 +36,7 @@ export async function foldAll<State>(
   let total = 0;
   for (const found of sessions) {
     try {
-      const { reading } = store.cache.slot<State>(view.name, found);
+      const reading = store.cache.get(view, found);
       if (reading && isCurrent(reading, found)) readings.set(found, reading);
       else {
         const known = reading?.files.at(-1)?.offset ?? 0;
@@ -51,13 +51,13 @@ export async function foldAll<State>(
   let done = 0;
   const onRead = (bytes: number): void => store.progress(done += bytes, total);
   for (const found of stale) {
-    const slot = store.cache.slot<State>(view.name, found);
+    const earlier = store.cache.get(view, found);
     // Taken out while it moves on, so that no other call sees or saves it half done.
-    if (slot.reading) slot.put(undefined);
+    if (earlier) store.cache.put(view, found, undefined);
     try {
-      const reading = await readOn(found, view, slot.reading, { ...options, onRead });
+      const reading = await readOn(found, view, earlier, { ...options, onRead });
       if (!reading) continue;
-      slot.put(reading);
+      store.cache.put(view, found, reading);
       if (options.onReading) options.onReading(reading);
       else readings.set(found, reading);
     } catch (error) {

@@ -15,6 +15,8 @@ export interface View<State> {
   start(): State;
   /** Returns what is wrong with an event that does not fit what came before. */
   step(state: State, event: Event): string | void;
+  /** The time of the last activity, unless the state holds something that is still going on. */
+  restingSince?(state: State): number | undefined;
 }
 
 /** How far a fold has come. */

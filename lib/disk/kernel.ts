@@ -12,11 +12,19 @@ interface Exports {
   memory: WebAssembly.Memory;
   project(at: number, shape: number, out: number): number;
   written(): number;
-  find(at: number, end: number, needle: number, length: number, fold: number): number;
+  holds(
+    at: number,
+    end: number,
+    needle: number,
+    length: number,
+    fold: number,
+    marks: number,
+  ): number;
 }
 
-// The kernel's memory: its own table, one needle, the shapes, the input and then the output.
-const NEEDLE = 256;
+// The kernel's memory: its own table, a needle's marks and bytes, the shapes, input and output.
+const MARKS = 256;
+const NEEDLE = 512;
 export const MAX_NEEDLE_BYTES = 256;
 const SHAPES = NEEDLE + MAX_NEEDLE_BYTES;
 const INPUT = 32_768;
@@ -83,20 +91,21 @@ export function project(lines: Uint8Array, shape: Shape): (Fields | [number, num
   return JSON.parse(fromBytes(memory.subarray(start - 1, out)));
 }
 
-/** Finds a needle from an offset on, and gives its offset or -1. */
-export type Finder = (needle: Uint8Array, from: number, ignoreAsciiCase: boolean) => number;
+/** Bytes to look for as they are, and the code units that might stand escaped in their place. */
+export interface Needle {
+  bytes: Uint8Array;
+  units: readonly number[];
+  ignoreAsciiCase: boolean;
+}
 
-/** A finder for `bytes`, good until the kernel is next used. Ignoring case may find too much. */
-export function finderIn(bytes: Uint8Array): Finder {
-  const end = INPUT + bytes.length;
+/** Whether JSON may hold a needle. It can say yes too often, but never no. */
+export function mayHold(json: Uint8Array, { bytes, units, ignoreAsciiCase }: Needle): boolean {
+  const end = INPUT + json.length;
+  const fold = ignoreAsciiCase ? 0x20 : 0;
   reserve(end);
-  memory.set(bytes, INPUT);
-  return (needle, from, ignoreAsciiCase) => {
-    const fold = ignoreAsciiCase ? 0x20 : 0;
-    for (let index = 0; index < needle.length; index++) {
-      memory[NEEDLE + index] = needle[index] | fold;
-    }
-    const found = kernel.find(INPUT + from, end, NEEDLE, needle.length, fold);
-    return found ? found - INPUT : -1;
-  };
+  memory.set(json, INPUT);
+  memory.fill(0, MARKS, NEEDLE);
+  for (const unit of units) memory[MARKS + unit % 256] = 1;
+  for (let at = 0; at < bytes.length; at++) memory[NEEDLE + at] = bytes[at] | fold;
+  return kernel.holds(INPUT, end, NEEDLE, bytes.length, fold, MARKS) === 1;
 }

@@ -33,65 +33,61 @@
   (func $isDigit (param $byte i32) (result i32)
     (i32.lt_u (i32.sub (local.get $byte) (i32.const 0x30)) (i32.const 10)))
 
-  (func $isHex (param $at i32) (result i32)
-    (i32.or
-      (call $isDigit (i32.load8_u (local.get $at)))
-      (i32.lt_u
-        (i32.sub (i32.or (i32.load8_u (local.get $at)) (i32.const 0x20)) (i32.const 0x61))
-        (i32.const 6))))
+  ;; The value of four hexadecimal digits, or -1.
+  (func $hex (param $at i32) (result i32)
+    (local $end i32) (local $digit i32) (local $value i32)
+    (local.set $end (i32.add (local.get $at) (i32.const 4)))
+    (loop $next
+      (local.set $digit (i32.sub (i32.load8_u (local.get $at)) (i32.const 0x30)))
+      (if (i32.ge_u (local.get $digit) (i32.const 10)) (then
+        (local.set $digit
+          (i32.sub (i32.or (i32.load8_u (local.get $at)) (i32.const 0x20)) (i32.const 0x61)))
+        (if (i32.ge_u (local.get $digit) (i32.const 6)) (then (return (i32.const -1))))
+        (local.set $digit (i32.add (local.get $digit) (i32.const 10)))))
+      (local.set $value (i32.or (i32.shl (local.get $value) (i32.const 4)) (local.get $digit)))
+      (local.set $at (i32.add (local.get $at) (i32.const 1)))
+      (br_if $next (i32.lt_u (local.get $at) (local.get $end))))
+    (local.get $value))
 
   ;; Bytes 0 to 255 of memory: 1 where that character may follow a backslash on its own.
   (data (i32.const 0x22) "\01") (data (i32.const 0x2f) "\01") (data (i32.const 0x5c) "\01")
   (data (i32.const 0x62) "\01") (data (i32.const 0x66) "\01") (data (i32.const 0x6e) "\01")
   (data (i32.const 0x72) "\01") (data (i32.const 0x74) "\01")
 
-  ;; From an opening quote to just past the closing one, 32 bytes at a time.
+  ;; From an opening quote to just past the closing one, 16 bytes at a time.
   (func $string (param $at i32) (result i32)
-    (local $low v128) (local $high v128) (local $stops i32) (local $stop i32) (local $byte i32)
-    (local.set $at (i32.add (local.get $at) (i32.const 1)))
+    (local $here v128) (local $next v128) (local $stops i32) (local $byte i32)
     (loop $window
-      (local.set $low (v128.load (local.get $at)))
-      (local.set $high (v128.load offset=16 (local.get $at)))
-      ;; One bit for each backslash, quote or control character. XOR with 2 moves the quote to
-      ;; 0x20, next to the control characters, so that one comparison finds them all.
-      (local.set $stops (i32.or
-        (i8x16.bitmask (v128.or
-          (i8x16.eq (local.get $low) (i8x16.splat (i32.const 0x5c)))
-          (i8x16.le_u (v128.xor (local.get $low) (i8x16.splat (i32.const 2)))
-            (i8x16.splat (i32.const 0x20)))))
-        (i32.shl
-          (i8x16.bitmask (v128.or
-            (i8x16.eq (local.get $high) (i8x16.splat (i32.const 0x5c)))
-            (i8x16.le_u (v128.xor (local.get $high) (i8x16.splat (i32.const 2)))
-              (i8x16.splat (i32.const 0x20)))))
-          (i32.const 16))))
-      (loop $each
-        (if (i32.eqz (local.get $stops)) (then
-          (local.set $at (i32.add (local.get $at) (i32.const 32)))
-          (br $window)))
-        (local.set $stop (i32.add (local.get $at) (i32.ctz (local.get $stops))))
-        (local.set $byte (i32.load8_u (local.get $stop)))
-        (if (i32.eq (local.get $byte) (i32.const 0x22))
-          (then (return (i32.add (local.get $stop) (i32.const 1)))))
-        (if (i32.ne (local.get $byte) (i32.const 0x5c)) (then (return (i32.const 0))))
-        (local.set $byte (i32.load8_u offset=1 (local.get $stop)))
-        (if (i32.eqz (i32.load8_u (local.get $byte))) (then
-          (if (i32.eqz (i32.and
-                (i32.eq (local.get $byte) (i32.const 0x75))
-                (i32.and
-                  (i32.and (call $isHex (i32.add (local.get $stop) (i32.const 2)))
-                    (call $isHex (i32.add (local.get $stop) (i32.const 3))))
-                  (i32.and (call $isHex (i32.add (local.get $stop) (i32.const 4)))
-                    (call $isHex (i32.add (local.get $stop) (i32.const 5)))))))
-            (then (return (i32.const 0))))))
-        ;; The escaped character is no stop. It may lie in the next window.
-        (if (i32.eq (local.get $stops) (i32.const 0x80000000)) (then
-          (local.set $at (i32.add (local.get $at) (i32.const 33)))
-          (br $window)))
-        (local.set $stops (i32.and (local.get $stops)
-          (i32.shl (i32.const -4) (i32.ctz (local.get $stops)))))
-        (br $each)))
-    (unreachable))
+      (local.set $here (v128.load offset=1 (local.get $at)))
+      (local.set $next (v128.load offset=2 (local.get $at)))
+      ;; The commonest escapes, \n and \", are passed without a stop. What stops is a control
+      ;; character, a quote that follows no backslash, and any other backslash.
+      (local.set $stops (i8x16.bitmask (v128.or
+        (i8x16.le_u (local.get $here) (i8x16.splat (i32.const 0x1f)))
+        (v128.or
+          (v128.andnot (i8x16.eq (local.get $here) (i8x16.splat (i32.const 0x22)))
+            (i8x16.eq (v128.load (local.get $at)) (i8x16.splat (i32.const 0x5c))))
+          (v128.andnot (i8x16.eq (local.get $here) (i8x16.splat (i32.const 0x5c)))
+            (v128.or (i8x16.eq (local.get $next) (i8x16.splat (i32.const 0x6e)))
+              (i8x16.eq (local.get $next) (i8x16.splat (i32.const 0x22)))))))))
+      (if (i32.eqz (local.get $stops)) (then
+        (local.set $at (i32.add (local.get $at) (i32.const 16)))
+        (br $window)))
+      ;; Move to the byte after the stop.
+      (local.set $at (i32.add (local.get $at) (i32.ctz (local.get $stops))))
+      (local.set $byte (i32.load8_u offset=1 (local.get $at)))
+      (local.set $at (i32.add (local.get $at) (i32.const 2)))
+      (if (i32.eq (local.get $byte) (i32.const 0x22)) (then (return (local.get $at))))
+      (if (i32.ne (local.get $byte) (i32.const 0x5c)) (then (return (i32.const 0))))
+      ;; A quote after an escaped backslash does end the string.
+      (if (i32.eq (i32.load16_u (local.get $at)) (i32.const 0x225c))
+        (then (return (i32.add (local.get $at) (i32.const 2)))))
+      (local.set $byte (i32.load8_u (local.get $at)))
+      (br_if $window (i32.load8_u (local.get $byte)))
+      (br_if $window (i32.and
+        (i32.eq (local.get $byte) (i32.const 0x75))
+        (i32.ge_s (call $hex (i32.add (local.get $at) (i32.const 1))) (i32.const 0)))))
+    (i32.const 0))
 
   ;; Past one or more digits.
   (func $digits (param $at i32) (result i32)
@@ -220,39 +216,47 @@
 
   (func (export "written") (result i32) (global.get $out))
 
-  ;; The first place from $at to $end that holds the needle, or 0. $fold is 0x20 to ignore the
-  ;; case of ASCII letters, which may find a little too much; the needle must be folded already.
-  (func (export "find")
+  ;; Whether the bytes from $at to $end hold the needle, or a \u escape whose low byte is marked
+  ;; in the table at $marks. $fold is 0x20 to ignore the case of ASCII letters, which may find a
+  ;; little too much; the needle must be folded already.
+  (func (export "holds")
     (param $at i32) (param $end i32) (param $needle i32) (param $length i32) (param $fold i32)
-    (result i32)
-    (local $folds v128) (local $first v128) (local $last v128) (local $span i32)
-    (local $hits i32) (local $hit i32) (local $index i32)
+    (param $marks i32) (result i32)
+    (local $folds v128) (local $first v128) (local $last v128) (local $here v128)
+    (local $span i32) (local $hits i32) (local $hit i32) (local $index i32)
     (local.set $span (i32.sub (local.get $length) (i32.const 1)))
-    (local.set $end (i32.sub (local.get $end) (local.get $span)))
     (local.set $folds (i8x16.splat (local.get $fold)))
     (local.set $first (v128.load8_splat (local.get $needle)))
     (local.set $last (v128.load8_splat (i32.add (local.get $needle) (local.get $span))))
     (loop $window
-      (if (i32.ge_s (local.get $at) (local.get $end)) (then (return (i32.const 0))))
-      ;; Only places that have both the first and the last byte are looked at further.
-      (local.set $hits (i8x16.bitmask (v128.and
-        (i8x16.eq (local.get $first) (v128.or (local.get $folds) (v128.load (local.get $at))))
-        (i8x16.eq (local.get $last) (v128.or (local.get $folds)
-          (v128.load (i32.add (local.get $at) (local.get $span))))))))
+      (if (i32.ge_u (local.get $at) (local.get $end)) (then (return (i32.const 0))))
+      (local.set $here (v128.load (local.get $at)))
+      ;; Only places that have \u, or both ends of the needle, are looked at further.
+      (local.set $hits (i8x16.bitmask (v128.or
+        (v128.and
+          (i8x16.eq (local.get $here) (i8x16.splat (i32.const 0x5c)))
+          (i8x16.eq (v128.load offset=1 (local.get $at)) (i8x16.splat (i32.const 0x75))))
+        (v128.and
+          (i8x16.eq (local.get $first) (v128.or (local.get $folds) (local.get $here)))
+          (i8x16.eq (local.get $last)
+            (v128.or (local.get $folds) (v128.load (i32.add (local.get $at) (local.get $span)))))))))
+      (local.set $at (i32.add (local.get $at) (i32.const 16)))
       (loop $each
-        (if (i32.eqz (local.get $hits)) (then
-          (local.set $at (i32.add (local.get $at) (i32.const 16)))
-          (br $window)))
-        (local.set $hit (i32.add (local.get $at) (i32.ctz (local.get $hits))))
-        (if (i32.ge_s (local.get $hit) (local.get $end)) (then (return (i32.const 0))))
+        (br_if $window (i32.eqz (local.get $hits)))
+        (local.set $hit
+          (i32.add (i32.sub (local.get $at) (i32.const 16)) (i32.ctz (local.get $hits))))
         (local.set $hits (i32.and (local.get $hits) (i32.sub (local.get $hits) (i32.const 1))))
-        (local.set $index (local.get $span))
+        (if (i32.eq (i32.load16_u (local.get $hit)) (i32.const 0x755c)) (then
+          (local.set $index
+            (i32.and (call $hex (i32.add (local.get $hit) (i32.const 2))) (i32.const 0xff)))
+          (if (i32.load8_u (i32.add (local.get $marks) (local.get $index)))
+            (then (return (i32.lt_u (local.get $hit) (local.get $end)))))))
+        (local.set $index (local.get $length))
         (loop $byte
-          (if (i32.eqz (local.get $index)) (then (return (local.get $hit))))
-          (br_if $each (i32.ne
-            (i32.load8_u (i32.add (local.get $needle) (local.get $index)))
-            (i32.or (local.get $fold)
-              (i32.load8_u (i32.add (local.get $hit) (local.get $index))))))
+          (if (i32.eqz (local.get $index)) (then
+            (return (i32.lt_u (local.get $hit) (local.get $end)))))
           (local.set $index (i32.sub (local.get $index) (i32.const 1)))
-          (br $byte))))
+          (br_if $byte (i32.eq (i32.load8_u (i32.add (local.get $needle) (local.get $index)))
+            (i32.or (local.get $fold) (i32.load8_u (i32.add (local.get $hit) (local.get $index)))))))
+        (br $each)))
     (unreachable)))

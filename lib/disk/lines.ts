@@ -1,4 +1,4 @@
-import { MAX_EVENT_BYTES } from "../base/limits.ts";
+import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { joinBytes } from "../base/text.ts";
 import { type Chunks, readAt } from "./read.ts";
 
@@ -7,7 +7,7 @@ export const LF = 0x0a;
 /** A run of bytes that holds only whole lines, one overlong line, or an unfinished last line. */
 export interface Block {
   kind: "lines" | "overlong" | "unfinished";
-  /** Empty for an overlong line, which is never held in memory. */
+  /** Good until the next block is asked for. Empty for an overlong line. */
   bytes: Uint8Array;
   /** How far the block advances the offset. */
   length: number;
@@ -18,32 +18,46 @@ export interface Block {
  * An overlong line is announced as soon as it passes the limit, and again where it ends.
  */
 export async function* blocksOf(chunks: Chunks): AsyncGenerator<Block> {
-  let held: Uint8Array[] = [];
+  // The start of a line that a chunk ended in. Making a new buffer each time costs collections.
+  let held = spareBuffer ?? new Uint8Array(65_536);
   let heldLength = 0;
+  spareBuffer = undefined;
+  const isOverlong = (): boolean => heldLength > MAX_EVENT_BYTES + 1;
+  const hold = (bytes: Uint8Array): void => {
+    const at = heldLength;
+    heldLength += bytes.length;
+    if (isOverlong()) return;
+    if (heldLength > held.length) {
+      held = joinBytes([
+        held,
+        new Uint8Array(Math.min(heldLength, MAX_EVENT_BYTES + 1 - held.length)),
+      ]);
+    }
+    held.set(bytes, at);
+  };
   for await (let chunk of chunks) {
     if (heldLength > 0) {
       const end = chunk.indexOf(LF) + 1;
-      const length = heldLength + (end || chunk.length);
-      const overlong = length > MAX_EVENT_BYTES + 1;
-      if (overlong && held.length > 0) yield { kind: "overlong", bytes: NOTHING, length: 0 };
-      if (overlong) held = [];
-      else held.push(end ? chunk.subarray(0, end) : chunk.slice());
-      heldLength = length;
+      const wasOverlong = isOverlong();
+      hold(end ? chunk.subarray(0, end) : chunk);
+      if (isOverlong() && !wasOverlong) yield { kind: "overlong", bytes: NOTHING, length: 0 };
       if (!end) continue;
-      if (overlong) yield { kind: "overlong", bytes: NOTHING, length };
-      else yield { kind: "lines", bytes: joinBytes(held), length };
+      if (isOverlong()) yield { kind: "overlong", bytes: NOTHING, length: heldLength };
+      else yield { kind: "lines", bytes: held.subarray(0, heldLength), length: heldLength };
+      heldLength = 0;
       chunk = chunk.subarray(end);
     }
     const whole = chunk.lastIndexOf(LF) + 1;
-    held = [chunk.slice(whole)];
-    heldLength = chunk.length - whole;
+    hold(chunk.subarray(whole));
     if (whole > 0) yield { kind: "lines", bytes: chunk.subarray(0, whole), length: whole };
   }
-  if (heldLength > 0 && held.length > 0) {
-    yield { kind: "unfinished", bytes: joinBytes(held), length: heldLength };
+  if (heldLength > 0 && !isOverlong()) {
+    yield { kind: "unfinished", bytes: held.subarray(0, heldLength), length: heldLength };
   }
+  if (held.length <= MIB) spareBuffer = held;
 }
 
+let spareBuffer: Uint8Array | undefined;
 const NOTHING = new Uint8Array();
 
 /** The lines of a file from the last to the first, without line feeds or overlong lines. */

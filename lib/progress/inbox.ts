@@ -1,11 +1,11 @@
 import { NotFoundError } from "../base/errors.ts";
 import { quote, shellWord } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
-import { type Entry, nameAmong } from "../catalog/entries.ts";
+import { type Entry, findEntries, nameAmong } from "../catalog/entries.ts";
 import type { Handle } from "../catalog/handle.ts";
 import type { Store } from "../catalog/store.ts";
 import { SOURCES } from "../sources/mod.ts";
-import { type Need, overviewOf, overviews } from "./overview.ts";
+import { awakeSince, type Need, overviewOf, overviews } from "./overview.ts";
 
 /** Something that needs a person. A prompt can be answered only in its own tool. */
 export type InboxItem = {
@@ -24,8 +24,9 @@ export type InboxItem = {
 
 /** What is open in all sessions, the longest waiting first. */
 export async function inbox(store: Store): Promise<InboxItem[]> {
-  const all = await overviews(store);
-  const nameOf = nameAmong(all.map(({ entry }) => entry));
+  const entries = await findEntries(store);
+  const all = await overviews(store, awakeSince(store, entries, Infinity));
+  const nameOf = nameAmong(entries);
   return all.flatMap(({ entry, needs }) =>
     needs.map((need): InboxItem => ({
       session: entry.id,

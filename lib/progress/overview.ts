@@ -14,7 +14,7 @@ import { OWN } from "../sources/logbook.ts";
 import type { Claim } from "../sources/source.ts";
 import type { Memory } from "./fold.ts";
 import { isAlive } from "./liveness.ts";
-import { type FullDetails, SUMMARY, type Summary, withDetails } from "./summary.ts";
+import { type FullDetails, isUnsettled, SUMMARY, type Summary, withDetails } from "./summary.ts";
 
 /** Where a session stands. `lost` means that its process died in the middle of a turn. */
 export type Phase = "running" | "waiting" | "open" | "lost" | Ending;
@@ -93,6 +93,13 @@ export async function overviews(
   return all;
 }
 
+/** Leaves out the sessions that the cache knows to have been at rest since before `time`. */
+export function awakeSince(store: Store, entries: readonly Entry[], time: number): Entry[] {
+  return entries.filter(({ log, companion }) =>
+    !log || companion || log.facts?.claims || !store.cache.isResting(SUMMARY, log, time)
+  );
+}
+
 export async function overviewOf(handle: Handle): Promise<Overview> {
   const [overview] = await overviews(handle.store, [await handle.refresh()], {
     onFailure(found, error) {
@@ -101,11 +108,6 @@ export async function overviewOf(handle: Handle): Promise<Overview> {
   });
   if (!overview) throw handle.journal.gone();
   return overview;
-}
-
-function isUnsettled(summary: Summary | undefined): boolean {
-  const memory = summary?.progress.memory;
-  return !!(memory?.processes || memory?.questions || memory?.plan?.ready !== undefined);
 }
 
 async function settle(store: Store, overview: Overview): Promise<void> {

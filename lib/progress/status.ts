@@ -1,8 +1,16 @@
 import { DAY } from "../base/time.ts";
 import { chancesOfChange } from "../catalog/changes.ts";
 import type { Store } from "../catalog/store.ts";
+import { type Entry, findEntries } from "../catalog/entries.ts";
 import { GitCounts } from "./git.ts";
-import { modelOf, newestFirst, type Overview, overviews, type Phase } from "./overview.ts";
+import {
+  awakeSince,
+  modelOf,
+  newestFirst,
+  type Overview,
+  overviews,
+  type Phase,
+} from "./overview.ts";
 import { previewFor } from "./preview.ts";
 import { agentOf, inFolder, named, requireNames } from "./select.ts";
 
@@ -42,7 +50,7 @@ export type StatusOptions = {
 const GIT_REFRESH_MS = 30_000;
 
 export async function status(store: Store, options: StatusOptions): Promise<StatusRow[]> {
-  const all = await overviews(store);
+  const all = await overviews(store, await candidates(store, options));
   requireNames(store, all, options.names);
   return await rowsOf(store, shown(store, all, options), new GitCounts(store.env));
 }
@@ -56,7 +64,11 @@ export async function* watchStatus(
   const counted = new Map<string | undefined, { updated: string; at: number }>();
   let last = "";
   for await (const _ of chancesOfChange(store, options.signal)) {
-    const sessions = shown(store, await overviews(store, undefined, { dry: last !== "" }), options);
+    const sessions = shown(
+      store,
+      await overviews(store, await candidates(store, options), { dry: last !== "" }),
+      options,
+    );
     // git costs far more than a log does, so ask again only after activity, or now and then.
     const worktrees = Map.groupBy(sessions, ({ details }) => details.cwd);
     const patience = GIT_REFRESH_MS * Math.ceil(worktrees.size / 10);
@@ -72,6 +84,11 @@ export async function* watchStatus(
     if (text !== last) yield rows;
     last = text;
   }
+}
+
+async function candidates(store: Store, { all, names }: StatusOptions): Promise<Entry[]> {
+  const entries = await findEntries(store);
+  return all || names?.length ? entries : awakeSince(store, entries, store.now() - DAY);
 }
 
 function shown(store: Store, all: Overview[], options: StatusOptions): Overview[] {

@@ -41,7 +41,15 @@ export const SUMMARY: View<Summary> = {
     preamble: [],
   }),
   step: (summary, event) => stepSummary(summary, event),
+  restingSince: (summary) =>
+    isUnsettled(summary) ? undefined : Date.parse(summary.progress.last_activity),
 };
+
+/** Whether the log leaves a process to check or a person to wait for. */
+export function isUnsettled(summary: Summary | undefined): boolean {
+  const memory = summary?.progress.memory;
+  return !!(memory?.processes || memory?.questions || memory?.plan?.ready !== undefined);
+}
 
 export function stepSummary(summary: Summary, event: Event, lines?: ProgressLine[]): void {
   if (event.type === "usage") return;

@@ -1,15 +1,13 @@
 /** What a search looks for: in decoded text exactly, and in raw JSON roughly but never too little. */
 import { causeOf, InputError } from "../base/errors.ts";
 import { quote, toBytes } from "../base/text.ts";
-import { finderIn, MAX_NEEDLE_BYTES } from "../disk/kernel.ts";
+import { MAX_NEEDLE_BYTES, mayHold } from "../disk/kernel.ts";
 
 export interface Pattern {
   regex: RegExp;
   /** False only if no string in these lines of JSON can match. Absent where that cannot be told. */
   mayMatch?: (lines: Uint8Array) => boolean;
 }
-
-const UNICODE_ESCAPE = toBytes("\\u");
 
 export function compilePattern(
   text: string,
@@ -56,29 +54,11 @@ function plainRunIn(text: string, ignoreCase: boolean): string {
   return Array.from(longest).slice(0, MAX_NEEDLE_BYTES / 4).join("");
 }
 
-function roughTest(runs: string[], ignoreCase: boolean): (lines: Uint8Array) => boolean {
-  const needles = runs.map(toBytes);
-  const all = runs.join("");
-  const units = new Set(
-    (ignoreCase ? all.toLowerCase() + all.toUpperCase() : all).split("").map((unit) =>
-      unit.charCodeAt(0)
-    ),
-  );
-  return (lines) => {
-    const find = finderIn(lines);
-    if (needles.some((needle) => find(needle, 0, ignoreCase) >= 0)) return true;
-    for (let at = -2; (at = find(UNICODE_ESCAPE, at + 2, false)) >= 0;) {
-      if (units.has(hexAt(lines, at + 2))) return true;
-    }
-    return false;
-  };
-}
-
-function hexAt(bytes: Uint8Array, start: number): number {
-  let value = 0;
-  // The low four bits of a digit are its value, and those of a letter are nine less.
-  for (let at = start; at < start + 4; at++) {
-    value = 16 * value + (bytes[at] & 15) + 9 * (bytes[at] >> 6);
-  }
-  return value;
+function roughTest(runs: string[], ignoreAsciiCase: boolean): (lines: Uint8Array) => boolean {
+  const needles = runs.map((run) => {
+    const letters = ignoreAsciiCase ? run.toLowerCase() + run.toUpperCase() : run;
+    const units = letters.split("").map((unit) => unit.charCodeAt(0));
+    return { bytes: toBytes(run), units, ignoreAsciiCase };
+  });
+  return (lines) => needles.some((needle) => mayHold(lines, needle));
 }

@@ -4,7 +4,7 @@ import type { Node } from "../events/tree.ts";
 import type { Usage } from "../events/types.ts";
 import { modelOf, type Overview, overviewOf } from "../progress/overview.ts";
 import { treeOf } from "../sessions/nodes.ts";
-import { loadPricing } from "../usage/prices.ts";
+import { pricingFor } from "../usage/prices.ts";
 
 /** What happened on a session's active branch, compacted messages included. */
 export interface Story {
@@ -22,7 +22,9 @@ export async function storyOf(handle: Handle): Promise<Story> {
   const model = modelOf(overview);
   const nodes = (await treeOf(handle)).branch();
   const needsPrices = nodes.some(({ usage }) => hasTokens(usage) && usage.cost_usd === undefined);
-  const pricing = needsPrices ? await loadPricing(handle.store) : undefined;
+  const pricing = needsPrices
+    ? await pricingFor(handle.store, nodes.map((node) => node.model ?? model))
+    : undefined;
   const story: Story = { overview, model, nodes, turns: 0, usage: noUsage(), unpriced: false };
   for (const { usage, ...node } of nodes) {
     if (!usage) continue;

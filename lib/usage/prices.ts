@@ -1,18 +1,26 @@
 /** What tokens cost: by the store's `prices.json`, else by the price library, which is offline. */
 import { existsSync } from "@std/fs";
-import { MINUTE } from "../base/time.ts";
+import config from "../../deno.json" with { type: "json" };
+import { DAY } from "../base/time.ts";
 import type { Store } from "../catalog/store.ts";
 import type { Usage } from "../events/types.ts";
 
 /** Dollars for a million tokens. Past `start` tokens of input, a tier's price holds for them all. */
 type Rate = number | { base: number; tiers: { start: number; price: number }[] };
 
-export interface Rates {
+interface Rates {
   input: Rate;
   output: Rate;
   cache_read?: Rate;
   cache_write?: Rate;
   cache_write_1h?: Rate;
+}
+
+/** Rates that hold from a moment on, or between two times of each day. The last that holds wins. */
+interface Tariff {
+  rates: Rates;
+  from?: number;
+  daily?: [start: number, end: number];
 }
 
 /** The cost of a reply in dollars, or `undefined` if its model has no price. */
@@ -23,45 +31,67 @@ export type Pricing = (
   cacheWrite1h?: number,
 ) => number | undefined;
 
-// Prices that depend on the time of day change on the half hour.
-const SLOT_MS = 30 * MINUTE;
+const LIBRARY = config.imports["@pydantic/genai-prices"];
 
-export async function loadPricing(store: Store): Promise<Pricing> {
+export async function pricingFor(store: Store, models: Iterable<string>): Promise<Pricing> {
   const path = store.path("prices.json");
   const custom = existsSync(path)
     ? await (await import("./price_file.ts")).readPriceFile(path)
     : undefined;
-  const { calcPrice } = await import("@pydantic/genai-prices");
-
-  const lookUp = (model: string, time: number): { rates?: Rates; varies?: boolean } => {
-    const own = custom?.get(model.toLowerCase());
-    if (own) return { rates: own };
-    // Gateways put the provider before the model.
-    const found = calcPrice({}, model, { timestamp: new Date(time) }) ??
-      calcPrice({}, model.replace(/^.*\//, ""), { timestamp: new Date(time) });
-    const price = found?.model_price as Record<string, Rate | undefined> | undefined;
-    if (!found || price?.input_mtok === undefined) return {};
-    const rates: Rates = {
-      input: price.input_mtok,
-      output: price.output_mtok ?? 0,
-      cache_read: price.cache_read_mtok,
-      cache_write: price.cache_write_mtok,
-      cache_write_1h: price.cache_write_1h_mtok,
-    };
-    return { rates, varies: Array.isArray(found.model.prices) };
-  };
-
-  const known = new Map<string, ReturnType<typeof lookUp>>();
-  const once = (key: string, model: string, time: number): ReturnType<typeof lookUp> => {
-    let found = known.get(key);
-    if (!found) known.set(key, found = model ? lookUp(model, time) : {});
-    return found;
-  };
+  const tariffs = new Map<string, Tariff[]>();
+  for (const model of new Set(models)) {
+    const rates = custom?.get(model.toLowerCase());
+    // Loading the library would take longer than all the rest of a report.
+    if (rates) tariffs.set(model, [{ rates }]);
+    else if (model) {
+      tariffs.set(
+        model,
+        await store.cache.remember(`${LIBRARY} ${model}`, () => lookUp(model)),
+      );
+    }
+  }
+  await store.cache.save();
   return (model, time, usage, cacheWrite1h = 0) => {
-    let { rates, varies } = once(model, model, time);
-    if (varies) ({ rates } = once(`${Math.floor(time / SLOT_MS)} ${model}`, model, time));
-    return rates && costAt(rates, usage, Math.min(cacheWrite1h, usage.cache_write));
+    const all = tariffs.get(model);
+    const tariff = all?.length === 1 ? all[0] : all?.findLast((tariff) => holdsAt(tariff, time));
+    return tariff && costAt(tariff.rates, usage, Math.min(cacheWrite1h, usage.cache_write));
   };
+}
+
+async function lookUp(model: string): Promise<Tariff[]> {
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  // Gateways put the provider before the model.
+  const prices =
+    (calcPrice({}, model) ?? calcPrice({}, model.replace(/^.*\//, "")))?.model.prices ?? [];
+  return (Array.isArray(prices) ? prices : [{ prices }]).flatMap(
+    ({ prices, constraint }): Tariff[] => {
+      const price = prices as Record<string, Rate | undefined>;
+      if (price.input_mtok === undefined) return [];
+      const rates: Rates = {
+        input: price.input_mtok,
+        output: price.output_mtok ?? 0,
+        cache_read: price.cache_read_mtok,
+        cache_write: price.cache_write_mtok,
+        cache_write_1h: price.cache_write_1h_mtok,
+      };
+      if (!constraint) return [{ rates }];
+      if (constraint.type === "start_date") {
+        return [{ rates, from: Date.parse(constraint.start_date) }];
+      }
+      return [{ rates, daily: [timeOfDay(constraint.start_time), timeOfDay(constraint.end_time)] }];
+    },
+  );
+}
+
+function timeOfDay(clock: string): number {
+  return Date.parse(`1970-01-02T${clock}`) % DAY;
+}
+
+function holdsAt({ from = 0, daily }: Tariff, time: number): boolean {
+  if (!daily) return time >= from;
+  const [start, end] = daily;
+  const now = time % DAY;
+  return start <= end ? now >= start && now < end : now >= start || now < end;
 }
 
 function costAt(

@@ -25,7 +25,8 @@ export interface Replies {
   /** The session's model, for replies that do not name theirs. */
   model: string;
   models: string[];
-  rows: number[];
+  /** The cache gives them back as they lie in its file. */
+  rows: number[] | Float64Array;
 }
 
 export const REPLIES: View<Replies> = {
@@ -53,7 +54,8 @@ export const REPLIES: View<Replies> = {
 
 function addReply(replies: Replies, event: EventOf<"usage">): void {
   const { usage } = event;
-  const { rows, models } = replies;
+  const { models } = replies;
+  const rows = Array.isArray(replies.rows) ? replies.rows : replies.rows = Array.from(replies.rows);
   const cost = usage.cost_usd ?? -1;
   if (cost <= 0 && !hasTokens(usage)) return;
   const key = event.reply ? hashText(event.reply) : 0;

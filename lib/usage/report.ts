@@ -7,7 +7,7 @@ import { foldAll } from "../catalog/fold.ts";
 import type { Store } from "../catalog/store.ts";
 import { noUsage } from "../events/content.ts";
 import { type Grouping, GROUPINGS } from "./groupings.ts";
-import { loadPricing } from "./prices.ts";
+import { pricingFor } from "./prices.ts";
 import * as at from "./replies.ts";
 
 /** `since` and `until` are dates, times or ages. A date as `until` includes its day. */
@@ -59,12 +59,16 @@ export async function usageReport(store: Store, options: UsageOptions): Promise<
       "Cannot report on a span that ends before it begins: swap --since and --until",
     );
   }
-  const pricing = await loadPricing(store);
+  const spenders = await spendersIn(store);
+  const pricing = await pricingFor(
+    store,
+    spenders.flatMap(({ replies }) => [replies.model, ...replies.models]),
+  );
 
   const groups = new Map<string, UsageTotals>();
   const unpriced = new Set<string>();
   const usage = noUsage();
-  eachReplyOnce(await spendersIn(store), ({ replies, labels }, time, { rows, models }, row) => {
+  eachReplyOnce(spenders, ({ replies, labels }, time, { rows, models }, row) => {
     if (time < since || time > until) return;
     const model = models[rows[row + at.MODEL]] || replies.model;
     const key = by === "model"
@@ -139,16 +143,21 @@ function eachReplyOnce(
     number,
     { spender: Spender; time: number; holder: at.Replies; row: number }
   >();
+  const repeated = repeatedKeys(spenders);
   for (const copied of [0, 1]) {
     for (const spender of spenders) {
       const holder = spender.replies;
       const { rows } = holder;
       for (let row = 0; row < rows.length; row += at.ROW) {
         if (rows[row + at.COPIED] !== copied) continue;
-        const [key, time] = [rows[row + at.KEY], rows[row + at.TIME]];
+        const key = rows[row + at.KEY];
+        const time = rows[row + at.TIME];
+        if (!repeated.has(key)) {
+          visit(spender, time, holder, row);
+          continue;
+        }
         const first = seen.get(key);
-        if (key === 0) visit(spender, time, holder, row);
-        else if (!first) seen.set(key, { spender, time, holder, row });
+        if (!first) seen.set(key, { spender, time, holder, row });
         else if (rows[row + at.OUTPUT] > first.holder.rows[first.row + at.OUTPUT]) {
           Object.assign(first, { holder, row });
         }
@@ -156,4 +165,21 @@ function eachReplyOnce(
     }
   }
   for (const { spender, time, holder, row } of seen.values()) visit(spender, time, holder, row);
+}
+
+/** Few keys are repeated, and sorting finds those far sooner than a map of them all would. */
+function repeatedKeys(spenders: readonly Spender[]): Set<number> {
+  const keys = new Float64Array(
+    spenders.reduce((sum, { replies }) => sum + replies.rows.length / at.ROW, 0),
+  );
+  let count = 0;
+  for (const { replies: { rows } } of spenders) {
+    for (let row = 0; row < rows.length; row += at.ROW) keys[count++] = rows[row + at.KEY];
+  }
+  keys.sort();
+  const repeated = new Set<number>();
+  for (let index = 1; index < count; index++) {
+    if (keys[index] === keys[index - 1] && keys[index] !== 0) repeated.add(keys[index]);
+  }
+  return repeated;
 }

@@ -1,6 +1,6 @@
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
-import { finderIn, project } from "../../lib/disk/kernel.ts";
+import { mayHold, project } from "../../lib/disk/kernel.ts";
 import { kernelModule } from "../../scripts/kernel.ts";
 import { EFFORT } from "../support/builders.ts";
 import { decode, encode } from "../support/scratch.ts";
@@ -91,23 +91,19 @@ Deno.test("the kernel gives what the full parser does, or hands the line back", 
   assert(projected > 1000);
 });
 
-Deno.test("the kernel finds what indexOf does", async () => {
+Deno.test("the kernel finds a needle wherever includes() does", async () => {
   const letters = (maxLength: number) =>
     fc.string({ unit: fc.constantFrom("a", "b", "B"), minLength: 1, maxLength, size: "max" });
   await fc.assert(
-    fc.property(
-      letters(100),
-      letters(5),
-      fc.nat(20),
-      fc.boolean(),
-      (haystack, needle, from, ignoreCase) => {
-        const fold = (text: string) => ignoreCase ? text.toLowerCase() : text;
-        assertEquals(
-          finderIn(encode(haystack))(encode(needle), from, ignoreCase),
-          fold(haystack).indexOf(fold(needle), from),
-        );
-      },
-    ),
+    fc.property(letters(100), letters(7), fc.boolean(), (haystack, needle, ignoreAsciiCase) => {
+      const fold = (text: string) => ignoreAsciiCase ? text.toLowerCase() : text;
+      const found = mayHold(encode(`${haystack}\n`), {
+        bytes: encode(needle),
+        units: [],
+        ignoreAsciiCase,
+      });
+      assertEquals(found, fold(haystack).includes(fold(needle)));
+    }),
     { seed: 7, numRuns: 2000 * EFFORT },
   );
 });

@@ -1,0 +1,134 @@
+/**
+ * One file of the cache: a table of numbers, and then the values that it points to. A value is
+ * checked and parsed only when it is asked for, and most never are.
+ */
+import { hashBytes, hashText } from "../base/hash.ts";
+import { fromBytes, joinBytes, toBytes } from "../base/text.ts";
+import { VERSION } from "../base/version.ts";
+
+/** Raise this whenever a decoder or a cached view would make something else of the same log. */
+const FOLDS = 1;
+const EDITION = hashText(`${VERSION} ${FOLDS}`);
+
+/** What the table says of a value, so that it need not be parsed. */
+export interface Label {
+  stamp: number;
+  time: number;
+}
+
+export interface Stored extends Label {
+  /** Must survive JSON. */
+  value: unknown;
+  /** Kept as they are, which is far quicker than JSON. */
+  numbers?: ArrayLike<number>;
+}
+
+// The file is made of doubles: these three, these for each value, and then the values.
+const [HEAD_EDITION, HEAD_COUNT, HEAD_HASH, HEAD] = [0, 1, 2, 3];
+const [KEY, STAMP, TIME, START, JSON_BYTES, ALL_BYTES, HASH, ROW] = [0, 1, 2, 3, 4, 5, 6, 7];
+const DOUBLE = 8;
+
+export class Shard {
+  changed = false;
+  #table: Float64Array = new Float64Array();
+  #values: Uint8Array = new Uint8Array();
+  /** A number is the row of a value that is still as the file has it. */
+  readonly #entries = new Map<number, number | Stored>();
+  readonly #parsed = new Map<number, Stored>();
+
+  /** A file that is missing, damaged or of another release counts as empty. */
+  constructor(path: string) {
+    try {
+      const { buffer } = Deno.readFileSync(path);
+      const head = new Float64Array(buffer, 0, HEAD);
+      const table = new Float64Array(buffer, HEAD * DOUBLE, head[HEAD_COUNT] * ROW);
+      if (head[HEAD_EDITION] !== EDITION || head[HEAD_HASH] !== hashBytes(bytesOf(table))) return;
+      this.#table = table;
+      this.#values = new Uint8Array(buffer, (HEAD + table.length) * DOUBLE);
+      for (let row = 0; row < table.length; row += ROW) this.#entries.set(table[row + KEY], row);
+    } catch {
+      // Its logs are folded again.
+    }
+  }
+
+  keys(): number[] {
+    return [...this.#entries.keys()];
+  }
+
+  labelOf(key: number): Label | undefined {
+    const row = this.#entries.get(key);
+    if (typeof row !== "number") return row;
+    return { stamp: this.#table[row + STAMP], time: this.#table[row + TIME] };
+  }
+
+  get(key: number): Stored | undefined {
+    const row = this.#entries.get(key);
+    return typeof row === "number" ? this.#parsed.get(key) ?? this.#parse(key, row) : row;
+  }
+
+  set(key: number, stored: Stored | undefined): void {
+    if (stored) this.#entries.set(key, stored);
+    else this.#entries.delete(key);
+    this.#parsed.delete(key);
+    this.changed = true;
+  }
+
+  toBytes(): Uint8Array {
+    const table = new Float64Array(this.#entries.size * ROW);
+    const values: Uint8Array[] = [];
+    let start = 0;
+    for (const [key, entry] of this.#entries) {
+      const { bytes, jsonBytes, hash } = typeof entry === "number"
+        ? this.#packedAt(entry)
+        : pack(entry);
+      const { stamp, time } = this.labelOf(key)!;
+      table.set([key, stamp, time, start, jsonBytes, bytes.length, hash], values.length * ROW);
+      values.push(bytes);
+      start += bytes.length;
+    }
+    const head = Float64Array.of(EDITION, values.length, hashBytes(bytesOf(table)));
+    return joinBytes([bytesOf(head), bytesOf(table)].concat(values));
+  }
+
+  #packedAt(row: number): Packed {
+    const start = this.#table[row + START];
+    const bytes = this.#values.subarray(start, start + this.#table[row + ALL_BYTES]);
+    return { bytes, jsonBytes: this.#table[row + JSON_BYTES], hash: this.#table[row + HASH] };
+  }
+
+  #parse(key: number, row: number): Stored | undefined {
+    const { bytes, jsonBytes, hash } = this.#packedAt(row);
+    if (hashBytes(bytes) !== hash) return undefined;
+    const count = (bytes.length - jsonBytes) / DOUBLE;
+    const stored = {
+      stamp: this.#table[row + STAMP],
+      time: this.#table[row + TIME],
+      value: JSON.parse(fromBytes(bytes.subarray(0, jsonBytes))),
+      numbers: count
+        ? new Float64Array(bytes.buffer, bytes.byteOffset + jsonBytes, count)
+        : undefined,
+    };
+    this.#parsed.set(key, stored);
+    return stored;
+  }
+}
+
+interface Packed {
+  bytes: Uint8Array;
+  jsonBytes: number;
+  hash: number;
+}
+
+function pack({ value, numbers = [] }: Stored): Packed {
+  const json = toBytes(JSON.stringify(value));
+  // Doubles can be read in place only from a multiple of their size.
+  const jsonBytes = Math.ceil(json.length / DOUBLE) * DOUBLE;
+  const bytes = new Uint8Array(jsonBytes + numbers.length * DOUBLE);
+  bytes.fill(" ".charCodeAt(0), json.length, jsonBytes).set(json);
+  new Float64Array(bytes.buffer, jsonBytes).set(numbers);
+  return { bytes, jsonBytes, hash: hashBytes(bytes) };
+}
+
+function bytesOf({ buffer, byteOffset, byteLength }: Float64Array): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
