@@ -89,9 +89,13 @@ export class Logbook {
     return listSessions(this.#store, options);
   }
 
-  /** For each id, the shortest start of it that means no other session, 8 characters or more. */
-  shortIds(): Promise<Map<string, string>> {
-    return findEntries(this.#store).then((entries) => shortenIds(entries.map(({ id }) => id)));
+  /**
+   * Gives ids at their shortest, 8 characters or more, that mean no other session. It goes by the
+   * sessions that the latest list, status or other such call saw.
+   */
+  async shortIds(ids: Iterable<string>): Promise<Map<string, string>> {
+    if (!this.#store.seenIds) await findEntries(this.#store);
+    return shortenIds(ids, this.#store.seenIds);
   }
 
   /** A row for each session: those that need a person first, then by last activity. */

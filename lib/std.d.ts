@@ -3,6 +3,15 @@
 declare module "@std/assert" {
   export function assert(condition: unknown, message?: string): asserts condition;
   export function assertEquals<T>(actual: T, expected: T, message?: string): void;
+  export function assertMatch(actual: string, expected: RegExp, message?: string): void;
+  export function assertObjectMatch(actual: object, expected: object, message?: string): void;
+  export function assertStringIncludes(actual: string, expected: string, message?: string): void;
+  export function assertRejects(
+    work: () => Promise<unknown>,
+    kind?: unknown,
+    includes?: string,
+  ): Promise<Error>;
+  export function assertThrows(work: () => unknown, kind?: unknown, includes?: string): Error;
 }
 
 declare module "@std/cli" {
@@ -28,4 +37,5 @@ declare module "@std/path" {
   export function join(...paths: string[]): string;
   export function relative(from: string, to: string): string;
   export function resolve(...paths: string[]): string;
+  export function toFileUrl(path: string): URL;
 }

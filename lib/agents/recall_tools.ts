@@ -1,5 +1,5 @@
 /** The tools by which an agent recalls earlier work: read-only, paged, and with secrets masked. */
-import { z } from "zod";
+import * as z from "zod";
 import { NotFoundError } from "../base/errors.ts";
 import { sameFolderAs } from "../base/host.ts";
 import { clip, quote, sanitize } from "../base/text.ts";

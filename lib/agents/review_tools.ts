@@ -1,5 +1,5 @@
 /** The tools by which an agent plans and asks. None of them can approve anything. */
-import { z } from "zod";
+import * as z from "zod";
 import { InputError, NotFoundError, TimeoutError } from "../base/errors.ts";
 import { isBlank } from "../base/text.ts";
 import { type Handle, waitFor } from "../catalog/handle.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../base/errors.ts";
 import { explain } from "../events/schemas.ts";
 import type { Tool, ToolCall } from "./toolset.ts";

@@ -40,16 +40,23 @@ export function randomId(): string {
   return id;
 }
 
-/** Each id at its shortest length that no other id begins with. */
-export function shortenIds(ids: Iterable<string>): Map<string, string> {
-  const sorted = [...new Set(ids)].sort();
+/** Each id at its shortest length that no other, of these or of `others`, begins with. */
+export function shortenIds(
+  ids: Iterable<string>,
+  others: readonly string[] = [],
+): Map<string, string> {
+  const own = [...ids];
+  const starts = new Set(own.map((id) => id.slice(0, SHORT_ID)));
+  const rivals = others.filter((id) => starts.has(id.slice(0, SHORT_ID)));
+  const sorted = [...new Set(own.concat(rivals))].sort();
   const shared = (a: string, b = ""): number => {
     let length = 0;
     while (length < a.length && a[length] === b[length]) length++;
     return length;
   };
-  return new Map(sorted.map((id, index) => {
+  const lengths = new Map(sorted.map((id, index) => {
     const unique = Math.max(shared(id, sorted[index - 1]), shared(id, sorted[index + 1])) + 1;
-    return [id, id.slice(0, Math.max(unique, SHORT_ID))];
+    return [id, Math.max(unique, SHORT_ID)];
   }));
+  return new Map(own.map((id) => [id, id.slice(0, lengths.get(id))]));
 }

@@ -10,12 +10,14 @@ const exact = JSON as unknown as {
   isRawJSON(value: unknown): value is { rawJSON: string };
 };
 
-const LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+// With the digits first and spelled out, the engine skips through text eight characters at a time.
+const LONG_INTEGER = /\d\d\d\d\d\d\d\d\d{8}(?<=[:,[]\s*-?\d{16})/;
 const SURROGATE = /\\u[dD][89a-fA-F]/;
 
 /** Whether `text` may hold an integer past 2^53, half a character or deep nesting. */
 export function needsCare(text: string): boolean {
-  return text.length > MIB || LONG_INTEGER.test(text) || SURROGATE.test(text);
+  return text.length > MIB || LONG_INTEGER.test(text) ||
+    (text.includes("\\u") && SURROGATE.test(text));
 }
 
 /** Like `JSON.parse`, but strings are well formed and integers past 2^53 keep their digits. */

@@ -69,7 +69,9 @@ export async function findEntries(
       add(about, about === source.kind ? "log" : "companion", found, archived);
     }
   }
-  return [...entries.values()];
+  const all = [...entries.values()];
+  if (!only) store.seenIds = all.map(({ id }) => id);
+  return all;
 }
 
 /** A session as a user names it: `id` or `KIND:id`. */

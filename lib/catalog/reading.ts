@@ -2,6 +2,7 @@
 import { causeOf } from "../base/errors.ts";
 import type { Fields } from "../base/json.ts";
 import type { Warning } from "../disk/folders.ts";
+import type { Shape } from "../disk/kernel.ts";
 import { markAt, sameStamp, type Stamp, stampOf } from "../disk/read.ts";
 import { type Position, readDocument, readRecords, type RecordSink } from "../disk/records.ts";
 import type { Event } from "../events/types.ts";
@@ -157,8 +158,11 @@ async function readFile<State>(
   }
   const settled = locked || !mayGrow || Math.abs(Date.now() - file.stamp.modified) > QUIET_MS;
   const readLastLine = source.lastLine ? source.lastLine === "read" : settled;
-  const shape = source.shapes?.[view.depth];
-  const { heldBack } = await readRecords(path, file, sink, { shape, whole, readLastLine, onRead });
+  const shapeOf = (lines: Uint8Array): Shape | undefined =>
+    view.depth === "full" || whole?.(lines)
+      ? undefined
+      : source.shapeFor?.(view.depth, reading.decoder);
+  const { heldBack } = await readRecords(path, file, sink, { shapeOf, readLastLine, onRead });
   reading.heldBack = undefined;
   if (heldBack !== "nothing") {
     const { line, offset } = file;

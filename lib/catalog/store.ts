@@ -44,6 +44,8 @@ export class Store implements Host {
   readonly dir: string;
   readonly disk: Disk;
   readonly cache: Cache;
+  /** The ids that the latest look at all sources found. */
+  seenIds: string[] | undefined;
   readonly #options: LogbookOptions;
   readonly #chosen: { source: Source; root?: string }[];
   readonly #warned = new Set<string>();

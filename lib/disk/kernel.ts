@@ -3,14 +3,17 @@ import { fromBytes, toBytes } from "../base/text.ts";
 import { KERNEL_BASE64 } from "./kernel_bytes.ts";
 import { LF } from "./lines.ts";
 
-/** The keys of a record that are wanted. A shape applies to each item of a list. */
+/**
+ * The keys of a record that are wanted. A shape applies to each item of a list. If some keys are
+ * vital, a record that has none of them is not wanted at all.
+ */
 export interface Shape {
-  readonly [key: string]: true | Shape;
+  readonly [key: string]: true | "vital" | Shape;
 }
 
 interface Exports {
   memory: WebAssembly.Memory;
-  project(at: number, shape: number, out: number): number;
+  project(at: number, shape: number, out: number, worth: number): number;
   written(): number;
   holds(
     at: number,
@@ -56,26 +59,38 @@ function addressOf(shape: Shape): number {
   shapesEnd += (entries.length + 1) * ENTRY_BYTES;
   entries.forEach(([key, inner], index) => {
     const at = address + index * ENTRY_BYTES;
-    new Int32Array(memory.buffer, at).set([key.length, inner === true ? 1 : addressOf(inner)]);
+    new Int32Array(memory.buffer, at).set([
+      key.length,
+      typeof inner === "object" ? addressOf(inner) : 1,
+      Number(inner === "vital"),
+    ]);
     memory.set(toBytes(key), at + 16);
   });
   shapeAddresses.set(shape, address);
   return address;
 }
 
+function hasVitalKey(shape: Shape): boolean {
+  return Object.values(shape).some((inner) =>
+    typeof inner === "object" ? hasVitalKey(inner) : inner === "vital"
+  );
+}
+
 /**
  * Parses whole lines of JSON, building only the keys of `shape`. Every byte is still checked.
- * A line that is anything but compact, valid JSON comes back as its `[start, end]` instead.
+ * A line that is anything but compact, valid JSON comes back as its `[start, end]` instead, and
+ * one that is not wanted as 0.
  */
-export function project(lines: Uint8Array, shape: Shape): (Fields | [number, number])[] {
+export function project(lines: Uint8Array, shape: Shape): (Fields | [number, number] | 0)[] {
   const end = INPUT + lines.length;
   const start = end + SLACK;
   reserve(start + lines.length);
   memory.set(lines, INPUT);
   const address = addressOf(shape);
+  const worth = Number(!hasVitalKey(shape));
   let out = start;
   for (let at = INPUT; at < end;) {
-    const next = kernel.project(at, address, out);
+    const next = kernel.project(at, address, out, worth);
     if (next) [at, out] = [next, kernel.written()];
     else {
       const lineEnd = memory.indexOf(LF, at);

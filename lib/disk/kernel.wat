@@ -8,6 +8,8 @@
 
   ;; Where the next byte of output goes.
   (global $out (mut i32) (i32.const 0))
+  ;; Whether the line so far is worth writing.
+  (global $worth (mut i32) (i32.const 0))
 
   (func $put (param $byte i32)
     (i32.store8 (global.get $out) (local.get $byte))
@@ -58,8 +60,8 @@
   (func $string (param $at i32) (result i32)
     (local $here v128) (local $next v128) (local $stops i32) (local $byte i32)
     (loop $window
-      (local.set $here (v128.load offset=1 (local.get $at)))
       (local.set $next (v128.load offset=2 (local.get $at)))
+      (local.set $here (v128.load offset=1 (local.get $at)))
       ;; The commonest escapes, \n and \", are passed without a stop. What stops is a control
       ;; character, a quote that follows no backslash, and any other backslash.
       (local.set $stops (i8x16.bitmask (v128.or
@@ -117,7 +119,7 @@
       (else (local.get $at))))
 
   ;; What a shape says of the key between $from and $to: see $value. A shape is a list of
-  ;; 48-byte entries (key length, inner shape, key) that ends at a length of 0.
+  ;; 48-byte entries (key length, inner shape, vital, key) that ends at a length of 0.
   ;; A key with an escape in it could be any key, so it gives -1.
   (func $lookup (param $shape i32) (param $from i32) (param $to i32) (result i32)
     (local $length i32) (local $wanted i32) (local $low v128) (local $high v128)
@@ -142,7 +144,9 @@
                 (i8x16.bitmask
                   (i8x16.ne (local.get $high) (v128.load offset=32 (local.get $shape))))
                 (i32.const 16)))))
-          (then (return (i32.load offset=4 (local.get $shape)))))))
+          (then
+            (global.set $worth (i32.or (global.get $worth) (i32.load offset=8 (local.get $shape))))
+            (return (i32.load offset=4 (local.get $shape)))))))
       (local.set $shape (i32.add (local.get $shape) (i32.const 48)))
       (br $entry))
     (unreachable))
@@ -202,15 +206,21 @@
     (if (local.get $shape) (then (call $close (local.get $closer))))
     (i32.add (local.get $at) (i32.const 1)))
 
-  ;; Writes the line at $at to $out with only the keys of $shape, then a comma.
+  ;; Writes the line at $at to $out with only the keys of $shape, then a comma. Unless it has a
+  ;; vital key or $worth is 1, it is written as 0.
   ;; Returns the start of the next line, or 0 if this one is not plainly one JSON object.
-  (func (export "project") (param $at i32) (param $shape i32) (param $out i32) (result i32)
+  (func (export "project")
+    (param $at i32) (param $shape i32) (param $out i32) (param $worth i32) (result i32)
     (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x7b)) (then (return (i32.const 0))))
     (global.set $out (local.get $out))
+    (global.set $worth (local.get $worth))
     (local.set $at (call $value (local.get $at) (local.get $shape) (i32.const 128)))
     (local.set $at
       (i32.add (local.get $at) (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x0d))))
     (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x0a)) (then (return (i32.const 0))))
+    (if (i32.eqz (global.get $worth)) (then
+      (global.set $out (local.get $out))
+      (call $put (i32.const 0x30))))
     (call $put (i32.const 0x2c))
     (i32.add (local.get $at) (i32.const 1)))
 

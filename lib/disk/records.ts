@@ -21,10 +21,8 @@ export interface RecordSink {
 }
 
 export interface ReadOptions {
-  /** The only fields that the reader needs. It may be given more. */
-  shape?: Shape;
-  /** Picks the blocks of lines that are needed whole in spite of `shape`. */
-  whole?: (bytes: Uint8Array) => boolean;
+  /** The only fields of these lines that the reader needs, if not all. It may be given more. */
+  shapeOf?: (lines: Uint8Array) => Shape | undefined;
   /** Whether a last line that is whole but has no line feed is read, or left for later. */
   readLastLine: boolean;
   /** Told how many bytes each step has read. */
@@ -33,6 +31,7 @@ export interface ReadOptions {
 
 // Below this, starting the kernel costs more than it saves.
 const PROJECT_FROM_BYTES = 16_384;
+const OVERLONG = `the line is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`;
 const MAX_DOCUMENT_BYTES = 4 * MAX_EVENT_BYTES;
 
 /** Reads JSON Lines from `position`, which it moves on. A bad line costs only itself. */
@@ -40,25 +39,24 @@ export async function readRecords(
   path: string,
   position: Position,
   sink: RecordSink,
-  { shape, whole, readLastLine, onRead }: ReadOptions,
+  { shapeOf, readLastLine, onRead }: ReadOptions,
 ): Promise<{ heldBack: "nothing" | "torn" | "whole" }> {
   const start = position.offset;
   for await (const { kind, bytes, length } of blocksOf(textOf(path, start))) {
     if (kind === "overlong") {
       if (length > 0) position.line++;
-      else {sink.damage(
-          `the line is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`,
-          position.offset,
-        );}
+      else sink.damage(OVERLONG, position.offset);
     } else if (kind === "unfinished") {
       const { records, problem } = salvage(fromBytes(bytes));
       if (problem) return { heldBack: "torn" };
       if (records.length === 0) break;
       if (!readLastLine) return { heldBack: "whole" };
       sink.record(records[0]);
-    } else if (shape && position.offset + length - start > PROJECT_FROM_BYTES && !whole?.(bytes)) {
-      readProjected(bytes, shape, position, sink);
-    } else readWhole(bytes, position, sink);
+    } else {
+      const shape = position.offset + length - start > PROJECT_FROM_BYTES && shapeOf?.(bytes);
+      if (shape) readProjected(bytes, shape, position, sink);
+      else readWhole(bytes, position, sink);
+    }
     position.offset += length;
     onRead?.(length);
   }
@@ -98,8 +96,9 @@ function readProjected(
   sink: RecordSink,
 ): void {
   for (const line of project(bytes, shape)) {
-    if (!Array.isArray(line)) sink.record(line);
-    else readDoubtful(fromBytes(bytes.subarray(...line)), position.offset + line[0], sink);
+    if (Array.isArray(line)) {
+      readDoubtful(fromBytes(bytes.subarray(...line)), position.offset + line[0], sink);
+    } else if (line) sink.record(line);
     position.line++;
   }
 }

@@ -1,6 +1,7 @@
 /** What callers may hand to a session, and the way from there to what is stored. */
 import { isFields } from "../base/json.ts";
 import { noUsage } from "./content.ts";
+import type { CheckedEvent } from "./schemas.ts";
 import { type Block, type Report, type Role, ROLES, type Usage } from "./types.ts";
 
 /** A message to append. */
@@ -20,21 +21,6 @@ export type NewMessage = {
 export type NewEvent =
   | { type: "message" } & NewMessage
   | Report & { time?: string; key?: string };
-
-/** An event that passed its schema, in the form that is stored. */
-export type CheckedEvent =
-  & { time?: string; key?: string }
-  & (
-    | Report
-    | {
-      type: "message";
-      role: Role;
-      content: Block[];
-      model?: string;
-      usage?: Usage;
-      duration_ms?: number;
-    }
-  );
 
 /** Checks events from outside. The error names the first bad one by `label`, and its field. */
 export async function checkEvents(

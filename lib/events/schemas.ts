@@ -1,10 +1,24 @@
-import { z } from "zod";
+import * as z from "zod";
 import { InputError } from "../base/errors.ts";
 import { isFields, isTooDeep } from "../base/json.ts";
 import { MAX_JSON_DEPTH } from "../base/limits.ts";
 import { toUtc } from "../base/time.ts";
-import type { CheckedEvent } from "./input.ts";
-import { ROLES } from "./types.ts";
+import { type Block, type Report, type Role, ROLES, type Usage } from "./types.ts";
+
+/** An event that passed its schema, in the form that is stored. */
+export type CheckedEvent =
+  & { time?: string; key?: string }
+  & (
+    | Report
+    | {
+      type: "message";
+      role: Role;
+      content: Block[];
+      model?: string;
+      usage?: Usage;
+      duration_ms?: number;
+    }
+  );
 
 const lowered = (value: unknown): unknown =>
   typeof value === "string" ? value.trim().toLowerCase() : value;

@@ -44,7 +44,7 @@ export const pi: Source<State> = {
     return found;
   },
   decode,
-  shapes: { usage: USAGE },
+  shapeFor: (depth) => depth === "usage" ? USAGE : undefined,
   belongings: logsIn,
   resume: (id) => ["pi", "--session", id],
   sessionVariable: "PI_SESSION_ID",

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { causeOf, InputError } from "../base/errors.ts";
 import { isBlank } from "../base/text.ts";
 import { readText } from "../disk/records.ts";

@@ -33,8 +33,6 @@ function wipe(path: string): void {
   if (existsSync(path)) Deno.removeSync(path, { recursive: true });
 }
 
-const forget = ({ home }: { home: string }) => () => wipe(join(home, ".local"));
-
 function row(
   work: string,
   ours: Sample,
@@ -78,12 +76,30 @@ const lengthIs = (length: number) => (stdout: string) =>
 const countIs = (count: number) => (stdout: string) =>
   assertEquals(JSON.parse(stdout).count, count);
 
-/** The corpus is old, so one named session makes sure that there is a row to check. */
+/** The corpus is old, so one session is given fresh activity: that is the row to check. */
 function statusOf({ home, truth }: Corpus): Contender {
   const [id] = Object.keys(truth.bySession);
-  const check = (stdout: string) =>
-    assertEquals(JSON.parse(stdout)[0].tool_calls, truth.bySession[id].toolCalls);
-  return { command: [...logbook, "status", id, "--json"], home, check };
+  const before = async () => {
+    const session = await openLogbook({ env: { HOME: home }, cwd: home }).session(id);
+    await session.set({ name: "today's work" });
+  };
+  const check = (stdout: string) => {
+    const [, row, ...rest] = stdout.trim().split("\n").map((line) => line.split(/ +/));
+    assertEquals([row[0], Number(row[5]), rest], [
+      id.slice(0, 8),
+      truth.bySession[id].toolCalls,
+      [],
+    ]);
+  };
+  return { command: [...logbook, "status"], home, before, check };
+}
+
+/** The same work with no store, and so no cache. */
+function first(contender: Contender): Contender {
+  return {
+    ...contender,
+    before: () => (wipe(join(contender.home, ".local")), contender.before?.()),
+  };
 }
 
 /** Lets `work` add replies to one session of the large corpus, and takes them out again. */
@@ -115,14 +131,14 @@ const benches: Record<string, () => Promise<void>> = {
     const check = (stdout: string) =>
       assertEquals(JSON.parse(stdout).totals.inputTokens, big.truth.tokens.input);
     const peer = { command: [ccusage, "daily", "--offline", "--json"], home: big.home, check };
-    const [first, theirs] = await race(7, { ...usageOf(big), before: forget(big) }, peer);
+    const [ours, theirs] = await race(9, first(usageOf(big)), peer);
     row(
       "First `usage`, 1 GB",
-      first,
+      ours,
       "ccusage",
       theirs,
       0.6,
-      first.wall < theirs.wall && first.mib < theirs.mib,
+      ours.wall < theirs.wall && ours.mib < theirs.mib,
     );
     await whileGrowing(async (grow) => {
       let added = 0;
@@ -230,7 +246,7 @@ const benches: Record<string, () => Promise<void>> = {
         search: searchOf(one),
       })
     ) {
-      const [ours] = await race(3, { ...contender, before: forget(one) });
+      const [ours] = await race(3, first(contender));
       console.log(
         `| First \`${name}\`, one 2 GB session | ${describe(ours)} | | | | 200 MiB | ${
           ours.mib < 200 ? "met" : "**missed**"
@@ -257,9 +273,9 @@ const benches: Record<string, () => Promise<void>> = {
   async growth() {
     const sizes = [big, await corpus(10_000, 10_000)];
     const works: Record<string, (size: Corpus) => Contender> = {
-      "First `usage`": (size) => ({ ...usageOf(size), before: forget(size) }),
+      "First `usage`": (size) => first(usageOf(size)),
       "Next `usage`": (size) => usageOf(size),
-      "First `status`": (size) => ({ ...statusOf(size), before: forget(size) }),
+      "First `status`": (size) => first(statusOf(size)),
       "Next `status`": statusOf,
       "`search`": searchOf,
     };

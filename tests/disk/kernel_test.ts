@@ -83,6 +83,8 @@ Deno.test("the kernel gives what the full parser does, or hands the line back", 
           return assertEquals(decode(bytes.subarray(...result)), lines[at]);
         }
         projected++;
+        const hasVital = project(encode(`${lines[at]}\n`), { type: "vital" })[0] !== 0;
+        assertEquals(hasVital, Object.hasOwn(JSON.parse(lines[at]), "type"));
         assertEquals(result, pick(JSON.parse(lines[at]), SHAPE));
       });
     }),

@@ -57,12 +57,8 @@ test("a whole id wins, and a prefix must be unique and, to write, 8 characters",
   await assertRejects(() => idOf("abcdefgh"), InputError, "matches 2 sessions");
   await assertRejects(() => idOf("zyx"), NotFoundError, "first 8 characters");
   await assertRejects(() => idOf("zyxwvuts", "whole"), NotFoundError, "whole id");
-  assertEquals([...(await s.logbook.shortIds()).values()], [
-    "abc",
-    "abcdefgh-1",
-    "abcdefgh-2",
-    "zyxwvuts",
-  ]);
+  const shortened = await s.logbook.shortIds(["abc", "abcdefgh-1", "zyxwvuts-long"]);
+  assertEquals([...shortened.values()], ["abc", "abcdefgh-1", "zyxwvuts"]);
 });
 
 test("two sources can share an id, and each has its own plan", async (s) => {

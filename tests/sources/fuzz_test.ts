@@ -168,7 +168,10 @@ test("the line reader finds every intact record among torn lines and junk, at ei
     for (const shape of [undefined, { mark: true }]) {
       const marks = [];
       const sink = { record: ({ mark }) => mark === undefined || marks.push(mark), damage() {} };
-      await readRecords(path, { offset: 0, line: 1 }, sink, { shape, readLastLine: true });
+      await readRecords(path, { offset: 0, line: 1 }, sink, {
+        shapeOf: () => shape,
+        readLastLine: true,
+      });
       assertEquals(marks, intact, decode(Deno.readFileSync(path)).slice(0, 80));
     }
   }

@@ -34,7 +34,9 @@ export const HISTORY_COMMANDS: Command[] = [
         tz: flags.text("tz"),
       });
       await report(flags.on("json"), usage, async () => {
-        const ids = by === "session" ? await logbook.shortIds() : undefined;
+        const ids = by === "session"
+          ? await logbook.shortIds(usage.rows.map(({ key }) => key))
+          : undefined;
         return usageLines(usage, by, (key) => ids?.get(key) ?? homely(key));
       });
     },
@@ -62,7 +64,11 @@ export const HISTORY_COMMANDS: Command[] = [
         since: flags.text("since"),
         limit: flags.count("limit"),
       });
-      await report(flags.on("json"), hits, async () => hitLines(hits, await logbook.shortIds()));
+      await report(
+        flags.on("json"),
+        hits,
+        async () => hitLines(hits, await logbook.shortIds(hits.map(({ session }) => session))),
+      );
       if (hits.length > 0) return;
       throw new NotFoundError(
         `No match for ${quote(text)}${flags.on("ignore-case") ? "" : "; -i ignores letter case"}`,

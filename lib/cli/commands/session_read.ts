@@ -24,7 +24,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
         limit: flags.count("limit"),
       });
       await report(flags.on("json"), sessions, async () => {
-        const ids = await logbook.shortIds();
+        const ids = await logbook.shortIds(sessions.map(({ id }) => id));
         return table(
           [{ title: "ID" }, { title: "SOURCE" }, { title: "UPDATED" }, {
             title: "MESSAGES",

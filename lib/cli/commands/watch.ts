@@ -1,9 +1,9 @@
 import { parseKinds } from "../../progress/fold.ts";
-import type { StatusOptions, StatusRow } from "../../progress/status.ts";
+import type { StatusOptions } from "../../progress/status.ts";
 import type { Call, Command } from "../command.ts";
 import { report, stderr, stdout } from "../output.ts";
 import { inboxLines } from "../views/inbox.ts";
-import { emptyStatus, statusTable } from "../views/status.ts";
+import { statusLines } from "../views/status.ts";
 import { TailView } from "../views/tail.ts";
 import { HERE_FLAG, hereIn, SINCE_FLAG } from "./shared.ts";
 
@@ -28,10 +28,7 @@ export const WATCH_COMMANDS: Command[] = [
       await report(
         flags.on("json"),
         rows,
-        async () =>
-          rows.length > 0
-            ? statusTable(rows, await logbook.shortIds())
-            : emptyStatus(logbook, options),
+        () => statusLines(logbook, rows, options),
       );
     },
   },
@@ -74,7 +71,7 @@ export const WATCH_COMMANDS: Command[] = [
       await report(
         flags.on("json"),
         items,
-        async () => inboxLines(items, await logbook.shortIds()),
+        async () => inboxLines(items, await logbook.shortIds(items.map(({ session }) => session))),
       );
       if (items.length === 0 && !flags.on("json")) stderr.line("Nothing needs you.");
     },
@@ -99,19 +96,17 @@ async function watch({ logbook, flags }: Call, options: StatusOptions): Promise<
   let draw = (): Promise<void> => Promise.resolve();
   // Ages go up and terminals are resized while no row changes.
   if (stdout.isTerminal && !flags.on("json")) setInterval(() => draw().catch(() => {}), REDRAW_MS);
-  let ids = new Map<string, string>();
-  const render = (rows: StatusRow[]) =>
-    rows.length > 0 ? statusTable(rows, ids) : emptyStatus(logbook, options);
+
   for await (const rows of logbook.watch(options)) {
     if (flags.on("json")) {
       stdout.jsonLines([rows]);
       continue;
     }
-    if (rows.some(({ id }) => !ids.has(id))) ids = await logbook.shortIds();
+
     draw = async () => {
       const room = stdout.size.rows - 3;
       const more = rows.length > room ? [`… and ${rows.length - room} more`] : [];
-      const lines = [...await render(rows.slice(0, room)), ...more];
+      const lines = [...await statusLines(logbook, rows.slice(0, room), options), ...more];
       if (stdout.isTerminal) stdout.screen(lines.slice(0, room + 2));
       else stdout.lines([...lines, ""]);
     };

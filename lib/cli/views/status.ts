@@ -18,10 +18,13 @@ const PHASE_STYLES: Record<Phase, Style | undefined> = {
 
 type Cell = (row: StatusRow) => Span;
 
-export async function statusTable(
+export async function statusLines(
+  logbook: Logbook,
   rows: readonly StatusRow[],
-  ids: Map<string, string>,
+  options: StatusOptions,
 ): Promise<Line[]> {
+  if (rows.length === 0) return emptyStatus(logbook, options);
+  const ids = await logbook.shortIds(rows.map(({ id }) => id));
   const shared = [...Map.groupBy(rows, ({ conversation }) => conversation)]
     .filter(([conversation, members]) => conversation && members.length > 1).map(([conversation]) =>
       conversation
@@ -66,7 +69,7 @@ export async function statusTable(
     : lines;
 }
 
-export function emptyStatus(logbook: Logbook, { all, cwd }: StatusOptions): Line[] {
+function emptyStatus(logbook: Logbook, { all, cwd }: StatusOptions): Line[] {
   const places = logbook.sources().map((
     { kind, root },
   ): [string, string] => [`  ${kind}`, `${homely(root)}${existsSync(root) ? "" : " (not there)"}`]);

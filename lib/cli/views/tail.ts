@@ -17,7 +17,7 @@ const KIND_STYLES: Record<LineKind, Style> = {
 export class TailView {
   readonly #logbook: Logbook;
   readonly #sessionsOf = new Map<string, Set<string>>();
-  #ids = new Map<string, string>();
+
   #day = clock(new Date().toISOString()).slice(0, 10);
   #nameWidth = 0;
 
@@ -30,11 +30,9 @@ export class TailView {
       this.#sessionsOf.set(agent, (this.#sessionsOf.get(agent) ?? new Set()).add(session));
     }
     const isShared = (agent: string): boolean => this.#sessionsOf.get(agent)!.size > 1;
-    if (lines.some(({ agent, session }) => isShared(agent) && !this.#ids.has(session))) {
-      this.#ids = await this.#logbook.shortIds();
-    }
+    const ids = await this.#logbook.shortIds(lines.map(({ session }) => session));
     const names = lines.map(({ agent, session }) =>
-      oneLine(isShared(agent) ? `${agent}/${this.#ids.get(session) ?? session}` : agent)
+      oneLine(isShared(agent) ? `${agent}/${ids.get(session)}` : agent)
     );
     if (!stdout.isTerminal) {
       return lines.map(({ time, kind, text }, at) =>

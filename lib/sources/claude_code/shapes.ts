@@ -1,24 +1,20 @@
 import type { Shape } from "../../disk/kernel.ts";
 
-export const USAGE: Shape = {
-  type: true,
-  timestamp: true,
-  sessionId: true,
-  session_id: true,
-  requestSessionId: true,
-  message: {
-    id: true,
-    model: true,
-    usage: {
-      input_tokens: true,
-      output_tokens: true,
-      cache_read_input_tokens: true,
-      cache_creation_input_tokens: true,
-      cache_creation: { ephemeral_1h_input_tokens: true },
-    },
-  },
-  cwd: true,
-};
+function usageShape(count: true | "vital"): Shape {
+  const usage: Shape = {
+    input_tokens: count,
+    output_tokens: count,
+    cache_read_input_tokens: count,
+    cache_creation_input_tokens: count,
+    cache_creation: { ephemeral_1h_input_tokens: true },
+  };
+  const sessions: Shape = { sessionId: true, session_id: true, requestSessionId: true };
+  return { type: true, timestamp: true, ...sessions, message: { id: true, model: true, usage } };
+}
+
+/** Until a line has told the session's directory, any line may. After that only replies matter. */
+export const FIRST_USAGE: Shape = { ...usageShape(true), cwd: true };
+export const USAGE: Shape = usageShape("vital");
 
 export const OUTLINE: Shape = {
   type: true,

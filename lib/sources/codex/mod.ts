@@ -21,7 +21,7 @@ export const codex: Source<State> = {
   folders,
   discover,
   decode,
-  shapes: { outline: OUTLINE, usage: USAGE },
+  shapeFor: (depth) => depth === "usage" ? USAGE : OUTLINE,
   belongings: (root, warn) => [
     ...logsIn(root, warn),
     ...listFolder(root, warn).filter(({ name }) => name === TITLES),

@@ -1,0 +1,112 @@
+/** A program written against a release works with every later one. Lines may be added, never changed. */
+import { assertEquals } from "@std/assert";
+import { join } from "@std/path";
+import { EXIT, flagsOf } from "../../lib/cli/command.ts";
+import { COMMANDS } from "../../lib/cli/commands/mod.ts";
+import { ROOT } from "../support/program.ts";
+import { FIXTURES, test } from "../support/scratch.ts";
+
+function assertPinned(name: string, lines: string[]): void {
+  const pinned = Deno.readTextFileSync(join(ROOT, "tests", "promises", `${name}.txt`));
+  assertEquals(lines, pinned.trimEnd().split(/\r?\n/));
+}
+
+test("the library's exports and methods are pinned", async (s) => {
+  const lists = Deno.readTextFileSync(join(ROOT, "lib", "mod.ts")).matchAll(
+    /^export (?:type )?\{([^}]*)\}/gm,
+  );
+  const names = [...lists].flatMap(([, list]) => list.replaceAll("type ", "").match(/\w+/g));
+  const session = await s.logbook.create();
+  const members = [s.logbook, session, session.plan].flatMap((object) =>
+    [...Object.keys(object), ...Object.getOwnPropertyNames(Object.getPrototypeOf(object))]
+      .filter((name) => name !== "constructor").map((name) => `${object.constructor.name}.${name}`)
+  );
+  assertPinned("library", [...names, ...members].sort());
+});
+
+test("the commands, flags, exit codes and MCP tools are pinned", async (s) => {
+  const commands = COMMANDS.flatMap((command) => [
+    [command.name, command.args, command.choices?.join("|")].filter(Boolean).join(" "),
+    ...Object.entries(command.flags ?? {}).map((flag) => `${command.name} ${spelled(flag)}`),
+  ]);
+  const { tools } = await s.logbook.toolset();
+  assertPinned("commands", [
+    ...Object.entries(flagsOf({})).map(spelled),
+    ...commands.sort(),
+    ...Object.entries(EXIT).map(([name, code]) => `exit ${code} ${name}`),
+    ...tools.map(({ name, inputSchema }) =>
+      `tool ${name}(${Object.keys(inputSchema.properties).join(", ")})`
+    ),
+  ]);
+});
+
+function spelled([name, { short, value, choices }]): string {
+  return [`--${name}`, short && `-${short}`, choices?.join("|") ?? value].filter(Boolean).join(" ");
+}
+
+const CALLS = [
+  "status --all",
+  "tail -n 1",
+  "inbox",
+  "usage",
+  "search tax",
+  "session list",
+  "session show cart-fix",
+  "session tree cart-fix",
+  "session info cart-fix",
+  "plan show coupons",
+  "plan path coupons",
+  "plan history coupons",
+  "plan diff coupons",
+  "planning show coupons",
+  "session new --id new",
+  "session set new --pin",
+  "session append new x --role user",
+  "session record new",
+  "session fork new root",
+  "session clone cart-fix",
+  "session send new x",
+  "session take cart-fix",
+  "session compact cart-fix --summary x",
+  "session end new",
+  "session rm new --force",
+  "plan write coupons x",
+  "plan ready coupons",
+  "plan approve coupons --revision 3",
+  "wait coupons --plan",
+  "planning start goal",
+  "planning status coupons active",
+  "planning iterate coupons",
+  "ask coupons x",
+  "answer coupons x --id q3",
+  "wait coupons --answer q3",
+  "wait coupons --idle",
+  "inbox dismiss coupons",
+  "transcript save cart-fix --agents-dir .agents",
+  "transcript list",
+  "transcript export cart-fix",
+  "archive",
+  "sweep --sessions 1d --dry-run",
+  "check",
+  "setup pi",
+];
+
+/** The paths of the keys in a value, down to where stored content begins. */
+function keysIn(value, prefix = ""): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => keysIn(item, `${prefix}[]`));
+  if (typeof value !== "object" || value === null || prefix.endsWith("content[]")) return [];
+  return Object.entries(value).flatMap((
+    [key, inner],
+  ) => [`${prefix}.${key}`, ...keysIn(inner, `${prefix}.${key}`)]);
+}
+
+test("the keys of every JSON result are pinned", async (s) => {
+  s.copy(join(FIXTURES, "store-v1"), s.dir);
+  s.write(".rune/sessions/broken.json", "{}");
+  const lines = [];
+  for (const call of CALLS) {
+    const { stdout } = await s.run([...call.split(" "), "--json"]);
+    lines.push(`${call}: ${[...new Set(keysIn(JSON.parse(stdout)))].sort().join(" ")}`);
+  }
+  assertPinned("json", lines);
+});
