@@ -24,7 +24,7 @@ import { type SessionInfo, sessionInfo } from "./sessions/info.ts";
 import { EVENTS, flatten, type TreeNode, treeOf } from "./sessions/nodes.ts";
 import { send, take, type Taken } from "./sessions/queue.ts";
 import { recordLines } from "./sessions/stream.ts";
-import { endSession, fork, recordEvents, setDetails } from "./sessions/write.ts";
+import { endSession, fork, KEYS, recordEvents, setDetails } from "./sessions/write.ts";
 import type { ExportOptions } from "./transcripts/export.ts";
 
 /**
@@ -74,6 +74,11 @@ export class Session {
   /** Records JSON Lines as they arrive, up to the first bad line. Gives how many there were. */
   recordLines(bytes: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<number> {
     return recordLines(this.#handle, bytes);
+  }
+
+  /** Whether a write with this key is stored, so that the work behind it need not be done again. */
+  async has(key: string): Promise<boolean> {
+    return (await this.#handle.notes(KEYS)).has(key);
   }
 
   /** The active path as a model should see it. */

@@ -54,6 +54,7 @@ const CALLS = [
   "session show cart-fix",
   "session tree cart-fix",
   "session info cart-fix",
+  "session has cart-fix k1",
   "plan show coupons",
   "plan path coupons",
   "plan history coupons",

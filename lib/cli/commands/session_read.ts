@@ -1,6 +1,6 @@
 import { grouped, plural } from "../../base/text.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
-import type { Command } from "../command.ts";
+import { type Command, EXIT } from "../command.ts";
 import { clock, minute } from "../format.ts";
 import { type Line, report, stdout, styled } from "../output.ts";
 import { fields, table } from "../table.ts";
@@ -72,6 +72,19 @@ export const SESSION_READ_COMMANDS: Command[] = [
     async run({ logbook, args: [name], flags }) {
       const info = await (await logbook.session(name, "read")).info();
       await report(flags.on("json"), info, () => infoLines(info));
+    },
+  },
+  {
+    name: "session has",
+    args: "ID KEY",
+    summary: "Tell whether a write with this key is stored",
+    details:
+      "It prints nothing: the exit code is 0 if so and 3 if not. A script that runs again can skip the work that it has done.",
+    example: ". step-2",
+    async run({ logbook, args: [name, key], flags }) {
+      const stored = await (await logbook.session(name, "read")).has(key);
+      await report(flags.on("json"), { stored });
+      return stored ? 0 : EXIT.notFound;
     },
   },
 ];

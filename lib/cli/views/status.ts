@@ -54,7 +54,10 @@ export async function statusLines(
     ...count("TOOLS", 4, (row) => row.tool_calls),
     ...count("AHEAD", 6, (row) => row.commits_ahead),
     ...count("CHANGED", 5, (row) => row.changed_files),
-    [{ title: "MODEL", spare: 7 }, (row) => styled("dim", row.model.replace(/-\d{8}$/, ""))],
+    [
+      { title: rows.some(({ model }) => model) || !stdout.isTerminal ? "MODEL" : "", spare: 7 },
+      (row) => styled("dim", row.model.replace(/-\d{8}$/, "")),
+    ],
     [{ title: "LAST", right: true }, (row) => age(row.last_activity)],
     [{ title: "TASK", shrinksTo: 14 }, task],
     [{ title: "NOTE", shrinksTo: 18, spare: 1 }, (row) => row.last_note],
