@@ -22,9 +22,10 @@ export class TimeoutError extends Error {
   override name = "TimeoutError";
 }
 
-/** What went wrong, without the system call and path that Deno adds to its messages. */
+/** What went wrong, on one line and without the system call and path that Deno adds. */
 export function causeOf(error: unknown): string {
-  return error instanceof Error ? error.message.replace(/ \(os error \d+\).*$/s, "") : `${error}`;
+  const message = error instanceof Error ? error.message : `${error}`;
+  return message.replace(/ \(os error \d+\).*$/s, "").replace(/\s*\n\s*/g, " ");
 }
 
 /** Runs a file operation and gives `undefined` if its path does not exist. */

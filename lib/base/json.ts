@@ -110,9 +110,10 @@ export function asText(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
 
-/** A number that is not negative, else 0. */
+/** A number that is not negative, even if it is written as text, else 0. */
 export function asAmount(value: unknown): number {
   if (typeof value === "number") return value > 0 && value < Infinity ? value : 0;
+  if (typeof value === "string") return asAmount(Number(value));
   return value !== undefined && exact.isRawJSON(value) ? asAmount(Number(value.rawJSON)) : 0;
 }
 

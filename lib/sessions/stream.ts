@@ -53,7 +53,7 @@ function parseLine(bytes: Uint8Array, line: number): unknown {
     return isBlank(text) ? undefined : parseJson(text);
   } catch (error) {
     if (error instanceof RangeError) throw refusal(line, error.message);
-    throw refusal(line, `it is not JSON (${causeOf(error).replace(/\s+/g, " ")})`);
+    throw refusal(line, `it is not JSON (${causeOf(error)})`);
   }
 }
 

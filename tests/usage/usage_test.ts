@@ -29,6 +29,14 @@ test("a reply counts once, at its final value, for the session that made it", as
   assertEquals(outputs(await s.open().usage({ by: "session" })), { "a-copy": 6 });
 });
 
+test("counts that another program rewrote as text still count", async (s) => {
+  const log = new ClaudeLog("one").reply("a", {
+    usage: { input_tokens: "10", output_tokens: "7" },
+  });
+  s.write(log.path, log.text);
+  assertEquals(outputs(await s.logbook.usage({ by: "session" })), { one: 7 });
+});
+
 test("every branch counts, and compaction and cloning change nothing", async (s) => {
   const session = await spend(s, { usage: { output: 1 } });
   await session.fork(null);
