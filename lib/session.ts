@@ -1,5 +1,3 @@
-import { ConflictError } from "./base/errors.ts";
-import { quote } from "./base/text.ts";
 import { pathOf } from "./catalog/entries.ts";
 import { type Handle, waitFor, type WaitOptions } from "./catalog/handle.ts";
 import type { NewEvent, NewMessage } from "./events/input.ts";
@@ -55,15 +53,8 @@ export class Session {
 
   /** Adds a message under the active node, and gives its id. */
   async append(message: NewMessage): Promise<string> {
-    const [id] = await recordEvents(
-      this.#handle,
-      [{ ...message, type: "message" }],
-      () => "the message",
-    );
-    if (id !== null) return id;
-    throw new ConflictError(
-      `Cannot store the message: the key ${quote(message.key)} belongs to another kind of event`,
-    );
+    const events = [{ ...message, type: "message" }];
+    return (await recordEvents(this.#handle, events, () => "the message"))[0]!;
   }
 
   /** Stores events with one sync, or none of them if one is bad. Gives each message's node id. */

@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from "@std/path";
+import { dirname, join, resolve, SEPARATOR } from "@std/path";
 import { InputError } from "./errors.ts";
 
 /** Environment variables. */
@@ -37,6 +37,11 @@ export function* upward(path: string): Generator<string> {
     yield folder;
     if (dirname(folder) === folder) return;
   }
+}
+
+/** Whether `path` is `folder` or lies in it. Both are absolute. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder + SEPARATOR);
 }
 
 /** A test for "names the same folder as `path`", through symlinks where the folders exist. */

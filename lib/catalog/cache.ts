@@ -44,7 +44,8 @@ export class Cache {
     const { rows } = reading.state as WithRows;
     shard.set(key, {
       stamp: reading.files.reduce((hash, { stamp }) => hashStamp(hash, stamp), 0),
-      time: (damageIn(reading).length === 0 && view.restingSince?.(reading.state)) || Infinity,
+      time: (!reading.partial && damageIn(reading).length === 0 &&
+        view.restingSince?.(reading.state)) || Infinity,
       value: rows ? { ...reading, state: { ...reading.state, rows: [] } } : reading,
       numbers: rows,
     });

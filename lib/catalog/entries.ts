@@ -64,7 +64,8 @@ export async function findEntries(
   }
   for (const { source, root, archived } of places) {
     if (only && source.kind !== only && source.kind !== OWN) continue;
-    for (const found of await source.discover(root, warn)) {
+    const archive = archived ? undefined : store.path("archive", source.kind);
+    for (const found of await source.discover(root, warn, archive)) {
       const about = (found as OwnLog).about ?? source.kind;
       add(about, about === source.kind ? "log" : "companion", found, archived);
     }
@@ -116,7 +117,9 @@ export async function findEntry(
   precision: Precision,
 ): Promise<Entry | undefined> {
   // Writers run in loops, so a whole id in the store is taken without looking anywhere else.
-  if (precision !== "read" && (name.source ?? OWN) === OWN && isId(name.id)) {
+  if (
+    precision !== "read" && (name.source ?? OWN) === OWN && isId(name.id) && !store.readsOtherStore
+  ) {
     const entry = ownEntry(store, OWN, name.id);
     if (isSpelledAsStored(store, entry)) return entry;
   }

@@ -63,15 +63,15 @@ export class Handle {
   }
 
   /** Writes something about the session. */
-  annotate<T>(work: (writer: Writer) => T | Promise<T>): Promise<T> {
-    if (this.isOwn || this.entry.source !== OWN) return this.journal.update(work);
-    return Promise.reject(
-      new ConflictError(
-        `Cannot change session ${
-          quote(this.entry.id)
-        }: it is in another store, so give that one as --dir`,
-      ),
-    );
+  async annotate<T>(work: (writer: Writer) => T | Promise<T>): Promise<T> {
+    this.refuseOtherStore();
+    return await this.journal.update(work);
+  }
+
+  refuseOtherStore(): void {
+    if (this.isOwn || this.entry.source !== OWN) return;
+    const advice = "it is in another store, so give that one as --dir";
+    throw new ConflictError(`Cannot change session ${quote(this.entry.id)}: ${advice}`);
   }
 
   /** Writes to the conversation itself, which only logbook's own sessions allow. */

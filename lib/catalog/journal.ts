@@ -70,11 +70,16 @@ export class Journal {
     const { about, id } = this.log;
     const namesakes = ownLogs(this.#store.dir, this.#store.warn)
       .filter((log) => log.id.toLowerCase() === id.toLowerCase() && existsSync(log.files[0]));
-    const rival = namesakes.find((log) => log.about === about);
+    // A listing can fail, and must not be all that stands between a log and its replacement.
+    const rival = this.exists() ? this.log : namesakes.find((log) => log.about === about);
     if (rival) {
+      const advice = rival.id === id
+        ? "reopen that one with --resume"
+        : "spell it as that one does";
       throw new ConflictError(
-        `Cannot create session ${quote(id)}: ${quote(rival.id)} exists; choose another id, ` +
-          "or reopen that one with --resume",
+        `Cannot create session ${quote(id)}: ${
+          quote(rival.id)
+        } exists; choose another id, or ${advice}`,
       );
     }
     const source = about === OWN ? undefined : about;

@@ -3,7 +3,14 @@ import { causeOf } from "../base/errors.ts";
 import type { Fields } from "../base/json.ts";
 import type { Warning } from "../disk/folders.ts";
 import type { Shape } from "../disk/kernel.ts";
-import { markAt, sameStamp, type Stamp, stampOf } from "../disk/read.ts";
+import {
+  isBeingWritten,
+  isCompressed,
+  markAt,
+  sameStamp,
+  type Stamp,
+  stampOf,
+} from "../disk/read.ts";
 import { type Position, readDocument, readRecords, type RecordSink } from "../disk/records.ts";
 import type { Event } from "../events/types.ts";
 import type { Depth, Found } from "../sources/source.ts";
@@ -30,7 +37,7 @@ export interface Reading<State> {
   unlisted: number;
   /** Why the end of the last file is unread. It is looked at again each time. */
   heldBack?: Warning;
-  /** Some of the past is missing, and no stamp would show it coming back. */
+  /** Some of the past is missing or unsure, and no stamp would show that changing. */
   partial?: boolean;
 }
 
@@ -50,7 +57,6 @@ export interface ReadingOptions {
   onRead?: (bytes: number) => void;
 }
 
-const QUIET_MS = 2000;
 const HELD_BACK = {
   torn: "the last line is unfinished",
   whole: "the last line has no line feed yet, so it is not read",
@@ -74,7 +80,10 @@ function isUnchanged(file: FileReading): boolean {
 function canGoOn(reading: Reading<unknown>, found: Found, stamp: Stamp): boolean {
   const last = reading.files.at(-1)!;
   if (!hasFilesOf(reading, found) || !reading.files.slice(0, -1).every(isUnchanged)) return false;
-  if (last.mark === undefined || stamp.inode !== last.stamp.inode) return false;
+  // A source may have begun from the first line, and that was not there yet.
+  if (last.offset === 0 || last.mark === undefined || stamp.inode !== last.stamp.inode) {
+    return false;
+  }
   const grew = stamp.size > last.stamp.size && stamp.size >= last.offset;
   return (grew || sameStamp(stamp, last.stamp)) && markAt(last.path, last.offset) === last.mark;
 }
@@ -97,7 +106,7 @@ export async function readOn<State>(
     return earlier;
   }
 
-  const { state: decoder, past = [], problem } = await found.begin();
+  const { state: decoder, past = [], problem, provisional } = await found.begin();
   const reading: Reading<State> = {
     files: [],
     decoder,
@@ -105,10 +114,8 @@ export async function readOn<State>(
     damage: [],
     unlisted: 0,
   };
-  if (problem) {
-    reading.damage.push({ path: found.files[0], message: problem });
-    reading.partial = true;
-  }
+  if (problem) reading.damage.push({ path: found.files[0], message: problem });
+  if (problem || provisional) reading.partial = true;
   const paths = [...past, ...found.files];
   for (const path of paths) {
     const isLast = reading.files.length === paths.length - 1;
@@ -156,13 +163,19 @@ async function readFile<State>(
     if (document) sink.record(document);
     return onRead?.(file.stamp.size);
   }
-  const settled = locked || !mayGrow || Math.abs(Date.now() - file.stamp.modified) > QUIET_MS;
+  const settled = locked || !mayGrow || !isBeingWritten(file.stamp);
   const readLastLine = source.lastLine ? source.lastLine === "read" : settled;
   const shapeOf = (lines: Uint8Array): Shape | undefined =>
     view.depth === "full" || whole?.(lines)
       ? undefined
       : source.shapeFor?.(view.depth, reading.decoder);
-  const { heldBack } = await readRecords(path, file, sink, { shapeOf, readLastLine, onRead });
+  const { heldBack } = await readRecords(path, file, sink, { shapeOf, readLastLine, onRead }).catch(
+    (error) => {
+      if (!isCompressed(path) || file.offset === 0) throw error;
+      report(`the rest cannot be unpacked: ${causeOf(error)}`);
+      return { heldBack: "nothing" } as const;
+    },
+  );
   reading.heldBack = undefined;
   if (heldBack !== "nothing") {
     const { line, offset } = file;

@@ -80,6 +80,12 @@ export class Store implements Host {
     );
   }
 
+  get readsOtherStore(): boolean {
+    return this.#chosen.some(({ source, root = this.dir }) =>
+      source.kind === OWN && root !== this.dir
+    );
+  }
+
   path(...names: string[]): string {
     return join(this.dir, ...names);
   }

@@ -5,7 +5,8 @@ import { LF } from "./lines.ts";
 
 /**
  * The keys of a record that are wanted. A shape applies to each item of a list. If some keys are
- * vital, a record that has none of them is not wanted at all.
+ * vital, a record that has none of them is not wanted at all. A shape is loaded into the kernel
+ * for good, so make each one once.
  */
 export interface Shape {
   readonly [key: string]: true | "vital" | Shape;

@@ -9,6 +9,7 @@ export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 // Small enough to stay in the processor's cache from the read to the scan.
 const CHUNK_BYTES = MIB / 4;
 const MARK_BYTES = 512;
+const QUIET_MS = 2000;
 
 /** What `stat` can say about whether a file has changed. */
 export interface Stamp {
@@ -35,6 +36,11 @@ export function stampOf(path: string): Stamp | undefined {
 export function sameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
   return a?.size === b?.size && a?.modified === b?.modified && a?.changed === b?.changed &&
     a?.inode === b?.inode;
+}
+
+/** Whether a file was changed so lately that its writer may be in the middle of something. */
+export function isBeingWritten(stamp: Stamp | undefined): boolean {
+  return !!stamp && Math.abs(Date.now() - stamp.modified) <= QUIET_MS;
 }
 
 /** Of two copies of a file, the one that was written last. */

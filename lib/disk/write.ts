@@ -108,13 +108,19 @@ async function publish<T>(
   name: (temporary: string) => T | Promise<T>,
 ): Promise<T> {
   const temporary = temporaryBeside(path);
+  // A failure to produce the content is no fault of this disk's.
+  let isProducing = false;
   try {
     ensureFolder(disk, dirname(path));
     const file = disk.create(temporary);
     try {
+      isProducing = true;
       for await (const bytes of typeof content === "string" ? [toBytes(content)] : content) {
+        isProducing = false;
         writeAll(file, bytes);
+        isProducing = true;
       }
+      isProducing = false;
       file.syncDataSync();
     } finally {
       file.close();
@@ -128,7 +134,7 @@ async function publish<T>(
     } catch {
       // It was never made, or a later sweep will take it.
     }
-    throw writeError(path, error);
+    throw isProducing ? error : writeError(path, error);
   }
 }
 
@@ -146,16 +152,11 @@ async function rename(disk: Disk, from: string, to: string): Promise<void> {
   }
 }
 
-/** Renames a file within its folder, durably. */
-export async function renameFile(disk: Disk, from: string, to: string): Promise<void> {
-  await rename(disk, from, to);
-  disk.syncFolder(dirname(to));
-}
-
 /** Removes a folder by one rename and then deletion, so that it is only ever whole or gone. */
 export async function removeFolder(disk: Disk, path: string): Promise<void> {
   const doomed = temporaryBeside(path);
-  await renameFile(disk, path, doomed);
+  await rename(disk, path, doomed);
+  disk.syncFolder(dirname(path));
   removeFile(disk, doomed);
 }
 

@@ -16,6 +16,8 @@ export type Node = {
   model: string | null;
 };
 
+const NONE: readonly Node[] = [];
+
 /**
  * The conversation that events build. A parent always comes before its child, so there can be no
  * cycle. A summary is put between the last message that it replaces and the first that it keeps:
@@ -28,6 +30,10 @@ export class Tree {
   /** Other names for places in the tree. `null` is the root. */
   readonly #links = new Map<string, Node | null>();
   readonly #hidden = new Set<Node>();
+  /** The local summaries, those that hold at the active place, and those at each earlier place. */
+  readonly #local = new Set<Node>();
+  #holding: readonly Node[] = NONE;
+  readonly #holdingAt = new Map<string | null, readonly Node[]>();
   #reply: Node | undefined;
   #counted: { reply: string; node: Node; before: Usage | null; output: number } | undefined;
   #ownFrom = 0;
@@ -45,11 +51,13 @@ export class Tree {
           return `the fork names ${quote(event.node)}, which is not in the log`;
         }
         this.active = node;
+        this.#holding = this.#holdingAt.get(event.node) ?? NONE;
         return;
       }
       case "link": {
         const node = event.parent === undefined ? undefined : this.find(event.parent);
         this.#links.set(event.id, node === undefined ? this.active : node);
+        this.#noteHolding(event);
         return;
       }
       case "hidden":
@@ -81,17 +89,21 @@ export class Tree {
   /** Every node from the root to `last`, compacted ones included. */
   branch(last = this.active): Node[] {
     const nodes: Node[] = [];
-    for (let node = last; node; node = this.parentOf(node)) nodes.push(node);
+    for (let node = last; node; node = this.parentOf(node)) {
+      if (node.compacted_count === 0 || !this.#local.has(node) || this.#holding.includes(node)) {
+        nodes.push(node);
+      }
+    }
     return nodes.reverse();
   }
 
   /** What a model should see: the branch from its latest summary on. */
   path(last = this.active): Node[] {
-    const nodes: Node[] = [];
-    for (let node = last; node; node = node.compacted_count > 0 ? null : this.parentOf(node)) {
-      if (this.#hidden.size === 0 || !this.#hidden.has(node)) nodes.push(node);
-    }
-    return nodes.reverse();
+    const branch = this.branch(last);
+    const nodes = branch.slice(
+      Math.max(0, branch.findLastIndex((node) => node.compacted_count > 0)),
+    );
+    return this.#hidden.size === 0 ? nodes : nodes.filter((node) => !this.#hidden.has(node));
   }
 
   /** Every node, each before its children, and older branches first. */
@@ -117,6 +129,7 @@ export class Tree {
       this.active = twin; // Resuming writes some lines a second time.
       return;
     }
+    this.#noteHolding(event);
     const isNext = event.parent === undefined || event.parent === this.active?.id;
     const parent = isNext ? this.active : this.find(event.parent!);
     this.active = this.#insert(event, parent === undefined ? this.active : parent);
@@ -124,7 +137,7 @@ export class Tree {
     if (parent === undefined) return `the parent ${quote(event.parent)} is not in the log`;
   }
 
-  #addSummary({ id, time, summary, before }: EventOf<"compaction">): undefined {
+  #addSummary({ id, time, summary, before, local }: EventOf<"compaction">): undefined {
     let kept = before ? this.find(before) : undefined;
     // A result stays with its call.
     while (kept?.role === "tool_result" && kept.parent !== null) kept = this.parentOf(kept);
@@ -139,6 +152,15 @@ export class Tree {
     }, last);
     if (kept) kept.parent = node.id;
     else this.active = node;
+    if (!local) return;
+    this.#local.add(node);
+    this.#holding = [...this.#holding, node];
+  }
+
+  #noteHolding({ id, parent }: { id: string; parent?: string | null }): void {
+    if (this.#local.size === 0) return;
+    if (parent !== undefined) this.#holding = this.#holdingAt.get(parent) ?? NONE;
+    this.#holdingAt.set(id, this.#holding);
   }
 
   #insert(event: EventOf<"message">, parent: Node | null): Node {

@@ -122,7 +122,14 @@ export type StoredEvent =
     ends_turn?: boolean;
   }
   | { type: "fork"; node: string | null }
-  | { type: "compaction"; id: string; summary: string; before?: string }
+  | {
+    type: "compaction";
+    id: string;
+    summary: string;
+    before?: string;
+    /** It holds only for what goes on from here, and not for a later branch off a kept message. */
+    local?: boolean;
+  }
   | { type: "inherited" | "resumed" | "iteration" }
   /** Withdraws all that is open, or with `revision` only that plan. */
   | { type: "dismissed"; revision?: number }

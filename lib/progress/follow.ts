@@ -9,7 +9,7 @@ import type { Warn } from "../disk/folders.ts";
 import type { Found } from "../sources/source.ts";
 import type { Progress, ProgressLine } from "./fold.ts";
 import { overviews } from "./overview.ts";
-import { named } from "./select.ts";
+import { named, withDotFixed } from "./select.ts";
 import { stepSummary, SUMMARY, type Summary } from "./summary.ts";
 import {
   filterOf,
@@ -68,13 +68,12 @@ export async function* followAll(
 ): AsyncGenerator<TailLine[]> {
   const filter = filterOf(store, options);
   const keyOf = ({ source, id }: Found, about: string): string => `${source.kind} ${about} ${id}`;
+  let { names = [] } = options;
   let cursors: Map<string, Cursor> | undefined;
   for await (const _ of chancesOfChange(store, options.signal)) {
-    const sessions = named(
-      store,
-      await overviews(store, undefined, { dry: !!cursors }),
-      options.names,
-    );
+    const all = await overviews(store, undefined, { dry: !!cursors });
+    names = withDotFixed(store, all, names);
+    const sessions = named(store, all, names);
     if (!cursors) {
       cursors = new Map();
       for (const { entry } of sessions) {

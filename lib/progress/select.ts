@@ -51,6 +51,11 @@ export function meantBy(store: Store, all: Overview[], name: string): Overview[]
   return [...agents, ...byId];
 }
 
+/** Puts an id in place of `.`, which would otherwise move on to whichever session is newest. */
+export function withDotFixed(store: Store, all: Overview[], names: readonly string[]): string[] {
+  return names.map((name) => name === "." ? meantBy(store, all, name)[0]?.entry.id ?? name : name);
+}
+
 /** A name that means nothing is more likely a slip than a wish to see nothing. */
 export function requireNames(store: Store, all: Overview[], names: readonly string[] = []): void {
   const unknown = names.find((name) => name !== "all" && meantBy(store, all, name).length === 0);

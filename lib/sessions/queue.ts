@@ -3,7 +3,7 @@ import { requireText } from "../base/text.ts";
 import type { Handle } from "../catalog/handle.ts";
 import type { View } from "../catalog/reading.ts";
 import { spokenText, textBlocks } from "../events/content.ts";
-import { KEYS } from "./write.ts";
+import { KEYS, repeatOf } from "./write.ts";
 
 /** A queued message that is now in the conversation. */
 export type Taken = { node: string; text: string };
@@ -27,7 +27,7 @@ const QUEUE: View<Queue> = {
 export async function send(handle: Handle, text: string, key?: string): Promise<void> {
   requireText(text, "send a message");
   await handle.change("send to", async ({ write, look }) => {
-    const isRepeat = key !== undefined && (await look(KEYS)).has(key);
+    const isRepeat = key !== undefined && repeatOf(await look(KEYS), key, "queued");
     write(isRepeat ? [] : [{ type: "queued", id: randomId(), text, key }]);
   });
 }
@@ -36,7 +36,10 @@ export async function send(handle: Handle, text: string, key?: string): Promise<
 export function take(handle: Handle, key?: string): Promise<Taken | undefined> {
   return handle.change("take from", async ({ write, look }) => {
     const { waiting, takenByKey } = await look(QUEUE);
-    if (key !== undefined && takenByKey.has(key)) return write([]), takenByKey.get(key);
+    if (key !== undefined && repeatOf(await look(KEYS), key, "take")) {
+      write([]);
+      return takenByKey.get(key);
+    }
     for (const [dequeued, text] of waiting) {
       const id = randomId();
       write([{ type: "message", id, role: "user", content: textBlocks(text), dequeued, key }]);

@@ -1,4 +1,4 @@
-import { InputError, NotFoundError } from "../base/errors.ts";
+import { ConflictError, InputError, NotFoundError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import type { Handle } from "../catalog/handle.ts";
@@ -8,14 +8,33 @@ import { checkEvents } from "../events/input.ts";
 import { type Details, type Ending, ENDINGS } from "../events/types.ts";
 import { checkDetails } from "./create.ts";
 
-/** The id that each keyed write gave, or `null` if it gave none. */
-export const KEYS: View<Map<string, string | null>> = {
+/** What kind of write a key belongs to, and the node that it made, if any. */
+type Keyed = { kind: string; id: string | null };
+
+export const KEYS: View<Map<string, Keyed>> = {
   depth: "outline",
   start: () => new Map(),
   step(keys, event) {
-    if (event.key !== undefined) keys.set(event.key, "id" in event ? event.id : null);
+    if (event.key === undefined) return;
+    if (event.type !== "message") keys.set(event.key, { kind: event.type, id: null });
+    else keys.set(event.key, { kind: event.dequeued ? "take" : event.type, id: event.id });
   },
 };
+
+/** The earlier write that this one repeats. A key from another kind of write is a mistake. */
+export function repeatOf(
+  keys: Map<string, Keyed> | undefined,
+  key: string | undefined,
+  kind: string,
+): Keyed | undefined {
+  const earlier = key === undefined ? undefined : keys?.get(key);
+  if (!earlier || earlier.kind === kind) return earlier;
+  throw new ConflictError(
+    `Cannot use the key ${
+      quote(key)
+    }: it belongs to another kind of write (${earlier.kind}), so choose another`,
+  );
+}
 
 const NODE_IDS: View<string[]> = {
   depth: "outline",
@@ -35,15 +54,15 @@ export function recordEvents(
   return handle.change("add to", async ({ write, look }) => {
     const checked = await checkEvents(events, label);
     const stored = checked.some(({ key }) => key !== undefined) ? await look(KEYS) : undefined;
-    const keyed = new Map<string, string | null>();
+    const keyed = new Map<string, Keyed>();
     const drafts: Draft[] = [];
     const ids = checked.map((event) => {
-      const { key } = event;
-      if (key !== undefined && stored!.has(key)) return stored!.get(key)!;
-      if (key !== undefined && keyed.has(key)) return keyed.get(key)!;
+      const { key, type: kind } = event;
+      const earlier = repeatOf(stored, key, kind) ?? repeatOf(keyed, key, kind);
+      if (earlier) return earlier.id;
       const id = event.type === "message" ? randomId() : null;
       drafts.push((id ? { id, parent: null, ...event } : event) as Draft);
-      if (key !== undefined) keyed.set(key, id);
+      if (key !== undefined) keyed.set(key, { kind, id });
       return id;
     });
     write(drafts);

@@ -188,7 +188,7 @@ function decodeSetting(entry: Fields, id: string, time: string, emit: Emit): voi
   switch (entry.type) {
     case "compaction": {
       const [summary, before] = [asText(entry.summary), asText(entry.firstKeptEntryId)];
-      return emit({ type: "compaction", time, id: `${id}-summary`, summary, before });
+      return emit({ type: "compaction", time, id: `${id}-summary`, summary, before, local: true });
     }
     case "context_edit":
       if (!entry.replacement) emit({ type: "hidden", time, node: asText(entry.targetId) });

@@ -16,7 +16,12 @@ export interface Source<State = unknown> {
   roots(host: Host): string[];
   /** The folders under a root in which sessions appear and grow. */
   folders(root: string): string[];
-  discover(root: string, warn: Warn): Found<State>[] | Promise<Found<State>[]>;
+  /** A session that has several files may have some of them only in the `archive`. */
+  discover(
+    root: string,
+    warn: Warn,
+    archive?: string,
+  ): Found<State>[] | Promise<Found<State>[]>;
   /**
    * Turns one record of the `file`th file into events. A `.json` file is one record.
    * Returns what is wrong with a record that cannot be used.
@@ -44,6 +49,8 @@ export interface Found<State = unknown> {
   readonly id: string;
   /** The session's files in reading order. Only the last is expected to grow. */
   readonly files: readonly string[];
+  /** Older copies of those files, which are not read. */
+  readonly twins?: readonly string[];
   readonly facts?: Facts;
   /** Called before a reading from the first byte. */
   begin(): Beginning<State> | Promise<Beginning<State>>;
@@ -55,6 +62,8 @@ export interface Beginning<State> {
   past?: string[];
   /** Why a part of that past cannot be read. */
   problem?: string;
+  /** It rests on lines that are still being written, so the next reading has to begin anew. */
+  provisional?: boolean;
 }
 
 /** What a tool keeps beside the log. It is read afresh each time, and overrides the log. */

@@ -1,9 +1,10 @@
 import type { Handle } from "../catalog/handle.ts";
 import { hasTokens, noUsage, sumUsage } from "../events/content.ts";
-import type { Node } from "../events/tree.ts";
+import type { View } from "../catalog/reading.ts";
+import { type Node, Tree } from "../events/tree.ts";
 import type { Usage } from "../events/types.ts";
 import { modelOf, type Overview, overviewOf } from "../progress/overview.ts";
-import { treeOf } from "../sessions/nodes.ts";
+
 import { pricingFor } from "../usage/prices.ts";
 
 /** What happened on a session's active branch, compacted messages included. */
@@ -17,10 +18,24 @@ export interface Story {
   unpriced: boolean;
 }
 
+/** A reply that names no model was made by the one that the session had then. */
+const WITH_MODELS: View<{ tree: Tree; model?: string }> = {
+  depth: "full",
+  start: () => ({ tree: new Tree() }),
+  step(state, event) {
+    if (event.type === "session" || event.type === "details") {
+      state.model = event.model ?? state.model;
+    }
+    return state.tree.add(
+      event.type === "message" && !event.model ? { ...event, model: state.model } : event,
+    );
+  },
+};
+
 export async function storyOf(handle: Handle): Promise<Story> {
   const overview = await overviewOf(handle);
   const model = modelOf(overview);
-  const nodes = (await treeOf(handle)).branch();
+  const nodes = (await handle.conversation(WITH_MODELS)).tree.branch();
   const needsPrices = nodes.some(({ usage }) => hasTokens(usage) && usage.cost_usd === undefined);
   const pricing = needsPrices
     ? await pricingFor(handle.store, nodes.map((node) => node.model ?? model))

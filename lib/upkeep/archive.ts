@@ -1,6 +1,8 @@
 /** Copies other tools' files into the store, compressed and laid out as they were. */
 import { relative } from "@std/path";
 import { causeOf } from "../base/errors.ts";
+import { isWithin, realPath } from "../base/host.ts";
+import { compare } from "../base/text.ts";
 import { formatUtc } from "../base/time.ts";
 import type { Store } from "../catalog/store.ts";
 import type { Item, Warning } from "../disk/folders.ts";
@@ -47,8 +49,8 @@ export async function archive(store: Store): Promise<ArchiveReport> {
   const fail = ({ path, message }: Warning): void => void report.errors.push({ path, message });
   const jobs: Job[] = [];
   for (const { source, root, archived } of store.places()) {
-    if (archived || !relative(store.path("archive"), root).startsWith("..")) continue;
-    for (const item of source.belongings(root, fail)) {
+    if (archived || isWithin(store.path("archive"), root)) continue;
+    for (const item of eachOnce(source.belongings(root, fail))) {
       try {
         const unpack = item.name.endsWith(".jsonl") && isCompressed(item.path);
         const name = `${relative(root, item.path).replace(/\.(gz|zst)$/, unpack ? "" : "$&")}.gz`;
@@ -74,6 +76,16 @@ export async function archive(store: Store): Promise<ArchiveReport> {
     store.progress(done += job.stamp.size, total);
   }
   return report;
+}
+
+/** Of the ways that symlinks give to one file, the shortest. */
+function eachOnce(items: Item[]): Item[] {
+  const longestFirst = items.sort((a, b) =>
+    b.path.length - a.path.length || compare(a.path, b.path)
+  );
+  return [
+    ...new Map(longestFirst.map((item) => [`${realPath(item.path)} ${item.name}`, item])).values(),
+  ];
 }
 
 /** A copy carries its original's time of change, and gzip ends with the original's size. */

@@ -1,4 +1,6 @@
 import { causeOf } from "../base/errors.ts";
+import { existsSync, walkSync } from "@std/fs";
+import { contentOf } from "../disk/read.ts";
 import { compare } from "../base/text.ts";
 import { type Entry, findEntries, logsOf } from "../catalog/entries.ts";
 import { foldAll } from "../catalog/fold.ts";
@@ -36,6 +38,23 @@ export async function check(store: Store, chosen?: Entry[]): Promise<CheckReport
       problems.push({ path: files.at(-1)!, message: causeOf(error) }),
     onReading: (reading) => problems = problems.concat(damageIn(reading)),
   });
+  if (!chosen) problems = problems.concat(await brokenCopies(store, problems));
   problems.sort((a, b) => compare(a.path, b.path) || (a.line ?? 0) - (b.line ?? 0));
   return { sessions: entries.length, problems };
+}
+
+/** A copy is not read while its original exists, and that is when it can still be made again. */
+async function brokenCopies(store: Store, known: readonly Warning[]): Promise<Warning[]> {
+  const folder = store.path("archive");
+  const reported = new Set(known.map(({ path }) => path));
+  const problems: Warning[] = [];
+  for (const { path } of existsSync(folder) ? walkSync(folder, { includeDirs: false }) : []) {
+    try {
+      if (!reported.has(path)) { for await (const _ of contentOf(path)); }
+    } catch (error) {
+      const advice = "if its original still exists, remove it and archive again";
+      problems.push({ path, message: `it cannot be unpacked: ${causeOf(error)}; ${advice}` });
+    }
+  }
+  return problems;
 }

@@ -1,4 +1,4 @@
-/** The store's own logs, each with all that is known for and against removing its files. */
+/** Sessions, each with all that is known for and against removing its files. */
 import { dirname } from "@std/path";
 import { causeOf } from "../base/errors.ts";
 import { type Entry, findEntries, ownEntry } from "../catalog/entries.ts";
@@ -23,10 +23,10 @@ export interface Owner {
   updated: number;
 }
 
-export async function ownersOf(
-  store: Store,
-  logs: readonly OwnLog[],
-): Promise<Owner[]> {
+export const DAMAGED = "damaged, so its age is in doubt";
+
+/** The sessions that the store's own logs are about. */
+export async function entriesFor(store: Store, logs: readonly OwnLog[]): Promise<Entry[]> {
   // Whether a companion's session is running is for the other tool's files to say.
   const theirs = new Map<string, Entry>();
   for (const kind of new Set(logs.map(({ about }) => about).filter((about) => about !== OWN))) {
@@ -34,19 +34,18 @@ export async function ownersOf(
       theirs.set(`${kind}:${entry.id}`, entry);
     }
   }
-  const entries = logs.map(({ about, id }) => ({
+  return logs.map(({ about, id }) => ({
     ...theirs.get(`${about}:${id}`),
     ...ownEntry(store, about, id),
   }));
-  return await judge(store, entries);
 }
 
 /** The same session as it is now, for a second look under its lock. */
 export async function ownerAgain({ handle }: Owner): Promise<Owner> {
-  return (await judge(handle.store, [handle.entry]))[0];
+  return (await ownersOf(handle.store, [handle.entry]))[0];
 }
 
-async function judge(store: Store, entries: Entry[]): Promise<Owner[]> {
+export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]> {
   const failures = new Map<Found | undefined, unknown>();
   const onFailure = (found: Found, error: unknown): void => void failures.set(found, error);
   const all = new Map(
@@ -70,12 +69,12 @@ async function judge(store: Store, entries: Entry[]): Promise<Owner[]> {
       };
     }
     if (passesSymlink(store.dir, handle.journal.path)) return { ...owner, spared: SYMLINK };
-    if (!overview?.notes || Number.isNaN(updated)) return { ...owner, spared: "of unknown age" };
+    if (!overview || Number.isNaN(updated)) return { ...owner, spared: "of unknown age" };
     // A lost line could have been a pin or a question.
     return {
       ...owner,
       spared: protectionOf(overview) ??
-        (overview.damaged ? "damaged, so its age is in doubt" : undefined),
+        (overview.damaged ? DAMAGED : undefined),
     };
   });
 }

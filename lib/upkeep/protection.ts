@@ -5,10 +5,15 @@ import { entriesOf } from "../disk/folders.ts";
 import type { Overview } from "../progress/overview.ts";
 
 /** Why a session must not be removed without force, if there is a reason. */
-export function protectionOf({ details, phase, alive }: Overview): string | undefined {
+export function protectionOf(
+  { entry, details, phase, alive, needs, summary }: Overview,
+): string | undefined {
   if (details.pinned) return "pinned";
+  // An archived copy never ends its turn, or closes its dialog.
+  if (entry.archived && needs.length === 0) return undefined;
   if (phase === "waiting") return "waiting for a person";
-  return phase === "running" || alive ? "running" : undefined;
+  const mayBeAlive = alive ?? summary.progress.memory.processes !== undefined;
+  return phase === "running" || mayBeAlive ? "running" : undefined;
 }
 
 /** Whether the way from `root` down to `path`, that included, goes through a symlink. */

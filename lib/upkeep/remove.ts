@@ -4,7 +4,7 @@ import { ConflictError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { refuseForeign } from "../catalog/entries.ts";
 import type { Handle } from "../catalog/handle.ts";
-import type { Store } from "../catalog/store.ts";
+
 import { removeDurably, removeFile, removeFolder } from "../disk/write.ts";
 import { overviewOf } from "../progress/overview.ts";
 import { SOURCES } from "../sources/mod.ts";
@@ -15,6 +15,7 @@ import { protectionOf } from "./protection.ts";
 /** Deletes logbook's own files for a session: its log, its plan and its archived copies. */
 export async function removeSession(handle: Handle, force: boolean): Promise<void> {
   const { store, journal, entry } = handle;
+  handle.refuseOtherStore();
   const copies = await archivedCopiesOf(handle);
   if (!journal.exists() && copies.length === 0) throw refuseForeign(entry, "remove");
   await journal.locked(async () => {
@@ -28,7 +29,11 @@ export async function removeSession(handle: Handle, force: boolean): Promise<voi
     }
     if (journal.exists()) await removeLog(handle, overview.notes?.planFile);
   });
-  if (copies.length > 0) await removeCopies(store, copies);
+  if (copies.length > 0) {
+    await withArchiveLock(store, () => copies.forEach((path) => removeFile(store.disk, path)));
+  }
+  // The cache holds the starts of its messages.
+  for (const { drop } of store.cache.deadEntries()) await drop().catch(() => {});
 }
 
 /** The caller holds the lock. The plan file goes first, or a crash would leave it ownerless. */
@@ -41,16 +46,12 @@ export async function removeLog(
   removeFile(store.disk, store.lockOf(entry.id));
 }
 
-/** A session's files in the archive, with the one that makes it a session first. */
+/** A session's files in the archive, with those that make it a session first. */
 export function pathsOfCopy(found: Found, root: string): string[] {
   const folders = found.source.foldersOf?.(found, root) ?? [];
-  return [...found.files.toReversed(), ...folders].filter((path) => existsSync(path));
-}
-
-export function removeCopies(store: Store, paths: readonly string[]): Promise<void> {
-  return withArchiveLock(store, () => {
-    for (const path of paths) removeFile(store.disk, path);
-  });
+  return [...found.twins ?? [], ...found.files.toReversed(), ...folders].filter((path) =>
+    existsSync(path)
+  );
 }
 
 async function archivedCopiesOf({ store, entry }: Handle): Promise<string[]> {

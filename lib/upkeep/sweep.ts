@@ -9,7 +9,7 @@ import { entriesOf } from "../disk/folders.ts";
 import { isTemporary, removeFile } from "../disk/write.ts";
 import { planFilesIn, writtenAt } from "../plans/files.ts";
 import { ownLogs } from "../sources/logbook.ts";
-import { ownersOf } from "./owners.ts";
+import { entriesFor, ownersOf } from "./owners.ts";
 import {
   checkPolicy,
   GONE,
@@ -78,7 +78,7 @@ async function judgeOwn(store: Store, policy: Policy): Promise<Verdict[]> {
   const takesSessions = policy.sessionsMs !== undefined || policy.maxBytes !== undefined;
   const planned = new Set(plans.map((path) => basename(path, ".md").split("@")[0]));
   const needed = logs.filter(({ id }) => takesSessions || planned.has(encodeURIComponent(id)));
-  const owners = await ownersOf(store, needed);
+  const owners = await ownersOf(store, await entriesFor(store, needed));
   const sessions = takesSessions ? await judgeSessions(owners, policy) : undefined;
   for (const verdict of sessions?.values() ?? []) verdicts.push(verdict);
   for (const { files: [log] } of sessions ? [] : logs) {

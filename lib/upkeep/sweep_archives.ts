@@ -1,88 +1,114 @@
-import { SEPARATOR } from "@std/path";
-import { findEntries } from "../catalog/entries.ts";
+import { isWithin } from "../base/host.ts";
+import { type Entry, findEntries, ownEntry } from "../catalog/entries.ts";
 import { foldAll } from "../catalog/fold.ts";
-import { isCurrent } from "../catalog/reading.ts";
+import { damageIn } from "../catalog/reading.ts";
 import type { Place, Store } from "../catalog/store.ts";
 import { entriesOf } from "../disk/folders.ts";
+import { sameStamp, stampOf } from "../disk/read.ts";
 import { removeFile } from "../disk/write.ts";
-import { overviews } from "../progress/overview.ts";
 import { SUMMARY } from "../progress/summary.ts";
+import type { Found } from "../sources/source.ts";
 import { REPLACED, withArchiveLock } from "./archive.ts";
+import { DAMAGED, type Owner, ownerAgain, ownersOf } from "./owners.ts";
 import { CHANGED, GONE, judgeAge, type Policy, SYMLINK, type Verdict } from "./policy.ts";
-import { bytesAt, passesSymlink, protectionOf } from "./protection.ts";
+import { bytesAt, passesSymlink } from "./protection.ts";
 import { pathsOfCopy } from "./remove.ts";
 
-/** Judges the archived sessions of one source, each by the last event in its copy. */
-export async function judgeArchive(
-  store: Store,
-  { source, root }: Place,
-  policy: Policy,
-): Promise<Verdict[]> {
-  if (entriesOf(root).length === 0) return [];
-  if (policy.archivesMs === undefined) {
-    return [{ path: root, reason: "archived copies go only with --archives" }];
-  }
-  const copies = await source.discover(root, () => {});
-  const options = { dry: true, quiet: true, onFailure() {} };
-  const readings = await foldAll(store, SUMMARY, copies, options);
-  const ids = new Set(copies.map(({ id }) => id));
-  const entries = (await findEntries(store, source.kind, () => {})).filter(({ id }) => ids.has(id));
-  const sessions = new Map(
-    (await overviews(store, entries, options)).map((one) => [one.entry.id, one]),
-  );
+interface Copy {
+  found: Found;
+  owner: Owner;
+  /** What would go with it. */
+  paths: string[];
+  /** What it is read from, which for a fork includes its parent's file. */
+  needs: readonly string[];
+  old: boolean;
+  reason: string;
+}
 
-  const judged = copies.map((found) => {
-    const [reading, session] = [readings.get(found), sessions.get(found.id)];
-    const paths = pathsOfCopy(found, root);
-    // A copy never ends its turn, so only a log that is still in its place can be running.
-    const isLive = !session?.entry.archived || session.details.pinned || session.needs.length > 0;
-    const spared = paths.some((path) => passesSymlink(store.dir, path))
-      ? SYMLINK
-      : session && isLive && protectionOf(session);
-    const updated = reading && session ? Date.parse(session.updated) : NaN;
-    const age = spared
-      ? { old: false, reason: spared }
-      : judgeAge("last active", updated, policy.archivesMs!, policy.now);
-    return { found, reading, paths, ...age };
-  });
-  // A fork's past is in its parent's file, and a subagent's log is in its parent's folder.
-  const needed = judged.flatMap(({ old, found, reading }) =>
-    old ? [] : reading?.files.map(({ path }) => path) ?? found.files
-  );
-  const verdicts = judged.map(({ found, reading, paths, old, reason }): Verdict => {
+/** Judges the archived sessions of one source, each by its last event. */
+export async function judgeArchive(store: Store, place: Place, policy: Policy): Promise<Verdict[]> {
+  if (entriesOf(place.root).length === 0) return [];
+  if (policy.archivesMs === undefined) {
+    return [{ path: place.root, reason: "archived copies go only with --archives" }];
+  }
+  const copies = await copiesIn(store, place, policy.archivesMs, policy.now);
+  const kept = copies.filter(({ old }) => !old);
+  const keptIds = new Set(kept.map(({ found }) => found.id));
+  const needed = kept.flatMap(({ needs }) => needs);
+  const verdicts = copies.map((copy): Verdict => {
+    const { found, owner, paths, old, reason } = copy;
     const path = found.files.at(-1)!;
-    if (!old) return { path, reason };
+    if (!old) return { path, reason, failed: owner.failed };
     if (
-      paths.some((own) => needed.some((file) => file === own || file.startsWith(own + SEPARATOR)))
+      keptIds.has(owner.overview!.details.parent!) ||
+      paths.some((own) => needed.some((file) => isWithin(own, file)))
     ) {
-      return { path, reason: "a session that is kept needs its files" };
+      return { path, reason: "a session that is kept needs it" };
     }
-    const stamps = {
-      ...reading!,
-      heldBack: undefined,
-      partial: false,
-      files: reading!.files.slice(-found.files.length),
-    };
-    const run = (): Promise<string | void> =>
-      withArchiveLock(store, () => {
-        if (bytesAt(path) === 0) return GONE;
-        if (!isCurrent(stamps, found)) return CHANGED;
-        for (const own of paths) removeFile(store.disk, own);
-      });
-    const folders = paths.filter((own) => !found.files.includes(own));
-    const loose = found.files.filter((file) =>
-      !folders.some((folder) => file.startsWith(folder + SEPARATOR))
-    );
-    return {
-      path,
-      reason,
-      removal: { bytes: [...loose, ...folders].reduce((sum, own) => sum + bytesAt(own), 0), run },
-    };
+    return { path, reason, removal: removalOf(store, copy) };
   });
-  const replaced = store.path("archive", source.kind, REPLACED);
+  const replaced = store.path("archive", place.source.kind, REPLACED);
   if (entriesOf(replaced).length > 0) {
     verdicts.push({ path: replaced, reason: "replaced copies are only ever removed by hand" });
   }
   // Subagents go before the folder that holds them.
   return verdicts.sort((a, b) => b.path.length - a.path.length);
+}
+
+async function copiesIn(
+  store: Store,
+  { source, root }: Place,
+  limit: number,
+  now: number,
+): Promise<Copy[]> {
+  const copies = await source.discover(root, () => {});
+  const readings = await foldAll(store, SUMMARY, copies, {
+    dry: true,
+    quiet: true,
+    onFailure() {},
+  });
+  const sessions = new Map(
+    (await findEntries(store, source.kind, () => {})).map((entry) => [entry.id, entry]),
+  );
+  const entries = copies.map((log): Entry => ({
+    ...sessions.get(log.id) ?? { log, archived: true },
+    ...ownEntry(store, source.kind, log.id),
+  }));
+  return (await ownersOf(store, entries)).map((owner, at) => {
+    const [found, reading] = [copies[at], readings.get(copies[at])];
+    const paths = pathsOfCopy(found, root);
+    const spared = paths.some((path) => passesSymlink(store.dir, path))
+      ? SYMLINK
+      : owner.spared ?? (!reading || damageIn(reading).length > 0 ? DAMAGED : undefined);
+    const age = spared
+      ? { old: false, reason: spared }
+      : judgeAge("last active", owner.updated, limit, now);
+    return {
+      found,
+      owner,
+      paths,
+      needs: reading?.files.map(({ path }) => path) ?? found.files,
+      ...age,
+    };
+  });
+}
+
+function removalOf(store: Store, { found: { files }, owner, paths }: Copy): Verdict["removal"] {
+  const stamps = files.map(stampOf);
+  const run = (): Promise<string | void> =>
+    withArchiveLock(store, () =>
+      owner.handle.journal.locked(async () => {
+        if (!stampOf(files.at(-1)!)) return GONE;
+        const { spared, updated } = await ownerAgain(owner);
+        if (spared) return spared;
+        if (
+          updated !== owner.updated ||
+          files.some((file, at) => !sameStamp(stampOf(file), stamps[at]))
+        ) return CHANGED;
+        for (const path of paths) removeFile(store.disk, path);
+      }));
+  const outermost = paths.filter((path) =>
+    !paths.some((other) => other !== path && isWithin(other, path))
+  );
+  return { bytes: outermost.reduce((sum, path) => sum + bytesAt(path), 0), run };
 }

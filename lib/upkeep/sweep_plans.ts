@@ -1,13 +1,12 @@
 import { basename } from "@std/path";
 import { isId } from "../base/ids.ts";
 import { formatUtc } from "../base/time.ts";
-import { ownEntry } from "../catalog/entries.ts";
-import { Handle } from "../catalog/handle.ts";
+
 import type { Store } from "../catalog/store.ts";
 import { removeDurably, removeFile } from "../disk/write.ts";
 import { catchUp } from "../plans/current.ts";
 import { writtenAt } from "../plans/files.ts";
-import { OWN } from "../sources/logbook.ts";
+import { locate } from "../sessions/locate.ts";
 import { type Owner, ownerAgain } from "./owners.ts";
 import { CHANGED, GONE, judgeAge, type Policy, type Verdict } from "./policy.ts";
 import { bytesAt } from "./protection.ts";
@@ -28,10 +27,11 @@ export function judgePlan(
   const { old, reason } = judgeAge("written", written, policy.plansMs, policy.now);
   if (!old) return { path, reason };
 
-  const handle = owner?.handle ?? new Handle(store, ownEntry(store, OWN, id));
-  const { journal } = handle;
-  const run = (): Promise<string | void> =>
-    journal.locked(async () => {
+  const run = async (): Promise<string | void> => {
+    // A file with no log may have been written by hand for another tool's session.
+    const handle = owner?.handle ?? await locate(store, id, "whole", true);
+    const { journal } = handle;
+    return await journal.locked(async () => {
       if (Number.isNaN(writtenAt(path))) return GONE;
       if (writtenAt(path) !== written || journal.exists() !== !!owner) return CHANGED;
       const spared = owner && (await ownerAgain(owner)).spared;
@@ -46,5 +46,6 @@ export function judgePlan(
       if (revision) writer.write([{ type: "plan_swept", revision }]);
       removeDurably(store.disk, path);
     });
+  };
   return { path, reason, removal: { bytes: bytesAt(path), run } };
 }

@@ -44,16 +44,16 @@ export async function judgeSessions(
         reason: old ? reason : "among the oldest, and the store is over its size",
         removal,
       });
-    } else {verdicts.set(owner, {
-        path,
-        reason: sessionsMs ? reason : "the store is within its size",
-      });}
+    } else {
+      verdicts.set(owner, { path, reason: sessionsMs ? reason : "the store is within its size" });
+    }
   }
   return verdicts;
 }
 
 /** An edit of the plan by hand is an event that the log has yet to hear of. */
-async function touchedAt({ handle, updated, planPath, spared }: Owner): Promise<number> {
+async function touchedAt({ handle, overview, updated, planPath, spared }: Owner): Promise<number> {
+  if (!overview?.notes) return NaN;
   if (spared || !(writtenAt(planPath) > updated)) return updated;
   const edited = await currentPlan(handle).then(
     ({ revisions }) => revisions.at(-1)?.edited,

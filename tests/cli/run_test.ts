@@ -57,3 +57,15 @@ posixTest("a killed agent is lost, and only then can be resumed", async (s) => {
   await s.ok(resume);
   assert(await phaseOf(s, "one") === "closed");
 });
+
+posixTest("run passes on the signals that only its command has a use for", async (s) => {
+  const runner = s.start([
+    "run",
+    "--",
+    "sh",
+    "-c",
+    "trap 'kill $!; exit 9' USR2; sleep 600 & echo ready; wait",
+  ]);
+  await until(() => runner.stdout);
+  assertEquals((await runner.kill("SIGUSR2")).code, 9);
+});

@@ -150,3 +150,13 @@ test("watch() yields when a row changes, in a store that did not exist at first"
   }
   assertEquals(phases, [undefined, "open", "waiting"]);
 });
+
+test("follow() stays with the session that . meant at its start", async (s) => {
+  const [older, newer] = [await s.daysAgo(1).create(), await s.logbook.create()];
+  const batches = s.logbook.follow({ names: ["."], count: 0 });
+  await batches.next();
+  await newer.append(user("mine"));
+  await s.daysAgo(-1).session(older.id).then((session) => session.append(user("not mine")));
+  assertEquals((await batches.next()).value.map(({ text }) => text), ["message: mine"]);
+  await batches.return(undefined);
+});

@@ -239,3 +239,38 @@ posixTest("files and folders are private from the start", async (s) => {
   }
   assertEquals(modeOf(s.dir), 0o700);
 });
+
+test("a key from another kind of write is a conflict, and never drops a message in silence", async (s) => {
+  const session = await s.logbook.create();
+  await session.send("waiting");
+  const writes = {
+    append: (key) => session.append(user("x", { key })),
+    send: (key) => session.send("x", { key }),
+    take: (key) => session.take({ key }),
+    gate: (key) => session.record([{ type: "gate", gate: "g", decision: "allow", key }]),
+  };
+  for (const [key, first] of Object.entries(writes)) {
+    assertEquals([await session.has(key), await first(key), await session.has(key)], [
+      false,
+      await first(key),
+      true,
+    ]);
+    for (const other of Object.values(writes)) {
+      if (other !== first) await assertRejects(() => other(key), ConflictError, "another kind");
+    }
+  }
+});
+
+test("remove() leaves nothing of a session in the cache, and never takes a namesake", async (s) => {
+  const session = await s.logbook.create({ id: "one" });
+  await session.append(reply("a secret"));
+  const backup = s.open({ from: [`logbook=${s.copy(s.dir, "backup")}`] });
+  await assertRejects(
+    async () => (await backup.session("one", "whole")).remove(),
+    ConflictError,
+    "another store",
+  );
+  await s.logbook.tail();
+  await session.remove();
+  assertEquals(filesIn(s.dir).filter((path) => Deno.readTextFileSync(path).includes("secret")), []);
+});

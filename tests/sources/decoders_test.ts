@@ -222,3 +222,72 @@ test("rune: a loop, an unknown block and an unknown provider do no harm", async 
     1,
   ]);
 });
+
+test("pi: a compaction does not reach a branch that leaves from before it", async (s) => {
+  const said = (id: string, parentId: string | null) => ({
+    type: "message",
+    id,
+    parentId,
+    message: { role: "user", content: id },
+  });
+  const log = ".pi/agent/sessions/p/named.jsonl";
+  const compaction = {
+    type: "compaction",
+    id: "c",
+    parentId: "two",
+    summary: "summary",
+    firstKeptEntryId: "two",
+  };
+  s.write(
+    log,
+    jsonLines(
+      { type: "session", id: "one" },
+      said("one", null),
+      said("two", "one"),
+      compaction,
+      said("after", "c"),
+    ),
+  );
+  const session = await s.logbook.session("one");
+  assertEquals(await pathOf(session), ["summary", "two", "after"]);
+  s.add(log, jsonLines(said("other", "two")));
+  assertEquals(await pathOf(session), ["one", "two", "other"]);
+  s.add(log, jsonLines(said("back", "after")));
+  assertEquals(await pathOf(session), ["summary", "two", "after", "back"]);
+});
+
+test("codex: an old fork's own turn is its own, however soon it starts or early it is read", async (s) => {
+  const path = filesIn(s.sample("codex")).find((path) => path.includes("01a2abc1-7340"));
+  const text = Deno.readTextFileSync(path);
+  const counts = async () =>
+    (await s.open().status({ names: ["01a2abc1-7340"] })).map((
+      { turn, tool_calls },
+    ) => [turn, tool_calls]);
+  for (const cut of [0, text.indexOf("\n", text.length / 3) + 1]) {
+    s.write(path, text.slice(0, cut));
+    await counts();
+    s.add(path, text.slice(cut));
+    assertEquals(await counts(), [[1, 0]]);
+  }
+  s.write(
+    path,
+    text.replaceAll('{"timestamp":"2026-12-25T05:51:54.', '{"timestamp":"2026-12-25T05:51:51.'),
+  );
+  assertEquals(await counts(), [[1, 0]]);
+});
+
+test("codex: a reply counts once, whichever of its two records comes first", async (s) => {
+  const usage = { input_tokens: 100, output_tokens: 10 };
+  const total = {
+    type: "event_msg",
+    payload: { type: "token_count", info: { total_token_usage: usage, last_token_usage: usage } },
+  };
+  const record = { type: "token_usage_record", payload: { response_id: "r", usage } };
+  for (const lines of [[total, record], [record, total]]) {
+    s.write(
+      ".codex/sessions/rollout-one.jsonl",
+      jsonLines({ type: "session_meta", payload: { id: "one" } }, ...lines),
+    );
+    assertEquals((await s.open({ cache: false }).usage()).total.output, 10);
+  }
+});

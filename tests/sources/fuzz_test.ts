@@ -143,7 +143,7 @@ for (const kind of ["logbook", ...Object.keys(SAMPLES)]) {
 }
 
 test("the line reader finds every intact record among torn lines and junk, at either depth", async (s) => {
-  const below = seeded(9);
+  const [below, shapes] = [seeded(9), [undefined, { mark: true }]];
   const lines = filesIn(join(FIXTURES, "pi")).filter((path) => path.endsWith(".jsonl")).flatMap((
     path,
   ) => Deno.readTextFileSync(path).trim().split("\n"));
@@ -165,7 +165,7 @@ test("the line reader finds every intact record among torn lines and junk, at ei
       }
     }
     const path = s.write("log", Uint8Array.from(parts.flatMap((part) => [...part])));
-    for (const shape of [undefined, { mark: true }]) {
+    for (const shape of shapes) {
       const marks = [];
       const sink = { record: ({ mark }) => mark === undefined || marks.push(mark), damage() {} };
       await readRecords(path, { offset: 0, line: 1 }, sink, {

@@ -85,3 +85,13 @@ test("every shape of transcript is read, and an unknown version is refused by na
   assertEquals(listed, Object.keys(files).sort().reverse());
   assertEquals(s.warnings.map(({ path }) => path), [later]);
 });
+
+test("a transcript prices each reply by the model that the session had then", async (s) => {
+  const session = await s.logbook.create({ model: "claude-haiku-4-5" });
+  await session.append(reply("x", { usage: { input: 100_000 } }));
+  await session.set({ model: "claude-opus-4-1" });
+  assertEquals(
+    (await readTranscript(await session.saveTranscript({ agentsDir: "." }))).usage.cost_usd,
+    0.1,
+  );
+});

@@ -1,9 +1,9 @@
 import { assert, assertEquals, assertRejects } from "@std/assert";
-import { join } from "@std/path";
+import { basename, dirname, join } from "@std/path";
 import { gunzipSync } from "node:zlib";
 import { ConflictError } from "../../lib/mod.ts";
 import { ClaudeLog, pathOf } from "../support/builders.ts";
-import { DAY, filesIn, test } from "../support/scratch.ts";
+import { DAY, filesIn, posixTest, test } from "../support/scratch.ts";
 
 const unpacked = (path: string) => new Uint8Array(gunzipSync(Deno.readFileSync(path)));
 
@@ -65,4 +65,76 @@ test("archived copies go only when asked for, by age or by force", async (s) => 
   await recent.remove({ force: true });
   assertEquals(await ids(), ["pinned"]);
   assert(filesIn(join(s.dir, "archive")).every((path) => path.includes("pinned")));
+});
+
+test("a sweep spares a copy that is pinned, in doubt, or needed by one that is kept", async (s) => {
+  const old = (id: string) =>
+    new ClaudeLog(id, "/shop", Date.now() - 100 * DAY).user("hi").reply("hello");
+  const ids = ["damaged", "lost-pin", "newer", "parent", "plain"];
+  for (const log of ids.map(old)) {
+    s.write(log.path, log.id === "damaged" ? `${log.text}junk\n` : log.text);
+  }
+  s.write(".claude/projects/-shop/parent/subagents/agent-a.jsonl", old("parent").text);
+  for (const id of ["lost-pin", "newer", "parent"]) {
+    await (await s.daysAgo(100).session(id)).set({ pinned: true });
+  }
+  for (
+    const [id, from, to] of [["lost-pin", "true}", "tr"], ["newer", '"format":1', '"format":2']]
+  ) {
+    const path = join(s.dir, "sessions", `${id}@claude-code`, "events.jsonl");
+    s.write(path, Deno.readTextFileSync(path).replace(from, to));
+  }
+  await s.logbook.archive();
+  Deno.removeSync(join(s.home, ".claude"), { recursive: true });
+  const { removed } = await s.open({ cache: false }).sweep({ archivesMs: 90 * DAY });
+  assertEquals(removed.map(({ path }) => basename(path)), ["plain.jsonl.gz"]);
+});
+
+test("check finds a broken copy while its original is there, and what is left of it is read", async (s) => {
+  const log = new ClaudeLog("one");
+  for (let at = 0; at < 3000; at++) log.user(`${at} ${Math.sin(at)}`);
+  const original = s.write(log.path, log.text);
+  const [{ copy }] = (await s.logbook.archive()).copied;
+  Deno.truncateSync(copy, Deno.statSync(copy).size - 100);
+  assertEquals((await s.logbook.check()).problems.map(({ path }) => path), [copy]);
+  Deno.removeSync(original);
+  assert((await s.logbook.list())[0].message_count > 2000);
+  assert(s.warnings.some(({ message }) => message.includes("cannot be unpacked")));
+});
+
+test("whichever of Codex's files is gone, the archive makes up for it", async (s) => {
+  const files = filesIn(join(s.sample("codex"), "sessions"));
+  const answers = async () => [
+    await s.logbook.usage({ by: "session" }),
+    (await s.logbook.list()).map(({ message_count }) => message_count),
+  ];
+  const before = await answers();
+  await s.logbook.archive();
+  for (const path of files) {
+    Deno.renameSync(path, `${path}.away`);
+    assertEquals(await answers(), before, path);
+    Deno.renameSync(`${path}.away`, path);
+  }
+  assertEquals(s.warnings, []);
+});
+
+test("removing a thread that Codex moved takes both of its copies", async (s) => {
+  const name = "rollout-2026-01-01T00-00-00-moved.jsonl";
+  for (const folder of ["sessions", "archived_sessions"]) {
+    s.write(`.codex/${folder}/${name}`, '{"id":"moved"}\n');
+    await s.logbook.archive();
+    Deno.removeSync(join(s.home, ".codex"), { recursive: true });
+  }
+  await (await s.logbook.session("moved")).remove({ force: true });
+  assertEquals(filesIn(join(s.dir, "archive")), []);
+});
+
+posixTest("a file that symlinks lead to in several ways is copied once", async (s) => {
+  const log = new ClaudeLog("one").user("hi");
+  const folder = dirname(s.write(log.path, log.text));
+  Deno.symlinkSync(".", join(folder, "loop"));
+  Deno.symlinkSync(folder, `${folder}-alias`);
+  assertEquals((await s.logbook.archive()).copied.map(({ path }) => path), [
+    join(folder, "one.jsonl"),
+  ]);
 });

@@ -4,7 +4,7 @@ import { dirname, join } from "@std/path";
 import * as fc from "fast-check";
 import { InputError, PlanNotFoundError } from "../../lib/mod.ts";
 import { ClaudeLog, EFFORT, reply, user } from "../support/builders.ts";
-import { backdate, DAY, filesIn, posixTest, Scratch, test } from "../support/scratch.ts";
+import { backdate, DAY, filesIn, jsonLines, posixTest, Scratch, test } from "../support/scratch.ts";
 
 const STATES = {
   idle: () => {},
@@ -149,4 +149,25 @@ Deno.test("over random stores and policies, a sweep removes what its dry run nam
     }),
     { seed: 4, numRuns: 25 * EFFORT },
   );
+});
+
+test("a plan written by hand for another tool's session is logged as that session's", async (s) => {
+  const log = new ClaudeLog("theirs").user("hi").reply("hello");
+  s.write(log.path, log.text);
+  backdate(s.write(await (await s.logbook.plan("theirs")).path(), "by hand"), 40);
+  await s.logbook.sweep();
+  assertEquals([await idsIn(s), (await (await s.logbook.plan("theirs")).read(1)).content], [[
+    "theirs",
+  ], "by hand"]);
+});
+
+test("a session whose process is on another machine is spared between turns", async (s) => {
+  const session = await aged(s, "remote", 100);
+  const process = { pid: 1, seen: "2026-01-01T00:00:00Z", host: "another.invalid" };
+  s.add(
+    session.path,
+    jsonLines({ seq: 4, time: process.seen, type: "process", active: null, process }),
+  );
+  await session.append(reply("done"));
+  assertEquals((await s.logbook.sweep({ sessionsMs: DAY })).kept[0].reason, "running");
 });

@@ -1,3 +1,4 @@
+import { calcPrice } from "@pydantic/genai-prices";
 import { assert, assertEquals, assertRejects } from "@std/assert";
 import { join } from "@std/path";
 import { InputError } from "../../lib/mod.ts";
@@ -127,5 +128,24 @@ test("prices.json adds and overrides prices however it was saved, and a bad one 
     assert(
       (await assertRejects(() => s.logbook.usage(), InputError, path)).message.includes(cause),
     );
+  }
+});
+
+test("prices that change with the date or the hour are the price library's", async (s) => {
+  const times = [
+    "2025-06-01T00:10:00Z",
+    "2026-03-12T12:00:00Z",
+    "2026-03-13T00:00:00Z",
+    "2026-11-01T20:00:00Z",
+  ];
+  for (const model of ["claude-sonnet-4-6", "deepseek-chat", "o3"]) {
+    for (const time of times) {
+      await spend(s, { model, time, usage: { input: 300_000, output: 1000 } });
+      const known = calcPrice({ input_tokens: 300_000, output_tokens: 1000 }, model, {
+        timestamp: new Date(time),
+      });
+      const { rows } = await s.open().usage({ by: "model", since: time, until: time });
+      assertEquals(rows.find(({ key }) => key === model).cost_usd, +known.total_price.toFixed(9));
+    }
   }
 });

@@ -90,13 +90,10 @@ export const AGENT_COMMANDS: Command[] = [
   },
 ];
 
+const SIGNALS = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"] as const;
+
 function forwardSignals(kill: (signal: Deno.Signal) => void): void {
-  const isWindows = Deno.build.os === "windows";
-  for (
-    const signal of isWindows
-      ? ["SIGINT"] as const
-      : ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"] as const
-  ) {
+  for (const signal of Deno.build.os === "windows" ? SIGNALS.slice(0, 1) : SIGNALS) {
     // A terminal sends these two to the command as well, and many take a second one as "quit now".
     const hasReachedIt = (signal === "SIGINT" || signal === "SIGQUIT") && Deno.stdin.isTerminal();
     Deno.addSignalListener(signal, () => hasReachedIt || kill(signal));

@@ -58,11 +58,9 @@ export const PLAN_COMMANDS: Command[] = [
     flags: { revision: { value: "N", help: "An earlier revision" } },
     async run({ logbook, args: [name], flags }) {
       const plan = await (await logbook.plan(name, "read")).read(flags.count("revision"));
+      const lastFeed = stdout.isTerminal && !plan.content.endsWith("\n") ? "\n" : "";
       if (flags.on("json")) stdout.json(plan);
-      else {stdout.verbatim([
-          plan.content,
-          stdout.isTerminal && !plan.content.endsWith("\n") ? "\n" : "",
-        ]);}
+      else stdout.verbatim([plan.content, lastFeed]);
     },
   },
   {

@@ -1,13 +1,13 @@
 import { existsSync } from "@std/fs";
-import { basename, resolve } from "@std/path";
+import { basename, join, resolve } from "@std/path";
 import { grouped, toBytes } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
 import { realDisk } from "../../disk/disk.ts";
 import { replaceFile } from "../../disk/write.ts";
 import type { Role } from "../../events/types.ts";
-import { NoProjectError, type Transcript } from "../../transcripts/files.ts";
+import { findAgentsDir, NoProjectError, type Transcript } from "../../transcripts/files.ts";
 import { readTranscript } from "../../transcripts/read.ts";
-import type { Call, Command, Flag } from "../command.ts";
+import type { Command, Flag } from "../command.ts";
 import { clock, dollars, minute, ROLE_STYLES } from "../format.ts";
 import { type Line, report, stderr, stdout, styled } from "../output.ts";
 import { fields, table } from "../table.ts";
@@ -39,9 +39,10 @@ export const TRANSCRIPT_COMMANDS: Command[] = [
     summary: "List the project's transcripts, newest first",
     example: "",
     flags: { "agents-dir": AGENTS_DIR_FLAG },
-    async run(call) {
-      const list = await transcriptsFor(call);
-      await report(call.flags.on("json"), list, () =>
+    async run({ logbook, flags }) {
+      const options = { agentsDir: flags.text("agents-dir") };
+      const list = await logbook.transcripts(options).catch(withoutProject) ?? [];
+      await report(flags.on("json"), list, () =>
         table(
           [{ title: "FILE" }, { title: "ENDED", spare: 2 }, { title: "MODEL", spare: 3 }, {
             title: "MESSAGES",
@@ -64,10 +65,9 @@ export const TRANSCRIPT_COMMANDS: Command[] = [
     flags: { "agents-dir": AGENTS_DIR_FLAG },
     async run(call) {
       const [file] = call.args;
-      const listed = existsSync(file) ? [] : await transcriptsFor(call);
-      const transcript = await readTranscript(
-        listed.find(({ path }) => basename(path) === file)?.path ?? file,
-      );
+      const isName = basename(file) === file && !existsSync(file);
+      const folder = isName && (call.flags.text("agents-dir") ?? findAgentsDir(Deno.cwd()));
+      const transcript = await readTranscript(folder ? join(folder, "sessions", file) : file);
       await report(call.flags.on("json"), transcript, () => transcriptLines(transcript));
     },
   },
@@ -113,11 +113,6 @@ function* encoded(pieces: Iterable<string>): Generator<Uint8Array> {
 function withoutProject(error: unknown): undefined {
   if (!(error instanceof NoProjectError)) throw error;
   stderr.line(`logbook: ${error.message}`);
-}
-
-async function transcriptsFor({ logbook, flags }: Call): ReturnType<typeof logbook.transcripts> {
-  return await logbook.transcripts({ agentsDir: flags.text("agents-dir") }).catch(withoutProject) ??
-    [];
 }
 
 function transcriptLines({ started_at, ended_at, model, messages, usage }: Transcript): Line[] {

@@ -71,7 +71,12 @@ export const WATCH_COMMANDS: Command[] = [
       await report(
         flags.on("json"),
         items,
-        async () => inboxLines(items, await logbook.shortIds(items.map(({ session }) => session))),
+        async () =>
+          inboxLines(
+            items,
+            await logbook.shortIds(items.map(({ session }) => session)),
+            flags.text("dir"),
+          ),
       );
       if (items.length === 0 && !flags.on("json")) stderr.line("Nothing needs you.");
     },

@@ -1,11 +1,16 @@
-import { clip } from "../../base/text.ts";
+import { clip, shellWord } from "../../base/text.ts";
 import type { InboxItem } from "../../progress/inbox.ts";
 import { age } from "../format.ts";
 import { type Line, styled } from "../output.ts";
 
 const MAX_TEXT = 2000;
 
-export function inboxLines(items: readonly InboxItem[], ids: Map<string, string>): Line[] {
+/** `dir` is the store, if the commands have to name it. */
+export function inboxLines(
+  items: readonly InboxItem[],
+  ids: Map<string, string>,
+  dir?: string,
+): Line[] {
   return items.flatMap((item, at): Line[] => {
     const { session, source, kind, id, revision, text, since } = item;
     const short = ids.get(session) ?? session;
@@ -16,7 +21,8 @@ export function inboxLines(items: readonly InboxItem[], ids: Map<string, string>
       : `prompt in ${source}`;
     const command = kind === "prompt"
       ? item.command
-      : item.command.replace(` ${session} `, ` ${short} `);
+      : item.command.replace(` ${session} `, ` ${short} `) +
+        (dir ? ` --dir ${shellWord(dir)}` : "");
     const steps = {
       question: [`${command} "…"`],
       plan: [

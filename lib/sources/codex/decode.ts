@@ -18,12 +18,14 @@ export interface State extends Conversation {
   origin: string;
   /** The latest running total, or `null` in a log that has a record for each reply. */
   total: string | null;
+  /** The counts of the reply that last changed it. */
+  last?: string;
 }
 
-export function begin({ parts, past, problem }: History): Beginning<State> {
+export function begin({ parts, ...history }: History): Beginning<State> {
   const position = { file: -1, records: 0, ownFrom: 0, inheriting: false };
   const conversation = { model: "", replying: false, prompts: [], plans: 0 };
-  return { state: { parts, ...position, origin: "", total: "", ...conversation }, past, problem };
+  return { state: { parts, ...position, origin: "", total: "", ...conversation }, ...history };
 }
 
 export function decode(record: Fields, state: State, emit: Emit, file: number): void {
@@ -62,8 +64,10 @@ export function decode(record: Fields, state: State, emit: Emit, file: number): 
     state.replying = false;
     emit({ type: "compaction", time, id: line.id, summary: asText(payload.message) });
   } else if (record.type === "token_usage_record") {
+    // The first of these may repeat a running total that came just before it.
+    const isCounted = state.total !== null && state.last === countsIn(asFields(payload.usage));
     state.total = null;
-    addUsage(line, state, asText(payload.response_id), asFields(payload.usage));
+    if (!isCounted) addUsage(line, state, asText(payload.response_id), asFields(payload.usage));
   } else if (payload.type === "token_count") decodeRunningTotal(line, state);
   else if (record.type === "event_msg") decodeEvent(line);
   if (count + 1 !== part.copied) return;
@@ -110,7 +114,12 @@ function decodeRunningTotal(line: Line, state: State): void {
   if (total === state.total) return;
   state.total = total;
   const last = asFields(last_token_usage);
+  state.last = countsIn(last);
   addUsage(line, state, `${state.origin} ${total} ${leavesOf(last)}`, last);
+}
+
+function countsIn(used: Fields): string {
+  return `${used.input_tokens} ${used.output_tokens}`;
 }
 
 function addUsage({ payload, time, emit }: Line, state: State, reply: string, used: Fields): void {

@@ -1,6 +1,7 @@
 /** Works out, from their first lines, how the files that hold a thread's history fit together. */
 import { asAmount, asFields, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
+import { isBeingWritten, stampOf } from "../../disk/read.ts";
 import { recordsOf } from "../../disk/records.ts";
 
 export interface Rollout {
@@ -8,6 +9,8 @@ export interface Rollout {
   /** The last id in the file's name, by which other files refer to it. */
   segment: string;
   path: string;
+  /** Every place where it is. */
+  paths: string[];
 }
 
 /** One file, and its place in the history. */
@@ -27,6 +30,7 @@ export interface History {
   parts: Part[];
   past: string[];
   problem?: string;
+  provisional: boolean;
 }
 
 // An old fork writes its copy of the parent in one burst. No person types a prompt this fast.
@@ -36,15 +40,20 @@ export function cutName(segment: string, ordinal: number): string {
   return `${segment}@${ordinal}`;
 }
 
-export async function traceHistory(own: Rollout[], all: Map<string, Rollout>): Promise<History> {
+export async function traceHistory(
+  own: Rollout[],
+  all: Map<string, Rollout>,
+): Promise<History> {
   const parts = new Map<Rollout, Part>();
   const order: Rollout[] = [];
   let problem: string | undefined;
+  let provisional = false;
   for (const start of own) {
     const chain: Rollout[] = [];
     const cuts: [Rollout, number][] = [];
     for (let file: Rollout | undefined = start; file && !parts.has(file);) {
-      const { header, copied } = await readTop(file.path);
+      const { header, copied, isOpen } = await readTop(file.path, all);
+      provisional ||= isOpen && isBeingWritten(stampOf(file.path));
       const part: Part = {
         segment: file.segment,
         inherited: !own.includes(file),
@@ -71,22 +80,51 @@ export async function traceHistory(own: Rollout[], all: Map<string, Rollout>): P
     parts: [...past, ...own].map((file) => parts.get(file)!),
     past: past.map(({ path }) => path),
     problem,
+    provisional,
   };
 }
 
-async function readTop(path: string): Promise<{ header: Fields; copied: number }> {
+/** A file's header, how many records it has copied, and whether the file ends within those. */
+async function readTop(
+  path: string,
+  all: Map<string, Rollout>,
+): Promise<{ header: Fields; copied: number; isOpen: boolean }> {
   let header: Fields | undefined;
+  let prompts: string[] | undefined;
   let count = 0;
-  let copied = 0;
+  let turnStart: number | undefined;
   let previous = NaN;
+  const top = (copied: number, isOpen = false) => ({
+    header: header ?? {},
+    copied: copied > 1 ? copied : 0,
+    isOpen,
+  });
   for await (const record of recordsOf(path)) {
     const time = Date.parse(toUtc(record.timestamp));
-    header ??= asFields(record.payload);
-    if (!header.forked_from_id || record.ordinal !== undefined) break;
-    if (++count === 2 && record.type !== "session_meta") break;
-    if (count > 2 && !(time - previous < BURST_GAP_MS)) break;
-    if (count > 1) copied = count;
+    const payload = asFields(record.payload);
+    header ??= payload;
+    if (!header.forked_from_id || record.ordinal !== undefined) return top(0);
+    if (count === 1 && record.type !== "session_meta") return top(0);
+    if (count > 1 && !(time - previous < BURST_GAP_MS)) return top(count);
+    if (count === 1) prompts = await promptsIn(all.get(asText(header.forked_from_id)));
+    if (payload.type === "task_started") turnStart = count;
+    if (payload.type === "user_message") {
+      // A fork that is started with a prompt leaves no gap, but its parent never had that prompt.
+      if (prompts && !prompts.includes(asText(payload.message))) return top(turnStart ?? count);
+      turnStart = undefined;
+    }
     previous = time;
+    count++;
   }
-  return { header: header ?? {}, copied };
+  return top(count, true);
+}
+
+async function promptsIn(file: Rollout | undefined): Promise<string[] | undefined> {
+  if (!file) return undefined;
+  const prompts: string[] = [];
+  for await (const record of recordsOf(file.path)) {
+    const { type, message } = asFields(record.payload);
+    if (type === "user_message") prompts.push(asText(message));
+  }
+  return prompts;
 }

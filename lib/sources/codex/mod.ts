@@ -40,22 +40,34 @@ function logsIn(root: string, warn: Warn): Item[] {
     .filter(({ name }) => ROLLOUT.test(name));
 }
 
-async function discover(root: string, warn: Warn): Promise<Found<State>[]> {
+/** The files by segment. Codex moves files, so the archive can hold one in two places. */
+function rolloutsIn(root: string, warn: Warn): Map<string, Rollout> {
   const rollouts = new Map<string, Rollout>();
   for (const { name, path } of logsIn(root, warn)) {
     const [, thread, segment = thread] = ROLLOUT.exec(name)!;
-    const twin = rollouts.get(segment)?.path;
-    rollouts.set(segment, { thread, segment, path: twin ? lastChanged(twin, path) : path });
+    const paths = [...rollouts.get(segment)?.paths ?? [], path];
+    rollouts.set(segment, { thread, segment, path: paths.reduce(lastChanged), paths });
   }
-  const titles = rollouts.size > 0 ? await readTitles(root, warn) : undefined;
+  return rollouts;
+}
+
+async function discover(root: string, warn: Warn, archive?: string): Promise<Found<State>[]> {
+  const present = rolloutsIn(root, warn);
+  if (present.size === 0) return [];
+  const rollouts = new Map([...archive ? rolloutsIn(archive, warn) : [], ...present]);
+  const titles = await readTitles(root, warn);
   // Names carry local time, which can run backwards. Segment ids begin with UTC time.
   const age = ({ thread, segment }: Rollout): string => segment === thread ? "" : segment;
   const ordered = [...rollouts.values()].sort((a, b) => compare(age(a), age(b)));
-  return [...Map.groupBy(ordered, ({ thread }) => thread)].map(([id, own]) => ({
+  const threads = [...Map.groupBy(ordered, ({ thread }) => thread)];
+  return threads.filter(([, own]) => own.some(({ segment }) => present.has(segment))).map((
+    [id, own],
+  ) => ({
     source: codex,
     id,
     files: own.map(({ path }) => path),
-    facts: titles?.has(id) ? { details: { name: titles.get(id) } } : undefined,
+    twins: own.flatMap(({ path, paths }) => paths.filter((twin) => twin !== path)),
+    facts: titles.has(id) ? { details: { name: titles.get(id) } } : undefined,
     begin: async () => begin(await traceHistory(own, rollouts)),
   }));
 }
