@@ -5,6 +5,7 @@
 import { hashBytes, hashText } from "../base/hash.ts";
 import { fromBytes, joinBytes, toBytes } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
+import { readAt, withFile } from "../disk/read.ts";
 
 /** Raise this whenever a decoder or a cached view would make something else of the same log. */
 const FOLDS = 1;
@@ -31,24 +32,22 @@ const DOUBLE = 8;
 export class Shard {
   changed = false;
   #table: Float64Array = new Float64Array();
-  #values: Uint8Array = new Uint8Array();
+  #values: Uint8Array | undefined;
+  readonly #path: string;
   /** A number is the row of a value that is still as the file has it. */
   readonly #entries = new Map<number, number | Stored>();
   readonly #parsed = new Map<number, Stored>();
 
   /** A file that is missing, damaged or of another release counts as empty. */
   constructor(path: string) {
-    try {
-      const { buffer } = Deno.readFileSync(path);
-      const head = new Float64Array(buffer, 0, HEAD);
-      const table = new Float64Array(buffer, HEAD * DOUBLE, head[HEAD_COUNT] * ROW);
-      if (head[HEAD_EDITION] !== EDITION || head[HEAD_HASH] !== hashBytes(bytesOf(table))) return;
-      this.#table = table;
-      this.#values = new Uint8Array(buffer, (HEAD + table.length) * DOUBLE);
-      for (let row = 0; row < table.length; row += ROW) this.#entries.set(table[row + KEY], row);
-    } catch {
-      // Its logs are folded again.
-    }
+    this.#path = path;
+    const head = new Float64Array(HEAD);
+    bytesOf(head).set(this.#read(0, HEAD * DOUBLE));
+    if (head[HEAD_EDITION] !== EDITION) return;
+    const bytes = this.#read(HEAD * DOUBLE, head[HEAD_COUNT] * ROW * DOUBLE);
+    if (head[HEAD_HASH] !== hashBytes(bytes)) return;
+    const table = this.#table = new Float64Array(bytes.buffer);
+    for (let row = 0; row < table.length; row += ROW) this.#entries.set(table[row + KEY], row);
   }
 
   keys(): number[] {
@@ -81,16 +80,32 @@ export class Shard {
       const { bytes, jsonBytes, hash } = typeof entry === "number"
         ? this.#packedAt(entry)
         : pack(entry);
+      // A value that was cut short would put all after it out of line.
+      if (bytes.length % DOUBLE !== 0) continue;
       const { stamp, time } = this.labelOf(key)!;
       table.set([key, stamp, time, start, jsonBytes, bytes.length, hash], values.length * ROW);
       values.push(bytes);
       start += bytes.length;
     }
-    const head = Float64Array.of(EDITION, values.length, hashBytes(bytesOf(table)));
-    return joinBytes([bytesOf(head), bytesOf(table)].concat(values));
+    const rows = bytesOf(table.subarray(0, values.length * ROW));
+    const head = Float64Array.of(EDITION, values.length, hashBytes(rows));
+    return joinBytes([bytesOf(head), rows].concat(values));
   }
 
+  #read(offset: number, length: number): Uint8Array {
+    try {
+      return withFile(
+        this.#path,
+        (file) => readAt(file, offset, Math.min(length, file.statSync().size - offset)),
+      );
+    } catch {
+      return new Uint8Array();
+    }
+  }
+
+  /** If the file has been replaced since its table was read, these bytes fail their hash. */
   #packedAt(row: number): Packed {
+    this.#values ??= this.#read((HEAD + this.#table.length) * DOUBLE, Infinity);
     const start = this.#table[row + START];
     const bytes = this.#values.subarray(start, start + this.#table[row + ALL_BYTES]);
     return { bytes, jsonBytes: this.#table[row + JSON_BYTES], hash: this.#table[row + HASH] };

@@ -1,7 +1,7 @@
 ;; The two loops that touch every byte of a large scan. `deno task kernel` rebuilds
 ;; kernel_bytes.ts from this file; kernel.ts lays out the memory and explains the results.
 ;;
-;; Input ends in a line feed and is followed by at least 32 bytes that may be read.
+;; Lines end in a line feed, and all input is followed by at least 512 bytes that may be read.
 ;; A function that finds something it does not expect returns 0, which is no valid address.
 (module
   (memory (export "memory") 1)
@@ -232,7 +232,7 @@
   (func (export "holds")
     (param $at i32) (param $end i32) (param $needle i32) (param $length i32) (param $fold i32)
     (param $marks i32) (result i32)
-    (local $folds v128) (local $first v128) (local $last v128) (local $here v128)
+    (local $folds v128) (local $first v128) (local $last v128) (local $here v128) (local $next v128)
     (local $span i32) (local $hits i32) (local $hit i32) (local $index i32)
     (local.set $span (i32.sub (local.get $length) (i32.const 1)))
     (local.set $folds (i8x16.splat (local.get $fold)))
@@ -240,19 +240,21 @@
     (local.set $last (v128.load8_splat (i32.add (local.get $needle) (local.get $span))))
     (loop $window
       (if (i32.ge_u (local.get $at) (local.get $end)) (then (return (i32.const 0))))
+      ;; Loading the farther bytes first saves the nearer ones their bounds check.
+      (local.set $next (v128.load offset=1 (local.get $at)))
       (local.set $here (v128.load (local.get $at)))
       ;; Only places that have \u, or both ends of the needle, are looked at further.
       (local.set $hits (i8x16.bitmask (v128.or
         (v128.and
           (i8x16.eq (local.get $here) (i8x16.splat (i32.const 0x5c)))
-          (i8x16.eq (v128.load offset=1 (local.get $at)) (i8x16.splat (i32.const 0x75))))
+          (i8x16.eq (local.get $next) (i8x16.splat (i32.const 0x75))))
         (v128.and
           (i8x16.eq (local.get $first) (v128.or (local.get $folds) (local.get $here)))
           (i8x16.eq (local.get $last)
             (v128.or (local.get $folds) (v128.load (i32.add (local.get $at) (local.get $span)))))))))
       (local.set $at (i32.add (local.get $at) (i32.const 16)))
+      (br_if $window (i32.eqz (local.get $hits)))
       (loop $each
-        (br_if $window (i32.eqz (local.get $hits)))
         (local.set $hit
           (i32.add (i32.sub (local.get $at) (i32.const 16)) (i32.ctz (local.get $hits))))
         (local.set $hits (i32.and (local.get $hits) (i32.sub (local.get $hits) (i32.const 1))))
@@ -268,5 +270,6 @@
           (local.set $index (i32.sub (local.get $index) (i32.const 1)))
           (br_if $byte (i32.eq (i32.load8_u (i32.add (local.get $needle) (local.get $index)))
             (i32.or (local.get $fold) (i32.load8_u (i32.add (local.get $hit) (local.get $index)))))))
-        (br $each)))
+        (br_if $each (local.get $hits)))
+      (br $window))
     (unreachable)))

@@ -69,7 +69,7 @@ export function readAt(file: Deno.FsFile, offset: number, length: number): Uint8
   const bytes = new Uint8Array(length);
   file.seekSync(offset, Deno.SeekMode.Start);
   let filled = 0;
-  while (filled < length) {
+  while (filled < bytes.length) {
     const count = file.readSync(bytes.subarray(filled));
     if (count === null) break;
     filled += count;

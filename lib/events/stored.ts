@@ -86,7 +86,9 @@ const FIELDS: Record<StoredEvent["type"], Record<string, Test>> = {
 };
 
 const TESTS = new Map(
-  Object.entries(FIELDS).map(([type, fields]) => [type, Object.entries(fields)]),
+  Object.entries(FIELDS).map((
+    [type, fields],
+  ) => [type, Object.entries(fields).map(([name, test]) => ({ name, test }))]),
 );
 
 export function isKnownType(type: unknown): boolean {
@@ -99,7 +101,7 @@ export function flawIn(record: Fields): string | undefined {
   if (!text(type) || !amount(seq) || !(active === null || text(active))) {
     return 'the line is no event: it lacks "type", "seq" or "active"';
   }
-  for (const [name, test] of TESTS.get(type as string) ?? []) {
+  for (const { name, test } of TESTS.get(type as string) ?? []) {
     if (test(record[name])) continue;
     const depth = isTooDeep(record[name]) ? `, nested over ${MAX_JSON_DEPTH} deep` : "";
     return `the ${type} event has a bad "${name}"${depth}`;

@@ -132,7 +132,7 @@ export class Tree {
     this.#noteHolding(event);
     const isNext = event.parent === undefined || event.parent === this.active?.id;
     const parent = isNext ? this.active : this.find(event.parent!);
-    this.active = this.#insert(event, parent === undefined ? this.active : parent);
+    this.active = this.#insert(event, parent === undefined ? this.active : parent, !!twin);
     if (twin && event.id) return `the id ${quote(event.id)} is used twice`;
     if (parent === undefined) return `the parent ${quote(event.parent)} is not in the log`;
   }
@@ -142,14 +142,18 @@ export class Tree {
     // A result stays with its call.
     while (kept?.role === "tool_result" && kept.parent !== null) kept = this.parentOf(kept);
     const last = kept ? this.parentOf(kept) : this.active;
-    const node = this.#insert({
-      type: "message",
-      id,
-      time,
-      role: "assistant",
-      content: textBlocks(summary),
-      compacted_count: Math.max(1, this.path(last).length),
-    }, last);
+    const node = this.#insert(
+      {
+        type: "message",
+        id,
+        time,
+        role: "assistant",
+        content: textBlocks(summary),
+        compacted_count: Math.max(1, this.path(last).length),
+      },
+      last,
+      this.#byId.has(id),
+    );
     if (kept) kept.parent = node.id;
     else this.active = node;
     if (!local) return;
@@ -163,8 +167,8 @@ export class Tree {
     this.#holdingAt.set(id, this.#holding);
   }
 
-  #insert(event: EventOf<"message">, parent: Node | null): Node {
-    const reused = !event.id || this.#byId.has(event.id);
+  #insert(event: EventOf<"message">, parent: Node | null, isTaken: boolean): Node {
+    const reused = !event.id || isTaken;
     const node: Node = {
       id: reused ? this.#spareId(event.id) : event.id,
       parent: parent ? parent.id : null,

@@ -5,7 +5,7 @@ import { MAX_NEEDLE_BYTES, mayHold } from "../disk/kernel.ts";
 
 export interface Pattern {
   regex: RegExp;
-  /** False only if no string in these lines of JSON can match. Absent where that cannot be told. */
+  /** False only if no match can lie within this stretch of JSON. Absent where that cannot be told. */
   mayMatch?: (lines: Uint8Array) => boolean;
 }
 

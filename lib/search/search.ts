@@ -6,7 +6,7 @@ import { type Entry, findEntries, logsOf } from "../catalog/entries.ts";
 import { sizeOf, skip } from "../catalog/fold.ts";
 import { damageIn, readOn } from "../catalog/reading.ts";
 import type { Store } from "../catalog/store.ts";
-import { blocksOf } from "../disk/lines.ts";
+import { MAX_NEEDLE_BYTES } from "../disk/kernel.ts";
 import { textOf } from "../disk/read.ts";
 import { type Role, ROLES } from "../events/types.ts";
 import { overviews } from "../progress/overview.ts";
@@ -73,7 +73,7 @@ export async function search(
     const onRead = (bytes: number): void =>
       store.progress(done + Math.min(size, read += bytes), total);
     try {
-      const reading = await mayHold(found, pattern, onRead) &&
+      const reading = (size === 0 || await mayHold(found, pattern, onRead)) &&
         await readOn(found, view, undefined, { whole: pattern.mayMatch ?? (() => true), onRead });
       if (!reading) continue;
       damageIn(reading).forEach(store.warn);
@@ -105,11 +105,20 @@ async function mayHold(
   { mayMatch }: Pattern,
   onRead: (bytes: number) => void,
 ): Promise<boolean> {
-  if (!mayMatch || sizeOr0(found) === 0) return true;
+  if (!mayMatch) return true;
+  const room = new Uint8Array(2 * MAX_NEEDLE_BYTES);
   for (const path of found.files) {
-    for await (const { kind, bytes, length } of blocksOf(textOf(path))) {
-      if (kind === "overlong" || mayMatch(bytes)) return true;
-      onRead(length);
+    // The end of one piece and the start of the next, for a match that lies across the two.
+    let carried = 0;
+    for await (const bytes of textOf(path)) {
+      const start = bytes.subarray(0, MAX_NEEDLE_BYTES);
+      room.set(start, carried);
+      const seam = room.subarray(0, carried + start.length);
+      if (mayMatch(seam) || mayMatch(bytes)) return true;
+      const end = (bytes.length > start.length ? bytes : seam).subarray(-MAX_NEEDLE_BYTES);
+      room.set(end);
+      carried = end.length;
+      onRead(bytes.length);
     }
   }
   return false;
