@@ -31,6 +31,8 @@ export interface ReadOptions {
 
 // Below this, starting the kernel costs more than it saves.
 const PROJECT_FROM_BYTES = 16_384;
+// A string much longer than this is left for a full collection to free.
+const PIECE_BYTES = 49_152;
 const OVERLONG = `the line is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`;
 const MAX_DOCUMENT_BYTES = 4 * MAX_EVENT_BYTES;
 
@@ -64,6 +66,13 @@ export async function readRecords(
 }
 
 function readWhole(bytes: Uint8Array, position: Position, sink: RecordSink): void {
+  for (let start = 0, end; start < bytes.length; start = end) {
+    end = bytes.indexOf(LF, Math.min(start + PIECE_BYTES, bytes.length - 1)) + 1;
+    readPiece(bytes.subarray(start, end), position.offset + start, position, sink);
+  }
+}
+
+function readPiece(bytes: Uint8Array, offset: number, position: Position, sink: RecordSink): void {
   const text = fromBytes(bytes);
   const parse: (line: string) => unknown = needsCare(text) ? parseJson : JSON.parse;
   // Offsets are only needed for damage, so they are caught up with only then.
@@ -83,7 +92,7 @@ function readWhole(bytes: Uint8Array, position: Position, sink: RecordSink): voi
         at = bytes.indexOf(LF, at) + 1;
       }
       known = { line: position.line, at };
-      readDoubtful(line, position.offset + at, sink);
+      readDoubtful(line, offset + at, sink);
     }
     position.line++;
   }
