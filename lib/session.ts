@@ -201,7 +201,7 @@ export class Session {
     return iterate(this.#handle);
   }
 
-  /** Saves a transcript in the project's `.agents` and gives its path, or throws `NoProjectError`. */
+  /** Saves a transcript in the project and gives its path, or throws `NoProjectError`. */
   async saveTranscript(options: { agentsDir?: string } = {}): Promise<string> {
     return (await import("./transcripts/save.ts")).saveSessionTranscript(
       this.#handle,

@@ -5,7 +5,7 @@ import { sameFolderAs } from "../base/host.ts";
 import { clip, quote, sanitize } from "../base/text.ts";
 import type { Store } from "../catalog/store.ts";
 import { overviewOf } from "../progress/overview.ts";
-import { search } from "../search/search.ts";
+import { search, type SearchHit } from "../search/search.ts";
 import { locate } from "../sessions/locate.ts";
 import { treeOf } from "../sessions/nodes.ts";
 import { markdownOfTurns } from "../transcripts/markdown.ts";
@@ -49,16 +49,10 @@ export function recallTools(store: Store, { allProjects }: ToolsetOptions): Defi
           { ignoreCase: true, cwd: project, limit: end + 1 },
           clean,
         );
-        const page = hits.slice(offset, end).map(({ source, session, node, role, time, snippet }) =>
-          `session ${source}:${session}, node ${clip(node ?? "none", 64)}, ${role}, ${
-            time ?? "undated"
-          }\n${snippet}`
-        );
+        const page = hits.slice(offset, end).map(describeHit);
         if (page.length === 0) return `No ${offset > 0 ? "more " : ""}matches in ${scope}.`;
-        return [
-          ...page,
-          ...hits.length > end ? [`There is more: call again with offset ${end}.`] : [],
-        ].join("\n\n");
+        if (hits.length > end) page.push(`There is more: call again with offset ${end}.`);
+        return page.join("\n\n");
       },
     }),
     defineTool({
@@ -94,6 +88,11 @@ export function recallTools(store: Store, { allProjects }: ToolsetOptions): Defi
       },
     }),
   ];
+}
+
+function describeHit({ source, session, node, role, time, snippet }: SearchHit): string {
+  const place = `session ${source}:${session}, node ${clip(node ?? "none", 64)}`;
+  return `${place}, ${role}, ${time ?? "undated"}\n${snippet}`;
 }
 
 function pageOf(pieces: Iterable<string>, offset: number): string {

@@ -67,7 +67,7 @@ export function reviewTools(
       description:
         "Hand the finished plan to the user for review. Then call wait_for_user for the verdict.",
       input: {},
-      // A host in plan mode offers only read-only tools, and this one changes nothing of the user's.
+      // A host in plan mode offers only read-only tools. This changes nothing of the user's.
       readOnly: true,
       async run(_, call) {
         const handle = await open(call);

@@ -17,7 +17,7 @@ export type RunOptions = NewSession & {
   onStart?: (kill: (signal: Deno.Signal) => void) => void;
 };
 
-/** How a command ended. Like a shell's, `code` is 127 if it was not found, and 128 plus a signal. */
+/** How a command ended. As in a shell, `code` is 127 if it is missing, or 128 plus a signal. */
 export type RunResult = { session: string; code: number };
 
 const CANCELS: readonly (Deno.Signal | null)[] = ["SIGINT", "SIGTERM", "SIGHUP"];
@@ -74,9 +74,8 @@ export async function run(
     reason = status.signal ?? `exit code ${code}`;
   } catch (error) {
     code = error instanceof Deno.errors.NotFound ? 127 : 126;
-    reason = `cannot run ${quote(program)}: ${
-      code === 127 ? "there is no such command" : causeOf(error)
-    }`;
+    const cause = code === 127 ? "there is no such command" : causeOf(error);
+    reason = `cannot run ${quote(program)}: ${cause}`;
     store.warn({ path: handle.journal.path, message: reason });
   }
   const as = CANCELS.includes(sent) || CANCEL_CODES.includes(code)

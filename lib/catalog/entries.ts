@@ -130,11 +130,8 @@ export async function findEntry(
   if (matches.length === 1) return entry;
   const names = matches.slice(0, 4).map(({ source, id }) => `${source}:${id}`).join(", ");
   const advice = entry.id === name.id ? "name its source" : "give more of the id";
-  throw new InputError(
-    `Cannot find session ${
-      quote(name.id)
-    }: it matches ${matches.length} sessions (${names}), so ${advice}`,
-  );
+  const cause = `it matches ${matches.length} sessions (${names})`;
+  throw new InputError(`Cannot find session ${quote(name.id)}: ${cause}, so ${advice}`);
 }
 
 /** A disk that ignores case would also open the log of `Abc` as that of `abc`. */

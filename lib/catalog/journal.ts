@@ -17,7 +17,7 @@ import { unreadable } from "./fold.ts";
 import { damageIn, type Reading, readOn, type View } from "./reading.ts";
 import type { Store } from "./store.ts";
 
-/** An event before it has its place in a log. A message with no parent goes under the active node. */
+/** An event before it has its place in a log. A message goes under the active node. */
 export type Draft = StoredEvent & { time?: string; key?: string };
 
 /** What the last event says, which is all that an append needs. */
@@ -76,11 +76,8 @@ export class Journal {
       const advice = rival.id === id
         ? "reopen that one with --resume"
         : "spell it as that one does";
-      throw new ConflictError(
-        `Cannot create session ${quote(id)}: ${
-          quote(rival.id)
-        } exists; choose another id, or ${advice}`,
-      );
+      const cause = `${quote(rival.id)} exists; choose another id, or ${advice}`;
+      throw new ConflictError(`Cannot create session ${quote(id)}: ${cause}`);
     }
     const source = about === OWN ? undefined : about;
     const plan_file = namesakes.length > 0

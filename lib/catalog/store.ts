@@ -15,7 +15,7 @@ import { Cache } from "./cache.ts";
 export type LogbookOptions = {
   /** The store. By default `$LOGBOOK_DIR`, else `logbook` in the user's data folder. */
   dir?: string;
-  /** Reads only these sources, each `KIND` or `KIND=ROOT`. By default all, at their usual places. */
+  /** Reads only these sources, each `KIND` or `KIND=ROOT`. By default, all of them. */
   from?: readonly string[];
   /** Turned off, writes still survive a killed process but may not survive lost power. */
   sync?: boolean;
@@ -73,11 +73,8 @@ export class Store implements Host {
     // A shell does not expand the tilde in `KIND=~/path`.
     const path = resolve(this.cwd, root.replace(/^~(?=\/|$)/, this.env.HOME ?? "~"));
     if (root !== "" && existsSync(path, { isDirectory: true })) return { source, root: path };
-    throw new NotFoundError(
-      `Cannot read ${source.kind} from ${
-        quote(root)
-      }: that folder does not exist, so check the path`,
-    );
+    const cause = "that folder does not exist, so check the path";
+    throw new NotFoundError(`Cannot read ${source.kind} from ${quote(root)}: ${cause}`);
   }
 
   get readsOtherStore(): boolean {

@@ -22,9 +22,9 @@ function bash(commands: readonly Command[]): string {
   // The longest names come first, or "inbox" would take the words of "inbox dismiss".
   const longestFirst = commands.toSorted((a, b) => b.name.length - a.name.length);
   const values = longestFirst.flatMap((command) =>
-    Object.entries(flagsOf(command)).filter(([, { choices }]) => choices).map((
-      [name, { choices }],
-    ) => `    "${command.name} "*"--${name} ") words="${choices!.join(" ")}" ;;`)
+    Object.entries(flagsOf(command)).flatMap(([name, { choices }]) =>
+      choices ? `    "${command.name} "*"--${name} ") words="${choices.join(" ")}" ;;` : []
+    )
   );
   const flags = longestFirst.map((command) => {
     const names = Object.keys(flagsOf(command)).map((name) => `--${name}`);

@@ -54,7 +54,6 @@ export function homely(path: string): string {
 
 /** A fault and where it is, in the form that editors can jump to. */
 export function place({ path, line, offset, message }: Warning): string {
-  return `${path}${line ? `:${line}` : ""}: ${message}${
-    offset === undefined ? "" : ` (at byte ${offset})`
-  }`;
+  const byte = offset === undefined ? "" : ` (at byte ${offset})`;
+  return `${path}${line ? `:${line}` : ""}: ${message}${byte}`;
 }

@@ -11,13 +11,9 @@ const NAMES =
 
 /** The help for all commands, or for those that begin with the word `group`. */
 export function overviewHelp(sections: Record<string, readonly Command[]>, group?: string): Line[] {
+  const isListed = ({ name }: Command): boolean => !group || name.split(" ")[0] === group;
   const listed = Object.entries(sections).flatMap(([title, commands]) =>
-    section(
-      title,
-      commands.filter(({ name }) => !group || name.split(" ")[0] === group).map((
-        { name, summary },
-      ) => [name, summary]),
-    )
+    section(title, commands.filter(isListed).map(({ name, summary }) => [name, summary]))
   );
   return [
     "logbook: the session store for AI agents",

@@ -20,7 +20,10 @@ export async function main(argv: readonly string[]): Promise<number> {
   try {
     if (!command) return withoutCommand(words, rest);
     const { args, flags } = parseCall(command, rest);
-    if (flags.on("help")) return stdout.lines(commandHelp(command)), 0;
+    if (flags.on("help")) {
+      stdout.lines(commandHelp(command));
+      return 0;
+    }
     let logbook: Logbook | undefined;
     const options = {
       dir: flags.text("dir"),
@@ -51,7 +54,10 @@ function withoutCommand(words: string[], rest: string[]): number {
     name: words.join(" "),
     flags: { version: { short: "V", help: "" } },
   }, rest);
-  if (flags.on("version")) return stdout.line(`logbook ${VERSION}`), 0;
+  if (flags.on("version")) {
+    stdout.line(`logbook ${VERSION}`);
+    return 0;
+  }
   const wasAsked = flags.on("help") || !isGroup;
   (wasAsked ? stdout : stderr).lines(overviewHelp(SECTIONS, words[0]));
   return wasAsked ? 0 : EXIT.usage;

@@ -1,4 +1,4 @@
-/** The one caller of `parseArgs`, which guesses wherever it is not told. So it is told everything. */
+/** The one caller of `parseArgs`, which guesses where it is not told. So it is told all. */
 import { parseArgs } from "@std/cli";
 import { InputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";

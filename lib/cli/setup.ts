@@ -41,9 +41,10 @@ export function setupFor(tool: string, logbook: Logbook): Step[] {
       ];
     }
     case "codex": {
-      const text = `[mcp_servers.logbook]\ncommand = ${JSON.stringify(command)}\nargs = ${
-        JSON.stringify(server.args)
-      }`;
+      const keys = Object.entries(server).map(([key, value]) =>
+        `${key} = ${JSON.stringify(value)}`
+      );
+      const text = ["[mcp_servers.logbook]", ...keys].join("\n");
       return [{ where: "Add to ~/.codex/config.toml", text }];
     }
     case "pi":
@@ -65,10 +66,7 @@ export function setupFor(tool: string, logbook: Logbook): Step[] {
 }
 
 export function setupLines(steps: readonly Step[]): Line[] {
-  return steps.flatMap((
-    { where, text },
-    at,
-  ) => [...at > 0 ? [""] : [], styled("dim", `# ${where}:`), text]);
+  return steps.flatMap(({ where, text }) => ["", styled("dim", `# ${where}:`), text]).slice(1);
 }
 
 /** A root that does not exist would be an error, so such a tool is left to its usual place. */

@@ -16,7 +16,7 @@ const NARROW = /^[ -~\u00a1-\u00ac\u00ae-\u02ff…─-▏·]*$/;
 
 let stringWidth: ((text: string) => number) | undefined;
 
-/** Call before measuring these texts. The library is slow to load, and most text does not need it. */
+/** Call before measuring texts. The library is slow to load, and most text does not need it. */
 export async function prepareToMeasure(texts: readonly string[]): Promise<void> {
   if (stringWidth || texts.every((text) => NARROW.test(text))) return;
   stringWidth = (await import("string-width")).default;
@@ -74,18 +74,15 @@ export async function table(
   });
 }
 
-/** Leaves spare columns out until the rest can fit, then cuts the widest of those that may shrink. */
+/** Leaves spare columns out until the rest can fit, then cuts the widest that may shrink. */
 function share(columns: readonly Column[], natural: readonly number[], room: number): number[] {
   const widths = [...natural];
   const least = (at: number): number => Math.min(widths[at], columns[at].shrinksTo ?? Infinity);
   const span = (width: (at: number) => number): number =>
     widths.reduce((sum, own, at) => own > 0 ? sum + width(at) + GAP : sum, -GAP);
   const places = [...columns.keys()];
-  for (
-    const at of places.filter((at) => columns[at].spare).sort((a, b) =>
-      columns[b].spare! - columns[a].spare!
-    )
-  ) {
+  const spares = places.filter((at) => columns[at].spare);
+  for (const at of spares.sort((a, b) => columns[b].spare! - columns[a].spare!)) {
     if (span(least) > room) widths[at] = 0;
   }
   for (let excess = span((at) => widths[at]) - room; excess > 0; excess--) {
@@ -100,7 +97,6 @@ function share(columns: readonly Column[], natural: readonly number[], room: num
 export function fields(pairs: readonly [name: string, value: string | number | null][]): Line[] {
   const shown = pairs.filter(([, value]) => value !== null && value !== "");
   const width = Math.max(...shown.map(([name]) => name.length));
-  return shown.map((
-    [name, value],
-  ) => [styled("dim", name.padEnd(width + GAP)), oneLine(`${value}`)]);
+  const label = (name: string): Span => styled("dim", name.padEnd(width + GAP));
+  return shown.map(([name, value]) => [label(name), oneLine(`${value}`)]);
 }

@@ -1,5 +1,5 @@
 import { asFields, asText, isFields, leavesOf } from "../base/json.ts";
-import { firstLine } from "../base/text.ts";
+import { firstLine, grouped } from "../base/text.ts";
 import type { Block, Usage } from "./types.ts";
 
 export type ToolUse = Extract<Block, { type: "tool_use" }>;
@@ -58,6 +58,11 @@ export function noUsage(): Usage {
 
 export function hasTokens(usage: Usage | null | undefined): usage is Usage {
   return !!usage && usage.input + usage.output + usage.cache_read + usage.cache_write > 0;
+}
+
+export function describeTokens({ input, output, cache_read, cache_write }: Usage): string {
+  const cached = `${grouped(cache_read)} cache read, ${grouped(cache_write)} cache write`;
+  return `${grouped(input)} in, ${grouped(output)} out, ${cached}`;
 }
 
 export function sumUsage(a: Usage | null, b: Usage): Usage {

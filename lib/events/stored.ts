@@ -86,9 +86,10 @@ const FIELDS: Record<StoredEvent["type"], Record<string, Test>> = {
 };
 
 const TESTS = new Map(
-  Object.entries(FIELDS).map((
-    [type, fields],
-  ) => [type, Object.entries(fields).map(([name, test]) => ({ name, test }))]),
+  Object.entries(FIELDS).map(([type, fields]) => [
+    type,
+    Object.entries(fields).map(([name, test]) => ({ name, test })),
+  ]),
 );
 
 export function isKnownType(type: unknown): boolean {

@@ -148,7 +148,7 @@ export type StoredEvent =
 
 /** What only decoders emit, to say what other tools' logs say. */
 export type DecodedEvent =
-  /** A record that is no message but can be a parent. It stands for `parent`, else the active node. */
+  /** No message, but it can be a parent. It stands for `parent`, else the active node. */
   | { type: "link"; id: string; parent?: string | null }
   /** The model no longer sees this node. */
   | { type: "hidden"; node: string }

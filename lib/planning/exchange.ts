@@ -75,7 +75,7 @@ export const EXCHANGE: View<Exchange> = {
       default:
         return;
     }
-    // A new question reopens a finished session. Other tools keep the status apart, and theirs is final.
+    // A new question reopens a finished session. Other tools' own status is final.
     const isFinished = !["active", "waiting_for_input", undefined].includes(exchange.status);
     if (isFinished && !(event.type === "question" && event.seq)) return;
     exchange.status = openIn(exchange).length > 0 ? "waiting_for_input" : "active";

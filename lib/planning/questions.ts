@@ -36,13 +36,13 @@ export async function ask(
       ? [...questions.values()].findLast(isPending)
       : undefined;
     if (earlier && earlier.text.trim() !== text.trim()) {
-      throw new ConflictError(
-        `Cannot ask ${quote(id)}: that id belongs to the question ${
-          quote(earlier.text)
-        }, so choose another`,
-      );
+      const cause = `that id belongs to the question ${quote(earlier.text)}`;
+      throw new ConflictError(`Cannot ask ${quote(id)}: ${cause}, so choose another`);
     }
-    if (earlier) return write([]), earlier.id;
+    if (earlier) {
+      write([]);
+      return earlier.id;
+    }
     let number = 1;
     while (questions.has(`q${number}`)) number++;
     write([{ type: "question", id: id ??= `q${number}`, text }]);

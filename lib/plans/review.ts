@@ -12,7 +12,7 @@ import { catchUp, type Current, currentPlan } from "./current.ts";
 import { checkSize, PlanNotFoundError } from "./files.ts";
 import { nextRevision, PLAN } from "./revisions.ts";
 
-/** Locks a session, which is created if it does not exist, catches its plan up, and gives it as `work` left it. */
+/** Locks a session, new or not, catches its plan up, and gives the plan as `work` left it. */
 export async function withPlan(
   handle: Handle,
   work: (plan: Current, writer: Writer) => void | Promise<void>,
@@ -116,11 +116,8 @@ export async function giveVerdict(
       refuse(`it is at revision ${revision}, not ${wanted}; ${changed}`);
     }
     if (state === "draft") {
-      refuse(
-        `revision ${revision} is a draft; ${
-          plan.contested ? `${changed}, and ` : ""
-        }\`logbook plan ready\` opens its review`,
-      );
+      const first = plan.contested ? `${changed}, and ` : "";
+      refuse(`revision ${revision} is a draft; ${first}\`logbook plan ready\` opens its review`);
     }
     if (state !== "ready") {
       refuse(`revision ${revision} is ${state} already, and a new text needs a new review`);

@@ -60,11 +60,8 @@ export function whereToReply(entry: Entry): string {
 
 export async function dismiss(handle: Handle): Promise<void> {
   if ((await overviewOf(handle)).needs.length === 0) {
-    throw new NotFoundError(
-      `Cannot dismiss session ${
-        quote(handle.entry.id)
-      }: it has nothing open; see \`logbook inbox\``,
-    );
+    const cause = "it has nothing open; see `logbook inbox`";
+    throw new NotFoundError(`Cannot dismiss session ${quote(handle.entry.id)}: ${cause}`);
   }
   await handle.annotate(({ write }) => write([{ type: "dismissed" }]));
 }

@@ -60,9 +60,6 @@ export function withDotFixed(store: Store, all: Overview[], names: readonly stri
 export function requireNames(store: Store, all: Overview[], names: readonly string[] = []): void {
   const unknown = names.find((name) => name !== "all" && meantBy(store, all, name).length === 0);
   if (unknown === undefined) return;
-  throw new NotFoundError(
-    `Cannot find an agent or session ${
-      quote(unknown)
-    }: \`logbook status --all\` shows what there is`,
-  );
+  const advice = "`logbook status --all` shows what there is";
+  throw new NotFoundError(`Cannot find an agent or session ${quote(unknown)}: ${advice}`);
 }

@@ -1,11 +1,11 @@
-/** What a search looks for: in decoded text exactly, and in raw JSON roughly but never too little. */
+/** What a search looks for: in decoded text exactly, and in raw JSON generously. */
 import { causeOf, InputError } from "../base/errors.ts";
 import { quote, toBytes } from "../base/text.ts";
 import { MAX_NEEDLE_BYTES, mayHold } from "../disk/kernel.ts";
 
 export interface Pattern {
   regex: RegExp;
-  /** False only if no match can lie within this stretch of JSON. Absent where that cannot be told. */
+  /** False only if no match can lie within this stretch of JSON. Absent if that cannot be told. */
   mayMatch?: (lines: Uint8Array) => boolean;
 }
 

@@ -69,11 +69,8 @@ export async function createSession(
     if (processes.length === 0 || !isInside) {
       for (const process of processes) {
         if (!await isAlive(process)) continue;
-        throw new ConflictError(
-          `Cannot resume session ${
-            quote(id)
-          }: its process ${process.pid} still runs, so end that first`,
-        );
+        const cause = `its process ${process.pid} still runs, so end that first`;
+        throw new ConflictError(`Cannot resume session ${quote(id)}: ${cause}`);
       }
       if (processes.length > 0) reopening.push({ type: "process", process: null });
       reopening.push({ type: "resumed" });

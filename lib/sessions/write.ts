@@ -29,11 +29,8 @@ export function repeatOf(
 ): Keyed | undefined {
   const earlier = key === undefined ? undefined : keys?.get(key);
   if (!earlier || earlier.kind === kind) return earlier;
-  throw new ConflictError(
-    `Cannot use the key ${
-      quote(key)
-    }: it belongs to another kind of write (${earlier.kind}), so choose another`,
-  );
+  const cause = `it belongs to another kind of write (${earlier.kind})`;
+  throw new ConflictError(`Cannot use the key ${quote(key)}: ${cause}, so choose another`);
 }
 
 const NODE_IDS: View<string[]> = {

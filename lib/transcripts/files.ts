@@ -52,12 +52,8 @@ export function findAgentsDir(cwd: string, env: Env = Deno.env.toObject()): stri
     if (existsSync(join(folder, ".agents"), { isDirectory: true })) return join(folder, ".agents");
     if (existsSync(join(folder, ".git")) || realPath(folder) === home) break;
   }
-  throw new NoProjectError(
-    `no project directory: ${
-      cwd ? `${cwd} has no .agents folder` : "the session has no directory"
-    }, ` +
-      "so create one or give --agents-dir",
-  );
+  const cause = cwd ? `${cwd} has no .agents folder` : "the session has no directory";
+  throw new NoProjectError(`no project directory: ${cause}, so create one or give --agents-dir`);
 }
 
 /**
@@ -104,11 +100,8 @@ function complete(
 ): Transcript {
   const check = <T>(name: string, value: T, fits: boolean): T => {
     if (fits) return value;
-    throw new InputError(
-      `Cannot save the transcript: its ${name} cannot be ${
-        typeof value === "number" ? value : quote(value)
-      }`,
-    );
+    const shown = typeof value === "number" ? value : quote(value);
+    throw new InputError(`Cannot save the transcript: its ${name} cannot be ${shown}`);
   };
   const time = (name: string, value: string): string =>
     check(name, value, RFC_3339.test(value) && !!spell(value));

@@ -33,18 +33,15 @@ export function* htmlOf({ title, facts, plan, questions, turns }: Page): Generat
 `;
   if (plan) {
     const verdicts = plan.verdicts.map(({ revision, state, comment }) =>
-      `<li>Revision ${revision} <span class="state ${state}">${state}</span> ${
-        escape(comment)
-      }</li>`
+      `<li>Revision ${revision} ${badge(state, state)} ${escape(comment)}</li>`
     );
     yield card("Plan", `${prose(plan.text)}<ol class="verdicts">${verdicts.join("")}</ol>`);
   }
   if (questions.length > 0) {
-    const pairs = questions.map(({ question, answer }) =>
-      `${prose(question)}<blockquote>${
-        answer === undefined ? "<em>No answer</em>" : prose(answer)
-      }</blockquote>`
-    );
+    const pairs = questions.map(({ question, answer }) => {
+      const reply = answer === undefined ? "<em>No answer</em>" : prose(answer);
+      return `${prose(question)}<blockquote>${reply}</blockquote>`;
+    });
     yield card("Questions", pairs.join(""));
   }
   for (const turn of turns) yield* htmlOfTurn(turn);
@@ -53,6 +50,10 @@ export function* htmlOf({ title, facts, plan, questions, turns }: Page): Generat
 
 function card(label: string, body: string): string {
   return `<section class="card"><h2 class="label">${label}</h2>${body}</section>\n`;
+}
+
+function badge(state: string, text: string): string {
+  return `<span class="state ${state}">${text}</span>`;
 }
 
 function prose(text: string): string {
@@ -76,7 +77,7 @@ function htmlOfPart(part: Part): string {
       const bodies = [part.input, part.output].map((text) =>
         text ? `<pre>\n${escape(text)}</pre>` : ""
       );
-      const state = part.failed ? ' <span class="state rejected">failed</span>' : "";
+      const state = part.failed ? ` ${badge("rejected", "failed")}` : "";
       const summary = `<summary><b>${escape(part.name)}</b>${state} ${escape(part.gist)}</summary>`;
       return `<details class="tool">${summary}${bodies.join("")}</details>`;
     }

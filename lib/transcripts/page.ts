@@ -1,8 +1,8 @@
 /** What an export shows, with every text cleaned once, before any format sees it. */
 import { asText } from "../base/json.ts";
-import { clip, firstLine, grouped, plural, sanitize } from "../base/text.ts";
+import { clip, firstLine, plural, sanitize } from "../base/text.ts";
 import type { Handle } from "../catalog/handle.ts";
-import { describeInput, gistOf, spokenText } from "../events/content.ts";
+import { describeInput, describeTokens, gistOf, spokenText } from "../events/content.ts";
 import type { Node } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
 import { showPlanning } from "../planning/planning.ts";
@@ -49,11 +49,10 @@ export async function pageOf(handle: Handle, mask: Clean): Promise<Page> {
   const title = clean(
     details.name || details.title || opening || await previewFor(handle.store, story.overview),
   );
+  const facts = factsOf(story).filter(([, value]) => value);
   return {
     title: clip(firstLine(title), 90) || entry.id,
-    facts: factsOf(story).filter(([, value]) => value).map((
-      [name, value],
-    ) => [name, firstLine(clean(value))]),
+    facts: facts.map(([name, value]) => [name, firstLine(clean(value))]),
     plan: await planOf(handle, clean),
     questions: await questionsOf(handle, clean),
     turns,
@@ -61,8 +60,6 @@ export async function pageOf(handle: Handle, mask: Clean): Promise<Page> {
 }
 
 function factsOf({ overview, model, turns, usage, unpriced }: Story): [string, string][] {
-  const tokens = `${grouped(usage.input)} in, ${grouped(usage.output)} out, ` +
-    `${grouped(usage.cache_read)} cache read, ${grouped(usage.cache_write)} cache write`;
   const cost = usage.cost_usd === undefined
     ? "unpriced"
     : `${unpriced ? "at least " : ""}$${usage.cost_usd.toFixed(usage.cost_usd < 1 ? 4 : 2)}`;
@@ -72,7 +69,7 @@ function factsOf({ overview, model, turns, usage, unpriced }: Story): [string, s
     ["Model", model],
     ["Directory", overview.details.cwd ?? ""],
     ["Started", clockOf(overview.summary.created)],
-    ["Tokens", turns > 0 ? tokens : ""],
+    ["Tokens", turns > 0 ? describeTokens(usage) : ""],
     ["Cost", turns > 0 || usage.cost_usd ? cost : ""],
   ];
 }
@@ -99,11 +96,8 @@ async function planOf(handle: Handle, clean: Clean): Promise<Page["plan"]> {
 
 async function questionsOf(handle: Handle, clean: Clean): Promise<Page["questions"]> {
   const { conversation } = await showPlanning(handle);
-  const answers = new Map(
-    conversation.filter(({ type }) => type === "user_response").map((
-      { id, text },
-    ) => [id, clean(text)]),
-  );
+  const responses = conversation.filter(({ type }) => type === "user_response");
+  const answers = new Map(responses.map(({ id, text }) => [id, clean(text)]));
   return conversation.filter(({ type }) => type === "user_prompt")
     .map(({ id, text }) => ({ question: clean(text), answer: answers.get(id) }));
 }

@@ -115,9 +115,8 @@ async function copy(
     const content = unpack ? contentOf(item.path) : rawChunks(item.path);
     const goesOn = yield* comparing(content, old ? contentOf(path) : []);
     if (goesOn || !old) return;
-    const version = `${formatUtc(old.modified).replace(/\W/g, "")}-${
-      trailerOf(path, old).checksum.toString(16)
-    }`;
+    const checksum = trailerOf(path, old).checksum.toString(16);
+    const version = `${formatUtc(old.modified).replace(/\W/g, "")}-${checksum}`;
     kept = store.path("archive", kind, REPLACED, version, name);
     await replaceFile(store.disk, kept, rawChunks(path), new Date(old.modified));
   }

@@ -48,11 +48,8 @@ export async function ownerAgain({ handle }: Owner): Promise<Owner> {
 export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]> {
   const failures = new Map<Found | undefined, unknown>();
   const onFailure = (found: Found, error: unknown): void => void failures.set(found, error);
-  const all = new Map(
-    (await overviews(store, entries, { dry: true, quiet: true, onFailure })).map((
-      one,
-    ) => [one.entry, one]),
-  );
+  const read = await overviews(store, entries, { dry: true, quiet: true, onFailure });
+  const all = new Map(read.map((overview) => [overview.entry, overview]));
   return entries.map((entry): Owner => {
     const handle = new Handle(store, entry);
     const folder = dirname(handle.journal.path);
@@ -71,10 +68,6 @@ export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]>
     if (passesSymlink(store.dir, handle.journal.path)) return { ...owner, spared: SYMLINK };
     if (!overview || Number.isNaN(updated)) return { ...owner, spared: "of unknown age" };
     // A lost line could have been a pin or a question.
-    return {
-      ...owner,
-      spared: protectionOf(overview) ??
-        (overview.damaged ? DAMAGED : undefined),
-    };
+    return { ...owner, spared: protectionOf(overview) ?? (overview.damaged ? DAMAGED : undefined) };
   });
 }

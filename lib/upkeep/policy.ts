@@ -34,11 +34,8 @@ export function checkPolicy(options: SweepOptions, now: number): Policy {
   const { plansMs = 30 * DAY, sessionsMs, archivesMs, maxBytes } = options;
   for (const age of [plansMs, sessionsMs, archivesMs]) if (age !== undefined) checkAge(age);
   if (maxBytes !== undefined && !(maxBytes > 0)) {
-    throw new InputError(
-      `Cannot sweep to a size of ${
-        quote(maxBytes)
-      }: it would take everything, so give one above zero`,
-    );
+    const cause = "it would take everything, so give one above zero";
+    throw new InputError(`Cannot sweep to a size of ${quote(maxBytes)}: ${cause}`);
   }
   return { ...options, plansMs, now };
 }
@@ -52,10 +49,6 @@ export function judgeAge(
 ): { old: boolean; reason: string } {
   if (Number.isNaN(time)) return { old: false, reason: "of unknown age" };
   const old = time < now - limit;
-  return {
-    old,
-    reason: `${what} ${formatAge(now - time)} ago, ${old ? "past" : "within"} the limit of ${
-      formatAge(limit)
-    }`,
-  };
+  const verdict = `${old ? "past" : "within"} the limit of ${formatAge(limit)}`;
+  return { old, reason: `${what} ${formatAge(now - time)} ago, ${verdict}` };
 }

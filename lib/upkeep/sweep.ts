@@ -1,12 +1,7 @@
 /** A sweep first judges everything, which is all that a dry run does, and then removes. */
-import { existsSync, walkSync } from "@std/fs";
-import { basename, dirname, join } from "@std/path";
+import { basename, dirname } from "@std/path";
 import { causeOf } from "../base/errors.ts";
-import { plural } from "../base/text.ts";
-import { HOUR } from "../base/time.ts";
 import type { Store } from "../catalog/store.ts";
-import { entriesOf } from "../disk/folders.ts";
-import { isTemporary, removeFile } from "../disk/write.ts";
 import { planFilesIn, writtenAt } from "../plans/files.ts";
 import { ownLogs } from "../sources/logbook.ts";
 import { entriesFor, ownersOf } from "./owners.ts";
@@ -20,6 +15,7 @@ import {
 } from "./policy.ts";
 import { bytesAt, passesSymlink } from "./protection.ts";
 import { judgeArchive } from "./sweep_archives.ts";
+import { judgeCache, judgeLeftovers } from "./sweep_leftovers.ts";
 import { judgePlan } from "./sweep_plans.ts";
 import { judgeSessions } from "./sweep_sessions.ts";
 
@@ -40,18 +36,18 @@ export async function sweep(store: Store, options: SweepOptions): Promise<SweepR
       report.errors.push({ path, message: causeOf(error) });
     }
   };
-  const judges: [path: string, judge: () => Verdict[] | Promise<Verdict[]>][] = [
-    [store.path("cache"), () => judgeCache(store)],
-    ...["sessions", "session_plans", "cache", "archive"].map((
-      name,
-    ): typeof judges[0] => [store.path(name), () => judgeLeftovers(store, name, policy)]),
-    [store.dir, () => judgeOwn(store, policy)],
-    ...store.places().filter(({ archived }) => archived).map((
-      place,
-    ): typeof judges[0] => [place.root, () => judgeArchive(store, place, policy)]),
-  ];
   const verdicts: Verdict[][] = [];
-  for (const [path, judge] of judges) verdicts.push(await attempt(path, judge) ?? []);
+  const judge = async (path: string, work: () => Verdict[] | Promise<Verdict[]>): Promise<void> => {
+    verdicts.push(await attempt(path, work) ?? []);
+  };
+  await judge(store.path("cache"), () => judgeCache(store));
+  for (const name of ["sessions", "session_plans", "cache", "archive"]) {
+    await judge(store.path(name), () => judgeLeftovers(store, name, policy));
+  }
+  await judge(store.dir, () => judgeOwn(store, policy));
+  for (const place of store.places().filter(({ archived }) => archived)) {
+    await judge(place.root, () => judgeArchive(store, place, policy));
+  }
 
   for (const { path, reason, removal, failed } of verdicts.flat()) {
     if (failed) report.errors.push({ path, message: reason });
@@ -97,39 +93,4 @@ async function judgeOwn(store: Store, policy: Policy): Promise<Verdict[]> {
     }
   }
   return verdicts;
-}
-
-/** What an interrupted write or removal left in one of the store's folders. */
-function judgeLeftovers(store: Store, name: string, { now }: Policy): Verdict[] {
-  const folder = store.path(name);
-  if (!existsSync(folder) || passesSymlink(store.dir, folder)) return [];
-  const found = name === "archive" ? [...walkSync(folder, { includeDirs: false })] : [
-    folder,
-    ...entriesOf(folder).filter((entry) => entry.isDirectory && !isTemporary(entry.name)).map((
-      { name },
-    ) => join(folder, name)),
-  ]
-    .flatMap((parent) =>
-      entriesOf(parent).map((entry) => ({ ...entry, path: join(parent, entry.name) }))
-    );
-  return found.filter(({ name }) => isTemporary(name)).map(({ path, isDirectory }) => {
-    if (!isDirectory && !(writtenAt(path) < now - HOUR)) {
-      return { path, reason: "a temporary file that may be in use" };
-    }
-    const run = (): string | void => removeFile(store.disk, path) ? undefined : GONE;
-    return {
-      path,
-      reason: "left by an interrupted write or removal",
-      removal: { bytes: bytesAt(path), run },
-    };
-  });
-}
-
-function judgeCache(store: Store): Verdict[] {
-  if (passesSymlink(store.dir, store.path("cache"))) return [];
-  return store.cache.deadEntries().map(({ path, count, drop }) => ({
-    path,
-    reason: `${plural(count, "cached reading")} of logs that are gone`,
-    removal: { bytes: 0, run: drop },
-  }));
 }

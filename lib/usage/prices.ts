@@ -5,7 +5,7 @@ import { DAY } from "../base/time.ts";
 import type { Store } from "../catalog/store.ts";
 import type { Usage } from "../events/types.ts";
 
-/** Dollars for a million tokens. Past `start` tokens of input, a tier's price holds for them all. */
+/** Dollars for a million tokens. Past `start` tokens of input, a tier's price holds for all. */
 type Rate = number | { base: number; tiers: { start: number; price: number }[] };
 
 interface Rates {

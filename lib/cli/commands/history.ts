@@ -14,7 +14,8 @@ export const HISTORY_COMMANDS: Command[] = [
     name: "usage",
     summary: "Sum up tokens and cost",
     details: "Every branch counts, and each model reply counts once. A prices.json in the store " +
-      'adds or overrides prices, in dollars for a million tokens: {"my-model": {"input": 3, "output": 15}}.',
+      "adds or overrides prices, in dollars for a million tokens: " +
+      '{"my-model": {"input": 3, "output": 15}}.',
     example: "--by model --since 7d",
     flags: {
       by: { value: "GROUP", choices: GROUPINGS, help: "What a row stands for (default: day)" },

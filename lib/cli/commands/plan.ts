@@ -2,12 +2,12 @@ import { InputError } from "../../base/errors.ts";
 import { MAX_PLAN_BYTES } from "../../base/limits.ts";
 import type { WaitOptions } from "../../catalog/handle.ts";
 import type { Plan, PlanText } from "../../plans/plan.ts";
-import type { PlanState } from "../../plans/revisions.ts";
+import type { PlanRevision, PlanState } from "../../plans/revisions.ts";
 import { type Call, type Command, EXIT, type Flag } from "../command.ts";
 import { parseCount } from "../flags.ts";
 import { minute } from "../format.ts";
 import { documentFrom, fileText, textFrom } from "../input.ts";
-import { report, stderr, stdout, type Style, styled } from "../output.ts";
+import { type Line, report, stderr, stdout, type Style, styled } from "../output.ts";
 import { edit } from "../shell.ts";
 import { table } from "../table.ts";
 import { optionalWaitIn, TIMEOUT_FLAG } from "./shared.ts";
@@ -123,22 +123,7 @@ export const PLAN_COMMANDS: Command[] = [
     example: "cart-fix",
     async run({ logbook, args: [name], flags }) {
       const history = await (await logbook.plan(name, "read")).history();
-      await report(flags.on("json"), history, () =>
-        table(
-          [{ title: "REVISION", right: true }, { title: "WRITTEN" }, { title: "STATE" }, {
-            title: "COMMENT",
-            shrinksTo: 20,
-          }],
-          history.map((
-            { revision, time, edited, state, comment },
-          ) => [
-            `${revision}`,
-            `${minute(time)}${edited ? " by hand" : ""}`,
-            styled(STATE_STYLES[state], state),
-            comment ?? "",
-          ]),
-          stdout.size.columns,
-        ));
+      await report(flags.on("json"), history, () => historyTable(history));
     },
   },
   {
@@ -159,6 +144,22 @@ export const PLAN_COMMANDS: Command[] = [
     },
   },
 ];
+
+function historyTable(history: readonly PlanRevision[]): Promise<Line[]> {
+  const columns = [
+    { title: "REVISION", right: true },
+    { title: "WRITTEN" },
+    { title: "STATE" },
+    { title: "COMMENT", shrinksTo: 20 },
+  ];
+  const rows = history.map(({ revision, time, edited, state, comment }) => [
+    `${revision}`,
+    `${minute(time)}${edited ? " by hand" : ""}`,
+    styled(STATE_STYLES[state], state),
+    comment ?? "",
+  ]);
+  return table(columns, rows, stdout.size.columns);
+}
 
 async function decide(
   { logbook, args: [name, text], flags }: Call,

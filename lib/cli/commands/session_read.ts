@@ -1,4 +1,5 @@
-import { grouped, plural } from "../../base/text.ts";
+import { plural } from "../../base/text.ts";
+import { describeTokens } from "../../events/content.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
 import { type Command, EXIT } from "../command.ts";
 import { clock, minute } from "../format.ts";
@@ -6,6 +7,14 @@ import { type Line, report, stdout, styled } from "../output.ts";
 import { fields, table } from "../table.ts";
 import { messageLines, treeLines } from "../views/conversation.ts";
 import { HERE_FLAG, hereIn } from "./shared.ts";
+
+const LIST_COLUMNS = [
+  { title: "ID" },
+  { title: "SOURCE" },
+  { title: "UPDATED" },
+  { title: "MESSAGES", right: true, spare: 1 },
+  { title: "TITLE", shrinksTo: 20 },
+];
 
 export const SESSION_READ_COMMANDS: Command[] = [
   {
@@ -26,11 +35,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
       await report(flags.on("json"), sessions, async () => {
         const ids = await logbook.shortIds(sessions.map(({ id }) => id));
         return table(
-          [{ title: "ID" }, { title: "SOURCE" }, { title: "UPDATED" }, {
-            title: "MESSAGES",
-            right: true,
-            spare: 1,
-          }, { title: "TITLE", shrinksTo: 20 }],
+          LIST_COLUMNS,
           sessions.map(({ id, source, updated, message_count, name, preview }) => [
             styled("bold", ids.get(id) ?? id),
             source,
@@ -78,8 +83,8 @@ export const SESSION_READ_COMMANDS: Command[] = [
     name: "session has",
     args: "ID KEY",
     summary: "Tell whether a write with this key is stored",
-    details:
-      "It prints nothing: the exit code is 0 if so and 3 if not. A script that runs again can skip the work that it has done.",
+    details: "It prints nothing: the exit code is 0 if so and 3 if not. " +
+      "A script that runs again can skip the work that it has done.",
     example: ". step-2",
     async run({ logbook, args: [name, key], flags }) {
       const stored = await (await logbook.session(name, "read")).has(key);
@@ -90,11 +95,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
 ];
 
 function infoLines({ stats, ...info }: SessionInfo): Line[] {
-  const tokens =
-    `${grouped(stats.input)} in, ${grouped(stats.output)} out, ${
-      grouped(stats.cache_read)
-    } cache read, ` +
-    `${grouped(stats.cache_write)} cache write, in ${plural(stats.turns, "turn")}`;
+  const tokens = `${describeTokens(stats)}, in ${plural(stats.turns, "turn")}`;
   const listed = (name: string, values: string[]) =>
     values.map((value, at): [string, string] => [at === 0 ? name : "", value]);
   return fields([

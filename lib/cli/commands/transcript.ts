@@ -6,7 +6,7 @@ import { realDisk } from "../../disk/disk.ts";
 import { replaceFile } from "../../disk/write.ts";
 import type { Role } from "../../events/types.ts";
 import { findAgentsDir, NoProjectError, type Transcript } from "../../transcripts/files.ts";
-import { readTranscript } from "../../transcripts/read.ts";
+import { readTranscript, type TranscriptSummary } from "../../transcripts/read.ts";
 import type { Command, Flag } from "../command.ts";
 import { clock, dollars, minute, ROLE_STYLES } from "../format.ts";
 import { type Line, report, stderr, stdout, styled } from "../output.ts";
@@ -22,8 +22,8 @@ export const TRANSCRIPT_COMMANDS: Command[] = [
     name: "transcript save",
     args: "ID",
     summary: "Save a transcript in the project, and print its path",
-    details:
-      "It goes to .agents/sessions, and saving again replaces it. With no .agents folder, nothing is saved.",
+    details: "It goes to .agents/sessions, and saving again replaces it. " +
+      "With no .agents folder, nothing is saved.",
     example: "cart-fix",
     flags: { "agents-dir": AGENTS_DIR_FLAG },
     async run({ logbook, args: [name], flags }) {
@@ -42,18 +42,7 @@ export const TRANSCRIPT_COMMANDS: Command[] = [
     async run({ logbook, flags }) {
       const options = { agentsDir: flags.text("agents-dir") };
       const list = await logbook.transcripts(options).catch(withoutProject) ?? [];
-      await report(flags.on("json"), list, () =>
-        table(
-          [{ title: "FILE" }, { title: "ENDED", spare: 2 }, { title: "MODEL", spare: 3 }, {
-            title: "MESSAGES",
-            right: true,
-            spare: 1,
-          }, { title: "PREVIEW", shrinksTo: 20 }],
-          list.map((
-            { path, ended_at, model, message_count, preview },
-          ) => [basename(path), minute(ended_at), model, `${message_count}`, preview]),
-          stdout.size.columns,
-        ));
+      await report(flags.on("json"), list, () => transcriptTable(list));
     },
   },
   {
@@ -115,18 +104,32 @@ function withoutProject(error: unknown): undefined {
   stderr.line(`logbook: ${error.message}`);
 }
 
+function transcriptTable(list: readonly TranscriptSummary[]): Promise<Line[]> {
+  const columns = [
+    { title: "FILE" },
+    { title: "ENDED", spare: 2 },
+    { title: "MODEL", spare: 3 },
+    { title: "MESSAGES", right: true, spare: 1 },
+    { title: "PREVIEW", shrinksTo: 20 },
+  ];
+  const rows = list.map(({ path, ended_at, model, message_count, preview }) => [
+    basename(path),
+    minute(ended_at),
+    model,
+    `${message_count}`,
+    preview,
+  ]);
+  return table(columns, rows, stdout.size.columns);
+}
+
 function transcriptLines({ started_at, ended_at, model, messages, usage }: Transcript): Line[] {
+  const tokens = `${grouped(usage.input_tokens)} in, ${grouped(usage.output_tokens)} out`;
   return [
     ...fields([
       ["started", clock(toUtc(started_at))],
       ["ended", clock(toUtc(ended_at))],
       ["model", model],
-      [
-        "usage",
-        `${grouped(usage.input_tokens)} in, ${grouped(usage.output_tokens)} out, ${
-          dollars(usage.cost_usd)
-        }`,
-      ],
+      ["usage", `${tokens}, ${dollars(usage.cost_usd)}`],
     ]),
     ...(messages ?? []).flatMap(({ role, text, tool_name, tool_args, tool_preview }): Line[] => [
       "",

@@ -32,14 +32,19 @@ export const UPKEEP_COMMANDS: Command[] = [
       const { removed, kept } = result;
       const verb = dryRun ? "would remove" : "removed";
       const freed = bytes(removed.reduce((sum, item) => sum + item.bytes, 0));
-      await report(flags.on("json"), result, () =>
-        flags.on("quiet") ? [] : [
-          ...(dryRun ? kept : []).map(({ path, reason }) => entry("dim", "keep", path, reason)),
-          ...removed.map(({ path, reason }) => entry("red", verb, path, reason)),
-          `${dryRun ? "Would remove" : "Removed"} ${
-            plural(removed.length, "item")
-          } (${freed}) and ${dryRun ? "keep" : "kept"} ${kept.length}.`,
-        ]);
+      const items = `${plural(removed.length, "item")} (${freed})`;
+      await report(
+        flags.on("json"),
+        result,
+        () =>
+          flags.on("quiet") ? [] : [
+            ...(dryRun ? kept : []).map(({ path, reason }) => entry("dim", "keep", path, reason)),
+            ...removed.map(({ path, reason }) => entry("red", verb, path, reason)),
+            dryRun
+              ? `Would remove ${items} and keep ${kept.length}.`
+              : `Removed ${items} and kept ${kept.length}.`,
+          ],
+      );
       return failures(result.errors);
     },
   },
@@ -74,9 +79,8 @@ export const UPKEEP_COMMANDS: Command[] = [
     async run({ logbook, args, flags }) {
       const result = await logbook.check(args);
       const { sessions, problems } = result;
-      const total = `Checked ${plural(sessions, "session")}: ${
-        plural(problems.length, "problem")
-      }.`;
+      const found = plural(problems.length, "problem");
+      const total = `Checked ${plural(sessions, "session")}: ${found}.`;
       await report(
         flags.on("json"),
         result,

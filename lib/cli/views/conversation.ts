@@ -74,9 +74,8 @@ export async function treeLines(nodes: readonly TreeNode[]): Promise<Line[]> {
       ? ["└─", "  "]
       : ["├─", "│ "];
     indents.set(node.id, (outer + under).slice(-MAX_INDENT));
-    const lead = `${outer}${joint}${node.active ? "▶" : node.on_path ? "●" : "○"} ${
-      ids.get(node.id)
-    } `;
+    const dot = node.active ? "▶" : node.on_path ? "●" : "○";
+    const lead = `${outer}${joint}${dot} ${ids.get(node.id)} `;
     const label = `${labelOf(node)} `;
     const gist = fit(gists[at], Math.max(20, columns - lead.length - label.length));
     return [

@@ -73,13 +73,13 @@ export async function statusLines(
 }
 
 function emptyStatus(logbook: Logbook, { all, cwd }: StatusOptions): Line[] {
-  const places = logbook.sources().map((
-    { kind, root },
-  ): [string, string] => [`  ${kind}`, `${homely(root)}${existsSync(root) ? "" : " (not there)"}`]);
+  const places = logbook.sources().map(({ kind, root }): [string, string] => [
+    `  ${kind}`,
+    `${homely(root)}${existsSync(root) ? "" : " (not there)"}`,
+  ]);
+  const when = all ? "" : " in the last 24 hours; --all shows older ones";
   return [
-    `No sessions${cwd ? " in this directory" : ""}${
-      all ? "" : " in the last 24 hours; --all shows older ones"
-    }. Looked in:`,
+    `No sessions${cwd ? " in this directory" : ""}${when}. Looked in:`,
     ...fields(places),
     "To begin, use one of those tools, or run your own agent with `logbook run -- COMMAND`.",
   ];

@@ -18,9 +18,7 @@ export async function usageLines(
       ? row.input + row.output + row.cache_read + row.cache_write
       : row.cost_usd ?? 0;
   const most = rows.reduce((most, row) => Math.max(most, weight(row)), 0);
-  const cells = (
-    row: UsageTotals,
-  ): string[] => [
+  const cells = (row: UsageTotals): string[] => [
     ...[row.input, row.output, row.cache_read, row.cache_write].map(grouped),
     dollars(row.cost_usd),
   ];
@@ -28,6 +26,7 @@ export async function usageLines(
     ? rows
     : rows.toSorted((a, b) => weight(b) - weight(a));
   const width = stdout.size.columns < 100 ? BAR_WIDTH / 2 : BAR_WIDTH;
+  const barOf = (row: UsageTotals): Span => styled("cyan", bar(weight(row) / most, width));
   const lines = await table(
     [
       { title: by.toUpperCase(), shrinksTo: 14 },
@@ -38,9 +37,7 @@ export async function usageLines(
       { title: "", spare: 1, shrinksTo: 4 },
     ],
     [
-      ...ordered.map((
-        row,
-      ): Span[] => [label(row.key), ...cells(row), styled("cyan", bar(weight(row) / most, width))]),
+      ...ordered.map((row) => [label(row.key), ...cells(row), barOf(row)]),
       ["total", ...cells(total), ""].map((text) => styled("bold", text)),
     ],
     stdout.size.columns,

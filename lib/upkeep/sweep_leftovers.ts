@@ -1,0 +1,47 @@
+import { existsSync, walkSync } from "@std/fs";
+import { join } from "@std/path";
+import { plural } from "../base/text.ts";
+import { HOUR } from "../base/time.ts";
+import type { Store } from "../catalog/store.ts";
+import { entriesOf } from "../disk/folders.ts";
+import { isTemporary, removeFile } from "../disk/write.ts";
+import { writtenAt } from "../plans/files.ts";
+import { GONE, type Policy, type Verdict } from "./policy.ts";
+import { bytesAt, passesSymlink } from "./protection.ts";
+
+type Item = Deno.DirEntry & { path: string };
+
+/** Judges what an interrupted write or removal left in one of the store's folders. */
+export function judgeLeftovers(store: Store, name: string, { now }: Policy): Verdict[] {
+  const folder = store.path(name);
+  if (!existsSync(folder) || passesSymlink(store.dir, folder)) return [];
+  const items = name === "archive"
+    ? [...walkSync(folder, { includeDirs: false })]
+    : twoLevelsOf(folder);
+  return items.filter(({ name }) => isTemporary(name)).map(({ path, isDirectory }) => {
+    if (!isDirectory && !(writtenAt(path) < now - HOUR)) {
+      return { path, reason: "a temporary file that may be in use" };
+    }
+    const run = (): string | void => removeFile(store.disk, path) ? undefined : GONE;
+    const reason = "left by an interrupted write or removal";
+    return { path, reason, removal: { bytes: bytesAt(path), run } };
+  });
+}
+
+/** Unlike a walk, this is not upset by a folder that another sweep has just removed. */
+function twoLevelsOf(folder: string): Item[] {
+  const itemsIn = (parent: string): Item[] =>
+    entriesOf(parent).map((entry) => ({ ...entry, path: join(parent, entry.name) }));
+  return itemsIn(folder).flatMap((item) =>
+    item.isDirectory && !isTemporary(item.name) ? itemsIn(item.path) : item
+  );
+}
+
+export function judgeCache(store: Store): Verdict[] {
+  if (passesSymlink(store.dir, store.path("cache"))) return [];
+  return store.cache.deadEntries().map(({ path, count, drop }) => ({
+    path,
+    reason: `${plural(count, "cached reading")} of logs that are gone`,
+    removal: { bytes: 0, run: drop },
+  }));
+}
