@@ -11,7 +11,7 @@ export interface Column {
   spare?: number;
 }
 
-const GAP = 2;
+export const GAP = 2;
 const NARROW = /^[ -~\u00a1-\u00ac\u00ae-\u02ff…─-▏·]*$/;
 
 let stringWidth: ((text: string) => number) | undefined;

@@ -3,9 +3,11 @@ import type { Grouping } from "../../usage/groupings.ts";
 import type { UsageReport, UsageTotals } from "../../usage/report.ts";
 import { bar, dollars } from "../format.ts";
 import { type Line, type Span, stdout, styled } from "../output.ts";
-import { table } from "../table.ts";
+import { GAP, table } from "../table.ts";
 
-const BAR_WIDTH = 20;
+const TITLES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"];
+const MIN_BAR = 4;
+const MAX_BAR = 20;
 
 export async function usageLines(
   { rows, total, unpriced }: UsageReport,
@@ -25,16 +27,19 @@ export async function usageLines(
   const ordered = by === "day" || by === "month"
     ? rows
     : rows.toSorted((a, b) => weight(b) - weight(a));
-  const width = stdout.size.columns < 100 ? BAR_WIDTH / 2 : BAR_WIDTH;
+  // A bar that is cut off would lie, so bars are scaled to the room that the rest leaves.
+  const numbers = cells(total).reduce(
+    (sum, text, at) => sum + Math.max(text.length, TITLES[at].length) + GAP,
+    0,
+  );
+  const labels = rows.reduce((most, { key }) => Math.max(most, label(key).length), by.length);
+  const width = Math.max(MIN_BAR, Math.min(MAX_BAR, stdout.size.columns - numbers - labels - GAP));
   const barOf = (row: UsageTotals): Span => styled("cyan", bar(weight(row) / most, width));
   const lines = await table(
     [
       { title: by.toUpperCase(), shrinksTo: 14 },
-      ...["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"].map((title) => ({
-        title,
-        right: true,
-      })),
-      { title: "", spare: 1, shrinksTo: 4 },
+      ...TITLES.map((title) => ({ title, right: true })),
+      { title: "", spare: 1 },
     ],
     [
       ...ordered.map((row) => [label(row.key), ...cells(row), barOf(row)]),
