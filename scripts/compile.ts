@@ -47,7 +47,7 @@ export async function compile(
     if (offline) {
       const old = await oldDeno();
       await lower(folder);
-      // Only this version can use itself as the runtime of what it compiles.
+      // Unlike recent versions, this one can be the runtime of what it compiles.
       if (await run(old, [...args, "--unstable-fs", main], { DENORT_BIN: old })) return;
       throw new Error(`Cannot compile with Deno ${OLD_VERSION}: see above`);
     }

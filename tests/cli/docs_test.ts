@@ -1,4 +1,4 @@
-/** Runs the examples of the manual. Those marked `shell` install or build, and CI runs them. */
+/** Runs the examples of the manual. Those marked `shell` install or build, and are left out. */
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
 import { COMMANDS } from "../../lib/cli/commands/mod.ts";
