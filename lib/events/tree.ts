@@ -88,21 +88,12 @@ export class Tree {
 
   /** Every node from the root to `last`, compacted ones included. */
   branch(last = this.active): Node[] {
-    const nodes: Node[] = [];
-    for (let node = last; node; node = this.parentOf(node)) {
-      if (node.compacted_count === 0 || !this.#local.has(node) || this.#holding.includes(node)) {
-        nodes.push(node);
-      }
-    }
-    return nodes.reverse();
+    return this.#climb(last, false);
   }
 
   /** What a model should see: the branch from its latest summary on. */
   path(last = this.active): Node[] {
-    const branch = this.branch(last);
-    const nodes = branch.slice(
-      Math.max(0, branch.findLastIndex((node) => node.compacted_count > 0)),
-    );
+    const nodes = this.#climb(last, true);
     return this.#hidden.size === 0 ? nodes : nodes.filter((node) => !this.#hidden.has(node));
   }
 
@@ -116,6 +107,18 @@ export class Tree {
       for (const child of children.get(node.id)?.reverse() ?? []) stack.push(child);
     }
     return ordered;
+  }
+
+  /** Each compaction asks for the path, so that must not cost the length of the whole branch. */
+  #climb(last: Node | null, stopsAtSummary: boolean): Node[] {
+    const nodes: Node[] = [];
+    for (let node = last; node; node = this.parentOf(node)) {
+      const isSummary = node.compacted_count > 0;
+      if (isSummary && this.#local.has(node) && !this.#holding.includes(node)) continue;
+      nodes.push(node);
+      if (isSummary && stopsAtSummary) break;
+    }
+    return nodes.reverse();
   }
 
   #addMessage(event: EventOf<"message">): string | undefined {
