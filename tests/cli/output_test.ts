@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
-import { call, reply, result, user } from "../support/builders.ts";
+import { call, ClaudeLog, reply, result, user } from "../support/builders.ts";
 import { posixTest, test, until } from "../support/scratch.ts";
 
 const HOSTILE = "a\x1b[2Jb\x1b]0;title\x07c\rd\be\u202ef\u009b31mg";
@@ -89,4 +89,16 @@ test("damage is a warning on stderr with the rest shown, and check exits 1", asy
   assert(code === 0 && stdout.includes("still here") && stderr.includes(`${session.path}:2: `));
   const checked = await s.run(["check"]);
   assert(checked.code === 1 && checked.stdout.startsWith(`${session.path}:2: `));
+});
+
+test("usage shortens ids, but not the names of two sessions that share one", async (s) => {
+  const log = new ClaudeLog("shared-id").reply("theirs");
+  s.write(log.path, log.text);
+  for (const id of ["shared-id", "another-id"]) {
+    await (await s.logbook.create({ id })).append(reply("ours", { usage: { input: 1 } }));
+  }
+  const labels = (await s.ok(["usage", "--by", "session"])).split("\n").slice(1, 4).map((line) =>
+    line.split(" ")[0]
+  );
+  assertEquals(labels.sort(), ["another-", "claude-code:shared-id", "logbook:shared-id"]);
 });

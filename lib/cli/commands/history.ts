@@ -32,9 +32,9 @@ export const HISTORY_COMMANDS: Command[] = [
         tz: flags.text("tz"),
       });
       await report(flags.on("json"), usage, async () => {
-        const ids = by === "session"
-          ? await logbook.shortIds(usage.rows.map(({ key }) => key))
-          : undefined;
+        // A key that names its source is for an id that two share, and has to stay whole.
+        const keys = usage.rows.map(({ key }) => key).filter((key) => !key.includes(":"));
+        const ids = by === "session" ? await logbook.shortIds(keys) : undefined;
         return usageLines(usage, by, (key) => ids?.get(key) ?? homely(key));
       });
     },
