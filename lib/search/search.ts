@@ -73,7 +73,7 @@ export async function search(
     const onRead = (bytes: number): void =>
       store.progress(done + Math.min(size, read += bytes), total);
     try {
-      const reading = (size === 0 || await mayHold(found, pattern, onRead)) &&
+      const reading = (size === 0 || await isWorthReading(found, pattern, onRead)) &&
         await readOn(found, view, undefined, { whole: pattern.mayMatch ?? (() => true), onRead });
       if (!reading) continue;
       damageIn(reading).forEach(store.warn);
@@ -100,7 +100,7 @@ function sizeOr0(found: Found): number {
 }
 
 /** Most logs can be ruled out without decoding any of them. */
-async function mayHold(
+async function isWorthReading(
   found: Found,
   { mayMatch }: Pattern,
   onRead: (bytes: number) => void,

@@ -2,25 +2,19 @@ import { randomId } from "../base/ids.ts";
 import { requireText } from "../base/text.ts";
 import type { Handle } from "../catalog/handle.ts";
 import type { View } from "../catalog/reading.ts";
-import { spokenText, textBlocks } from "../events/content.ts";
+import { textBlocks } from "../events/content.ts";
 import { KEYS, repeatOf } from "./write.ts";
 
 /** A queued message that is now in the conversation. */
 export type Taken = { node: string; text: string };
 
-interface Queue {
-  waiting: Map<string, string>;
-  takenByKey: Map<string, Taken>;
-}
-
-const QUEUE: View<Queue> = {
+/** The texts that are still queued, by id and oldest first. */
+const QUEUE: View<Map<string, string>> = {
   depth: "full",
-  start: () => ({ waiting: new Map(), takenByKey: new Map() }),
-  step({ waiting, takenByKey }, event) {
+  start: () => new Map(),
+  step(waiting, event) {
     if (event.type === "queued") waiting.set(event.id, event.text);
-    if (event.type !== "message" || !event.dequeued) return;
-    waiting.delete(event.dequeued);
-    if (event.key) takenByKey.set(event.key, { node: event.id, text: spokenText(event.content) });
+    if (event.type === "message" && event.dequeued) waiting.delete(event.dequeued);
   },
 };
 
@@ -35,12 +29,12 @@ export async function send(handle: Handle, text: string, key?: string): Promise<
 /** One event both leaves the queue and enters the conversation, so no crash can part the two. */
 export function take(handle: Handle, key?: string): Promise<Taken | undefined> {
   return handle.change("take from", async ({ write, look }) => {
-    const { waiting, takenByKey } = await look(QUEUE);
-    if (key !== undefined && repeatOf(await look(KEYS), key, "take")) {
+    const earlier = key !== undefined && repeatOf(await look(KEYS), key, "take");
+    if (earlier) {
       write([]);
-      return takenByKey.get(key);
+      return { node: earlier.id!, text: earlier.text! };
     }
-    for (const [dequeued, text] of waiting) {
+    for (const [dequeued, text] of await look(QUEUE)) {
       const id = randomId();
       write([{ type: "message", id, role: "user", content: textBlocks(text), dequeued, key }]);
       return { node: id, text };

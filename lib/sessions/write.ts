@@ -4,20 +4,22 @@ import { quote } from "../base/text.ts";
 import type { Handle } from "../catalog/handle.ts";
 import type { Draft } from "../catalog/journal.ts";
 import type { View } from "../catalog/reading.ts";
+import { spokenText } from "../events/content.ts";
 import { checkEvents } from "../events/input.ts";
 import { type Details, type Ending, ENDINGS } from "../events/types.ts";
 import { checkDetails } from "./create.ts";
 
-/** What kind of write a key belongs to, and the node that it made, if any. */
-type Keyed = { kind: string; id: string | null };
+/** What kind of write a key belongs to, the node that it made, and for a take its text. */
+type Keyed = { kind: string; id: string | null; text?: string };
 
 export const KEYS: View<Map<string, Keyed>> = {
-  depth: "outline",
+  depth: "full",
   start: () => new Map(),
   step(keys, event) {
     if (event.key === undefined) return;
     if (event.type !== "message") keys.set(event.key, { kind: event.type, id: null });
-    else keys.set(event.key, { kind: event.dequeued ? "take" : event.type, id: event.id });
+    else if (!event.dequeued) keys.set(event.key, { kind: event.type, id: event.id });
+    else keys.set(event.key, { kind: "take", id: event.id, text: spokenText(event.content) });
   },
 };
 

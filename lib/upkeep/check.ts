@@ -49,8 +49,9 @@ async function brokenCopies(store: Store, known: readonly Warning[]): Promise<Wa
   const reported = new Set(known.map(({ path }) => path));
   const problems: Warning[] = [];
   for (const { path } of existsSync(folder) ? walkSync(folder, { includeDirs: false }) : []) {
+    if (reported.has(path)) continue;
     try {
-      if (!reported.has(path)) { for await (const _ of contentOf(path)); }
+      for await (const _ of contentOf(path));
     } catch (error) {
       const advice = "if its original still exists, remove it and archive again";
       problems.push({ path, message: `it cannot be unpacked: ${causeOf(error)}; ${advice}` });

@@ -37,7 +37,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
         return table(
           LIST_COLUMNS,
           sessions.map(({ id, source, updated, message_count, name, preview }) => [
-            styled("bold", ids.get(id) ?? id),
+            styled("bold", ids.get(id)!),
             source,
             minute(updated),
             `${message_count}`,

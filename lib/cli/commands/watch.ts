@@ -101,13 +101,11 @@ async function watch({ logbook, flags }: Call, options: StatusOptions): Promise<
   let draw = (): Promise<void> => Promise.resolve();
   // Ages go up and terminals are resized while no row changes.
   if (stdout.isTerminal && !flags.on("json")) setInterval(() => draw().catch(() => {}), REDRAW_MS);
-
   for await (const rows of logbook.watch(options)) {
     if (flags.on("json")) {
       stdout.jsonLines([rows]);
       continue;
     }
-
     draw = async () => {
       const room = stdout.size.rows - 3;
       const more = rows.length > room ? [`… and ${rows.length - room} more`] : [];

@@ -13,7 +13,7 @@ export function inboxLines(
 ): Line[] {
   return items.flatMap((item, at): Line[] => {
     const { session, source, kind, id, revision, text, since } = item;
-    const short = ids.get(session) ?? session;
+    const short = ids.get(session)!;
     const what = kind === "plan"
       ? `plan, revision ${revision}`
       : kind === "question"

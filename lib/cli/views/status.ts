@@ -43,7 +43,7 @@ export async function statusLines(
     assignment === id ? title : [assignment, title].filter(Boolean).join(": ");
 
   const columns: [Column, Cell][] = [
-    [{ title: "ID" }, (row) => (ids.get(row.id) ?? row.id) + mark(row)],
+    [{ title: "ID" }, (row) => ids.get(row.id) + mark(row)],
     [{ title: "AGENT", shrinksTo: 11 }, (row) => styled("bold", row.agent)],
     [
       { title: "PHASE" },

@@ -17,7 +17,6 @@ const KIND_STYLES: Record<LineKind, Style> = {
 export class TailView {
   readonly #logbook: Logbook;
   readonly #sessionsOf = new Map<string, Set<string>>();
-
   #day = clock(new Date().toISOString()).slice(0, 10);
   #nameWidth = 0;
 

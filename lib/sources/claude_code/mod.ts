@@ -19,8 +19,10 @@ export const claudeCode: Source<State> = {
   folders: (root) => [join(root, "projects"), join(root, "sessions")],
   discover,
   decode,
-  shapeFor: (depth, { cwd }) =>
-    depth === "usage" && cwd !== undefined ? USAGE : depth === "usage" ? FIRST_USAGE : OUTLINE,
+  shapeFor(depth, { cwd }) {
+    if (depth === "outline") return OUTLINE;
+    return cwd === undefined ? FIRST_USAGE : USAGE;
+  },
   belongings: (root, warn) =>
     ["projects", "plans", "tasks"].flatMap((name) => filesUnder(join(root, name), NESTING, warn)),
   foldersOf: ({ id, files }, root) => [join(dirname(files.at(-1)!), id), join(root, "tasks", id)],

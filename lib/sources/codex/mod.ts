@@ -59,10 +59,9 @@ async function discover(root: string, warn: Warn, archive?: string): Promise<Fou
   // Names carry local time, which can run backwards. Segment ids begin with UTC time.
   const age = ({ thread, segment }: Rollout): string => segment === thread ? "" : segment;
   const ordered = [...rollouts.values()].sort((a, b) => compare(age(a), age(b)));
-  const threads = [...Map.groupBy(ordered, ({ thread }) => thread)];
-  return threads.filter(([, own]) => own.some(({ segment }) => present.has(segment))).map((
-    [id, own],
-  ) => ({
+  const threads = [...Map.groupBy(ordered, ({ thread }) => thread)]
+    .filter(([, own]) => own.some(({ segment }) => present.has(segment)));
+  return threads.map(([id, own]) => ({
     source: codex,
     id,
     files: own.map(({ path }) => path),
