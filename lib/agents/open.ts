@@ -15,6 +15,7 @@ import type { Signal } from "../platform/types.ts";
 import { OWN } from "../sources/logbook.ts";
 import { resumeWords, sourceNamed, TOOLS } from "../sources/mod.ts";
 import { findEntries } from "../store/catalog.ts";
+import { refuseOtherMachine } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
 import type { Store } from "../store/store.ts";
 import { type MissingFile, planRestoration, restore } from "../upkeep/restore.ts";
@@ -52,6 +53,7 @@ export type Destination = {
 export async function howToOpen(handle: Handle, options: OpenOptions): Promise<Destination> {
   const { store } = handle;
   const { overview, peers } = await outermost(handle);
+  refuseOtherMachine(overview.entry, "open");
   if (options.with !== undefined) return await handOver(store, overview, options.with, options);
   if (overview.process) return await switchTo(store, overview);
   const destination = await resume(store, overview, options);
@@ -80,9 +82,11 @@ export async function open(handle: Handle, options: OpenOptions): Promise<number
 /** A subagent is reached through its parent, unless it was started as a process of its own. */
 async function outermost(handle: Handle, below = new Set<string>()): Promise<WithPeers> {
   const found = await overviewWithPeers(handle);
-  const { entry: { id, source, origin }, details: { parent }, alive } = found.overview;
+  const { entry: { id, source, origin, machine }, details: { parent }, alive } = found.overview;
   if (!parent || below.has(parent) || (source === OWN && alive)) return found;
-  const namesakes = (await findEntries(handle.store)).filter((entry) => entry.id === parent);
+  const namesakes = (await findEntries(handle.store)).filter((entry) =>
+    entry.id === parent && entry.machine === machine
+  );
   const entry = namesakes.find((entry) => entry.source === source && entry.origin === origin) ??
     namesakes[0];
   return entry ? await outermost(new Handle(handle.store, entry), below.add(id)) : found;

@@ -2,10 +2,12 @@ import { causeOf, ConflictError, LogbookError, NotFoundError } from "../base/err
 import { quote } from "../base/text.ts";
 import { overviewWithPeers } from "../overview/overview.ts";
 import { os } from "../platform/mod.ts";
+import { refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 
 /** Asks a session's agent to end, and gives the id of its process. */
 export async function stop(handle: Handle): Promise<number> {
+  refuseOtherMachine(handle.entry, "stop");
   const { overview: { entry, alive, process }, peers } = await overviewWithPeers(handle);
   const action = `Cannot stop session ${quote(entry.id)}`;
   if (!process) {

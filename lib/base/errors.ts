@@ -30,6 +30,7 @@ export type ErrorCode =
   | "active_moved"
   | "read_only"
   | "other_store"
+  | "other_machine"
   | "reply_elsewhere"
   | "question_settled"
   | "dismissed"

@@ -14,10 +14,14 @@ export interface Repo {
 
 const MAX_POINTER_BYTES = 4096;
 
-/** Gives a look-up that remembers its answers. Make a new one to see a change of branch. */
-export function repoFinder(): (folder: string) => Repo {
+/**
+ * Gives a look-up that remembers its answers. Make a new one to see a change of branch. A folder
+ * of another `machine` stands for itself.
+ */
+export function repoFinder(): (folder: string, machine?: string) => Repo {
   const known = new Map<string, Repo>();
-  return (folder) => {
+  return (folder, machine) => {
+    if (machine) return { root: folder, branch: null };
     if (!known.has(folder)) known.set(folder, findRepo(folder));
     return known.get(folder)!;
   };

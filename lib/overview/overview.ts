@@ -234,6 +234,8 @@ async function settle(store: Store, overview: Overview, presence: Presence): Pro
   const isGuess = guessed ?? (alive === undefined && summary !== notes);
   overview.guessed = isGuess && ["running", "waiting", "lost"].includes(overview.phase);
 
+  // Nothing would ever settle what was open when another machine's folder let go of a session.
+  if (overview.entry.machine && overview.entry.archived) return;
   const own = notes ? await needsIn(overview, notes) : [];
   if (own.length > 0) Object.assign(overview, { phase: "waiting", guessed: false });
   const dismissed = notes?.progress.memory.dismissed;

@@ -49,6 +49,11 @@ export async function findPresences(
   const unclaimed: Logged[] = [];
   const readClaims = async (some: readonly Logged[]): Promise<void> => {
     for (const session of some) {
+      if (session.entry.machine) {
+        const presence = lastWordOf(session, reportOf);
+        if (presence) presences.set(session, presence);
+        continue;
+      }
       const claims = claimsOn(session, reportOf);
       if (claims.length > 0) presences.set(session, await presenceBy(claims));
       else if (isWorthLookingUp(session, recent)) unclaimed.push(session);
@@ -76,6 +81,25 @@ export async function findPresences(
     followParents(own, presences);
   }
   return presences;
+}
+
+/** What another machine's agent last said that it waits for. Nothing here can tell if it still does. */
+function lastWordOf(
+  session: Logged,
+  reportOf: (entry: Entry) => Report | undefined,
+): Presence | undefined {
+  const { entry } = session;
+  if (entry.archived) return undefined;
+  const report = reportOf(entry);
+  const claim = entry.log?.facts?.claims?.find(({ phase }) => phase === "waiting");
+  const dialog = claim
+    ? worded(claim, report)
+    : report?.process
+    ? report
+    : openDialog(session, reportOf);
+  if (!claim && !dialog?.waitingFor) return undefined;
+  const { since, waitingFor } = dialog!;
+  return { alive: undefined, guessed: true, phase: "waiting", since, waitingFor };
 }
 
 /** A process that has said which session it has is no other's, even if that has no log yet. */

@@ -8,6 +8,7 @@ import { stampIfReadable } from "../disk/read.ts";
 import { ensureFolder, removeFile, replaceFile } from "../disk/write.ts";
 import type { Process } from "../events/types.ts";
 import { folderName, LIVE } from "../sources/logbook.ts";
+import type { Entry } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 
 export interface Report {
@@ -20,16 +21,21 @@ export interface Report {
   command?: string;
 }
 
-type Named = { source: string; id: string };
+type Named = Pick<Entry, "source" | "id" | "machine" | "sightings">;
 
 const KEPT_MS = 30 * DAY;
 
-/** Lists the reports once, and gives a way to read that of a session. */
+/** Lists each store's reports once, and gives a way to read that of a session. */
 export function reportsIn(store: Store): (session: Named) => Report | undefined {
-  const paths = new Map(
-    listFolder(store.path(LIVE), () => {}).map(({ name, path }) => [name, path]),
-  );
+  const listed = new Map<string, Map<string, string>>();
   return (session) => {
+    const dir = session.machine ? session.sightings?.[0].place.theirStore : store.dir;
+    if (!dir) return undefined;
+    if (!listed.has(dir)) {
+      const items = listFolder(join(dir, LIVE), () => {});
+      listed.set(dir, new Map(items.map(({ name, path }) => [name, path])));
+    }
+    const paths = listed.get(dir)!;
     const path = paths.size > 0 && paths.get(nameOf(session));
     return path ? readReport(path) : undefined;
   };

@@ -26,7 +26,10 @@ export function inFolder(store: Store, all: Overview[], { cwd, repo }: Where): O
   for (const [folder, sameAs] of [[cwd, sameFolderAs], [repo, sameRepoAs]] as const) {
     if (folder === undefined) continue;
     const isHere = sameAs(resolve(store.cwd, folder));
-    kept = folder.trim() ? kept.filter(({ details }) => isHere(details.cwd)) : [];
+    // The same path on another machine may hold any other project.
+    kept = folder.trim()
+      ? kept.filter(({ entry, details }) => !entry.machine && isHere(details.cwd))
+      : [];
   }
   return kept;
 }
@@ -50,7 +53,7 @@ export function named(store: Store, all: Overview[], names: readonly string[] = 
 export function meantBy(store: Store, all: Overview[], name: string): Overview[] {
   if (name === ".") {
     const caller = callerOf(store);
-    if (caller) return all.filter(({ entry }) => entry.id === caller.id);
+    if (caller) return all.filter(({ entry }) => entry.id === caller.id && !entry.machine);
     const here = inFolder(store, all, { cwd: store.cwd }).filter(({ details }) => !details.parent);
     return here.sort(newestFirst).slice(0, 1);
   }

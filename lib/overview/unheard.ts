@@ -21,16 +21,18 @@ export async function whyUnheard(
   { entry, summary, notes, alive }: Asker,
   { dialog, fromDialog }: { dialog?: Process; fromDialog?: boolean },
 ): Promise<string | undefined> {
+  const hasEnded = async (process: Process): Promise<boolean> =>
+    !entry.machine && await isAlive(process) === false;
   if (dialog) {
     if (summary !== notes && showsClosed(summary, dialog)) return CLOSED;
     // Only a dead claim is proof enough against a hook that still runs.
     if (alive === false && entry.log?.facts?.claims?.length) return EXITED;
-    return await isAlive(dialog) === false ? "the hook has stopped waiting" : undefined;
+    return await hasEnded(dialog) ? "the hook has stopped waiting" : undefined;
   }
   if (fromDialog) return CLOSED;
   // An agent that was resumed has a new server, which it may not have called yet.
   const listener = notes?.progress.memory.listener;
-  return listener && !alive && await isAlive(listener) === false ? EXITED : undefined;
+  return listener && !alive && await hasEnded(listener) ? EXITED : undefined;
 }
 
 /** A hook is not told when its dialog is closed, but the agent's own log shows it. */

@@ -9,6 +9,7 @@ import { overviewOf } from "../overview/overview.ts";
 import { whyUnheard } from "../overview/unheard.ts";
 import { whereToReply } from "../progress/inbox.ts";
 import { OWN } from "../sources/logbook.ts";
+import { refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Writer } from "../store/journal.ts";
 import { catchUp, type Current, currentPlan } from "./current.ts";
@@ -116,6 +117,7 @@ export async function giveVerdict(
   if (comment !== undefined && typeof comment !== "string") {
     throw new InputError(`Cannot use ${quote(comment)} as a comment: give text`);
   }
+  refuseOtherMachine(handle.entry, "give a verdict in", "reply_elsewhere");
   const refuse = (code: ErrorCode, cause: string, subject?: number): never => {
     const message = `Cannot ${approved ? "approve" : "reject"} the plan: ${cause}`;
     throw new ConflictError(message, { code, subject });

@@ -25,6 +25,10 @@ export type InboxItem = {
   /** The answers that a question suggests. Any other is allowed too. */
   choices: string[];
   since: string;
+  /** No process vouches that it is still open. */
+  guessed: boolean;
+  /** The origin to reply on, if only a copy of the session is here. Its actions then only read. */
+  reply_on: string | null;
   /** The command that deals with it. For a prompt it is the tool's own, so prefer `actions`. */
   command: string;
   /** All that can be done about it, in the order of doing. For a prompt, the best way first. */
@@ -37,10 +41,11 @@ export async function inbox(store: Store): Promise<InboxItem[]> {
   const all = await overviews(store, awakeSince(store, entries, Infinity));
   // An action names its store, so a session needs no origin in its name.
   const nameOf = nameAmong(entries.filter(({ shadowed }) => !shadowed));
-  return all.flatMap(({ entry, needs }) => {
+  return all.flatMap(({ entry, needs, guessed }) => {
     const target = { session: nameOf(entry), store: entry.home === store.dir ? null : entry.home };
     return needs.map((need): InboxItem => {
-      const actions = actionsFor(need, entry, target);
+      const actions = entry.machine ? [readingOf(need, entry)] : actionsFor(need, entry, target);
+      const main = actions.find(({ type }) => type !== "show_plan" && type !== "open");
       return {
         session: entry.id,
         origin: entry.origin,
@@ -51,7 +56,9 @@ export async function inbox(store: Store): Promise<InboxItem[]> {
         text: need.text,
         choices: [...need.choices ?? []],
         since: need.since,
-        command: commandFor(actions.find(({ type }) => type !== "show_plan" && type !== "open")!),
+        guessed: guessed && need.kind === "prompt",
+        reply_on: entry.machine ?? null,
+        command: commandFor(main ?? actions[0]),
         actions,
       };
     });
@@ -76,6 +83,13 @@ function actionsFor(
       ? { type: "resume", ...target, store: null, command }
       : { type: "show_session", ...inLog },
   ];
+}
+
+/** All that can be done here about an item of another machine. */
+function readingOf({ kind, revision }: Need, entry: Entry): InboxAction {
+  const target = { session: formatName(entry), store: null };
+  if (kind === "plan") return { type: "show_plan", ...target, revision: revision! };
+  return { type: "show_session", ...target, from: null };
 }
 
 /** A prompt is in the tool's own log, so it is the log's place that has to be named. */

@@ -19,7 +19,7 @@ import { GitCounter } from "./git.ts";
 /** One session in `status`. */
 export type StatusRow = {
   id: string;
-  /** `local`, or the root that it was read from. */
+  /** `local`, a name from `config.json`, or the root that it was read from. */
   origin: string;
   source: string;
   /** The session that started this one as a subagent. */
@@ -113,7 +113,10 @@ export function rowsOf(
   return Promise.all(sessions.map(async (overview): Promise<StatusRow> => {
     const { entry, details, summary: { progress } } = overview;
     const cwd = details.cwd ?? "";
-    const counts = git.count(cwd, details.base);
+    const { root, branch } = repoOf(cwd, entry.machine);
+    const counts = entry.machine
+      ? { commits_ahead: 0, changed_files: 0 }
+      : git.count(cwd, details.base);
     return {
       id: entry.id,
       origin: entry.origin,
@@ -123,8 +126,8 @@ export function rowsOf(
       assignment: details.assignment || entry.id,
       title: details.name || details.title || await previewFor(store, overview),
       cwd,
-      repo: repoOf(cwd).root,
-      branch: repoOf(cwd).branch,
+      repo: root,
+      branch,
       phase: overview.phase,
       alive: overview.alive ?? null,
       pid: overview.process?.pid ?? null,

@@ -8,6 +8,7 @@ import { overviewOf } from "../overview/overview.ts";
 import { whyUnheard } from "../overview/unheard.ts";
 import { whereToReply } from "../progress/inbox.ts";
 import { OWN } from "../sources/logbook.ts";
+import { refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 
 /** What a question suggests, and how it is told from one that was asked before. */
@@ -83,6 +84,7 @@ export async function answer(handle: Handle, text: string, id?: string): Promise
   if (typeof text !== "string") {
     throw new InputError(`Cannot answer with ${quote(text)}: give text`);
   }
+  refuseOtherMachine(handle.entry, "answer", "reply_elsewhere");
   const isOurs = ({ open, questions }: Exchange): boolean =>
     id === undefined ? !!open : questions.has(id);
   const ours = await handle.readJournal(EXCHANGE);

@@ -32,13 +32,14 @@ export async function thatChanged(
   const followLinks = linkFollower();
   const named = pathFrom(store.cwd, path);
   const real = followLinks(named);
-  const isWanted = (file: string): boolean =>
-    liesIn(named, file) || liesIn(real, followLinks(file));
+  const isWanted = (file: string, { entry }: Overview): boolean =>
+    liesIn(named, file) || (!entry.machine && liesIn(real, followLinks(file)));
   const logs = all.flatMap(({ entry }) => entry.log ?? []);
   const readings = await foldAll(store, CHANGED_FILES, logs, { quiet: true });
   return all.filter((overview) => {
     const reading = overview.entry.log && readings.get(overview.entry.log);
-    return reading && filesChanged(store, overview, reading.state).some(isWanted);
+    return reading &&
+      filesChanged(store, overview, reading.state).some((file) => isWanted(file, overview));
   });
 }
 

@@ -7,7 +7,7 @@ import { SUMMARY } from "../folds/summary.ts";
 import { type Overview, overviews } from "../overview/overview.ts";
 import { OWN } from "../sources/logbook.ts";
 import { findEntries } from "../store/catalog.ts";
-import { ownEntry } from "../store/entry.ts";
+import { type Entry, ownEntry } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Store } from "../store/store.ts";
 import { locate } from "./locate.ts";
@@ -40,7 +40,10 @@ export function noteChild(parent: Handle, { entry: { source, id } }: Handle): Pr
 export async function childrenOf(store: Store, { entry, notes }: Overview): Promise<Overview[]> {
   const noted = notes?.children ?? [];
   const candidates = noted.filter(({ source, id }) => source === OWN && isId(id))
-    .map(({ id }) => ownEntry({ dir: entry.home }, OWN, id));
+    .map(({ id }): Entry => {
+      const child = ownEntry({ dir: entry.home }, OWN, id);
+      return entry.machine ? { ...child, origin: entry.machine, machine: entry.machine } : child;
+    });
   // Other tools name the parent only in the child.
   const scanned = entry.log?.source.hasSubagents ? [entry.source] : [];
   for (const source of new Set([...scanned, ...noted.map(({ source }) => source)])) {

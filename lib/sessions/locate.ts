@@ -51,7 +51,10 @@ async function locateName(
   precision: Precision,
   mayBeNew: boolean,
 ): Promise<Handle> {
-  const matches = await findMatches(store, name, precision);
+  // An agent that names its own session means one here, whatever ids other machines have.
+  const isCaller = mayBeNew && precision === "whole" && !name.origin;
+  const matches = (await findMatches(store, name, precision))
+    .filter(({ machine }) => !(isCaller && machine));
   if (matches.length === 1) return new Handle(store, matches[0], { as: name.id });
   if (matches.length > 1) {
     const couldBeNew = mayBeNew && precision === "write" && matches[0].id !== name.id;
@@ -59,7 +62,8 @@ async function locateName(
     throw couldBeNew && isChosen ? similarId(name.id, matches) : ambiguous(name, matches);
   }
   checkId(name.id);
-  if (!mayBeNew || (name.origin ?? LOCAL) !== LOCAL) throw notFound(name, precision);
+  const isHere = (name.origin ?? LOCAL) === LOCAL && store.readsLocal;
+  if (!mayBeNew || !isHere) throw notFound(name, precision);
   const handle = new Handle(store, ownEntry(store, name.source ?? OWN, name.id), { isNew: true });
   handle.journal.refuseOtherSpelling();
   return handle;

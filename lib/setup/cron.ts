@@ -79,7 +79,7 @@ function cronLine(store: Store, command: readonly string[], when: string, name: 
 
 /** A root that does not exist would be an error, so such a tool is left to its usual place. */
 function rootsFor(store: Store): string[] {
-  const live = store.places().filter(({ archived }) => !archived);
+  const live = store.places().filter(({ archived, theirStore }) => !archived && !theirStore);
   return [...Map.groupBy(live, ({ source }) => source.kind)].flatMap(([kind, places]) => {
     const present = places.filter(({ root }) => kind !== OWN && fs.exists(root));
     return present.length > 0 ? present.map(({ root }) => `${kind}=${root}`) : kind;

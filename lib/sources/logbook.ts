@@ -2,7 +2,7 @@
 import { join, SEPARATOR } from "@std/path";
 import { defaultStoreDir } from "../base/host.ts";
 import { isId } from "../base/ids.ts";
-import { listFolder } from "../disk/folders.ts";
+import { filesUnder, listFolder } from "../disk/folders.ts";
 import { decodeEvent } from "../events/line.ts";
 import type { FileSource } from "./decoder.ts";
 import { FileLog } from "./file_log.ts";
@@ -13,6 +13,7 @@ import { wasNeverAcknowledged } from "./torn.ts";
 export const OWN = "logbook";
 /** The store's folder for what hooks report of other tools' sessions. */
 export const LIVE = "live";
+const NESTING = 8;
 
 /** One of logbook's own logs. */
 export class OwnLog extends FileLog<null> {
@@ -55,7 +56,8 @@ export const logbook: FileSource<null> = {
   roots: (host) => [defaultStoreDir(host)],
   folders: (root) => [join(root, "sessions"), join(root, LIVE)],
   discover: ownLogs,
-  belongings: () => [],
+  belongings: (root, warn) =>
+    ["sessions", "session_plans"].flatMap((name) => filesUnder(join(root, name), NESTING, warn)),
   sessionVariable: "LOGBOOK_SESSION",
   resume: (id) => ["logbook", "session", "new", "--resume", "--id", id],
   excuses: wasNeverAcknowledged,

@@ -22,7 +22,7 @@ export interface Source {
   /** The files that `archive` copies. */
   belongings(root: string, warn: Warn): Item[];
   /** The sessions that `archive` writes out, since they have no file that it could copy. */
-  extracts?(root: string, warn: Warn): Extract[];
+  extracts?(root: string, context: Discovery): Extract[];
   /** For a file that holds many sessions: whether the one that gave this cursor has left it. */
   hasDeleted?(path: string, cursor: unknown): boolean;
   /** Its records change after they were written, so events can change their numbers. */
@@ -82,6 +82,8 @@ export interface Discovery {
   /** Other versions of a file, oldest first. It is filled in once all roots have been seen. */
   readonly copies?: ReadonlyMap<string, readonly string[]>;
   readonly revise?: Revise;
+  /** Set where opening a database must leave no trace. It gives the file to open instead. */
+  readonly copyOfDatabase?: (path: string) => string;
 }
 
 /** Keeps a value, which must survive JSON, for the next discovery. It may be lost at any time. */

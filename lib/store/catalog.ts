@@ -1,13 +1,21 @@
 /** Finds the sessions of every source. */
-import { dirname } from "@std/path";
+import { dirname, join } from "@std/path";
 import type { Warn } from "../disk/folders.ts";
 import { INNER_SESSIONS } from "../folds/inner_sessions.ts";
 import { logbook, OWN, OwnLog, ownLogs } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import type { Entry, Sighting } from "./entry.ts";
 import { foldAll } from "./fold.ts";
+import { isEmpty } from "./homes.ts";
 import { type Copies, groupBySession, originOf } from "./namesakes.ts";
-import { archivesBeside, LOCAL, mirrorOf, type Place } from "./places.ts";
+import {
+  archivesBeside,
+  archivesOf,
+  isOtherMachine,
+  LOCAL,
+  mirrorOf,
+  type Place,
+} from "./places.ts";
 import type { Store } from "./store.ts";
 
 export interface CatalogOptions {
@@ -19,6 +27,8 @@ export interface CatalogOptions {
 
 /** Every session. One that is in several places counts once, with all that any of them holds. */
 export async function findEntries(store: Store, options: CatalogOptions = {}): Promise<Entry[]> {
+  // Only a look at everything is stopped by a bad `config.json`, and tells of a missing folder.
+  if (!options.source && !options.places) missingHomes(store, options.warn);
   const copies: Copies = new Map();
   const entries: Entry[] = [];
   for (const namesakes of await discoverAll(store, options, copies)) {
@@ -31,6 +41,14 @@ export async function findEntries(store: Store, options: CatalogOptions = {}): P
   return entries;
 }
 
+/** Warns of each origin whose folder has nothing to read, and gives their names. */
+export function missingHomes(store: Store, warn = store.warn, homes = store.homes()): string[] {
+  return homes.filter(({ home }) => isEmpty(home)).map(({ name, home }) => {
+    warn({ path: home, message: `the origin ${name} is skipped: its folder is missing or empty` });
+    return name;
+  });
+}
+
 /** The logs of all places, in a list for each source and id. */
 async function discoverAll(
   store: Store,
@@ -41,8 +59,8 @@ async function discoverAll(
   const mirrors: Place[] = [];
   const holders: Sighting[] = [];
   const { revise } = store.cache;
-  const addMirror = (log: OwnLog, origin: string): void => {
-    const mirror = !only || log.about === only ? mirrorOf(log, origin) : undefined;
+  const addMirror = (log: OwnLog, beside: Place): void => {
+    const mirror = !only || log.about === only ? mirrorOf(log, beside) : undefined;
     if (mirror) mirrors.push(mirror);
   };
   const add = (log: Log, place: Place): void => {
@@ -54,24 +72,25 @@ async function discoverAll(
     else found.set(key, [{ log, place }]);
   };
 
-  // The store's companions belong to their sessions even where its own sessions are not wanted.
-  if (!places.some(({ source, origin }) => source.kind === OWN && origin === LOCAL)) {
-    const kinds = new Set(places.map(({ source }) => source.kind));
-    const usual = places.filter(({ origin, archived }) => origin === LOCAL && !archived);
-    const place = { source: logbook, root: store.dir, origin: LOCAL, archived: false };
-    for (const log of ownLogs(store.dir, { warn, copies })) {
+  // A store's companions belong to their sessions even where its own sessions are not wanted.
+  const kinds = new Set(places.map(({ source }) => source.kind));
+  for (const place of unlistedStores(store, places)) {
+    const usual = places.filter(({ origin, archived }) => origin === place.origin && !archived);
+    for (const log of ownLogs(place.root, { warn, copies })) {
       if (log.about !== OWN && kinds.has(log.about)) add(log, place);
-      if (usual.some(({ source }) => source.kind === log.about)) addMirror(log, LOCAL);
+      if (usual.some(({ source }) => source.kind === log.about)) addMirror(log, place);
     }
   }
   for (const place of places) {
     const { source, root, archived } = place;
     if (only && source.kind !== only && source.kind !== OWN) continue;
     const archives = (): string[] => archivesBeside(place, places);
-    for (const log of await source.discover(root, { warn, archives, archived, copies, revise })) {
+    const copyOfDatabase = store.databaseCopier(place);
+    const context = { warn, archives, archived, copies, revise, copyOfDatabase };
+    for (const log of await source.discover(root, context)) {
       add(log, place);
       if (log.subagent) holders.push({ log, place });
-      if (log instanceof OwnLog) addMirror(log, place.origin);
+      if (log instanceof OwnLog) addMirror(log, place);
     }
   }
   for (const place of mirrors) {
@@ -79,6 +98,18 @@ async function discoverAll(
   }
   for (const { log, place } of await subagentsWithin(store, holders)) add(log, place);
   return found.values();
+}
+
+/** The stores of the origins that are read, where they are not among the places themselves. */
+function unlistedStores(store: Store, places: readonly Place[]): Place[] {
+  const stores = new Map<string, string>(store.readsLocal ? [[LOCAL, store.dir]] : []);
+  for (const { origin, theirStore } of places) if (theirStore) stores.set(origin, theirStore);
+  return [...stores]
+    .filter(([, root]) => !places.some((place) => place.source === logbook && place.root === root))
+    .map(([origin, root]) => {
+      const theirStore = origin === LOCAL ? undefined : root;
+      return { source: logbook, root, origin, archived: false, theirStore };
+    });
 }
 
 /** Finding the subagents inside a log takes a reading of it, which the cache keeps. */
@@ -101,24 +132,44 @@ function isCompanion({ log }: Sighting): boolean {
   return sourceOf(log) !== log.source.kind;
 }
 
-/** The first session with an id has the first companion with it, and shadows all the others. */
+/** The first session with an id shadows all the others. */
 async function entriesAmong(store: Store, namesakes: Sighting[], copies: Copies): Promise<Entry[]> {
   const group = (some: Sighting[]): Promise<Sighting[][]> =>
     groupBySession(store.dir, some, copies);
-  const [session, ...otherSessions] = await group(namesakes.filter((one) => !isCompanion(one)));
-  const [companion, ...otherCompanions] = await group(namesakes.filter(isCompanion));
-  const entries = [entryOf(store, session, companion)];
-  for (const other of [...otherSessions, ...otherCompanions]) {
-    const { log, place } = other[0];
-    const entry = isCompanion(other[0])
-      ? entryOf(store, undefined, other)
-      : entryOf(store, other, undefined);
+  const sessions = await group(namesakes.filter((one) => !isCompanion(one)));
+  const companions = await group(namesakes.filter(isCompanion));
+  const paired = sessions.map((session, at) =>
+    entryOf(store, session, takeCompanion(companions, session, at === 0))
+  );
+  const [first, ...others] = paired.concat(companions.map((one) => entryOf(store, undefined, one)));
+  const entries = [first];
+  for (const entry of others) {
+    const { log, place } = namesakes.find(({ log }) => log === (entry.log ?? entry.companion))!;
     // Within one origin, the folder that a log is in tells it from its namesakes.
     const origin = [entry.origin, place.root, dirname(log.path), log.path]
       .find((name) => !entries.some((known) => known.origin === name))!;
-    entries.push({ ...entry, origin, home: place.root, shadowed: true });
+    const home = entry.machine ? entry.home : place.root;
+    entries.push({ ...entry, origin, home, shadowed: true });
   }
   return entries;
+}
+
+/**
+ * Takes a session's companion out of the list. That of a session here goes to the first with its
+ * id, and is never another machine's, since it could not be written to.
+ */
+function takeCompanion(
+  companions: Sighting[][],
+  session: readonly Sighting[],
+  isFirst: boolean,
+): Sighting[] | undefined {
+  const isRemote = (group: readonly Sighting[]): boolean => isOtherMachine(originOf(group));
+  const isBeside = (group: readonly Sighting[]): boolean =>
+    group.some(({ place }) => session.some((one) => one.place.origin === place.origin));
+  const fits = (group: readonly Sighting[]): boolean =>
+    isRemote(session) ? isRemote(group) && isBeside(group) : isFirst && !isRemote(group);
+  const at = companions.findIndex(fits);
+  return at < 0 ? undefined : companions.splice(at, 1)[0];
 }
 
 function entryOf(
@@ -130,13 +181,18 @@ function entryOf(
   const { log, place } = group[0];
   const source = sourceOf(log);
   const journal = source === OWN ? group[0] : companions?.[0];
+  const origin = originOf(group);
+  const machine = isOtherMachine(origin) ? origin : undefined;
+  // The notes that this store keeps under an id are never another machine's.
+  const usualStore = machine ? join(archivesOf(store.dir, machine), OWN) : store.dir;
   return {
-    origin: originOf(group),
+    origin,
+    machine,
     source,
     id: log.id,
     log: sightings && log,
     companion: companions?.[0].log,
-    home: journal?.place.root ?? store.dir,
+    home: journal?.place.root ?? usualStore,
     archived: place.archived,
     sightings,
   };

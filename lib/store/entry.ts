@@ -1,4 +1,6 @@
 import { join } from "@std/path";
+import { ConflictError, type ErrorCode } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
 import { folderName, OWN, OwnLog } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import { LOCAL, type Place } from "./places.ts";
@@ -24,6 +26,8 @@ export interface Entry extends Reference {
   companion?: Log;
   /** The store that has its journal and its plan. Only this store's sessions can be written to. */
   readonly home: string;
+  /** The origin of another machine's session, to which no process or folder of this one applies. */
+  readonly machine?: string;
   /** Only the archive has the conversation now. */
   readonly archived?: boolean;
   /** Another session of the same source comes first under this id. */
@@ -52,7 +56,22 @@ export function journalIn(home: string, source: string, id: string): OwnLog {
 /** The entry for a journal in this store, whether or not that exists yet. */
 export function ownEntry({ dir }: { dir: string }, source: string, id: string): Entry {
   const role = source === OWN ? "log" : "companion";
-  return { origin: LOCAL, source, id, home: dir, [role]: journalIn(dir, source, id) };
+  const journal = { [role]: journalIn(dir, source, id) };
+  return { origin: LOCAL, machine: undefined, source, id, home: dir, ...journal };
+}
+
+/** Only a copy of another machine's session is here, so whatever was done to it would be lost. */
+export function refuseOtherMachine(
+  { machine, id }: Entry,
+  action: string,
+  code: ErrorCode = "other_machine",
+): void {
+  if (!machine) return;
+  const cause = `only a copy of it is here, so do that on ${machine}`;
+  throw new ConflictError(`Cannot ${action} session ${quote(id)}: ${cause}`, {
+    code,
+    subject: machine,
+  });
 }
 
 /** The plan file of a session. Its journal names another where the usual one was taken. */

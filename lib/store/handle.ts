@@ -35,14 +35,14 @@ export class Handle {
 
   /** Another tool may have added or moved files since the session was found. */
   async refresh(): Promise<Entry> {
-    const { origin, source, id, shadowed } = this.entry;
+    const { origin, source, id, shadowed, machine } = this.entry;
     if (this.#isOneLog) return this.entry;
     const namesakes = (await findEntries(this.store, { source })).filter((entry) =>
       entry.id === id
     );
     // Its origin changes if an original is gone and the archive has it under another.
     const now = namesakes.find((entry) => entry.origin === origin) ??
-      (shadowed ? undefined : namesakes[0]);
+      (shadowed ? undefined : namesakes.find((entry) => !entry.machine === !machine));
     if (now) {
       this.entry = {
         ...now,

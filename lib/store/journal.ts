@@ -13,7 +13,7 @@ import { KEYS, type Keys, offsetsOf } from "../folds/keys.ts";
 import type { View } from "../folds/view.ts";
 import { fs } from "../platform/mod.ts";
 import { folderName, OWN, type OwnLog, ownLogs } from "../sources/logbook.ts";
-import { type Entry, journalIn, planPathOf } from "./entry.ts";
+import { type Entry, journalIn, planPathOf, refuseOtherMachine } from "./entry.ts";
 import { type Draft, emptyEnd, type End, endOf, linesFor } from "./journal_lines.ts";
 import type { Store } from "./store.ts";
 
@@ -41,7 +41,7 @@ export class Journal {
   readonly log: OwnLog;
   readonly path: string;
   readonly #store: Store;
-  readonly #home: string;
+  readonly #entry: Entry;
   readonly #usualPlanPath: string;
   readonly #folds = new Map<View<unknown>, RunningFold<unknown>>();
 
@@ -50,7 +50,7 @@ export class Journal {
     this.log = journalIn(home, source, id);
     this.path = this.log.path;
     this.#store = store;
-    this.#home = home;
+    this.#entry = entry;
     this.#usualPlanPath = planPathOf(entry, undefined);
   }
 
@@ -70,14 +70,16 @@ export class Journal {
   }
 
   refuseOtherStore(): void {
-    if (this.#home === this.#store.dir) return;
+    refuseOtherMachine(this.#entry, "change");
+    const { home } = this.#entry;
+    if (home === this.#store.dir) return;
     const action = `Cannot change session ${quote(this.log.id)}`;
     if (!this.exists()) {
       const cause = "logbook keeps its notes for another session with that id, so clone this one";
       throw new ConflictError(`${action}: ${cause}`, { code: "id_in_use" });
     }
-    const cause = `it is in another store, so open ${this.#home}`;
-    throw new ConflictError(`${action}: ${cause}`, { code: "other_store", subject: this.#home });
+    const cause = `it is in another store, so open ${home}`;
+    throw new ConflictError(`${action}: ${cause}`, { code: "other_store", subject: home });
   }
 
   /** A disk that ignores case would open the log of `abc` as that of `ABC`. */

@@ -1,14 +1,14 @@
 /** Tells which session a name means, and which name means a session. */
 import { dirname } from "@std/path";
 import { ConflictError, InputError, NotFoundError } from "../base/errors.ts";
-import { type Host, isWithin } from "../base/host.ts";
+import { isWithin } from "../base/host.ts";
 import { checkId, isId, SHORT_ID } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import { otherSpellingOf } from "../disk/folders.ts";
 import { fs } from "../platform/mod.ts";
 import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
-import { findEntries } from "./catalog.ts";
+import { findEntries, missingHomes } from "./catalog.ts";
 import { type Entry, ownEntry, pathOf, type Reference } from "./entry.ts";
 import { folderNamed, LOCAL, type Place } from "./places.ts";
 import type { Store } from "./store.ts";
@@ -20,10 +20,11 @@ export type Name = Partial<Reference> & { id: string };
 export type Precision = "read" | "write" | "whole";
 
 /** Takes a name apart, without checking its id. */
-export function splitName(host: Host, text: string): Name {
+export function splitName(store: Store, text: string): Name {
   const cut = text.lastIndexOf("/");
   const [place, rest] = [text.slice(0, Math.max(0, cut)), cut > 0 ? text.slice(cut + 1) : text];
-  const origin = place && place !== LOCAL ? folderNamed(host, place) : place || undefined;
+  const isPath = place && place !== LOCAL && !store.places().some(({ origin }) => origin === place);
+  const origin = isPath ? folderNamed(store, place) : place || undefined;
   const source = SOURCES.find(({ kind }) => rest.toLowerCase().startsWith(`${kind}:`))?.kind;
   return { origin, source, id: source ? rest.slice(source.length + 1) : rest };
 }
@@ -35,7 +36,10 @@ export function parseName(store: Store, text: string): Name {
   const isKnown = (place: Place): boolean =>
     place.origin === origin || isWithin(place.root, origin);
   // A path that leads to no source is a bad id, and must not pass for its last part.
-  if (origin !== LOCAL && !store.places().some(isKnown)) checkId(text);
+  if (origin !== LOCAL && !store.places().some(isKnown)) {
+    store.origins(); // A bad `config.json` is the likelier cause.
+    checkId(text);
+  }
   // rune's ids may have letters of any script.
   if (!/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u.test(name.id)) checkId(name.id);
   return name;
@@ -63,7 +67,9 @@ export function nameAmong(entries: readonly Reference[]): (entry: Reference) => 
 export function matching(entries: readonly Entry[], { origin, source, id }: Name): Entry[] {
   const isAt = (entry: Entry): boolean =>
     !origin || entry.origin === origin ||
-    !!entry.sightings?.some(({ place }) => place.root === origin && !place.archived);
+    !!entry.sightings?.some(({ place }) =>
+      !place.archived && (place.root === origin || (!!place.theirStore && place.origin === origin))
+    );
   const candidates = entries.filter((entry) =>
     entry.id.startsWith(id) && (!source || entry.source === source) && isAt(entry) &&
     fs.exists(pathOf(entry))
@@ -81,13 +87,15 @@ export async function findMatches(
 ): Promise<Entry[]> {
   const { origin = LOCAL, source = OWN, id } = name;
   // Writers run in loops, so a whole id in the store is taken without looking anywhere else.
-  if (
-    precision !== "read" && origin === LOCAL && source === OWN && isId(id) && !store.readsOtherStore
-  ) {
+  const isInStore = origin === LOCAL && source === OWN && store.readsLocal &&
+    !store.readsOtherStore;
+  if (precision !== "read" && isInStore && isId(id)) {
     const entry = ownEntry(store, OWN, id);
     if (fs.exists(pathOf(entry)) && !otherSpellingOf(dirname(pathOf(entry)))) return [entry];
   }
-  const matches = matching(await findEntries(store, { source: name.source }), name);
+  if (precision === "read") missingHomes(store);
+  const entries = await findEntries(store, { source: name.source, places: store.places() });
+  const matches = matching(entries, name);
   const enough = precision === "read" || (precision === "write" && id.length >= SHORT_ID);
   if (matches.length === 0 || (matches[0].id !== id && !enough)) return [];
 
@@ -98,7 +106,8 @@ export async function findMatches(
   const isPlain = first.origin === LOCAL ||
     (!first.archived && others.every((other) => other.archived));
   if (!isPlain || !others.every(isNamesake)) return matches;
-  for (const other of others) {
+  // An agent need not hear, at each of its writes, that other machines use the same id.
+  for (const other of others.filter(({ machine }) => precision === "read" || !machine)) {
     const message = `another session has the id ${quote(other.id)}; its name is ${
       formatName({ origin: other.origin, id: other.id })
     }`;

@@ -9,7 +9,7 @@ import {
 } from "../disk/read.ts";
 import type { Opening } from "../sources/source.ts";
 import type { Sighting } from "./entry.ts";
-import { isReplaced, LOCAL } from "./places.ts";
+import { isOtherMachine, isReplaced, LOCAL } from "./places.ts";
 
 /** For each file, its other versions that may hold more, oldest first. */
 export type Copies = Map<string, readonly string[]>;
@@ -33,8 +33,11 @@ export async function groupBySession(
   // The store's own log is the one that is written to. Originals come next, the latest first.
   const rank = ({ place }: Sighting): number =>
     [place.root !== storeDir, place.archived, isReplaced(place)].filter(Boolean).length;
+  // Copying can give a file any time, so between machines the size decides.
+  const spansMachines = sightings.some(({ place }) => isOtherMachine(place.origin));
+  const weight = (one: Sighting): number => spansMachines ? fullnessOf(one) : 0;
   const candidates = sightings.map(candidateOf)
-    .sort((a, b) => rank(a) - rank(b) || b.modified - a.modified);
+    .sort((a, b) => rank(a) - rank(b) || weight(b) - weight(a) || b.modified - a.modified);
 
   const groups: Candidate[][] = [];
   for (const candidate of candidates.filter(({ place }) => !place.mirror)) {
@@ -52,6 +55,18 @@ export async function groupBySession(
   const isHere = (group: Sighting[]): boolean =>
     originOf(group) === LOCAL && !group[0].place.archived;
   return [...groups.filter(isHere), ...groups.filter((group) => !isHere(group))];
+}
+
+/** A log of this machine comes first if it can be read together with its fuller copies. */
+function fullnessOf({ log, place }: Sighting): number {
+  const isHere = !isOtherMachine(place.origin);
+  if (place.archived) return Number(isHere);
+  if (isHere && !log.source.changesInPlace) return Number.MAX_SAFE_INTEGER;
+  try {
+    return log.size() + Number(isHere);
+  } catch {
+    return 0; // Reading it says what is wrong.
+  }
 }
 
 /** A session that is here as well as elsewhere is local. */
@@ -149,7 +164,9 @@ function noteCopies(group: readonly Sighting[], copies: Copies): void {
 function mayHoldMore(copy: File, file: File): boolean {
   if (!copy.stamp || !file.stamp) return false;
   if (copy.replaced || copy.stamp.modified !== file.stamp.modified) return true;
-  if (isCompressed(file.path) || !copy.path.endsWith(".gz")) return false;
+  if (isCompressed(file.path)) return false;
+  if (!isCompressed(copy.path)) return copy.stamp.size > file.stamp.size;
+  if (!copy.path.endsWith(".gz")) return false;
   // A file can be cut and have its time set back, but not the time of its last change.
   if (file.stamp.changed < copy.stamp.changed) return false;
   return gzipTrailerOf(copy.path)?.size !== file.stamp.size % 2 ** 32;

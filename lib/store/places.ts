@@ -1,5 +1,5 @@
 /** Where sessions are looked for: the roots of sources, and the archive's copies of each. */
-import { basename, join, resolve } from "@std/path";
+import { basename, isAbsolute, join, resolve } from "@std/path";
 import { hashText } from "../base/hash.ts";
 import type { Host } from "../base/host.ts";
 import { smallText } from "../disk/documents.ts";
@@ -12,6 +12,11 @@ import type { Source } from "../sources/source.ts";
 
 /** The origin of the store's own sessions, and of those in each tool's usual place. */
 export const LOCAL = "local";
+
+/** Whether an origin is a name from `config.json`, and so neither `local` nor a root's path. */
+export function isOtherMachine(origin: string): boolean {
+  return origin !== LOCAL && !isAbsolute(origin);
+}
 
 /** Under an archive, the folder of the copies that their originals have parted from. */
 export const REPLACED = "replaced";
@@ -26,12 +31,14 @@ export interface Place {
   source: Source;
   root: string;
   origin: string;
-  /** The folder for copies of this origin's files. A store has none. */
+  /** The folder for copies of this origin's files. A store on this machine has none. */
   archive?: string;
   /** The root is that archive, or a folder of replaced copies in it. */
   archived: boolean;
   /** The root is one session's mirror, in the folder of its companion. */
   mirror?: boolean;
+  /** The root lies in another machine's home, where nothing may change. This is the store there. */
+  theirStore?: string;
 }
 
 /** Reads `KIND` or `KIND=ROOT`. */
@@ -58,21 +65,21 @@ export function placesOf(store: Host & { dir: string }, choices: readonly Choice
       const archive = isStore ? undefined : join(archivesOf(store.dir, origin), source.kind);
       return { source, root, origin, archive, archived: false };
     });
-    if (isStore) return originals;
-    const copies = archives.flatMap(({ origin, folder }) => {
-      const archive = join(folder, source.kind);
-      const replaced = foldersIn(join(archive, REPLACED)).sort().reverse();
-      return [archive, ...replaced].map((root) => ({
-        source,
-        root,
-        // cron lacks the variables that make a root the usual one, and so files it by its path.
-        origin: usual.includes(origin) ? LOCAL : origin,
-        archive,
-        archived: true,
-      }));
-    });
+    const copies = archives.flatMap(({ origin, folder }) =>
+      // cron lacks the variables that make a root the usual one, and so files it by its path.
+      copiesIn(folder, source, usual.includes(origin) ? LOCAL : origin)
+    );
     return originals.concat(copies);
   });
+}
+
+/** The places of one source among an origin's archives: the latest copies, then the replaced. */
+export function copiesIn(folder: string, source: Source, origin: string): Place[] {
+  const archive = join(folder, source.kind);
+  // Only another machine's store is ever archived.
+  if (source.kind === OWN && !fs.exists(archive)) return [];
+  const replaced = foldersIn(join(archive, REPLACED)).sort().reverse();
+  return [archive, ...replaced].map((root) => ({ source, root, origin, archive, archived: true }));
 }
 
 /** Each origin has archives of its own, since two may have a file of the same name. */
@@ -84,7 +91,7 @@ export function archivesOf(dir: string, origin: string): string {
 /** Beside an origin's archives, the file that names it. A path is too long for a folder's name. */
 export const ORIGIN_FILE = "origin";
 
-function archivesIn(dir: string): { origin: string; folder: string }[] {
+export function archivesIn(dir: string): { origin: string; folder: string }[] {
   const local = archivesOf(dir, LOCAL);
   const others = foldersIn(local).filter((folder) => basename(folder).startsWith("@")).sort();
   return [{ origin: LOCAL, folder: local }].concat(
@@ -98,11 +105,15 @@ function foldersIn(folder: string): string[] {
 }
 
 /** The mirror that an SDK's adapter keeps beside a companion, if there is one. */
-export function mirrorOf({ about, path }: OwnLog, origin: string): Place | undefined {
+export function mirrorOf(
+  { about, path }: OwnLog,
+  { origin, theirStore }: Place,
+): Place | undefined {
   const source = about === OWN ? undefined : SOURCES.find(({ kind }) => kind === about);
   if (!source) return undefined;
   const root = mirrorBeside(path);
-  return fs.exists(root) ? { source, root, origin, archived: false, mirror: true } : undefined;
+  if (!fs.exists(root)) return undefined;
+  return { source, root, origin, archived: false, mirror: true, theirStore };
 }
 
 export function isReplaced({ archived, root, archive }: Place): boolean {

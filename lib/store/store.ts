@@ -1,9 +1,10 @@
 import { join, resolve } from "@std/path";
-import { InputError, NotFoundError } from "../base/errors.ts";
+import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
 import { defaultStoreDir, type Env, type Host } from "../base/host.ts";
 import { quote } from "../base/text.ts";
 import { formatUtc } from "../base/time.ts";
 import { Cache } from "../cache/cache.ts";
+import { copyOfDatabase } from "../disk/database_copy.ts";
 import { withoutSync } from "../disk/disk.ts";
 import type { Warn, Warning } from "../disk/folders.ts";
 import { fs, os } from "../platform/mod.ts";
@@ -11,8 +12,9 @@ import type { Disk } from "../platform/types.ts";
 import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
 import type { Source } from "../sources/source.ts";
-import { type Origin, readOrigins } from "./config.ts";
-import { type Choice, LOCAL, parseChoice, type Place, placesOf } from "./places.ts";
+import { type HomeOrigin, type Origin, readOrigins } from "./config.ts";
+import { placesInHome } from "./homes.ts";
+import { type Choice, isOtherMachine, LOCAL, parseChoice, type Place, placesOf } from "./places.ts";
 
 /** Where a logbook keeps its files, what it reads, and what it knows of the world. */
 export type LogbookOptions = {
@@ -98,6 +100,21 @@ export class Store implements Host {
     return this.#origins = all.filter(({ name }) => picked.length === 0 || picked.includes(name));
   }
 
+  /** Whether only some origins were asked for. */
+  get picksOrigins(): boolean {
+    return !!this.#options.origins?.length;
+  }
+
+  /** The folders among {@linkcode origins}. */
+  homes(): HomeOrigin[] {
+    return this.origins().filter(isHome);
+  }
+
+  /** The folders to archive. `from` leaves none out, since the lines for cron name every root. */
+  homesToKeep(): HomeOrigin[] {
+    return this.picksOrigins ? this.homes() : readOrigins(this).filter(isHome);
+  }
+
   get readsOtherStore(): boolean {
     return this.#chosen.some(({ source, root = this.dir }) =>
       source.kind === OWN && root !== this.dir
@@ -113,17 +130,54 @@ export class Store implements Host {
     return this.path("locks", `${encodeURIComponent(id).toLowerCase()}.lock`);
   }
 
+  /** Where to read. An agent's write comes through here, so a bad `config.json` is only a warning. */
   places(): Place[] {
-    return placesOf(this, this.#chosen);
+    let homes: HomeOrigin[] = [];
+    try {
+      homes = this.homes();
+    } catch (error) {
+      this.warn({ path: this.dir, message: `other origins are skipped: ${causeOf(error)}` });
+    }
+    const { origins = [], from = [] } = this.#options;
+    const isRead = ({ origin }: Place): boolean => {
+      if (!isOtherMachine(origin)) return this.readsLocal;
+      // The archive outlasts an origin's entry in `config.json`.
+      return this.picksOrigins ? origins.includes(origin) : from.length === 0;
+    };
+    return this.#placesOf(this.#chosen, homes).filter(isRead);
+  }
+
+  /** The places that are this store's to copy from or to sweep. */
+  placesToKeep(): Place[] {
+    return this.#placesOf(this.#chosen, this.homesToKeep()).filter((place) =>
+      !isTheirArchive(place) && (this.readsLocal || isOtherMachine(place.origin))
+    );
   }
 
   /** Also the usual roots and those that were archived: all that could depend on the archive. */
   allPlacesOf(source: Source): Place[] {
     const chosen = [{ source }, ...this.#chosen.filter((choice) => choice.source === source)];
     const archived = placesOf(this, chosen)
-      .filter(({ origin, root }) => origin !== LOCAL && fs.exists(root))
+      .filter(({ origin, root }) => origin !== LOCAL && !isOtherMachine(origin) && fs.exists(root))
       .map(({ origin }) => ({ source, root: origin }));
-    return placesOf(this, [...chosen, ...archived]);
+    return this.#placesOf([...chosen, ...archived], readOrigins(this).filter(isHome))
+      .filter((place) => !isTheirArchive(place));
+  }
+
+  #placesOf(choices: readonly Choice[], homes: readonly HomeOrigin[]): Place[] {
+    const places = placesOf(this, choices);
+    const sources = [...new Set(choices.map(({ source }) => source))];
+    // One `config.json` may serve several machines, and so name this one's own home.
+    const isNew = ({ source, root }: Place): boolean =>
+      !places.some((known) => known.source === source && known.root === root);
+    for (const home of homes) places.push(...placesInHome(this.dir, home, sources).filter(isNew));
+    return places;
+  }
+
+  /** For a place in which nothing may change, gives the copy to open instead of a database. */
+  databaseCopier({ theirStore }: Place): ((path: string) => string) | undefined {
+    if (!theirStore) return undefined;
+    return (path) => copyOfDatabase(this.disk, this.path("cache", "databases"), path);
   }
 
   now(): number {
@@ -150,4 +204,12 @@ export class Store implements Host {
   progress(done: number, total: number): void {
     this.#options.onProgress?.(Math.min(done, total), total);
   }
+}
+
+function isHome(origin: Origin): origin is HomeOrigin {
+  return "home" in origin;
+}
+
+function isTheirArchive({ theirStore, archived }: Place): boolean {
+  return !!theirStore && archived;
 }

@@ -20,8 +20,11 @@ import {
 import { holdsAllOf, type Version } from "../disk/versions.ts";
 import { replaceFile } from "../disk/write.ts";
 import { fs } from "../platform/mod.ts";
+import { OWN } from "../sources/logbook.ts";
 import { wasRewound } from "../sources/rewinds.ts";
 import type { Extract } from "../sources/source.ts";
+import { missingHomes } from "../store/catalog.ts";
+import { isInTransit } from "../store/homes.ts";
 import { archivesOf, LOCAL, ORIGIN_FILE, type Place, REPLACED } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 
@@ -52,6 +55,8 @@ interface Job {
   name: string;
   /** A compressed log is stored by its content, so that it is one file with its plain form. */
   unpack: boolean;
+  /** Another machine's store is kept uncompressed, so that its copy opens as a store. */
+  plain: boolean;
 }
 
 export function withArchiveLock<T>(store: Store, work: () => T | Promise<T>): Promise<T> {
@@ -87,7 +92,9 @@ export async function archive(store: Store): Promise<ArchiveReport> {
 }
 
 function tasksIn(store: Store, fail: Warn): Task[] {
-  const files = jobsIn(store, store.places(), fail).flatMap((job): Task | [] => {
+  missingHomes(store, store.warn, store.homesToKeep());
+  const places = store.placesToKeep();
+  const files = jobsIn(store, places, fail).flatMap((job): Task | [] => {
     const { path } = job.item;
     try {
       const stamp = stampOf(path);
@@ -99,14 +106,17 @@ function tasksIn(store: Store, fail: Warn): Task[] {
       return [];
     }
   });
-  const extracts = originalsAmong(store, store.places()).flatMap((place) =>
-    (place.source.extracts?.(place.root, fail) ?? []).map((extract): Task => ({
+  const extracts = originalsAmong(store, places).flatMap((place) => {
+    // A database that is half copied today will be whole tomorrow.
+    const warn = place.theirStore ? store.warn : fail;
+    const context = { warn, copyOfDatabase: store.databaseCopier(place) };
+    return (place.source.extracts?.(place.root, context) ?? []).map((extract): Task => ({
       path: extract.path,
       size: extract.size,
       isDone: () => isExtracted(store, place, extract),
       run: () => writeExtract(store, place, extract),
-    }))
-  );
+    }));
+  });
   return files.concat(extracts);
 }
 
@@ -123,12 +133,16 @@ function originalsAmong(store: Store, places: readonly Place[]): Place[] {
 
 function jobsIn(store: Store, places: readonly Place[], warn: Warn): Job[] {
   return originalsAmong(store, places).flatMap((place) =>
-    eachOnce(place.source.belongings(place.root, warn)).map((item) => {
+    eachOnce(place.source.belongings(place.root, warn)).flatMap((item): Job | [] => {
+      if (place.theirStore && isInTransit(item.path)) return [];
+      if (place.source.kind === OWN) {
+        return { item, place, name: relative(place.root, item.path), unpack: false, plain: true };
+      }
       const unpack = item.name.endsWith(".jsonl") && isCompressed(item.path);
       const name = `${
         relative(place.root, item.path).replace(/\.(gz|zst)$/, unpack ? "" : "$&")
       }.gz`;
-      return { item, place, name, unpack };
+      return { item, place, name, unpack, plain: false };
     })
   );
 }
@@ -144,9 +158,10 @@ function eachOnce(items: Item[]): Item[] {
 }
 
 /** A copy carries its original's time of change, and gzip ends with the original's size. */
-function isCopied(store: Store, { place, name, unpack }: Job, stamp: Stamp): boolean {
+function isCopied(store: Store, { place, name, unpack, plain }: Job, stamp: Stamp): boolean {
   return placesForCopy(store, place, name).some((path) => {
     if (stampOf(path)?.modified !== stamp.modified) return false;
+    if (plain) return stampOf(path)?.size === stamp.size;
     return unpack || gzipTrailerOf(path)?.size === stamp.size % 2 ** 32;
   });
 }
@@ -156,7 +171,7 @@ async function copy(
   job: Job,
   stamp: Stamp,
 ): Promise<Copied> {
-  const { item, place, name, unpack } = job;
+  const { item, place, name, unpack, plain } = job;
   await noteOrigin(store, place);
   const path = join(place.archive!, name);
   const old = stampOf(path);
@@ -164,13 +179,16 @@ async function copy(
   let rewound = false;
   // What is compared is what was written, so a file that changes meanwhile cannot slip through.
   const keepIfNeeded = async (temporary: string): Promise<void> => {
-    const fresh = (): Chunks => through(rawChunks(temporary), new DecompressionStream("gzip"));
-    if (!old || await supersedes(job, fresh, () => contentOf(path))) return;
-    rewound = await wasRewound(place.source, fresh, () => contentOf(path));
+    const fresh = (): Chunks =>
+      plain ? rawChunks(temporary) : through(rawChunks(temporary), new DecompressionStream("gzip"));
+    const earlier = (): Chunks => plain ? rawChunks(path) : contentOf(path);
+    if (!old || await supersedes(job, fresh, earlier)) return;
+    rewound = await wasRewound(place.source, fresh, earlier);
     kept = await setAside(store, place, name, old);
   };
   const content = unpack ? contentOf(item.path) : rawChunks(item.path);
-  await replaceFile(store.disk, path, through(content, new CompressionStream("gzip")), {
+  const stored = plain ? content : through(content, new CompressionStream("gzip"));
+  await replaceFile(store.disk, path, stored, {
     modified: new Date(stamp.modified),
     beforeRename: keepIfNeeded,
   });
@@ -219,7 +237,7 @@ async function noteOrigin(store: Store, { archive, origin }: Place): Promise<voi
 /** Keeps a copy that is about to be replaced, and says where. */
 async function setAside(store: Store, place: Place, name: string, old: Stamp): Promise<string> {
   const path = join(place.archive!, name);
-  const checksum = gzipTrailerOf(path)?.checksum.toString(16);
+  const checksum = (gzipTrailerOf(path)?.checksum ?? old.size).toString(16);
   const version = `${formatUtc(old.modified).replace(/\W/g, "")}-${checksum}`;
   const kept = join(place.archive!, REPLACED, version, name);
   await replaceFile(store.disk, kept, rawChunks(path), { modified: new Date(old.modified) });

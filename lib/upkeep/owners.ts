@@ -34,7 +34,7 @@ export async function entriesFor(store: Store, logs: readonly OwnLog[]): Promise
   const theirs = new Map<string, Entry>();
   for (const kind of new Set(logs.map(({ about }) => about).filter((about) => about !== OWN))) {
     for (const entry of await findEntries(store, { source: kind, warn() {} })) {
-      if (!entry.shadowed) theirs.set(`${kind}:${entry.id}`, entry);
+      if (!entry.shadowed && !entry.machine) theirs.set(`${kind}:${entry.id}`, entry);
     }
   }
   return logs.map(({ about, id }) => ({

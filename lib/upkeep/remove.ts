@@ -5,8 +5,9 @@ import { removeDurably, removeFile, removeFolder } from "../disk/write.ts";
 import { overviewOf } from "../overview/overview.ts";
 import { shownPathOf } from "../plans/shown.ts";
 import { fs } from "../platform/mod.ts";
+import { OWN } from "../sources/logbook.ts";
 import { mirrorBeside } from "../sources/mirror.ts";
-import { type Entry, planPathOf } from "../store/entry.ts";
+import { type Entry, planPathOf, refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import { notFound } from "../store/names.ts";
 import { withArchiveLock } from "./archive.ts";
@@ -33,6 +34,7 @@ export async function removeSession(handle: Handle, force: boolean): Promise<voi
         { code: "still_needed", subject: parent },
       );
     }
+    refuseOtherMachine(entry, "remove");
     handle.refuseForeign("remove");
     throw journal.gone();
   }
@@ -67,7 +69,8 @@ export async function removeLog(handle: Handle, planFile: string | undefined): P
 
 /** Refuses if another session reads one of them. */
 async function archivedCopiesOf({ store, entry }: Handle): Promise<string[]> {
-  if (!entry.log || !entry.sightings?.some(({ place }) => place.archive)) return [];
+  if (!entry.log || entry.source === OWN) return [];
+  if (!entry.sightings?.some(({ place }) => place.archive)) return [];
   const survey = await surveyOf(store, entry.log.source);
   const going = sessionsMeantBy(entry, survey);
   const staying = survey.entries.filter((other) => !going.includes(other));

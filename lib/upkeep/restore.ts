@@ -1,5 +1,5 @@
 /** Puts a session's files back where its tool reads them. It never writes over a file. */
-import { basename, join, relative } from "@std/path";
+import { basename, isAbsolute, join, relative } from "@std/path";
 import { InputError } from "../base/errors.ts";
 import { isWithin } from "../base/host.ts";
 import { walk } from "../disk/folders.ts";
@@ -7,7 +7,7 @@ import { contentOf, isCompressed } from "../disk/read.ts";
 import { createIfMissing, isTemporary } from "../disk/write.ts";
 import { fs } from "../platform/mod.ts";
 import type { Entry } from "../store/entry.ts";
-import { LOCAL, type Place } from "../store/places.ts";
+import type { Place } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 
 /** A file that a tool has lost, and the store's copy of it. */
@@ -23,7 +23,8 @@ export interface Restoration {
 }
 
 export async function planRestoration(store: Store, entry: Entry): Promise<Restoration> {
-  const sightings = entry.sightings!;
+  // A tool writes where it resumes, so it is never sent into another machine's folder.
+  const sightings = entry.sightings!.filter(({ place }) => !place.theirStore);
   const original = sightings.find(({ place }) => !isCopy(place));
   const { log, place } = original ?? sightings[0];
   const root = original ? place.root : rootToRestore(store, place);
@@ -61,7 +62,7 @@ function isCopy({ archived, mirror }: Place): boolean {
 
 /** The root that a copy came from, or the tool's usual one if that is gone. */
 function rootToRestore(store: Store, { source, origin, archived }: Place): string {
-  if (archived && origin !== LOCAL && fs.exists(origin)) return origin;
+  if (archived && isAbsolute(origin) && fs.exists(origin)) return origin;
   const [usual] = source.roots(store);
   if (usual) return usual;
   throw new InputError(`Cannot place the files of ${source.kind}: HOME is not set, so set it`);

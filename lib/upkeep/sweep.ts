@@ -1,8 +1,8 @@
 /** A sweep first judges everything, which is all that a dry run does, and then removes. */
 import { basename, dirname } from "@std/path";
-import { causeOf } from "../base/errors.ts";
+import { causeOf, InputError } from "../base/errors.ts";
 import { planFilesIn, writtenAt } from "../plans/files.ts";
-import { ownLogs } from "../sources/logbook.ts";
+import { OWN, ownLogs } from "../sources/logbook.ts";
 import type { Store } from "../store/store.ts";
 import { entriesFor, ownersOf } from "./owners.ts";
 import {
@@ -28,6 +28,15 @@ export type SweepReport = {
 
 export async function sweep(store: Store, options: SweepOptions): Promise<SweepReport> {
   const policy = checkPolicy(options, store.now());
+  if (store.picksOrigins) {
+    throw new InputError(
+      "Cannot sweep only some origins: a sweep takes the whole store, so name none",
+    );
+  }
+  // The copies of other machines' stores stay, since their plans and pins cannot be judged here.
+  const archives = store.placesToKeep().filter(({ source, archived }) =>
+    archived && source.kind !== OWN
+  );
   const report: SweepReport = { removed: [], kept: [], errors: [] };
   const attempt = async <T>(path: string, work: () => T | Promise<T>): Promise<T | undefined> => {
     try {
@@ -48,7 +57,6 @@ export async function sweep(store: Store, options: SweepOptions): Promise<SweepR
     await judge(store.path(name), () => judgeLeftovers(store, name, policy));
   }
   await judge(store.dir, () => judgeOwn(store, policy));
-  const archives = store.places().filter(({ archived }) => archived);
   for (const source of new Set(archives.map(({ source }) => source))) {
     await judge(store.path("archive", source.kind), () => judgeArchives(store, source, policy));
   }

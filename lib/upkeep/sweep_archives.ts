@@ -29,7 +29,7 @@ export async function judgeArchives(
   source: Source,
   policy: Policy,
 ): Promise<Judgement[]> {
-  const places = store.places().filter((place) =>
+  const places = store.placesToKeep().filter((place) =>
     place.source === source && place.archived && !isReplaced(place) &&
     entriesOf(place.root).length > 0
   );
@@ -74,8 +74,9 @@ async function archivedIn(
   const gone = entries.filter(({ archived }) => archived).map(({ log }) => log!);
   const readings = await foldAll(store, SUMMARY, gone, { dry: true, quiet: true, onFailure() {} });
   // A root that was named and is not there may be a disk that is not mounted.
-  const missing = store.places().filter(({ origin, root, archived }) =>
-    !archived && origin !== LOCAL && !fs.exists(root)
+  const named = survey.places.filter(({ origin, archived }) => !archived && origin !== LOCAL);
+  const missing = named.filter(({ origin }) =>
+    !named.some((place) => place.origin === origin && fs.exists(place.root))
   );
 
   const sparedFor = (entry: Entry, owner: Owner, paths: string[]): string | undefined => {

@@ -36,6 +36,8 @@ export type UsageReport = {
   /** The models with replies that `cost_usd` leaves out, whether estimated or not. */
   unpriced: string[];
   estimates: UsageEstimate[];
+  /** The origins that could not be read in full, so that the totals may be too low. */
+  partial: string[];
   /** By block, the one that is going on, if any. */
   open_block?: OpenBlock | null;
   /** By block, the limits that the tools have told of. */
@@ -56,7 +58,7 @@ const UNKNOWN = "unknown";
 export async function usageReport(store: Store, options: UsageOptions): Promise<UsageReport> {
   const by = parseGroupings(options.by);
   const { zone, since, until } = spanOf(store, options);
-  const sessions = await sessionsIn(store);
+  const { sessions, partial } = await sessionsIn(store);
   const replies = await eachReply(store, sessions);
   // Blocks come from all replies, so that a filter does not move them.
   const blocks = by.includes("block") ? blockStarts(replies) : undefined;
@@ -93,6 +95,7 @@ export async function usageReport(store: Store, options: UsageOptions): Promise<
     total: totalOf(sorted),
     unpriced: [...unpriced.keys()].sort(),
     estimates: estimatesIn(unpriced),
+    partial,
   };
   if (!blocks) return report;
   const open = openBlock(replies, blocks, store.now());
@@ -115,7 +118,7 @@ function keyFor(grouping: Grouping, zone: Zone, blocks?: Map<number, number>): K
     block: ({ time }) => blockOf(hourOf(time)),
     model: ({ model }) => model,
     project: ({ session }) => session.cwd,
-    repo: ({ session }) => repoOf(session.cwd).root,
+    repo: ({ session }) => repoOf(session.cwd, session.entry.machine).root,
     agent: ({ session }) => session.agent,
     session: ({ session }) => session.name,
     origin: ({ session }) => session.entry.origin,

@@ -21,7 +21,7 @@ export type ReplyRow = {
 
 export async function replyRows(store: Store, span: UsageSpan): Promise<Iterable<ReplyRow>> {
   const { since, until } = spanOf(store, span);
-  const replies = await eachReply(store, await sessionsIn(store));
+  const replies = await eachReply(store, (await sessionsIn(store)).sessions);
   const repoOf = repoFinder();
   function* rows(): Generator<ReplyRow> {
     for (const reply of replies) {
@@ -33,7 +33,7 @@ export async function replyRows(store: Store, span: UsageSpan): Promise<Iterable
         origin: entry.origin,
         source: entry.source,
         session: entry.id,
-        repo: repoOf(cwd).root || null,
+        repo: repoOf(cwd, entry.machine).root || null,
         model: reply.model || null,
         ...reply.usage,
         cost_usd: cost === undefined ? null : withoutNoise(cost),

@@ -3,12 +3,14 @@ import { InputError } from "../base/errors.ts";
 import { compare } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
+import type { Warn } from "../disk/folders.ts";
 import { REPLIES, type Replies } from "../folds/replies.ts";
 import { findEntries } from "../store/catalog.ts";
 import { type Entry, logsOf } from "../store/entry.ts";
 import { foldAll } from "../store/fold.ts";
 import { nameAmong } from "../store/names.ts";
 import type { Store } from "../store/store.ts";
+import { partialHomes } from "./partial.ts";
 
 /** `since` and `until` are dates, times or ages. A date as `until` includes its day. */
 export type UsageSpan = {
@@ -39,11 +41,18 @@ export function spanOf(
 }
 
 /** The sessions, in the order of their claim to a reply that several of them hold. */
-export async function sessionsIn(store: Store): Promise<SessionUsage[]> {
-  const entries = await findEntries(store);
+export async function sessionsIn(
+  store: Store,
+): Promise<{ sessions: SessionUsage[]; partial: string[] }> {
+  const skipped: string[] = [];
+  const warn: Warn = (warning) => {
+    skipped.push(warning.path);
+    store.warn(warning);
+  };
+  const entries = await findEntries(store, { warn });
   const readings = await foldAll(store, REPLIES, entries.flatMap(logsOf));
   const nameOf = nameAmong(entries);
-  return entries.flatMap((entry): SessionUsage[] => {
+  const sessions = entries.flatMap((entry): SessionUsage[] => {
     const replies = entry.log && readings.get(entry.log)?.state;
     if (!replies) return [];
     const noted = entry.companion && readings.get(entry.companion)?.state;
@@ -54,4 +63,5 @@ export async function sessionsIn(store: Store): Promise<SessionUsage[]> {
   }).sort((a, b) =>
     compareTimes(a.replies.began, b.replies.began) || compare(a.entry.id, b.entry.id)
   );
+  return { sessions, partial: partialHomes(store, skipped, entries, readings) };
 }

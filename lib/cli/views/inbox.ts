@@ -29,13 +29,14 @@ export async function inboxLines(
       return stepFor({ ...action, session, store: action.store ?? dir ?? null }, item);
     });
     const origin = item.origin === LOCAL ? "" : `, in ${oneLine(withTilde(item.origin))}`;
+    const guess = item.reply_on && item.guessed ? ", a guess" : "";
     return [
       ...at > 0 ? [""] : [],
       [
         styled("bold", oneLine(short)),
         " ",
         styled("yellow", oneLine(headingOf(item))),
-        styled("dim", ` (${age(item.since)} ago${origin})`),
+        styled("dim", ` (${age(item.since)} ago${origin}${guess})`),
       ],
       ...quotedLines(texts[at]),
       ...steps.map((step): Line => ["  ", styled("dim", "→ "), styled("cyan", oneLine(step))]),
@@ -53,8 +54,9 @@ function headingOf({ kind, id, revision, source }: InboxItem): string {
   return kind === "question" ? `question ${id}` : `prompt in ${source}`;
 }
 
-function stepFor(action: InboxAction, { kind, source }: InboxItem): string {
+function stepFor(action: InboxAction, { kind, source, reply_on }: InboxItem): string {
   const command = commandFor(action);
+  if (reply_on) return `reply on ${reply_on}; to read it here: ${command}`;
   if (kind === "prompt") return `reply in ${source} itself: ${command}`;
   return action.type === "answer" || action.type === "reject" ? `${command} "…"` : command;
 }

@@ -31,6 +31,7 @@ export async function usageLines(usage: UsageReport, layout: Layout): Promise<Li
     open_block ? openBlockLines(open_block, new Zone(layout.tz)) : [],
     limitLines(limits),
     priceNotes(estimates, leftOut),
+    partialNote(usage.partial),
   ];
   return [
     ...await usageTable(usage, layout, weight),
@@ -117,6 +118,11 @@ function priceNotes(estimates: readonly UsageEstimate[], leftOut: readonly strin
     );
   }
   return lines;
+}
+
+function partialNote(origins: readonly string[]): Line[] {
+  if (origins.length === 0) return [];
+  return [styled("yellow", `Totals are partial: not all of ${origins.join(", ")} could be read.`)];
 }
 
 function methodText({ method, priced_as }: UsageEstimate): string {

@@ -6,7 +6,7 @@ import { asFields, asText } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
 import { listFolder, type Warn } from "../../disk/folders.ts";
 import { stampIfReadable } from "../../disk/read.ts";
-import type { Discovery, Log, LogPlace, Revise, Source } from "../source.ts";
+import type { Discovery, Log, LogPlace, Source } from "../source.ts";
 import { copiesIn } from "./copy.ts";
 import { Files } from "./files.ts";
 import { Index } from "./layout.ts";
@@ -28,7 +28,8 @@ export const opencode: Source = {
   discover,
   program: { name: "opencode" },
   belongings: () => [],
-  extracts: (root, warn) => [...originalsIn(root, warn)].map(([id, index]) => extractOf(id, index)),
+  extracts: (root, context) =>
+    [...originalsIn(root, context)].map(([id, index]) => extractOf(id, index)),
   hasDeleted,
   changesInPlace: true,
   hasSubagents: true,
@@ -63,8 +64,9 @@ function databasesIn(root: string, warn: Warn): string[] {
     .filter((path) => DATABASE.test(basename(path))).sort();
 }
 
-function discover(root: string, { warn, archives, revise }: Discovery): Log[] {
-  const originals = originalsIn(root, warn, revise);
+function discover(root: string, context: Discovery): Log[] {
+  const { warn, archives } = context;
+  const originals = originalsIn(root, context);
   const own = copiesIn(root, warn);
   const ids = new Set([...originals.keys(), ...own.keys()]);
   if (ids.size === 0) return [];
@@ -75,7 +77,10 @@ function discover(root: string, { warn, archives, revise }: Discovery): Log[] {
 }
 
 /** An upgrade copies sessions to the new layout and leaves the old, so each is taken from one. */
-function originalsIn(root: string, warn: Warn, revise?: Revise): Map<string, Index> {
+function originalsIn(
+  root: string,
+  { warn, revise, copyOfDatabase }: Discovery,
+): Map<string, Index> {
   const originals = new Map<string, Index>();
   const attempt = (path: string, work: () => void): void => {
     try {
@@ -86,7 +91,8 @@ function originalsIn(root: string, warn: Warn, revise?: Revise): Map<string, Ind
   };
   for (const path of databasesIn(root, warn)) {
     attempt(path, () => {
-      for (const index of tablesIn(path).map((tables) => new Index(tables, revise))) {
+      const database = copyOfDatabase?.(path) ?? path;
+      for (const index of tablesIn(database).map((tables) => new Index(tables, revise))) {
         for (const [id, { outline }] of index.marks) {
           const other = originals.get(id)?.marks.get(id)?.outline;
           if (!other || other.updated <= outline.updated) originals.set(id, index);

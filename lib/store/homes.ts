@@ -1,0 +1,62 @@
+/** Folders that hold a copy of another machine's home directory. Nothing in them is ever changed. */
+import { join } from "@std/path";
+import { defaultStoreDir, isWithin } from "../base/host.ts";
+import { filesUnder, listFolder } from "../disk/folders.ts";
+import { fs } from "../platform/mod.ts";
+import { OWN } from "../sources/logbook.ts";
+import type { Source } from "../sources/source.ts";
+import type { HomeOrigin } from "./config.ts";
+import { archivesIn, archivesOf, copiesIn, type Place } from "./places.ts";
+
+/** What rsync and rclone call a file, or its folder, until all of it has arrived. */
+const IN_TRANSIT =
+  /[\\/](\.[^\\/]+\.(jsonl?|db|db-wal|gz|zst|md|yaml)\.\w{6}|[^\\/]+\.partial|(\.~tmp~|\.rsync-partial)[\\/][^\\/]+)$/;
+const MAX_DEPTH = 6;
+
+/** Each source's usual places in a home, and then the archives of the store there. */
+export function placesInHome(
+  storeDir: string,
+  { name: origin, home }: HomeOrigin,
+  sources: readonly Source[],
+): Place[] {
+  const theirStore = storeIn(home);
+  const archives = archivesIn(theirStore);
+  return sources.flatMap((source) => {
+    // A setting there, or a look upward, can lead out of the folder and into this machine's own.
+    const roots = source.kind === OWN
+      ? [theirStore]
+      : source.roots({ env: { HOME: home }, cwd: home }).filter((root) => isWithin(home, root));
+    const archive = join(archivesOf(storeDir, origin), source.kind);
+    return [
+      ...roots.map((root) => ({ source, root, origin, archive, archived: false })),
+      ...archives.flatMap(({ folder }) => copiesIn(folder, source, origin)),
+    ].map((place) => ({ ...place, theirStore }));
+  });
+}
+
+/** The other machine may run another system than this one. */
+function storeIn(home: string): string {
+  const onWindows = join(home, "AppData", "Local", "logbook");
+  return isEmpty(onWindows) ? defaultStoreDir({ env: { HOME: home }, cwd: home }) : onWindows;
+}
+
+/** A disk that is not mounted leaves an empty folder. */
+export function isEmpty(folder: string): boolean {
+  return listFolder(folder, () => {}).length === 0;
+}
+
+export function isInTransit(path: string): boolean {
+  return IN_TRANSIT.test(path);
+}
+
+/** A file of this place that has not arrived whole, if there is one. */
+export function fileInTransit({ source, root }: Place): string | undefined {
+  if (!fs.exists(root)) return undefined;
+  const quiet = (): void => {};
+  const folders = source.folders(root);
+  const files = [
+    ...filesUnder(root, 0, quiet),
+    ...folders.flatMap((folder) => filesUnder(folder, MAX_DEPTH, quiet)),
+  ];
+  return files.find(({ path }) => isInTransit(path))?.path;
+}

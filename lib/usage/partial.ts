@@ -1,0 +1,35 @@
+import { isWithin } from "../base/host.ts";
+import { damageIn, type Reading } from "../folds/reading.ts";
+import type { Log } from "../sources/source.ts";
+import type { Entry } from "../store/entry.ts";
+import { fileInTransit } from "../store/homes.ts";
+import type { Store } from "../store/store.ts";
+
+/** The `home` origins with something that was `skipped`, is damaged, or has yet to arrive. */
+export function partialHomes(
+  store: Store,
+  skipped: readonly string[],
+  entries: readonly Entry[],
+  readings: ReadonlyMap<Log, Reading<unknown>>,
+): string[] {
+  const homes = store.homes();
+  if (homes.length === 0) return [];
+  const partial = new Set<string>();
+  for (const { machine, log } of entries) {
+    if (!machine || !log) continue;
+    const reading = readings.get(log);
+    if (!reading || damageIn(reading).length > 0) partial.add(machine);
+  }
+  for (const place of store.places()) {
+    const path = place.theirStore && !place.archived && fileInTransit(place);
+    if (!path) continue;
+    store.warn({
+      path,
+      message: `the origin ${place.origin} is still being copied, or was left so`,
+    });
+    partial.add(place.origin);
+  }
+  return homes
+    .filter(({ name, home }) => partial.has(name) || skipped.some((path) => isWithin(home, path)))
+    .map(({ name }) => name);
+}
