@@ -1,0 +1,192 @@
+/** One ssh process, and the calls that are open on it. */
+import {
+  causeOf,
+  ConflictError,
+  type ErrorCode,
+  InputError,
+  LogbookError,
+  NotFoundError,
+  TimeoutError,
+} from "../base/errors.ts";
+import { clip, fromBytes, oneLine, toBytes } from "../base/text.ts";
+import { sleep } from "../base/time.ts";
+import type { ChildProcess } from "../platform/types.ts";
+import type { SshOrigin } from "../store/config.ts";
+import type { Store } from "../store/store.ts";
+import { Channel } from "./channel.ts";
+import { decode, encode, MESSAGE, type Message, type Request } from "./protocol.ts";
+import { startSsh, timeoutOf, unreachable, whyEnded, whySilent } from "./ssh.ts";
+
+const TICK_MS = 100;
+/** It stays open this long after its last call, since one call often leads to the next. */
+const LINGER_MS = 200;
+/** How long a patient call waits with no sign of life at all. */
+const PATIENCE_MS = 15_000;
+/** A scan that has gone on for this many reports of progress is worth a word. */
+const BUSY_REPORTS = 8;
+const MAX_STDERR = 4000;
+
+const ERROR_CLASSES = new Map<string, typeof LogbookError>([
+  ["InputError", InputError],
+  ["InvalidIdError", InputError],
+  ["NotFoundError", NotFoundError],
+  ["PlanNotFoundError", NotFoundError],
+  ["ConflictError", ConflictError],
+  ["TimeoutError", TimeoutError],
+]);
+
+export interface CallOptions {
+  /** Waits for as long as the machine is there, and not only while it shows work. */
+  patient?: boolean;
+  signal?: AbortSignal;
+}
+
+interface OpenCall {
+  items: Channel<unknown>;
+  patient: boolean;
+  /** Counted in ticks, so that time for which this process was busy is not held against it. */
+  silentMs: number;
+}
+
+export class Connection {
+  isClosed = false;
+  readonly #store: Store;
+  readonly #origin: SshOrigin;
+  readonly #calls = new Map<number, OpenCall>();
+  readonly #requests = new Channel<Request>();
+  readonly #clock = setInterval(() => this.#tick(), TICK_MS);
+  #child: ChildProcess | undefined;
+  #wasGreeted = false;
+  #lastId = 0;
+  #idleMs = 0;
+  #reports = 0;
+
+  constructor(store: Store, origin: SshOrigin) {
+    this.#store = store;
+    this.#origin = origin;
+    this.#run().catch((error) => this.#close(error));
+  }
+
+  /** Yields a call's items, unchecked. It ends early and quietly if the signal aborts. */
+  async *call(call: string, args: unknown, options: CallOptions): AsyncGenerator<unknown> {
+    const { patient = false, signal } = options;
+    const id = ++this.#lastId;
+    const items = new Channel<unknown>();
+    const stop = (): void => items.close();
+    this.#calls.set(id, { items, patient, silentMs: 0 });
+    this.#requests.put({ id, call, args });
+    signal?.addEventListener("abort", stop);
+    try {
+      if (!signal?.aborted) yield* items;
+    } finally {
+      signal?.removeEventListener("abort", stop);
+      if (this.#calls.delete(id)) this.#requests.put({ cancel: id });
+      if (!this.#wasGreeted && this.#calls.size === 0) this.#close();
+    }
+  }
+
+  async #run(): Promise<void> {
+    const child = this.#child = await startSsh(this.#origin, this.#store.env);
+    if (this.isClosed) child.kill("SIGTERM");
+    this.#sendRequests(child).catch(() => {}); // Its exit tells why it takes no more.
+    let stderr = "";
+    const keep = (bytes: Uint8Array): void => {
+      stderr = (stderr + fromBytes(bytes)).slice(-MAX_STDERR);
+    };
+    const stopReading = new AbortController();
+    const errorsRead = child.stderr
+      .pipeTo(new WritableStream({ write: keep }), { signal: stopReading.signal }).catch(() => {});
+    try {
+      await this.#receiveMessages(child);
+      const { code } = await child.status;
+      // A ControlPersist master or a proxy may hold stderr open for good.
+      await Promise.race([errorsRead, sleep(TICK_MS, stopReading.signal)]);
+      const cause = this.#wasGreeted
+        ? "the connection was lost, so try again"
+        : whyEnded(this.#origin, code, stderr);
+      throw unreachable(this.#origin, cause);
+    } finally {
+      stopReading.abort();
+    }
+  }
+
+  async #sendRequests({ stdin }: ChildProcess): Promise<void> {
+    const writer = stdin.getWriter();
+    for await (const request of this.#requests) await writer.write(toBytes(encode(request)));
+    await writer.close();
+  }
+
+  async #receiveMessages({ stdout }: ChildProcess): Promise<void> {
+    try {
+      for await (const value of decode(stdout)) this.#receive(MESSAGE.parse(value));
+    } catch (error) {
+      throw unreadableAnswer(this.#origin, error);
+    }
+  }
+
+  #receive({ hello, beat, progress, warning, similar = [], ...reply }: Message): void {
+    const { name } = this.#origin;
+    this.#wasGreeted ||= hello !== undefined;
+    const isWork = hello !== undefined || progress !== undefined;
+    for (const [id, call] of this.#calls) {
+      if (isWork || id === reply.id || (beat && call.patient)) call.silentMs = 0;
+    }
+    if (progress && ++this.#reports === BUSY_REPORTS) this.#tellOfScan();
+    if (warning) this.#store.warn({ ...warning, path: `${name}:${oneLine(warning.path)}` });
+    for (const id of similar) this.#store.remoteIds.add(id);
+
+    const call = this.#calls.get(reply.id ?? 0);
+    if (!call) return;
+    if (reply.item !== undefined) call.items.put(reply.item);
+    if (!reply.end && !reply.error) return;
+    this.#calls.delete(reply.id!);
+    this.#reports = 0;
+    call.items.close(reply.error && errorFrom(name, reply.error));
+  }
+
+  #tellOfScan(): void {
+    const message = "it is still reading its logs, which takes longest the first time; " +
+      "--origin local does without it";
+    this.#store.warn({ path: this.#origin.name, message });
+  }
+
+  #tick(): void {
+    this.#idleMs = this.#calls.size > 0 ? 0 : this.#idleMs + TICK_MS;
+    if (this.#idleMs >= LINGER_MS) return this.#close();
+    const timeout = timeoutOf(this.#origin);
+    for (const call of this.#calls.values()) {
+      const limit = call.patient && this.#wasGreeted ? Math.max(timeout, PATIENCE_MS) : timeout;
+      call.silentMs += TICK_MS;
+      if (call.silentMs < limit) continue;
+      return this.#close(unreachable(this.#origin, whySilent(this.#origin, limit)));
+    }
+  }
+
+  /** An ssh that works ends with its input. It is not killed, as other logins may share it. */
+  #close(error?: unknown): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    clearInterval(this.#clock);
+    this.#requests.close();
+    if (error || !this.#wasGreeted) this.#child?.kill("SIGTERM");
+    for (const { items } of this.#calls.values()) items.close(error);
+  }
+}
+
+export function unreadableAnswer(origin: SshOrigin, error: unknown): LogbookError {
+  const path = Object(error).issues?.[0]?.path.join(".");
+  const cause = clip(path === undefined ? causeOf(error) : `a bad ${path || "item"}`, 80);
+  const advice = "so run the same release of logbook on both machines";
+  return unreachable(origin, `its answer makes no sense (${oneLine(cause)}), ${advice}`);
+}
+
+function errorFrom(origin: string, failure: NonNullable<Message["error"]>): LogbookError {
+  const { name, code, message, subject } = failure;
+  const Failure = ERROR_CLASSES.get(name) ?? LogbookError;
+  // A hint puts the subject into a command for this machine.
+  const isSession = typeof subject === "string";
+  return new Failure(`On ${origin}: ${oneLine(message)}`, {
+    code: code as ErrorCode,
+    subject: isSession ? `${origin}/${oneLine(subject)}` : subject,
+  });
+}

@@ -1,0 +1,169 @@
+/** The reading calls that give a list, over all machines. */
+import { compare } from "../base/text.ts";
+import { compareTimes } from "../base/time.ts";
+import { commandFor, type InboxAction } from "../progress/actions.ts";
+import * as inboxes from "../progress/inbox.ts";
+import * as statuses from "../progress/status.ts";
+import * as tails from "../progress/tail.ts";
+import type { SearchHit, SearchOptions } from "../search/search.ts";
+import { type ListOptions, listSessions, type SessionSummary } from "../sessions/list.ts";
+import { TOOLS } from "../sources/mod.ts";
+import { formatName } from "../store/names.ts";
+import type { ItemOf } from "./calls.ts";
+import { compareCopies, eachSessionOnce, Repeats, type SessionKey } from "./copies.ts";
+import type { Machine } from "./machine.ts";
+import * as args from "./options.ts";
+import type { Round } from "./round.ts";
+
+export async function status(
+  round: Round,
+  options: statuses.StatusOptions,
+): Promise<statuses.StatusRow[]> {
+  const lists = await askByNames(
+    round,
+    options.names,
+    (names) => statuses.status(round.store, { ...options, names }),
+    (machine, names, signal) =>
+      machine.all("status", { ...args.statusArgs(round.store, options), names }, { signal }),
+  );
+  return (await eachSessionOnce(round, lists)).sort(inStatusOrder);
+}
+
+export function inStatusOrder(a: statuses.StatusRow, b: statuses.StatusRow): number {
+  return +(b.phase === "waiting") - +(a.phase === "waiting") ||
+    compareTimes(b.last_activity ?? "", a.last_activity ?? "") || compare(a.id, b.id);
+}
+
+export async function counts(
+  round: Round,
+  options: statuses.StatusOptions,
+): Promise<statuses.StatusCounts> {
+  const lists = await askByNames(
+    round,
+    options.names,
+    (names) => statuses.countedRows(round.store, { ...options, names }),
+    (machine, names, signal) =>
+      machine.all("counts", { ...args.statusArgs(round.store, options), names }, { signal }),
+  );
+  return { ...statuses.countRows(await eachSessionOnce(round, lists)), ...round.missing };
+}
+
+export async function tail(round: Round, options: tails.TailOptions): Promise<tails.TailLine[]> {
+  const { count } = tails.filterOf(round.store, options);
+  const lists = await askByNames(
+    round,
+    options.names,
+    (names) => tails.tail(round.store, { ...options, names }),
+    (machine, names, signal) =>
+      machine.all("tail", { ...args.tailArgs(round.store, options), names }, { signal }),
+  );
+  const repeats = new Repeats();
+  return lastOf(lists.flatMap((lines, machine) => newLines(repeats, lines, machine)), count);
+}
+
+export function newLines(
+  repeats: Repeats,
+  lines: readonly tails.TailLine[],
+  machine: number,
+): tails.TailLine[] {
+  return lines.filter(({ session, time, kind, text }) =>
+    repeats.isNew([session, time, kind, text], machine)
+  );
+}
+
+export function lastOf(lines: tails.TailLine[], count: number): tails.TailLine[] {
+  return lines.sort(tails.inTimeOrder).slice(Math.max(0, lines.length - count));
+}
+
+export async function inbox(round: Round): Promise<inboxes.InboxItem[]> {
+  const lists = await round.ask(
+    () => inboxes.inbox(round.store),
+    async (machine, signal) =>
+      (await machine.all("inbox", {}, { signal })).map((item) => withActions(machine.label(item))),
+  );
+  const sessionOf = ({ source, session }: inboxes.InboxItem): SessionKey => ({
+    source,
+    id: session,
+  });
+  // Every machine is asked, since a later copy may have the answer and so be in no inbox.
+  const isBest = await compareCopies(round, lists.flat().map(sessionOf));
+  return lists.flatMap((items, machine) => items.filter((item) => isBest(sessionOf(item), machine)))
+    .sort((a, b) => compareTimes(a.since, b.since));
+}
+
+function withActions({ has_namesake, ...item }: ItemOf<"inbox">): inboxes.InboxItem {
+  const { origin, source, session: id, kind } = item;
+  const session = formatName({ origin, source: has_namesake ? source : undefined, id });
+  const target = { session, store: null };
+  const actions: InboxAction[] = kind === "prompt"
+    ? [{ type: TOOLS.includes(source) ? "open" : "show_session", ...target, from: null }]
+    : inboxes.replyActions(item, target);
+  return { ...item, command: commandFor(actions.find(({ type }) => type !== "show_plan")!), actions };
+}
+
+export async function list(round: Round, options: ListOptions): Promise<SessionSummary[]> {
+  const { store } = round;
+  const { metadata, skipEmpty, limit } = options;
+  const asked = {
+    ...args.whereArgs(store, options),
+    metadata,
+    skipEmpty,
+    changed: args.pathArg(store, options.changed),
+    limit: args.countArg(limit),
+  };
+  const lists = await round.ask(
+    () => listSessions(store, options),
+    async (machine, signal) =>
+      (await machine.all("list", asked, { signal })).map((row) => machine.label(row)),
+  );
+  return (await eachSessionOnce(round, lists))
+    .sort((a, b) => compareTimes(b.updated ?? "", a.updated ?? "") || compare(a.id, b.id))
+    .slice(0, limit);
+}
+
+/** The hits in batches: one for each session with `bySession`, and else one in all. */
+export async function search(
+  round: Round,
+  text: string,
+  options: SearchOptions,
+): Promise<SearchHit[][]> {
+  const { store } = round;
+  const { ignoreCase, regex, words, role, limit } = options;
+  const asked = {
+    ...args.whereArgs(store, options),
+    ...{ text, ignoreCase, regex, words, role },
+    since: args.sinceArg(store, options.since),
+    limit: args.countArg(limit),
+  };
+  const lists = await round.ask(
+    async () => (await import("../search/search.ts")).search(store, text, options),
+    async (machine, signal) =>
+      (await machine.all("search", asked, { signal }))
+        .map((hit) => ({ ...machine.label(hit), resume: null })),
+  );
+  const repeats = new Repeats();
+  const hits = lists.flatMap((hits, machine) =>
+    hits.filter(({ source, session, node, time, snippet }) =>
+      repeats.isNew([source, session, node, time, snippet], machine)
+    )
+  ).sort((a, b) => compareTimes(b.time ?? "", a.time ?? "")).slice(0, limit);
+  const batchOf = (hit: SearchHit): string =>
+    options.bySession ? formatName({ ...hit, id: hit.session }) : "";
+  return [...Map.groupBy(hits, batchOf).values()];
+}
+
+async function askByNames<T extends object>(
+  round: Round,
+  wanted: readonly string[] | undefined,
+  here: (names: string[]) => Promise<T[]>,
+  there: (machine: Machine, names: string[], signal: AbortSignal) => Promise<T[]>,
+): Promise<T[][]> {
+  const namesFor = await args.shareOutKnown(round, wanted);
+  return await round.ask<T>(
+    () => namesFor() ? here(namesFor()!) : [],
+    async (machine, signal) => {
+      const names = namesFor(machine);
+      return names ? (await there(machine, names, signal)).map((row) => machine.label(row)) : [];
+    },
+  );
+}

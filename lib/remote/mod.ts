@@ -1,0 +1,81 @@
+/** The library's reading calls, over this machine and those that `ssh` reaches. */
+import type { MonitorOptions, Snapshot } from "../agents/monitor.ts";
+import type { InboxItem } from "../progress/inbox.ts";
+import type { StatusCounts, StatusOptions, StatusRow } from "../progress/status.ts";
+import type { TailLine, TailOptions } from "../progress/tail.ts";
+import type { SearchHit, SearchOptions } from "../search/search.ts";
+import type { ListOptions, SessionSummary } from "../sessions/list.ts";
+import type { SshOrigin } from "../store/config.ts";
+import type { Precision } from "../store/names.ts";
+import type { Store } from "../store/store.ts";
+import type { UsageOptions, UsageReport } from "../usage/report.ts";
+import type { ReplyRow } from "../usage/rows.ts";
+import type { UsageSpan } from "../usage/scope.ts";
+import * as lists from "./lists.ts";
+import * as live from "./live.ts";
+import { Machine } from "./machine.ts";
+import { Round } from "./round.ts";
+import { findSession } from "./session.ts";
+import type { ReachedSession } from "./types.ts";
+
+export class AllMachines {
+  readonly #store: Store;
+  readonly #machines: Machine[];
+
+  constructor(store: Store, origins: readonly SshOrigin[]) {
+    this.#store = store;
+    this.#machines = origins.map((origin) => new Machine(store, origin));
+  }
+
+  find(name: string, precision: Precision): Promise<ReachedSession | undefined> {
+    return findSession(this.#round(), name, precision);
+  }
+
+  list(options: ListOptions): Promise<SessionSummary[]> {
+    return lists.list(this.#round(), options);
+  }
+
+  status(options: StatusOptions): Promise<StatusRow[]> {
+    return lists.status(this.#round(), options);
+  }
+
+  counts(options: StatusOptions): Promise<StatusCounts> {
+    return lists.counts(this.#round(), options);
+  }
+
+  tail(options: TailOptions): Promise<TailLine[]> {
+    return lists.tail(this.#round(), options);
+  }
+
+  inbox(): Promise<InboxItem[]> {
+    return lists.inbox(this.#round());
+  }
+
+  search(text: string, options: SearchOptions): Promise<SearchHit[][]> {
+    return lists.search(this.#round(), text, options);
+  }
+
+  async usage(options: UsageOptions): Promise<UsageReport> {
+    return (await import("./usage.ts")).usage(this.#round(), options);
+  }
+
+  async usageRows(span: UsageSpan): Promise<Iterable<ReplyRow>> {
+    return (await import("./usage.ts")).usageRows(this.#round(), span);
+  }
+
+  watch(options: MonitorOptions): AsyncGenerator<StatusRow[]> {
+    return live.watch(this.#store, this.#machines, options);
+  }
+
+  monitor(options: MonitorOptions): AsyncGenerator<Snapshot> {
+    return live.monitor(this.#store, this.#machines, options);
+  }
+
+  follow(options: TailOptions & { signal?: AbortSignal }): AsyncGenerator<TailLine[]> {
+    return live.follow(this.#store, this.#machines, options);
+  }
+
+  #round(): Round {
+    return new Round(this.#store, this.#machines);
+  }
+}

@@ -1,0 +1,111 @@
+/** The far side: answers another machine's calls, from this machine's own sessions alone. */
+import { causeOf, LogbookError } from "../base/errors.ts";
+import { SHORT_ID } from "../base/ids.ts";
+import { quote } from "../base/text.ts";
+import { VERSION } from "../base/version.ts";
+import type { Chunks } from "../disk/read.ts";
+import { LOCAL } from "../store/places.ts";
+import type { Store } from "../store/store.ts";
+import { type CallName, CALLS } from "./calls.ts";
+import { type Handler, HANDLERS } from "./handlers.ts";
+import { BEAT_MS, decode, encode, type Message, REQUEST } from "./protocol.ts";
+
+const PROGRESS_MS = 250;
+
+/** Serves until the input ends. What was asked by then is finished, so no write is cut short. */
+export async function serve(
+  given: Store,
+  input: Chunks,
+  write: (text: string) => void,
+): Promise<void> {
+  const open = new Map<number, { stop: AbortController; done: Promise<void> }>();
+  const stopAll = (): void => open.forEach(({ stop }) => stop.abort());
+  const send = (message: Message): void => {
+    try {
+      write(encode(message));
+    } catch {
+      stopAll(); // Nobody is listening any more.
+    }
+  };
+  const store = given.with({
+    origins: [LOCAL],
+    onWarning: ({ incidental, ...warning }) => incidental || send({ warning }),
+    onProgress: progressSender(send),
+  });
+  const sendSimilar = similarSender(store, send);
+
+  async function run(id: number, name: string, args: unknown, signal: AbortSignal): Promise<void> {
+    try {
+      for await (const item of await itemsOf(store, name, args, signal)) {
+        if (signal.aborted) break;
+        sendSimilar();
+        send({ id, item });
+      }
+      send({ id, end: true });
+    } catch (error) {
+      const { name, code, message, subject } = error instanceof LogbookError
+        ? error
+        : new LogbookError(causeOf(error));
+      send({ id, error: { name, code, message, subject } });
+    }
+  }
+
+  // A login script may have left a line unfinished.
+  write("\n");
+  send({ hello: VERSION });
+  const beat = setInterval(() => open.size > 0 && send({ beat: true }), BEAT_MS);
+  try {
+    for await (const value of decode(input)) {
+      const request = REQUEST.safeParse(value).data;
+      if (!request) continue; // It is of a later release.
+      if ("cancel" in request) {
+        open.get(request.cancel)?.stop.abort();
+        continue;
+      }
+      const { id, call, args } = request;
+      const stop = new AbortController();
+      open.set(id, { stop, done: run(id, call, args, stop.signal).finally(() => open.delete(id)) });
+    }
+  } finally {
+    clearInterval(beat);
+    stopAll();
+    await Promise.all(Array.from(open.values(), ({ done }) => done));
+  }
+}
+
+function itemsOf(
+  store: Store,
+  name: string,
+  given: unknown,
+  signal: AbortSignal,
+): ReturnType<Handler<CallName>> {
+  const args = Object.hasOwn(CALLS, name) && CALLS[name as CallName].args.safeParse(given).data;
+  if (args) return (HANDLERS[name as CallName] as Handler<CallName>)(store, args, signal);
+  throw new LogbookError(
+    `logbook ${VERSION} does not know the call ${quote(name)} in this form, so upgrade it there`,
+  );
+}
+
+/** A scan keeps timers from running, so this is also its only sign of life. */
+function progressSender(send: (message: Message) => void): (done: number, total: number) => void {
+  let next = 0;
+  return (done, total) => {
+    if (performance.now() < next) return;
+    next = performance.now() + PROGRESS_MS;
+    send({ progress: { done, total } });
+  };
+}
+
+/** Tells, once each, of the ids here that share their short form with another. */
+function similarSender(store: Store, send: (message: Message) => void): () => void {
+  const told = new Set<string>();
+  let seen: string[] | undefined;
+  return () => {
+    if (seen === store.seenIds) return;
+    seen = store.seenIds;
+    const similar = [...Map.groupBy(new Set(seen), (id) => id.slice(0, SHORT_ID)).values()]
+      .flatMap((ids) => ids.length > 1 ? ids.filter((id) => !told.has(id)) : []);
+    for (const id of similar) told.add(id);
+    if (similar.length > 0) send({ similar });
+  };
+}

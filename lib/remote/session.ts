@@ -1,0 +1,139 @@
+/** A session on another machine: finding it, and acting on it there. */
+import type { Destination, OpenOptions } from "../agents/open.ts";
+import { InputError, LogbookError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import type { Format } from "../formats/names.ts";
+import type { NativeRequests } from "../formats/types.ts";
+import { formatName, type Precision } from "../store/names.ts";
+import type { ArgsOf, CallName, ItemOf } from "./calls.ts";
+import { eachSessionOnce, keyOf, type SessionKey } from "./copies.ts";
+import type { Machine } from "./machine.ts";
+import { countArg, nameOn } from "./options.ts";
+import type { Round } from "./round.ts";
+import { spawnSsh, terminalCommand } from "./ssh.ts";
+import type { ReachedSession } from "./types.ts";
+
+/** What means the same to every shell, so that it needs no quotes. */
+const PLAIN_WORD = /^[\p{L}\p{N}_+:,./-]+$/u;
+
+/** The session that a name means on another machine, if any has one. */
+export async function findSession(
+  round: Round,
+  name: string,
+  precision: Precision,
+): Promise<ReachedSession | undefined> {
+  const { machines } = round;
+  const owner = machines.find((machine) => name.startsWith(`${machine.name}/`));
+  if (owner) {
+    const there = nameOn(owner, machines, name)!;
+    return sessionOn(owner, await owner.one("find", { name: there, precision }));
+  }
+  if (name === "." || name.includes("/")) return undefined;
+
+  let ambiguity: LogbookError | undefined;
+  const lists = await round.ask(() => [], async (machine, signal) => {
+    try {
+      const found = await machine.all("find", { name, precision }, { signal });
+      return found.map((session) => ({ ...session, machine }));
+    } catch (error) {
+      if (!(error instanceof LogbookError)) throw error;
+      if (error.code === "ambiguous_id") ambiguity = error;
+      else if (error.code !== "session_not_found") throw error;
+      return [];
+    }
+  });
+  const all = await eachSessionOnce(round, lists);
+  const whole = all.filter((session) => name === session.id || name === keyOf(session));
+  if (ambiguity && whole.length === 0) throw ambiguity;
+  const matches = whole.length > 0 ? whole : all;
+  if (matches.length <= 1) return matches[0] && sessionOn(matches[0].machine, matches[0]);
+  const names = matches.map(({ machine, id }) => formatName({ origin: machine.name, id }));
+  throw new InputError(
+    `Cannot find session ${quote(name)}: it matches ${matches.length} sessions ` +
+      `(${names.join(", ")}), so name its origin as one of these does`,
+    { code: "ambiguous_id" },
+  );
+}
+
+function sessionOn(machine: Machine, { id, source }: SessionKey): ReachedSession {
+  const session = keyOf({ id, source });
+  const nodes = (last?: number) => machine.all("nodes", { session, last }, { patient: true });
+  const tree = () => machine.all("tree", { session }, { patient: true });
+  return {
+    id,
+    origin: machine.name,
+    source,
+    info: async () => ({ ...machine.label(await machine.one("info", { session })), resume: null }),
+    nodes: () => nodes(),
+    lazyNodes: () => nodes(),
+    lastNodes: (count) => nodes(countArg(count)),
+    tree,
+    lazyTree: tree,
+    as: <F extends Format>(format: F) => ({
+      request: async () => await machine.one("request", { session, format }) as NativeRequests[F],
+    }),
+    answer: (text, options) => change(machine, "answer", { session, text, question: options?.id }),
+    dismiss: async () => void await change(machine, "dismiss", { session }),
+    stop: () => change(machine, "stop", { session }),
+    howToOpen: (options = {}) => howToOpen(machine, session, options),
+    open: (options = {}) => open(machine, session, options),
+    plan: {
+      read: (revision) => machine.one("plan_read", { session, revision }),
+      diff: (from, to) => machine.one("plan_diff", { session, from, to }),
+      approve: ({ revision, comment } = {}) =>
+        change(machine, "plan_approve", { session, revision, comment }),
+      reject: ({ revision, comment } = {}) =>
+        change(machine, "plan_reject", { session, revision, comment }),
+      approveEdited: (content, revision) =>
+        change(machine, "plan_approve_edited", { session, content, revision }),
+      rejectAnnotated: (content, revision) =>
+        change(machine, "plan_reject_annotated", { session, content, revision }),
+    },
+  };
+}
+
+/** A change is never sent twice, since a connection can break after it has been made. */
+async function change<Name extends CallName>(
+  machine: Machine,
+  call: Name,
+  args: ArgsOf<Name>,
+): Promise<ItemOf<Name>> {
+  try {
+    return await machine.one(call, args);
+  } catch (cause) {
+    if (!(cause instanceof LogbookError) || cause.code !== "unreachable") throw cause;
+    const message = `${cause.message}. It may have been done all the same, so look first`;
+    throw new LogbookError(message, { code: cause.code, subject: cause.subject, cause });
+  }
+}
+
+/** The far side says whether it can be opened. The command is made here, of plain words alone. */
+async function howToOpen(
+  machine: Machine,
+  session: string,
+  { with: tool, cwd, force }: OpenOptions,
+): Promise<Destination> {
+  const words = [
+    ...["open", session],
+    ...tool === undefined ? [] : ["--with", tool],
+    ...cwd === undefined ? [] : ["--cwd", cwd],
+    ...force ? ["--force"] : [],
+  ];
+  const unsafe = words.find((word) => !PLAIN_WORD.test(word));
+  if (unsafe !== undefined) {
+    throw new InputError(
+      `Cannot pass ${quote(unsafe)} to ${machine.name}: its shell would read it, ` +
+        "so log in and open the session there",
+    );
+  }
+  const found = await machine.one("how_to_open", { session, with: tool, cwd, force });
+  const command = terminalCommand(machine.origin, words);
+  return { ...found, cwd: null, env: {}, command, restore: [] };
+}
+
+async function open(machine: Machine, session: string, options: OpenOptions): Promise<number> {
+  const { command } = await howToOpen(machine, session, options);
+  const child = await spawnSsh(machine.origin, command.slice(1), machine.store.env, "inherit");
+  options.onStart?.((signal) => child.kill(signal));
+  return (await child.status).code;
+}

@@ -1,0 +1,64 @@
+/**
+ * Usage on its way between machines. It travels as the numbers of each reply and not as sums,
+ * since only the machine that asks can tell which replies it has twice.
+ */
+import { repoFinder } from "../base/repo.ts";
+import * as at from "../folds/replies.ts";
+import type { Store } from "../store/store.ts";
+import { currentLimits } from "../usage/limits.ts";
+import { titlesOf } from "../usage/report.ts";
+import { sessionsIn, type SessionUsage } from "../usage/scope.ts";
+import type { ItemOf } from "./calls.ts";
+
+type SentSession = NonNullable<ItemOf<"usage">["session"]>;
+type Columns = SentSession["replies"];
+
+const PLACES: Record<keyof Columns, number> = {
+  key: at.KEY,
+  check: at.CHECK,
+  time: at.TIME,
+  model: at.MODEL,
+  input: at.INPUT,
+  output: at.OUTPUT,
+  cache_read: at.CACHE_READ,
+  cache_write: at.CACHE_WRITE,
+  cache_write_1h: at.CACHE_WRITE_1H,
+  cost: at.COST,
+  copied: at.COPIED,
+};
+
+export async function* usageItems(
+  store: Store,
+  withTitles = false,
+): AsyncGenerator<ItemOf<"usage">> {
+  const all = await sessionsIn(store);
+  const sessions = all.filter(({ replies }) => replies.rows.length > 0);
+  const titles = withTitles ? await titlesOf(store, sessions) : undefined;
+  const repoOf = repoFinder();
+  for (const { entry, cwd, agent, replies } of sessions) {
+    const { began, model, provider, models, reckonings, rows } = replies;
+    const column = (place: number): number[] =>
+      Array.from({ length: rows.length / at.ROW }, (_, row) => rows[row * at.ROW + place]);
+    const columns = Object.entries(PLACES).map(([name, place]) => [name, column(place)]);
+    yield {
+      session: {
+        ...{ id: entry.id, source: entry.source, began, cwd, agent },
+        ...{ model, provider, models, reckonings },
+        title: titles?.get(entry) ?? "",
+        repo: repoOf(cwd).root,
+        replies: Object.fromEntries(columns),
+      },
+    };
+  }
+  for (const limit of currentLimits(store, all)) yield { limit };
+}
+
+export function sessionFrom(origin: string, sent: SentSession): SessionUsage {
+  const { id, source, cwd, agent, title, repo, replies: columns, ...replies } = sent;
+  const rows = new Float64Array(columns.key.length * at.ROW);
+  for (const [name, place] of Object.entries(PLACES)) {
+    columns[name as keyof Columns].forEach((value, row) => rows[row * at.ROW + place] = value);
+  }
+  const entry = { origin, source, id, home: "" };
+  return { entry, name: id, cwd, agent, replies: { ...replies, rows }, remote: { title, repo } };
+}
