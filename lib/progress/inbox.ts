@@ -41,10 +41,12 @@ export async function inbox(store: Store): Promise<InboxItem[]> {
   const all = await overviews(store, awakeSince(store, entries, Infinity));
   // An action names its store, so a session needs no origin in its name.
   const nameOf = nameAmong(entries.filter(({ shadowed }) => !shadowed));
-  return all.flatMap(({ entry, needs, guessed }) => {
+  return all.flatMap(({ entry, needs, details, guessed }) => {
     const target = { session: nameOf(entry), store: entry.home === store.dir ? null : entry.home };
     return needs.map((need): InboxItem => {
-      const actions = entry.machine ? [readingOf(need, entry)] : actionsFor(need, entry, target);
+      const actions = entry.machine
+        ? [readingOf(need, entry)]
+        : actionsFor(need, entry, target, canOpen(entry, details.parent, entries));
       const main = actions.find(({ type }) => type !== "show_plan" && type !== "open");
       return {
         session: entry.id,
@@ -65,10 +67,18 @@ export async function inbox(store: Store): Promise<InboxItem[]> {
   }).sort((a, b) => compareTimes(a.since, b.since));
 }
 
+/** A subagent is opened by way of its parent. */
+function canOpen(entry: Entry, parent: string | undefined, all: readonly Entry[]): boolean {
+  if (!TOOLS.includes(entry.source)) return false;
+  return resumeWords(entry).length > 0 ||
+    all.some(({ id, source }) => id === parent && source === entry.source);
+}
+
 function actionsFor(
   { kind, id, revision }: Need,
   entry: Entry,
   target: Pick<InboxAction, "session" | "store">,
+  opens: boolean,
 ): InboxAction[] {
   if (kind === "question") return [{ type: "answer", ...target, question: id! }];
   if (kind === "plan") {
@@ -78,7 +88,7 @@ function actionsFor(
   const inLog = logTarget(entry, target.session);
   const command = resumeWords(entry);
   return [
-    ...TOOLS.includes(entry.source) ? [{ type: "open", ...inLog } as const] : [],
+    ...opens ? [{ type: "open", ...inLog } as const] : [],
     command.length > 0
       ? { type: "resume", ...target, store: null, command }
       : { type: "show_session", ...inLog },
