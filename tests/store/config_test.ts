@@ -1,0 +1,89 @@
+import { assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
+import { join } from "@std/path";
+import { InputError } from "../../lib/mod.ts";
+import { ClaudeLog, pathOf, savedVariants, user } from "../support/builders.ts";
+import { configure, machines } from "../support/homes.ts";
+import { FIXTURES, test, until } from "../support/scratch.ts";
+
+const BAD = [
+  ['{"origins": ', "JSON"],
+  ["[]", "object"],
+  [{ origin: {} }, "origin is no known key"],
+  [{ origins: [] }, "origins is not an object"],
+  [{ origins: { ci: "/mnt" } }, "origins.ci is not an object"],
+  [{ origins: { ci: {} } }, "origins.ci needs either ssh or home"],
+  [{ origins: { ci: { home: "/mnt", ssh: "ci" } } }, "origins.ci needs either ssh or home"],
+  [{ origins: { ci: { home: " " } } }, "origins.ci.home is"],
+  [{ origins: { ci: { home: "/mnt", command: "x" } } }, "origins.ci.command is no known key"],
+  [{ origins: { ci: { ssh: "-p 2222 ci" } } }, "origins.ci.ssh is"],
+  [{ origins: { ci: { ssh: "ci", command: [] } } }, "origins.ci.command is"],
+  [{ origins: { local: { home: "/mnt" } } }, "origins.local has the name of this machine"],
+  [{ origins: { "a/b": { home: "/mnt" } } }, "origins.a/b needs a name"],
+];
+
+test("a bad config.json is refused with its path, the key and the cause", async (s) => {
+  for (const [config, cause] of BAD) {
+    const path = configure(s, config);
+    const { message } = await assertRejects(() => s.open().status(), InputError, cause);
+    assertStringIncludes(message, path);
+  }
+  const logbook = s.open();
+  const calls = [
+    () => logbook.list(),
+    () => logbook.inbox(),
+    () => logbook.tail(),
+    () => logbook.search("x"),
+    () => logbook.usage(),
+    () => logbook.check(),
+    () => logbook.archive(),
+    () => logbook.sweep({ sessions: "1d" }),
+    () => logbook.session("ci/nightly", "read"),
+  ];
+  for (const call of calls) await assertRejects(call, InputError, "config.json");
+});
+
+test("a bad config.json holds up no agent", async (s) => {
+  configure(s, "{");
+  const logbook = s.open();
+  await logbook.create({ id: "agent", own: true });
+  const session = await logbook.session("agent");
+  await session.append(user("hello"));
+  await logbook.create({ parent: "agent" });
+  const question = await session.ask("Ship?");
+  await session.answer("yes");
+  assertEquals(await session.waitForAnswer(question), "yes");
+  await (await logbook.plan("new")).write("Step one");
+  assertEquals(await pathOf(await logbook.session("agent", "read")), ["hello"]);
+  assertEquals((await session.info()).id, "agent");
+  await logbook.statusline({ session_id: "claude" });
+
+  const hooks = join(FIXTURES, "claude-code-hooks");
+  const payload = JSON.parse(
+    Deno.readTextFileSync(join(hooks, "PermissionRequest.ExitPlanMode.json")),
+  );
+  const log = new ClaudeLog("claude", s.cwd).user("go").call(
+    "t",
+    "ExitPlanMode",
+    payload.tool_input,
+  );
+  const transcript_path = s.write(log.path, log.text);
+  const decision = logbook.hook({ ...payload, session_id: log.id, transcript_path, cwd: s.cwd });
+  await until(async () => (await s.open({ from: ["claude-code"] }).inbox())[0]?.kind === "plan");
+  await (await logbook.plan("claude")).reject("Add a test");
+  assertEquals((await decision).hookSpecificOutput.decision.behavior, "deny");
+});
+
+test("an unknown origin is refused with the known ones", async (s) => {
+  machines(s, "ci");
+  await assertRejects(() => s.open({ origins: ["cj"] }).status(), InputError, "one of local, ci");
+});
+
+test("config.json is read however it was saved, and a home may be relative to the store", async (s) => {
+  const [ci] = machines(s, "ci");
+  await ci.logbook.create({ id: "nightly" });
+  const text = JSON.stringify({ origins: { ci: { home: "../ci" } } }, null, 2);
+  for (const [name, bytes] of Object.entries(savedVariants(text))) {
+    s.write(join(s.dir, "config.json"), bytes);
+    assertEquals((await s.open().list()).map(({ origin }) => origin), ["ci"], name);
+  }
+});
