@@ -3,6 +3,7 @@ import type { HookOptions } from "./agents/hook.ts";
 import type { MonitorOptions, Snapshot } from "./agents/monitor.ts";
 import type { RunOptions, RunResult } from "./agents/run.ts";
 import type { Statusline } from "./agents/statusline.ts";
+import { LogbookError } from "./base/errors.ts";
 import { idShortener, isChosenId } from "./base/ids.ts";
 import type { Toolset, ToolsetOptions } from "./mcp/types.ts";
 import { Plan } from "./plans/plan.ts";
@@ -18,6 +19,8 @@ import {
 import { tail, type TailLine, type TailOptions } from "./progress/tail.ts";
 import { watchStatus } from "./progress/watch.ts";
 import { startPlanning } from "./questions/planning.ts";
+import type { AllMachines } from "./remote/mod.ts";
+import type { ReachedPlan, ReachedSession } from "./remote/types.ts";
 import type { SearchHit, SearchOptions } from "./search/search.ts";
 import { Session } from "./session.ts";
 import { createSession, type NewSession } from "./sessions/create.ts";
@@ -25,6 +28,7 @@ import { type ListOptions, listSessions, type SessionSummary } from "./sessions/
 import { locate } from "./sessions/locate.ts";
 import type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./setup/types.ts";
 import { findEntries } from "./store/catalog.ts";
+import { Handle } from "./store/handle.ts";
 import { parseName, type Precision } from "./store/names.ts";
 import { type LogbookOptions, Store } from "./store/store.ts";
 import { findAgentsDir } from "./transcripts/files.ts";
@@ -57,6 +61,7 @@ export class Logbook {
   readonly #store: Store;
   /** Kept for callers that shorten a few ids at a time, as they print them. */
   #shortener?: { seen: readonly string[]; ids: Set<string>; shorten: (id: string) => string };
+  #machines?: Promise<AllMachines>;
 
   /** @internal */
   constructor(store: Store) {
@@ -99,9 +104,22 @@ export class Logbook {
     return new Plan(await locate(this.#store, name, precision, true));
   }
 
+  /**
+   * Like {@linkcode session}, but looks on the `ssh` origins too if the session is not here. What
+   * it gives can be read, answered and opened, and not written to.
+   */
+  reach(name: string, precision: Precision = "write"): Promise<ReachedSession> {
+    return this.#reach(name, precision, false);
+  }
+
+  /** Like {@linkcode plan}, but on any machine, and only to read and to decide on. */
+  async reachPlan(name: string, precision: Precision = "write"): Promise<ReachedPlan> {
+    return (await this.#reach(name, precision, true)).plan;
+  }
+
   /** Sessions, newest first. */
-  list(options: ListOptions = {}): Promise<SessionSummary[]> {
-    return listSessions(this.#store, options);
+  async list(options: ListOptions = {}): Promise<SessionSummary[]> {
+    return (await this.#withSsh(options))?.list(options) ?? listSessions(this.#store, options);
   }
 
   /**
@@ -111,9 +129,10 @@ export class Logbook {
   async shortIds(ids: Iterable<string>): Promise<Map<string, string>> {
     if (!this.#store.seenIds) await findEntries(this.#store);
     const own = [...ids];
+    const known = [...own, ...this.#store.remoteIds];
     const seen = this.#store.seenIds!;
-    if (this.#shortener?.seen !== seen || !own.every((id) => this.#shortener!.ids.has(id))) {
-      const all = new Set(own.concat(seen));
+    if (this.#shortener?.seen !== seen || !known.every((id) => this.#shortener!.ids.has(id))) {
+      const all = new Set(known.concat(seen));
       this.#shortener = { seen, ids: all, shorten: idShortener(all) };
     }
     const { shorten } = this.#shortener;
@@ -121,18 +140,20 @@ export class Logbook {
   }
 
   /** A row for each session: those that need a person first, then by last activity. */
-  status(options: StatusOptions = {}): Promise<StatusRow[]> {
-    return status(this.#store, options);
+  async status(options: StatusOptions = {}): Promise<StatusRow[]> {
+    return (await this.#withSsh(options))?.status(options) ?? status(this.#store, options);
   }
 
   /** How many of those rows are waiting and running. It costs far less than the rows. */
-  counts(options: StatusOptions = {}): Promise<StatusCounts> {
-    return countStatus(this.#store, options);
+  async counts(options: StatusOptions = {}): Promise<StatusCounts> {
+    return (await this.#withSsh(options))?.counts(options) ?? countStatus(this.#store, options);
   }
 
   /** Yields the rows of {@linkcode status}, and again whenever they change. */
-  watch(options: StatusOptions & { signal?: AbortSignal } = {}): AsyncGenerator<StatusRow[]> {
-    return watchStatus(this.#store, options);
+  async *watch(
+    options: StatusOptions & { signal?: AbortSignal } = {},
+  ): AsyncGenerator<StatusRow[]> {
+    yield* (await this.#withSsh(options))?.watch(options) ?? watchStatus(this.#store, options);
   }
 
   /**
@@ -140,32 +161,35 @@ export class Logbook {
    * alert for each session that has begun to wait, finished, failed or died since the last time.
    */
   async *monitor(options: MonitorOptions = {}): AsyncGenerator<Snapshot> {
-    yield* (await import("./agents/monitor.ts")).monitor(this.#store, options);
+    yield* (await this.#withSsh(options))?.monitor(options) ??
+      (await import("./agents/monitor.ts")).monitor(this.#store, options);
   }
 
   /** The last lines of all sessions, merged by time. */
-  tail(options: TailOptions = {}): Promise<TailLine[]> {
-    return tail(this.#store, options);
+  async tail(options: TailOptions = {}): Promise<TailLine[]> {
+    return (await this.#withSsh())?.tail(options) ?? tail(this.#store, options);
   }
 
   /** Yields the lines of {@linkcode tail}, and then each batch of new ones. */
-  follow(options: TailOptions & { signal?: AbortSignal } = {}): AsyncGenerator<TailLine[]> {
-    return followAll(this.#store, options);
+  async *follow(options: TailOptions & { signal?: AbortSignal } = {}): AsyncGenerator<TailLine[]> {
+    yield* (await this.#withSsh())?.follow(options) ?? followAll(this.#store, options);
   }
 
   /** All that needs a person, the longest waiting first. */
-  inbox(): Promise<InboxItem[]> {
-    return inbox(this.#store);
+  async inbox(): Promise<InboxItem[]> {
+    return (await this.#withSsh())?.inbox() ?? inbox(this.#store);
   }
 
   /** Tokens and cost. */
   async usage(options: UsageOptions = {}): Promise<UsageReport> {
-    return (await import("./usage/report.ts")).usageReport(this.#store, options);
+    return (await this.#withSsh())?.usage(options) ??
+      (await import("./usage/report.ts")).usageReport(this.#store, options);
   }
 
   /** A row for each model reply, in no particular order. They are made as they are asked for. */
   async usageRows(span: UsageSpan = {}): Promise<Iterable<ReplyRow>> {
-    return (await import("./usage/rows.ts")).replyRows(this.#store, span);
+    return (await this.#withSsh())?.usageRows(span) ??
+      (await import("./usage/rows.ts")).replyRows(this.#store, span);
   }
 
   /** Takes what Claude Code passes to a status line, keeps its limits, and gives what to show. */
@@ -175,12 +199,14 @@ export class Logbook {
 
   /** Finds a text in what was said, called and returned, newest first. */
   async search(text: string, options: SearchOptions = {}): Promise<SearchHit[]> {
-    return (await import("./search/search.ts")).search(this.#store, text, options);
+    return (await this.#withSsh(options))?.search(text, options) ??
+      (await import("./search/search.ts")).search(this.#store, text, options);
   }
 
   /** Yields the hits of {@linkcode search} in batches, as they are found. */
   async *lazySearch(text: string, options: SearchOptions = {}): AsyncGenerator<SearchHit[]> {
-    yield* (await import("./search/search.ts")).lazySearch(this.#store, text, options);
+    yield* (await this.#withSsh(options))?.lazySearch(text, options) ??
+      (await import("./search/search.ts")).lazySearch(this.#store, text, options);
   }
 
   /** The transcripts of the current project, newest first. Throws `NoProjectError` outside one. */
@@ -238,11 +264,43 @@ export class Logbook {
     await (await import("./mcp/server.ts")).serveMcp(this.#store, options);
   }
 
+  /** Answers another machine's logbook, from this machine's own sessions, until `input` ends. */
+  async serveRemote(
+    input: AsyncIterable<Uint8Array>,
+    write: (text: string) => void,
+  ): Promise<void> {
+    await (await import("./remote/serve.ts")).serve(this.#store, input, write);
+  }
+
   /** Handles one call of a Claude Code hook, and gives the JSON to print, if any. */
   async hook(
     payload: unknown,
     options: HookOptions = {},
   ): Promise<Record<string, unknown> | undefined> {
     return (await import("./agents/hook.ts")).handleHook(this.#store, payload, options);
+  }
+
+  /** All machines, if there are others to ask. A path means a place on this one alone. */
+  #withSsh(
+    { cwd, repo, changed }: Pick<ListOptions, "cwd" | "repo" | "changed"> = {},
+  ): Promise<AllMachines> | undefined {
+    if ((cwd ?? repo ?? changed) !== undefined || this.#store.sshOrigins().length === 0) return;
+    return this.#machines ??= import("./remote/mod.ts")
+      .then(({ AllMachines }) => new AllMachines(this.#store));
+  }
+
+  async #reach(name: string, precision: Precision, mayBeNew: boolean): Promise<ReachedSession> {
+    const findThere = async () => (await this.#withSsh())?.find(name, precision);
+    const here = await locate(this.#store, name, precision, mayBeNew).catch(async (error) => {
+      const mayBeThere = error instanceof LogbookError &&
+        (error.code === "session_not_found" || error.code === "other_machine");
+      const there = mayBeThere && await findThere();
+      if (there) return there;
+      throw error;
+    });
+    if (!(here instanceof Handle)) return here;
+    // A copy in a `home` origin takes no reply, but the session itself may.
+    const isOwn = !here.isNew && !here.entry.machine;
+    return (isOwn ? undefined : await findThere()) ?? new Session(here);
   }
 }

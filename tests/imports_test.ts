@@ -19,7 +19,7 @@ const LAYERS = [
   ["plans", "questions", "usage", "search"],
   ["transcripts", "upkeep"],
   ["mcp", "agents", "setup"],
-  ["session.ts", "logbook.ts", "mod.ts", "std.d.ts"],
+  ["remote", "session.ts", "logbook.ts", "mod.ts", "std.d.ts"],
   ["cli"],
   ["adapters"],
 ];

@@ -33,6 +33,8 @@ export type Snapshot = {
   alerts: Alert[];
   /** Only the recently written logs have been read yet. The next snapshot has them all. */
   partial: boolean;
+  /** The `ssh` origins whose sessions are left out for now, if any are. */
+  unreachable?: string[];
 };
 
 const USAGE_PAUSE_MS = 2000;

@@ -48,6 +48,7 @@ export type ErrorCode =
   | "lock_timed_out"
   // LogbookError itself
   | "failed"
+  | "unreachable"
   | "read_failed"
   | "write_failed"
   | "lock_failed"

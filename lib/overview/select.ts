@@ -75,7 +75,10 @@ export function withDotFixed(store: Store, all: Overview[], names: readonly stri
 /** A name that means nothing is more likely a slip than a wish to see nothing. */
 export function requireNames(store: Store, all: Overview[], names: readonly string[] = []): void {
   const unknown = names.find((name) => name !== "all" && meantBy(store, all, name).length === 0);
-  if (unknown === undefined) return;
-  const message = `Cannot find an agent or session ${quote(unknown)}: check the name`;
-  throw new NotFoundError(message, { code: "session_not_found" });
+  if (unknown !== undefined) throw unknownName(unknown);
+}
+
+export function unknownName(name: string): NotFoundError {
+  const message = `Cannot find an agent or session ${quote(name)}: check the name`;
+  return new NotFoundError(message, { code: "session_not_found" });
 }

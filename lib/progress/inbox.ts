@@ -76,17 +76,23 @@ function canOpen(entry: Entry, parent: string | undefined, all: readonly Entry[]
     );
 }
 
-function actionsFor(
+/** What can be done about a question or a plan. */
+export function replyActions(
   { kind, id, revision }: Need,
+  target: Pick<InboxAction, "session" | "store">,
+): InboxAction[] {
+  if (kind === "question") return [{ type: "answer", ...target, question: id! }];
+  const types = ["show_plan", "approve", "reject"] as const;
+  return types.map((type) => ({ type, ...target, revision: revision! }));
+}
+
+function actionsFor(
+  need: Need,
   entry: Entry,
   target: Pick<InboxAction, "session" | "store">,
   opens: boolean,
 ): InboxAction[] {
-  if (kind === "question") return [{ type: "answer", ...target, question: id! }];
-  if (kind === "plan") {
-    const types = ["show_plan", "approve", "reject"] as const;
-    return types.map((type) => ({ type, ...target, revision: revision! }));
-  }
+  if (need.kind !== "prompt") return replyActions(need, target);
   const inLog = logTarget(entry, target.session);
   const command = resumeWords(entry);
   return [

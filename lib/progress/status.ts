@@ -69,7 +69,12 @@ export async function status(store: Store, options: StatusOptions): Promise<Stat
 }
 
 /** How many rows of `status` wait for a person, and how many agents are at work. */
-export type StatusCounts = { waiting: number; running: number };
+export type StatusCounts = {
+  waiting: number;
+  running: number;
+  /** The `ssh` origins that are left out, if any are. */
+  partial?: string[];
+};
 
 /** Runs no git and reads no title, so that a prompt can call it at every line. */
 export async function countStatus(store: Store, options: StatusOptions): Promise<StatusCounts> {
@@ -78,13 +83,22 @@ export async function countStatus(store: Store, options: StatusOptions): Promise
     beside: [],
   });
   requireNames(store, all, options.names);
-  const sessions = shown(store, all, options);
-  const working = sessions.filter(({ phase, stale }) => phase === "running" && !stale);
-  const ids = new Set(working.map(({ entry }) => entry.id));
+  return countRows(
+    shown(store, all, options).map(({ entry: { id }, details, phase, stale }) => (
+      { id, parent: details.parent ?? null, phase, stale }
+    )),
+  );
+}
+
+export function countRows(
+  rows: readonly Pick<StatusRow, "id" | "parent" | "phase" | "stale">[],
+): StatusCounts {
+  const working = rows.filter(({ phase, stale }) => phase === "running" && !stale);
+  const ids = new Set(working.map(({ id }) => id));
   return {
-    waiting: sessions.filter(({ phase }) => phase === "waiting").length,
+    waiting: rows.filter(({ phase }) => phase === "waiting").length,
     // A subagent and the agent that waits for it are one piece of work.
-    running: working.filter(({ details }) => !ids.has(details.parent ?? "")).length,
+    running: working.filter(({ parent }) => !ids.has(parent ?? "")).length,
   };
 }
 

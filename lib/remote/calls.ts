@@ -9,9 +9,8 @@ const maybeText = text.optional();
 const maybeFlag = z.boolean().optional();
 const maybeCount = z.number().optional();
 
-const where = { cwd: maybeText, repo: maybeText };
 const names = z.array(text).optional();
-const status = { ...where, names, all: maybeFlag };
+const status = { names, all: maybeFlag };
 const tail = {
   names,
   count: maybeCount,
@@ -35,20 +34,16 @@ export const CALLS = {
   names: call({ names: z.array(text) }, text),
   copies: call({ sessions: z.array(shape.REFERENCE) }, shape.COPY),
   status: call(status, shape.STATUS_ROW),
-  counts: call(status, shape.COUNTED_ROW),
   monitor: call({ ...status, usage: maybeFlag }, shape.SNAPSHOT),
   inbox: call({}, shape.INBOX_ITEM),
   tail: call(tail, shape.TAIL_LINE),
   follow: call(tail, z.array(shape.TAIL_LINE)),
   list: call({
-    ...where,
     metadata: z.record(text, text).optional(),
     skipEmpty: maybeFlag,
-    changed: maybeText,
     limit: maybeCount,
   }, shape.SUMMARY),
   search: call({
-    ...where,
     text,
     ignoreCase: maybeFlag,
     regex: maybeFlag,

@@ -15,15 +15,13 @@ import type { SshOrigin } from "../store/config.ts";
 import type { Store } from "../store/store.ts";
 import { Channel } from "./channel.ts";
 import { decode, encode, MESSAGE, type Message, type Request } from "./protocol.ts";
-import { startSsh, timeoutOf, unreachable, whyEnded, whySilent } from "./ssh.ts";
+import { startSsh, unreachable, whyEnded, whySilent, whySlow } from "./ssh.ts";
 
 const TICK_MS = 100;
 /** It stays open this long after its last call, since one call often leads to the next. */
 const LINGER_MS = 200;
 /** How long a patient call waits with no sign of life at all. */
 const PATIENCE_MS = 15_000;
-/** A scan that has gone on for this many reports of progress is worth a word. */
-const BUSY_REPORTS = 8;
 const MAX_STDERR = 4000;
 
 const ERROR_CLASSES = new Map<string, typeof LogbookError>([
@@ -36,7 +34,7 @@ const ERROR_CLASSES = new Map<string, typeof LogbookError>([
 ]);
 
 export interface CallOptions {
-  /** Waits for as long as the machine is there, and not only while it shows work. */
+  /** Waits for as long as the machine is there, and not only until its timeout. */
   patient?: boolean;
   signal?: AbortSignal;
 }
@@ -45,7 +43,7 @@ interface OpenCall {
   items: Channel<unknown>;
   patient: boolean;
   /** Counted in ticks, so that time for which this process was busy is not held against it. */
-  silentMs: number;
+  waitedMs: number;
 }
 
 export class Connection {
@@ -57,11 +55,11 @@ export class Connection {
   readonly #clock = setInterval(() => this.#tick(), TICK_MS);
   #child: ChildProcess | undefined;
   #wasGreeted = false;
+  #hasUnfinished = false;
   #lastId = 0;
   #idleMs = 0;
-  #reports = 0;
 
-  constructor(store: Store, origin: SshOrigin) {
+  constructor(store: Store, origin: SshOrigin, readonly isNeeded: () => boolean) {
     this.#store = store;
     this.#origin = origin;
     this.#run().catch((error) => this.#close(error));
@@ -73,14 +71,17 @@ export class Connection {
     const id = ++this.#lastId;
     const items = new Channel<unknown>();
     const stop = (): void => items.close();
-    this.#calls.set(id, { items, patient, silentMs: 0 });
+    this.#calls.set(id, { items, patient, waitedMs: 0 });
     this.#requests.put({ id, call, args });
     signal?.addEventListener("abort", stop);
     try {
       if (!signal?.aborted) yield* items;
     } finally {
       signal?.removeEventListener("abort", stop);
-      if (this.#calls.delete(id)) this.#requests.put({ cancel: id });
+      if (this.#calls.delete(id)) {
+        this.#requests.put({ cancel: id });
+        this.#hasUnfinished = true;
+      }
       if (!this.#wasGreeted && this.#calls.size === 0) this.#close();
     }
   }
@@ -124,14 +125,10 @@ export class Connection {
     }
   }
 
-  #receive({ hello, beat, progress, warning, similar = [], ...reply }: Message): void {
+  #receive({ hello, warning, similar = [], ...reply }: Message): void {
     const { name } = this.#origin;
     this.#wasGreeted ||= hello !== undefined;
-    const isWork = hello !== undefined || progress !== undefined;
-    for (const [id, call] of this.#calls) {
-      if (isWork || id === reply.id || (beat && call.patient)) call.silentMs = 0;
-    }
-    if (progress && ++this.#reports === BUSY_REPORTS) this.#tellOfScan();
+    for (const call of this.#calls.values()) if (call.patient) call.waitedMs = 0;
     if (warning) this.#store.warn({ ...warning, path: `${name}:${oneLine(warning.path)}` });
     for (const id of similar) this.#store.remoteIds.add(id);
 
@@ -140,35 +137,33 @@ export class Connection {
     if (reply.item !== undefined) call.items.put(reply.item);
     if (!reply.end && !reply.error) return;
     this.#calls.delete(reply.id!);
-    this.#reports = 0;
     call.items.close(reply.error && errorFrom(name, reply.error));
   }
 
-  #tellOfScan(): void {
-    const message = "it is still reading its logs, which takes longest the first time; " +
-      "--origin local does without it";
-    this.#store.warn({ path: this.#origin.name, message });
-  }
-
   #tick(): void {
-    this.#idleMs = this.#calls.size > 0 ? 0 : this.#idleMs + TICK_MS;
+    this.#idleMs = this.#calls.size > 0 || this.isNeeded() ? 0 : this.#idleMs + TICK_MS;
     if (this.#idleMs >= LINGER_MS) return this.#close();
-    const timeout = timeoutOf(this.#origin);
+    const origin = this.#origin;
     for (const call of this.#calls.values()) {
-      const limit = call.patient && this.#wasGreeted ? Math.max(timeout, PATIENCE_MS) : timeout;
-      call.silentMs += TICK_MS;
-      if (call.silentMs < limit) continue;
-      return this.#close(unreachable(this.#origin, whySilent(this.#origin, limit)));
+      const isPatient = call.patient && this.#wasGreeted;
+      const limit = Math.max(origin.timeoutMs, isPatient ? PATIENCE_MS : 0);
+      call.waitedMs += TICK_MS;
+      if (call.waitedMs < limit) continue;
+      if (isPatient || !this.#wasGreeted) {
+        return this.#close(unreachable(origin, whySilent(origin, limit)));
+      }
+      // A live view may share the connection, so only this call is given up.
+      call.items.close(unreachable(origin, whySlow(origin)));
     }
   }
 
-  /** An ssh that works ends with its input. It is not killed, as other logins may share it. */
+  /** An idle ssh ends with its input. One that is still at work would keep this process waiting. */
   #close(error?: unknown): void {
     if (this.isClosed) return;
     this.isClosed = true;
     clearInterval(this.#clock);
     this.#requests.close();
-    if (error || !this.#wasGreeted) this.#child?.kill("SIGTERM");
+    if (error || this.#hasUnfinished) this.#child?.kill("SIGTERM");
     for (const { items } of this.#calls.values()) items.close(error);
   }
 }

@@ -27,7 +27,9 @@ export async function copiesIn(store: Store, sessions: readonly SessionKey[]): P
   for (const { entry, alive, updated } of await overviews(store, entries, { quiet: true })) {
     const first = await logsOf(entry)[0].opening().catch(() => undefined);
     const opening = hashText(first?.record ?? "").toString(16);
-    copies.push({ id: entry.id, source: entry.source, opening, alive: alive === true, updated });
+    const original = !entry.machine && !entry.archived;
+    const { id, source } = entry;
+    copies.push({ id, source, opening, alive: alive === true, updated, original });
   }
   return copies;
 }
@@ -43,7 +45,14 @@ export function inSeveral<T extends SessionKey>(lists: readonly (readonly T[])[]
   );
 }
 
-/** Of the copies that begin with one record, the best has the live agent, or else went on longest. */
+/** The best copy has the live agent, or else went on longest, or else can take a reply. */
+function bestFirst(a: Copy, b: Copy): number {
+  // If both are alive, both see the same process and the same file.
+  if (a.alive || b.alive) return +b.alive - +a.alive;
+  return compareTimes(b.updated, a.updated) || +b.original - +a.original;
+}
+
+/** Sessions are copies of each other if they share their id and their first record. */
 export async function compareCopies(round: Round, among: readonly SessionKey[]): Promise<IsBest> {
   if (among.length === 0) return () => true;
   const sessions = among.map(({ source, id }) => ({ source, id }));
@@ -54,19 +63,19 @@ export async function compareCopies(round: Round, among: readonly SessionKey[]):
   const copies = lists.flatMap((list, machine) => list.map((copy) => ({ ...copy, machine })));
   const worse = new Set<string>();
   for (const same of Map.groupBy(copies, (copy) => `${keyOf(copy)} ${copy.opening}`).values()) {
-    // If both are alive, both see the same process and the same file.
-    same.sort((a, b) => +b.alive - +a.alive || (a.alive ? 0 : compareTimes(b.updated, a.updated)));
+    same.sort(bestFirst);
     for (const copy of same.slice(1)) worse.add(`${copy.machine} ${keyOf(copy)}`);
   }
   return (session, machine) => !worse.has(`${machine} ${keyOf(session)}`);
 }
 
-/** The machines' lists as one, with each session once. */
+/** The lists as one, with each session once. The `doubtful` may have a better copy that is in none. */
 export async function eachSessionOnce<T extends SessionKey>(
   round: Round,
   lists: readonly T[][],
+  doubtful: readonly T[] = [],
 ): Promise<T[]> {
-  const isBest = await compareCopies(round, inSeveral(lists));
+  const isBest = await compareCopies(round, [...inSeveral(lists), ...doubtful]);
   return lists.flatMap((list, machine) => list.filter((session) => isBest(session, machine)));
 }
 

@@ -4,7 +4,7 @@ import { overviews } from "../overview/overview.ts";
 import { meantBy } from "../overview/select.ts";
 import { followAll } from "../progress/follow.ts";
 import { inbox } from "../progress/inbox.ts";
-import { countedRows, status } from "../progress/status.ts";
+import { status } from "../progress/status.ts";
 import { tail } from "../progress/tail.ts";
 import { Session } from "../session.ts";
 import { listSessions } from "../sessions/list.ts";
@@ -25,12 +25,16 @@ export const HANDLERS: { [Name in CallName]: Handler<Name> } = {
   names: (store, { names }) => knownNames(store, names),
   copies: (store, { sessions }) => copiesIn(store, sessions),
   status,
-  counts: countedRows,
-  monitor: (store, options, signal) => monitor(store, { ...options, signal }),
+  async *monitor(store, options, signal) {
+    for await (const { partial, ...snapshot } of monitor(store, { ...options, signal })) {
+      if (!partial) yield snapshot;
+    }
+  },
   inbox: async (store) =>
     (await inbox(store)).map((item) => ({
       ...item,
       has_namesake: item.actions[0].session !== item.session,
+      can_open: item.actions.some(({ type }) => type === "open"),
     })),
   tail,
   follow: (store, options, signal) => followAll(store, { ...options, signal }),

@@ -7,7 +7,6 @@ import * as statuses from "../progress/status.ts";
 import * as tails from "../progress/tail.ts";
 import type { SearchHit, SearchOptions } from "../search/search.ts";
 import { type ListOptions, listSessions, type SessionSummary } from "../sessions/list.ts";
-import { TOOLS } from "../sources/mod.ts";
 import { formatName } from "../store/names.ts";
 import type { ItemOf } from "./calls.ts";
 import { compareCopies, eachSessionOnce, Repeats, type SessionKey } from "./copies.ts";
@@ -23,10 +22,10 @@ export async function status(
     round,
     options.names,
     (names) => statuses.status(round.store, { ...options, names }),
-    (machine, names, signal) =>
-      machine.all("status", { ...args.statusArgs(round.store, options), names }, { signal }),
+    (machine, names, signal) => machine.all("status", { all: options.all, names }, { signal }),
   );
-  return (await eachSessionOnce(round, lists)).sort(inStatusOrder);
+  const waiting = lists.flat().filter(({ phase }) => phase === "waiting");
+  return (await eachSessionOnce(round, lists, waiting)).sort(inStatusOrder);
 }
 
 export function inStatusOrder(a: statuses.StatusRow, b: statuses.StatusRow): number {
@@ -38,14 +37,8 @@ export async function counts(
   round: Round,
   options: statuses.StatusOptions,
 ): Promise<statuses.StatusCounts> {
-  const lists = await askByNames(
-    round,
-    options.names,
-    (names) => statuses.countedRows(round.store, { ...options, names }),
-    (machine, names, signal) =>
-      machine.all("counts", { ...args.statusArgs(round.store, options), names }, { signal }),
-  );
-  return { ...statuses.countRows(await eachSessionOnce(round, lists)), ...round.missing };
+  const counted = statuses.countRows(await status(round, options));
+  return round.missing.length > 0 ? { ...counted, partial: round.missing } : counted;
 }
 
 export async function tail(round: Round, options: tails.TailOptions): Promise<tails.TailLine[]> {
@@ -91,26 +84,22 @@ export async function inbox(round: Round): Promise<inboxes.InboxItem[]> {
     .sort((a, b) => compareTimes(a.since, b.since));
 }
 
-function withActions({ has_namesake, ...item }: ItemOf<"inbox">): inboxes.InboxItem {
+/** The commands are made here, so that no machine can suggest one of its own. */
+function withActions({ has_namesake, can_open, ...item }: ItemOf<"inbox">): inboxes.InboxItem {
   const { origin, source, session: id, kind } = item;
   const session = formatName({ origin, source: has_namesake ? source : undefined, id });
   const target = { session, store: null };
   const actions: InboxAction[] = kind === "prompt"
-    ? [{ type: TOOLS.includes(source) ? "open" : "show_session", ...target, from: null }]
+    ? [{ type: can_open ? "open" : "show_session", ...target, from: null }]
     : inboxes.replyActions(item, target);
-  return { ...item, command: commandFor(actions.find(({ type }) => type !== "show_plan")!), actions };
+  const command = commandFor(actions.find(({ type }) => type !== "show_plan")!);
+  return { ...item, reply_on: null, command, actions };
 }
 
 export async function list(round: Round, options: ListOptions): Promise<SessionSummary[]> {
   const { store } = round;
   const { metadata, skipEmpty, limit } = options;
-  const asked = {
-    ...args.whereArgs(store, options),
-    metadata,
-    skipEmpty,
-    changed: args.pathArg(store, options.changed),
-    limit: args.countArg(limit),
-  };
+  const asked = { metadata, skipEmpty, limit: args.countArg(limit) };
   const lists = await round.ask(
     () => listSessions(store, options),
     async (machine, signal) =>
@@ -121,16 +110,14 @@ export async function list(round: Round, options: ListOptions): Promise<SessionS
     .slice(0, limit);
 }
 
-/** The hits in batches: one for each session with `bySession`, and else one in all. */
 export async function search(
   round: Round,
   text: string,
   options: SearchOptions,
-): Promise<SearchHit[][]> {
+): Promise<SearchHit[]> {
   const { store } = round;
   const { ignoreCase, regex, words, role, limit } = options;
   const asked = {
-    ...args.whereArgs(store, options),
     ...{ text, ignoreCase, regex, words, role },
     since: args.sinceArg(store, options.since),
     limit: args.countArg(limit),
@@ -142,14 +129,11 @@ export async function search(
         .map((hit) => ({ ...machine.label(hit), resume: null })),
   );
   const repeats = new Repeats();
-  const hits = lists.flatMap((hits, machine) =>
+  return lists.flatMap((hits, machine) =>
     hits.filter(({ source, session, node, time, snippet }) =>
       repeats.isNew([source, session, node, time, snippet], machine)
     )
   ).sort((a, b) => compareTimes(b.time ?? "", a.time ?? "")).slice(0, limit);
-  const batchOf = (hit: SearchHit): string =>
-    options.bySession ? formatName({ ...hit, id: hit.session }) : "";
-  return [...Map.groupBy(hits, batchOf).values()];
 }
 
 async function askByNames<T extends object>(

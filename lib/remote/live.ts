@@ -12,8 +12,9 @@ import { Channel } from "./channel.ts";
 import { compareCopies, inSeveral, type IsBest, keyOf, Repeats } from "./copies.ts";
 import { inStatusOrder, lastOf, newLines } from "./lists.ts";
 import type { Machine } from "./machine.ts";
-import { shareOut, statusArgs, tailArgs } from "./options.ts";
-import { missingOf, Round } from "./round.ts";
+import { shareOut, tailArgs } from "./options.ts";
+import { Round } from "./round.ts";
+import { whyLate } from "./ssh.ts";
 
 type Snapshot = monitors.Snapshot;
 
@@ -22,6 +23,8 @@ type Feed<T> = (signal: AbortSignal) => AsyncIterable<T | undefined> | Iterable<
 
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 30_000;
+/** Lets a failure to connect come first, since that knows its cause. */
+const LATE_MS = 1000;
 /** How many lines are remembered, to know them again when a second machine gives them. */
 const REMEMBERED_LINES = 10_000;
 const NOTHING: Snapshot = { rows: [], alerts: [], partial: false };
@@ -32,7 +35,7 @@ export async function* monitor(
   options: monitors.MonitorOptions,
 ): AsyncGenerator<Snapshot> {
   const namesFor = shareOut(machines, options.names);
-  const args = { ...statusArgs(store, options), usage: options.usage };
+  const args = { all: options.all, usage: options.usage };
   const feeds = [undefined, ...machines].map((machine): Feed<Snapshot> => (signal) => {
     const names = namesFor(machine);
     if (!names) return [NOTHING];
@@ -58,11 +61,12 @@ export async function* monitor(
       isBest = await compareCopies(new Round(store, machines, silent), shared);
       compared = standings;
     }
+    const unreachable = machines.filter((_, at) => !latest[at + 1]).map(({ name }) => name);
     yield {
       rows: lists.flatMap((rows, at) => rows.filter((row) => isBest(row, at))).sort(inStatusOrder),
       alerts: snapshot?.alerts.filter((alert) => isBest(alert, from)) ?? [],
       partial: latest.some((one) => one?.partial),
-      ...missingOf(machines.filter((_, at) => !latest[at + 1])),
+      ...unreachable.length > 0 && { unreachable },
     };
   }
 }
@@ -96,7 +100,7 @@ async function* snapshotsOf(
     if (!snapshot) {
       wasAway = true;
       yield undefined;
-    } else if (!wasAway || !snapshot.partial) {
+    } else {
       const rows = snapshot.rows.map((row) => machine.label(row))
         .map((row) => ({ ...row, name: formatName(row) }));
       const alerts = wasAway
@@ -104,7 +108,7 @@ async function* snapshotsOf(
         : snapshot.alerts.map((alert) => machine.label(alert));
       before = rows;
       wasAway = false;
-      yield { rows, alerts, partial: snapshot.partial };
+      yield { rows, alerts, partial: false };
     }
   }
 }
@@ -175,27 +179,42 @@ async function* linesOf(
   }
 }
 
-async function* reconnecting<T>(
+/** Yields `undefined` for a machine that has failed or is late, and goes on trying. */
+function reconnecting<T>(
   machine: Machine,
   connect: () => AsyncIterable<T>,
   signal: AbortSignal,
-): AsyncGenerator<T | undefined> {
-  let isKnownAway = false;
-  for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-    try {
-      for await (const item of connect()) {
-        isKnownAway = false;
-        pause = FIRST_PAUSE_MS;
-        yield item;
+): AsyncIterable<T | undefined> {
+  const items = new Channel<T | undefined>();
+  let isAway = false;
+  const lose = (cause: unknown): void => {
+    if (!isAway) machine.warnOf(cause);
+    isAway = true;
+    items.put(undefined);
+  };
+  const late = setTimeout(() => lose(whyLate(machine.origin)), machine.origin.timeoutMs + LATE_MS);
+  async function keepConnected(): Promise<void> {
+    for (
+      let pause = FIRST_PAUSE_MS;
+      !signal.aborted;
+      pause = Math.min(2 * pause, LONGEST_PAUSE_MS)
+    ) {
+      try {
+        for await (const item of connect()) {
+          clearTimeout(late);
+          isAway = false;
+          pause = FIRST_PAUSE_MS;
+          items.put(item);
+        }
+      } catch (error) {
+        lose(error);
       }
-    } catch (error) {
-      if (!isKnownAway) machine.warnOf(error);
-      isKnownAway = true;
+      clearTimeout(late);
+      await sleep(pause, signal);
     }
-    if (signal.aborted) return;
-    yield undefined;
-    await sleep(pause, signal);
   }
+  keepConnected().then(() => items.close(), (error) => items.close(error));
+  return items;
 }
 
 /** Yields what any of the feeds gives, with the feed's place. They all stop when it does. */

@@ -7,6 +7,8 @@ import { type CallOptions, Connection, unreadableAnswer } from "./connection.ts"
 
 export class Machine {
   readonly name: string;
+  /** How many rounds are under way. Their next question should find the connection open. */
+  rounds = 0;
   /** Calls that overlap share it, so a live view and its keys need only one. */
   #connection: Connection | undefined;
 
@@ -21,9 +23,11 @@ export class Machine {
     options: CallOptions = {},
   ): AsyncGenerator<ItemOf<Name>> {
     if (this.#connection?.isClosed !== false) {
-      this.#connection = new Connection(this.store, this.origin);
+      this.#connection = new Connection(this.store, this.origin, () => this.rounds > 0);
     }
-    for await (const item of this.#connection.call(call, args, options)) {
+    // A machine that was asked for by name is worth waiting for.
+    const { patient = this.store.picksOrigins, signal } = options;
+    for await (const item of this.#connection.call(call, args, { patient, signal })) {
       const checked = CALLS[call].item.safeParse(item);
       if (!checked.success) throw unreadableAnswer(this.origin, checked.error);
       yield checked.data as ItemOf<Name>;

@@ -5,7 +5,6 @@ import type { StatusCounts, StatusOptions, StatusRow } from "../progress/status.
 import type { TailLine, TailOptions } from "../progress/tail.ts";
 import type { SearchHit, SearchOptions } from "../search/search.ts";
 import type { ListOptions, SessionSummary } from "../sessions/list.ts";
-import type { SshOrigin } from "../store/config.ts";
 import type { Precision } from "../store/names.ts";
 import type { Store } from "../store/store.ts";
 import type { UsageOptions, UsageReport } from "../usage/report.ts";
@@ -22,9 +21,9 @@ export class AllMachines {
   readonly #store: Store;
   readonly #machines: Machine[];
 
-  constructor(store: Store, origins: readonly SshOrigin[]) {
+  constructor(store: Store) {
     this.#store = store;
-    this.#machines = origins.map((origin) => new Machine(store, origin));
+    this.#machines = store.sshOrigins().map((origin) => new Machine(store, origin));
   }
 
   find(name: string, precision: Precision): Promise<ReachedSession | undefined> {
@@ -51,8 +50,15 @@ export class AllMachines {
     return lists.inbox(this.#round());
   }
 
-  search(text: string, options: SearchOptions): Promise<SearchHit[][]> {
+  search(text: string, options: SearchOptions): Promise<SearchHit[]> {
     return lists.search(this.#round(), text, options);
+  }
+
+  /** No hit is sure to be next until all machines have answered. */
+  async *lazySearch(text: string, options: SearchOptions): AsyncGenerator<SearchHit[]> {
+    const batchOf = ({ origin, source, session }: SearchHit): string =>
+      options.bySession ? `${origin} ${source} ${session}` : "";
+    yield* Map.groupBy(await this.search(text, options), batchOf).values();
   }
 
   async usage(options: UsageOptions): Promise<UsageReport> {

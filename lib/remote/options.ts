@@ -1,9 +1,6 @@
 /** Puts a caller's options into terms that mean the same on another machine. */
-import { resolve } from "@std/path";
-import { repoFinder } from "../base/repo.ts";
 import { Zone } from "../base/zone.ts";
-import { unknownName, type Where } from "../overview/select.ts";
-import type { StatusOptions } from "../progress/status.ts";
+import { unknownName } from "../overview/select.ts";
 import type { TailOptions } from "../progress/tail.ts";
 import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
@@ -14,15 +11,6 @@ import type { Round } from "./round.ts";
 
 /** The names that each machine is asked for: none for all sessions, and `undefined` not to ask. */
 export type NamesFor = (machine?: Machine) => string[] | undefined;
-
-export function whereArgs(store: Store, { cwd, repo }: Where): Where {
-  const folder = pathArg(store, repo);
-  return { cwd: pathArg(store, cwd), repo: folder && repoFinder()(folder).root };
-}
-
-export function pathArg(store: Store, path: string | undefined): string | undefined {
-  return path?.trim() ? resolve(store.cwd, path) : path;
-}
 
 /** A date means this machine's day. */
 export function sinceArg(store: Store, since: string | Date | undefined): string | undefined {
@@ -35,22 +23,21 @@ export function countArg(count: number | undefined): number | undefined {
   return count === Infinity ? Number.MAX_SAFE_INTEGER : count;
 }
 
-export function statusArgs(store: Store, options: StatusOptions): ArgsOf<"status"> {
-  return { ...whereArgs(store, options), all: options.all };
-}
-
 export function tailArgs(store: Store, { count, kinds, since }: TailOptions): ArgsOf<"tail"> {
   return { count: countArg(count), kinds: kinds?.slice(), since: sinceArg(store, since) };
 }
 
-/** `ORIGIN/name` goes to that machine, `.` and other origins' names stay here, the rest go to all. */
+/** `ORIGIN/name` goes to that origin, `.` stays here, and the rest go to all machines. */
 export function shareOut(machines: readonly Machine[], names: readonly string[] = []): NamesFor {
   if (names.length === 0) return () => [];
   return (machine) => orNothing(names.flatMap((name) => nameOn(machine, machines, name) ?? []));
 }
 
 /** The same, with only the names that each machine knows. One that none knows is an error. */
-export async function shareOutKnown(round: Round, names: readonly string[] = []): Promise<NamesFor> {
+export async function shareOutKnown(
+  round: Round,
+  names: readonly string[] = [],
+): Promise<NamesFor> {
   const { store, machines } = round;
   const namesFor = shareOut(machines, names);
   if (names.length === 0) return namesFor;
@@ -68,13 +55,13 @@ export async function shareOutKnown(round: Round, names: readonly string[] = [])
   );
   if (unknown !== undefined) throw unknownName(unknown);
   return (machine) =>
-    orNothing(namesFor(machine)?.filter((name) =>
-      name === "all" || known.get(machine)!.includes(name)
-    ));
+    orNothing(
+      namesFor(machine)?.filter((name) => name === "all" || known.get(machine)!.includes(name)),
+    );
 }
 
 /** What a name is on one machine, or on this one, if it can mean anything there. */
-export function nameOn(
+function nameOn(
   machine: Machine | undefined,
   machines: readonly Machine[],
   name: string,

@@ -11,15 +11,12 @@ import type { Chunks } from "../disk/read.ts";
 /** Begins every line, which tells it from what a login script prints. It names the version. */
 const MARK = "logbook/1 ";
 
-/** How often the far side shows that it is there, while it has a call open. */
-export const BEAT_MS = 2000;
-
 export const REQUEST = z.union([
   z.object({ id: z.number(), call: z.string(), args: z.unknown() }),
   z.object({ cancel: z.number() }),
 ]);
 
-export const FAILURE = z.object({
+const FAILURE = z.object({
   /** The name of the error's class. */
   name: z.string(),
   code: z.string().regex(/^\w+$/),
@@ -30,8 +27,8 @@ export const FAILURE = z.object({
 export const MESSAGE = z.object({
   /** The far side's release. It is the first message. */
   hello: z.string().optional(),
+  /** A sign of life, while a call is open. */
   beat: z.literal(true).optional(),
-  progress: z.object({ done: z.number(), total: z.number() }).optional(),
   warning: z.object({ path: z.string(), message: z.string(), line: z.number().optional() })
     .optional(),
   /** Ids that begin as those in the results do, so that a shortened id means one session. */

@@ -1,6 +1,5 @@
 /** The questions of one command, which go to all machines at once. */
 import { sleep } from "../base/time.ts";
-import type { Missing } from "../store/config.ts";
 import type { Store } from "../store/store.ts";
 import type { Machine } from "./machine.ts";
 
@@ -16,9 +15,9 @@ export class Round {
     this.#failed = new Set(away);
   }
 
-  /** What to add to a total, so that it says whether it is whole. */
-  get missing(): Missing {
-    return missingOf(this.machines.filter((machine) => this.#failed.has(machine)));
+  /** The names of the machines that have been left out. */
+  get missing(): string[] {
+    return this.machines.filter((machine) => this.#failed.has(machine)).map(({ name }) => name);
   }
 
   /**
@@ -30,6 +29,7 @@ export class Round {
     there: (machine: Machine, signal: AbortSignal) => Promise<T[]> | T[],
   ): Promise<T[][]> {
     const stop = new AbortController();
+    for (const machine of this.machines) machine.rounds++;
     const answers = Promise.allSettled(
       this.machines.map(async (machine) =>
         this.#failed.has(machine) ? [] : await there(machine, stop.signal)
@@ -48,10 +48,7 @@ export class Round {
       return [own, ...others];
     } finally {
       stop.abort();
+      for (const machine of this.machines) machine.rounds--;
     }
   }
-}
-
-export function missingOf(machines: readonly Machine[]): Missing {
-  return machines.length > 0 ? { missing_origins: machines.map(({ name }) => name) } : {};
 }

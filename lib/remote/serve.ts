@@ -8,9 +8,9 @@ import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { type CallName, CALLS } from "./calls.ts";
 import { type Handler, HANDLERS } from "./handlers.ts";
-import { BEAT_MS, decode, encode, type Message, REQUEST } from "./protocol.ts";
+import { decode, encode, type Message, REQUEST } from "./protocol.ts";
 
-const PROGRESS_MS = 250;
+const BEAT_MS = 2000;
 
 /** Serves until the input ends. What was asked by then is finished, so no write is cut short. */
 export async function serve(
@@ -27,10 +27,17 @@ export async function serve(
       stopAll(); // Nobody is listening any more.
     }
   };
+  let nextBeat = 0;
+  const beat = (): void => {
+    if (open.size === 0 || performance.now() < nextBeat) return;
+    nextBeat = performance.now() + BEAT_MS / 2;
+    send({ beat: true });
+  };
   const store = given.with({
     origins: [LOCAL],
     onWarning: ({ incidental, ...warning }) => incidental || send({ warning }),
-    onProgress: progressSender(send),
+    // A scan keeps timers from running.
+    onProgress: beat,
   });
   const sendSimilar = similarSender(store, send);
 
@@ -53,7 +60,7 @@ export async function serve(
   // A login script may have left a line unfinished.
   write("\n");
   send({ hello: VERSION });
-  const beat = setInterval(() => open.size > 0 && send({ beat: true }), BEAT_MS);
+  const timer = setInterval(beat, BEAT_MS);
   try {
     for await (const value of decode(input)) {
       const request = REQUEST.safeParse(value).data;
@@ -67,7 +74,7 @@ export async function serve(
       open.set(id, { stop, done: run(id, call, args, stop.signal).finally(() => open.delete(id)) });
     }
   } finally {
-    clearInterval(beat);
+    clearInterval(timer);
     stopAll();
     await Promise.all(Array.from(open.values(), ({ done }) => done));
   }
@@ -84,16 +91,6 @@ function itemsOf(
   throw new LogbookError(
     `logbook ${VERSION} does not know the call ${quote(name)} in this form, so upgrade it there`,
   );
-}
-
-/** A scan keeps timers from running, so this is also its only sign of life. */
-function progressSender(send: (message: Message) => void): (done: number, total: number) => void {
-  let next = 0;
-  return (done, total) => {
-    if (performance.now() < next) return;
-    next = performance.now() + PROGRESS_MS;
-    send({ progress: { done, total } });
-  };
 }
 
 /** Tells, once each, of the ids here that share their short form with another. */

@@ -5,10 +5,11 @@ import { quote } from "../base/text.ts";
 import type { Format } from "../formats/names.ts";
 import type { NativeRequests } from "../formats/types.ts";
 import { formatName, type Precision } from "../store/names.ts";
+import { LOCAL } from "../store/places.ts";
 import type { ArgsOf, CallName, ItemOf } from "./calls.ts";
 import { eachSessionOnce, keyOf, type SessionKey } from "./copies.ts";
 import type { Machine } from "./machine.ts";
-import { countArg, nameOn } from "./options.ts";
+import { countArg } from "./options.ts";
 import type { Round } from "./round.ts";
 import { spawnSsh, terminalCommand } from "./ssh.ts";
 import type { ReachedSession } from "./types.ts";
@@ -25,7 +26,7 @@ export async function findSession(
   const { machines } = round;
   const owner = machines.find((machine) => name.startsWith(`${machine.name}/`));
   if (owner) {
-    const there = nameOn(owner, machines, name)!;
+    const there = name.slice(owner.name.length + 1);
     return sessionOn(owner, await owner.one("find", { name: there, precision }));
   }
   if (name === "." || name.includes("/")) return undefined;
@@ -118,6 +119,7 @@ async function howToOpen(
     ...tool === undefined ? [] : ["--with", tool],
     ...cwd === undefined ? [] : ["--cwd", cwd],
     ...force ? ["--force"] : [],
+    ...["--origin", LOCAL],
   ];
   const unsafe = words.find((word) => !PLAIN_WORD.test(word));
   if (unsafe !== undefined) {

@@ -21,9 +21,7 @@ const source = text.regex(/^[a-z][a-z\d-]*$/);
 export const REFERENCE = z.object({ id, source });
 
 /** What tells whether two machines have the same session, and which has the better copy. */
-export const COPY = REFERENCE.extend({ opening: text, alive: flag, updated: time });
-
-export const COUNTED_ROW = REFERENCE.extend({ parent: text.nullable(), phase, stale: flag });
+export const COPY = REFERENCE.extend({ opening: text, alive: flag, updated: time, original: flag });
 
 export const STATUS_ROW = z.object({
   id,
@@ -74,7 +72,6 @@ export const SNAPSHOT = z.object({
     event: z.enum(["waiting", "finished", "failed", "lost"]).catch("finished"),
     ...STATUS_ROW.shape,
   })),
-  partial: flag,
 });
 
 export const INBOX_ITEM = z.object({
@@ -83,8 +80,10 @@ export const INBOX_ITEM = z.object({
   source,
   ...NEED.shape,
   choices: z.array(text),
+  guessed: flag,
   /** Another source there has a session with the same id. */
   has_namesake: flag,
+  can_open: flag,
 });
 
 export const TAIL_LINE = z.object({
@@ -219,7 +218,8 @@ export const SESSION_USAGE = REFERENCE.extend({
   model: text,
   provider: text.optional(),
   models: z.array(z.object({ model: text, provider: text, tier: text })),
-  reckonings: z.array(z.object({ model: text, usage: USAGE })).optional(),
+  reckonings: z.array(z.object({ model: text, usage: USAGE.extend({ cost_usd: amount }) }))
+    .optional(),
   replies: REPLY_COLUMNS,
 }).refine(({ models, replies }) => replies.model.every((place) => place in models));
 

@@ -6,14 +6,8 @@ import { os } from "../platform/mod.ts";
 import type { ChildProcess } from "../platform/types.ts";
 import type { SshOrigin } from "../store/config.ts";
 
-const DEFAULT_TIMEOUT_MS = 4000;
 /** What ssh exits with when the fault is its own, and what a shell does for an unknown command. */
 const [SSH_FAILED, NOT_FOUND] = [255, 127];
-
-/** How long a machine may keep a reading command waiting without a sign of work. */
-export function timeoutOf({ timeoutMs = DEFAULT_TIMEOUT_MS }: SshOrigin): number {
-  return timeoutMs;
-}
 
 /** A failure of the way to a machine, and not of what was asked there. */
 export function unreachable({ name }: SshOrigin, cause: string): LogbookError {
@@ -28,7 +22,7 @@ export function terminalCommand(origin: SshOrigin, words: readonly string[]): st
 export async function startSsh(origin: SshOrigin, env: Env): Promise<ChildProcess> {
   const settings = [
     "BatchMode=yes",
-    `ConnectTimeout=${Math.ceil(timeoutOf(origin) / 1000)}`,
+    `ConnectTimeout=${Math.ceil(origin.timeoutMs / 1000)}`,
     // The ports of a LocalForward are likely to be taken by the user's own login.
     "ClearAllForwardings=yes",
   ].flatMap((setting) => ["-o", setting]);
@@ -57,14 +51,14 @@ export async function spawnSsh(
   }
 }
 
-function destinationOf({ ssh, command = "logbook" }: SshOrigin, words: readonly string[]): string[] {
+function destinationOf({ ssh, command }: SshOrigin, words: readonly string[]): string[] {
   // ssh refuses a command if its configuration has one too.
   return ["-o", "RemoteCommand=none", "--", ssh, [command, ...words].join(" ")];
 }
 
 /** Why ssh ended before logbook had said anything, and the way forward. */
 export function whyEnded(origin: SshOrigin, code: number, stderr: string): string {
-  const { name, command = "logbook" } = origin;
+  const { name, command } = origin;
   const login = loginOf(origin);
   const said = clip(oneLine(stderr.trim().split("\n").at(-1)!).trim().replace(/\.$/, ""), 200);
   if (code === SSH_FAILED) {
@@ -91,8 +85,16 @@ export function whyEnded(origin: SshOrigin, code: number, stderr: string): strin
 }
 
 export function whySilent(origin: SshOrigin, ms: number): string {
-  return `it gave no answer for ${ms / 1000}s; check it with ${loginOf(origin)}, ` +
-    `or raise origins.${origin.name}.timeout in config.json`;
+  return `it gave no answer for ${ms / 1000}s; check it with ${loginOf(origin)}`;
+}
+
+export function whySlow({ name, timeoutMs }: SshOrigin): string {
+  return `it took over ${timeoutMs / 1000}s; wait for it with --origin ${name}, ` +
+    `or raise origins.${name}.timeout in config.json`;
+}
+
+export function whyLate({ timeoutMs }: SshOrigin): string {
+  return `it has not answered in ${timeoutMs / 1000}s, and is added when it does`;
 }
 
 function loginOf({ ssh }: SshOrigin): string {

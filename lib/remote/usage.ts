@@ -5,7 +5,13 @@ import { parseGroupings } from "../usage/groupings.ts";
 import type { UsageLimit } from "../usage/limits.ts";
 import { type UsageOptions, type UsageReport, usageReport } from "../usage/report.ts";
 import { type ReplyRow, replyRows } from "../usage/rows.ts";
-import { inOrderOfClaim, sessionsIn, type SessionUsage, type UsageSpan } from "../usage/scope.ts";
+import {
+  inOrderOfClaim,
+  type Scope,
+  sessionsIn,
+  type SessionUsage,
+  type UsageSpan,
+} from "../usage/scope.ts";
 import { keyOf } from "./copies.ts";
 import type { Round } from "./round.ts";
 import { sessionFrom } from "./usage_items.ts";
@@ -15,7 +21,7 @@ export async function usage(round: Round, options: UsageOptions): Promise<UsageR
   const limits: UsageLimit[] = [];
   const report = await usageReport(round.store, options, () => allSessions(round, titles, limits));
   report.limits?.push(...limits);
-  return { ...report, ...round.missing };
+  return report;
 }
 
 export function usageRows(round: Round, span: UsageSpan): Promise<Iterable<ReplyRow>> {
@@ -27,8 +33,14 @@ async function allSessions(
   round: Round,
   titles: boolean,
   limits: UsageLimit[],
-): Promise<SessionUsage[]> {
-  const lists = await round.ask(() => sessionsIn(round.store), async (machine, signal) => {
+): Promise<Scope> {
+  const partial: string[] = [];
+  const here = async (): Promise<SessionUsage[]> => {
+    const scope = await sessionsIn(round.store);
+    partial.push(...scope.partial);
+    return scope.sessions;
+  };
+  const lists = await round.ask(here, async (machine, signal) => {
     const items = await machine.all("usage", { titles }, { signal });
     limits.push(...items.flatMap(({ limit }) => limit ? machine.label(limit) : []));
     return items.flatMap(({ session }) => session ? sessionFrom(machine.name, session) : []);
@@ -38,9 +50,10 @@ async function allSessions(
       .values(),
   ];
   const nameOf = nameAmong(groups.map(([first]) => first.entry));
-  return groups.flatMap((copies) =>
+  const sessions = groups.flatMap((copies) =>
     withoutRepeats(copies).map((copy) => ({ ...copy, name: nameOf(copies[0].entry) }))
   ).sort(inOrderOfClaim);
+  return { sessions, partial: [...partial, ...round.missing] };
 }
 
 /**

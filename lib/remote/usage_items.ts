@@ -31,7 +31,7 @@ export async function* usageItems(
   store: Store,
   withTitles = false,
 ): AsyncGenerator<ItemOf<"usage">> {
-  const all = await sessionsIn(store);
+  const { sessions: all } = await sessionsIn(store);
   const sessions = all.filter(({ replies }) => replies.rows.length > 0);
   const titles = withTitles ? await titlesOf(store, sessions) : undefined;
   const repoOf = repoFinder();
@@ -59,6 +59,6 @@ export function sessionFrom(origin: string, sent: SentSession): SessionUsage {
   for (const [name, place] of Object.entries(PLACES)) {
     columns[name as keyof Columns].forEach((value, row) => rows[row * at.ROW + place] = value);
   }
-  const entry = { origin, source, id, home: "" };
+  const entry = { origin, source, id, home: "", machine: origin };
   return { entry, name: id, cwd, agent, replies: { ...replies, rows }, remote: { title, repo } };
 }

@@ -4,6 +4,7 @@ import { causeOf, InputError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { isFields } from "../base/json.ts";
 import { isBlank, quote } from "../base/text.ts";
+import { parseAge } from "../base/time.ts";
 import { readDocumentSync } from "../disk/documents.ts";
 import { fs } from "../platform/mod.ts";
 import { folderNamed, LOCAL } from "./places.ts";
@@ -12,7 +13,7 @@ import { folderNamed, LOCAL } from "./places.ts";
 export type HomeOrigin = { name: string; home: string };
 
 /** A machine that the user's `ssh` reaches. `command` starts logbook there. */
-export type SshOrigin = { name: string; ssh: string; command?: string };
+export type SshOrigin = { name: string; ssh: string; command: string; timeoutMs: number };
 
 export type Origin = HomeOrigin | SshOrigin;
 
@@ -45,14 +46,23 @@ function originOf(host: Host, name: string, value: unknown): Origin {
     refuseKeys(others, `${key}.`);
     return { name, home: folderNamed(host, textAt(`${key}.home`, home)) };
   }
-  const { ssh, command, ...others } = value;
+  const { ssh, command = "logbook", timeout = "4s", ...others } = value;
   refuseKeys(others, `${key}.`);
   const destination = textAt(`${key}.ssh`, ssh);
   if (/^-|\s/.test(destination)) {
     throw new Error(`${key}.ssh is ${quote(ssh)}, but options belong in ssh's own configuration`);
   }
-  if (command === undefined) return { name, ssh: destination };
-  return { name, ssh: destination, command: textAt(`${key}.command`, command) };
+  return {
+    name,
+    ssh: destination,
+    command: textAt(`${key}.command`, command),
+    timeoutMs: timeoutAt(`${key}.timeout`, timeout),
+  };
+}
+
+function timeoutAt(key: string, value: unknown): number {
+  if (typeof value === "string" && /^[1-9]\d{0,3}[sm]$/.test(value)) return parseAge(value);
+  throw new Error(`${key} is ${quote(value)}, where a time such as "20s" or "2m" belongs`);
 }
 
 function textAt(key: string, value: unknown): string {

@@ -28,6 +28,10 @@ export class Handle {
     this.abbreviation = found.as === entry.id ? undefined : found.as;
   }
 
+  get isNew(): boolean {
+    return this.#isNew;
+  }
+
   /** Whether the journal holds the conversation itself. */
   get #isOneLog(): boolean {
     return this.entry.source === OWN;

@@ -37,7 +37,12 @@ export function parseName(store: Store, text: string): Name {
     place.origin === origin || isWithin(place.root, origin);
   // A path that leads to no source is a bad id, and must not pass for its last part.
   if (origin !== LOCAL && !store.places().some(isKnown)) {
-    store.origins(); // A bad `config.json` is the likelier cause.
+    // This also tells of a bad `config.json`, which is the likelier cause.
+    const machine = store.sshOrigins().find(({ name }) => text.startsWith(`${name}/`));
+    if (machine) {
+      const message = `Cannot do that to ${quote(text)} from here: do it on ${machine.name}`;
+      throw new ConflictError(message, { code: "other_machine" });
+    }
     checkId(text);
   }
   // rune's ids may have letters of any script.

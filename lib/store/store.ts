@@ -12,7 +12,7 @@ import type { Disk } from "../platform/types.ts";
 import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
 import type { Source } from "../sources/source.ts";
-import { type HomeOrigin, type Origin, readOrigins } from "./config.ts";
+import { type HomeOrigin, type Origin, readOrigins, type SshOrigin } from "./config.ts";
 import { placesInHome } from "./homes.ts";
 import { type Choice, isOtherMachine, LOCAL, parseChoice, type Place, placesOf } from "./places.ts";
 
@@ -48,6 +48,8 @@ export class Store implements Host {
   readonly cache: Cache;
   /** The ids that the latest look at all sources found. */
   seenIds: string[] | undefined;
+  /** Ids on `ssh` origins that begin alike, and so must not be shortened to the same. */
+  readonly remoteIds = new Set<string>();
   readonly #options: LogbookOptions;
   readonly #chosen: Choice[];
   #origins: Origin[] | undefined;
@@ -67,6 +69,11 @@ export class Store implements Host {
       withoutSync(disk),
       options.cache === false ? undefined : this.path("cache"),
     );
+  }
+
+  /** The same store, with some options changed. */
+  with(options: LogbookOptions): Store {
+    return new Store({ ...this.#options, ...options }, this.disk);
   }
 
   #checked(choice: Choice): Choice {
@@ -108,6 +115,11 @@ export class Store implements Host {
   /** The folders among {@linkcode origins}. */
   homes(): HomeOrigin[] {
     return this.origins().filter(isHome);
+  }
+
+  /** The machines among {@linkcode origins}. */
+  sshOrigins(): SshOrigin[] {
+    return this.origins().filter((origin): origin is SshOrigin => "ssh" in origin);
   }
 
   /** The folders to archive. `from` leaves none out, since the lines for cron name every root. */

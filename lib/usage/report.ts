@@ -1,4 +1,3 @@
-import { repoFinder } from "../base/repo.ts";
 import { compare } from "../base/text.ts";
 import { DAY, formatUtc } from "../base/time.ts";
 import type { Zone } from "../base/zone.ts";
@@ -11,7 +10,14 @@ import { eachReply, type Reply } from "./each_reply.ts";
 import { estimatesIn, type Guess, type UsageEstimate } from "./estimates.ts";
 import { type Grouping, parseGroupings } from "./groupings.ts";
 import { currentLimits, type UsageLimit } from "./limits.ts";
-import { sessionsIn, type SessionUsage, spanOf, type UsageSpan } from "./scope.ts";
+import {
+  repoOfSessions,
+  type Scope,
+  sessionsIn,
+  type SessionUsage,
+  spanOf,
+  type UsageSpan,
+} from "./scope.ts";
 import { addTo, noTotals, rounded, type UsageTotals } from "./totals.ts";
 
 /** What a usage report covers, and what its rows stand for: by default, days. */
@@ -47,7 +53,7 @@ export type UsageReport = {
 interface Group {
   keys: string[];
   /** The session of its first reply. */
-  entry: Entry;
+  session: SessionUsage;
   totals: UsageTotals;
 }
 
@@ -55,10 +61,14 @@ type KeyOf = (reply: Reply<SessionUsage>) => string;
 
 const UNKNOWN = "unknown";
 
-export async function usageReport(store: Store, options: UsageOptions): Promise<UsageReport> {
+export async function usageReport(
+  store: Store,
+  options: UsageOptions,
+  read: (store: Store) => Promise<Scope> = sessionsIn,
+): Promise<UsageReport> {
   const by = parseGroupings(options.by);
   const { zone, since, until } = spanOf(store, options);
-  const { sessions, partial } = await sessionsIn(store);
+  const { sessions, partial } = await read(store);
   const replies = await eachReply(store, sessions);
   // Blocks come from all replies, so that a filter does not move them.
   const blocks = by.includes("block") ? blockStarts(replies) : undefined;
@@ -74,7 +84,7 @@ export async function usageReport(store: Store, options: UsageOptions): Promise<
     let group = groups.get(id);
     if (!group) {
       const keys = second ? [first, second] : [first];
-      groups.set(id, group = { keys, entry: reply.session.entry, totals: noTotals() });
+      groups.set(id, group = { keys, session: reply.session, totals: noTotals() });
     }
     addTo(group.totals, reply);
     if (reply.cost !== undefined) continue;
@@ -84,12 +94,14 @@ export async function usageReport(store: Store, options: UsageOptions): Promise<
   }
 
   const sorted = [...groups].sort(([a], [b]) => compare(a, b)).map(([, group]) => group);
-  const titles = by.includes("session") ? await titlesOf(store, sorted) : undefined;
+  const titles = by.includes("session")
+    ? await titlesOf(store, sorted.map(({ session }) => session))
+    : undefined;
   const report: UsageReport = {
-    rows: sorted.map(({ keys, entry, totals }) => ({
+    rows: sorted.map(({ keys, session, totals }) => ({
       key: keys.join(),
       ...keys.length > 1 && { keys },
-      ...titles && { title: titles.get(entry) ?? "" },
+      ...titles && { title: session.remote?.title ?? titles.get(session.entry) ?? "" },
       ...rounded(totals),
     })),
     total: totalOf(sorted),
@@ -110,7 +122,7 @@ function keyFor(grouping: Grouping, zone: Zone, blocks?: Map<number, number>): K
     return day && new Date(+date - (date.getUTCDay() + 6) % 7 * DAY).toISOString().slice(0, 10);
   });
   const blockOf = memoized((hour: number) => formatUtc(blocks?.get(hour) ?? 0));
-  const repoOf = repoFinder();
+  const repoOf = repoOfSessions();
   const keys: Record<Grouping, KeyOf> = {
     day: dayOf,
     week: (reply) => mondayOf(dayOf(reply)),
@@ -118,7 +130,7 @@ function keyFor(grouping: Grouping, zone: Zone, blocks?: Map<number, number>): K
     block: ({ time }) => blockOf(hourOf(time)),
     model: ({ model }) => model,
     project: ({ session }) => session.cwd,
-    repo: ({ session }) => repoOf(session.cwd, session.entry.machine).root,
+    repo: ({ session }) => repoOf(session),
     agent: ({ session }) => session.agent,
     session: ({ session }) => session.name,
     origin: ({ session }) => session.entry.origin,
@@ -139,8 +151,12 @@ function totalOf(groups: readonly Group[]): UsageTotals {
   return rounded(total);
 }
 
-async function titlesOf(store: Store, groups: readonly Group[]): Promise<Map<Entry, string>> {
-  const entries = [...new Set(groups.map(({ entry }) => entry))];
+/** The titles of those sessions whose logs are here. */
+export async function titlesOf(
+  store: Store,
+  sessions: readonly SessionUsage[],
+): Promise<Map<Entry, string>> {
+  const entries = [...new Set(sessions.flatMap(({ entry, remote }) => remote ? [] : entry))];
   const titles = new Map<Entry, string>();
   // Counting the replies has told of any damage already.
   for (const overview of await overviews(store, entries, { quiet: true })) {

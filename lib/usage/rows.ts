@@ -1,10 +1,16 @@
 /** Usage as one flat row for each reply, to load into a database. */
 import { hashText } from "../base/hash.ts";
-import { repoFinder } from "../base/repo.ts";
 import { formatUtc } from "../base/time.ts";
 import type { Store } from "../store/store.ts";
 import { eachReply, type Reply } from "./each_reply.ts";
-import { sessionsIn, type SessionUsage, spanOf, type UsageSpan } from "./scope.ts";
+import {
+  repoOfSessions,
+  type Scope,
+  sessionsIn,
+  type SessionUsage,
+  spanOf,
+  type UsageSpan,
+} from "./scope.ts";
 import type { UsageTotals } from "./totals.ts";
 
 /** One model reply. What its log does not say is `null`. */
@@ -19,13 +25,17 @@ export type ReplyRow = {
   model: string | null;
 } & UsageTotals;
 
-export async function replyRows(store: Store, span: UsageSpan): Promise<Iterable<ReplyRow>> {
+export async function replyRows(
+  store: Store,
+  span: UsageSpan,
+  read: (store: Store) => Promise<Scope> = sessionsIn,
+): Promise<Iterable<ReplyRow>> {
   const { since, until } = spanOf(store, span);
-  const replies = await eachReply(store, (await sessionsIn(store)).sessions);
-  const repoOf = repoFinder();
+  const replies = await eachReply(store, (await read(store)).sessions);
+  const repoOf = repoOfSessions();
   function* rows(): Generator<ReplyRow> {
     for (const reply of replies) {
-      const { time, session: { entry, cwd }, cost } = reply;
+      const { time, session: { entry }, cost } = reply;
       if (time < since || time > until) continue;
       yield {
         reply: idOf(reply),
@@ -33,7 +43,7 @@ export async function replyRows(store: Store, span: UsageSpan): Promise<Iterable
         origin: entry.origin,
         source: entry.source,
         session: entry.id,
-        repo: repoOf(cwd, entry.machine).root || null,
+        repo: repoOf(reply.session) || null,
         model: reply.model || null,
         ...reply.usage,
         cost_usd: cost === undefined ? null : withoutNoise(cost),

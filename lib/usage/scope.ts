@@ -1,5 +1,6 @@
 /** What a usage report covers: which sessions, and which span of time. */
 import { InputError } from "../base/errors.ts";
+import { repoFinder } from "../base/repo.ts";
 import { compare } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
@@ -27,6 +28,15 @@ export interface SessionUsage {
   name: string;
   cwd: string;
   agent: string;
+  /** For a session on an `ssh` origin, what only that machine can look up. */
+  remote?: { title: string; repo: string };
+}
+
+export interface Scope {
+  /** In the order of their claim to a reply that several of them hold. */
+  sessions: SessionUsage[];
+  /** The origins that could not be read in full. */
+  partial: string[];
 }
 
 export function spanOf(
@@ -40,10 +50,7 @@ export function spanOf(
   throw new InputError("Cannot report on a span that ends before it begins: swap since and until");
 }
 
-/** The sessions, in the order of their claim to a reply that several of them hold. */
-export async function sessionsIn(
-  store: Store,
-): Promise<{ sessions: SessionUsage[]; partial: string[] }> {
+export async function sessionsIn(store: Store): Promise<Scope> {
   const skipped: string[] = [];
   const warn: Warn = (warning) => {
     skipped.push(warning.path);
@@ -60,8 +67,16 @@ export async function sessionsIn(
     const cwd = noted?.cwd ?? facts?.cwd ?? replies.cwd ?? "";
     const agent = (noted?.agent ?? facts?.agent ?? replies.agent) || entry.source;
     return [{ entry, replies, name: nameOf(entry), cwd, agent }];
-  }).sort((a, b) =>
-    compareTimes(a.replies.began, b.replies.began) || compare(a.entry.id, b.entry.id)
-  );
+  }).sort(inOrderOfClaim);
   return { sessions, partial: partialHomes(store, skipped, entries, readings) };
+}
+
+export function inOrderOfClaim(a: SessionUsage, b: SessionUsage): number {
+  return compareTimes(a.replies.began, b.replies.began) || compare(a.entry.id, b.entry.id);
+}
+
+/** Gives a look-up of each session's repository. */
+export function repoOfSessions(): (session: SessionUsage) => string {
+  const repoOf = repoFinder();
+  return ({ remote, cwd, entry }) => remote?.repo ?? repoOf(cwd, entry.machine).root;
 }

@@ -4,7 +4,7 @@ import { os } from "../../platform/mod.ts";
 import type { SetupTool } from "../../setup/types.ts";
 import type { Command } from "../command.ts";
 import { place } from "../format.ts";
-import { documentFrom } from "../input.ts";
+import { documentFrom, stdinChunks } from "../input.ts";
 import { report, stderr, stdout } from "../output.ts";
 import { forwardSignals } from "../signals.ts";
 import { changeLines, stepLines } from "../views/setup.ts";
@@ -47,6 +47,14 @@ export const AGENT_COMMANDS: Command[] = [
       stderr.lines(errors.map((error) => `logbook: warning: ${place(error)}`));
       await logbook.serveMcp(options);
     },
+  },
+  {
+    name: "remote",
+    summary: "Answer another machine's logbook on stdio",
+    details: "That logbook runs this through ssh, once its config.json names this machine. It " +
+      "reads this machine's own sessions, and asks no further machine.",
+    example: "",
+    run: ({ logbook }) => logbook.serveRemote(stdinChunks(), (text) => stdout.verbatim([text])),
   },
   {
     name: "hook",

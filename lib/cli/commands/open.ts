@@ -23,7 +23,7 @@ export const OPEN_COMMAND: Command = {
     print: { help: "Only print the command, as --json does too" },
   },
   async run({ logbook, args: [name], flags }) {
-    const session = await logbook.session(name, "read");
+    const session = await logbook.reach(name, "read");
     const options = { with: flags.text("with"), cwd: flags.text("cwd"), force: flags.on("force") };
     if (!flags.on("print") && !flags.on("json")) {
       return await session.open({ ...options, onStart: forwardSignals });

@@ -57,7 +57,7 @@ export const PLAN_COMMANDS: Command[] = [
     example: "cart-fix",
     flags: { revision: { value: "N", help: "An earlier revision" } },
     async run({ logbook, args: [name], flags }) {
-      const plan = await (await logbook.plan(name, "read")).read(flags.count("revision"));
+      const plan = await (await logbook.reachPlan(name, "read")).read(flags.count("revision"));
       const lastFeed = stdout.isTerminal && !plan.content.endsWith("\n") ? "\n" : "";
       if (flags.on("json")) stdout.json(plan);
       else stdout.verbatim([plan.content, lastFeed]);
@@ -134,7 +134,7 @@ export const PLAN_COMMANDS: Command[] = [
     example: "cart-fix 1 2",
     async run({ logbook, args: [name, ...revisions], flags }) {
       const [from, to] = revisions.map((text) => parseCount(text, "a revision"));
-      const change = await (await logbook.plan(name, "read")).diff(from, to);
+      const change = await (await logbook.reachPlan(name, "read")).diff(from, to);
       await report(
         flags.on("json"),
         change,
@@ -167,7 +167,10 @@ async function decide(
 ): Promise<void> {
   const revision = flags.count("revision");
   const comment = text === undefined ? undefined : await textFrom(text, "the comment");
-  await report(flags.on("json"), await (await logbook.plan(name))[verdict]({ revision, comment }));
+  await report(
+    flags.on("json"),
+    await (await logbook.reachPlan(name))[verdict]({ revision, comment }),
+  );
 }
 
 export async function awaitVerdict(

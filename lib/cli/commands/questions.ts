@@ -54,7 +54,7 @@ export const QUESTION_COMMANDS: Command[] = [
     example: 'cart-fix "Euros"',
     flags: { id: { value: "Q", help: "Which question, if several are open" } },
     async run({ logbook, args: [name, text], flags }) {
-      const session = await logbook.session(name);
+      const session = await logbook.reach(name);
       const answer = await textFrom(text, "the answer");
       if (text === undefined && answer === "") {
         throw new InputError('Missing the answer: stdin was empty; an empty answer is given as ""');

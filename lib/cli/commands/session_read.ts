@@ -76,7 +76,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
       format: { value: "FORMAT", choices: FORMATS, help: "Print JSON: its part of a request to" },
     },
     async run({ logbook, args: [name], flags }) {
-      const session = await logbook.session(name, "read");
+      const session = await logbook.reach(name, "read");
       const format = flags.text<Format>("format");
       if (format) return stdout.json(await session.as(format).request());
       const nodes = await session.lazyNodes();
@@ -90,7 +90,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
     details: "▶ marks the active node, ● the rest of the active path, and ○ all else.",
     example: "cart-fix",
     async run({ logbook, args: [name], flags }) {
-      const nodes = await (await logbook.session(name, "read")).lazyTree();
+      const nodes = await (await logbook.reach(name, "read")).lazyTree();
       await report(flags.on("json"), nodes, () => treeLines(nodes));
     },
   },
@@ -100,7 +100,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
     summary: "Show details, usage, files read and changed, and subagents",
     example: "cart-fix",
     async run({ logbook, args: [name], flags }) {
-      const info = await (await logbook.session(name, "read")).info();
+      const info = await (await logbook.reach(name, "read")).info();
       await report(flags.on("json"), info, () => infoLines(info));
     },
   },

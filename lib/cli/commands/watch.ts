@@ -117,7 +117,7 @@ export const WATCH_COMMANDS: Command[] = [
     details: "An agent that is waiting for it exits with code 4.",
     example: "cart-fix",
     async run({ logbook, args: [name], flags }) {
-      const session = await logbook.session(name);
+      const session = await logbook.reach(name);
       await session.dismiss();
       await report(flags.on("json"), { id: session.id });
     },

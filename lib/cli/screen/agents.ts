@@ -3,8 +3,8 @@ import type {
   Logbook,
   Need,
   Node,
+  ReachedSession,
   SearchHit,
-  Session,
   Snapshot,
   StatusOptions,
 } from "../../mod.ts";
@@ -23,7 +23,7 @@ export class Agents {
   readonly #logbook: Logbook;
   readonly #options: StatusOptions;
   /** Finding a session lists its source, which is too slow to do at each key. */
-  readonly #found = new Map<string, Session>();
+  readonly #found = new Map<string, ReachedSession>();
 
   constructor(logbook: Logbook, options: StatusOptions) {
     this.#logbook = logbook;
@@ -87,8 +87,8 @@ export class Agents {
     return (await this.#session(name)).stop();
   }
 
-  async #session(name: string): Promise<Session> {
-    if (!this.#found.has(name)) this.#found.set(name, await this.#logbook.session(name, "whole"));
+  async #session(name: string): Promise<ReachedSession> {
+    if (!this.#found.has(name)) this.#found.set(name, await this.#logbook.reach(name, "whole"));
     return this.#found.get(name)!;
   }
 }

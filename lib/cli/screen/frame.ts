@@ -45,9 +45,10 @@ function heading(screen: Screen, width: number): string {
   return spread(left, paint("dim", ` ${aside(screen)} `), width);
 }
 
-function aside({ rows, isPartial, search, showsExited }: Screen): string {
+function aside({ rows, isPartial, unreachable, search, showsExited }: Screen): string {
   if (search) return `found in ${plural(search.results.items.length, "session")}`;
   if (!rows || isPartial) return "reading logs…";
+  if (unreachable) return `no answer from ${unreachable.join(", ")}`;
   const exited = rows.filter((row) => groupOf(row) === "exited").length;
   return exited > 0 && !showsExited ? `${exited} exited` : "";
 }

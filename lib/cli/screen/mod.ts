@@ -110,9 +110,10 @@ function followKeys(screen: Screen): Promise<void> {
 }
 
 async function followSessions(screen: Screen, notify: string | undefined): Promise<void> {
-  for await (const { rows, alerts, partial } of screen.agents.snapshots()) {
+  for await (const { rows, alerts, partial, unreachable } of screen.agents.snapshots()) {
     screen.rows = withoutBusySubagents(rows);
     screen.isPartial = partial;
+    screen.unreachable = unreachable;
     screen.redraw();
     for (const alert of alerts) {
       screen.display.notify(alertText(alert));

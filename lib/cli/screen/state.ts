@@ -21,6 +21,8 @@ export interface Screen {
   rows?: MonitoredRow[];
   /** Older logs are still being read. */
   isPartial: boolean;
+  /** The machines whose sessions are missing. */
+  unreachable?: string[];
   showsExited: boolean;
   search?: { words: string; results: List };
   /** `read` gives the whole screen to the selected session, and `help` to the keys. */

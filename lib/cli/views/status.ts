@@ -107,8 +107,9 @@ export async function statusLines(
 }
 
 /** One line, or none if nothing is going on. */
-export function countLines(counts: StatusCounts): Line[] {
+export function countLines({ partial = [], ...counts }: StatusCounts): Line[] {
   const parts = Object.entries(counts).flatMap(([name, count]) => count ? `${count} ${name}` : []);
+  if (partial.length > 0) parts.push(`without ${partial.join(", ")}`);
   return parts.length > 0 ? [parts.join(" · ")] : [];
 }
 

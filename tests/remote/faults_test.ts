@@ -1,0 +1,83 @@
+import { assertEquals, assertMatch, assertRejects, assertStringIncludes } from "@std/assert";
+import { LogbookError } from "../../lib/mod.ts";
+import { fakeSsh, farMachine } from "../support/far.ts";
+import { configure } from "../support/homes.ts";
+import { posixTest, until } from "../support/scratch.ts";
+
+const HELLO = `echo 'logbook/1 {"hello":"9.0.0"}'`;
+
+/** What each machine does, and what the warning has to say. */
+const FAULTS = {
+  down: ["echo 'ssh: connect to host down: Connection refused' >&2; exit 255", /refused/],
+  locked: ["echo 'me@locked: Permission denied (password).' >&2; exit 255", /wants a password/],
+  stranger: ["echo 'Host key verification failed.' >&2; exit 255", /host key is not known/],
+  bare: ["echo 'sh: logbook: not found' >&2; exit 127", /install logbook there/],
+  old: [`echo 'logbook: Unknown command "remote"' >&2; exit 2`, /too old/],
+  mute: ["exec sleep 600", /no answer for 1s/],
+  slow: [`${HELLO}; exec sleep 600`, /took over 1s/],
+  cut: [`${HELLO}; exit 255`, /connection was lost/],
+  odd: [`${HELLO}; echo 'logbook/1 {"id":1,"item":{"session":7}}'; exec sleep 600`, /no sense/],
+};
+
+posixTest("a machine that fails costs a warning with its name, and totals say so", async (s) => {
+  const names = Object.keys(FAULTS);
+  fakeSsh(s, Object.fromEntries(names.map((name) => [name, FAULTS[name][0]])));
+  const timeoutOf = (name: string) => ["mute", "slow"].includes(name) ? "1s" : "1m";
+  const origins = names.map((name) => [name, { ssh: name, timeout: timeoutOf(name) }]);
+  configure(s, { origins: Object.fromEntries(origins) });
+  await s.logbook.create({ id: "here" });
+
+  assertEquals((await s.open().status()).map(({ id }) => id), ["here"]);
+  assertEquals(s.warnings.map(({ path }) => path), names);
+  for (const { path, message } of s.warnings) assertMatch(message, FAULTS[path][1]);
+  assertEquals((await s.open().usage()).partial, names);
+  assertEquals(await s.ok(["status", "--short", "--origin", "down"]), "without down");
+  const error = await assertRejects(() => s.open().reach("down/there"), LogbookError);
+  assertEquals(error.code, "unreachable");
+});
+
+posixTest("without an ssh, the warning says what to install", async (s) => {
+  configure(s, { origins: { devbox: { ssh: "devbox" } } });
+  await s.open({ env: { ...s.env, PATH: s.cwd } }).inbox();
+  assertStringIncludes(s.warnings[0].message, "install OpenSSH");
+});
+
+posixTest("a watch tells what began to wait while its machine was away", async (s) => {
+  const [pid, gate] = [s.write("pid", ""), s.write("gate", "")];
+  // A login script's words are no part of the answer.
+  fakeSsh(s, { devbox: `[ -s ${gate} ] && exit 255; echo $$ > ${pid}; printf Welcome` });
+  const far = farMachine(s, "devbox");
+  configure(s, { origins: { devbox: { ssh: "devbox", command: far.command, timeout: "2m" } } });
+  const there = await far.logbook.create({ id: "there" });
+  const snapshots = s.open().monitor();
+  const next = (test) =>
+    until(async () => {
+      const { value } = await snapshots.next();
+      return test(value) && value;
+    });
+
+  const first = await next(({ partial }) => !partial);
+  assertEquals(first.rows.map(({ name }) => name), ["devbox/logbook:there"]);
+  s.write("gate", "closed");
+  Deno.kill(Number(Deno.readTextFileSync(pid)), "SIGKILL");
+  const away = await next(({ unreachable }) => unreachable);
+  assertEquals([away.unreachable, away.rows, away.alerts], [["devbox"], [], []]);
+
+  await there.ask("Which?");
+  s.write("gate", "");
+  const { alerts } = await next(({ unreachable }) => !unreachable);
+  assertEquals(alerts.map(({ event, origin }) => [event, origin]), [["waiting", "devbox"]]);
+  assertEquals(s.warnings.length, 1);
+  await snapshots.return(undefined);
+});
+
+posixTest("a watch does not wait for a machine that is still reading its logs", async (s) => {
+  fakeSsh(s, { slow: FAULTS.slow[0] });
+  configure(s, { origins: { slow: { ssh: "slow", timeout: "1s" } } });
+  await s.logbook.create({ id: "here" });
+  for await (const rows of s.open().watch()) {
+    assertEquals(rows.map(({ id }) => id), ["here"]);
+    break;
+  }
+  assertStringIncludes(s.warnings[0].message, "is added when it does");
+});
