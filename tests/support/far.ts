@@ -30,7 +30,7 @@ export function fakeSsh(s: Scratch, hosts: Record<string, string> = {}): () => s
     `echo "$*" >> ${shellWord(calls)}
     while [ "$1" != -- ]; do shift; done
     case "$2" in ${cases.join("\n")} esac
-    exec sh -c "$3"`,
+    exec sh -c "exec $3"`,
   );
   s.env.PATH = `${join(s.home, "bin")}:${s.env.PATH}`;
   return () => Deno.readTextFileSync(calls).split("\n").filter(Boolean);
