@@ -7,6 +7,7 @@ import { LiveCounts } from "../progress/live_counts.ts";
 import { candidates, rowsOf, type StatusOptions, type StatusRow } from "../progress/status.ts";
 import { shownWithWarnings } from "../progress/watch.ts";
 import { formatName } from "../store/names.ts";
+import { isOtherMachine } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import type { UsageTotals } from "../usage/totals.ts";
 
@@ -23,6 +24,8 @@ export type MonitoredRow = StatusRow & {
   name: string;
   /** All that it waits for, of which `needs` is the first. */
   waits_for: Need[];
+  /** The origin to reply on, if only a copy of the session is here. */
+  reply_on: string | null;
   /** With that of its subagents. It is `null` until counted, and for a session with no tokens. */
   usage: UsageTotals | null;
 };
@@ -75,6 +78,7 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
       ...row,
       name,
       waits_for: [...needs],
+      reply_on: isOtherMachine(row.origin) ? row.origin : null,
       usage: usage.totals.get(name) ?? null,
     }));
     const text = JSON.stringify([rows, isPartial]);

@@ -29,6 +29,15 @@ export function entriesOf(folder: string): FolderEntry[] {
   return unlessMissing(() => fs.list(folder)) ?? [];
 }
 
+/** Whether a path exists, and the way to it may be taken. Listing its folder tells why not. */
+export function isReachable(path: string): boolean {
+  try {
+    return fs.exists(path);
+  } catch {
+    return false;
+  }
+}
+
 /** Lists a folder for reading: symlinks are followed, and a bad entry costs only itself. */
 export function listFolder(folder: string, warn: Warn): Item[] {
   const attempt = <T>(path: string, operation: () => T): T | undefined => {

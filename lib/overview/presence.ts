@@ -1,8 +1,8 @@
 /** Finds the process of each session: by its claims, else by what this machine's agents have open. */
 import { homeOf, isWithin } from "../base/host.ts";
 import { compareTimes, DAY } from "../base/time.ts";
+import { isReachable } from "../disk/folders.ts";
 import { isUnsettled } from "../folds/summary.ts";
-import { fs } from "../platform/mod.ts";
 import type { Claim } from "../sources/source.ts";
 import type { Entry } from "../store/entry.ts";
 import { LOCAL } from "../store/places.ts";
@@ -185,17 +185,9 @@ function folderTest({ env }: Store): (cwd: string | undefined) => boolean {
   const known = new Map<string, boolean>();
   return (cwd) => {
     if (!cwd) return false;
-    if (!known.has(cwd)) known.set(cwd, (!!home && isWithin(home, cwd)) || exists(cwd));
+    if (!known.has(cwd)) known.set(cwd, (!!home && isWithin(home, cwd)) || isReachable(cwd));
     return known.get(cwd)!;
   };
-}
-
-function exists(path: string): boolean {
-  try {
-    return fs.exists(path);
-  } catch {
-    return false;
-  }
 }
 
 /** No hook tells of a dialog's end, but the log moves on. */

@@ -3,11 +3,10 @@ import { join } from "@std/path";
 import { upward } from "../base/host.ts";
 import { asCount, asText, type Fields, isFields } from "../base/json.ts";
 import { toUtc } from "../base/time.ts";
-import { filesUnder, listFolder, pathNamed } from "../disk/folders.ts";
+import { filesUnder, isReachable, listFolder, pathNamed } from "../disk/folders.ts";
 import { textBlocks } from "../events/content.ts";
 import { PLANNING_STATUSES } from "../events/types.ts";
 import { keyword } from "../formats/blocks.ts";
-import { fs } from "../platform/mod.ts";
 import type { FileSource } from "./decoder.ts";
 import { FileLog } from "./file_log.ts";
 import type { Discovery, Emit, Log } from "./source.ts";
@@ -19,7 +18,7 @@ interface State {
 
 export const ralph: FileSource<State> = {
   kind: "ralph",
-  roots: ({ cwd }) => [...upward(cwd)].filter((path) => fs.exists(sessionsIn(path))).slice(0, 1),
+  roots: ({ cwd }) => [...upward(cwd)].filter((path) => isReachable(sessionsIn(path))).slice(0, 1),
   folders: (root) => [sessionsIn(root)],
   discover,
   decode: (record, state, emit) =>

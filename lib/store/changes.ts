@@ -1,4 +1,5 @@
 import { sleep } from "../base/time.ts";
+import { isReachable } from "../disk/folders.ts";
 import { fs } from "../platform/mod.ts";
 import type { Store } from "./store.ts";
 
@@ -60,11 +61,11 @@ function watch(
   watchers: Map<string, () => void>,
   note: (path: string) => void,
 ): void {
-  if (watchers.has(folder) || !fs.exists(folder)) return;
+  if (watchers.has(folder) || !isReachable(folder)) return;
   const forget = (): void => void watchers.delete(folder);
   const onChange = (path: string): void => {
     // A watch does not follow its folder's name to a new folder.
-    if (!fs.exists(folder)) {
+    if (!isReachable(folder)) {
       watchers.get(folder)?.();
       forget();
     }

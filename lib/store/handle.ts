@@ -5,7 +5,7 @@ import { RunningFold } from "../cache/running_fold.ts";
 import type { View } from "../folds/view.ts";
 import { OWN } from "../sources/logbook.ts";
 import { findEntries } from "./catalog.ts";
-import { type Entry, pathOf } from "./entry.ts";
+import { type Entry, pathOf, refuseOtherMachine } from "./entry.ts";
 import { refuseUnreadable } from "./fold.ts";
 import { Journal, type Needs, type Writer } from "./journal.ts";
 import type { Store } from "./store.ts";
@@ -120,6 +120,7 @@ export class Handle {
   }
 
   refuseForeign(action: string): void {
+    refuseOtherMachine(this.entry, action);
     if (this.#isOneLog) return;
     const { source, id } = this.entry;
     const cause = `its conversation belongs to ${source}, which logbook only reads`;

@@ -2,7 +2,6 @@
 import { join } from "@std/path";
 import { defaultStoreDir, isWithin } from "../base/host.ts";
 import { filesUnder, listFolder } from "../disk/folders.ts";
-import { fs } from "../platform/mod.ts";
 import { OWN } from "../sources/logbook.ts";
 import type { Source } from "../sources/source.ts";
 import type { HomeOrigin } from "./config.ts";
@@ -51,7 +50,6 @@ export function isInTransit(path: string): boolean {
 
 /** A file of this place that has not arrived whole, if there is one. */
 export function fileInTransit({ source, root }: Place): string | undefined {
-  if (!fs.exists(root)) return undefined;
   const quiet = (): void => {};
   const folders = source.folders(root);
   const files = [

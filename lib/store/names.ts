@@ -4,7 +4,7 @@ import { ConflictError, InputError, NotFoundError } from "../base/errors.ts";
 import { isWithin } from "../base/host.ts";
 import { checkId, isId, SHORT_ID } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
-import { otherSpellingOf } from "../disk/folders.ts";
+import { isReachable, otherSpellingOf } from "../disk/folders.ts";
 import { fs } from "../platform/mod.ts";
 import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
@@ -72,7 +72,7 @@ export function matching(entries: readonly Entry[], { origin, source, id }: Name
     );
   const candidates = entries.filter((entry) =>
     entry.id.startsWith(id) && (!source || entry.source === source) && isAt(entry) &&
-    fs.exists(pathOf(entry))
+    isReachable(pathOf(entry))
   );
   const whole = candidates.filter((entry) => entry.id === id);
   const exact = whole.filter((entry) => entry.origin === origin);
@@ -93,9 +93,11 @@ export async function findMatches(
     const entry = ownEntry(store, OWN, id);
     if (fs.exists(pathOf(entry)) && !otherSpellingOf(dirname(pathOf(entry)))) return [entry];
   }
-  if (precision === "read") missingHomes(store);
   const entries = await findEntries(store, { source: name.source, places: store.places() });
   const matches = matching(entries, name);
+  // An agent that reads its own session is neither stopped nor told by what is wrong elsewhere.
+  const isOwnId = matches.some((entry) => entry.id === id && !entry.machine);
+  if (precision === "read" && !isOwnId) missingHomes(store);
   const enough = precision === "read" || (precision === "write" && id.length >= SHORT_ID);
   if (matches.length === 0 || (matches[0].id !== id && !enough)) return [];
 

@@ -3,8 +3,7 @@ import { basename, isAbsolute, join, resolve } from "@std/path";
 import { hashText } from "../base/hash.ts";
 import type { Host } from "../base/host.ts";
 import { smallText } from "../disk/documents.ts";
-import { listFolder } from "../disk/folders.ts";
-import { fs } from "../platform/mod.ts";
+import { isReachable, listFolder } from "../disk/folders.ts";
 import { OWN, type OwnLog } from "../sources/logbook.ts";
 import { mirrorBeside } from "../sources/mirror.ts";
 import { sourceNamed, SOURCES } from "../sources/mod.ts";
@@ -77,7 +76,7 @@ export function placesOf(store: Host & { dir: string }, choices: readonly Choice
 export function copiesIn(folder: string, source: Source, origin: string): Place[] {
   const archive = join(folder, source.kind);
   // Only another machine's store is ever archived.
-  if (source.kind === OWN && !fs.exists(archive)) return [];
+  if (source.kind === OWN && !isReachable(archive)) return [];
   const replaced = foldersIn(join(archive, REPLACED)).sort().reverse();
   return [archive, ...replaced].map((root) => ({ source, root, origin, archive, archived: true }));
 }
@@ -112,7 +111,7 @@ export function mirrorOf(
   const source = about === OWN ? undefined : SOURCES.find(({ kind }) => kind === about);
   if (!source) return undefined;
   const root = mirrorBeside(path);
-  if (!fs.exists(root)) return undefined;
+  if (!isReachable(root)) return undefined;
   return { source, root, origin, archived: false, mirror: true, theirStore };
 }
 

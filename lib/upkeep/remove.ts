@@ -7,7 +7,7 @@ import { shownPathOf } from "../plans/shown.ts";
 import { fs } from "../platform/mod.ts";
 import { OWN } from "../sources/logbook.ts";
 import { mirrorBeside } from "../sources/mirror.ts";
-import { type Entry, planPathOf, refuseOtherMachine } from "../store/entry.ts";
+import { type Entry, planPathOf } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import { notFound } from "../store/names.ts";
 import { withArchiveLock } from "./archive.ts";
@@ -34,7 +34,6 @@ export async function removeSession(handle: Handle, force: boolean): Promise<voi
         { code: "still_needed", subject: parent },
       );
     }
-    refuseOtherMachine(entry, "remove");
     handle.refuseForeign("remove");
     throw journal.gone();
   }

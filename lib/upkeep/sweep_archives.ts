@@ -1,4 +1,4 @@
-import { entriesOf } from "../disk/folders.ts";
+import { entriesOf, isReachable } from "../disk/folders.ts";
 import { damageIn } from "../folds/reading.ts";
 import { SUMMARY } from "../folds/summary.ts";
 import { fs } from "../platform/mod.ts";
@@ -76,7 +76,7 @@ async function archivedIn(
   // A root that was named and is not there may be a disk that is not mounted.
   const named = survey.places.filter(({ origin, archived }) => !archived && origin !== LOCAL);
   const missing = named.filter(({ origin }) =>
-    !named.some((place) => place.origin === origin && fs.exists(place.root))
+    !named.some((place) => place.origin === origin && isReachable(place.root))
   );
 
   const sparedFor = (entry: Entry, owner: Owner, paths: string[]): string | undefined => {

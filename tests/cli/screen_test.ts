@@ -10,6 +10,7 @@ import { join } from "@std/path";
 import stringWidth from "string-width";
 import { shellWord } from "../../lib/base/text.ts";
 import { claudeSession, fakeTools } from "../support/fake_tools.ts";
+import { machines } from "../support/homes.ts";
 import { denoRun, PROGRAM, ROOT } from "../support/program.ts";
 import { posixTest, type Scratch, test, until } from "../support/scratch.ts";
 import { hasTmux, Tmux } from "../support/tmux.ts";
@@ -131,6 +132,15 @@ screenTest(
     await assertRestored(tmux, 143);
   },
 );
+
+screenTest("a reply to a copy of a session is refused before it is typed", async (s) => {
+  const [ci] = machines(s, "ci");
+  await (await ci.logbook.create()).ask("Ship tonight?");
+  await using tmux = await watch(s);
+  await tmux.shows("r reply");
+  await tmux.press("r");
+  assertNotMatch(await tmux.shows("reply on ci"), /Answer:/);
+});
 
 screenTest(
   "o resumes the selected session in its directory, and the screen comes back",

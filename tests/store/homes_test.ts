@@ -207,7 +207,7 @@ test("the archive keeps each night's session when artifacts take each other's pl
     await nightlyIn(ci.logbook, word, output);
     assertEquals((await s.open().archive()).errors, []);
   }
-  assertEquals((await s.open().archive()).copied, 0);
+  assertEquals((await s.open().archive()).copied, []);
   assertEquals(await outputOf(s.open()), 321);
   assertEquals((await s.open().inbox()).map(({ text }) => text), ["Ship wednesday?"]);
   configure(s, {});
@@ -217,27 +217,30 @@ test("the archive keeps each night's session when artifacts take each other's pl
   await assertRejects(() => s.open({ origins: ["local"] }).sweep({ sessions: "1d" }), InputError);
 });
 
-test("a folder that cannot be read in full is named, and the totals are partial", async (s) => {
-  const log = new ClaudeLog("one").user("go").reply("done");
-  const faults = {
-    missing: ({ home }) => Deno.removeSync(home),
-    unmounted: () => {},
-    file: ({ home }) => [Deno.removeSync(home), s.write(home, "")],
-    blocked: ({ write }) => write(".claude/projects", ""),
-    damaged: ({ write }) => write(log.path, `${log.text}{"type":"assis\n${jsonLines({})}`),
-    arriving: ({ write }) => write(".claude/projects/-shop/.two.jsonl.Ab12Cd", "{"),
-  };
-  const [whole, ...faulty] = machines(s, "whole", ...Object.keys(faults));
-  await nightlyIn(whole.logbook, "whole", 100);
-  for (const machine of faulty) faults[machine.name](machine);
-  for (const _ of ["cold", "cached"]) {
-    s.warnings.length = 0;
-    const { total, partial } = await s.open().usage();
-    assertEquals([total.output, partial], [105, Object.keys(faults)]);
-    for (const { home } of faulty) {
-      assert(s.warnings.some(({ path }) => path.startsWith(home)), home);
+posixTest(
+  "a folder that cannot be read in full is named, and the totals are partial",
+  async (s) => {
+    const log = new ClaudeLog("one").user("go").reply("done");
+    const faults = {
+      missing: ({ home }) => Deno.removeSync(home),
+      unmounted: () => {},
+      file: ({ home }) => [Deno.removeSync(home), s.write(home, "")],
+      blocked: ({ home }) => Deno.symlinkSync(".claude", join(home, ".claude")),
+      damaged: ({ write }) => write(log.path, `${log.text}{"type":"assis\n${jsonLines({})}`),
+      arriving: ({ write }) => write(".claude/projects/-shop/.two.jsonl.Ab12Cd", "{"),
+    };
+    const [whole, ...faulty] = machines(s, "whole", ...Object.keys(faults));
+    await nightlyIn(whole.logbook, "whole", 100);
+    for (const machine of faulty) faults[machine.name](machine);
+    for (const _ of ["cold", "cached"]) {
+      s.warnings.length = 0;
+      const { total, partial } = await s.open().usage();
+      assertEquals([total.output, partial], [105, Object.keys(faults)]);
+      for (const { home } of faulty) {
+        assert(s.warnings.some(({ path }) => path.startsWith(home)), home);
+      }
     }
-  }
-  assertStringIncludes(s.warnings[0].message, "origin missing");
-  assertEquals((await s.open({ origins: ["whole"] }).usage()).partial, []);
-});
+    assertStringIncludes(s.warnings[0].message, "origin missing");
+    assertEquals((await s.open({ origins: ["whole"] }).usage()).partial, []);
+  },
+);

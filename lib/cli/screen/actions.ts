@@ -22,7 +22,14 @@ function selectedTask(screen: Screen): string {
   return `“${clip(row ? taskOf(row) : hits[0].title, 32)}”`;
 }
 
+/** A reply that cannot be delivered is refused before it is typed. */
+function refuseCopy(screen: Screen): void {
+  const origin = listOf(screen).selected!.row?.reply_on;
+  if (origin) throw new Error(`Only a copy of this session is here: reply on ${origin}`);
+}
+
 function revisionOn(screen: Screen): Revision {
+  refuseCopy(screen);
   return { name: selectedName(screen), revision: screen.detail.page!.need!.revision! };
 }
 
@@ -91,6 +98,7 @@ export async function decideInEditor(
 }
 
 export function answer(screen: Screen): void {
+  refuseCopy(screen);
   const [name, question] = [selectedName(screen), screen.detail.page!.need!];
   ask(screen, "Answer:", async (text) => {
     await screen.agents.answer(name, question, text);

@@ -1,8 +1,14 @@
 /** Where Qwen Code keeps its sessions. */
 import { join, relative } from "@std/path";
 import { homeFolder, isWithin } from "../../base/host.ts";
-import { filesUnder, type Item, listFolder, pathNamed, type Warn } from "../../disk/folders.ts";
-import { fs } from "../../platform/mod.ts";
+import {
+  filesUnder,
+  isReachable,
+  type Item,
+  listFolder,
+  pathNamed,
+  type Warn,
+} from "../../disk/folders.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log } from "../source.ts";
@@ -52,7 +58,9 @@ function chatsIn(project: string, warn: Warn): Item[] {
 /** A replaced copy lies in a folder of its own, where no log beside it leads to it. */
 function replacedCopiesOf(path: string, root: string, { archives }: Discovery): string[] {
   const beside = (archives?.() ?? []).filter((other) => isWithin(root, other));
-  return beside.map((other) => join(other, relative(root, path))).filter((copy) => fs.exists(copy));
+  return beside.map((other) => join(other, relative(root, path))).filter((copy) =>
+    isReachable(copy)
+  );
 }
 
 function discover(root: string, context: Discovery): Log[] {
