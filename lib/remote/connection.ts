@@ -72,7 +72,7 @@ export class Connection {
     const items = new Channel<unknown>();
     const stop = (): void => items.close();
     this.#calls.set(id, { items, patient, waitedMs: 0 });
-    this.#requests.put({ id, call, args });
+    this.#requests.put({ id, call, args, sources: this.#store.pickedSources });
     signal?.addEventListener("abort", stop);
     try {
       if (!signal?.aborted) yield* items;

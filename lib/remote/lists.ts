@@ -117,16 +117,23 @@ export async function search(
 ): Promise<SearchHit[]> {
   const { store } = round;
   const { ignoreCase, regex, words, role, limit } = options;
-  const asked = {
-    ...{ text, ignoreCase, regex, words, role },
-    since: args.sinceArg(store, options.since),
-    limit: args.countArg(limit),
-  };
+  const since = args.sinceArg(store, options.since);
+  const asked = { text, ignoreCase, regex, words, role, since, limit: args.countArg(limit) };
   const lists = await round.ask(
     async () => (await import("../search/search.ts")).search(store, text, options),
-    async (machine, signal) =>
-      (await machine.all("search", asked, { signal }))
-        .map((hit) => ({ ...machine.label(hit), resume: null })),
+    async (machine, signal) => {
+      const hits: SearchHit[] = [];
+      try {
+        for await (const hit of machine.stream("search", asked, { signal })) {
+          hits.push({ ...machine.label(hit), resume: null });
+        }
+      } catch (error) {
+        if (hits.length === 0) throw error;
+        // They come newest first, so those that came in time are worth having.
+        machine.warnOf(error, "its older hits are left out");
+      }
+      return hits;
+    },
   );
   const repeats = new Repeats();
   return lists.flatMap((hits, machine) =>

@@ -56,8 +56,8 @@ export class Machine {
     return { ...item, origin: this.name };
   }
 
-  warnOf(error: unknown): void {
+  warnOf(error: unknown, loss = "left out"): void {
     const cause = causeOf(error).replace(/^(?:Cannot reach|On) \S+: /, "");
-    this.store.warn({ path: this.name, message: `left out: ${cause}` });
+    this.store.warn({ path: this.name, message: `${loss}: ${cause}` });
   }
 }

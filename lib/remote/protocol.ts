@@ -11,10 +11,15 @@ import type { Chunks } from "../disk/read.ts";
 /** Begins every line, which tells it from what a login script prints. It names the version. */
 const MARK = "logbook/1 ";
 
-export const REQUEST = z.union([
-  z.object({ id: z.number(), call: z.string(), args: z.unknown() }),
-  z.object({ cancel: z.number() }),
-]);
+const CALL = z.object({
+  id: z.number(),
+  call: z.string(),
+  args: z.unknown(),
+  /** The only kinds to read. A root cannot be given. */
+  sources: z.array(z.string().regex(/^[\w-]+$/)).optional(),
+});
+
+export const REQUEST = z.union([CALL, z.object({ cancel: z.number() })]);
 
 const FAILURE = z.object({
   /** The name of the error's class. */
@@ -40,6 +45,7 @@ export const MESSAGE = z.object({
   error: FAILURE.optional(),
 });
 
+export type Call = z.infer<typeof CALL>;
 export type Request = z.infer<typeof REQUEST>;
 export type Message = z.infer<typeof MESSAGE>;
 

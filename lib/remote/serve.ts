@@ -8,7 +8,7 @@ import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { type CallName, CALLS } from "./calls.ts";
 import { type Handler, HANDLERS } from "./handlers.ts";
-import { decode, encode, type Message, REQUEST } from "./protocol.ts";
+import { type Call, decode, encode, type Message, REQUEST } from "./protocol.ts";
 
 const BEAT_MS = 2000;
 
@@ -33,19 +33,20 @@ export async function serve(
     nextBeat = performance.now() + BEAT_MS / 2;
     send({ beat: true });
   };
-  const store = given.with({
+  const own = given.with({
     origins: [LOCAL],
     onWarning: ({ incidental, ...warning }) => incidental || send({ warning }),
     // A scan keeps timers from running.
     onProgress: beat,
   });
-  const sendSimilar = similarSender(store, send);
+  const sendSimilar = similarSender(send);
 
-  async function run(id: number, name: string, args: unknown, signal: AbortSignal): Promise<void> {
+  async function run({ id, call, args, sources }: Call, signal: AbortSignal): Promise<void> {
     try {
-      for await (const item of await itemsOf(store, name, args, signal)) {
+      const store = sources ? own.with({ from: sources }) : own;
+      for await (const item of await itemsOf(store, call, args, signal)) {
         if (signal.aborted) break;
-        sendSimilar();
+        sendSimilar(store);
         send({ id, item });
       }
       send({ id, end: true });
@@ -69,9 +70,9 @@ export async function serve(
         open.get(request.cancel)?.stop.abort();
         continue;
       }
-      const { id, call, args } = request;
+      const { id } = request;
       const stop = new AbortController();
-      open.set(id, { stop, done: run(id, call, args, stop.signal).finally(() => open.delete(id)) });
+      open.set(id, { stop, done: run(request, stop.signal).finally(() => open.delete(id)) });
     }
   } finally {
     clearInterval(timer);
@@ -94,10 +95,10 @@ function itemsOf(
 }
 
 /** Tells, once each, of the ids here that share their short form with another. */
-function similarSender(store: Store, send: (message: Message) => void): () => void {
+function similarSender(send: (message: Message) => void): (store: Store) => void {
   const told = new Set<string>();
   let seen: string[] | undefined;
-  return () => {
+  return (store) => {
     if (seen === store.seenIds) return;
     seen = store.seenIds;
     const similar = [...Map.groupBy(new Set(seen), (id) => id.slice(0, SHORT_ID)).values()]

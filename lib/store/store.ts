@@ -112,6 +112,11 @@ export class Store implements Host {
     return !!this.#options.origins?.length;
   }
 
+  /** The kinds that `from` names, if it names any. */
+  get pickedSources(): string[] | undefined {
+    return this.#options.from?.length ? this.#chosen.map(({ source }) => source.kind) : undefined;
+  }
+
   /** The folders among {@linkcode origins}. */
   homes(): HomeOrigin[] {
     return this.origins().filter(isHome);

@@ -81,3 +81,14 @@ posixTest("a watch does not wait for a machine that is still reading its logs", 
   }
   assertStringIncludes(s.warnings[0].message, "is added when it does");
 });
+
+posixTest("a search keeps the hits that came before its machine failed", async (s) => {
+  const names = { session: "there", origin: "local", source: "logbook", title: "", cwd: "" };
+  const item = { ...names, node: null, role: "user", time: null, snippet: "cart", match: [0, 4] };
+  fakeSsh(s, {
+    cut: `${HELLO}; read call; echo 'logbook/1 ${JSON.stringify({ id: 1, item })}'; exit 255`,
+  });
+  configure(s, { origins: { cut: { ssh: "cut", timeout: "1m" } } });
+  assertEquals((await s.open().search("cart")).map(({ origin }) => origin), ["cut"]);
+  assertStringIncludes(s.warnings[0].message, "older hits are left out");
+});

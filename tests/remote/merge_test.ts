@@ -37,6 +37,7 @@ posixTest("the reading calls merge another machine's sessions with these", async
   assertEquals(partial, []);
   await assertRejects(() => logbook.status({ names: ["nobody"] }), NotFoundError, "nobody");
   assertEquals(namesOf(await s.open({ origins: ["devbox"] }).status()), ["devbox/there"]);
+  assertEquals(await s.open({ origins: ["devbox"], from: ["codex"] }).status(), []);
   assertEquals(s.warnings, []);
 });
 
@@ -108,6 +109,16 @@ posixTest("sessions that only share an id stay apart", async (s) => {
   ]]);
   assertEquals(textsOf(await (await logbook.reach("fix")).nodes())[0], "task 10");
   assertEquals(textsOf(await (await logbook.reach("devbox/fix")).nodes())[0], "task 100");
+});
+
+posixTest("an id is not shortened to what another session there begins with", async (s) => {
+  const { far, logbook } = withDevbox(s);
+  const ids = ["0199aaaa-1111-7000-8000-000000000000", "0199aaaa-2222-7000-8000-000000000000"];
+  for (const id of ids) await far.logbook.create({ id });
+  const [{ id }] = await logbook.list({ limit: 1 });
+  const short = (await logbook.shortIds([id])).get(id);
+  assert(short.length < id.length);
+  assertEquals((await logbook.reach(short)).id, id);
 });
 
 posixTest("replies are given there, and their text never meets a shell", async (s) => {

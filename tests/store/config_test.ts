@@ -17,6 +17,7 @@ const BAD = [
   [{ origins: { ci: { home: "/mnt", command: "x" } } }, "origins.ci.command is no known key"],
   [{ origins: { ci: { ssh: "-p 2222 ci" } } }, "origins.ci.ssh is"],
   [{ origins: { ci: { ssh: "ci", command: [] } } }, "origins.ci.command is"],
+  [{ origins: { ci: { ssh: "ci", timeout: 5 } } }, "origins.ci.timeout is"],
   [{ origins: { local: { home: "/mnt" } } }, "origins.local has the name of this machine"],
   [{ origins: { "a/b": { home: "/mnt" } } }, "origins.a/b needs a name"],
 ];
