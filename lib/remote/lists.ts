@@ -24,7 +24,10 @@ export async function status(
     (names) => statuses.status(round.store, { ...options, names }),
     (machine, names, signal) => machine.all("status", { all: options.all, names }, { signal }),
   );
-  const waiting = lists.flat().filter(({ phase }) => phase === "waiting");
+  // As in the inbox, a later copy may have the answer. But what was asked for by name is shown.
+  const waiting = options.names?.length
+    ? []
+    : lists.flat().filter(({ phase }) => phase === "waiting");
   return (await eachSessionOnce(round, lists, waiting)).sort(inStatusOrder);
 }
 

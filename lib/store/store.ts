@@ -49,7 +49,7 @@ export class Store implements Host {
   /** The ids that the latest look at all sources found. */
   seenIds: string[] | undefined;
   /** Ids on `ssh` origins that begin alike, and so must not be shortened to the same. */
-  readonly remoteIds = new Set<string>();
+  readonly remoteIds: Set<string> = new Set();
   readonly #options: LogbookOptions;
   readonly #chosen: Choice[];
   #origins: Origin[] | undefined;
