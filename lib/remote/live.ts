@@ -102,7 +102,7 @@ async function* snapshotsOf(
       yield undefined;
     } else {
       const rows = snapshot.rows.map((row) => machine.label(row))
-        .map((row) => ({ ...row, name: formatName(row) }));
+        .map((row) => ({ ...row, name: formatName(row), reply_on: null }));
       const alerts = wasAway
         ? alertsBetween(before, rows, start)
         : snapshot.alerts.map((alert) => machine.label(alert));
@@ -125,7 +125,7 @@ function alertsBetween(
 }
 
 function statusRowOf(monitored: monitors.MonitoredRow): StatusRow {
-  const { name: _name, waits_for: _needs, usage: _usage, ...row } = monitored;
+  const { name: _name, waits_for: _needs, reply_on: _origin, usage: _usage, ...row } = monitored;
   return row;
 }
 
