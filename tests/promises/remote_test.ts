@@ -1,0 +1,27 @@
+/** Machines are upgraded one at a time, so what a release asks and answers has to stay. */
+import { assert, assertEquals } from "@std/assert";
+import { join } from "@std/path";
+import { CALLS } from "../../lib/remote/calls.ts";
+import { ROOT } from "../support/program.ts";
+import { test } from "../support/scratch.ts";
+
+Deno.test("the calls between machines and their arguments are pinned", () => {
+  const pinned = Deno.readTextFileSync(join(ROOT, "tests", "promises", "remote.txt"));
+  const lines = Object.entries(CALLS).flatMap(([name, { args }]) => [
+    name,
+    ...Object.keys(args.shape).map((key) => `${name} ${key}`),
+  ]);
+  assertEquals(lines.sort(), pinned.trimEnd().split(/\r?\n/));
+});
+
+test("the first version's framing is still served", async (s) => {
+  await (await s.logbook.create({ id: "cart-fix" })).ask("Which currency?");
+  const stdin =
+    'logbook/1 {"id":1,"call":"answer","args":{"session":"logbook:cart-fix","text":"Euros"}}\n';
+  const [hello, ...rest] = (await s.ok(["remote"], { stdin })).trim().split("\n");
+  assert(hello.startsWith('logbook/1 {"hello":"'));
+  assertEquals(rest.filter((line) => !line.includes('"beat"')), [
+    'logbook/1 {"id":1,"item":"q1"}',
+    'logbook/1 {"id":1,"end":true}',
+  ]);
+});
