@@ -39,9 +39,12 @@ export const HANDLERS: { [Name in CallName]: Handler<Name> } = {
   tail,
   follow: (store, options, signal) => followAll(store, { ...options, signal }),
   list: listSessions,
-  async *search(store, { text, ...options }) {
+  async *search(store, { text, ...options }, signal) {
     const { lazySearch } = await import("../search/search.ts");
-    for await (const hits of lazySearch(store, text, options)) yield* hits;
+    for await (const hits of lazySearch(store, text, options)) {
+      yield* hits;
+      signal.throwIfAborted();
+    }
   },
   async *usage(store, { titles }) {
     yield* (await import("./usage_items.ts")).usageItems(store, titles);

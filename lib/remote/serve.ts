@@ -45,7 +45,6 @@ export async function serve(
     try {
       const store = sources ? own.with({ from: sources }) : own;
       for await (const item of await itemsOf(store, call, args, signal)) {
-        if (signal.aborted) break;
         sendSimilar(store);
         send({ id, item });
       }
