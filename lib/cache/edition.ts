@@ -1,2 +1,2 @@
 // A hash of the code that fills the cache, made by `deno task edition`. Do not edit.
-export const EDITION = 1139622730528045;
+export const EDITION = 6384461107601587;

@@ -1,6 +1,6 @@
 import { basename, dirname, join, SEPARATOR } from "@std/path";
 import { causeOf, unlessMissing } from "../base/errors.ts";
-import { fs } from "../platform/mod.ts";
+import { fs, os } from "../platform/mod.ts";
 import type { FolderEntry } from "../platform/types.ts";
 import { isCompressed } from "./read.ts";
 
@@ -15,6 +15,17 @@ export type Warning = {
 };
 
 export type Warn = (warning: Warning) => void;
+
+/** Passes each warning on once, however often its cause is met. */
+export function onceEach(warn: Warn): Warn {
+  const seen = new Set<string>();
+  return (warning) => {
+    const key = `${warning.path} ${warning.line} ${warning.message}`;
+    if (seen.has(key)) return;
+    seen.add(key);
+    warn(warning);
+  };
+}
 
 /** An entry of a folder. */
 export interface Item {
@@ -44,7 +55,8 @@ export function listFolder(folder: string, warn: Warn): Item[] {
     try {
       return operation();
     } catch (error) {
-      warn({ path, message: `skipped: ${causeOf(error)}` });
+      const blamed = os.codeOf(error) === "EACCES" ? closedAbove(path) : path;
+      warn({ path: blamed, message: `skipped: ${causeOf(error)}` });
     }
   };
   const entries = attempt(folder, () => entriesOf(folder)) ?? [];
@@ -63,6 +75,21 @@ export function listFolder(folder: string, warn: Warn): Item[] {
     items.push({ name, path, isFolder: info.isDirectory });
   }
   return items;
+}
+
+/** The folder that bars the way to a path, so that all that lies in it costs one warning. */
+function closedAbove(path: string): string {
+  const parent = dirname(path);
+  return parent === path || isListable(parent) ? path : closedAbove(parent);
+}
+
+function isListable(folder: string): boolean {
+  try {
+    fs.list(folder);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** The files at most `depth` folders below `folder`. The bound also ends a loop of symlinks. */

@@ -24,7 +24,8 @@ export class LiveCounts {
 
   /** git costs far more than a log does, so it is asked again only after activity, or now and then. */
   async refresh(sessions: readonly Overview[]): Promise<void> {
-    const worktrees = Map.groupBy(sessions, ({ details }) => details.cwd ?? "");
+    const here = sessions.filter(({ entry }) => !entry.machine);
+    const worktrees = Map.groupBy(here, ({ details }) => details.cwd ?? "");
     const idlePause = IDLE_PAUSE_MS * Math.ceil(worktrees.size / 10);
     await Promise.all([...worktrees].map(async ([cwd, inside]) => {
       const updated = inside.map(({ updated }) => updated).join();

@@ -44,7 +44,8 @@ export async function findEntries(store: Store, options: CatalogOptions = {}): P
 /** Warns of each origin whose folder has nothing to read, and gives their names. */
 export function missingHomes(store: Store, warn = store.warn, homes = store.homes()): string[] {
   return homes.filter(({ home }) => isEmpty(home)).map(({ name, home }) => {
-    warn({ path: home, message: `the origin ${name} is skipped: its folder is missing or empty` });
+    const message = `the origin ${name} is skipped: its folder is missing, empty or unreadable`;
+    warn({ path: home, message });
     return name;
   });
 }

@@ -6,7 +6,7 @@ import { formatUtc } from "../base/time.ts";
 import { Cache } from "../cache/cache.ts";
 import { copyOfDatabase } from "../disk/database_copy.ts";
 import { withoutSync } from "../disk/disk.ts";
-import type { Warn, Warning } from "../disk/folders.ts";
+import { onceEach, type Warn, type Warning } from "../disk/folders.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { Disk } from "../platform/types.ts";
 import { OWN } from "../sources/logbook.ts";
@@ -51,7 +51,6 @@ export class Store implements Host {
   readonly #options: LogbookOptions;
   readonly #chosen: Choice[];
   #origins: Origin[] | undefined;
-  readonly #warned = new Set<string>();
 
   constructor(options: LogbookOptions, disk: Disk = fs.disk) {
     if (options.dir === "") throw new InputError("Cannot open the store: its folder has no name");
@@ -188,12 +187,7 @@ export class Store implements Host {
     return formatUtc(this.now());
   }
 
-  readonly warn: Warn = (warning) => {
-    const key = `${warning.path} ${warning.line} ${warning.message}`;
-    if (this.#warned.has(key)) return;
-    this.#warned.add(key);
-    this.#options.onWarning?.(warning);
-  };
+  readonly warn: Warn = onceEach((warning) => this.#options.onWarning?.(warning));
 
   /** Reports a mistake in the calling program, which must be seen even if nobody listens. */
   warnOfMisuse(warning: Warning): void {

@@ -28,10 +28,10 @@ const SAVED: View<{ path?: string }> = {
 export async function saveSessionTranscript(handle: Handle, agentsDir?: string): Promise<string> {
   const { store } = handle;
   if (agentsDir === "") return "";
+  handle.journal.refuseOtherStore();
   const folder = agentsDir === undefined
     ? findAgentsDir((await overviewOf(handle)).details.cwd ?? "", store.env)
     : resolve(store.cwd, agentsDir);
-  handle.journal.refuseOtherStore();
   const transcript = transcriptOf(await activeBranch(handle));
   // If a saved file was deleted, a session of the same second may have taken its name.
   const isOurs = (path?: string): path is string =>

@@ -5,7 +5,7 @@ import { isWithin, realPath } from "../base/host.ts";
 import { compare } from "../base/text.ts";
 import { formatUtc } from "../base/time.ts";
 import { documentIn } from "../disk/documents.ts";
-import type { Item, Warn, Warning } from "../disk/folders.ts";
+import { type Item, onceEach, type Warn } from "../disk/folders.ts";
 import { withLock } from "../disk/lock.ts";
 import {
   type Chunks,
@@ -65,7 +65,7 @@ export function withArchiveLock<T>(store: Store, work: () => T | Promise<T>): Pr
 
 export async function archive(store: Store): Promise<ArchiveReport> {
   const report: ArchiveReport = { copied: [], unchanged: 0, errors: [] };
-  const fail = ({ path, message }: Warning): void => void report.errors.push({ path, message });
+  const fail = onceEach(({ path, message }) => report.errors.push({ path, message }));
   const due: Task[] = [];
   for (const task of tasksIn(store, fail)) {
     try {

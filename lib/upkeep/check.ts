@@ -1,6 +1,6 @@
 import { causeOf } from "../base/errors.ts";
 import { compare } from "../base/text.ts";
-import { walk, type Warning } from "../disk/folders.ts";
+import { onceEach, walk, type Warning } from "../disk/folders.ts";
 import { contentOf } from "../disk/read.ts";
 import { Tree } from "../events/tree.ts";
 import { damageIn } from "../folds/reading.ts";
@@ -41,7 +41,7 @@ const LINKS: View<{ tree: Tree; seq: number }> = {
 export async function check(store: Store, chosen?: Entry[]): Promise<CheckReport> {
   let problems: Warning[] = [];
   const entries = chosen ??
-    await findEntries(store, { warn: (warning) => problems.push(warning) });
+    await findEntries(store, { warn: onceEach((warning) => problems.push(warning)) });
   const passed_over: PassedOver[] = [];
   for (const [source, logs] of Map.groupBy(entries.flatMap(logsOf), (log) => log.source.kind)) {
     const counts = new Map<string, number>();

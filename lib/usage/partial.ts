@@ -1,11 +1,11 @@
 import { isWithin } from "../base/host.ts";
-import { damageIn, type Reading } from "../folds/reading.ts";
+import type { Reading } from "../folds/reading.ts";
 import type { Log } from "../sources/source.ts";
 import type { Entry } from "../store/entry.ts";
 import { fileInTransit } from "../store/homes.ts";
 import type { Store } from "../store/store.ts";
 
-/** The `home` origins with something that was `skipped`, is damaged, or has yet to arrive. */
+/** The `home` origins with something that was `skipped`, could not be read, or has yet to arrive. */
 export function partialHomes(
   store: Store,
   skipped: readonly string[],
@@ -16,9 +16,7 @@ export function partialHomes(
   if (homes.length === 0) return [];
   const partial = new Set<string>();
   for (const { machine, log } of entries) {
-    if (!machine || !log) continue;
-    const reading = readings.get(log);
-    if (!reading || damageIn(reading).length > 0) partial.add(machine);
+    if (machine && log && !readings.has(log)) partial.add(machine);
   }
   for (const place of store.places()) {
     const path = place.theirStore && !place.archived && fileInTransit(place);

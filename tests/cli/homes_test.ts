@@ -28,11 +28,13 @@ posixTest("the inbox says where to reply, and every command that it prints works
   assertStringIncludes(stderr, "on ci");
 });
 
-test("tables show the origin only if there are several, and say when totals are partial", async (s) => {
+test("output names the origin where it matters, and says when totals are partial", async (s) => {
   const [ci] = machines(s, "ci", "gone");
   await s.logbook.create({ id: "here" });
   const log = new ClaudeLog("there").user("go").reply("done");
   ci.write(log.path, log.text);
+  assert(!(await s.ok(["search", "done"])).includes("logbook open"));
+  assertMatch(await s.ok(["session", "info", "there"]), /resume +on ci: claude --resume there/);
   assertMatch(await s.ok(["status"]), /ID +ORIGIN[^]*there +ci /);
   assert(!(await s.ok(["status", "--origin", "ci"])).includes("ORIGIN"));
   const { code, stdout, stderr } = await s.run(["usage"]);

@@ -3,7 +3,7 @@ import { join } from "@std/path";
 import { InputError } from "../../lib/mod.ts";
 import { ClaudeLog, pathOf, savedVariants, user } from "../support/builders.ts";
 import { configure, machines } from "../support/homes.ts";
-import { FIXTURES, test, until } from "../support/scratch.ts";
+import { DAY, FIXTURES, test, until } from "../support/scratch.ts";
 
 const BAD = [
   ['{"origins": ', "JSON"],
@@ -36,7 +36,7 @@ test("a bad config.json is refused with its path, the key and the cause", async 
     () => logbook.usage(),
     () => logbook.check(),
     () => logbook.archive(),
-    () => logbook.sweep({ sessions: "1d" }),
+    () => logbook.sweep({ sessionsMs: DAY }),
     () => logbook.session("ci/nightly", "read"),
   ];
   for (const call of calls) await assertRejects(call, InputError, "config.json");

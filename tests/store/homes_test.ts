@@ -2,9 +2,11 @@
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
 import { ConflictError, InputError } from "../../lib/mod.ts";
+import { fs } from "../../lib/platform/mod.ts";
 import { ClaudeLog, pathOf, reply } from "../support/builders.ts";
 import { configure, machines, stateOf } from "../support/homes.ts";
-import { backdate, filesIn, jsonLines, posixTest, SAMPLES, test } from "../support/scratch.ts";
+import { backdate, DAY, filesIn, posixTest, SAMPLES, test } from "../support/scratch.ts";
+import { wrapping } from "../support/wrapped_fs.ts";
 
 async function nightlyIn(logbook, word: string, output = 10) {
   const session = await logbook.create({ id: "nightly", name: word });
@@ -71,7 +73,7 @@ test("every tool's logs read as they do on their own machine, and nothing there 
   }
   await logbook.check();
   assertEquals((await logbook.archive()).errors, []);
-  await logbook.sweep({ sessions: "1s", plans: "1s" });
+  await logbook.sweep({ sessionsMs: 1, plansMs: 1 });
   assertEquals(stateOf(home), before);
 
   Deno.removeSync(home, { recursive: true });
@@ -102,6 +104,7 @@ test("whatever would change another machine's session is refused, with where to 
       (it) => it.dismiss(),
       (it) => it.end(),
       (it) => it.stop(),
+      (it) => it.saveTranscript(),
       (it) => it.howToOpen(),
       (it) => it.remove({ force: true }),
     ],
@@ -146,8 +149,11 @@ test("an id that another machine uses is still free here", async (s) => {
   await (await s.open().session("nightly")).append(reply("again"));
   assertEquals([await pathOf(mine), s.warnings], [["built here", "again"], []]);
   await mine.remove({ force: true });
-  await (await s.open().plan("nightly", "whole")).write("mine");
-  assertEquals(originsOf(await s.open().list()), ["ci", "local"]);
+  for (const [name, precision] of [["nightly", "whole"], ["local/nightly", "write"]]) {
+    await (await s.open().plan(name, precision)).write("mine");
+    assertEquals(originsOf(await s.open().list()), ["ci", "local"]);
+    await (await s.open().session("nightly")).remove({ force: true });
+  }
 });
 
 posixTest("no process or repository of this machine is applied", async (s) => {
@@ -211,10 +217,10 @@ test("the archive keeps each night's session when artifacts take each other's pl
   assertEquals(await outputOf(s.open()), 321);
   assertEquals((await s.open().inbox()).map(({ text }) => text), ["Ship wednesday?"]);
   configure(s, {});
-  await s.open().sweep({ sessions: "1s", plans: "1s" });
+  await s.open().sweep({ sessionsMs: 1, plansMs: 1 });
   assertEquals([await outputOf(s.open()), await s.open().inbox()], [321, []]);
   assertEquals(await said(s.open(), "ci/nightly"), ["built wednesday"]);
-  await assertRejects(() => s.open({ origins: ["local"] }).sweep({ sessions: "1d" }), InputError);
+  await assertRejects(() => s.open({ origins: ["local"] }).sweep({ sessionsMs: DAY }), InputError);
 });
 
 posixTest(
@@ -226,7 +232,7 @@ posixTest(
       unmounted: () => {},
       file: ({ home }) => [Deno.removeSync(home), s.write(home, "")],
       blocked: ({ home }) => Deno.symlinkSync(".claude", join(home, ".claude")),
-      damaged: ({ write }) => write(log.path, `${log.text}{"type":"assis\n${jsonLines({})}`),
+      unpackable: ({ write }) => write(".claude/projects/-shop/three.jsonl.gz", "no gzip"),
       arriving: ({ write }) => write(".claude/projects/-shop/.two.jsonl.Ab12Cd", "{"),
     };
     const [whole, ...faulty] = machines(s, "whole", ...Object.keys(faults));
@@ -235,7 +241,7 @@ posixTest(
     for (const _ of ["cold", "cached"]) {
       s.warnings.length = 0;
       const { total, partial } = await s.open().usage();
-      assertEquals([total.output, partial], [105, Object.keys(faults)]);
+      assertEquals([total.output, partial], [100, Object.keys(faults)]);
       for (const { home } of faulty) {
         assert(s.warnings.some(({ path }) => path.startsWith(home)), home);
       }
@@ -244,3 +250,32 @@ posixTest(
     assertEquals((await s.open({ origins: ["whole"] }).usage()).partial, []);
   },
 );
+
+test("a home that is closed to this user stops nothing, and costs no warning for each tool", async (s) => {
+  const [ci] = machines(s, "ci");
+  await nightlyIn(ci.logbook, "on ci");
+  // Permissions would not hold for root.
+  const closing = (method) => (path, ...rest) => {
+    if (path.startsWith(ci.home)) throw new Deno.errors.PermissionDenied("Permission denied");
+    return method(path, ...rest);
+  };
+  using _ = wrapping(fs, ["exists", "stat", "list", "open"], closing);
+  assertEquals((await s.open().usage()).partial, ["ci"]);
+  assertEquals(s.warnings.map(({ path }) => path), [ci.home, ci.home]);
+  assertEquals((await s.open().archive()).errors.map(({ path }) => path), [ci.home]);
+  await (await s.open().plan("new")).write("Step one");
+});
+
+test("a sweep spares the copies of a home that is not mounted", async (s) => {
+  const [ci] = machines(s, "ci");
+  const log = new ClaudeLog("old", "/shop", Date.parse("2020-01-01")).user("go").reply("done");
+  const path = ci.write(log.path, log.text);
+  backdate(path, 400);
+  await s.open().archive();
+  Deno.removeSync(join(ci.home, ".claude"), { recursive: true });
+  await s.open().sweep({ archivesMs: 30 * DAY });
+  assertEquals(await outputOf(s.open()), 5);
+  ci.write(".claude/settings.json", "{}");
+  await s.open().sweep({ archivesMs: 30 * DAY });
+  assertEquals(await outputOf(s.open()), 0);
+});

@@ -3,7 +3,7 @@ import { describeTokens, gistOf } from "../../events/content.ts";
 import { type Format, FORMATS } from "../../formats/names.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
 import { TOOLS } from "../../sources/mod.ts";
-import { LOCAL } from "../../store/places.ts";
+import { isOtherMachine, LOCAL } from "../../store/places.ts";
 import { type Command, EXIT } from "../command.ts";
 import { clock, hasSeveralOrigins, minute, withTilde } from "../format.ts";
 import { type Line, report, stdout, styled } from "../output.ts";
@@ -135,11 +135,16 @@ export const SESSION_READ_COMMANDS: Command[] = [
   },
 ];
 
+function howToResume({ origin, source, id, resume }: Omit<SessionInfo, "stats">): string | null {
+  if (isOtherMachine(origin)) return resume && `on ${origin}: ${resume}`;
+  const name = origin === LOCAL ? id : `${origin}/${id}`;
+  return TOOLS.includes(source) ? `logbook open ${shellWord(name)}` : resume;
+}
+
 function infoLines({ stats, ...info }: SessionInfo): Line[] {
   const tokens = `${describeTokens(stats)}, in ${plural(stats.turns, "turn")}`;
   const listed = (name: string, values: string[]) =>
     values.map((value, at): [string, string] => [at === 0 ? name : "", value]);
-  const name = info.origin === LOCAL ? info.id : `${info.origin}/${info.id}`;
   return fields([
     ...([
       "id",
@@ -177,6 +182,6 @@ function infoLines({ stats, ...info }: SessionInfo): Line[] {
       ),
     ),
     ["path", info.path],
-    ["resume", TOOLS.includes(info.source) ? `logbook open ${shellWord(name)}` : info.resume],
+    ["resume", howToResume(info)],
   ]);
 }

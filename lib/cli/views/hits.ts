@@ -1,7 +1,7 @@
 import { oneLine, shellWord } from "../../base/text.ts";
 import type { SearchHit } from "../../search/search.ts";
 import { TOOLS } from "../../sources/mod.ts";
-import { LOCAL } from "../../store/places.ts";
+import { isOtherMachine, LOCAL } from "../../store/places.ts";
 import { minute, ROLE_STYLES, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, styled } from "../output.ts";
 import { fit, prepareToMeasure, widthOf } from "../table.ts";
@@ -28,7 +28,7 @@ function heading(hit: SearchHit, shortId: string, columns: number): Line[] {
   const details = [
     place && `in ${oneLine(place)}`,
     `logbook session show ${shellWord(name)}`,
-    TOOLS.includes(source) && `logbook open ${shellWord(name)}`,
+    TOOLS.includes(source) && !isOtherMachine(origin) && `logbook open ${shellWord(name)}`,
   ];
   const room = Math.max(20, columns - label.length - 2);
   return [
