@@ -226,7 +226,6 @@ test("the archive keeps each night's session when artifacts take each other's pl
 posixTest(
   "a folder that cannot be read in full is named, and the totals are partial",
   async (s) => {
-    const log = new ClaudeLog("one").user("go").reply("done");
     const faults = {
       missing: ({ home }) => Deno.removeSync(home),
       unmounted: () => {},
