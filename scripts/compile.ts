@@ -4,12 +4,9 @@
  */
 import { existsSync } from "@std/fs";
 import { fromFileUrl, join } from "@std/path";
+import { PERMISSIONS } from "./permissions.ts";
 
 const ROOT = fromFileUrl(new URL("..", import.meta.url));
-// No network, and no prompt for more.
-const PERMISSIONS = ["read", "write", "env", "run", "sys"].map((name) => `--allow-${name}`).concat(
-  "--no-prompt",
-);
 const OLD_VERSION = "1.41.0";
 
 async function run(

@@ -2,6 +2,7 @@
 import { InputError } from "../base/errors.ts";
 import { isId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
+import { storableName } from "../disk/file_names.ts";
 
 // A plain name has no dot. Unlike a percent sign, a dot may be part of a session's id.
 const ESCAPED = "key.-";
@@ -13,7 +14,7 @@ export function nameFor(key: string, field: string): string {
   if (typeof key !== "string") {
     throw new InputError(`Cannot use ${quote(key)} as a ${field}: give text`);
   }
-  const name = /^[\w-]+$/.test(key) ? key : escaped(key);
+  const name = /^[\w-]+$/.test(key) && storableName(key) === key ? key : escaped(key);
   if (name.length <= MAX_NAME) return name;
   throw tooLong(key, field);
 }

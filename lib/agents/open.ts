@@ -11,6 +11,7 @@ import {
   type WithPeers,
 } from "../overview/overview.ts";
 import { fs, os } from "../platform/mod.ts";
+import { withoutShim } from "../platform/npm_shim.ts";
 import type { Signal } from "../platform/types.ts";
 import { OWN } from "../sources/logbook.ts";
 import { resumeWords, sourceNamed, TOOLS } from "../sources/mod.ts";
@@ -63,10 +64,10 @@ export async function open(handle: Handle, options: OpenOptions): Promise<number
   const { store } = handle;
   const destination = await howToOpen(handle, options);
   await restore(store, destination.restore);
-  const [program, ...args] = destination.command;
   const cwd = destination.cwd ?? store.cwd;
   // Some tools believe `PWD` over their real directory.
   const env = childEnvironment(store.env, { ...destination.env, PWD: cwd });
+  const [program, args] = withoutShim(destination.command, { cwd, env });
   const child = await os.spawn(program, args, { cwd, env }).catch((cause) => {
     const action = `Cannot start ${quote(program)}`;
     if (os.codeOf(cause) !== "ENOENT") throw new LogbookError(`${action}: ${causeOf(cause)}`);

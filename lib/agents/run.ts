@@ -4,6 +4,7 @@ import { quote } from "../base/text.ts";
 import { SUMMARY } from "../folds/summary.ts";
 import { processRecord } from "../overview/liveness.ts";
 import { fs, os } from "../platform/mod.ts";
+import { withoutShim } from "../platform/npm_shim.ts";
 import type { ChildProcess, Signal } from "../platform/types.ts";
 import { createSession, type NewSession } from "../sessions/create.ts";
 import type { Handle } from "../store/handle.ts";
@@ -22,14 +23,16 @@ export type RunOptions = Omit<NewSession, "own"> & {
 export type RunResult = { session: string; code: number };
 
 const CANCELS: readonly (Signal | null)[] = ["SIGINT", "SIGTERM", "SIGHUP"];
-const CANCEL_CODES = [129, 130, 143];
+// How Windows ends a program on Ctrl-C. Some runtimes give the code with a sign.
+const CONTROL_C_EXIT = 0xC000013A;
+const CANCEL_CODES = [129, 130, 143, CONTROL_C_EXIT, CONTROL_C_EXIT - 2 ** 32];
 
 export async function run(
   store: Store,
   command: readonly string[],
   { onStart, ...options }: RunOptions,
 ): Promise<RunResult> {
-  const [program, ...args] = command;
+  const [program] = command;
   if (!program) throw new InputError("Cannot run nothing: give a command after --");
   const cwd = resolve(store.cwd, options.cwd ?? ".");
   if (!fs.exists(cwd, { isDirectory: true })) {
@@ -57,7 +60,7 @@ export async function run(
   let reason: string;
   try {
     const env = childEnvironment(store.env, { LOGBOOK_SESSION: session, LOGBOOK_DIR: store.dir });
-    child = await os.spawn(program, args, { cwd, env });
+    child = await os.spawn(...withoutShim(command, { cwd, env }), { cwd, env });
     if (sent) kill(sent);
     // If this process is killed, the child's record keeps the session alive for as long as it is.
     const process = processRecord(child.pid);

@@ -11,8 +11,15 @@ export interface Host {
   readonly cwd: string;
 }
 
+/** On Windows the agents go by `USERPROFILE`, even where a shell has set `HOME` to another place. */
 export function homeOf(env: Env): string | undefined {
-  return env.HOME || env.USERPROFILE || undefined;
+  return (os.name === "windows" && env.USERPROFILE) || env.HOME || env.USERPROFILE || undefined;
+}
+
+/** Puts the home directory in the place of a leading `~`. */
+export function expandTilde(env: Env, path: string): string {
+  const hasTilde = path === "~" || path.startsWith("~/") || path.startsWith(`~${SEPARATOR}`);
+  return hasTilde ? (homeOf(env) ?? "~") + path.slice(1) : path;
 }
 
 /** The folder that `variable` names, else `path` under the home directory, else none. */

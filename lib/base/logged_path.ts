@@ -5,9 +5,9 @@ const ROOT = /^(?:\/|~(?:\/|$))/;
 
 /** Where `path` leads from `folder`, without `.` and `..`. It stays relative if both are. */
 export function pathFrom(folder: string, path: string): string {
-  const isAbsolute = ROOT.test(path) || WINDOWS_ROOT.test(path);
+  const isAbsolute = ROOT.test(path) || isWindowsPath(path);
   const whole = isAbsolute || !folder ? path : `${folder}/${path}`;
-  const isWindows = WINDOWS_ROOT.test(whole);
+  const isWindows = isWindowsPath(whole);
   const [root] = /^(?:\/|~\/|[A-Za-z]:[\\/]|\\\\)?/.exec(whole)!;
   const names: string[] = [];
   for (const name of whole.slice(root.length).split(isWindows ? /[\\/]/ : "/")) {
@@ -20,7 +20,18 @@ export function pathFrom(folder: string, path: string): string {
 
 /** Whether `path` is `folder` or lies in it. Both are results of {@linkcode pathFrom}. */
 export function liesIn(folder: string, path: string): boolean {
-  const separator = WINDOWS_ROOT.test(folder) ? "\\" : "/";
+  // Windows ignores case, and editors there spell the drive either way.
+  return isWindowsPath(folder)
+    ? beginsWith(folder.toLowerCase(), path.toLowerCase(), "\\")
+    : beginsWith(folder, path, "/");
+}
+
+/** Whether a path begins with a drive or a server. */
+export function isWindowsPath(path: string): boolean {
+  return WINDOWS_ROOT.test(path);
+}
+
+function beginsWith(folder: string, path: string, separator: string): boolean {
   return path === folder ||
     path.startsWith(folder.endsWith(separator) ? folder : folder + separator);
 }

@@ -1,7 +1,8 @@
 /** Tells which git repository a folder is in, from git's own files. Running git costs far more. */
 import { dirname, isAbsolute, join, resolve } from "@std/path";
-import { fs } from "../platform/mod.ts";
+import { fs, os } from "../platform/mod.ts";
 import { realPath, sameFolderAs, upward } from "./host.ts";
+import { isWindowsPath } from "./logged_path.ts";
 import { fromBytes } from "./text.ts";
 
 /** Where a folder stands in git. */
@@ -32,7 +33,8 @@ export function sameRepoAs(folder: string): (other: string | undefined) => boole
 
 function findRepo(folder: string): Repo {
   // A relative path, or one of another system, says nothing about this machine's folders.
-  for (const tree of isAbsolute(folder) ? upward(realPath(folder)) : []) {
+  const isHere = os.name === "windows" ? isWindowsPath(folder) : isAbsolute(folder);
+  for (const tree of isHere ? upward(realPath(folder)) : []) {
     const gitDir = gitDirOf(tree);
     if (!gitDir) continue;
     // What was checked out in a folder that is gone, such as a removed worktree, is not known.

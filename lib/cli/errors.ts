@@ -6,6 +6,7 @@ import {
   LogbookError,
   NotFoundError,
   TimeoutError,
+  withRefusalExplained,
 } from "../base/errors.ts";
 import { shellWord } from "../base/text.ts";
 import { EXIT } from "./command.ts";
@@ -43,7 +44,8 @@ const HINTS: Partial<Record<ErrorCode, Hint>> = {
 /** With `withCode`, the line ends in the error's code, for programs to test. */
 export function describeError(error: unknown, withCode = false): string {
   if (!(error instanceof LogbookError)) {
-    return `${error instanceof Error ? error.message : error}${withCode ? " [failed]" : ""}`;
+    const message = withRefusalExplained(`${error instanceof Error ? error.message : error}`);
+    return `${message}${withCode ? " [failed]" : ""}`;
   }
   const hint = HINTS[error.code]?.(error.subject ? shellWord(`${error.subject}`) : "");
   return `${error.message}${hint ? ` (${hint})` : ""}${withCode ? ` [${error.code}]` : ""}`;

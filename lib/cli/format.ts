@@ -1,5 +1,7 @@
 /** Values as people like to read them. */
 import { basename } from "@std/path";
+import { homeOf, isWithin } from "../base/host.ts";
+import { isWindowsPath } from "../base/logged_path.ts";
 import { formatAge } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
 import type { Warning } from "../disk/folders.ts";
@@ -60,15 +62,15 @@ export function bar(share: number, width: number): string {
 
 /** A path with `~` for the home directory. */
 export function withTilde(path: string): string {
-  const home = os.variable("HOME");
-  return home && home !== "/" && `${path}/`.startsWith(`${home}/`)
-    ? `~${path.slice(home.length)}`
-    : path;
+  const home = homeOf({ HOME: os.variable("HOME"), USERPROFILE: os.variable("USERPROFILE") });
+  return home && home !== "/" && isWithin(home, path) ? `~${path.slice(home.length)}` : path;
 }
 
 /** Where a session works, in few columns: its repository's name and its branch, as `shop:feat/tax`. */
 export function whereLabel({ repo, branch }: { repo: string; branch: string | null }): string {
-  const name = repo && basename(withTilde(repo)).replace(/(?<=.)\.git$/, "");
+  const path = withTilde(repo);
+  const name = repo &&
+    basename(isWindowsPath(path) ? path.replaceAll("\\", "/") : path).replace(/(?<=.)\.git$/, "");
   return branch ? `${name}:${branch}` : name;
 }
 

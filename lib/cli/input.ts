@@ -5,6 +5,9 @@ import { decodeSaved } from "../base/text.ts";
 import { type Chunks, gather, rawChunks } from "../disk/read.ts";
 import { os, terminal } from "../platform/mod.ts";
 
+// A release binary may not open these, nor can any program on Windows or whose stdin is a socket.
+const STDIN_NAMES = ["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
+
 export async function* stdinChunks(): AsyncGenerator<Uint8Array> {
   const buffer = new Uint8Array(MIB / 4);
   while (true) {
@@ -35,7 +38,7 @@ export async function textFrom(arg: string | undefined, what: string): Promise<s
 
 export async function fileText(path: string, limit: number): Promise<string> {
   try {
-    return await (path === "-"
+    return await (STDIN_NAMES.includes(path)
       ? decoded(stdinChunks(), "stdin", limit)
       : decoded(rawChunks(path), path, limit));
   } catch (error) {

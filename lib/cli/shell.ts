@@ -13,8 +13,9 @@ import { escaped } from "./output.ts";
 const IS_WINDOWS = os.name === "windows";
 
 function spawn(line: string, options: SpawnOptions): Promise<ChildProcess> {
-  const [shell, ...args] = IS_WINDOWS ? ["cmd", "/d", "/c", line] : ["/bin/sh", "-c", line];
-  return os.spawn(shell, args, { ...options, rawArguments: true });
+  if (!IS_WINDOWS) return os.spawn("/bin/sh", ["-c", line], options);
+  // cmd takes off the first quote and the last, so those must not be the line's own.
+  return os.spawn("cmd", ["/d", "/s", "/c", `"${line}"`], { ...options, rawArguments: true });
 }
 
 export async function summarizeWith(

@@ -1,4 +1,5 @@
 /** The running processes of the tools that logbook reads, with their directories and open files. */
+import { os } from "../platform/mod.ts";
 import { hasEnded, openFilesOf, type RunningProcess } from "../platform/processes.ts";
 import { SOURCES } from "../sources/mod.ts";
 import { processesSince } from "./liveness.ts";
@@ -21,6 +22,7 @@ const PROGRAM = /^(?:(?:\S*\/)?(?:node|bun)(?: --\S+)* )?(?:\S*\/)?([\w-]+)(?:\.
 
 /** Looks at this machine now. Gives nothing if the system does not tell. */
 export async function surveyAgents(): Promise<Survey | undefined> {
+  if (os.name === "windows") return undefined; // It does not tell a process's directory.
   const { time, byPid } = await processesSince(Date.now());
   if (!byPid) return undefined;
   const all = [...byPid.values()].filter(({ isZombie }) => !isZombie);

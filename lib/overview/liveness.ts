@@ -41,7 +41,8 @@ export async function isAlive(process: Process): Promise<boolean | undefined> {
   let { byPid } = await processesSince(Date.now() - TRUST_MS);
   if (byPid && !byPid.has(pid)) ({ byPid } = await processesSince(Date.now()));
   const running = byPid?.get(pid);
-  if (!running) return true;
+  // With no list to go by, it is only known that no process outlives a restart.
+  if (!running) return !(Date.now() - 1000 * os.uptimeSeconds() > Date.parse(seen) + SLACK_MS);
   if (running.isZombie) return false;
   // A process that began after it was seen has only inherited the id.
   if (ticks === undefined || os.name !== "linux") {

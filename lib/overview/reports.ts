@@ -3,6 +3,7 @@ import { join } from "@std/path";
 import { asAmount, asFields, asText, toJson } from "../base/json.ts";
 import { DAY } from "../base/time.ts";
 import { readDocumentSync } from "../disk/documents.ts";
+import { storableName } from "../disk/file_names.ts";
 import { listFolder } from "../disk/folders.ts";
 import { stampIfReadable } from "../disk/read.ts";
 import { ensureFolder, removeFile, replaceFile } from "../disk/write.ts";
@@ -56,7 +57,7 @@ export async function writeReport(store: Store, session: Named, report?: Report)
 }
 
 function nameOf({ source, id }: Named): string {
-  return `${folderName(source, id)}.json`;
+  return storableName(`${folderName(source, id)}.json`);
 }
 
 function readReport(path: string): Report | undefined {

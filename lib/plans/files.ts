@@ -13,6 +13,7 @@ import { defaultStoreDir, type Env } from "../base/host.ts";
 import { checkId } from "../base/ids.ts";
 import { MAX_PLAN_BYTES, MIB } from "../base/limits.ts";
 import { quote, toBytes } from "../base/text.ts";
+import { storableName } from "../disk/file_names.ts";
 import { entriesOf, otherSpellingOf } from "../disk/folders.ts";
 import { readEdited, stampOf } from "../disk/read.ts";
 import { removeFile, replaceFile } from "../disk/write.ts";
@@ -39,7 +40,7 @@ export function defaultPlanDir(env: Env = os.env()): string {
 
 /** The path of a session's plan. It checks the id, and does not touch the disk. */
 export function planFilePath(dir: string, id: string): string {
-  return join(dir, `${checkId(id)}.md`);
+  return join(dir, storableName(`${checkId(id)}.md`));
 }
 
 /** Replaces a plan file whole, keeping no history, and gives its path. */

@@ -6,6 +6,7 @@
 import { hashText } from "../base/hash.ts";
 import { asCount, asEmbeddedJson, asFields, toJson } from "../base/json.ts";
 import { smallText } from "../disk/documents.ts";
+import { storableName } from "../disk/file_names.ts";
 import { replaceFile } from "../disk/write.ts";
 import { folderName } from "../sources/logbook.ts";
 import type { Handle } from "../store/handle.ts";
@@ -16,7 +17,7 @@ interface Shown {
 }
 
 export function shownPathOf({ store, entry }: Handle): string {
-  return store.path("locks", `${folderName(entry.source, entry.id)}.shown`);
+  return store.path("locks", storableName(`${folderName(entry.source, entry.id)}.shown`));
 }
 
 /** The revision of a text that is not logged yet, and whether a reader was shown it so. */

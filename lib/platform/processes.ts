@@ -8,7 +8,7 @@ export interface RunningProcess {
   started: number;
   /** It has ended, and its parent has not collected it yet. */
   isZombie: boolean;
-  /** Its program and arguments, joined by spaces. */
+  /** Its program and arguments, joined by spaces. Empty on Windows. */
   command: string;
 }
 
@@ -21,23 +21,42 @@ export interface OpenFiles {
 const ANSWER_MS = 10_000;
 const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\S+)\s+(?:(?:(\d+)-)?(\d+):)?(\d+):(\d+)\s+(.*)$/gm;
 
-/** Every process by its id, or nothing where there is no `ps` to ask. */
+const POWERSHELL_SCRIPT =
+  "Get-CimInstance Win32_Process -Property ProcessId,ParentProcessId,CreationDate | " +
+  "ForEach-Object { '{0} {1} {2:o}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate }";
+
+/** Every process by its id, or nothing where there is no `ps` or PowerShell to ask. */
 export async function listProcesses(): Promise<Map<number, RunningProcess> | undefined> {
+  const all = await (os.name === "windows" ? fromPowerShell : fromPs)();
+  return all.length > 0 ? new Map(all.map((process) => [process.pid, process])) : undefined;
+}
+
+async function fromPowerShell(): Promise<RunningProcess[]> {
+  const flags = ["-NoProfile", "-NonInteractive", "-Command"];
+  const output = await outputOf("powershell", [...flags, POWERSHELL_SCRIPT]);
+  return [...output.matchAll(/^(\d+) (\d+) (\S+)/gm)].map(([, pid, parent, started]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    started: Date.parse(started),
+    isZombie: false,
+    command: "",
+  }));
+}
+
+async function fromPs(): Promise<RunningProcess[]> {
   const columns = ["pid", "ppid", "stat", "etime", "args"].flatMap((name) => ["-o", `${name}=`]);
   const output = await outputOf("ps", ["-A", "-ww", ...columns]);
   const now = Date.now();
-  const all = new Map<number, RunningProcess>();
-  for (const [, pid, parent, state, ...rest] of output.matchAll(PS_LINE)) {
+  return [...output.matchAll(PS_LINE)].map(([, pid, parent, state, ...rest]) => {
     const [days, hours, minutes, seconds] = rest.map((part) => Number(part ?? 0));
-    all.set(Number(pid), {
+    return {
       pid: Number(pid),
       parent: Number(parent),
       started: now - 1000 * (seconds + 60 * (minutes + 60 * (hours + 24 * days))),
       isZombie: state.startsWith("Z"),
       command: rest[4],
-    });
-  }
-  return all.size > 0 ? all : undefined;
+    };
+  });
 }
 
 /** What these processes have open, as far as this user may see. Nothing if the system won't say. */
@@ -75,6 +94,7 @@ async function fromLsof(pids: number[]): Promise<OpenFile[]> {
 
 /** Whether a process has ended. It is cheap, and may miss a zombie outside Linux. */
 export async function hasEnded(pid: number): Promise<boolean> {
+  if (os.name !== "linux") return !await os.hasProcess(pid);
   try {
     const file = fs.open(`/proc/${pid}/stat`);
     try {
@@ -103,12 +123,16 @@ export async function outputOf(
       stdout: "piped",
       stderr: "null",
     });
-    timer = setTimeout(() => child.kill("SIGKILL"), ANSWER_MS);
+    let isCutOff = false;
+    timer = setTimeout(() => {
+      isCutOff = true;
+      child.kill("SIGKILL");
+    }, ANSWER_MS);
     const decoder = new TextDecoder();
     let output = "";
     for await (const bytes of child.stdout) output += decoder.decode(bytes, { stream: true });
     // Half a list would pass for a whole one.
-    return (await child.status).signal ? "" : output;
+    return (await child.status).signal || isCutOff ? "" : output;
   } catch {
     return "";
   } finally {

@@ -2,6 +2,7 @@
 import { join, SEPARATOR } from "@std/path";
 import { defaultStoreDir } from "../base/host.ts";
 import { isId } from "../base/ids.ts";
+import { isReachable, plainName, storableName } from "../disk/file_names.ts";
 import { listFolder } from "../disk/folders.ts";
 import { decodeEvent } from "../events/line.ts";
 import type { FileSource } from "./decoder.ts";
@@ -41,7 +42,14 @@ export function ownLogs(store: string, context: Discovery): OwnLog[] {
   return listFolder(join(store, "sessions"), context.warn).flatMap(({ name, path, isFolder }) => {
     const [id, about] = name.split("@");
     if (!isFolder) return [];
-    if (about === undefined) return isId(id) ? new OwnLog(path, OWN, id, context) : [];
+    if (!isReachable(name)) {
+      const message = `skipped: Windows cannot open it, so rename it to ${storableName(name)}`;
+      context.warn({ path, message });
+      return [];
+    }
+    if (about === undefined) {
+      return isId(plainName(id)) ? new OwnLog(path, OWN, plainName(id), context) : [];
+    }
     try {
       return new OwnLog(path, about, decodeURIComponent(id), context);
     } catch {

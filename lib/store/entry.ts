@@ -1,4 +1,5 @@
 import { join } from "@std/path";
+import { storedPath } from "../disk/file_names.ts";
 import { folderName, OWN, OwnLog } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import { LOCAL, type Place } from "./places.ts";
@@ -46,7 +47,7 @@ export function pathOf(entry: Entry): string {
 }
 
 export function journalIn(home: string, source: string, id: string): OwnLog {
-  return new OwnLog(join(home, "sessions", folderName(source, id)), source, id);
+  return new OwnLog(storedPath(join(home, "sessions"), folderName(source, id)), source, id);
 }
 
 /** The entry for a journal in this store, whether or not that exists yet. */
@@ -58,5 +59,6 @@ export function ownEntry({ dir }: { dir: string }, source: string, id: string): 
 /** The plan file of a session. Its journal names another where the usual one was taken. */
 export function planPathOf({ home, id }: Entry, planFile?: string): string {
   const usable = planFile && /^[^/\\]+\.md$/.test(planFile);
-  return join(home, "session_plans", usable ? planFile : `${encodeURIComponent(id)}.md`);
+  const name = usable ? planFile : `${encodeURIComponent(id)}.md`;
+  return storedPath(join(home, "session_plans"), name);
 }

@@ -1,7 +1,7 @@
 /** Where sessions are looked for: the roots of sources, and the archive's copies of each. */
 import { basename, join, resolve } from "@std/path";
 import { hashText } from "../base/hash.ts";
-import type { Host } from "../base/host.ts";
+import { expandTilde, type Host } from "../base/host.ts";
 import { smallText } from "../disk/documents.ts";
 import { listFolder } from "../disk/folders.ts";
 import { fs } from "../platform/mod.ts";
@@ -43,7 +43,7 @@ export function parseChoice(host: Host, choice: string): Choice {
 
 /** A shell does not expand the tilde in `KIND=~/path`. */
 export function folderNamed({ cwd, env }: Host, path: string): string {
-  return resolve(cwd, path.replace(/^~(?=\/|$)/, env.HOME ?? "~"));
+  return resolve(cwd, expandTilde(env, path));
 }
 
 /** The places of these choices, with each source's archives after its originals. */

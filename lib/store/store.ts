@@ -5,6 +5,7 @@ import { quote } from "../base/text.ts";
 import { formatUtc } from "../base/time.ts";
 import { Cache } from "../cache/cache.ts";
 import { withoutSync } from "../disk/disk.ts";
+import { storableName } from "../disk/file_names.ts";
 import type { Warn, Warning } from "../disk/folders.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { Disk } from "../platform/types.ts";
@@ -110,7 +111,7 @@ export class Store implements Host {
 
   /** Ids that differ only in case or in source share a lock, as they might share a file. */
   lockOf(id: string): string {
-    return this.path("locks", `${encodeURIComponent(id).toLowerCase()}.lock`);
+    return this.path("locks", storableName(`${encodeURIComponent(id).toLowerCase()}.lock`));
   }
 
   places(): Place[] {

@@ -1,6 +1,7 @@
 import { basename } from "@std/path";
 import { isId } from "../base/ids.ts";
 import { formatUtc } from "../base/time.ts";
+import { plainName } from "../disk/file_names.ts";
 import { modifiedAt } from "../disk/read.ts";
 import { removeDurably, removeFile } from "../disk/write.ts";
 import { PLAN } from "../folds/plan.ts";
@@ -20,7 +21,7 @@ export function judgePlan(
   owner: Owner | undefined,
   policy: Policy,
 ): Judgement {
-  const id = basename(path, ".md");
+  const id = basename(plainName(basename(path)), ".md");
   if (owner?.spared) {
     return { path, reason: `its session is ${owner.spared}`, failed: owner.failed };
   }

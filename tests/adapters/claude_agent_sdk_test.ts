@@ -3,7 +3,7 @@ import { join } from "@std/path";
 import { LogbookSessionStore } from "../../lib/adapters/claude_agent_sdk.ts";
 import { ConflictError, InputError } from "../../lib/mod.ts";
 import { ClaudeLog, pathOf } from "../support/builders.ts";
-import { backdate, DAY, filesIn, jsonLines, modeOf, posixTest, test } from "../support/scratch.ts";
+import { backdate, DAY, filesIn, IS_WINDOWS, jsonLines, modeOf, test } from "../support/scratch.ts";
 import { bytesReadOf, ignoringCase } from "../support/wrapped_fs.ts";
 
 const ID = "11111111-2222-4333-8444-555555555555";
@@ -24,14 +24,14 @@ async function assertShownOnce(s, logbook = s.logbook) {
   assertEquals([s.warnings, (await logbook.check()).problems], [[], []]);
 }
 
-posixTest("entries come back equal, each uuid once, from a private file", async (s) => {
+test("entries come back equal, each uuid once, from a private file", async (s) => {
   const odd = entry("\ud800", { half: "\udc00", big: 1e20, break: "\u2028", none: null });
   const title = { type: "custom-title" };
   assertEquals(await open(s).load(KEY), null);
   await Promise.all([1, 2].map(() => open(s).append(KEY, [entry("a"), odd, entry("a"), title])));
   await open(s).append(KEY, [entry("a", { changed: true }), entry("b")]);
   assertEquals(await open(s).load(KEY), [entry("a"), odd, title, title, entry("b")]);
-  assertEquals(modeOf(fileIn(s)), 0o600);
+  if (!IS_WINDOWS) assertEquals(modeOf(fileIn(s)), 0o600);
 });
 
 test("any keys stay apart and inside the store", async (s) => {

@@ -4,7 +4,7 @@ import { dirname, join } from "@std/path";
 import { LogbookError } from "../../lib/mod.ts";
 import { call, ClaudeLog, reply, result, user } from "../support/builders.ts";
 import { claim, claudeSession, fakeTools } from "../support/fake_tools.ts";
-import { encode, expected, filesIn, posixTest, type Scratch, test } from "../support/scratch.ts";
+import { encode, expected, filesIn, type Scratch, test } from "../support/scratch.ts";
 
 const codeOf = async (work: Promise<unknown>) =>
   (await assertRejects(() => work, LogbookError)).code;
@@ -23,7 +23,7 @@ const TOOLS = {
 for (const [kind, [words, variable]] of Object.entries(TOOLS)) {
   const { sessions } = expected(kind);
 
-  posixTest(`${kind}: open() resumes a session, or a subagent's parent, in any root`, async (s) => {
+  test(`${kind}: open() resumes a session, or a subagent's parent, in any root`, async (s) => {
     const started = fakeTools(s);
     const root = s.sample(kind);
     const options = { cwd: s.cwd, force: true };
@@ -45,7 +45,7 @@ for (const [kind, [words, variable]] of Object.entries(TOOLS)) {
     ]);
   });
 
-  posixTest(`${kind}: an archived session is put back as it was, or refused`, async (s) => {
+  test(`${kind}: an archived session is put back as it was, or refused`, async (s) => {
     fakeTools(s);
     const root = s.sample(kind);
     const before = new Map(filesIn(root).map((path) => [path, Deno.readFileSync(path)]));
@@ -67,13 +67,13 @@ for (const [kind, [words, variable]] of Object.entries(TOOLS)) {
       // A store with no archive sees only what the tool will see.
       const bare = { dir: join(s.root, "bare") };
       assertEquals(await nodesOf(id, bare), nodes);
-      const inFolders = [...before.keys()].filter((path) => path.includes(`/${id}/subagents/`));
+      const inFolders = [...before.keys()].filter((path) => path.includes(join(id, "subagents")));
       assertEquals(inFolders.filter((path) => !existsSync(path)), []);
     }
   });
 }
 
-posixTest("open() starts in the session's own directory, as no other agent's child", async (s) => {
+test("open() starts in the session's own directory, as no other agent's child", async (s) => {
   const started = fakeTools(s);
   const worktree = dirname(s.write("it's $here/file", ""));
   claudeSession(s, "tax", worktree);
@@ -82,7 +82,7 @@ posixTest("open() starts in the session's own directory, as no other agent's chi
   assertEquals([cwd, env.CODEX_THREAD_ID], [worktree, undefined]);
 });
 
-posixTest("open() writes over no file, and gives what it puts back today's date", async (s) => {
+test("open() writes over no file, and gives what it puts back today's date", async (s) => {
   fakeTools(s);
   const path = join(s.home, claudeSession(s, "tax").path);
   const output = s.write(".claude/projects/-shop/tax/tool-results/out.txt", "archived");
@@ -114,7 +114,7 @@ test("open() names what stands in its way, and changes nothing", async (s) => {
   assertEquals(await codeOf(dashed.howToOpen()), "not_resumable");
 });
 
-posixTest("open() starts no second copy beside an agent that runs, or seems to", async (s) => {
+test("open() starts no second copy beside an agent that runs, or seems to", async (s) => {
   s.env.TMUX_TMPDIR = s.root;
   // It works in a container, so no process of this machine can speak for it.
   const busy = new ClaudeLog("busy", "/container/shop").user("Fix the tax");
@@ -125,7 +125,7 @@ posixTest("open() starts no second copy beside an agent that runs, or seems to",
   assertEquals(await codeOf(session.howToOpen({ cwd, with: "pi" })), "maybe_running");
   assertEquals((await session.howToOpen({ cwd, force: true })).action, "resume");
 
-  const agent = s.start(["60"], {}, ["sleep"]);
+  const agent = s.startIdle();
   claim(s, "busy", agent.pid);
   assertEquals(await codeOf(session.howToOpen({ force: true })), "still_running");
   assertEquals((await session.howToOpen({ cwd, with: "pi" })).action, "hand_over");
@@ -133,7 +133,7 @@ posixTest("open() starts no second copy beside an agent that runs, or seems to",
   assertEquals((await session.howToOpen({ cwd })).action, "resume");
 });
 
-posixTest("a hand-over has the goal, the plan and the last turns in one argument", async (s) => {
+test("a hand-over has the goal, the plan and the last turns in one argument", async (s) => {
   const started = fakeTools(s);
   const session = await s.logbook.create({ id: "long" });
   await session.record([

@@ -2,16 +2,16 @@ import { assertEquals, assertRejects } from "@std/assert";
 import { LogbookError } from "../../lib/mod.ts";
 import { ClaudeLog } from "../support/builders.ts";
 import { claim, claudeSession } from "../support/fake_tools.ts";
-import { DAY, posixTest, type Scratch } from "../support/scratch.ts";
+import { DAY, IS_WINDOWS, type Scratch, test } from "../support/scratch.ts";
 
-const [BY_SIGTERM, BY_SIGKILL] = [143, 137];
+const [BY_SIGTERM, BY_SIGKILL] = IS_WINDOWS ? [1, 1] : [143, 137];
 
 async function refusal(s: Scratch, id: string): Promise<string> {
   return (await assertRejects(async () => (await s.logbook.session(id)).stop(), LogbookError)).code;
 }
 
-posixTest("stop() ends the session's process, which a subagent may not", async (s) => {
-  const agent = s.start(["60"], {}, ["sleep"]);
+test("stop() ends the session's process, which a subagent may not", async (s) => {
+  const agent = s.startIdle();
   claudeSession(s, "tax");
   const child = new ClaudeLog("tax").user("Look", { isSidechain: true, agentId: "a1" });
   s.write(".claude/projects/-shop/tax/subagents/agent-a1.jsonl", child.text);
@@ -22,8 +22,8 @@ posixTest("stop() ends the session's process, which a subagent may not", async (
   assertEquals(await refusal(s, "tax"), "process_not_found");
 });
 
-posixTest("stop() spares a process that inherited the id, or runs other sessions", async (s) => {
-  const bystander = s.start(["60"], {}, ["sleep"]);
+test("stop() spares a process that inherited the id, or runs other sessions", async (s) => {
+  const bystander = s.startIdle();
   for (const id of ["old", "one", "two", "unknown"]) claudeSession(s, id);
   claim(s, "old", bystander.pid, { startedAt: Date.now() - DAY });
   assertEquals(await refusal(s, "old"), "process_not_found");

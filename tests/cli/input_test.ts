@@ -111,7 +111,7 @@ posixTest(
   },
 );
 
-posixTest("a lock that is never freed ends in a timeout, and readers do not need it", async (s) => {
+test("a lock that is never freed ends in a timeout, and readers do not need it", async (s) => {
   await s.logbook.create({ id: "one" });
   using lock = Deno.openSync(`${s.dir}/locks/one.lock`, { write: true });
   await lock.lock(true);

@@ -52,12 +52,12 @@ test("a waiter is told of a rejection, a dismissal and a timeout by its exit cod
   assertEquals((await asker.finish()).code, 4);
 });
 
-posixTest("plan edit makes a new draft, on which the earlier verdict cannot fall", async (s) => {
+test("plan edit makes a new draft, on which the earlier verdict cannot fall", async (s) => {
   await s.ok(["plan", "write", "one", "first\n"]);
   await s.ok(["plan", "ready", "one"]);
-  await s.ok(["plan", "edit", "one"], { env: { EDITOR: "echo more >>" } });
+  await s.ok(["plan", "edit", "one"], { env: { EDITOR: "echo more>>" } });
   const { content, revision, state } = await s.json(["plan", "show", "one"]);
-  assertEquals([content, revision, state], ["first\nmore\n", 2, "draft"]);
+  assertEquals([content.trimEnd(), revision, state], ["first\nmore", 2, "draft"]);
   const { code, stderr } = await s.run(["plan", "approve", "one", "--revision", "1"]);
   assertEquals(code, 4);
   assertStringIncludes(stderr, "the text has changed");

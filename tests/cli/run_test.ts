@@ -1,10 +1,12 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { posixTest, type Scratch, until } from "../support/scratch.ts";
+import { denoEval, PROGRAM } from "../support/program.ts";
+import { posixTest, type Scratch, test, until } from "../support/scratch.ts";
 
 const phaseOf = async (s: Scratch, id: string) => (await s.json(["status", id]))[0].phase;
 
 async function sleeper(s: Scratch, id: string) {
-  const runner = s.start(["run", "--id", id, "--", "sh", "-c", "echo $$; exec sleep 600"]);
+  const command = denoEval("console.log(`${Deno.pid}`); setTimeout(() => {}, 600_000)");
+  const runner = s.start(["run", "--id", id, "--", ...command]);
   const pid = Number(await until(() => runner.stdout));
   await until(async () =>
     (await (await s.logbook.session(id)).events()).some(({ process }) => process?.pid === pid)
@@ -12,13 +14,19 @@ async function sleeper(s: Scratch, id: string) {
   return { runner, pid };
 }
 
-posixTest(
+test(
   "run passes on stdin, output and the exit code, and names the innermost session",
   async (s) => {
-    const script =
-      `logbook run --id one -- sh -c 'logbook session append . --role user >/dev/null; echo $LOGBOOK_SESSION; exit 7'`;
-    const { code, stdout } = await s.shell(script, { env: { CLAUDE_CODE_SESSION_ID: "outer" } })
-      .finish("hello\n");
+    const agent = denoEval(`
+      const [program, ...args] = ${JSON.stringify(PROGRAM)};
+      args.push("session", "append", ".", "--role", "user");
+      new Deno.Command(program, { args, stdin: "inherit" }).outputSync();
+      console.log(Deno.env.get("LOGBOOK_SESSION"));
+      Deno.exit(7);`);
+    const { code, stdout } = await s.run(["run", "--id", "one", "--", ...agent], {
+      env: { CLAUDE_CODE_SESSION_ID: "outer" },
+      stdin: "hello\n",
+    });
     assertEquals([code, stdout, await phaseOf(s, "one")], [7, "one\n", "failed"]);
     assertEquals((await s.logbook.list())[0].preview, "hello");
 
@@ -44,9 +52,9 @@ posixTest("run saves a transcript on success, failure, SIGINT and SIGTERM", asyn
   assertEquals((await s.json(["transcript", "show", list[0].path])).version, 1);
 });
 
-posixTest("a killed agent is lost, and only then can be resumed", async (s) => {
+test("a killed agent is lost, and only then can be resumed", async (s) => {
   const { runner, pid } = await sleeper(s, "one");
-  const resume = ["run", "--id", "one", "--resume", "--", "true"];
+  const resume = ["run", "--id", "one", "--resume", "--", ...denoEval("0")];
   assertEquals([await phaseOf(s, "one"), (await s.run(resume)).code], ["running", 4]);
 
   Deno.kill(runner.pid, "SIGKILL");

@@ -1,6 +1,7 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { reply, textsOf, user } from "../support/builders.ts";
-import { posixTest, test } from "../support/scratch.ts";
+import { denoRun } from "../support/program.ts";
+import { test } from "../support/scratch.ts";
 
 test("a conversation is built, branched, queued into, cloned and removed", async (s) => {
   const id = await s.ok(["session", "new", "--agent", "builder", "--effort", "high"]);
@@ -45,20 +46,25 @@ test("a conversation is built, branched, queued into, cloned and removed", async
   ]);
 });
 
-posixTest(
+test(
   "compact --with gives its command the messages, and a failure changes nothing",
   async (s) => {
     await (await s.logbook.create({ id: "one" })).record([user("a"), reply("b"), user("c")]);
     const shown = await s.json(["session", "show", "one"]);
-    for (const command of ["echo half; exit 3", "true", "no-such-command"]) {
+    for (const command of ["echo half && exit 3", "exit 0", "no-such-command"]) {
       assertEquals((await s.run(["session", "compact", "one", "--with", command])).code, 1);
     }
+    const summarizer = s.write(
+      "my tools/summarize.js",
+      `await Deno.writeFile("given", Deno.stdin.readable);
+      console.log("in", Deno.env.get("LOGBOOK_INSTRUCTIONS"));`,
+    );
     await s.ok([
       "session",
       "compact",
       "one",
       "--with",
-      'cat > given; echo "in $LOGBOOK_INSTRUCTIONS"',
+      denoRun(summarizer).map((word) => `"${word}"`).join(" "),
       "--instructions",
       "brief",
     ]);

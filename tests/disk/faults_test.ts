@@ -6,7 +6,7 @@ import { Store } from "../../lib/store/store.ts";
 import { Logbook } from "../../lib/logbook.ts";
 import { ClaudeLog, pathOf, reply, textsOf, user } from "../support/builders.ts";
 import { type Fault, FaultyDisk } from "../support/faulty_disk.ts";
-import { backdate, DAY, posixTest, type Scratch } from "../support/scratch.ts";
+import { backdate, DAY, type Scratch, test } from "../support/scratch.ts";
 
 const on = (work) => async (logbook) => work(await logbook.session("main"), logbook);
 
@@ -114,7 +114,7 @@ async function attempt(s: Scratch, operation, fault?: Fault, at?: number) {
 const CASES = [["error"], ["short"], ["full"], ["dead", "synced"], ["dead", "latest"]] as const;
 
 for (const [name, operation] of Object.entries(OPERATIONS)) {
-  posixTest(
+  test(
     `${name}: a fault at any step leaves each fact old or new, and the next write works`,
     async (s) => {
       await prepare(s);

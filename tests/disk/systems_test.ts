@@ -32,7 +32,7 @@ test("a lock that cannot be taken is reported, and nothing is written without it
   assertEquals(await pathOf(session), []);
 });
 
-posixTest("follow() sees a change of which no watch event tells", async (s) => {
+test("follow() sees a change of which no watch event tells", async (s) => {
   const log = new ClaudeLog("one").user("first");
   const hidden = s.write("elsewhere/log", log.text);
   // A write through another name raises no event in the folder that is watched.

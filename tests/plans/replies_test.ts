@@ -1,6 +1,6 @@
 import { assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { ClaudeLog } from "../support/builders.ts";
-import { posixTest, type Scratch, test, until } from "../support/scratch.ts";
+import { type Scratch, test, until } from "../support/scratch.ts";
 
 const PLAN = "# Coupons\n";
 const option = (label: string, description = label) => ({ label, description });
@@ -84,8 +84,8 @@ test("a plan whose dialog is closed takes no verdict, even if edited and marked 
   assertEquals((await plan.approve({ revision: (await plan.ready()).revision })).state, "approved");
 });
 
-posixTest("the hook ends with Claude Code, whose dialog then takes no reply", async (s) => {
-  const claude = s.start(["60"], {}, ["sleep"]);
+test("the hook ends with Claude Code, whose dialog then takes no reply", async (s) => {
+  const claude = s.startIdle();
   const startedAt = Date.now();
   s.write(
     ".claude/sessions/1.json",

@@ -2,9 +2,8 @@ import { assertEquals, assertRejects } from "@std/assert";
 import { join } from "@std/path";
 import { machineId } from "../../lib/overview/machine.ts";
 import { ClaudeLog } from "../support/builders.ts";
-import { jsonLines, sleep, test } from "../support/scratch.ts";
+import { jsonLines, posixTest, sleep, test } from "../support/scratch.ts";
 
-const unix = (name, body) => test(name, body, Deno.build.os === "windows");
 const now = () => new Date().toISOString();
 
 /** A process with an agent's name, which ends with its input. It may hold a file open. */
@@ -56,7 +55,7 @@ function claudeClaim(s, { pid }, sessionId, more = {}) {
   return s.write(`.claude/sessions/${pid}.json`, JSON.stringify(claim));
 }
 
-unix("a killed Claude Code stays lost when another has taken its pid file away", async (s) => {
+posixTest("a killed Claude Code stays lost when another has taken its pid file away", async (s) => {
   const [first, other] = [await agent(s, "claude"), await agent(s, "claude")];
   claudeClaim(s, other, "no-log-yet", { status: "idle" });
   const log = new ClaudeLog("one", s.cwd, Date.now()).user("go");
@@ -70,7 +69,7 @@ unix("a killed Claude Code stays lost when another has taken its pid file away",
   assertEquals(await stateOf(s, "one"), state("lost", false, { guessed: true }));
 });
 
-unix("a permission dialog names its call, and your turn is not an exit", async (s) => {
+posixTest("a permission dialog names its call, and your turn is not an exit", async (s) => {
   const claude = await agent(s, "claude");
   const log = new ClaudeLog("one", s.cwd).user("go");
   s.write(log.path, log.text);
@@ -93,7 +92,7 @@ unix("a permission dialog names its call, and your turn is not an exit", async (
   assertEquals(await stateOf(s, "one"), state("open", false));
 });
 
-unix("Codex waits at its plan and approval dialogs, until it goes on or dies", async (s) => {
+posixTest("Codex waits at its plan and approval dialogs, until it goes on or dies", async (s) => {
   const { path, event, prompt } = codexLog(s, "one");
   const codex = await agent(s, "codex", { holds: path });
   const live = (phase, needs = null) => state(phase, true, { pid: codex.pid, needs });
@@ -126,37 +125,43 @@ unix("Codex waits at its plan and approval dialogs, until it goes on or dies", a
   assertEquals(await s.open().inbox(), []);
 });
 
-unix("Codex's daemon keeps a turn alive, but not a session whose terminal has quit", async (s) => {
-  const terminal = await agent(s, "codex");
-  const { path, event } = codexLog(s, "one");
-  await agent(s, "codex app-server --listen unix://", { holds: path });
-  assertEquals(await stateOf(s, "one"), state("running", true, { pid: terminal.pid }));
-  await terminal.kill();
-  assertEquals(await stateOf(s, "one"), state("running", true));
-  event("item_completed", { item: { type: "Plan", text: "# Add tax" } });
-  event("task_complete");
-  assertEquals(await stateOf(s, "one"), state("open", false));
-});
+posixTest(
+  "Codex's daemon keeps a turn alive, but not a session whose terminal has quit",
+  async (s) => {
+    const terminal = await agent(s, "codex");
+    const { path, event } = codexLog(s, "one");
+    await agent(s, "codex app-server --listen unix://", { holds: path });
+    assertEquals(await stateOf(s, "one"), state("running", true, { pid: terminal.pid }));
+    await terminal.kill();
+    assertEquals(await stateOf(s, "one"), state("running", true));
+    event("item_completed", { item: { type: "Plan", text: "# Add tax" } });
+    event("task_complete");
+    assertEquals(await stateOf(s, "one"), state("open", false));
+  },
+);
 
-unix("a process in a session's directory is a guess, and revives no older session", async (s) => {
-  piLog(s, "old", new Date(Date.now() - 60_000).toISOString());
-  await agent(s, "pi", { cwd: s.home });
-  const pi = await agent(s, "pi");
-  piLog(s, "new");
-  const guessed = true;
-  assertEquals(await stateOf(s, "new"), state("running", true, { pid: pi.pid, guessed }));
-  assertEquals(await stateOf(s, "old"), state("lost", false, { guessed }));
-  // With two sessions that it could have, it is not named as either's.
-  await sleep(5);
-  piLog(s, "newer");
-  assertEquals(await stateOf(s, "newer"), state("running", true, { guessed }));
-  assertEquals((await (await s.open().session("new")).info()).phase, "lost");
-  await pi.kill();
-  assertEquals(await stateOf(s, "newer"), state("lost", false, { guessed }));
-});
+posixTest(
+  "a process in a session's directory is a guess, and revives no older session",
+  async (s) => {
+    piLog(s, "old", new Date(Date.now() - 60_000).toISOString());
+    await agent(s, "pi", { cwd: s.home });
+    const pi = await agent(s, "pi");
+    piLog(s, "new");
+    const guessed = true;
+    assertEquals(await stateOf(s, "new"), state("running", true, { pid: pi.pid, guessed }));
+    assertEquals(await stateOf(s, "old"), state("lost", false, { guessed }));
+    // With two sessions that it could have, it is not named as either's.
+    await sleep(5);
+    piLog(s, "newer");
+    assertEquals(await stateOf(s, "newer"), state("running", true, { guessed }));
+    assertEquals((await (await s.open().session("new")).info()).phase, "lost");
+    await pi.kill();
+    assertEquals(await stateOf(s, "newer"), state("lost", false, { guessed }));
+  },
+);
 
-unix("pi's extension names its process and its dialog", async (s) => {
-  const pi = await agent(s, "pi");
+test("pi's extension names its process and its dialog", async (s) => {
+  const pi = s.startIdle();
   const { pid } = pi;
   const report = (hook_event_name, session_id, question?) =>
     s.logbook.hook({ agent: "pi", hook_event_name, session_id, pid, question });
@@ -173,7 +178,7 @@ unix("pi's extension names its process and its dialog", async (s) => {
   assertEquals(await stateOf(s, "two"), state("lost", false));
 });
 
-unix("a copy of a log, or one from a container, gets no verdict from this machine", async (s) => {
+test("a copy of a log, or one from a container, gets no verdict from this machine", async (s) => {
   const unknown = state("running", null, { guessed: true });
   piLog(s, "boxed", now(), "/in/a/container");
   assertEquals(await stateOf(s, "boxed"), unknown);
@@ -189,7 +194,7 @@ unix("a copy of a log, or one from a container, gets no verdict from this machin
 });
 
 test("a changed host name frees no session, and another machine's is not judged", async (s) => {
-  const sleeper = s.start(["-c", "read"], {}, ["bash"]);
+  const sleeper = s.startIdle();
   const claimed = async (id, where) => {
     const session = await s.logbook.create({ id });
     const process = { pid: sleeper.pid, seen: now(), ...where };

@@ -25,7 +25,7 @@ test("status() puts people first, and hides what is old unless asked", async (s)
   await assertRejects(() => s.logbook.status({ names: ["nobody"] }), NotFoundError);
 });
 
-posixTest("a process's own word counts while it lives, and a reused pid is not it", async (s) => {
+test("a process's own word counts while it lives, and a reused pid is not it", async (s) => {
   const log = new ClaudeLog("live", "/shop", Date.now() - 3 * DAY).user("go");
   s.write(log.path, log.text);
   const claim = async (state: object) => {

@@ -2,7 +2,7 @@
 import { assert, assertEquals, assertRejects } from "@std/assert";
 import { InputError, NotFoundError, readTranscript } from "../../lib/mod.ts";
 import { call, EFFORT, pathOf, reply, result, seeded, user } from "../support/builders.ts";
-import { posixTest, test } from "../support/scratch.ts";
+import { IS_WINDOWS, test } from "../support/scratch.ts";
 
 const system = { ...user("Be brief"), role: "system" };
 const steps = (count: number, output = "x".repeat(400)) =>
@@ -106,7 +106,8 @@ test("a summary's own usage counts in usage, info and the transcript", async (s)
   );
 });
 
-posixTest("the command takes a summary's usage from flags or from the summariser", async (s) => {
+test("the command takes a summary's usage from flags or from the summariser", async (s) => {
+  const printing = (json) => IS_WINDOWS ? `echo ${json}` : `echo '${json}'`;
   const session = await s.logbook.create({ id: "run" });
   await session.record([user("Go"), ...steps(10)]);
   await s.ok([
@@ -125,11 +126,11 @@ posixTest("the command takes a summary's usage from flags or from the summariser
     "compact",
     "run",
     "--with",
-    `echo '{"summary":"two","usage":{"input":30}}'`,
+    printing('{"summary":"two","usage":{"input":30}}'),
   ]);
   assertEquals([(await pathOf(session))[0], (await s.json(["usage"])).total.input], ["two", 37]);
   await session.record([call("a"), result("a")]);
-  await s.ok(["session", "compact", "run", "--with", `echo '{"summary":"json"}'`]);
+  await s.ok(["session", "compact", "run", "--with", printing('{"summary":"json"}')]);
   assertEquals((await pathOf(session))[0], '{"summary":"json"}');
 });
 

@@ -3,7 +3,7 @@ import { join, toFileUrl } from "@std/path";
 import { ConflictError } from "../../lib/mod.ts";
 import { user } from "../support/builders.ts";
 import { denoRun, ROOT } from "../support/program.ts";
-import { posixTest, until } from "../support/scratch.ts";
+import { test, until } from "../support/scratch.ts";
 
 const OWNED = { id: "job", own: true, resume: true };
 
@@ -28,7 +28,7 @@ async function started(s, roles: string[], program = owner(s)) {
 
 const phaseOf = async (s) => (await s.open().status({ all: true }))[0].phase;
 
-posixTest("an owner keeps others out, and is lost if it dies in a turn", async (s) => {
+test("an owner keeps others out, and is lost if it dies in a turn", async (s) => {
   const child = await started(s, ["user"]);
   assertEquals(await phaseOf(s), "running");
   await assertRejects(() => s.logbook.create(OWNED), ConflictError, `${child.pid}`);
@@ -39,14 +39,14 @@ posixTest("an owner keeps others out, and is lost if it dies in a turn", async (
   assertEquals(await phaseOf(s), "open");
 });
 
-posixTest("an owner that exits between turns, or before the first, is not lost", async (s) => {
+test("an owner that exits between turns, or before the first, is not lost", async (s) => {
   for (const roles of [[], ["user", "assistant"]]) {
     await (await started(s, roles)).finish();
     assertEquals(await phaseOf(s), "open");
   }
 });
 
-posixTest("an owner may resume its session, and only its own end frees that", async (s) => {
+test("an owner may resume its session, and only its own end frees that", async (s) => {
   await (await s.logbook.create(OWNED)).append(user("Go"));
   const session = await s.open().create(OWNED);
   assertEquals(await phaseOf(s), "running");
@@ -57,7 +57,7 @@ posixTest("an owner may resume its session, and only its own end frees that", as
   assertEquals((await s.run([], {}, owner(s))).code, 0);
 });
 
-posixTest("the command that run starts may own its session, but not a second one", async (s) => {
+test("the command that run starts may own its session, but not a second one", async (s) => {
   const run = [...denoRun(join(ROOT, "main.ts")), "run", "--id", "job", "--", ...owner(s)];
   const child = await started(s, ["user"], run);
   const inside = s.open({ env: { ...s.env, LOGBOOK_SESSION: "job" } });

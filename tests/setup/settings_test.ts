@@ -91,7 +91,7 @@ test("each tool's variable moves its files, which hold the printed steps", async
   assertEquals(filesIn(s.home), []);
 });
 
-posixTest("older entries are replaced, and the person's own stay", async (s) => {
+test("older entries are replaced, and the person's own stay", async (s) => {
   const own = ["logbook hook | tee log", "my-logbook hook", "logbook status", "echo logbook hook"]
     .map(hook);
   const statusLine = hook("logbook statusline; date");

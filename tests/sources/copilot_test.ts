@@ -3,15 +3,7 @@ import { join } from "@std/path";
 import { ConflictError } from "../../lib/mod.ts";
 import { pathOf, textsOf } from "../support/builders.ts";
 import { CopilotLog } from "../support/copilot_log.ts";
-import {
-  backdate,
-  DAY,
-  expected,
-  filesIn,
-  posixTest,
-  type Scratch,
-  test,
-} from "../support/scratch.ts";
+import { backdate, DAY, expected, filesIn, type Scratch, test } from "../support/scratch.ts";
 
 const PARENT = "7599a9f2-99aa-439e-b5b6-88cc11f3fc6b";
 const SUBAGENT = "e152db9d-67eb-41f4-947e-f5df844f2147";
@@ -256,9 +248,9 @@ test("copilot: the phase follows questions, permissions, interrupts and exits", 
   assert((await s.open().tail({ count: 99 })).some(({ text }) => text === "answer: This"));
 });
 
-posixTest("copilot: a lock tells whether the process lives", async (s) => {
+test("copilot: a lock tells whether the process lives", async (s) => {
   const log = new CopilotLog("a").user("go");
-  const child = s.start(["60"], {}, ["sleep"]);
+  const child = s.startIdle();
   s.write(`.copilot/session-state/a/inuse.${child.pid}.lock`, `${child.pid}`);
   assertEquals((await (await open(s, log)).info()).phase, "running");
   await child.kill();

@@ -1,7 +1,7 @@
 /** Small programs in the place of the agents, and a tmux server of the test's own. */
-import { join } from "@std/path";
+import { DELIMITER, join } from "@std/path";
 import { ClaudeLog } from "./builders.ts";
-import { decode, posixTest, type Scratch, test } from "./scratch.ts";
+import { decode, IS_WINDOWS, posixTest, type Scratch, test } from "./scratch.ts";
 
 const PROGRAMS = ["claude", "codex", "pi", "gemini", "qwen", "copilot", "opencode"];
 
@@ -13,13 +13,35 @@ printf '%s\\0' "$(pwd -P)" "\${0##*/}" "$@" > '${words}'
 env > '${variables}'
 exit 7
 `;
-  for (const name of PROGRAMS) s.write(`bin/${name}`, script, { mode: 0o755 });
-  s.env.PATH = `${join(s.home, "bin")}:${s.env.PATH}`;
+  const scriptForWindows = (name: string) => `
+const words = [Deno.cwd(), "${name}", ...Deno.args, ""];
+Deno.writeTextFileSync(${JSON.stringify(words)}, words.join("\\0"));
+const lines = Object.entries(Deno.env.toObject()).map((pair) => pair.join("="));
+Deno.writeTextFileSync(${JSON.stringify(variables)}, lines.join("\\n"));
+Deno.exit(7);
+`;
+  for (const name of PROGRAMS) {
+    if (IS_WINDOWS) installAsNpmDoes(s, name, scriptForWindows(name));
+    else s.write(`bin/${name}`, script, { mode: 0o755 });
+  }
+  s.env.PATH = join(s.home, "bin") + DELIMITER + s.env.PATH;
   return () => {
     const [cwd, ...command] = Deno.readTextFileSync(words).split("\0").slice(0, -1);
     const pairs = Deno.readTextFileSync(variables).matchAll(/^(\w+)=(.*)$/gm);
     return { cwd, command, env: Object.fromEntries([...pairs].map((pair) => pair.slice(1))) };
   };
+}
+
+/** A script, and a `.cmd` file that starts it in the words of those that npm writes on Windows. */
+function installAsNpmDoes(s: Scratch, name: string, script: string): void {
+  s.write(`bin/scripts/${name}.js`, script);
+  const lines = [
+    "@ECHO off",
+    "SET dp0=%~dp0",
+    `SET "_prog=${Deno.execPath()}"`,
+    `"%_prog%" run -A "%dp0%\\scripts\\${name}.js" %*`,
+  ];
+  s.write(`bin/${name}.cmd`, `${lines.join("\r\n")}\r\n`);
 }
 
 /** A Claude Code session with one finished turn. */

@@ -4,9 +4,10 @@ import { walkSync } from "@std/fs";
 import { dirname, join, relative, resolve } from "@std/path";
 import { sleep } from "../../lib/base/time.ts";
 import { type LogbookOptions, openLogbook, type Warning } from "../../lib/mod.ts";
-import { bareEnv, PROGRAM, ROOT } from "./program.ts";
+import { bareEnv, denoEval, PROGRAM, ROOT } from "./program.ts";
 
 export { sleep };
+export const IS_WINDOWS = Deno.build.os === "windows";
 export const DAY = 86_400_000;
 export const FIXTURES = join(ROOT, "tests", "fixtures");
 export const SAMPLES = {
@@ -120,6 +121,11 @@ export class Scratch {
     return child;
   }
 
+  /** A process that does nothing for a minute. */
+  startIdle(): Child {
+    return this.start([], {}, denoEval("setTimeout(() => {}, 60_000)"));
+  }
+
   run(args: string[], options: RunOptions = {}, program = PROGRAM) {
     return this.start(args, options, program).finish(options.stdin);
   }
@@ -201,9 +207,9 @@ export function test(name: string, body: (scratch: Scratch) => unknown, ignore =
   });
 }
 
-/** For tests of signals, file modes, symlinks and shell scripts. */
+/** For tests of signals, file modes, symlinks and shell scripts, which Windows lacks. */
 export function posixTest(name: string, body: (scratch: Scratch) => unknown): void {
-  test(name, body, Deno.build.os === "windows");
+  test(name, body, IS_WINDOWS);
 }
 
 /** Waits for a state. The deadline only keeps a failure from hanging. */

@@ -1,6 +1,6 @@
 /** pi: one file for each session, holding a tree of entries. */
 import { basename, dirname, join, resolve } from "@std/path";
-import { homeFolder, type Host } from "../../base/host.ts";
+import { expandTilde, homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asText, parseJson } from "../../base/json.ts";
 import { smallText } from "../../disk/documents.ts";
 import { filesUnder, type Item, listFolder, type Warn } from "../../disk/folders.ts";
@@ -39,7 +39,7 @@ export const pi: FileSource<State> = {
 function roots(host: Host): string[] {
   const homes = homeFolder(host, "PI_CODING_AGENT_DIR", ".pi", "agent");
   const from = (folder: string, path: string | undefined): string[] =>
-    path ? [resolve(folder, path.replace(/^~(?=\/)/, host.env.HOME ?? "~"))] : [];
+    path ? [resolve(folder, expandTilde(host.env, path))] : [];
   const chosen = [
     ...from(host.cwd, host.env.PI_CODING_AGENT_SESSION_DIR),
     ...homes.flatMap((home) => from(host.cwd, sessionDirSetting(home))),

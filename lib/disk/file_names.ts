@@ -1,0 +1,43 @@
+/**
+ * Names that Windows cannot store as they are: it drops a last dot, forbids `*`, and takes `con` or
+ * `nul.md` for a device. There the character at fault is percent-encoded. Elsewhere names stay as
+ * they are, so that every release finds the same files and takes the same locks.
+ */
+import { join } from "@std/path";
+import { os } from "../platform/mod.ts";
+import { entriesOf } from "./folders.ts";
+
+const AT_FAULT = /^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).|\*|\.$/gi;
+
+function windowsName(name: string): string {
+  return name.replace(AT_FAULT, (fault) => `%${fault.charCodeAt(0).toString(16).toUpperCase()}`);
+}
+
+/** The name under which this system stores a new file. */
+export function storableName(name: string): string {
+  return os.name === "windows" ? windowsName(name) : name;
+}
+
+/** The name that a stored one stands for, whichever system stored it. */
+export function plainName(stored: string): string {
+  if (!stored.includes("%")) return stored;
+  const name = stored.replace(
+    /%([0-9A-F]{2})/g,
+    (_, hex) => String.fromCharCode(parseInt(hex, 16)),
+  );
+  return windowsName(name) === stored ? name : stored;
+}
+
+/** Windows opens `v1` when it is asked for `v1.`, which only another system can have made. */
+export function isReachable(stored: string): boolean {
+  return os.name !== "windows" || !stored.endsWith(".");
+}
+
+/** The path of `name` in a folder that may have been filled on another system. */
+export function storedPath(folder: string, name: string): string {
+  if (windowsName(name) === name) return join(folder, name);
+  // Only a listing tells: to Windows, a device exists in every folder.
+  const listed = entriesOf(folder).map((entry) => entry.name).filter(isReachable);
+  const found = [name, windowsName(name)].find((spelling) => listed.includes(spelling));
+  return join(folder, found ?? storableName(name));
+}
