@@ -1,14 +1,7 @@
 /**
- * What a release may do, and so what the tests let the program do: no network, and no prompt.
+ * What a release may do, and so what the tests let the program do.
  *
- * Deno 2 keeps `/dev`, `/proc`, `/sys` and UNC paths for programs that have every permission.
- * `--allow-all --deny-net` does not count as that, nor does revoking the network after the start.
+ * Deno 2 opens `/dev`, `/proc` and UNC paths only for a program that has every permission, and
+ * `--deny-net` beside this flag would take that away. So a test holds logbook to using no network.
  */
-export const PERMISSIONS = [
-  "--allow-read",
-  "--allow-write",
-  "--allow-env",
-  "--allow-run",
-  "--allow-sys",
-  "--no-prompt",
-];
+export const PERMISSIONS = ["--allow-all"];

@@ -79,3 +79,8 @@ Deno.test("only the disk layer changes files, and only the command line prints",
   assertEquals(layersUsing(/\bdisk\.(create|append|rename|remove|link)\(/), new Set(["disk"]));
   assertEquals(layersUsing(/\bterminal\.std|\bos\.exit|^\s*console\./m), new Set(["cli"]));
 });
+
+Deno.test("nothing opens a connection", () => {
+  const ways = /\bfetch\(|WebSocket|\bDeno\.(connect|listen|serve)|"node:(net|tls|dgram|dns|http)/;
+  assertEquals(layersUsing(ways), new Set());
+});

@@ -1,5 +1,6 @@
 /** The first prompt for a tool that takes over another's work. */
-import { clipBytes, sanitize, shellWord, toBytes } from "../base/text.ts";
+import { commandWord } from "../base/command_line.ts";
+import { clipBytes, sanitize, toBytes } from "../base/text.ts";
 import { gistOf, spokenText } from "../events/content.ts";
 import type { Node } from "../events/tree.ts";
 import { withContent } from "../folds/bodies.ts";
@@ -32,7 +33,7 @@ export async function briefingFor(handle: Handle): Promise<string> {
     ["Summary of earlier turns", excerpt(summary, MAX_BYTES.summary)],
     ["Last turns", lastTurns(path)],
   ];
-  const name = shellWord(formatName({ source, id }));
+  const name = commandWord(formatName({ source, id }));
   return [
     `Take over the work of a ${source} session. Below is a record of it, cut short where it is ` +
     `long; \`logbook session show ${name}\` prints all of it. Check the state of the files, ` +

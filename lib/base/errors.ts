@@ -116,21 +116,12 @@ export function unreadable(path: string, cause: unknown): LogbookError {
 export function causeOf(error: unknown): string {
   if (error instanceof Error && !error.message && error.cause) return causeOf(error.cause);
   const message = error instanceof Error ? error.message : `${error}`;
-  return withRefusalExplained(message).replace(/ \(os error \d+\).*$/s, "")
+  return message.replace(/ \(os error \d+\).*$/s, "")
     .replace(
       /^E[A-Z\d]+: (.)([^,]*), \w+(?: '.*)?$/s,
       (_, first, rest) => first.toUpperCase() + rest,
     )
     .replace(/\s*\n\s*/g, " ");
-}
-
-/** The runtime refuses some paths with the advice to add a flag, which a binary does not take. */
-export function withRefusalExplained(message: string): string {
-  return message.replace(
-    /Requires all access to (".*"), (?:run again with|specify the required permissions).*/,
-    "a build with no network access may not open $1, nor other devices, /proc or UNC paths, " +
-      "so use another path, a drive letter or the npm package",
-  );
 }
 
 /** Runs a file operation and gives `undefined` if its path does not exist. */

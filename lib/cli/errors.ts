@@ -1,4 +1,5 @@
 /** How the command line words a failure: the library's message, and the command or flag to try. */
+import { commandWord } from "../base/command_line.ts";
 import {
   ConflictError,
   type ErrorCode,
@@ -6,9 +7,7 @@ import {
   LogbookError,
   NotFoundError,
   TimeoutError,
-  withRefusalExplained,
 } from "../base/errors.ts";
-import { shellWord } from "../base/text.ts";
 import { EXIT } from "./command.ts";
 
 /** It follows the message's own advice, in brackets. `subject` is ready for a shell. */
@@ -44,10 +43,9 @@ const HINTS: Partial<Record<ErrorCode, Hint>> = {
 /** With `withCode`, the line ends in the error's code, for programs to test. */
 export function describeError(error: unknown, withCode = false): string {
   if (!(error instanceof LogbookError)) {
-    const message = withRefusalExplained(`${error instanceof Error ? error.message : error}`);
-    return `${message}${withCode ? " [failed]" : ""}`;
+    return `${error instanceof Error ? error.message : error}${withCode ? " [failed]" : ""}`;
   }
-  const hint = HINTS[error.code]?.(error.subject ? shellWord(`${error.subject}`) : "");
+  const hint = HINTS[error.code]?.(error.subject ? commandWord(`${error.subject}`) : "");
   return `${error.message}${hint ? ` (${hint})` : ""}${withCode ? ` [${error.code}]` : ""}`;
 }
 

@@ -5,7 +5,7 @@ import { decodeSaved } from "../base/text.ts";
 import { type Chunks, gather, rawChunks } from "../disk/read.ts";
 import { os, terminal } from "../platform/mod.ts";
 
-// A release binary may not open these, nor can any program on Windows or whose stdin is a socket.
+// These cannot be opened on Windows, nor where stdin is a socket, as it is under Node.
 const STDIN_NAMES = ["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
 
 export async function* stdinChunks(): AsyncGenerator<Uint8Array> {

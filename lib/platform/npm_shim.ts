@@ -2,7 +2,7 @@
  * On Windows npm installs a program as a `.cmd` file that starts it. Such a file takes no argument
  * with a line feed or over 8 KB, Node refuses to run it, and to end it leaves the program running.
  */
-import { dirname, extname, join, resolve } from "@std/path";
+import { dirname, join, resolve } from "@std/path";
 import { fs, os } from "./mod.ts";
 
 type Command = [program: string, args: string[]];
@@ -19,7 +19,7 @@ export function withoutShim(
   { cwd, env }: { cwd: string; env: Record<string, string> },
 ): Command {
   const path = os.name === "windows" ? findProgram(program, cwd, env) : undefined;
-  if (!path || extname(path).toLowerCase() !== ".cmd") return [program, args];
+  if (!path?.toLowerCase().endsWith(".cmd")) return [program, args];
   const shim = startOf(path);
   const [, flags = "", target] = LAST_LINE.exec(shim) ?? [];
   if (!target || OWN_VARIABLE.test(shim)) return [program, args];

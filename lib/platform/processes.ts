@@ -1,4 +1,4 @@
-/** Asks the system's own programs about processes, since the release binary may not read `/proc`. */
+/** Asks the system's own programs about processes. Without `--allow-all`, Deno may not read `/proc`. */
 import { fs, os } from "./mod.ts";
 
 export interface RunningProcess {

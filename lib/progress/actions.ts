@@ -1,4 +1,4 @@
-import { shellWord } from "../base/text.ts";
+import { commandLine } from "../base/command_line.ts";
 
 /** What a person can do about an item of the inbox. `session` is the name to do it under. */
 export type InboxAction =
@@ -18,9 +18,9 @@ export type InboxAction =
 
 /** The shell command for an action. An answer or a comment goes after it. */
 export function commandFor(action: InboxAction): string {
-  if (action.type === "resume") return action.command.map(shellWord).join(" ");
+  if (action.type === "resume") return commandLine(action.command);
   const dir = action.store === null ? [] : ["--dir", action.store];
-  return ["logbook", ...argumentsFor(action), ...dir].map(shellWord).join(" ");
+  return commandLine(["logbook", ...argumentsFor(action), ...dir]);
 }
 
 function argumentsFor(action: Exclude<InboxAction, { type: "resume" }>): string[] {

@@ -1,7 +1,8 @@
 /** Connects other programs to logbook, by steps to follow or by changing their settings. */
+import { commandLine } from "../base/command_line.ts";
 import { InputError } from "../base/errors.ts";
 import { homeFolder, homeOf, isWithin } from "../base/host.ts";
-import { quote, shellWord } from "../base/text.ts";
+import { quote } from "../base/text.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { Store } from "../store/store.ts";
 import { changeCrontab, cronSteps } from "./cron.ts";
@@ -82,12 +83,12 @@ function filesOf(
   }
   // Clients pass on little of the user's environment, so nothing is left to it.
   const words = (...args: string[]): string[] => [...command, ...args, "--dir", store.dir];
-  // With forward slashes, a plain Windows path needs no quotes, and so suits PowerShell too.
-  const forShell = (word: string): string =>
-    shellWord(system === "windows" ? word.replaceAll("\\", "/") : word);
+  // On Windows a hook may go to Git Bash, which takes a backslash for an escape.
+  const slashed = (word: string): string =>
+    system === "windows" ? word.replaceAll("\\", "/") : word;
   return TOOLS[tool]({
     words,
-    line: (...args) => words(...args).map(forShell).join(" "),
+    line: (...args) => commandLine(words(...args).map(slashed), system),
     server: { command: command[0], args: words("mcp").slice(1) },
     folder(variable, ...path) {
       const [folder] = homeFolder(store, variable, ...path);

@@ -1,5 +1,6 @@
+import { commandLine } from "../base/command_line.ts";
 import { InputError } from "../base/errors.ts";
-import { quote, shellWord } from "../base/text.ts";
+import { quote } from "../base/text.ts";
 import { claudeCode } from "./claude_code/mod.ts";
 import { codex } from "./codex/mod.ts";
 import { copilot } from "./copilot/mod.ts";
@@ -49,5 +50,5 @@ export function resumeWords({ source, id, log }: Resumable): string[] {
 }
 
 export function resumeCommand(session: Resumable): string | null {
-  return resumeWords(session).map(shellWord).join(" ") || null;
+  return commandLine(resumeWords(session)) || null;
 }

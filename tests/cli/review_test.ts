@@ -1,32 +1,34 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
-import { posixTest, type Scratch, test, until } from "../support/scratch.ts";
+import { type Scratch, test, until } from "../support/scratch.ts";
 
 const nextItem = (s: Scratch, kind: string) =>
   until(async () => (await s.logbook.inbox()).find((item) => item.kind === kind));
 
-posixTest(
+test(
   "an agent killed while it waits, and run again from the top, gets the reply given meanwhile",
   async (s) => {
-    const script = (last: string) =>
-      `set -e
-    logbook session new --id agent --resume >/dev/null
-    ${last}`;
-    const ask = 'logbook ask agent "Which currency?" --wait';
-    const askById = 'logbook ask agent "Which tax?" --id tax --wait';
-    const review = 'logbook plan write agent "# Plan" >/dev/null; logbook plan ready agent --wait';
+    const start = ["session", "new", "--id", "agent", "--resume"];
     for (
-      const [step, kind, reply] of [[ask, "question", "Euros"], [askById, "question", "None"], [
-        review,
-        "plan",
-        "Go on",
-      ]]
+      const [before, step, kind, reply] of [
+        [[start], ["ask", "agent", "Which currency?"], "question", "Euros"],
+        [[start], ["ask", "agent", "Which tax?", "--id", "tax"], "question", "None"],
+        [
+          [start, ["plan", "write", "agent", "# Plan"]],
+          ["plan", "ready", "agent"],
+          "plan",
+          "Go on",
+        ],
+      ]
     ) {
-      // With exec, the kill reaches the waiting program itself.
-      const agent = s.shell(script(step.replace(/logbook (ask|plan ready)/, "exec $&")));
+      const fromTheTop = async () => {
+        for (const args of before) await s.ok(args);
+        return s.start([...step, "--wait"]);
+      };
+      const agent = await fromTheTop();
       const { command } = await nextItem(s, kind);
       await agent.kill();
-      assertEquals((await s.shell(`${command} "${reply}"`).finish()).code, 0);
-      assertEquals(await s.shell(script(step)).finish(), {
+      assertEquals((await s.typed(`${command} "${reply}"`)).code, 0);
+      assertEquals(await (await fromTheTop()).finish(), {
         code: 0,
         stdout: `${reply}\n`,
         stderr: "",

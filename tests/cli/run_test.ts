@@ -36,20 +36,23 @@ test(
   },
 );
 
-posixTest("run saves a transcript on success, failure, SIGINT and SIGTERM", async (s) => {
+test("run saves a transcript on success and on failure", async (s) => {
   s.write("project/.agents/README", "");
-  await s.run(["run", "--id", "true", "--", "true"]);
-  await s.run(["run", "--id", "false", "--", "false"]);
+  await s.run(["run", "--id", "true", "--", ...denoEval("0")]);
+  await s.run(["run", "--id", "false", "--", ...denoEval("Deno.exit(1)")]);
+  assertEquals([await phaseOf(s, "true"), await phaseOf(s, "false")], ["closed", "failed"]);
+  const list = await s.json(["transcript", "list"]);
+  assertEquals(list.length, 2);
+  assertEquals((await s.json(["transcript", "show", list[0].path])).version, 1);
+});
+
+posixTest("run saves a transcript on SIGINT and SIGTERM", async (s) => {
+  s.write("project/.agents/README", "");
   for (const [signal, code] of [["SIGINT", 130], ["SIGTERM", 143]] as const) {
     assertEquals((await (await sleeper(s, signal)).runner.kill(signal)).code, code);
+    assertEquals(await phaseOf(s, signal), "canceled");
   }
-  const phases = await Promise.all(
-    ["true", "false", "SIGINT", "SIGTERM"].map((id) => phaseOf(s, id)),
-  );
-  assertEquals(phases, ["closed", "failed", "canceled", "canceled"]);
-  const list = await s.json(["transcript", "list"]);
-  assertEquals(list.length, 4);
-  assertEquals((await s.json(["transcript", "show", list[0].path])).version, 1);
+  assertEquals((await s.json(["transcript", "list"])).length, 2);
 });
 
 test("a killed agent is lost, and only then can be resumed", async (s) => {

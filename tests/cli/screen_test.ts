@@ -10,8 +10,8 @@ import { join } from "@std/path";
 import stringWidth from "string-width";
 import { shellWord } from "../../lib/base/text.ts";
 import { claudeSession, fakeTools } from "../support/fake_tools.ts";
-import { denoRun, PROGRAM, ROOT } from "../support/program.ts";
-import { posixTest, type Scratch, test, until } from "../support/scratch.ts";
+import { denoEval, denoRun, PROGRAM, ROOT } from "../support/program.ts";
+import { type Scratch, test, until } from "../support/scratch.ts";
 import { hasTmux, Tmux } from "../support/tmux.ts";
 
 const CAN_RUN = hasTmux();
@@ -220,12 +220,24 @@ screenTest("a crash gives the terminal back before it is reported", async (s) =>
   assertStringIncludes(await assertRestored(tmux, 1), "a bug");
 });
 
-posixTest(
+test(
   "with no terminal, watch prints a line for each change, and a death is one",
   async (s) => {
-    const agent = s.start(["run", "--id", "doomed", "--", "sh", "-c", "read line"]);
+    const agent = s.start([
+      "run",
+      "--id",
+      "doomed",
+      "--",
+      ...denoEval("Deno.stdin.readSync(new Uint8Array(1))"),
+    ]);
     await until(async () => (await s.logbook.status())[0]?.alive);
-    const watcher = s.start(["watch", "--notify", "cat >> told; echo noise"]);
+    const script = s.write(
+      "notify.js",
+      `const text = await new Response(Deno.stdin.readable).text();
+      Deno.writeTextFileSync("told", text, { append: true });
+      console.log("noise");`,
+    );
+    const watcher = s.start(["watch", "--notify", `"${Deno.execPath()}" run -A "${script}"`]);
     const asker = await s.logbook.create();
     // What was open before the first look is no change, so ask until the watcher is there to see it.
     await until(

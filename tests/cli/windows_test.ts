@@ -1,4 +1,4 @@
-/** What only Windows does. */
+/** What logbook does for Windows. Where another system can show it too, it runs there as well. */
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
 import { ClaudeLog } from "../support/builders.ts";
@@ -7,11 +7,6 @@ import { denoEval, PROGRAM } from "../support/program.ts";
 import { IS_WINDOWS, test } from "../support/scratch.ts";
 
 const windowsTest = (name, body) => test(name, body, !IS_WINDOWS);
-
-/** Runs a line as the Command Prompt would. */
-function inCommandPrompt(s, line: string) {
-  return s.run(["/d", "/c", s.write("line.cmd", `@${line}\r\n`)], {}, ["cmd"]);
-}
 
 test("the home folder is USERPROFILE, also for ~", async (s) => {
   const [usual, moved] = ["usual", "moved"].map((id) => new ClaudeLog(id).user("hi"));
@@ -59,19 +54,34 @@ windowsTest("the task that a schtasks line names archives into its store", async
   // A stand-in, so that nothing is scheduled on the machine that runs the tests.
   const script = s.write("schtasks.js", "console.log(Deno.args.at(-1))");
   const line = text.split("\n")[0].replace("schtasks", `"${Deno.execPath()}" run "${script}"`);
-  const { stdout: task } = await inCommandPrompt(s, line);
-  assertEquals(await inCommandPrompt(s, task.trim()), { code: 0, stdout: "", stderr: "" });
+  const { stdout: task } = await s.typed(line);
+  assertEquals(await s.typed(task.trim()), { code: 0, stdout: "", stderr: "" });
   Deno.removeSync(join(s.home, ".claude"), { recursive: true });
   assertStringIncludes(await s.ok(["session", "list", "--dir", dir]), "tax");
 });
 
-windowsTest("the hook's command runs in the Command Prompt if no path needs quotes", async (s) => {
-  await s.logbook.writeSetup("claude-code", { command: PROGRAM });
+test("the hook's command runs from a folder with a space, on a store with one", async (s) => {
+  const words = PROGRAM.map((word) => `"${word}"`).join(" ");
+  const program = IS_WINDOWS
+    ? s.write("Program Files/logbook.cmd", `@${words} %*\r\n`)
+    : s.write("Program Files/logbook", `#!/bin/sh\nexec ${words} "$@"\n`, { mode: 0o755 });
+  const logbook = s.open({ dir: join(s.root, "Ann O'Neil & co") });
+  await logbook.writeSetup("claude-code", { command: [program], system: "windows" });
   const { hooks } = JSON.parse(Deno.readTextFileSync(join(s.home, ".claude", "settings.json")));
-  const event = { hook_event_name: "SessionEnd", session_id: "tax", reason: "other" };
-  const input = s.write("event.json", JSON.stringify(event));
+  const stdin = JSON.stringify({ hook_event_name: "SessionEnd", session_id: "tax" });
   claudeSession(s, "tax");
-  const result = await inCommandPrompt(s, `${hooks.SessionEnd[0].hooks[0].command} < "${input}"`);
+  const result = await s.typed(hooks.SessionEnd[0].hooks[0].command, { stdin });
   assertEquals(result, { code: 0, stdout: "", stderr: "" });
-  assertEquals((await s.logbook.archive()).copied, []);
+  Deno.removeSync(join(s.home, ".claude"), { recursive: true });
+  assertEquals((await logbook.list()).map(({ id }) => id), ["tax"]);
+});
+
+windowsTest("open --print is for PowerShell, unless Git Bash asks", async (s) => {
+  claudeSession(s, "tax");
+  const print = (env) => s.ok(["open", "tax", "--print"], { env });
+  assertEquals(
+    await print({}),
+    `cd -LiteralPath '${s.cwd}' -ErrorAction Stop; claude --resume tax`,
+  );
+  assertEquals(await print({ MSYSTEM: "MINGW64" }), `cd '${s.cwd}' && claude --resume tax`);
 });

@@ -2,7 +2,7 @@ import { assertEquals, assertRejects } from "@std/assert";
 import { join } from "@std/path";
 import { machineId } from "../../lib/overview/machine.ts";
 import { ClaudeLog } from "../support/builders.ts";
-import { jsonLines, posixTest, sleep, test } from "../support/scratch.ts";
+import { IS_WINDOWS, jsonLines, posixTest, sleep, test } from "../support/scratch.ts";
 
 const now = () => new Date().toISOString();
 
@@ -69,8 +69,8 @@ posixTest("a killed Claude Code stays lost when another has taken its pid file a
   assertEquals(await stateOf(s, "one"), state("lost", false, { guessed: true }));
 });
 
-posixTest("a permission dialog names its call, and your turn is not an exit", async (s) => {
-  const claude = await agent(s, "claude");
+test("a permission dialog names its call, and your turn is not an exit", async (s) => {
+  const claude = IS_WINDOWS ? s.startIdle() : await agent(s, "claude");
   const log = new ClaudeLog("one", s.cwd).user("go");
   s.write(log.path, log.text);
   claudeClaim(s, claude, "one", { status: "waiting", waitingFor: "permission prompt" });
@@ -87,9 +87,9 @@ posixTest("a permission dialog names its call, and your turn is not an exit", as
   s.write(log.path, log.reply("Done", { stop_reason: "end_turn" }).text);
   const claim = claudeClaim(s, claude, "one", { status: "idle" });
   assertEquals(await stateOf(s, "one"), state("open", true, { pid: claude.pid }));
-  await claude.finish();
+  await claude.kill();
   Deno.removeSync(claim);
-  assertEquals(await stateOf(s, "one"), state("open", false));
+  assertEquals(await stateOf(s, "one"), state("open", IS_WINDOWS ? null : false));
 });
 
 posixTest("Codex waits at its plan and approval dialogs, until it goes on or dies", async (s) => {

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertThrows } from "@std/assert";
 import { formatTailLine, InputError } from "../../lib/mod.ts";
-import { test } from "../support/scratch.ts";
+import { IS_WINDOWS, test } from "../support/scratch.ts";
 
 const LINE = {
   time: "2026-05-02T12:30:15.123456789Z",
@@ -24,8 +24,9 @@ test("tail prints to a pipe what formatTailLine() gives", async (s) => {
   s.sample("csf");
   const lines = await s.logbook.tail({ names: ["a1-cart"] });
   assert(lines.length > 5);
+  const tz = IS_WINDOWS ? undefined : "Asia/Tokyo"; // Windows does not go by TZ.
   assertEquals(
     (await s.ok(["tail", "a1-cart"], { env: { TZ: "Asia/Tokyo" } })).split("\n"),
-    lines.map((line) => formatTailLine(line, { tz: "Asia/Tokyo" })),
+    lines.map((line) => formatTailLine(line, { tz })),
   );
 });

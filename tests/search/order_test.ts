@@ -1,4 +1,5 @@
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
+import { resolve } from "@std/path";
 import { InputError } from "../../lib/mod.ts";
 import { call, ClaudeLog, reply, result, seeded, user } from "../support/builders.ts";
 import { test } from "../support/scratch.ts";
@@ -106,7 +107,7 @@ test("each session's hits are printed together, under its title and place", asyn
     "logbook two",
     "user coupon 2",
   ]);
-  assertStringIncludes(stdout, "the cart\n  in /shop\n");
+  assertStringIncludes(stdout, `the cart\n  in ${resolve(s.cwd, "/shop")}\n`);
   assert(!stdout.includes("\x1b"));
 });
 

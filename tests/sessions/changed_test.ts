@@ -1,9 +1,9 @@
 import { assertEquals, assertRejects } from "@std/assert";
-import { join } from "@std/path";
+import { join, resolve } from "@std/path";
 import { InputError } from "../../lib/mod.ts";
 import { call, ClaudeLog, result, user } from "../support/builders.ts";
 import { HARMLESS, patchOf, REPLACING, WRITING } from "../support/edit_calls.ts";
-import { test } from "../support/scratch.ts";
+import { IS_WINDOWS, test } from "../support/scratch.ts";
 
 async function changedBy(s, events) {
   const session = await s.logbook.create({ cwd: "/shop" });
@@ -14,7 +14,12 @@ async function changedBy(s, events) {
 const write = (id, path) => [call(id, "write", { path, content: "" }), result(id)];
 
 test("every tool's edit names its file, and nothing else does", async (s) => {
-  for (const [calls, files] of [[[...REPLACING, ...WRITING], ["/shop/a.ts"]], [HARMLESS, []]]) {
+  for (
+    const [calls, files] of [[[...REPLACING, ...WRITING], [resolve(s.cwd, "/shop/a.ts")]], [
+      HARMLESS,
+      [],
+    ]]
+  ) {
     for (const [name, input] of calls) {
       const changed = await changedBy(s, [call("t", name, input), result("t")]);
       assertEquals(changed, files, `${name} ${JSON.stringify(input)}`);
@@ -26,7 +31,11 @@ test("a move changes both of its paths, and a deletion its one", async (s) => {
   const patch =
     "*** Begin Patch\n*** Update File: a\n*** Move to: b\n*** Delete File: c\n*** End Patch";
   const changed = await changedBy(s, [call("t", "apply_patch", patch), result("t")]);
-  assertEquals(changed, ["/shop/c", "/shop/b", "/shop/a"]);
+  assertEquals(changed, [
+    resolve(s.cwd, "/shop/c"),
+    resolve(s.cwd, "/shop/b"),
+    resolve(s.cwd, "/shop/a"),
+  ]);
 });
 
 test("a call that failed, was refused or has no result changed nothing", async (s) => {
@@ -54,12 +63,12 @@ test("the patches that went in before a failure count", async (s) => {
     .map((path) => `await tools.apply_patch(${JSON.stringify(patchOf(path))});`).join("\n");
   const failure = "Script failed\nScript error:\napply_patch verification failed: no /shop/b.ts";
   assertEquals(await changedBy(s, [call("t", "exec", script), result("t", failure)]), [
-    "/shop/a.ts",
+    resolve(s.cwd, "/shop/a.ts"),
   ]);
   const cmd = `apply_patch <<EOF\n${patchOf("a.ts")}\nEOF\nnpm test`;
   const output = "Exit code: 1\nSuccess. Updated the following files:\nM a.ts\n1 test failed";
   assertEquals(await changedBy(s, [call("t", "shell", { cmd }), result("t", output)]), [
-    "/shop/a.ts",
+    resolve(s.cwd, "/shop/a.ts"),
   ]);
 });
 
@@ -69,7 +78,11 @@ test("all branches count, each call in its own directory, and a clone's copies d
   await session.fork(null);
   await session.set({ cwd: "/blog" });
   await session.record([user("again"), ...write("b", "../b.ts"), ...write("c", "a.ts")]);
-  assertEquals((await session.info()).files_changed, ["/blog/a.ts", "/b.ts", "/shop/a.ts"]);
+  assertEquals((await session.info()).files_changed, [
+    resolve(s.cwd, "/blog/a.ts"),
+    resolve(s.cwd, "/b.ts"),
+    resolve(s.cwd, "/shop/a.ts"),
+  ]);
   assertEquals((await (await session.clone()).info()).files_changed, []);
 });
 
@@ -92,14 +105,18 @@ test("list() finds the sessions that changed a file or a folder, as logs grow", 
   const two = await s.logbook.create({ id: "two" });
   const [asked, answered] = write("t", "src/a.tsx");
   await two.record([asked]);
-  Deno.symlinkSync(s.cwd, join(s.home, "link"));
   const ids = async (changed) => (await s.open().list({ changed })).map(({ id }) => id).sort();
   assertEquals(await ids("src/"), ["one"]);
   await two.record([answered]);
-  for (const folder of ["src/", ".", "/"]) assertEquals(await ids(folder), ["one", "two"]);
-  for (const file of ["src/a.ts", join(s.cwd, "src/a.ts"), "../link/src/a.ts"]) {
+  for (const folder of ["src/", ".", resolve(s.cwd, "/")]) {
+    assertEquals(await ids(folder), ["one", "two"]);
+  }
+  for (const file of ["src/a.ts", join(s.cwd, "src/a.ts")]) {
     assertEquals(await ids(file), ["one"]);
   }
   assertEquals(await ids("a.ts"), []);
   await assertRejects(() => ids(""), InputError);
+  if (IS_WINDOWS) return;
+  Deno.symlinkSync(s.cwd, join(s.home, "link"));
+  assertEquals(await ids("../link/src/a.ts"), ["one"]);
 });

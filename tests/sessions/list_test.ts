@@ -2,7 +2,7 @@ import { assertEquals, assertRejects } from "@std/assert";
 import { join } from "@std/path";
 import { ConflictError, InputError, NotFoundError } from "../../lib/mod.ts";
 import { ClaudeLog, reply, user } from "../support/builders.ts";
-import { posixTest, test } from "../support/scratch.ts";
+import { IS_WINDOWS, test } from "../support/scratch.ts";
 
 test("list() is newest first, and previews the first prompt of the active branch", async (s) => {
   const old = await s.daysAgo(2).create({ id: "old" });
@@ -23,7 +23,7 @@ test("list() is newest first, and previews the first prompt of the active branch
   assertEquals((await s.logbook.list({ limit: 1 })).length, 1);
 });
 
-posixTest(
+test(
   "list() matches the recorded directory, resolved, and never a folder's name",
   async (s) => {
     for (const [id, cwd] of [["dash", "a/b-c"], ["slash", "a/b/c"], ["below", "a/b-c/d"]]) {
@@ -31,15 +31,16 @@ posixTest(
       const log = new ClaudeLog(id, join(s.cwd, cwd)).user("hi");
       s.write(log.path, log.text);
     }
-    Deno.symlinkSync("a/b-c", join(s.cwd, "link"));
     const idsIn = async (cwd: string) => (await s.logbook.list({ cwd })).map(({ id }) => id);
-    assertEquals(await Promise.all(["a/b-c", "a/b/c/", "link", "a", " "].map(idsIn)), [
+    assertEquals(await Promise.all(["a/b-c", "a/b/c/", "a", "other"].map(idsIn)), [
       ["dash"],
       ["slash"],
-      ["dash"],
       [],
       [],
     ]);
+    if (IS_WINDOWS) return assertEquals(await idsIn("A\\B-C"), ["dash"]);
+    Deno.symlinkSync("a/b-c", join(s.cwd, "link"));
+    assertEquals([await idsIn("link"), await idsIn(" ")], [["dash"], []]);
   },
 );
 

@@ -1,5 +1,7 @@
 import { assert, assertEquals, assertMatch, assertRejects } from "@std/assert";
+import { replaceFile } from "../../lib/disk/write.ts";
 import { InputError, NotFoundError } from "../../lib/mod.ts";
+import { fs } from "../../lib/platform/mod.ts";
 import { ClaudeLog, pathOf, user } from "../support/builders.ts";
 import { SAMPLES, test } from "../support/scratch.ts";
 
@@ -68,9 +70,11 @@ test("a subscriber gets each new event once, past a torn line and a rewrite", as
   await session.record([custom("a")]);
   assertEquals([(await second).value.seq, (await second).value.data], [2, "a"]);
 
-  Deno.renameSync(s.write("copy", Deno.readFileSync(session.path)), session.path);
+  // Windows replaces no file that is open, as the log is until the subscriber asks for more.
+  const third = events.next();
+  await replaceFile(fs.disk, session.path, Deno.readTextFileSync(session.path));
   await session.record([custom("b")]);
-  assertEquals((await events.next()).value.data, "b");
+  assertEquals((await third).value.data, "b");
   const last = events.next();
   stop.abort();
   assertEquals([(await last).done, s.warnings], [true, []]);

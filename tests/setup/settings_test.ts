@@ -183,10 +183,13 @@ test("a write waits for Claude Code's lock", async (s) => {
   assert(!existsSync(`${path}.lock`));
 });
 
-test("on Windows, hooks suit Git Bash and jobs go to schtasks", async (s) => {
+test("on Windows, hooks suit each shell and jobs go to schtasks", async (s) => {
   const options = { system: "windows", command: ["C:\\Program Files\\logbook.exe"] };
   const [, { text }] = await s.logbook.setupSteps("claude-code", options);
-  assertStringIncludes(text, `"'C:/Program Files/logbook.exe' hook --dir `);
+  assertStringIncludes(text, '"C:/\\"Program Files/logbook.exe\\" hook --dir ');
+  await s.logbook.writeSetup("codex", options);
+  await s.logbook.removeSetup("codex", { system: "windows" });
+  assertEquals(filesIn(s.home).filter((path) => path.endsWith("hooks.json")), []);
   const [jobs] = await s.logbook.setupSteps("cron", options);
   assertStringIncludes(
     jobs.text,

@@ -3,7 +3,7 @@ import { assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
 import { ConflictError, InputError } from "../../lib/mod.ts";
 import { ClaudeLog, pathOf, reply } from "../support/builders.ts";
-import { posixTest, type Scratch, test } from "../support/scratch.ts";
+import { type Scratch, test } from "../support/scratch.ts";
 
 async function nightlyIn(s: Scratch, dir: string, word: string, output: number) {
   const session = await s.open({ dir }).create({ id: "nightly", name: word });
@@ -102,12 +102,16 @@ test("another store's session has its own plan, and no write to it lands here", 
 async function runPrinted(s: Scratch, from: string[]): Promise<string> {
   const inbox = await s.ok(["inbox", ...from.flatMap((choice) => ["--from", choice])]);
   const commands = inbox.match(/(?<=→ .*)logbook .*/g).filter((line) => !line.includes("reject"));
-  const { code, stdout, stderr } = await s.shell(["set -e", ...commands].join("\n")).finish();
-  assertEquals(code, 0, stderr);
-  return stdout;
+  let printed = "";
+  for (const command of commands) {
+    const { code, stdout, stderr } = await s.typed(command);
+    assertEquals(code, 0, stderr);
+    printed += stdout;
+  }
+  return printed;
 }
 
-posixTest("the commands that the inbox prints reach another store's session", async (s) => {
+test("the commands that the inbox prints reach another store's session", async (s) => {
   const { here, there, from, both } = await twoStores(s);
   await there.plan.ready();
   assertStringIncludes(await runPrinted(s, from), "plan of there");
@@ -118,7 +122,7 @@ posixTest("the commands that the inbox prints reach another store's session", as
   ]);
 });
 
-posixTest("the inbox's command shows the very session that prompts in another root", async (s) => {
+test("the inbox's command shows the very session that prompts in another root", async (s) => {
   const root = join(s.home, "other");
   const questions = [{ question: "Ship there?" }];
   const asking = new ClaudeLog("agent-a").user("built there").call("c", "AskUserQuestion", {

@@ -153,6 +153,16 @@ export class Scratch {
     }, ["bash"]);
   }
 
+  /** Runs a line as a person would type it: in bash, or on Windows in the Command Prompt. */
+  typed(line: string, options: RunOptions = {}) {
+    if (!IS_WINDOWS) return this.shell(line, options).finish(options.stdin);
+    const words = PROGRAM.map((word) => `"${word}"`).join(" ");
+    const bin = dirname(this.write("bin/logbook.cmd", `@${words} %*\r\n`));
+    const env = { PATH: `${bin};${this.env.PATH}`, ...options.env };
+    const script = this.write("typed.cmd", `@${line}\r\n`);
+    return this.run(["/d", "/c", script], { ...options, env }, ["cmd"]);
+  }
+
   async [Symbol.asyncDispose]() {
     await Promise.all(this.#children.map((child) => child.kill()));
     Deno.removeSync(this.root, { recursive: true });
@@ -207,7 +217,7 @@ export function test(name: string, body: (scratch: Scratch) => unknown, ignore =
   });
 }
 
-/** For tests of signals, file modes, symlinks and shell scripts, which Windows lacks. */
+/** For tests of what Windows lacks: signals, file modes, symlinks for any user, bash and `ps`. */
 export function posixTest(name: string, body: (scratch: Scratch) => unknown): void {
   test(name, body, IS_WINDOWS);
 }

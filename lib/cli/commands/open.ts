@@ -1,9 +1,10 @@
-import type { Destination } from "../../agents/open.ts";
-import { plural, shellWord } from "../../base/text.ts";
+import { plural } from "../../base/text.ts";
+import { os } from "../../platform/mod.ts";
 import { TOOLS } from "../../sources/mod.ts";
 import type { Command } from "../command.ts";
 import { report, stderr } from "../output.ts";
 import { forwardSignals } from "../signals.ts";
+import { powerShellLine, shellLine } from "../views/destination.ts";
 
 export const OPEN_COMMAND: Command = {
   name: "open",
@@ -29,7 +30,9 @@ export const OPEN_COMMAND: Command = {
       return await session.open({ ...options, onStart: forwardSignals });
     }
     const destination = await session.howToOpen(options);
-    await report(flags.on("json"), destination, () => shellLine(destination).split("\n"));
+    // Git Bash sets MSYSTEM.
+    const lineFor = os.name === "windows" && !os.variable("MSYSTEM") ? powerShellLine : shellLine;
+    await report(flags.on("json"), destination, () => lineFor(destination).split("\n"));
     const { length } = destination.restore;
     if (length === 0 || flags.on("json")) return;
     stderr.line(
@@ -38,9 +41,3 @@ export const OPEN_COMMAND: Command = {
     );
   },
 };
-
-function shellLine({ cwd, env, command }: Destination): string {
-  const variables = Object.entries(env).map(([name, value = ""]) => `${name}=${shellWord(value)}`);
-  const line = [...variables, ...command.map(shellWord)].join(" ");
-  return cwd === null ? line : `cd ${shellWord(cwd)} && ${line}`;
-}

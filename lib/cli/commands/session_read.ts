@@ -1,4 +1,5 @@
-import { grouped, plural, shellWord } from "../../base/text.ts";
+import { commandWord } from "../../base/command_line.ts";
+import { grouped, plural } from "../../base/text.ts";
 import { describeTokens, gistOf } from "../../events/content.ts";
 import { type Format, FORMATS } from "../../formats/names.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
@@ -177,6 +178,6 @@ function infoLines({ stats, ...info }: SessionInfo): Line[] {
       ),
     ),
     ["path", info.path],
-    ["resume", TOOLS.includes(info.source) ? `logbook open ${shellWord(name)}` : info.resume],
+    ["resume", TOOLS.includes(info.source) ? `logbook open ${commandWord(name)}` : info.resume],
   ]);
 }

@@ -1,4 +1,5 @@
-import { oneLine, shellWord } from "../../base/text.ts";
+import { commandWord } from "../../base/command_line.ts";
+import { oneLine } from "../../base/text.ts";
 import type { SearchHit } from "../../search/search.ts";
 import { TOOLS } from "../../sources/mod.ts";
 import { LOCAL } from "../../store/places.ts";
@@ -27,8 +28,8 @@ function heading(hit: SearchHit, shortId: string, columns: number): Line[] {
   const place = [origin === LOCAL ? "" : origin, cwd].filter(Boolean).map(withTilde).join(": ");
   const details = [
     place && `in ${oneLine(place)}`,
-    `logbook session show ${shellWord(name)}`,
-    TOOLS.includes(source) && `logbook open ${shellWord(name)}`,
+    `logbook session show ${commandWord(name)}`,
+    TOOLS.includes(source) && `logbook open ${commandWord(name)}`,
   ];
   const room = Math.max(20, columns - label.length - 2);
   return [
