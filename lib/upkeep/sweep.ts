@@ -16,7 +16,7 @@ import {
 import { bytesAt, passesSymlink } from "./protection.ts";
 import { judgeArchives } from "./sweep_archives.ts";
 import { judgeCache, judgeLeftovers } from "./sweep_leftovers.ts";
-import { judgePlan } from "./sweep_plans.ts";
+import { judgePlan, planNameOf } from "./sweep_plans.ts";
 import { judgeSessions } from "./sweep_sessions.ts";
 
 /** What a sweep did, or in a dry run would do. */
@@ -82,7 +82,7 @@ async function judgeOwn(store: Store, policy: Policy): Promise<Judgement[]> {
 
   const logs = ownLogs(store.dir, { warn: ({ path, message }) => fail(path, message) });
   const takesSessions = policy.sessionsMs !== undefined || policy.maxBytes !== undefined;
-  const planned = new Set(plans.map((path) => basename(path, ".md").split("@")[0]));
+  const planned = new Set(plans.map((path) => planNameOf(path).split("@")[0]));
   const needed = logs.filter(({ id }) => takesSessions || planned.has(encodeURIComponent(id)));
   const owners = await ownersOf(store, await entriesFor(store, needed));
   const sessions = takesSessions ? await judgeSessions(store, owners, policy) : undefined;

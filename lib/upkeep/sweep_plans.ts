@@ -21,7 +21,7 @@ export function judgePlan(
   owner: Owner | undefined,
   policy: Policy,
 ): Judgement {
-  const id = basename(plainName(basename(path)), ".md");
+  const id = planNameOf(path);
   if (owner?.spared) {
     return { path, reason: `its session is ${owner.spared}`, failed: owner.failed };
   }
@@ -57,4 +57,9 @@ export function judgePlan(
     }, { views: [PLAN] });
   };
   return { path, reason, removal: { bytes: bytesAt(path), run } };
+}
+
+/** The name of a plan file without `.md`, and without what was escaped for Windows. */
+export function planNameOf(path: string): string {
+  return basename(plainName(basename(path)), ".md");
 }

@@ -17,7 +17,13 @@ async function connect(s: Scratch, flags: string[] = [], env = {}, name = "test"
   const client = new Client({ name, version: "1" });
   const [command, ...args] = [...PROGRAM, "mcp", ...flags];
   await client.connect(
-    new StdioClientTransport({ command, args, env: { ...s.env, ...env }, cwd: s.cwd }),
+    // On Windows the transport would pass on the real user's USERPROFILE.
+    new StdioClientTransport({
+      command,
+      args,
+      env: { ...s.env, USERPROFILE: s.home, ...env },
+      cwd: s.cwd,
+    }),
   );
   const call = async (name: string, input = {}, _meta?) => {
     const { content: [{ text }], isError } = await client.callTool({

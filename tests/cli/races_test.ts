@@ -29,7 +29,7 @@ test("8 processes that append 200 messages each leave 1,600 in one chain", async
 
 test("so do 8 of the program itself, fed a line at a time", async (s) => {
   await s.logbook.create({ id: "one" });
-  const recorders = times(8, () => s.start(["session", "record", "one"]));
+  const recorders = times(8, () => s.start(["session", "record", "one"], { output: "null" }));
   for (let count = 0; count < 200; count++) {
     await Promise.all([
       sleep(10),

@@ -68,12 +68,21 @@ test("the hook's command runs from a folder with a space, on a store with one", 
   const logbook = s.open({ dir: join(s.root, "Ann O'Neil & co") });
   await logbook.writeSetup("claude-code", { command: [program], system: "windows" });
   const { hooks } = JSON.parse(Deno.readTextFileSync(join(s.home, ".claude", "settings.json")));
-  const stdin = JSON.stringify({ hook_event_name: "SessionEnd", session_id: "tax" });
+  const stdin = JSON.stringify({
+    hook_event_name: "PermissionRequest",
+    session_id: "tax",
+    tool_name: "Bash",
+    tool_input: { command: "ls" },
+  });
   claudeSession(s, "tax");
-  const result = await s.typed(hooks.SessionEnd[0].hooks[0].command, { stdin });
+  claim(s, "tax", Deno.pid, {
+    status: "waiting",
+    statusUpdatedAt: Date.now(),
+    waitingFor: "permission prompt",
+  });
+  const result = await s.typed(hooks.PermissionRequest[0].hooks[0].command, { stdin });
   assertEquals(result, { code: 0, stdout: "", stderr: "" });
-  Deno.removeSync(join(s.home, ".claude"), { recursive: true });
-  assertEquals((await logbook.list()).map(({ id }) => id), ["tax"]);
+  assertEquals((await logbook.status())[0].needs, "permission: Bash ls");
 });
 
 windowsTest("open --print is for PowerShell, unless Git Bash asks", async (s) => {

@@ -3,7 +3,7 @@ import { assert, assertEquals } from "@std/assert";
 import { existsSync } from "@std/fs";
 import { join } from "@std/path";
 import { readPlanFile, writePlanFile } from "../../lib/mod.ts";
-import { user } from "../support/builders.ts";
+import { reply, user } from "../support/builders.ts";
 import { backdate, DAY, posixTest, test } from "../support/scratch.ts";
 
 const IDS = ["v1", "v1.", "v1..", "con", "NUL", "aux.txt", "com1.", "lpt9.a.b", "console"];
@@ -17,6 +17,7 @@ test("each id keeps its own log and plan, until it is swept or removed", async (
     const session = await s.logbook.create({ id });
     await session.append(user(`in ${id}`));
     await session.plan.write(`plan of ${id}`);
+    await session.append(reply("Done"));
   }
   assertEquals(await previews(s), IDS.map((id) => [id, `in ${id}`]).sort());
   for (const id of IDS) {
@@ -38,7 +39,7 @@ test("a plan file with no log is swept into the session of its id", async (s) =>
   await s.logbook.sweep();
   assertEquals(namesIn(folder), []);
   assertEquals(
-    (await (await s.logbook.session("nul")).plan.read({ revision: 1 })).content,
+    (await (await s.logbook.session("nul")).plan.read(1)).content,
     "alone",
   );
 });
@@ -52,11 +53,15 @@ test("a store with the names that Windows gives is read and written on any syste
     );
     s.write(join(s.dir, "session_plans", plan), `plan of ${id}`);
     const session = await s.logbook.create({ id, resume: true });
-    await session.append(user(`in ${id}`));
+    await session.record([user(`in ${id}`), reply("Done")]);
     assertEquals((await session.plan.read()).content, `plan of ${id}`);
   }
   assertEquals(await previews(s), [["con", "in con"], ["v1.", "in v1."]]);
   assertEquals(namesIn(join(s.dir, "sessions")), ["%63on", "v1%2E"]);
+
+  await (await s.logbook.session("con")).set({ pinned: true });
+  await s.daysAgo(-100).sweep();
+  assertEquals(namesIn(join(s.dir, "session_plans")), ["%63on.md"]);
 });
 
 posixTest("elsewhere, files and locks have the names that every release gives them", async (s) => {

@@ -36,6 +36,8 @@ interface RunOptions {
   stdin?: string | Uint8Array;
   env?: Record<string, string>;
   cwd?: string;
+  /** On Windows each pipe takes one of a few threads, so many children at once need `"null"`. */
+  output?: "piped" | "null";
 }
 
 export class Scratch {
@@ -108,15 +110,19 @@ export class Scratch {
   }
 
   start(args: string[], options: RunOptions = {}, program = PROGRAM): Child {
-    const child = new Child(new Deno.Command(program[0], {
-      args: [...program.slice(1), ...args],
-      env: { ...this.env, ...options.env },
-      clearEnv: true,
-      cwd: options.cwd ?? this.cwd,
-      stdin: "piped",
-      stdout: "piped",
-      stderr: "piped",
-    }).spawn());
+    const { output = "piped" } = options;
+    const child = new Child(
+      new Deno.Command(program[0], {
+        args: [...program.slice(1), ...args],
+        env: { ...this.env, ...options.env },
+        clearEnv: true,
+        cwd: options.cwd ?? this.cwd,
+        stdin: "piped",
+        stdout: output,
+        stderr: output,
+      }).spawn(),
+      output === "piped",
+    );
     this.#children.push(child);
     return child;
   }
@@ -177,11 +183,12 @@ export class Child {
   readonly #stdin;
   readonly #done;
 
-  constructor(process: Deno.ChildProcess) {
+  constructor(process: Deno.ChildProcess, hasOutput: boolean) {
     this.pid = process.pid;
     this.#process = process;
     this.#stdin = process.stdin.getWriter();
     const collect = async (name: "stdout" | "stderr") => {
+      if (!hasOutput) return;
       for await (const text of process[name].pipeThrough(new TextDecoderStream())) {
         this[name] += text;
       }
