@@ -31,6 +31,7 @@ jobs:
           deno-version: v2.9.x
       - run: deno install --frozen
       - run: deno task test
+      - run: deno task test:stress
       - run: deno task compile && mv dist/logbook${{ matrix.suffix }} "dist/$FILE"
       - run: deno task test tests/cli
         env:
