@@ -1,2 +1,2 @@
 // A hash of the code that fills the cache, made by `deno task edition`. Do not edit.
-export const EDITION = 8604187348066625;
+export const EDITION = 1718905132042782;

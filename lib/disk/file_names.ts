@@ -22,8 +22,8 @@ export function storableName(name: string): string {
 export function plainName(stored: string): string {
   if (!stored.includes("%")) return stored;
   const name = stored.replace(
-    /%([0-9A-F]{2})/g,
-    (_, hex) => String.fromCharCode(parseInt(hex, 16)),
+    /^%[4-7][0-9A-F]|%2A|%2E$/g,
+    (escaped) => decodeURIComponent(escaped),
   );
   return windowsName(name) === stored ? name : stored;
 }

@@ -62,7 +62,7 @@ export async function inbox(store: Store): Promise<InboxItem[]> {
 function canOpen(entry: Entry, parent: string | undefined, all: readonly Entry[]): boolean {
   if (!TOOLS.includes(entry.source)) return false;
   return resumeWords(entry).length > 0 ||
-    all.some(({ id, source }) => id === parent && source === entry.source);
+    all.some(({ id, source }) => id === parent && id !== entry.id && source === entry.source);
 }
 
 function actionsFor(

@@ -64,6 +64,13 @@ test("a store with the names that Windows gives is read and written on any syste
   assertEquals(namesIn(join(s.dir, "session_plans")), ["%63on.md"]);
 });
 
+test("the session `v1.` that the first release put in `v1` on Windows opens as `v1`", async (s) => {
+  const session = await s.logbook.create({ id: "v1" });
+  await session.append(user("kept"));
+  s.write(session.path, Deno.readTextFileSync(session.path).replace('"id":"v1"', '"id":"v1."'));
+  assertEquals([await previews(s), (await s.open().check()).problems], [[["v1", "kept"]], []]);
+});
+
 posixTest("elsewhere, files and locks have the names that every release gives them", async (s) => {
   for (const id of IDS) {
     await (await s.logbook.create({ id })).plan.write("plan");
