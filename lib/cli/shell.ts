@@ -15,7 +15,7 @@ const IS_WINDOWS = os.name === "windows";
 function spawn(line: string, options: SpawnOptions): Promise<ChildProcess> {
   if (!IS_WINDOWS) return os.spawn("/bin/sh", ["-c", line], options);
   // cmd takes off the first quote and the last, so those must not be the line's own.
-  return os.spawn("cmd", ["/d", "/s", "/c", `"${line}"`], { ...options, rawArguments: true });
+  return os.spawn("cmd.exe", ["/d", "/s", "/c", `"${line}"`], { ...options, rawArguments: true });
 }
 
 export async function summarizeWith(

@@ -5,7 +5,15 @@ import { dirname, join } from "@std/path";
 import { NotFoundError } from "../../lib/mod.ts";
 import { EFFORT, pathOf, reply, seeded, user } from "../support/builders.ts";
 import { denoRun, ROOT } from "../support/program.ts";
-import { backdate, jsonLines, type Scratch, sleep, test, until } from "../support/scratch.ts";
+import {
+  backdate,
+  IS_WINDOWS,
+  jsonLines,
+  type Scratch,
+  sleep,
+  test,
+  until,
+} from "../support/scratch.ts";
 
 const WRITER = denoRun(join(ROOT, "tests/support/writer.ts"));
 const times = <T>(length: number, make: (at: number) => T): T[] =>
@@ -78,6 +86,7 @@ test("a reader sees only whole plans while 4 processes replace the file 1,000 ti
     const text = await Deno.readTextFile(path);
     assert(/^[^:]+: x*\.$/.test(text));
     seen.add(text);
+    if (IS_WINDOWS) await sleep(20); // It may refuse to replace a file that is always open.
   }
   await writing;
   assert(seen.size > 2);

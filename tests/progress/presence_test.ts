@@ -172,7 +172,7 @@ test("pi's extension names its process and its dialog", async (s) => {
   assertEquals(await stateOf(s, "one"), state("running", true, { pid }));
   await report("SessionEnd", "one");
   await report("SessionStart", "two");
-  assertEquals((await stateOf(s, "one")).alive, false);
+  assertEquals((await stateOf(s, "one")).alive, IS_WINDOWS ? null : false);
   piLog(s, "two");
   await pi.kill();
   assertEquals(await stateOf(s, "two"), state("lost", false));

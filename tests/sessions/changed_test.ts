@@ -22,7 +22,11 @@ test("every tool's edit names its file, and nothing else does", async (s) => {
   ) {
     for (const [name, input] of calls) {
       const changed = await changedBy(s, [call("t", name, input), result("t")]);
-      assertEquals(changed, files, `${name} ${JSON.stringify(input)}`);
+      assertEquals(
+        changed.map((path) => IS_WINDOWS ? resolve(s.cwd, path) : path),
+        files,
+        `${name} ${JSON.stringify(input)}`,
+      );
     }
   }
 });

@@ -109,7 +109,8 @@ test("older entries are replaced, and the person's own stay", async (s) => {
   const [, { notes }] = await s.logbook.writeSetup("claude-code");
   assertMatch(notes[0], /Your own statusLine stays.*logbook statusline/);
   const { hooks } = JSON.parse(read(path));
-  assertEquals(hooks.Stop, [{ hooks: [...own, hook(`logbook hook --dir ${s.dir} --timeout 5m`)] }]);
+  const dir = s.dir.replaceAll("\\", "/");
+  assertEquals(hooks.Stop, [{ hooks: [...own, hook(`logbook hook --dir ${dir} --timeout 5m`)] }]);
   assertEquals([hooks.Gone, hooks.SessionEnd[0].hooks[0].timeout], [undefined, 30]);
   await s.logbook.removeSetup("claude-code");
   assertEquals(JSON.parse(read(path)), { statusLine, hooks: { Stop: [{ hooks: own }] } });

@@ -25,7 +25,9 @@ export const PROGRAM = Deno.env.has("LOGBOOK_BINARY")
 
 /** Nothing of the real user's but the way to find programs and packages. */
 export function bareEnv(home: string): Record<string, string> {
-  const kept = ["PATH", "SystemRoot", "NPM_CONFIG_REGISTRY"].filter((name) => Deno.env.has(name));
+  const kept = ["PATH", "PATHEXT", "SystemRoot", "NPM_CONFIG_REGISTRY"].filter((name) =>
+    Deno.env.has(name)
+  );
   return {
     ...Object.fromEntries(kept.map((name) => [name, Deno.env.get(name)!])),
     HOME: home,
