@@ -38,7 +38,7 @@ windowsTest("run starts .cmd programs, and one from npm with any argument", asyn
   const words = ["codex", 'two\nlines & "%PATH%"', "x".repeat(10_000)];
   assertEquals((await s.run(["run", "--", ...words])).code, 7);
   assertEquals(started().command, words);
-  s.write("bin/own.cmd", "@echo got %1\r\n");
+  s.write("bin/own.cmd", "@echo got %~1\r\n");
   assertEquals((await s.ok(["run", "--", "own", "word"])).trim(), "got word");
 });
 
@@ -50,7 +50,7 @@ windowsTest("a command that Ctrl-C ended is canceled", async (s) => {
 windowsTest("the task that a schtasks line names archives into its store", async (s) => {
   claudeSession(s, "tax");
   const dir = join(s.root, "my store");
-  const [{ text }] = await s.open({ dir }).setup("cron", { command: PROGRAM });
+  const [{ text }] = await s.open({ dir }).setupSteps("cron", { command: PROGRAM });
   // A stand-in, so that nothing is scheduled on the machine that runs the tests.
   const script = s.write("schtasks.js", "console.log(Deno.args.at(-1))");
   const line = text.split("\n")[0].replace("schtasks", `"${Deno.execPath()}" run "${script}"`);

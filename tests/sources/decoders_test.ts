@@ -3,7 +3,7 @@ import { assert, assertEquals } from "@std/assert";
 import { basename, join } from "@std/path";
 import { zstdCompressSync } from "node:zlib";
 import { ClaudeLog, pathOf, textsOf } from "../support/builders.ts";
-import { filesIn, jsonLines, test } from "../support/scratch.ts";
+import { filesIn, IS_WINDOWS, jsonLines, test } from "../support/scratch.ts";
 
 test("claude-code: parallel results are no branch, and a rewind is one", async (s) => {
   const log = new ClaudeLog("a").user("go").call("t1", "Read", { file_path: "x" }, { id: "m" })
@@ -207,18 +207,19 @@ test("rune: a loop, an unknown block and an unknown provider do no harm", async 
     node("a", "b", { type: "text", text: "first" }),
     node("b", "a", { type: "video" }),
   ];
+  const id = IS_WINDOWS ? "a size" : "größe"; // With no locale, Wine stores only ASCII names.
   s.write(
-    ".rune/sessions/größe.json",
+    `.rune/sessions/${id}.json`,
     JSON.stringify({ root_id: "r", active_id: "b", provider: "acme", nodes }),
   );
-  const session = await s.logbook.session("größe");
+  const session = await s.logbook.session(id);
   await session.ask("Still works?");
   assertEquals([await pathOf(session), (await session.info()).provider], [
     ["first", "video"],
     "acme",
   ]);
   assertEquals([(await s.logbook.inbox())[0].session, (await s.logbook.check()).problems.length], [
-    "größe",
+    id,
     1,
   ]);
 });

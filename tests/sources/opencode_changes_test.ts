@@ -125,7 +125,7 @@ test("opencode: the cache notices a file that is rewritten or deleted", async (s
   const row = async () => (await s.open().status({ all: true })).find((row) => row.id === id);
   assertEquals((await row()).phase, "open");
   const last = filesIn(join(root, "storage", "message", id)).at(-1);
-  const [part] = filesIn(last.replace(`message/${id}`, "part").replace(".json", ""))
+  const [part] = filesIn(last.replace(join("message", id), "part").replace(".json", ""))
     .filter((path) => JSON.parse(Deno.readTextFileSync(path)).type === "text");
   s.write(part, JSON.stringify({ type: "text", text: "Changed." }));
   assertEquals((await row()).last_note, "Changed.");
