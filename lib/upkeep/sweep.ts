@@ -1,5 +1,5 @@
 /** A sweep first judges everything, which is all that a dry run does, and then removes. */
-import { basename, dirname } from "@std/path";
+import { dirname } from "@std/path";
 import { causeOf } from "../base/errors.ts";
 import { planFilesIn, writtenAt } from "../plans/files.ts";
 import { ownLogs } from "../sources/logbook.ts";

@@ -207,7 +207,7 @@ test("rune: a loop, an unknown block and an unknown provider do no harm", async 
     node("a", "b", { type: "text", text: "first" }),
     node("b", "a", { type: "video" }),
   ];
-  const id = IS_WINDOWS ? "a size" : "größe"; // With no locale, Wine stores only ASCII names.
+  const id = IS_WINDOWS ? "size" : "größe"; // With no locale, Wine stores only ASCII names.
   s.write(
     `.rune/sessions/${id}.json`,
     JSON.stringify({ root_id: "r", active_id: "b", provider: "acme", nodes }),
