@@ -1,7 +1,8 @@
 /** How the user's `ssh` is started, and what its failures mean. */
+import { commandWord } from "../base/command_line.ts";
 import { causeOf, LogbookError } from "../base/errors.ts";
 import type { Env } from "../base/host.ts";
-import { clip, oneLine, shellWord } from "../base/text.ts";
+import { clip, oneLine } from "../base/text.ts";
 import { os } from "../platform/mod.ts";
 import type { ChildProcess } from "../platform/types.ts";
 import type { SshOrigin } from "../store/config.ts";
@@ -98,5 +99,5 @@ export function whyLate({ timeoutMs }: SshOrigin): string {
 }
 
 function loginOf({ ssh }: SshOrigin): string {
-  return `\`ssh ${shellWord(ssh)}\``;
+  return `\`ssh ${commandWord(ssh)}\``;
 }

@@ -1,6 +1,7 @@
 import { join } from "@std/path";
 import { ConflictError, type ErrorCode } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
+import { storedPath } from "../disk/file_names.ts";
 import { folderName, OWN, OwnLog } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import { LOCAL, type Place } from "./places.ts";
@@ -50,7 +51,7 @@ export function pathOf(entry: Entry): string {
 }
 
 export function journalIn(home: string, source: string, id: string): OwnLog {
-  return new OwnLog(join(home, "sessions", folderName(source, id)), source, id);
+  return new OwnLog(storedPath(join(home, "sessions"), folderName(source, id)), source, id);
 }
 
 /** The entry for a journal in this store, whether or not that exists yet. */
@@ -77,5 +78,6 @@ export function refuseOtherMachine(
 /** The plan file of a session. Its journal names another where the usual one was taken. */
 export function planPathOf({ home, id }: Entry, planFile?: string): string {
   const usable = planFile && /^[^/\\]+\.md$/.test(planFile);
-  return join(home, "session_plans", usable ? planFile : `${encodeURIComponent(id)}.md`);
+  const name = usable ? planFile : `${encodeURIComponent(id)}.md`;
+  return storedPath(join(home, "session_plans"), name);
 }

@@ -6,6 +6,7 @@ import { formatUtc } from "../base/time.ts";
 import { Cache } from "../cache/cache.ts";
 import { copyOfDatabase } from "../disk/database_copy.ts";
 import { withoutSync } from "../disk/disk.ts";
+import { storableName } from "../disk/file_names.ts";
 import { onceEach, type Warn, type Warning } from "../disk/folders.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { Disk } from "../platform/types.ts";
@@ -143,7 +144,7 @@ export class Store implements Host {
 
   /** Ids that differ only in case or in source share a lock, as they might share a file. */
   lockOf(id: string): string {
-    return this.path("locks", `${encodeURIComponent(id).toLowerCase()}.lock`);
+    return this.path("locks", storableName(`${encodeURIComponent(id).toLowerCase()}.lock`));
   }
 
   /** Where to read. An agent's write comes through here, so a bad `config.json` is only a warning. */

@@ -91,7 +91,7 @@ test("each tool's variable moves its files, which hold the printed steps", async
   assertEquals(filesIn(s.home), []);
 });
 
-posixTest("older entries are replaced, and the person's own stay", async (s) => {
+test("older entries are replaced, and the person's own stay", async (s) => {
   const own = ["logbook hook | tee log", "my-logbook hook", "logbook status", "echo logbook hook"]
     .map(hook);
   const statusLine = hook("logbook statusline; date");
@@ -109,7 +109,8 @@ posixTest("older entries are replaced, and the person's own stay", async (s) => 
   const [, { notes }] = await s.logbook.writeSetup("claude-code");
   assertMatch(notes[0], /Your own statusLine stays.*logbook statusline/);
   const { hooks } = JSON.parse(read(path));
-  assertEquals(hooks.Stop, [{ hooks: [...own, hook(`logbook hook --dir ${s.dir} --timeout 5m`)] }]);
+  const dir = s.dir.replaceAll("\\", "/");
+  assertEquals(hooks.Stop, [{ hooks: [...own, hook(`logbook hook --dir ${dir} --timeout 5m`)] }]);
   assertEquals([hooks.Gone, hooks.SessionEnd[0].hooks[0].timeout], [undefined, 30]);
   await s.logbook.removeSetup("claude-code");
   assertEquals(JSON.parse(read(path)), { statusLine, hooks: { Stop: [{ hooks: own }] } });
@@ -183,10 +184,13 @@ test("a write waits for Claude Code's lock", async (s) => {
   assert(!existsSync(`${path}.lock`));
 });
 
-test("on Windows, hooks suit Git Bash and jobs go to schtasks", async (s) => {
+test("on Windows, hooks suit each shell and jobs go to schtasks", async (s) => {
   const options = { system: "windows", command: ["C:\\Program Files\\logbook.exe"] };
   const [, { text }] = await s.logbook.setupSteps("claude-code", options);
-  assertStringIncludes(text, `"'C:/Program Files/logbook.exe' hook --dir `);
+  assertStringIncludes(text, '"C:/\\"Program Files/logbook.exe\\" hook --dir ');
+  await s.logbook.writeSetup("codex", options);
+  await s.logbook.removeSetup("codex", { system: "windows" });
+  assertEquals(filesIn(s.home).filter((path) => path.endsWith("hooks.json")), []);
   const [jobs] = await s.logbook.setupSteps("cron", options);
   assertStringIncludes(
     jobs.text,

@@ -4,9 +4,10 @@ import { walkSync } from "@std/fs";
 import { dirname, join, relative, resolve } from "@std/path";
 import { sleep } from "../../lib/base/time.ts";
 import { type LogbookOptions, openLogbook, type Warning } from "../../lib/mod.ts";
-import { bareEnv, PROGRAM, ROOT } from "./program.ts";
+import { bareEnv, denoEval, PROGRAM, ROOT } from "./program.ts";
 
 export { sleep };
+export const IS_WINDOWS = Deno.build.os === "windows";
 export const DAY = 86_400_000;
 export const FIXTURES = join(ROOT, "tests", "fixtures");
 export const SAMPLES = {
@@ -35,6 +36,8 @@ interface RunOptions {
   stdin?: string | Uint8Array;
   env?: Record<string, string>;
   cwd?: string;
+  /** On Windows each pipe takes one of a few threads, so many children at once need `"null"`. */
+  output?: "piped" | "null";
 }
 
 export class Scratch {
@@ -107,17 +110,26 @@ export class Scratch {
   }
 
   start(args: string[], options: RunOptions = {}, program = PROGRAM): Child {
-    const child = new Child(new Deno.Command(program[0], {
-      args: [...program.slice(1), ...args],
-      env: { ...this.env, ...options.env },
-      clearEnv: true,
-      cwd: options.cwd ?? this.cwd,
-      stdin: "piped",
-      stdout: "piped",
-      stderr: "piped",
-    }).spawn());
+    const { output = "piped" } = options;
+    const child = new Child(
+      new Deno.Command(program[0], {
+        args: [...program.slice(1), ...args],
+        env: { ...this.env, ...options.env },
+        clearEnv: true,
+        cwd: options.cwd ?? this.cwd,
+        stdin: "piped",
+        stdout: output,
+        stderr: output,
+      }).spawn(),
+      output === "piped",
+    );
     this.#children.push(child);
     return child;
+  }
+
+  /** A process that does nothing for a minute. */
+  startIdle(): Child {
+    return this.start([], {}, denoEval("setTimeout(() => {}, 60_000)"));
   }
 
   run(args: string[], options: RunOptions = {}, program = PROGRAM) {
@@ -147,6 +159,16 @@ export class Scratch {
     }, ["bash"]);
   }
 
+  /** Runs a line as a person would type it: in bash, or on Windows in the Command Prompt. */
+  typed(line: string, options: RunOptions = {}) {
+    if (!IS_WINDOWS) return this.shell(line, options).finish(options.stdin);
+    const words = PROGRAM.map((word) => `"${word}"`).join(" ");
+    const bin = dirname(this.write("bin/logbook.cmd", `@${words} %*\r\n`));
+    const env = { PATH: `${bin};${this.env.PATH}`, ...options.env };
+    const script = this.write("typed.cmd", `@${line}\r\n`);
+    return this.run(["/d", "/c", script], { ...options, env }, ["cmd"]);
+  }
+
   async [Symbol.asyncDispose]() {
     await Promise.all(this.#children.map((child) => child.kill()));
     Deno.removeSync(this.root, { recursive: true });
@@ -161,11 +183,12 @@ export class Child {
   readonly #stdin;
   readonly #done;
 
-  constructor(process: Deno.ChildProcess) {
+  constructor(process: Deno.ChildProcess, hasOutput: boolean) {
     this.pid = process.pid;
     this.#process = process;
     this.#stdin = process.stdin.getWriter();
     const collect = async (name: "stdout" | "stderr") => {
+      if (!hasOutput) return;
       for await (const text of process[name].pipeThrough(new TextDecoderStream())) {
         this[name] += text;
       }
@@ -201,9 +224,9 @@ export function test(name: string, body: (scratch: Scratch) => unknown, ignore =
   });
 }
 
-/** For tests of signals, file modes, symlinks and shell scripts. */
+/** For tests of what Windows lacks: signals, file modes, symlinks for any user, bash and `ps`. */
 export function posixTest(name: string, body: (scratch: Scratch) => unknown): void {
-  test(name, body, Deno.build.os === "windows");
+  test(name, body, IS_WINDOWS);
 }
 
 /** Waits for a state. The deadline only keeps a failure from hanging. */

@@ -1,4 +1,5 @@
-import { grouped, plural, shellWord } from "../../base/text.ts";
+import { commandWord } from "../../base/command_line.ts";
+import { grouped, plural } from "../../base/text.ts";
 import { describeTokens, gistOf } from "../../events/content.ts";
 import { type Format, FORMATS } from "../../formats/names.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
@@ -138,7 +139,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
 function howToResume({ origin, source, id, resume }: Omit<SessionInfo, "stats">): string | null {
   if (isOtherMachine(origin)) return resume && `on ${origin}: ${resume}`;
   const name = origin === LOCAL ? id : `${origin}/${id}`;
-  return TOOLS.includes(source) ? `logbook open ${shellWord(name)}` : resume;
+  return TOOLS.includes(source) ? `logbook open ${commandWord(name)}` : resume;
 }
 
 function infoLines({ stats, ...info }: SessionInfo): Line[] {
