@@ -3,7 +3,7 @@ import { assert, assertAlmostEquals, assertEquals } from "@std/assert";
 import { join } from "@std/path";
 import { ClaudeLog, reply } from "../support/builders.ts";
 import { machines } from "../support/homes.ts";
-import { DAY, FIXTURES, jsonLines, SAMPLES, type Scratch, test } from "../support/scratch.ts";
+import { DAY, FIXTURES, jsonLines, posixTest, SAMPLES, type Scratch } from "../support/scratch.ts";
 import { clickhouse, duckdb, type Engine, recipe, shell } from "./engines.ts";
 
 const COUNTS = ["input", "output", "cache_read", "cache_write", "cost_usd", "estimated_usd"];
@@ -48,31 +48,34 @@ async function assertAgrees(s: Scratch, engine: Engine): Promise<void> {
 }
 
 for (const start of [duckdb, clickhouse]) {
-  test(`${start.name} has the totals of logbook usage, however often rows are loaded`, async (s) => {
-    const engine = await start(s);
-    const { laptop, devbox, ci, parent } = await threeHomes(s);
-    const firstTime = recipe("On each machine").replace(" --since 7d", "");
-    // The fork and the unfinished reply come both before and after the original.
-    for (const machine of [devbox, ci, laptop, ci, devbox]) {
-      await shell(s, "rm -rf rows");
-      await exportRows(s, machine, firstTime);
-      await engine.load();
-    }
-    await assertAgrees(s, engine);
-
-    laptop.write(parent.path, parent.reply("five").text);
-    for (const machine of [laptop, devbox, ci]) await exportRows(s, machine);
-    for (const _ of ["once", "twice"]) {
-      await engine.load();
+  posixTest(
+    `${start.name} has the totals of logbook usage, however often rows are loaded`,
+    async (s) => {
+      const engine = await start(s);
+      const { laptop, devbox, ci, parent } = await threeHomes(s);
+      const firstTime = recipe("On each machine").replace(" --since 7d", "");
+      // The fork and the unfinished reply come both before and after the original.
+      for (const machine of [devbox, ci, laptop, ci, devbox]) {
+        await shell(s, "rm -rf rows");
+        await exportRows(s, machine, firstTime);
+        await engine.load();
+      }
       await assertAgrees(s, engine);
-    }
-    const origins = (await engine.query(recipe("Asking"))).map(({ origin }) => origin);
-    assertEquals([...new Set(origins)].sort(), ["ci", "devbox", "laptop"]);
-    const repos = await engine.query("SELECT repo FROM replies WHERE session = 'nightly'");
-    assert(repos.some(({ repo }) => repo === '/ci/"é"\t\\'));
-  });
 
-  test(`${start.name} takes a later price, and rows that lack a time`, async (s) => {
+      laptop.write(parent.path, parent.reply("five").text);
+      for (const machine of [laptop, devbox, ci]) await exportRows(s, machine);
+      for (const _ of ["once", "twice"]) {
+        await engine.load();
+        await assertAgrees(s, engine);
+      }
+      const origins = (await engine.query(recipe("Asking"))).map(({ origin }) => origin);
+      assertEquals([...new Set(origins)].sort(), ["ci", "devbox", "laptop"]);
+      const repos = await engine.query("SELECT repo FROM replies WHERE session = 'nightly'");
+      assert(repos.some(({ repo }) => repo === '/ci/"é"\t\\'));
+    },
+  );
+
+  posixTest(`${start.name} takes a later price, and rows that lack a time`, async (s) => {
     const engine = await start(s);
     const names = { origin: "ci", source: "logbook", session: "a", repo: null, model: null };
     const counts = { input: 1, output: 2, cache_read: 0, cache_write: 0, estimated_usd: 0 };

@@ -2,7 +2,7 @@ import { assertEquals, assertMatch, assertRejects, assertStringIncludes } from "
 import { LogbookError } from "../../lib/mod.ts";
 import { fakeSsh, farMachine } from "../support/far.ts";
 import { configure } from "../support/homes.ts";
-import { posixTest, until } from "../support/scratch.ts";
+import { posixTest, test, until } from "../support/scratch.ts";
 
 const HELLO = `echo 'logbook/1 {"hello":"9.0.0"}'`;
 
@@ -36,7 +36,7 @@ posixTest("a machine that fails costs a warning with its name, and totals say so
   assertEquals(error.code, "unreachable");
 });
 
-posixTest("without an ssh, the warning says what to install", async (s) => {
+test("without an ssh, the warning says what to install", async (s) => {
   configure(s, { origins: { devbox: { ssh: "devbox" } } });
   await s.open({ env: { ...s.env, PATH: s.cwd } }).inbox();
   assertStringIncludes(s.warnings[0].message, "install OpenSSH");

@@ -4,7 +4,7 @@ import { ConflictError, NotFoundError } from "../../lib/mod.ts";
 import { reply, textsOf, user } from "../support/builders.ts";
 import { fakeSsh, farMachine } from "../support/far.ts";
 import { configure } from "../support/homes.ts";
-import { FIXTURES, posixTest, SAMPLES, type Scratch, until } from "../support/scratch.ts";
+import { FIXTURES, SAMPLES, type Scratch, test, until } from "../support/scratch.ts";
 
 function withDevbox(s: Scratch) {
   const calls = fakeSsh(s);
@@ -17,7 +17,7 @@ function withDevbox(s: Scratch) {
 const namesOf = (rows) => rows.map((row) => `${row.origin}/${row.session ?? row.id}`);
 const spent = (input: number) => reply("done", { model: "gpt-5", usage: { input, output: 1 } });
 
-posixTest("the reading calls merge another machine's sessions with these", async (s) => {
+test("the reading calls merge another machine's sessions with these", async (s) => {
   const { far, logbook } = withDevbox(s);
   const there = await far.logbook.create({ id: "there", agent: "builder" });
   await there.record([user("fix the cart"), spent(100)]);
@@ -41,7 +41,7 @@ posixTest("the reading calls merge another machine's sessions with these", async
   assertEquals(s.warnings, []);
 });
 
-posixTest("every tool's sessions read over ssh as they do on their own machine", async (s) => {
+test("every tool's sessions read over ssh as they do on their own machine", async (s) => {
   const { far, logbook } = withDevbox(s);
   for (const [kind, path] of Object.entries(SAMPLES)) {
     const usual = path.slice(kind.length + 1);
@@ -73,7 +73,7 @@ posixTest("every tool's sessions read over ssh as they do on their own machine",
   }
 });
 
-posixTest("a session that is on two machines counts once, as its later copy", async (s) => {
+test("a session that is on two machines counts once, as its later copy", async (s) => {
   const { far, logbook } = withDevbox(s);
   s.sample("claude-code");
   const session = await logbook.create({ id: "moved" });
@@ -96,7 +96,7 @@ posixTest("a session that is on two machines counts once, as its later copy", as
   assertEquals((await logbook.search("begin")).filter((hit) => hit.session === "moved").length, 1);
 });
 
-posixTest("sessions that only share an id stay apart", async (s) => {
+test("sessions that only share an id stay apart", async (s) => {
   const { far, logbook } = withDevbox(s);
   for (const [book, input] of [[far.logbook, 100], [logbook, 10]]) {
     await (await book.create({ id: "fix" })).record([user(`task ${input}`), spent(input)]);
@@ -111,7 +111,7 @@ posixTest("sessions that only share an id stay apart", async (s) => {
   assertEquals(textsOf(await (await logbook.reach("devbox/fix")).nodes())[0], "task 100");
 });
 
-posixTest("an id is not shortened to what another session there begins with", async (s) => {
+test("an id is not shortened to what another session there begins with", async (s) => {
   const { far, logbook } = withDevbox(s);
   const ids = ["0199aaaa-1111-7000-8000-000000000000", "0199aaaa-2222-7000-8000-000000000000"];
   for (const id of ids) await far.logbook.create({ id });
@@ -121,7 +121,7 @@ posixTest("an id is not shortened to what another session there begins with", as
   assertEquals((await logbook.reach(short)).id, id);
 });
 
-posixTest("replies are given there, and their text never meets a shell", async (s) => {
+test("replies are given there, and their text never meets a shell", async (s) => {
   const { far, calls, logbook } = withDevbox(s);
   const there = await far.logbook.create({ id: "there" });
   await there.ask("Which?");
@@ -144,7 +144,7 @@ posixTest("replies are given there, and their text never meets a shell", async (
   await assertRejects(() => reached.howToOpen({ cwd: "/a;b" }), Error, "its shell would read it");
 });
 
-posixTest("machines that name each other do not loop", async (s) => {
+test("machines that name each other do not loop", async (s) => {
   const { far, calls, origins, logbook } = withDevbox(s);
   s.write(join(far.logbook.dir, "config.json"), JSON.stringify({ origins }));
   await far.logbook.create({ id: "there" });
@@ -152,7 +152,7 @@ posixTest("machines that name each other do not loop", async (s) => {
   assertEquals(calls().length, 1);
 });
 
-posixTest("what an agent or a job does never starts ssh", async (s) => {
+test("what an agent or a job does never starts ssh", async (s) => {
   const { calls, logbook } = withDevbox(s);
   const session = await logbook.create({ id: "here" });
   await (await logbook.session("here")).append({ role: "user", content: "hello" });
@@ -167,7 +167,7 @@ posixTest("what an agent or a job does never starts ssh", async (s) => {
   assertEquals(calls(), []);
 });
 
-posixTest("the far side refuses a call that is not on its list", async (s) => {
+test("the far side refuses a call that is not on its list", async (s) => {
   const requests = [
     { id: 1, call: "constructor", args: {} },
     { id: 2, call: "status", args: { later: true } },
@@ -177,7 +177,7 @@ posixTest("the far side refuses a call that is not on its list", async (s) => {
   assertEquals(output.match(/does not know the call/g).length, 2);
 });
 
-posixTest("tail -f merges new lines, over one connection", async (s) => {
+test("tail -f merges new lines, over one connection", async (s) => {
   const { far, calls } = withDevbox(s);
   const there = await far.logbook.create({ id: "there" });
   await there.record([user("first")]);

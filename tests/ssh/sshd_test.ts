@@ -3,7 +3,7 @@ import { join } from "@std/path";
 import { reply, user } from "../support/builders.ts";
 import { farMachine, script } from "../support/far.ts";
 import { configure } from "../support/homes.ts";
-import { FIXTURES, SAMPLES, type Scratch, test, until } from "../support/scratch.ts";
+import { FIXTURES, posixTest, SAMPLES, type Scratch, until } from "../support/scratch.ts";
 import { startSshd } from "./sshd.ts";
 
 async function withDevbox(s: Scratch, others = {}) {
@@ -16,7 +16,7 @@ async function withDevbox(s: Scratch, others = {}) {
 
 const work = (text: string, input: number) => [user(text), reply("done", { usage: { input } })];
 
-test("commands merge, answer and decide across a real sshd", async (s) => {
+posixTest("commands merge, answer and decide across a real sshd", async (s) => {
   const far = await withDevbox(s);
   await (await s.logbook.create({ id: "here" })).record(work("empty the cart", 10));
   const there = await far.logbook.create({ id: "there" });
@@ -45,7 +45,7 @@ test("commands merge, answer and decide across a real sshd", async (s) => {
   assertEquals((await s.run(["answer", "devbox/there", "--id", "q1", "again"])).code, 4);
 });
 
-test("open starts the tool there, and exits as it does", async (s) => {
+posixTest("open starts the tool there, and exits as it does", async (s) => {
   const far = await withDevbox(s);
   s.copy(join(FIXTURES, SAMPLES.codex), join(far.home, ".codex"));
   script(s, "bin/codex", 'echo "codex $1 in $PWD"; exit 7');
@@ -54,7 +54,7 @@ test("open starts the tool there, and exits as it does", async (s) => {
   assertEquals([code, stdout], [7, `codex resume in ${far.home}\n`]);
 });
 
-test("a machine that is down, wants a password or lacks logbook is named", async (s) => {
+posixTest("a machine that is down, wants a password or lacks logbook is named", async (s) => {
   const timeout = "2m";
   await withDevbox(s, {
     down: { ssh: "down", timeout },
@@ -66,7 +66,7 @@ test("a machine that is down, wants a password or lacks logbook is named", async
   assertMatch(stderr, /down: .*refused.*\n.*keyless: .*password.*\n.*bare: .*install logbook/);
 });
 
-test("watch reconnects, and tells what it missed", async (s) => {
+posixTest("watch reconnects, and tells what it missed", async (s) => {
   const far = await withDevbox(s);
   const pid = s.write("pid", "");
   const command = script(s, "noting", `echo $$ > ${pid}; exec ${far.command} "$@"`);
