@@ -1,0 +1,22 @@
+/** Reads the `.txt` files whose lines are `subject: fact | fact`. A subject may have several lines. */
+import { assertEquals } from "@std/assert";
+import { join } from "@std/path";
+import { ROOT } from "../support/program.ts";
+
+/** Each fact by itself, as `subject: fact`. */
+export function pinnedFacts(name: string): Set<string> {
+  const text = Deno.readTextFileSync(join(ROOT, "tests", "promises", `${name}.txt`));
+  return new Set(
+    text.trimEnd().split(/\r?\n/).flatMap((line) => {
+      const [subject, facts] = line.split(": ");
+      return facts.split(" | ").map((fact) => `${subject}: ${fact}`);
+    }),
+  );
+}
+
+export function assertFactsPinned(name: string, facts: Iterable<string>): void {
+  const pinned = pinnedFacts(name);
+  const found = new Set(facts);
+  assertEquals([...pinned.difference(found)], [], "these were promised, so bring them back");
+  assertEquals([...found.difference(pinned)], [], `these are new, so add them to ${name}.txt`);
+}
