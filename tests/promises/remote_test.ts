@@ -1,9 +1,12 @@
 /** Machines are upgraded one at a time, so what a release asks and answers has to stay. */
 import { assert, assertEquals } from "@std/assert";
 import { join } from "@std/path";
+import { z } from "zod";
 import { CALLS } from "../../lib/remote/calls.ts";
 import { ROOT } from "../support/program.ts";
 import { test } from "../support/scratch.ts";
+import { assertFactsPinned } from "./pinned.ts";
+import { schemaFacts } from "./schema_facts.ts";
 
 Deno.test("the calls between machines and their arguments are pinned", () => {
   const pinned = Deno.readTextFileSync(join(ROOT, "tests", "promises", "remote.txt"));
@@ -12,6 +15,13 @@ Deno.test("the calls between machines and their arguments are pinned", () => {
     ...Object.keys(args.shape).map((key) => `${name} ${key}`),
   ]);
   assertEquals(lines.sort(), pinned.trimEnd().split(/\r?\n/));
+});
+
+Deno.test("what each call between machines gives is pinned", () => {
+  const facts = Object.entries(CALLS).flatMap(([name, { item }]) => [
+    ...schemaFacts(name, z.toJSONSchema(item, { io: "input", unrepresentable: "any" })),
+  ]);
+  assertFactsPinned("remote_results", facts);
 });
 
 test("the first version's framing is still served", async (s) => {

@@ -3,8 +3,9 @@ import { assertEquals } from "@std/assert";
 import { join } from "@std/path";
 import { EXIT, flagsOf } from "../../lib/cli/command.ts";
 import { COMMANDS } from "../../lib/cli/commands/mod.ts";
+import { user } from "../support/builders.ts";
 import { ROOT } from "../support/program.ts";
-import { backdate, filesIn, FIXTURES, test } from "../support/scratch.ts";
+import { backdate, filesIn, FIXTURES, jsonLines, test } from "../support/scratch.ts";
 
 function pinned(name: string): string[] {
   const text = Deno.readTextFileSync(join(ROOT, "tests", "promises", `${name}.txt`));
@@ -118,6 +119,9 @@ const CALLS = [
   "setup pi --remove",
   "ask cart-fix x --choice y",
   "planning show cart-fix",
+  "transcript export cart-fix -o cart-fix.md",
+  "usage --rows",
+  "session record coupons --ack",
 ];
 
 /** The paths of the keys in a value, down to where stored content begins. */
@@ -137,8 +141,10 @@ test("the keys of every JSON result are pinned", async (s) => {
   const promised = Map.groupBy(pinned("json").map((line) => line.split(/: ?/)), ([call]) => call);
   assertEquals([...promised.keys()].sort(), CALLS.toSorted());
   for (const call of CALLS) {
-    const { stdout } = await s.run([...call.split(" "), "--json"]);
+    const stdin = call.endsWith("--ack") ? jsonLines(user("x")) : "";
+    const { stdout } = await s.run([...call.split(" "), "--json"], { stdin });
+    const result = JSON.parse(call.endsWith("--rows") ? stdout.split("\n")[0] : stdout);
     const keys = promised.get(call).flatMap(([, keys]) => keys.split(" ").filter(Boolean));
-    assertEquals([...new Set(keysIn(JSON.parse(stdout)))].sort(), keys.sort(), call);
+    assertEquals([...new Set(keysIn(result))].sort(), keys.sort(), call);
   }
 });
