@@ -1,19 +1,69 @@
-/** Runs the examples of the manual. Those marked `shell` install or build, and are left out. */
+/** Runs the examples of the manual. Those marked `shell` or `text` need more than logbook. */
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { join } from "@std/path";
+import { dirname, join } from "@std/path";
 import { COMMANDS } from "../../lib/cli/commands/mod.ts";
 import { pathOf } from "../support/builders.ts";
-import { examplesIn, readPage } from "../support/examples.ts";
+import { blocksIn, examplesIn, readPage } from "../support/examples.ts";
+import { fakeSsh, farMachine } from "../support/far.ts";
+import { configure } from "../support/homes.ts";
 import { denoRun, ROOT } from "../support/program.ts";
-import { posixTest, test, until } from "../support/scratch.ts";
+import { FIXTURES, posixTest, SAMPLES, type Scratch, test, until } from "../support/scratch.ts";
 
-for (const page of ["README.md", "docs/watching.md", "docs/building.md"]) {
-  posixTest(`the commands in ${page} succeed`, async (s) => {
-    s.sample("claude-code");
-    const { code, stderr } = await s.shell(`set -eo pipefail\n${examplesIn(page, "sh")}`).finish();
-    assertEquals(code, 0, stderr);
-  });
+/** Runs a page's `sh` blocks as one script, which must succeed, and gives what they print. */
+async function runCommands(s: Scratch, page: string): Promise<string> {
+  const script = `set -eo pipefail\n${examplesIn(page, "sh")}`;
+  const { code, stdout, stderr } = await s.shell(script).finish();
+  assertEquals(code, 0, stderr);
+  return stdout;
 }
+
+posixTest("the README's commands show sessions, their cost and a hit", async (s) => {
+  s.sample("claude-code");
+  assertMatch(await runCommands(s, "README.md"), /PHASE[^]*\ntotal .*\$[^]*cart total/);
+});
+
+test("the README's program stores a message and makes a request of it", async (s) => {
+  const script = s.write("project/example.js", examplesIn("README.md", "js"));
+  const { code, stdout, stderr } = await s.run([], {}, denoRun(script));
+  assertEquals(code, 0, stderr);
+  assertMatch(stdout, /messages:[^]*Fix the cart total/);
+});
+
+posixTest("the guide to watching exports a session and reviews a plan", async (s) => {
+  s.sample("claude-code");
+  assertStringIncludes(await runCommands(s, "docs/watching.md"), "1. Round once, at the end.");
+  assertStringIncludes(Deno.readTextFileSync(join(s.cwd, "session.html")), "<html");
+  const session = await s.logbook.session("cart-fix");
+  assertEquals((await session.plan.read()).state, "approved");
+});
+
+posixTest("the guide to machines reads a copied home and answers over ssh", async (s) => {
+  const [config] = blocksIn("docs/machines.md", "json");
+  configure(s, config);
+  const ci = s.open({ dir: join(s.home, "homes/ci/.local/share/logbook") });
+  const nightly = await ci.create({ id: "nightly" });
+  await nightly.append({ role: "user", content: "Run the slow tests" });
+  const devbox = farMachine(s, "devbox");
+  fakeSsh(s, { "me@devbox": `PATH='${dirname(devbox.command)}':$PATH` });
+  const asking = await devbox.logbook.create({ id: "cart-fix" });
+  await asking.ask("Which currency?");
+
+  assertStringIncludes(await runCommands(s, "docs/machines.md"), "Run the slow tests");
+  assertEquals(await devbox.logbook.inbox(), []);
+});
+
+posixTest("the page of sources reads logs from another folder", async (s) => {
+  s.copy(join(FIXTURES, SAMPLES["claude-code"]), "backup/.claude");
+  assertStringIncludes(await runCommands(s, "docs/sources.md"), "Plan a coupon feature");
+});
+
+posixTest("the page of commands completes a planning session", async (s) => {
+  assertMatch(await runCommands(s, "docs/commands.md"), /status +completed[^]*q1: Percent/);
+});
+
+posixTest("the commands in docs/building.md succeed", async (s) => {
+  await runCommands(s, "docs/building.md");
+});
 
 posixTest(
   "the shell agent asks, plans and compacts, and is killed and run again at each stage",
