@@ -1,19 +1,25 @@
-/** csf: a folder for each assignment, with a log of harness records and the executor's stream. */
+/**
+ * csf (candacelabs/csf) is a harness that runs coding agents unattended, each on one assignment.
+ * It keeps a folder for each run: `run.json` describes the run, and `events.jsonl` mixes the
+ * harness's own records with the agent's messages, which are in Anthropic's format.
+ */
 import { join } from "@std/path";
 import { causeOf } from "../base/errors.ts";
 import { homeOf } from "../base/host.ts";
 import { asCount, asFields, asList, asText, type Fields } from "../base/json.ts";
 import { toUtc } from "../base/time.ts";
 import { readDocument, readText } from "../disk/documents.ts";
-import { filesUnder, type Item, listFolder, pathNamed } from "../disk/folders.ts";
-import type { Ending, EventOf } from "../events/types.ts";
+import { filesUnder, type Item, listFolder, pathNamed, type Warn } from "../disk/folders.ts";
+import type { Ending, EventOf, Role } from "../events/types.ts";
 import { anthropicBlocks, anthropicUsage } from "../formats/anthropic.ts";
 import type { FileSource } from "./decoder.ts";
 import { FileLog } from "./file_log.ts";
 import type { Discovery, Emit, Facts, Log } from "./source.ts";
 
 interface State {
+  /** How many messages there have been. They have no ids, so they are numbered. */
   messages: number;
+  /** The provider's id for the latest reply, which may span several records. */
   reply?: string;
   /** csf shows the first model that a run used. */
   model?: string;
@@ -21,7 +27,7 @@ interface State {
 
 type Activity = Pick<EventOf<"activity">, "phase" | "kind" | "text">;
 
-const FILES = ["run.json", "events.jsonl", "queue.json", "ended", "real_sessions.json"];
+const ARCHIVED_FILES = ["run.json", "events.jsonl", "queue.json", "ended", "real_sessions.json"];
 const ENDINGS = new Map<string, Ending>([
   ["AGENT_SESSION_PHASE_CANCELED", "canceled"],
   ["AGENT_SESSION_PHASE_FAILED", "failed"],
@@ -45,36 +51,22 @@ export const csf: FileSource<State> = {
   discover,
   decode,
   lastLine: "leave",
-  belongings: (root, warn) => filesUnder(root, 1, warn).filter(({ name }) => FILES.includes(name)),
+  belongings: (root, warn) =>
+    filesUnder(root, 1, warn).filter(({ name }) => ARCHIVED_FILES.includes(name)),
 };
-
-/** For events with no readable `run.json` beside them, as their replaced copies always are. */
-async function archivedRun(folder: string, { archives }: Discovery): Promise<Fields | undefined> {
-  for (const archive of archives?.() ?? []) {
-    const run = await readDocument(join(archive, folder, "run.json.gz")).catch(() => undefined);
-    if (run) return run;
-  }
-}
 
 async function discover(root: string, context: Discovery): Promise<Log[]> {
   const { warn } = context;
-  const read = async <T>(items: Item[], name: string, reader: (path: string) => Promise<T>) => {
-    const path = pathNamed(items, name);
-    if (!path) return undefined;
-    return await reader(path).catch((error) =>
-      warn({ path, message: `skipped: ${causeOf(error)}` })
-    );
-  };
-  const routing = listFolder(join(root, "routing"), warn);
-  const routes = Object.entries(await read(routing, "real_sessions.json", readDocument) ?? {});
-  const held = new Map(routes.map(([id, route]) => [asFields(route).holder, id]));
-
+  const conversations = await conversationsByAssignment(root, warn);
   const found: Log[] = [];
   for (const folder of listFolder(root, warn).filter((item) => item.isFolder)) {
     const items = listFolder(folder.path, warn);
-    const run = await read(items, "run.json", readDocument) ??
-      (pathNamed(items, "events.jsonl") ? await archivedRun(folder.name, context) : undefined);
+    const runPath = pathNamed(items, "run.json");
+    const eventsPath = pathNamed(items, "events.jsonl");
+    let run = await readOrWarn(runPath, readDocument, warn);
+    if (!run && eventsPath) run = await archivedRun(folder.name, context);
     if (!run) continue;
+
     const assignment = asText(run.assignment_id) || folder.name;
     const facts: Facts = {
       details: {
@@ -84,17 +76,17 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
         model: asText(run.model) || undefined,
         cwd: asText(run.worktree),
         base: asText(run.base_branch),
-        conversation: asText(run.session_id) || held.get(assignment),
+        conversation: asText(run.session_id) || conversations.get(assignment),
       },
-      queued: asList(asFields(await read(items, "queue.json", readDocument)).queued).length,
-      ended: ENDINGS.get(asText(await read(items, "ended", readText)).trim()),
+      queued: await queueLength(items, warn),
+      ended: await endingOf(items, warn),
     };
     // A run that has logged nothing yet is a session all the same.
-    const events = pathNamed(items, "events.jsonl");
+    const files = eventsPath ? { lines: [eventsPath] } : { documents: [runPath!] };
     found.push(
       new FileLog(csf, {
         id: folder.name,
-        ...events ? { lines: [events] } : { documents: [pathNamed(items, "run.json")!] },
+        ...files,
         folders: () => [folder.path],
         facts,
         begin: () => ({ state: { messages: 0 } }),
@@ -102,6 +94,44 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
     );
   }
   return found;
+}
+
+/** csf can pass one conversation from assignment to assignment. Its `holder` is the latest. */
+async function conversationsByAssignment(root: string, warn: Warn): Promise<Map<unknown, string>> {
+  const path = pathNamed(listFolder(join(root, "routing"), warn), "real_sessions.json");
+  const routes = await readOrWarn(path, readDocument, warn) ?? {};
+  return new Map(Object.entries(routes).map(([id, route]) => [asFields(route).holder, id]));
+}
+
+/** For events with no readable `run.json` beside them, as in the archive's replaced copies. */
+async function archivedRun(folder: string, { archives }: Discovery): Promise<Fields | undefined> {
+  for (const archive of archives?.() ?? []) {
+    const run = await readDocument(join(archive, folder, "run.json.gz")).catch(() => undefined);
+    if (run) return run;
+  }
+}
+
+async function queueLength(items: Item[], warn: Warn): Promise<number> {
+  const queue = await readOrWarn(pathNamed(items, "queue.json"), readDocument, warn);
+  return asList(queue?.queued).length;
+}
+
+async function endingOf(items: Item[], warn: Warn): Promise<Ending | undefined> {
+  const text = await readOrWarn(pathNamed(items, "ended"), readText, warn);
+  return ENDINGS.get(asText(text).trim());
+}
+
+async function readOrWarn<T>(
+  path: string | undefined,
+  read: (path: string) => Promise<T>,
+  warn: Warn,
+): Promise<T | undefined> {
+  if (!path) return undefined;
+  try {
+    return await read(path);
+  } catch (error) {
+    warn({ path, message: `skipped: ${causeOf(error)}` });
+  }
 }
 
 function decode(record: Fields, state: State, emit: Emit): void {
@@ -113,11 +143,8 @@ function decode(record: Fields, state: State, emit: Emit): void {
 
   const message = asFields(asFields(record.event).message);
   if (record.event_type === "assistant") decodeReply(message, state, time, emit);
-  else if (record.event_type === "user") {
-    const content = anthropicBlocks(message.content);
-    const isResult = content.some((block) => block.type === "tool_result");
-    const role = record.direction === "in" ? "user" : isResult ? "tool_result" : "system";
-    emit({ type: "message", time, id: `m${++state.messages}`, role, content });
+  if (record.event_type === "user") {
+    decodeUser(message, record.direction === "in", state, time, emit);
   }
   if (error) emit({ type: "error", time, message: error });
 }
@@ -144,14 +171,31 @@ function activityOf(record: Fields, turn: number, failed: boolean): Activity | u
     case "harness_session_closed":
       return { phase: "closed", text: "session closed" };
     case "session_gate_decision": {
+      // A gate is a check by which the harness allows or denies something that the agent does.
       const reason = asText(record.reason) && `: ${asText(record.reason)}`;
       return { kind: "gate", text: `${asText(record.gate)} ${asText(record.decision)}${reason}` };
     }
     case "harness_control_action": {
+      if (failed) return undefined;
       const action = asText(record.action);
-      return failed ? undefined : ACTIONS.get(action) ?? { text: `control action: ${action}` };
+      return ACTIONS.get(action) ?? { text: `control action: ${action}` };
     }
   }
+}
+
+/** Only what the harness sent to the agent is a prompt. The rest is the agent's own doing. */
+function decodeUser(
+  message: Fields,
+  wasSent: boolean,
+  state: State,
+  time: string,
+  emit: Emit,
+): void {
+  const content = anthropicBlocks(message.content);
+  let role: Role = "system";
+  if (wasSent) role = "user";
+  else if (content.some((block) => block.type === "tool_result")) role = "tool_result";
+  emit({ type: "message", time, id: nextId(state), role, content });
 }
 
 function decodeReply(message: Fields, state: State, time: string, emit: Emit): void {
@@ -160,7 +204,7 @@ function decodeReply(message: Fields, state: State, time: string, emit: Emit): v
   emit({
     type: "message",
     time,
-    id: `m${++state.messages}`,
+    id: nextId(state),
     role: "assistant",
     content: anthropicBlocks(message.content),
     model: state.model,
@@ -169,4 +213,9 @@ function decodeReply(message: Fields, state: State, time: string, emit: Emit): v
   });
   state.reply = reply;
   emit(anthropicUsage(message, time));
+}
+
+function nextId(state: State): string {
+  state.messages++;
+  return `m${state.messages}`;
 }

@@ -14,7 +14,7 @@ import { ralph } from "./ralph.ts";
 import { rune } from "./rune.ts";
 import type { Log, Source } from "./source.ts";
 
-/** Every format that logbook reads. */
+/** Every source that logbook reads. A new one is added here. */
 export const SOURCES: readonly Source[] = [
   logbook,
   claudeCode,
@@ -30,9 +30,9 @@ export const SOURCES: readonly Source[] = [
 ];
 
 /** The tools that a person works in, and that work can be handed to. */
-export const TOOLS: readonly string[] = SOURCES.filter(({ start }) => start).map(({ kind }) =>
-  kind
-);
+export const TOOLS: readonly string[] = SOURCES
+  .filter((source) => source.start)
+  .map((source) => source.kind);
 
 export function sourceNamed(kind: string): Source {
   const source = SOURCES.find((source) => source.kind === kind.trim().toLowerCase());
@@ -43,12 +43,13 @@ export function sourceNamed(kind: string): Source {
 
 type Resumable = { source: string; id: string; log?: Log };
 
-/** The words that resume a session in its own tool. There are none if that tool cannot. */
+/** The command and arguments that resume a session in its own tool, or none if it cannot. */
 export function resumeWords({ source, id, log }: Resumable): string[] {
   if (log?.within) return [];
   return SOURCES.find(({ kind }) => kind === source)?.resume?.(id, log) ?? [];
 }
 
+/** That command as one line for a shell. */
 export function resumeCommand(session: Resumable): string | null {
   return commandLine(resumeWords(session)) || null;
 }

@@ -2,7 +2,10 @@ import { asFields, type Fields } from "../base/json.ts";
 
 const MAX_LENGTH = 80;
 
-/** What a tool calls a record, such as `system/turn_duration`. One with no type goes by its key. */
+/**
+ * The name under which `check` counts a record that gave no event, such as `system/turn_duration`.
+ * A record with no type goes by its first key.
+ */
 export function recordType(record: Fields): string {
   const inner = asFields(record.payload ?? record.attachment ?? record.data);
   const names = [

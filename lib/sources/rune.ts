@@ -1,4 +1,8 @@
-/** rune: one JSON document for each session, rewritten whole on each save. */
+/**
+ * rune (khang859/rune) is a coding agent for the terminal. It keeps each session as one JSON
+ * document, which it rewrites whole on each save. The document has a tree of message `nodes` under
+ * an empty root, and names the active one.
+ */
 import { join } from "@std/path";
 import { homeFolder } from "../base/host.ts";
 import {
@@ -36,25 +40,29 @@ export const rune: FileSource<null> = {
   belongings: documentsIn,
 };
 
+function documentsIn(root: string, warn: Warn): Item[] {
+  return filesUnder(join(root, "sessions"), 0, warn).filter(({ name }) => name.endsWith(".json"));
+}
+
 function openingOf({ created, root_id }: Fields): string {
   return `${toUtc(created)} ${asText(root_id)}`;
 }
 
+/** rune deletes the nodes that it compacts, so those are taken from an earlier version. */
 function restore(earlier: Fields, later: Fields): Fields | undefined {
-  const nodesOf = ({ nodes }: Fields): [unknown, unknown][] =>
-    asList(nodes).map((node) => [asFields(node).id, node]);
-  const kept = new Map(nodesOf(later));
-  const before = new Map(nodesOf(earlier));
+  const before = nodesById(earlier);
+  const now = nodesById(later);
   // The earlier order comes first, so that a parent still comes before its children.
-  const all = new Map([...before, ...kept]);
-  if (all.size === kept.size) return undefined;
-  // A session that has only lost messages still stands where it stood.
-  const { active_id } = all.size > before.size ? later : earlier;
+  const all = new Map([...before, ...now]);
+  if (all.size === now.size) return undefined;
+  // A session that has only lost nodes keeps the active node that it had.
+  const hasNewNodes = all.size > before.size;
+  const { active_id } = hasNewNodes ? later : earlier;
   return { ...later, active_id, nodes: [...all.values()] };
 }
 
-function documentsIn(root: string, warn: Warn): Item[] {
-  return filesUnder(join(root, "sessions"), 0, warn).filter(({ name }) => name.endsWith(".json"));
+function nodesById({ nodes }: Fields): Map<unknown, unknown> {
+  return new Map(asList(nodes).map((node) => [asFields(node).id, node]));
 }
 
 function decode(session: Fields, _: null, emit: Emit): string | void {
@@ -69,12 +77,13 @@ function decode(session: Fields, _: null, emit: Emit): string | void {
     cwd: asText(session.cwd).trim(),
   });
   if (!Array.isArray(session.nodes)) return 'it has no list of "nodes"';
+  // logbook's tree has no node for the root.
   const nodeOf = (id: unknown): string | null => id === session.root_id ? null : asText(id) || null;
   const nodes = session.nodes.map(asFields).filter((node) => node.id !== session.root_id);
   for (const node of nodes) decodeNode(node, nodeOf(node.parent_id), emit);
   emit({ type: "fork", time, node: nodeOf(session.active_id) });
 
-  // The file has its branches depth first, so its last node need not be where it stands.
+  // The file has its branches depth first, so its last node says nothing of the phase.
   emit({ type: "activity", time: toUtc(session.updated), phase: "open" });
   for (const path of asList(session.files_read).toReversed()) {
     emit({ type: "file_read", time, path: asText(path) });
@@ -86,13 +95,18 @@ function decode(session: Fields, _: null, emit: Emit): string | void {
 }
 
 function decodeNode(node: Fields, parent: string | null, emit: Emit): void {
-  const [id, time] = [asText(node.id), toUtc(node.created)];
+  const id = asText(node.id);
+  const time = toUtc(node.created);
   const message = asFields(node.message);
   const role = ROLES.find((role) => role === keyword(message.role));
   if (!role || node.has_message === false) return emit({ type: "link", time, id, parent });
   const { Input, Output, CacheRead } = asFields(node.usage);
-  const [input, output, cache_read] = [Input, Output, CacheRead].map(asCount);
-  const usage = { input, output, cache_read, cache_write: 0 };
+  const usage = {
+    input: asCount(Input),
+    output: asCount(Output),
+    cache_read: asCount(CacheRead),
+    cache_write: 0,
+  };
   emit({
     type: "message",
     time,
@@ -114,9 +128,11 @@ function readBlock(block: Fields): Block | undefined {
       return toolResult(block.tool_call_id, asText(block.output), block.is_error);
     case "image":
       return media("image", block.mime_type, block.data);
-    case "document": {
-      const about = { name: asText(block.name ?? block.path), text: asText(block.text) };
-      return Object.assign(media("document", block.mime_type, block.data), about);
-    }
+    case "document":
+      return {
+        ...media("document", block.mime_type, block.data),
+        name: asText(block.name ?? block.path),
+        text: asText(block.text),
+      };
   }
 }

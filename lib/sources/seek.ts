@@ -6,13 +6,15 @@ import type { ReadableFile } from "../platform/types.ts";
 import { seqOfLine } from "./torn.ts";
 
 const STEP_BYTES = 16_384;
+/** Enough of a line's start to hold its `seq`. */
 const HEAD_BYTES = 32;
 
-/** The start of a line that no event after `seq` comes before. Where in doubt, an earlier one. */
+/** An offset from which reading finds every event after `seq`. It is the start of a line. */
 export function offsetNear(path: string, seq: number): number {
   return withFile(path, (file) => {
     let low = 0;
-    for (let high = file.size(); high - low > STEP_BYTES;) {
+    let high = file.size();
+    while (high - low > STEP_BYTES) {
       const middle = Math.floor((low + high) / 2);
       // Two lines have to agree, so that one damaged number cannot cause events to be skipped.
       const [first, second] = numberedLines(file, middle, high);
@@ -23,7 +25,7 @@ export function offsetNear(path: string, seq: number): number {
   });
 }
 
-/** The lines with a number that begin between two offsets. */
+/** The lines that begin between two offsets and have a `seq`. */
 function* numberedLines(
   file: ReadableFile,
   from: number,

@@ -1,4 +1,7 @@
-/** Tells the remains of a write that failed, which are no loss, from damage to one that did not. */
+/**
+ * A torn line is what an interrupted write leaves in one of logbook's own logs. That write never
+ * reported success, so unlike other broken lines it is no loss and is not reported as damage.
+ */
 import { fromBytes, toBytes } from "../base/text.ts";
 import { readAt, withFile } from "../disk/read.ts";
 
@@ -7,10 +10,10 @@ export const TORN = " <torn>";
 
 // Enough to see past a few short stubs, each padded to a block of NULs.
 const LOOK_AHEAD_BYTES = 16_384;
-/** Lines that were cut before the end of their number, and then the start of one that was not. */
+/** Skips the lines that were cut within their `seq`, and captures the next `{"seq":N,`. */
 const NEXT_NUMBERED = /^(?:\{[^,\n]*\n)*(\{"seq":\d+,)/;
 
-/** The number that a line of logbook's own logs begins with, however broken the rest of it is. */
+/** The `seq` that a line of logbook's own logs begins with, however broken the rest of it is. */
 export function seqOfLine(line: string): number | undefined {
   const digits = /^\{"seq":(\d+),/.exec(line)?.[1];
   return digits === undefined ? undefined : Number(digits);
@@ -20,9 +23,10 @@ export function isMarkedTorn(line: string): boolean {
   return line.trimEnd().endsWith(TORN);
 }
 
+/** Whether the broken line at `offset` is a torn one. */
 export function wasNeverAcknowledged(line: string, path: string, offset: number): boolean {
   if (isMarkedTorn(line)) return true;
-  // Version 0.1 left no mark. There, the sign is that the next write took the same number.
+  // Version 0.1 left no mark. There, the sign is that the next write took the same `seq`.
   if (!line.startsWith("{")) return false;
   // A character that was cut in half has grown by up to two bytes in `line`.
   const nearEnd = offset + Math.max(0, toBytes(line).length - 2);

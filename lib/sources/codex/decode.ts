@@ -1,17 +1,23 @@
-/** Follows a thread through its files, and hands each record to the part that decodes it. */
+/** Follows a thread through its files, and hands each record to the module that decodes it. */
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
 import type { Beginning } from "../decoder.ts";
 import type { Emit } from "../source.ts";
 import { decodeEvent } from "./events.ts";
-import { cutName, type History, parentOf, type Part } from "./history.ts";
+import { branchPointId, type History, parentOf, type Segment } from "./history.ts";
 import { addAgentMessage, addCompaction, decodeItem } from "./items.ts";
 import type { RolloutLine } from "./line.ts";
 import { endExchange } from "./prompts.ts";
-import { type Counting, decodeTokenCount, decodeUsageRecord, REVIEW, tierOf } from "./usage.ts";
+import {
+  decodeTokenCount,
+  decodeUsageRecord,
+  REVIEW_ORIGIN,
+  tierOf,
+  type UsageState,
+} from "./usage.ts";
 
-export interface State extends Counting {
-  parts: Part[];
+export interface State extends UsageState {
+  segments: Segment[];
   /** The file being read, and how many of its records have gone by. */
   file: number;
   records: number;
@@ -21,55 +27,66 @@ export interface State extends Counting {
 
 const IGNORE: Emit = () => {};
 
-export function begin({ parts, ...history }: History): Beginning<State> {
-  const position = { file: -1, records: 0, ownFrom: 0, inheriting: false };
-  const conversation = { model: "", replying: false, prompts: [], plans: 0 };
-  return { state: { parts, ...position, origin: "", provider: "", ...conversation }, ...history };
+export function begin({ segments, ...history }: History): Beginning<State> {
+  const state: State = {
+    segments,
+    file: -1,
+    records: 0,
+    ownFrom: 0,
+    inheriting: false,
+    origin: "",
+    provider: "",
+    model: "",
+    replying: false,
+    promptIds: [],
+    plans: 0,
+  };
+  return { state, ...history };
 }
 
 export function decode(record: Fields, state: State, emit: Emit, file: number): void {
-  if (file !== state.file) enter(state, file, emit);
-  const part = state.parts[file];
-  const count = state.records++;
-  const ordinal = typeof record.ordinal === "number" ? record.ordinal : count;
-  markCuts(part, ordinal, emit);
-  if (part.inherited && part.cuts.length === 0) return;
+  if (file !== state.file) enterFile(state, file, emit);
+  const segment = state.segments[file];
+  const index = state.records++;
+  const ordinal = typeof record.ordinal === "number" ? record.ordinal : index;
+  markBranchPoints(segment, ordinal, emit);
+  // What another thread did after this one left it is not this one's history.
+  if (segment.inherited && segment.branchPoints.length === 0) return;
 
   const time = toUtc(record.timestamp);
-  const wrapped = record.payload !== undefined;
-  const payload = wrapped ? asFields(record.payload) : record;
-  const inheriting = part.inherited || (count > 0 && count < part.copied);
+  // The oldest logs have no `payload` around their records, and their header has no type.
+  const isWrapped = record.payload !== undefined;
+  const payload = isWrapped ? asFields(record.payload) : record;
+  const isHeader = record.type === "session_meta" || (index === 0 && record.type === undefined);
+  const inheriting = segment.inherited || (index > 0 && index < segment.copied);
   if (state.inheriting && !inheriting) emit({ type: "inherited", time: "" });
   state.inheriting = inheriting;
-  // The header of the oldest logs has no type.
-  const isHeader = record.type === "session_meta" || (count === 0 && record.type === undefined);
   if (isHeader) return decodeHeader(payload, state, time, emit);
 
-  const line: RolloutLine<State> = {
-    payload,
-    state,
-    emit,
-    time,
-    id: `${part.segment.slice(-8)}-${ordinal}`,
-  };
-  if (ordinal < state.ownFrom) return passOver(record, line);
-  if (wrapped) decodeWrapped(record, line, part);
-  else decodeItem(line, true);
-  if (count + 1 !== part.copied) return;
-  endExchange(line);
-  // Said at once, since a fork that has not gone on yet ends here.
-  emit({ type: "inherited", time });
-  state.inheriting = false;
+  const id = `${segment.rollout.slice(-8)}-${ordinal}`;
+  const line: RolloutLine<State> = { payload, state, emit, time, id };
+  if (ordinal < state.ownFrom) return readParentRecord(record, line);
+  if (isWrapped) decodeWrapped(record, line, segment);
+  else decodeItem(line, false);
+  if (index + 1 === segment.copied) endCopiedHistory(line);
 }
 
-function decodeWrapped(record: Fields, line: RolloutLine<State>, part: Part): void {
+/** This cannot wait for the next record, since a fork that has not gone on yet has none. */
+function endCopiedHistory(line: RolloutLine<State>): void {
+  endExchange(line);
+  line.emit({ type: "inherited", time: line.time });
+  line.state.inheriting = false;
+}
+
+function decodeWrapped(record: Fields, line: RolloutLine<State>, segment: Segment): void {
   const { payload } = line;
-  // The file that an inherited reply was read from counts it.
-  const counted = part.inherited ? { ...line, emit: IGNORE } : line;
+  // An inherited reply's tokens count for the thread whose file it is in.
+  const usageLine = segment.inherited ? silenced(line) : line;
   switch (record.type) {
     case "response_item":
       // A compaction's summary comes twice: as a reply, and in the `compacted` record.
-      return asFields(record.metadata).compaction_output ? undefined : decodeItem(line, false);
+      if (asFields(record.metadata).compaction_output) return;
+      return decodeItem(line, true);
     case "inter_agent_communication":
       return addAgentMessage(line);
     case "compacted":
@@ -77,27 +94,34 @@ function decodeWrapped(record: Fields, line: RolloutLine<State>, part: Part): vo
     case "turn_context":
       return decodeTurnContext(line);
     case "token_usage_record":
-      return decodeUsageRecord(counted);
+      return decodeUsageRecord(usageLine);
     case "event_msg":
-      if (payload.type === "token_count") return decodeTokenCount(counted);
-      return payload.type === "thread_settings_applied" ? applySettings(line) : decodeEvent(line);
+      if (payload.type === "token_count") return decodeTokenCount(usageLine);
+      if (payload.type === "thread_settings_applied") return applySettings(line);
+      return decodeEvent(line);
   }
 }
 
-/** A subagent takes its settings and its running total from the history that it is given. */
-function passOver({ type }: Fields, line: RolloutLine<State>): void {
+/** From its copy of its parent's history, a subagent takes only settings and the running total. */
+function readParentRecord({ type }: Fields, line: RolloutLine<State>): void {
   const { payload, state } = line;
-  const silent = { ...line, emit: IGNORE };
-  if (type === "turn_context") decodeTurnContext(silent);
-  else if (payload.type === "thread_settings_applied") applySettings(silent);
-  else if (payload.type === "token_count") decodeTokenCount(silent);
-  state.limits = state.last = undefined;
+  if (type === "turn_context") decodeTurnContext(silenced(line));
+  else if (payload.type === "thread_settings_applied") applySettings(line);
+  else if (payload.type === "token_count") decodeTokenCount(silenced(line));
+  state.limits = undefined;
+  state.lastCounts = undefined;
+}
+
+/** The same line, to change the state and give no events. */
+function silenced(line: RolloutLine<State>): RolloutLine<State> {
+  return { ...line, emit: IGNORE };
 }
 
 function decodeTurnContext({ payload, state, emit, time }: RolloutLine<State>): void {
   state.model = asText(payload.model) || state.model;
   if (payload.service_tier !== undefined) state.tier = tierOf(payload.service_tier);
-  const [effort, cwd] = [payload.effort, payload.cwd].map((value) => asText(value) || undefined);
+  const effort = asText(payload.effort) || undefined;
+  const cwd = asText(payload.cwd) || undefined;
   emit({ type: "details", time, model: state.model, effort, cwd });
 }
 
@@ -109,30 +133,39 @@ function applySettings({ payload, state }: RolloutLine<State>): void {
   state.tier = tierOf(service_tier);
 }
 
-function enter(state: State, file: number, emit: Emit): void {
-  for (let passed = Math.max(state.file, 0); passed < file; passed++) {
-    markCuts(state.parts[passed], Infinity, emit);
+function enterFile(state: State, file: number, emit: Emit): void {
+  // A branch point past the last record of a file is at its end.
+  for (const passed of state.segments.slice(Math.max(state.file, 0), file)) {
+    markBranchPoints(passed, Infinity, emit);
   }
   endExchange({ payload: {}, state, emit, time: "", id: "" });
-  if (state.file >= 0) emit({ type: "fork", time: "", node: state.parts[file].base ?? null });
-  Object.assign(state, { file, records: 0, ownFrom: 0 });
+  if (state.file >= 0) emit({ type: "fork", time: "", node: state.segments[file].base ?? null });
+  state.file = file;
+  state.records = 0;
+  state.ownFrom = 0;
 }
 
-/** Names the active node wherever a later file branches off. */
-function markCuts({ segment, cuts }: Part, ordinal: number, emit: Emit): void {
-  while (cuts.length > 0 && cuts[0] <= ordinal) {
-    emit({ type: "link", time: "", id: cutName(segment, cuts.shift()!) });
+/** Names the active node after each branch point up to `ordinal`, for later files to fork to. */
+function markBranchPoints({ rollout, branchPoints }: Segment, ordinal: number, emit: Emit): void {
+  while (branchPoints.length > 0 && branchPoints[0] <= ordinal) {
+    const reached = branchPoints.shift()!;
+    emit({ type: "link", time: "", id: branchPointId(rollout, reached) });
   }
 }
 
 function decodeHeader(header: Fields, state: State, time: string, emit: Emit): void {
   const isReview = asFields(header.source).subagent === "review";
-  state.origin = isReview ? REVIEW : asText(header.id);
+  state.origin = isReview ? REVIEW_ORIGIN : asText(header.id);
   // A header further down is the parent's, copied with its history.
   if (state.records > 1) return;
-  const [part, parent] = [state.parts[state.file], parentOf(header)];
+  const segment = state.segments[state.file];
+  const parent = parentOf(header);
   state.ownFrom = asCount(header.subagent_history_start_ordinal);
-  if (parent && part.copied > 0) [state.ownFrom, part.copied] = [part.copied, 0];
+  if (parent && segment.copied > 0) {
+    // A fork shows the history that it copied, but a subagent leaves it out.
+    state.ownFrom = segment.copied;
+    segment.copied = 0;
+  }
   state.isSubagent = !!parent;
   state.provider = asText(header.model_provider);
   emit({ type: "details", time, cwd: asText(header.cwd), provider: state.provider, parent });

@@ -1,14 +1,14 @@
-/** Decodes what the user saw. */
+/** Decodes a rollout's events, which are what the user saw. */
 import { asCount, asFields, asList, asText, type Fields, leavesOf } from "../../base/json.ts";
 import { spokenText, textBlocks } from "../../events/content.ts";
 import { mediaAt } from "../../formats/blocks.ts";
 import { endsInFailure } from "./failures.ts";
-import { partsOf } from "./items.ts";
-import type { RolloutLine, Words } from "./line.ts";
+import { contentBlocks } from "./items.ts";
+import type { HeldText, RolloutLine } from "./line.ts";
 import { addUserEvent, endExchange, releasePrompt, rollBack } from "./prompts.ts";
-import { holdWords } from "./replies.ts";
+import { holdText } from "./replies.ts";
 
-const MAX_FAILED = 20;
+const MAX_FAILED_CALLS = 20;
 
 export function decodeEvent(line: RolloutLine): void {
   const { payload, emit, time } = line;
@@ -18,16 +18,17 @@ export function decodeEvent(line: RolloutLine): void {
       return addUserEvent(line, [...textBlocks(asText(payload.message)), ...images], payload.type);
     }
     case "agent_message":
-      return addWords(line, "text", asText(payload.message));
+      return addModelText(line, "text", asText(payload.message));
     case "agent_reasoning":
     case "agent_reasoning_raw_content":
-      return addWords(line, "thinking", asText(payload.text));
+      return addModelText(line, "thinking", asText(payload.text));
     case "item_completed":
       return decodeCompleted(line, asFields(payload.item));
     case "exec_command_end":
     case "patch_apply_end":
     case "mcp_tool_call_end":
-      return endsInFailure(payload) ? noteFailure(line, payload.call_id) : undefined;
+      if (endsInFailure(payload)) noteFailure(line, payload.call_id);
+      return;
     case "entered_review_mode":
       return enterReview(line);
     case "exited_review_mode":
@@ -58,35 +59,40 @@ function decodeCompleted(line: RolloutLine, item: Fields): void {
   const { state, emit, time } = line;
   switch (item.type) {
     case "UserMessage":
-      return addUserEvent(line, partsOf(item.content), item.type);
+      return addUserEvent(line, contentBlocks(item.content), item.type);
     case "AgentMessage":
-      return addWords(line, "text", spokenText(partsOf(item.content), ""));
+      return addModelText(line, "text", spokenText(contentBlocks(item.content), ""));
     case "Reasoning":
-      for (const text of asList(item.summary_text)) addWords(line, "thinking", asText(text));
+      for (const text of asList(item.summary_text)) addModelText(line, "thinking", asText(text));
       return;
     case "EnteredReviewMode":
       return enterReview(line);
     case "ExitedReviewMode":
       return exitReview(line, item);
-    case "Plan": {
-      const revision = ++state.plans;
-      return emit({ type: "plan", time, revision, text: asText(item.text), mirrored: true });
-    }
+    case "Plan":
+      state.plans++;
+      return emit({
+        type: "plan",
+        time,
+        revision: state.plans,
+        text: asText(item.text),
+        mirrored: true,
+      });
   }
   if (item.status !== "failed") return;
   noteFailure(line, item.id);
-  // The model's one tool runs a script, whose output says that all went well.
+  // A command can fail inside a script whose result says that all went well, so it is shown here.
   const what = leavesOf(item.command).at(-1) ?? leavesOf([item.server, item.tool]).join(" ");
   emit({ type: "activity", time, kind: "error", text: `failed: ${what}` });
 }
 
-function addWords(line: RolloutLine, type: Words["type"], text: string): void {
+function addModelText(line: RolloutLine, type: HeldText["type"], text: string): void {
   releasePrompt(line);
-  holdWords(line, type, text);
+  holdText(line, type, text);
 }
 
 function noteFailure({ state }: RolloutLine, call: unknown): void {
-  state.failed = [...state.failed?.slice(1 - MAX_FAILED) ?? [], asText(call)];
+  state.failedCalls = [...state.failedCalls?.slice(1 - MAX_FAILED_CALLS) ?? [], asText(call)];
 }
 
 function endTurn(line: RolloutLine): void {
@@ -104,5 +110,5 @@ function exitReview(line: RolloutLine, { review_output }: Fields): void {
   line.state.reviewing = undefined;
   const { overall_explanation, findings } = asFields(review_output);
   const found = asList(findings).map(asFields).flatMap(({ title, body }) => [title, body]);
-  addWords(line, "text", [overall_explanation, ...found].map(asText).join("\n\n").trim());
+  addModelText(line, "text", [overall_explanation, ...found].map(asText).join("\n\n").trim());
 }

@@ -7,6 +7,7 @@ const EXIT_LINE = /^(Process exited with code|Exit code:) -?[1-9]/m;
 const EXIT_FIELD = /"metadata":\s*\{[^{}]*"exit_code":\s*-?[1-9]/;
 const HEADER_LENGTH = 300;
 
+/** For the text of a tool's result. */
 export function saysFailure(result: string): boolean {
   if (result.startsWith("{")) return EXIT_FIELD.test(result);
   // What a command printed comes after the header, and may speak of other commands.

@@ -1,157 +1,177 @@
-/** Works out, from their first lines, how the files that hold a thread's history fit together. */
+/**
+ * Works out, from their first lines, how the files that hold a thread's history fit together. A
+ * newer file names the file that it goes on from. An older fork begins with a copy of its parent.
+ */
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
 import { isBeingWritten, stampOf } from "../../disk/read.ts";
 import { recordsOf } from "../../disk/records.ts";
 import type { VersionsOf } from "../decoder.ts";
 
+/** One of a thread's files. */
 export interface Rollout {
   thread: string;
   /** The last id in the file's name, by which other files refer to it. */
-  segment: string;
+  id: string;
   path: string;
-  /** Every place where it is. */
+  /** Every place where it is, `path` among them. */
   paths: string[];
 }
 
-/** One file, and its place in the history. */
-export interface Part {
-  segment: string;
+/** A rollout's place in the history of the thread that is being read. */
+export interface Segment {
+  rollout: string;
   /** Another thread's file, read only for the history that this thread took from it. */
   inherited: boolean;
-  /** The name of the cut that this file goes on from. */
+  /** The id of the branch point that this file goes on from. */
   base?: string;
-  /** The ordinals at which later files branch off, in rising order. */
-  cuts: number[];
+  /** The ordinals, or record numbers, at which later files branch off, in rising order. */
+  branchPoints: number[];
   /** How many records at the top, the header among them, are a copy of a parent's history. */
   copied: number;
 }
 
 export interface History {
-  parts: Part[];
+  /** In reading order: those of `past`, and then the thread's own. */
+  segments: Segment[];
   past: string[];
   problem?: string;
   provisional: boolean;
+}
+
+/** What the first records of a file say. */
+interface Head {
+  header: Fields;
+  copied: number;
+  /** The file ended before it showed where a copy stops, so `copied` may yet change. */
+  isUndecided: boolean;
 }
 
 // An old fork writes its copy of the parent in one burst. No person types a prompt this fast.
 const BURST_GAP_MS = 500;
 const TIME_ORDERED_ID = /^[\da-f]{8}-[\da-f]{4}-7/;
 
-export function cutName(segment: string, ordinal: number): string {
-  return `${segment}@${ordinal}`;
+export function branchPointId(rollout: string, ordinal: number): string {
+  return `${rollout}@${ordinal}`;
 }
 
-/** The thread that a header's thread is a subagent of. */
+/** The thread that a header's thread is a subagent of, or "". */
 export function parentOf(header: Fields): string {
   const { thread_spawn } = asFields(asFields(header.source).subagent);
   return asText(header.parent_thread_id) || asText(asFields(thread_spawn).parent_thread_id);
 }
 
+/** Follows each of a thread's `own` files back through the files that it goes on from. */
 export async function traceHistory(
   own: Rollout[],
   all: Map<string, Rollout>,
   versionsOf: VersionsOf,
 ): Promise<History> {
-  const parts = new Map<Rollout, Part>();
-  const order: Rollout[] = [];
+  const segments = new Map<Rollout, Segment>();
+  const branchPoints: { file: Rollout; ordinal: number }[] = [];
+  const past: Rollout[] = [];
   let problem: string | undefined;
   let provisional = false;
   for (const start of own) {
-    const chain: Rollout[] = [];
-    const cuts: [Rollout, number][] = [];
-    for (let file: Rollout | undefined = start; file && !parts.has(file);) {
-      const { header, copied, isOpen } = await readTop(file.path, all, versionsOf);
-      provisional ||= isOpen && isBeingWritten(stampOf(file.path));
-      const part: Part = {
-        segment: file.segment,
-        inherited: !own.includes(file),
-        cuts: [],
-        copied,
-      };
-      parts.set(file, part);
-      chain.unshift(file);
-      const { thread_id, end_ordinal_exclusive } = asFields(header.history_base);
-      file = all.get(asText(thread_id));
+    const ancestors: Rollout[] = [];
+    let file: Rollout | undefined = start;
+    while (file && !segments.has(file)) {
+      const { header, copied, isUndecided }: Head = await readHead(file.path, all, versionsOf);
+      provisional ||= isUndecided && isBeingWritten(stampOf(file.path));
+      const inherited = !own.includes(file);
+      const segment: Segment = { rollout: file.id, inherited, branchPoints: [], copied };
+      segments.set(file, segment);
+      if (inherited) ancestors.unshift(file);
+
+      const base = asFields(header.history_base);
+      const baseId = asText(base.thread_id);
+      file = all.get(baseId);
       if (file) {
-        cuts.push([file, asCount(end_ordinal_exclusive)]);
-        part.base = cutName(file.segment, asCount(end_ordinal_exclusive));
-      } else if (asText(thread_id)) {
-        problem = `its earlier history is in the file of ${asText(thread_id)}, which is gone`;
+        const ordinal = asCount(base.end_ordinal_exclusive);
+        branchPoints.push({ file, ordinal });
+        segment.base = branchPointId(file.id, ordinal);
+      } else if (baseId) {
+        problem = `its earlier history is in the file of ${baseId}, which is gone`;
       }
     }
-    for (const [file, ordinal] of cuts) parts.get(file)!.cuts.push(ordinal);
-    for (const file of chain) order.push(file);
+    past.push(...ancestors);
   }
-  for (const { cuts } of parts.values()) cuts.sort((a, b) => a - b);
-  const past = order.filter((file) => !own.includes(file));
+  branchPoints.sort((a, b) => a.ordinal - b.ordinal);
+  for (const { file, ordinal } of branchPoints) segments.get(file)!.branchPoints.push(ordinal);
   return {
-    parts: [...past, ...own].map((file) => parts.get(file)!),
+    segments: [...past, ...own].map((file) => segments.get(file)!),
     past: past.map(({ path }) => path),
     problem,
     provisional,
   };
 }
 
-/** A file's header, how many records it has copied, and whether the file ends within those. */
-async function readTop(
+/** Older files do not say how much of them is copied, so that is told from what they hold. */
+async function readHead(
   path: string,
   all: Map<string, Rollout>,
   versionsOf: VersionsOf,
-): Promise<{ header: Fields; copied: number; isOpen: boolean }> {
+): Promise<Head> {
   let header: Fields | undefined;
-  let original = "";
+  let originalId = "";
+  let originalPrompts: string[] | undefined;
   // A copy shows by the original's header, or else by beginning with the original's first prompt.
   let isCopy = false;
-  let prompts: string[] | undefined;
-  let count = 0;
+  let index = 0;
   let turnStart: number | undefined;
-  let previous = NaN;
-  const top = (copied: number, isOpen = false) => ({
+  let previousTime = NaN;
+  const copiedUpTo = (end: number): Head => ({
     header: header ?? {},
-    copied: isCopy ? copied : 0,
-    isOpen,
+    copied: isCopy ? end : 0,
+    isUndecided: false,
   });
+
   const [oldest] = await versionsOf(path);
   for await (const record of recordsOf(oldest)) {
     const time = Date.parse(toUtc(record.timestamp));
     const payload = asFields(record.payload);
     header ??= payload;
-    if (record.ordinal !== undefined) return top(0);
-    if (count === 1) {
+    // Versions that number their records say in the header where the history comes from.
+    if (record.ordinal !== undefined) return copiedUpTo(0);
+    if (index === 1) {
       isCopy = record.type === "session_meta" && payload.id !== header.id;
-      original = asText(header.forked_from_id) || (isCopy ? asText(payload.id) : parentOf(header));
-      if (!original) return top(0);
+      const named = isCopy ? asText(payload.id) : parentOf(header);
+      originalId = asText(header.forked_from_id) || named;
+      if (!originalId) return copiedUpTo(0);
     }
-    if (count > 1 && !(time - previous < BURST_GAP_MS)) return top(count);
+    const isInBurst = time - previousTime < BURST_GAP_MS;
+    if (index > 1 && !isInBurst) return copiedUpTo(index);
     if (payload.type === "task_started") {
-      if (isLater(asText(payload.turn_id), asText(header.id))) return top(count);
-      turnStart = count;
+      // A turn that began after its thread did is no copy.
+      if (isLaterId(asText(payload.turn_id), asText(header.id))) return copiedUpTo(index);
+      turnStart = index;
     }
     if (payload.type === "user_message") {
-      const [file, prompt] = [all.get(original), asText(payload.message)];
-      isCopy ||= (await promptsIn(file, versionsOf, 1))?.[0] === prompt;
-      if (!isCopy) return top(0);
-      prompts ??= await promptsIn(file, versionsOf);
+      const original = all.get(originalId);
+      const prompt = asText(payload.message);
+      isCopy ||= (await promptsIn(original, versionsOf, 1))?.[0] === prompt;
+      if (!isCopy) return copiedUpTo(0);
+      originalPrompts ??= await promptsIn(original, versionsOf);
       // A fork that is started with a prompt leaves no gap, but its parent never had that prompt.
-      if (prompts && !prompts.includes(prompt)) return top(turnStart ?? count);
+      if (originalPrompts && !originalPrompts.includes(prompt)) {
+        return copiedUpTo(turnStart ?? index);
+      }
       turnStart = undefined;
     }
-    previous = time;
-    count++;
+    previousTime = time;
+    index++;
   }
-  return top(count, true);
+  return { ...copiedUpTo(index), isUndecided: true };
 }
 
-/** A turn that began after its thread did is no copy. */
-function isLater(turn: string, thread: string): boolean {
-  return TIME_ORDERED_ID.test(turn) && TIME_ORDERED_ID.test(thread) && turn > thread;
+function isLaterId(id: string, other: string): boolean {
+  return TIME_ORDERED_ID.test(id) && TIME_ORDERED_ID.test(other) && id > other;
 }
 
 async function promptsIn(
   file: Rollout | undefined,
   versionsOf: VersionsOf,
-  most = Infinity,
+  limit = Infinity,
 ): Promise<string[] | undefined> {
   if (!file) return undefined;
   const prompts: string[] = [];
@@ -159,7 +179,7 @@ async function promptsIn(
     for await (const record of recordsOf(path)) {
       const { type, message } = asFields(record.payload);
       if (type === "user_message") prompts.push(asText(message));
-      if (prompts.length === most) return prompts;
+      if (prompts.length === limit) return prompts;
     }
   }
   return prompts;

@@ -1,4 +1,4 @@
-/** Decodes what the model saw. */
+/** Decodes a rollout's items, which are what the model saw, in the format of the Responses API. */
 import {
   asEmbeddedJson,
   asFields,
@@ -22,39 +22,49 @@ import { addNotice, addUserItem, releasePrompt, withoutInjected } from "./prompt
 import { addReplyItem, endReply } from "./replies.ts";
 import { isSummary } from "./wrappers.ts";
 
-const ENCRYPTED = keepOnly("id", "encrypted_content");
+const KEEP_ENCRYPTED = keepOnly("id", "encrypted_content");
 const ENCRYPTED_SUMMARY = "[The summary is encrypted: only the model's provider can read it.]";
 
-/** A `bare` log has nothing but items. */
-export function decodeItem(line: RolloutLine, bare: boolean): void {
-  const { payload } = line;
-  const type = asText(payload.type);
-  if (type === "message") {
-    const role = keyword(payload.role);
-    if (role === "user") addUserItem(line, partsOf(payload.content), bare);
-    if (role !== "assistant") return;
-    addReply(line, partsOf(payload.content), payload.phase !== "commentary");
-  } else if (type === "reasoning") {
-    const blocks = reasoningBlocks(payload, ENCRYPTED);
-    // A local model's whole reasoning can come beside a summary of it.
-    const whole = blocks[0].native!.form === "summary" && asList(payload.content).length > 0
-      ? reasoningBlocks({ content: payload.content }, keepNone)
-      : [];
-    const hasThoughts = blocks[0].native!.form || payload.encrypted_content;
-    addReply(line, hasThoughts ? [...blocks, ...whole] : [], false);
-  } else if (type === "agent_message") addAgentMessage(line);
+/** `hasEvents` is false for the oldest logs, which have nothing but items. */
+export function decodeItem(line: RolloutLine, hasEvents: boolean): void {
+  const type = asText(line.payload.type);
+  if (type === "message") addMessage(line, hasEvents);
+  else if (type === "reasoning") addReasoning(line);
+  else if (type === "agent_message") addAgentMessage(line);
   else if (type.endsWith("_call")) addCall(line);
   else if (type.endsWith("_output")) addResult(line);
 }
 
-/** A message from another agent. The task that starts a subagent is encrypted, so its name is its title. */
+function addMessage(line: RolloutLine, hasEvents: boolean): void {
+  const { payload } = line;
+  const role = keyword(payload.role);
+  if (role === "user") addUserItem(line, contentBlocks(payload.content), hasEvents);
+  if (role === "assistant") {
+    addReply(line, contentBlocks(payload.content), payload.phase !== "commentary");
+  }
+}
+
+function addReasoning(line: RolloutLine): void {
+  const { payload } = line;
+  const blocks = reasoningBlocks(payload, KEEP_ENCRYPTED);
+  // The form is the field that the text came from, if there was any.
+  const { form } = blocks[0].native!;
+  if (!form && !payload.encrypted_content) return addReply(line, [], false);
+  // A local model's whole reasoning can come beside a summary of it.
+  const hasBoth = form === "summary" && asList(payload.content).length > 0;
+  const whole = hasBoth ? reasoningBlocks({ content: payload.content }, keepNone) : [];
+  addReply(line, [...blocks, ...whole], false);
+}
+
+/** A message from another agent. */
 export function addAgentMessage(line: RolloutLine): void {
   const { payload: { content, recipient }, state, emit, time } = line;
   const isEncrypted = asList(content).some((part) => asFields(part).type === "encrypted_content");
-  if (isEncrypted && state.prompts.length === 0 && state.isSubagent) {
+  // The task that starts a subagent cannot be read, so the subagent's name serves as its title.
+  if (isEncrypted && state.promptIds.length === 0 && state.isSubagent) {
     emit({ type: "details", time, title: asText(recipient) });
   }
-  addNotice(line, spokenText(partsOf(content)) + (isEncrypted ? "[encrypted]" : ""));
+  addNotice(line, spokenText(contentBlocks(content)) + (isEncrypted ? "[encrypted]" : ""));
 }
 
 /** The model goes on with the latest prompts, and a summary of all else. */
@@ -63,19 +73,20 @@ export function addCompaction(line: RolloutLine): void {
   releasePrompt(line);
   endReply(line);
   const history = asList(payload.replacement_history).map(asFields);
-  const kept = history.filter(({ role }) => role === "user").map(({ content }) => partsOf(content));
+  const kept = history.filter(({ role }) => role === "user")
+    .map(({ content }) => contentBlocks(content));
   const isEncrypted = history.some(({ type }) => asText(type).includes("compaction"));
   const summary = asText(payload.message) ||
-    kept.map((parts) => spokenText(parts)).findLast(isSummary) ||
+    kept.map((blocks) => spokenText(blocks)).findLast(isSummary) ||
     (isEncrypted ? ENCRYPTED_SUMMARY : "");
-  const prompts = kept.map((parts) => spokenText(withoutInjected(parts)))
+  const prompts = kept.map((blocks) => spokenText(withoutInjected(blocks)))
     .filter((text) => text && text !== summary);
   emit({ type: "compaction", time, id, summary, keeps_prompts: prompts.length });
 }
 
-export function partsOf(content: unknown): Block[] {
-  const parts = responsesContent(content, keepNone);
-  return typeof parts === "string" ? textBlocks(parts) : parts;
+export function contentBlocks(content: unknown): Block[] {
+  const decoded = responsesContent(content, keepNone);
+  return typeof decoded === "string" ? textBlocks(decoded) : decoded;
 }
 
 function addReply(line: RolloutLine, content: Block[], endsTurn: boolean): void {
@@ -98,7 +109,7 @@ function addResult({ payload, state, emit, time, id }: RolloutLine): void {
   const call = asText(payload.call_id ?? payload.id);
   const result = resultOf(payload);
   const failed = payload.status === "failed" || asFields(payload.output).success === false ||
-    state.failed?.includes(call) || saysFailure(spokenText(result));
+    state.failedCalls?.includes(call) || saysFailure(spokenText(result));
   const content = [toolResult(call, result, failed)];
   emit({ type: "message", time, id, role: "tool_result", content });
   state.replying = false;
@@ -112,5 +123,5 @@ function addResult({ payload, state, emit, time, id }: RolloutLine): void {
 function resultOf({ type, output, tools }: Fields): string | Block[] {
   if (type === "tool_search_output") return stringify(tools ?? []);
   const content = isFields(output) ? output.content : output;
-  return typeof content === "string" ? content : partsOf(content);
+  return typeof content === "string" ? content : contentBlocks(content);
 }

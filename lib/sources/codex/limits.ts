@@ -1,12 +1,12 @@
-/** A subscription's allowances, which come with each count of tokens. */
+/** Reads a subscription's rate limits, which come with each count of tokens. */
 import { asAmount, asCount, asFields, type Fields } from "../../base/json.ts";
 import { formatUtc, toUtc } from "../../base/time.ts";
 import type { LimitWindow } from "../../events/types.ts";
 
 const USUAL_MINUTES = { primary: 300, secondary: 10_080 };
-const MAX_RESETS = 100;
+const MAX_FORMATTED_TIMES = 100;
 // The same few times come with every reply, and formatting one is slow.
-const resets = new Map<unknown, string>();
+const formattedTimes = new Map<unknown, string>();
 
 export function windowsIn(limits: Fields, time: string): LimitWindow[] {
   // Some models have an allowance of their own, which says nothing of the subscription's.
@@ -26,7 +26,7 @@ export function windowsIn(limits: Fields, time: string): LimitWindow[] {
   return windows;
 }
 
-export function areSame(a: LimitWindow[], b: LimitWindow[]): boolean {
+export function sameWindows(a: LimitWindow[], b: LimitWindow[]): boolean {
   return a.length === b.length &&
     a.every(({ minutes, used_percent, resets_at }, at) =>
       minutes === b[at].minutes && used_percent === b[at].used_percent &&
@@ -34,6 +34,7 @@ export function areSame(a: LimitWindow[], b: LimitWindow[]): boolean {
     );
 }
 
+/** Early versions put the window's name before each field, with no object around them. */
 function flatWindow(limits: Fields, name: string): Fields {
   return {
     used_percent: limits[`${name}_used_percent`],
@@ -46,9 +47,9 @@ function resetOf({ resets_at, resets_in_seconds }: Fields, time: string): string
   if (typeof resets_in_seconds === "number") {
     return formatUtc(Date.parse(time) + resets_in_seconds * 1000);
   }
-  if (!resets.has(resets_at)) {
-    if (resets.size === MAX_RESETS) resets.clear();
-    resets.set(resets_at, toUtc(resets_at));
+  if (!formattedTimes.has(resets_at)) {
+    if (formattedTimes.size === MAX_FORMATTED_TIMES) formattedTimes.clear();
+    formattedTimes.set(resets_at, toUtc(resets_at));
   }
-  return resets.get(resets_at)!;
+  return formattedTimes.get(resets_at)!;
 }

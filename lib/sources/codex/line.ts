@@ -1,25 +1,26 @@
-/** What the parts of the decoder share. */
+/** The line that is being decoded, and what the decoder remembers of the conversation. */
 import type { Fields } from "../../base/json.ts";
 import type { Block } from "../../events/types.ts";
 import type { Emit } from "../source.ts";
 
-export interface Conversation {
+export interface ConversationState {
   model: string;
   isSubagent?: boolean;
   /** Whether the next item of the model's belongs to the reply before it. */
   replying: boolean;
   /** The latest prompts, which can be rolled back. */
-  prompts: string[];
+  promptIds: string[];
   /** The latest prompt, until something follows it, and the kind of record that gave it. */
-  prompt?: { hash: number; record: string; time: string };
-  /** A prompt's item, until the event that repeats it. */
+  lastPrompt?: { hash: number; record: string; time: string };
+  /** A prompt's item, held back until the event that repeats it. */
   heldPrompt?: { id: string; time: string; content: Block[] };
-  /** The model's words from events, until the items that repeat them. */
-  heldWords?: Words[];
-  /** Hashes of the openings of the model's latest item, in case its events come after it. */
+  /** The model's words from events, held back until the items that repeat them. */
+  heldTexts?: HeldText[];
+  /** A hash of how each text of the model's latest item begins, in case its event comes after it. */
   openings?: number[];
   /** The calls that events say have failed, until their results. */
-  failed?: string[];
+  failedCalls?: string[];
+  /** How many plans there have been. */
   plans: number;
   /** The call that is waiting for the user. */
   question?: string;
@@ -27,14 +28,14 @@ export interface Conversation {
   reviewing?: boolean;
 }
 
-export interface Words {
+export interface HeldText {
   id: string;
   time: string;
   type: "text" | "thinking";
   text: string;
 }
 
-export interface RolloutLine<State = Conversation> {
+export interface RolloutLine<State = ConversationState> {
   payload: Fields;
   state: State;
   emit: Emit;

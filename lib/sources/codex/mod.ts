@@ -1,4 +1,8 @@
-/** Where Codex keeps its threads, each of which may span several files. */
+/**
+ * Codex is OpenAI's coding agent. It calls a session a thread, and keeps it in one or more files of
+ * JSON Lines called rollouts, under `sessions/YYYY/MM/DD`. A rollout has most things twice: as an
+ * item, which is what the model saw, and as an event, which is what the user saw.
+ */
 import { join } from "@std/path";
 import { causeOf } from "../../base/errors.ts";
 import { homeFolder } from "../../base/host.ts";
@@ -14,6 +18,7 @@ import { begin, decode, type State } from "./decode.ts";
 import { type Rollout, traceHistory } from "./history.ts";
 import { OUTLINE, USAGE } from "./shapes.ts";
 
+/** `rollout-<time>-<thread>.jsonl`. A thread's later files have `_<id>` after the thread. */
 const ROLLOUT = /^rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?([^_]+)(?:_(.+))?\.jsonl$/;
 const LOCKS = "thread-writer-locks";
 const TITLES = "session_index.jsonl";
@@ -21,7 +26,7 @@ const TITLES = "session_index.jsonl";
 export const codex: FileSource<State> = {
   kind: "codex",
   roots: (host) => homeFolder(host, "CODEX_HOME", ".codex"),
-  folders: (root) => [...folders(root), join(root, LOCKS)],
+  folders: (root) => [...sessionFolders(root), join(root, LOCKS)],
   discover,
   program: {
     name: "codex",
@@ -45,22 +50,22 @@ export const codex: FileSource<State> = {
   mcpCaller: () => (meta) => asText(meta.threadId),
 };
 
-function folders(root: string): string[] {
+function sessionFolders(root: string): string[] {
   return [join(root, "sessions"), join(root, "archived_sessions")];
 }
 
 function logsIn(root: string, warn: Warn): Item[] {
-  return folders(root).flatMap((folder) => filesUnder(folder, 3, warn))
+  return sessionFolders(root).flatMap((folder) => filesUnder(folder, 3, warn))
     .filter(({ name }) => ROLLOUT.test(name));
 }
 
-/** The files by segment. Codex moves files, so the archive can hold one in two places. */
+/** The rollouts by id. Codex moves files, so the archive can hold one in two places. */
 function rolloutsIn(root: string, warn: Warn): Map<string, Rollout> {
   const rollouts = new Map<string, Rollout>();
   for (const { name, path } of logsIn(root, warn)) {
-    const [, thread, segment = thread] = ROLLOUT.exec(name)!;
-    const paths = [...rollouts.get(segment)?.paths ?? [], path];
-    rollouts.set(segment, { thread, segment, path: paths.reduce(lastChanged), paths });
+    const [, thread, id = thread] = ROLLOUT.exec(name)!;
+    const paths = [...rollouts.get(id)?.paths ?? [], path];
+    rollouts.set(id, { thread, id, path: paths.reduce(lastChanged), paths });
   }
   return rollouts;
 }
@@ -69,10 +74,9 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
   const { warn, archives } = context;
   const present = rolloutsIn(root, warn);
   if (present.size === 0) return [];
-  const archived = (archives?.() ?? []).reverse().flatMap((
-    archive,
-  ) => [...rolloutsIn(archive, warn)]);
-  const rollouts = new Map([...archived, ...present]);
+  // Of two entries with one id a map keeps the later, so the likeliest place comes last.
+  const archived = (archives?.() ?? []).toReversed().map((archive) => rolloutsIn(archive, warn));
+  const rollouts = new Map([...archived, present].flatMap((some) => [...some]));
   const titles = await readTitles(root, warn);
   const locks = new Set(listFolder(join(root, LOCKS), warn).map(({ name }) => name));
   const factsOf = (id: string): Facts | undefined => {
@@ -80,11 +84,8 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
     const locked = locks.has(`${id}.lock`);
     return details || locked ? { details, locked } : undefined;
   };
-  // Names carry local time, which can run backwards. Segment ids begin with UTC time.
-  const age = ({ thread, segment }: Rollout): string => segment === thread ? "" : segment;
-  const ordered = [...rollouts.values()].sort((a, b) => compare(age(a), age(b)));
-  const threads = [...Map.groupBy(ordered, ({ thread }) => thread)]
-    .filter(([, own]) => own.some(({ segment }) => present.has(segment)));
+  const threads = [...Map.groupBy(oldestFirst(rollouts.values()), ({ thread }) => thread)]
+    .filter(([, own]) => own.some(({ id }) => present.has(id)));
   return threads.map(([id, own]) =>
     new FileLog(codex, {
       id,
@@ -94,6 +95,12 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
       begin: async (versionsOf) => begin(await traceHistory(own, rollouts, versionsOf)),
     }, context)
   );
+}
+
+/** The time in a file's name is local, and can run backwards. The ids begin with UTC time. */
+function oldestFirst(rollouts: Iterable<Rollout>): Rollout[] {
+  const sortKey = ({ thread, id }: Rollout): string => id === thread ? "" : id;
+  return [...rollouts].sort((a, b) => compare(sortKey(a), sortKey(b)));
 }
 
 async function readTitles(root: string, warn: Warn): Promise<Map<string, string>> {

@@ -8,14 +8,14 @@ import { isInjected, isNotice, splitPrompt } from "./wrappers.ts";
 
 const MAX_ROLLBACK = 100;
 
-/** Decodes an item of the role `user`. A `bare` log has no events to wait for. */
-export function addUserItem(line: RolloutLine, parts: Block[], bare: boolean): void {
+/** Decodes an item of the role `user`. In a log that `hasEvents`, a prompt waits for its event. */
+export function addUserItem(line: RolloutLine, blocks: Block[], hasEvents: boolean): void {
   const { state, id, time } = line;
-  const text = spokenText(parts);
+  const text = spokenText(blocks);
   if (isNotice(text)) return addNotice(line, text);
-  const content = withoutInjected(parts);
+  const content = withoutInjected(blocks);
   if (!spokenText(content)) return;
-  if (bare) return addPrompt(line, content, "item");
+  if (!hasEvents) return addPrompt(line, content, "item");
   releasePrompt(line);
   state.heldPrompt = { id, time, content };
 }
@@ -23,8 +23,9 @@ export function addUserItem(line: RolloutLine, parts: Block[], bare: boolean): v
 /** Decodes an event that gives a prompt. `record` is its type. */
 export function addUserEvent(line: RolloutLine, content: Block[], record: string): void {
   const { state } = line;
-  const typed = spokenText(state.heldPrompt?.content ?? []).trim();
-  if (!spokenText(content, "").includes(typed.split("\n", 1)[0])) releasePrompt(line);
+  const [heldOpening] = spokenText(state.heldPrompt?.content ?? []).trim().split("\n", 1);
+  const repeatsHeld = spokenText(content, "").includes(heldOpening);
+  if (!repeatsHeld) releasePrompt(line);
   // For an image from a file, the event has only the path.
   const images = state.heldPrompt?.content.filter(isImage) ?? [];
   state.heldPrompt = undefined;
@@ -50,34 +51,40 @@ export function addNotice(line: RolloutLine, text: string): void {
   emit({ type: "message", time, id, role: "system", content: textBlocks(text) });
 }
 
+/** Adds all that is held back, and forgets what belonged to the latest prompt and its replies. */
 export function endExchange(line: RolloutLine): void {
   const { state, emit, time } = line;
   releasePrompt(line);
   endReply(line);
   if (state.question !== undefined) emit({ type: "dismissed", time });
-  state.question = state.prompt = state.failed = undefined;
+  state.question = undefined;
+  state.lastPrompt = undefined;
+  state.failedCalls = undefined;
 }
 
 export function rollBack(line: RolloutLine, turns: number): void {
   const { state, emit, time } = line;
   endExchange(line);
-  const [first] = state.prompts.splice(Math.max(0, state.prompts.length - turns));
+  const [first] = state.promptIds.splice(Math.max(0, state.promptIds.length - turns));
   if (first) emit({ type: "fork", time, node: `before-${first}` });
 }
 
-export function withoutInjected(parts: Block[]): Block[] {
-  return parts.filter((block) => block.type !== "text" || !isInjected(block.text));
+export function withoutInjected(blocks: Block[]): Block[] {
+  return blocks.filter((block) => block.type !== "text" || !isInjected(block.text));
 }
 
 function addPrompt(line: RolloutLine, content: Block[], record: string): void {
   const { state, emit, time, id } = line;
   const { typed, context } = splitPrompt(spokenText(content));
-  if (context && !typed) return isNotice(context) ? addNotice(line, context) : undefined;
+  if (context && !typed) {
+    if (isNotice(context)) addNotice(line, context);
+    return;
+  }
   endExchange(line);
   // A roll-back goes to the node before a prompt, so that place needs a name.
   emit({ type: "link", time, id: `before-${id}` });
-  state.prompts = [...state.prompts.slice(1 - MAX_ROLLBACK), id];
-  state.prompt = { hash: hashOf(content), record, time };
+  state.promptIds = [...state.promptIds.slice(1 - MAX_ROLLBACK), id];
+  state.lastPrompt = { hash: hashOf(content), record, time };
   if (!context) return emit({ type: "message", time, id, role: "user", content });
   const own = [...textBlocks(typed), ...content.filter(({ type }) => type !== "text")];
   emit({ type: "message", time, id, role: "user", content: own });
@@ -92,9 +99,9 @@ function addPrompt(line: RolloutLine, content: Block[], record: string): void {
 
 /** A person can send the same words twice, but those come later, in the same kind of record. */
 function isRepeat({ state, time }: RolloutLine, content: Block[], record: string): boolean {
-  const { prompt, reviewing } = state;
-  if (!prompt || prompt.hash !== hashOf(content)) return false;
-  return reviewing || prompt.record !== record || prompt.time === time;
+  const { lastPrompt, reviewing } = state;
+  if (!lastPrompt || lastPrompt.hash !== hashOf(content)) return false;
+  return reviewing || lastPrompt.record !== record || lastPrompt.time === time;
 }
 
 function hashOf(content: Block[]): number {

@@ -2,49 +2,51 @@
 import { hashText } from "../../base/hash.ts";
 import { firstLine } from "../../base/text.ts";
 import type { Block } from "../../events/types.ts";
-import type { RolloutLine, Words } from "./line.ts";
+import type { HeldText, RolloutLine } from "./line.ts";
 
 // An event leaves out plans and citations, so only its opening is sure to be in the item.
 const OPENING_LENGTH = 40;
 const MAX_HELD = 200;
 
+/** Adds an item of the model's, and drops the held texts that it repeats. */
 export function addReplyItem(line: RolloutLine, content: Block[], endsTurn: boolean): void {
   const { state } = line;
-  const said = content.flatMap((block) =>
-    block.type === "text" || block.type === "thinking" ? [block] : []
-  );
-  const isRepeated = (words: Words): boolean =>
-    said.some(({ type, text }) => type === words.type && text.includes(openingOf(words.text)));
-  const held = state.heldWords ?? [];
-  const first = held.findIndex(isRepeated);
+  const texts = content.filter(hasText);
+  const isRepeated = (held: HeldText): boolean =>
+    texts.some(({ type, text }) => type === held.type && text.includes(openingOf(held.text)));
+  const heldTexts = state.heldTexts ?? [];
+  const first = heldTexts.findIndex(isRepeated);
   if (first >= 0) {
     // Items come in the order of their events, so the earlier events have none.
-    for (const words of held.slice(0, first)) addWords(line, words);
-    state.heldWords = held.slice(first).filter((words) => !isRepeated(words));
+    for (const held of heldTexts.slice(0, first)) addHeldText(line, held);
+    state.heldTexts = heldTexts.slice(first).filter((held) => !isRepeated(held));
   }
-  state.openings = said.map(({ text }) => hashText(openingOf(text)));
+  state.openings = texts.map(({ text }) => hashText(openingOf(text)));
   addReply(line, content, endsTurn);
 }
 
-export function holdWords(line: RolloutLine, type: Words["type"], text: string): void {
+/** Holds back the text of an event, since an item is likely to repeat it. */
+export function holdText(line: RolloutLine, type: HeldText["type"], text: string): void {
   const { state, id, time } = line;
   const opening = openingOf(text);
   if (!opening || state.openings?.includes(hashText(opening))) return;
-  const held = state.heldWords ??= [];
-  if (held.some((words) => words.text === text)) return;
+  state.heldTexts ??= [];
+  const held = state.heldTexts;
+  if (held.some((other) => other.text === text)) return;
   held.push({ id: `${id}-${held.length}`, time, type, text });
-  if (held.length > MAX_HELD) addWords(line, held.shift()!);
+  if (held.length > MAX_HELD) addHeldText(line, held.shift()!);
 }
 
-/** Adds the words whose items have not come, and now will not. */
+/** Adds the held texts whose items have not come, and now will not. */
 export function endReply(line: RolloutLine): void {
   const { state } = line;
-  for (const words of state.heldWords ?? []) addWords(line, words);
-  state.heldWords = state.openings = undefined;
+  for (const held of state.heldTexts ?? []) addHeldText(line, held);
+  state.heldTexts = undefined;
+  state.openings = undefined;
   state.replying = false;
 }
 
-function addWords(line: RolloutLine, { id, time, type, text }: Words): void {
+function addHeldText(line: RolloutLine, { id, time, type, text }: HeldText): void {
   addReply({ ...line, id, time }, [{ type, text }], type === "text");
 }
 
@@ -53,7 +55,11 @@ function addReply(line: RolloutLine, content: Block[], ends_turn: boolean): void
   const { model, replying: continues } = state;
   emit({ type: "message", time, id, role: "assistant", content, model, continues, ends_turn });
   state.replying = true;
-  state.prompt = undefined;
+  state.lastPrompt = undefined;
+}
+
+function hasText(block: Block): block is Extract<Block, { type: HeldText["type"] }> {
+  return block.type === "text" || block.type === "thinking";
 }
 
 function openingOf(text: string): string {

@@ -1,3 +1,4 @@
+/** The fields of a record that the decoder needs at each depth. The rest is never parsed. */
 import type { Shape } from "../../disk/kernel.ts";
 
 const HEADER: Shape = {
@@ -29,7 +30,7 @@ const LIMITS: Shape = {
   secondary_reset_after_seconds: true,
 };
 
-const COUNTING: Shape = {
+const USAGE_PAYLOAD: Shape = {
   ...HEADER,
   ...COUNTS,
   model: true,
@@ -63,13 +64,13 @@ const HEADER_AND_ITEM: Shape = {
 
 // The oldest logs have no `payload` around their header and items, so both shapes name those twice.
 
-export const USAGE: Shape = { ...HEADER, timestamp: true, ordinal: true, payload: COUNTING };
+export const USAGE: Shape = { ...HEADER, timestamp: true, ordinal: true, payload: USAGE_PAYLOAD };
 
 export const OUTLINE: Shape = {
   ...USAGE,
   ...HEADER_AND_ITEM,
   payload: {
-    ...COUNTING,
+    ...USAGE_PAYLOAD,
     ...HEADER_AND_ITEM,
     effort: true,
     message: true,

@@ -1,10 +1,10 @@
 /** Counts each reply once, from a record of its own or from running totals. */
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import type { LimitWindow, Usage } from "../../events/types.ts";
-import { areSame, windowsIn } from "./limits.ts";
-import type { Conversation, RolloutLine } from "./line.ts";
+import { sameWindows, windowsIn } from "./limits.ts";
+import type { ConversationState, RolloutLine } from "./line.ts";
 
-export interface Counting extends Conversation {
+export interface UsageState extends ConversationState {
   provider: string;
   tier?: string;
   /** The thread in which this history began. Old forks repeat its token counts. */
@@ -12,24 +12,25 @@ export interface Counting extends Conversation {
   /** Whether the latest record was another thread's work. */
   inheriting: boolean;
   /** The log has a record for each reply, so running totals are not needed. */
-  hasRecords?: boolean;
+  hasUsageRecords?: boolean;
   /** The thread's latest running total, and that of the review which it last echoed. */
   total?: Total;
   reviewTotal?: Total;
-  /** The counts of the reply that last changed a total. */
-  last?: string;
+  /** The `countsKey` of the reply that last changed a total. */
+  lastCounts?: string;
   limits?: LimitWindow[];
 }
 
 interface Total {
-  text: string;
+  /** The same for equal totals. */
+  key: string;
   usage: Usage;
 }
 
-type Line = RolloutLine<Counting>;
+type Line = RolloutLine<UsageState>;
 
 /** The origin of every review, since a thread that echoes one does not name it. */
-export const REVIEW = "review";
+export const REVIEW_ORIGIN = "review";
 const USUAL_TIERS = ["", "default", "auto", "standard"];
 
 export function tierOf(value: unknown): string | undefined {
@@ -42,36 +43,37 @@ export function decodeUsageRecord(line: Line): void {
   const { payload, state } = line;
   const usage = usageOf(asFields(payload.usage));
   // The first of these may repeat a running total that came just before it.
-  const isCounted = !state.hasRecords && state.last === countsIn(usage);
-  state.hasRecords = true;
+  const isCounted = !state.hasUsageRecords && state.lastCounts === countsKey(usage);
+  state.hasUsageRecords = true;
   if (!isCounted) addUsage(line, asText(payload.response_id), usage);
 }
 
 export function decodeTokenCount(line: Line): void {
   const { payload, state } = line;
   decodeLimits(line);
-  if (state.hasRecords) return;
+  if (state.hasUsageRecords) return;
   const { total_token_usage, last_token_usage } = asFields(payload.info);
-  if (total_token_usage) decodeTotal(line, asFields(total_token_usage), last_token_usage);
+  if (total_token_usage) return decodeTotal(line, asFields(total_token_usage), last_token_usage);
   // The first versions give one reply's counts, with no `info` around them.
-  else addUsage(line, "", usageOf(asFields(last_token_usage ?? payload)));
+  addUsage(line, "", usageOf(asFields(last_token_usage ?? payload)));
 }
 
-/** The running total is wrong as a sum, but each change in it marks one more reply. */
+/** The running total cannot be trusted as a sum, but each change in it marks one more reply. */
 function decodeTotal(line: Line, counts: Fields, last: unknown): void {
   const { state } = line;
   const sums = usageOf(counts);
   // A thread that is resumed in a later version repeats its total with more fields.
-  const text = `${countsIn(sums)} ${sums.cache_read} ${asCount(counts.total_tokens)}`;
-  if (text === state.total?.text || text === state.reviewTotal?.text) return;
+  const key = `${countsKey(sums)} ${sums.cache_read} ${asCount(counts.total_tokens)}`;
+  if (key === state.total?.key || key === state.reviewTotal?.key) return;
   const kind = state.reviewing ? "reviewTotal" : "total";
   const usage = last ? usageOf(asFields(last)) : growth(state[kind]?.usage, sums);
-  state[kind] = { text, usage: sums };
-  state.last = countsIn(usage);
-  addUsage(line, `${state.reviewing ? REVIEW : state.origin} ${text} ${state.last}`, usage);
+  state[kind] = { key, usage: sums };
+  state.lastCounts = countsKey(usage);
+  const origin = state.reviewing ? REVIEW_ORIGIN : state.origin;
+  addUsage(line, `${origin} ${key} ${state.lastCounts}`, usage);
 }
 
-/** A total that fell has begun again from nothing. */
+/** What a running total has gained. One that fell has begun again from nothing. */
 function growth(before: Usage | undefined, after: Usage): Usage {
   if (!before || after.output < before.output || inputOf(after) < inputOf(before)) return after;
   const more = (name: keyof Usage): number => Math.max(0, after[name]! - before[name]!);
@@ -87,7 +89,7 @@ function decodeLimits({ payload, state, time, emit }: Line): void {
   // A copy has the time of its copying, so its limits would pass for new.
   if (state.inheriting || !payload.rate_limits) return;
   const windows = windowsIn(asFields(payload.rate_limits), time);
-  if (windows.length === 0 || areSame(windows, state.limits ?? [])) return;
+  if (windows.length === 0 || sameWindows(windows, state.limits ?? [])) return;
   state.limits = windows;
   emit({ type: "limits", time, windows });
 }
@@ -103,7 +105,7 @@ function inputOf({ input, cache_read, cache_write }: Usage): number {
   return input + cache_read + cache_write;
 }
 
-function countsIn(usage: Usage): string {
+function countsKey(usage: Usage): string {
   return `${inputOf(usage)} ${usage.output}`;
 }
 

@@ -9,11 +9,12 @@ const LEADING_CONTEXT =
   /^\s*<(\w+[_-](?:[\w-]+[_-])?(?:context|instructions)|turn_aborted|skill|recommended_plugins|user_action|user_shell_command|subagent_notification|hook_prompt)[\s>]/;
 const REQUEST_HEADING = /^## My request(?: for \w+)?:/gm;
 
-/** Whether a part of a `user` item is Codex's own. Most are one XML element, named like `app_context`. */
-export function isInjected(part: string): boolean {
-  const text = part.trim();
-  const [, name] = ELEMENT.exec(text) ?? [];
-  return (!!name && text.endsWith(`</${name}>`)) || INJECTED.test(text) || isSummary(text);
+/** Whether Codex wrote this text of a `user` item. Most such texts are one XML element. */
+export function isInjected(given: string): boolean {
+  const text = given.trim();
+  const name = ELEMENT.exec(text)?.[1];
+  const isOneElement = name !== undefined && text.endsWith(`</${name}>`);
+  return isOneElement || INJECTED.test(text) || isSummary(text);
 }
 
 export function isSummary(text: string): boolean {
@@ -25,12 +26,26 @@ export function isNotice(text: string): boolean {
   return NOTICE.test(text);
 }
 
-/** Editors put open files, selections and attachments before the request, under headings. */
-export function splitPrompt(text: string): { typed: string; context: string } {
-  const heading = /^\s*[#<]/.test(text) ? [...text.matchAll(REQUEST_HEADING)].at(-1) : undefined;
-  const request = heading && text.slice(heading.index! + heading[0].length).trim();
-  if (request) return { typed: request, context: text.slice(0, heading.index).trim() };
+interface Prompt {
+  typed: string;
+  context: string;
+}
 
+/** Separates what a person typed from the context that was put before it. */
+export function splitPrompt(text: string): Prompt {
+  return splitAtHeading(text) ?? splitAfterElements(text);
+}
+
+/** Editors put open files, selections and attachments before the request, under headings. */
+function splitAtHeading(text: string): Prompt | undefined {
+  if (!/^\s*[#<]/.test(text)) return undefined;
+  const heading = [...text.matchAll(REQUEST_HEADING)].at(-1);
+  if (!heading) return undefined;
+  const typed = text.slice(heading.index! + heading[0].length).trim();
+  return typed ? { typed, context: text.slice(0, heading.index).trim() } : undefined;
+}
+
+function splitAfterElements(text: string): Prompt {
   let typed = text;
   for (let tag = LEADING_CONTEXT.exec(typed); tag; tag = LEADING_CONTEXT.exec(typed)) {
     const closing = `</${tag[1]}>`;

@@ -32,14 +32,14 @@ export function addPrompt(line: Line): void {
 /** What was typed, without the context that some versions put before and after it. */
 function unwrapped(content: string): string {
   let text = content;
-  for (let match; (match = OPENING.exec(text));) {
-    const closing = `</${match[1]}>`;
+  for (let tag = OPENING.exec(text); tag; tag = OPENING.exec(text)) {
+    const closing = `</${tag[1]}>`;
     const end = text.indexOf(closing);
     if (end < 0) break;
     text = text.slice(end + closing.length).trimStart();
   }
-  for (let match; (match = CLOSING.exec(text.trimEnd()));) {
-    const start = text.lastIndexOf(`\n<${match[1]}>`);
+  for (let tag = CLOSING.exec(text.trimEnd()); tag; tag = CLOSING.exec(text)) {
+    const start = text.lastIndexOf(`\n<${tag[1]}>`);
     if (start < 0) break;
     text = text.slice(0, start).trimEnd();
   }
@@ -110,11 +110,13 @@ function addToReply(line: Line, content: Block[], hasMore: boolean): void {
   state.title = undefined;
   const continues = state.replying === true;
   const calls = content.filter((block) => block.type === "tool_use");
-  state.calls = (continues ? state.calls : []).concat(calls.map((call) => call.id));
+  if (!continues) state.calls = [];
+  for (const call of calls) state.calls.push(call.id);
   state.busy = hasMore || state.calls.length > 0;
-  state.replying = state.replied = true;
+  state.replying = true;
+  state.replied = true;
   state.node = id;
-  if (state.kept === "" && !continues) state.kept = id;
+  if (state.firstKept === "" && !continues) state.firstKept = id;
   const reply = { content, model: state.model, continues, ends_turn: !state.busy };
   emit({ type: "message", time, id, role: "assistant", ...reply });
   for (const call of calls) {
@@ -146,11 +148,11 @@ export function addCompaction(line: Line): void {
   const { data, id, time, state, emit } = line;
   const summary = asText(data.summaryContent);
   if (data.success !== false && summary) {
-    const before = state.kept || undefined;
+    const before = state.firstKept || undefined;
     emit({ type: "compaction", time, id: `${id}-summary`, summary, before });
     state.replying = false;
   }
-  state.kept = undefined;
+  state.firstKept = undefined;
   countCompaction(line);
 }
 
@@ -162,7 +164,8 @@ export function interrupt(line: Line): void {
 export function endTurn(line: Line, text?: string): void {
   const { time, state, emit } = line;
   withdrawQuestions(line);
-  state.busy = state.replying = false;
+  state.busy = false;
+  state.replying = false;
   emit({ type: "activity", time, phase: "open", text });
 }
 
@@ -170,6 +173,6 @@ function addMessage({ id, time, state, emit }: Line, role: Role, content: Block[
   state.replying = false;
   state.reasoning = undefined;
   state.node = id;
-  if (state.kept === "") state.kept = id;
+  if (state.firstKept === "") state.firstKept = id;
   emit({ type: "message", time, id, role, content });
 }

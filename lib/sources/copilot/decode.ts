@@ -1,14 +1,14 @@
-/** Sorts out whose each record is, and decodes those that describe the session. */
-import * as conversation from "./conversation.ts";
+/** Tells the session's records from its subagents', and hands each to the code for its type. */
 import { asFields, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
 import { keyword } from "../../formats/blocks.ts";
 import type { Emit } from "../source.ts";
+import * as conversation from "./conversation.ts";
 import { askPermission, closePermission } from "./dialogs.ts";
 import type { Line, State } from "./state.ts";
 import { countRequest, countShutdown, startRun, tallySubagent } from "./usage.ts";
 
-const SUBAGENT_EDGE = /^subagent\.(started|completed|failed)$/;
+const SUBAGENT_LIFECYCLE = /^subagent\.(started|completed|failed)$/;
 const SUBAGENT_WORK = /^(user\.message|assistant\.message|session\.usage_record|tool\.execution_)/;
 const TRUSTED_FOLDER = /^Folder (.+) has been added to trusted folders/;
 
@@ -24,11 +24,13 @@ export function decode(record: Fields, state: State, emit: Emit): void {
   if (owner === state.agent) decodeOwn(type, line);
   else if (!state.agent) noteSubagent(type, owner, line);
   else if (!owner && (type === "session.shutdown" || type === "session.resume")) {
+    // A subagent's turn ends with its parent's process.
     conversation.interrupt(line);
   }
   if (state.agent || state.node === line.id) return;
 
-  // A rewind goes back to a line of any type. What it cut is here only if an archive kept it.
+  // A rewind can go back to a line of any type, so each line gets a link. The lines that the
+  // rewind deleted are here only if an archive kept them.
   if (isRewind(record)) {
     emit({ type: "link", time, id: line.id, parent: asText(record.parentId) });
     emit({ type: "fork", time, node: line.id });
@@ -40,10 +42,12 @@ export function isRewind({ type, data }: Fields): boolean {
   return type === "session.info" && asFields(data).infoType === "rewind";
 }
 
-/** The subagent that wrote a record, or "". Before they had ids, their calls stood for them. */
+/** The subagent that wrote a record, or "". Older versions name it by the call that began it. */
 export function ownerOf(record: Fields): string {
   const data = asFields(record.data);
-  const call = SUBAGENT_EDGE.test(keyword(record.type)) ? data.toolCallId : data.parentToolCallId;
+  const call = SUBAGENT_LIFECYCLE.test(keyword(record.type))
+    ? data.toolCallId
+    : data.parentToolCallId;
   return asText(record.agentId) || asText(call);
 }
 
@@ -100,7 +104,7 @@ function decodeOwn(type: string, line: Line): void {
     case "session.error":
       return conversation.addError(line, asText(data.message));
     case "session.compaction_start":
-      state.kept = "";
+      state.firstKept = "";
       return;
     case "session.compaction_complete":
       return conversation.addCompaction(line);

@@ -1,4 +1,8 @@
-/** Where GitHub Copilot CLI keeps its sessions. */
+/**
+ * Copilot CLI is GitHub's coding agent. It keeps a folder for each session under `session-state`.
+ * There, `events.jsonl` has a line for each event, with a `type` such as `assistant.message` and
+ * its `data`, and `workspace.yaml` has the title. A subagent's lines are in its parent's file.
+ */
 import { join } from "@std/path";
 import { homeFolder } from "../../base/host.ts";
 import { filesUnder, type Item, listFolder, pathNamed, type Warn } from "../../disk/folders.ts";
@@ -13,7 +17,8 @@ import { claimsAmong, readWorkspace } from "./workspace.ts";
 const SESSIONS = "session-state";
 const LOG = "events.jsonl";
 const WORKSPACE = "workspace.yaml";
-const NESTING = 3;
+/** How far down `archive` looks in a session's `files` folder. */
+const MAX_DEPTH = 3;
 
 export const copilot: FileSource<State> = {
   kind: "copilot",
@@ -59,15 +64,19 @@ function isFlatLog({ name, isFolder }: Item): boolean {
   return !isFolder && name.endsWith(".jsonl");
 }
 
-/** Locks, scratch databases and snapshots of the project's files are left out. */
 function belongings(root: string, warn: Warn): Item[] {
   return listFolder(join(root, SESSIONS), warn).flatMap((session) => {
-    if (!session.isFolder) return isFlatLog(session) ? session : [];
-    const items = listFolder(session.path, warn);
-    if (!pathNamed(items, LOG)) return [];
-    return items.flatMap((item) => {
-      if (item.isFolder) return item.name === "files" ? filesUnder(item.path, NESTING, warn) : [];
-      return [LOG, WORKSPACE, "plan.md"].includes(item.name) ? item : [];
-    });
+    if (session.isFolder) return belongingsIn(session.path, warn);
+    return isFlatLog(session) ? [session] : [];
+  });
+}
+
+/** Locks, scratch databases and snapshots of the project's files are left out. */
+function belongingsIn(folder: string, warn: Warn): Item[] {
+  const items = listFolder(folder, warn);
+  if (!pathNamed(items, LOG)) return [];
+  return items.flatMap((item) => {
+    if (item.isFolder) return item.name === "files" ? filesUnder(item.path, MAX_DEPTH, warn) : [];
+    return [LOG, WORKSPACE, "plan.md"].includes(item.name) ? [item] : [];
   });
 }

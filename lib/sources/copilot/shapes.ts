@@ -1,3 +1,4 @@
+/** The fields of a record that the decoder needs at each depth. The rest is never parsed. */
 import { toBytes } from "../../base/text.ts";
 import { MAX_NEEDLE_BYTES, mayHold, type Needle, type Shape } from "../../disk/kernel.ts";
 import type { Depth } from "../source.ts";
@@ -67,15 +68,16 @@ const OUTLINE_WITH_RESULTS: Shape = {
   data: { ...DATA, result: { kind: true, feedback: true, content: true } },
 };
 
-const QUESTIONS = ASKING_TOOLS.map((name) => needleFor(`"${name}"`));
+const ASKING_TOOL_NEEDLES = ASKING_TOOLS.map((name) => needleFor(`"${name}"`));
 
 export function shapeFor(depth: Exclude<Depth, "full">, state: State, lines: Uint8Array): Shape {
   if (depth === "usage") return OUTLINE;
-  const mayHoldAnswer = state.asked.length > 0 || QUESTIONS.some((tool) => mayHold(lines, tool));
+  const mayHoldAnswer = state.asked.length > 0 ||
+    ASKING_TOOL_NEEDLES.some((tool) => mayHold(lines, tool));
   return mayHoldAnswer ? OUTLINE_WITH_RESULTS : OUTLINE;
 }
 
-/** A subagent at rest needs only lines with its id. Else each would parse its parent's whole log. */
+/** An idle subagent skips lines that lack its id, so as not to parse its parent's whole log. */
 export function canSkip({ agent, began, busy }: State, lines: Uint8Array): boolean {
   if (!agent || began === undefined || busy) return false;
   const id = needleFor(agent);

@@ -1,3 +1,4 @@
+/** What the decoder remembers from one record to the next. */
 import type { Fields } from "../../base/json.ts";
 import type { EventOf, Usage } from "../../events/types.ts";
 import type { Beginning } from "../decoder.ts";
@@ -8,7 +9,7 @@ export interface State {
   session: string;
   /** The subagent whose lines are read, or "" for the session's own. */
   agent: string;
-  /** Unset until the first record is read. */
+  /** When the session began. It is unset until the first record is read. */
   began?: string;
   /** The directory in `workspace.yaml`, for versions that do not log one. */
   cwd?: string;
@@ -28,8 +29,8 @@ export interface State {
   calls: string[];
   /** The questions and permission prompts that wait for the user. */
   asked: string[];
-  /** The first message since a compaction began, which it keeps, or "" until there is one. */
-  kept?: string;
+  /** During a compaction: the first message since it began, or "" until there is one. */
+  firstKept?: string;
   /** The subagents that have been announced. */
   subagents: string[];
   /** What to call a subagent if its prompt turns out not to be logged. */
@@ -37,16 +38,16 @@ export interface State {
   ledger: Ledger;
 }
 
-/** What has been counted, so that totals add only the rest. */
+/** The tokens that have been counted, so that the totals at an exit add only the rest. */
 export interface Ledger {
   /** Which run last logged a request's tokens, if any did. */
   itemized?: "this run" | "earlier";
   /** The tokens of a request whose reply is still to come. */
-  ahead?: EventOf<"usage">;
+  pending?: EventOf<"usage">;
   /** The replies that no totals cover yet, and the output that was counted from them. */
   replies: number;
   output: { model: string; tokens: number }[];
-  /** As the latest exit gave them. */
+  /** The totals that were logged at the latest exit. */
   totals: Total[];
 }
 
@@ -66,7 +67,6 @@ export interface Line {
 }
 
 export function begin(session: string, agent: string, cwd?: string): Beginning<State> {
-  const lists = { calls: [], asked: [], subagents: [] };
   const ledger = { replies: 0, output: [], totals: [] };
-  return { state: { session, agent, cwd, model: "", ...lists, ledger } };
+  return { state: { session, agent, cwd, model: "", calls: [], asked: [], subagents: [], ledger } };
 }

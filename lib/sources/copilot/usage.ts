@@ -10,12 +10,12 @@ import type { Ledger, Line, Total } from "./state.ts";
 const COUNTS = ["input", "output", "cache_read", "cache_write"] as const;
 // No model charges its rate for long prompts below this size.
 const SHORT_PROMPT_TOKENS = 128_000;
-const MAX_PARTS = 10_000;
+const MAX_SHARES = 10_000;
 
-/** What a killed process spent is in no later totals. */
+/** Forgets the last run's replies, since what a killed process spent is in no later totals. */
 export function startRun(ledger: Ledger): void {
-  ledger.itemized &&= "earlier";
-  ledger.ahead = undefined;
+  if (ledger.itemized) ledger.itemized = "earlier";
+  ledger.pending = undefined;
   ledger.replies = 0;
   ledger.output = [];
 }
@@ -25,16 +25,16 @@ export function countRequest(line: Line): void {
   const counts = asFields(data.usage);
   const provider = asText(counts.modelProvider);
   ledger.itemized = "this run";
-  ledger.ahead = usageEvent(line, asText(counts.model), usageIn(counts));
-  if (provider && provider !== "other") ledger.ahead.provider = provider;
-  emit({ ...ledger.ahead, ahead: true });
+  ledger.pending = usageEvent(line, asText(counts.model), usageIn(counts));
+  if (provider && provider !== "other") ledger.pending.provider = provider;
+  emit({ ...ledger.pending, ahead: true });
 }
 
 export function countReply(line: Line): void {
   const { state, emit } = line;
   const { ledger } = state;
-  if (ledger.ahead) emit(ledger.ahead);
-  ledger.ahead = undefined;
+  if (ledger.pending) emit(ledger.pending);
+  ledger.pending = undefined;
   const model = state.agent ? asText(line.data.model) : state.model;
   const output = tallyReply(line, model, state.agent !== "");
   if (output > 0) emit(usageEvent(line, model, { ...noUsage(), output }));
@@ -46,7 +46,7 @@ export function tallySubagent(type: string, line: Line): void {
   else if (type === "assistant.message") tallyReply(line, asText(line.data.model), true);
 }
 
-/** Gives the output that is to be counted from the reply itself. */
+/** Enters a reply in the ledger, and returns the output tokens that are to be counted now. */
 function tallyReply({ data, state: { ledger } }: Line, model: string, isSubagent: boolean): number {
   if (ledger.itemized === "this run") return 0;
   if (asCount(data.chunkIndex) === 0) ledger.replies++;
@@ -59,7 +59,7 @@ function tallyReply({ data, state: { ledger } }: Line, model: string, isSubagent
   return tokens;
 }
 
-/** No totals include it. */
+/** The totals at an exit leave out a compaction's tokens, so these always count. */
 export function countCompaction(line: Line): void {
   const used = asFields(line.data.compactionTokensUsed);
   const { input, output, cachedInput } = used;
@@ -78,23 +78,28 @@ export function countShutdown(line: Line): void {
   }));
   if (totals.length === 0) return;
   const isCounted = ledger.itemized === "this run" || (ledger.itemized && ledger.replies === 0);
-  for (const total of isCounted ? [] : withoutOutput(ofThisRun(totals, ledger), ledger)) {
-    for (const [part, usage] of inParts(total).entries()) {
-      emit(usageEvent(line, total.model, usage, ` ${total.model} ${part}`));
+  const uncounted = isCounted ? [] : withoutOutput(ofThisRun(totals, ledger), ledger);
+  for (const total of uncounted) {
+    for (const [share, usage] of splitEvenly(total).entries()) {
+      emit(usageEvent(line, total.model, usage, ` ${total.model} ${share}`));
     }
   }
-  Object.assign(ledger, { totals, replies: 0, output: [] });
+  ledger.totals = totals;
+  ledger.replies = 0;
+  ledger.output = [];
 }
 
 /** Some versions carry their totals over a resume and some start again. The replies tell which. */
 function ofThisRun(totals: Total[], { totals: earlier, replies }: Ledger): Total[] {
   const requests = (some: Total[]): number => some.reduce((sum, one) => sum + one.requests, 0);
-  const beyondReplies = requests(totals) - replies;
   const grew = earlier.every((before) => {
     const now = totals.find(({ model }) => model === before.model);
     return now && now.requests >= before.requests && now.usage.output >= before.usage.output;
   });
-  if (!grew || Math.abs(beyondReplies) < Math.abs(beyondReplies - requests(earlier))) return totals;
+  // Whichever guess gives a number of requests nearer to that of this run's replies is taken.
+  const errorIfRestarted = Math.abs(requests(totals) - replies);
+  const errorIfCarried = Math.abs(requests(totals) - replies - requests(earlier));
+  if (!grew || errorIfRestarted < errorIfCarried) return totals;
   return totals.map((now) => {
     const before = earlier.find(({ model }) => model === now.model);
     if (!before) return now;
@@ -103,7 +108,7 @@ function ofThisRun(totals: Total[], { totals: earlier, replies }: Ledger): Total
   });
 }
 
-/** Takes off the output of the replies: from their model, else from whichever has it. */
+/** Subtracts the output that the replies counted: from their own model first, then from any. */
 function withoutOutput(totals: Total[], { output }: Ledger): Total[] {
   const rest = totals.map((total) => ({ ...total, usage: { ...total.usage } }));
   const counted = output.map((one) => ({ ...one }));
@@ -119,14 +124,14 @@ function withoutOutput(totals: Total[], { output }: Ledger): Total[] {
   return rest;
 }
 
-/** As one reply, a run's total would be priced as one very long prompt. */
-function inParts({ requests, usage }: Total): Usage[] {
+/** Splits a run's total, which would otherwise be priced as one very long prompt. */
+function splitEvenly({ requests, usage }: Total): Usage[] {
   const prompts = usage.input + usage.cache_read + usage.cache_write;
   const needed = Math.ceil(prompts / SHORT_PROMPT_TOKENS);
-  const length = Math.max(1, Math.min(needed, requests, MAX_PARTS));
+  const length = Math.max(1, Math.min(needed, requests, MAX_SHARES));
   return Array.from(
     { length },
-    (_, part) => mapCounts((name) => Math.floor((usage[name] + part) / length)),
+    (_, share) => mapCounts((name) => Math.floor((usage[name] + share) / length)),
   );
 }
 
@@ -143,9 +148,9 @@ function usageIn(counts: Fields): Usage {
   return { input, output: asCount(counts.outputTokens), cache_read, cache_write };
 }
 
-/** A fork's copy of a line keeps its id and its time. */
-function usageEvent(line: Line, model: string, usage: Usage, part = ""): EventOf<"usage"> {
+/** A fork's copy of a line keeps its id and its time, so those two identify the reply. */
+function usageEvent(line: Line, model: string, usage: Usage, suffix = ""): EventOf<"usage"> {
   const { id, time, state } = line;
-  const reply = `${id || state.session} ${time}${part}`;
+  const reply = `${id || state.session} ${time}${suffix}`;
   return { type: "usage", time, reply, model: model || state.model, usage, copied: state.copied };
 }

@@ -1,5 +1,5 @@
 /** What a session's folder says beside its log: its title, and which processes have it open. */
-import { asFields, asText } from "../../base/json.ts";
+import { asFields, asText, type Fields } from "../../base/json.ts";
 import { clip, collapse } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
 import { readText } from "../../disk/documents.ts";
@@ -20,21 +20,26 @@ const TITLE_LENGTH = 72;
 export async function readWorkspace(path: string | undefined): Promise<Workspace> {
   if (!path) return {};
   const { parse } = await import("@std/yaml");
-  // The file is rewritten in place. Without it, the log alone decides.
-  const fields = asFields(
-    await readText(path).then((text) => parse(text, { schema: "failsafe" })).catch(() => {}),
-  );
+  let fields: Fields;
+  try {
+    fields = asFields(parse(await readText(path), { schema: "failsafe" }));
+  } catch {
+    // The file is rewritten in place, so it may be half written. The log is enough without it.
+    return {};
+  }
   const cwd = asText(fields.cwd) || undefined;
   const name = collapse(asText(fields.name) || asText(fields.summary)).toWellFormed();
   if (!name) return { cwd };
   return fields.user_named === "true" ? { cwd, name } : { cwd, title: clip(name, TITLE_LENGTH) };
 }
 
+/** A process that has the session open keeps a file named `inuse.<pid>.lock` in its folder. */
 export function claimsAmong(items: readonly Item[]): Claim[] | undefined {
-  const claims = items.flatMap(({ name, path }): Claim | [] => {
+  const claims: Claim[] = [];
+  for (const { name, path } of items) {
     const pid = /^inuse\.(\d+)\.lock$/.exec(name)?.[1];
     const stamp = pid && stampIfReadable(path);
-    return stamp ? { process: { pid: Number(pid), seen: toUtc(stamp.modified) } } : [];
-  });
+    if (stamp) claims.push({ process: { pid: Number(pid), seen: toUtc(stamp.modified) } });
+  }
   return claims.length > 0 ? claims : undefined;
 }

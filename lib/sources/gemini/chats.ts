@@ -20,7 +20,7 @@ export interface ChatFile {
   path: string;
   /** The project's folder under `tmp`. */
   project: string;
-  /** The session in whose folder it is. */
+  /** For a subagent's file: the session in whose folder it is. */
   parent?: string;
 }
 
@@ -41,23 +41,29 @@ export interface Chat {
   duplicates: string[];
 }
 
-/** A file, with the other places that it is in. */
-type Found = ChatFile & Header & { duplicates: string[] };
+/** A file with its header, and the other places that it is in. */
+type IdentifiedFile = ChatFile & Header & { duplicates: string[] };
 
 const HEADER_BYTES = 1024;
 
 export function projectsIn(root: string, warn: Warn): string[] {
-  return listFolder(join(root, "tmp"), warn).flatMap(({ isFolder, path }) => isFolder ? path : []);
+  return listFolder(join(root, "tmp"), warn).filter(({ isFolder }) => isFolder).map(({ path }) =>
+    path
+  );
 }
 
 export function chatFilesIn(root: string, warn: Warn): ChatFile[] {
-  return projectsIn(root, warn).flatMap((project) =>
-    listFolder(join(project, "chats"), warn).flatMap(({ name, path, isFolder }): ChatFile[] =>
-      isFolder
-        ? filesUnder(path, 0, warn).map((file) => ({ ...file, project, parent: name }))
-        : [{ name, path, project }]
-    )
-  ).filter(({ name }) => /\.jsonl?$/.test(name));
+  const files: ChatFile[] = [];
+  for (const project of projectsIn(root, warn)) {
+    for (const { name, path, isFolder } of listFolder(join(project, "chats"), warn)) {
+      if (!isFolder) {
+        files.push({ name, path, project });
+        continue;
+      }
+      for (const file of filesUnder(path, 0, warn)) files.push({ ...file, project, parent: name });
+    }
+  }
+  return files.filter(({ name }) => /\.jsonl?$/.test(name));
 }
 
 /** The sessions that have a file under `root`, each with the files that only an archive has. */
@@ -83,14 +89,15 @@ function stemOf({ name }: ChatFile): string {
   return name.replace(/\.jsonl?$/, "");
 }
 
+/** A file's name ends with the start of its session's id, which other sessions may share. */
 function shortIdOf(file: ChatFile): string {
   return stemOf(file).replace(/^session-\d{4}-\d\d-\d\dT\d\d-\d\d-/, "");
 }
 
 /** Each file once, oldest first. The client leaves a copy behind when it renames a project. */
-async function withHeaders(own: ChatFile[], archived: ChatFile[]): Promise<Found[]> {
+async function withHeaders(own: ChatFile[], archived: ChatFile[]): Promise<IdentifiedFile[]> {
   const placeOf = ({ project, name }: ChatFile): string => join(basename(project), name);
-  const found = new Map<string, Found>();
+  const found = new Map<string, IdentifiedFile>();
   for (const [file, ...copies] of Map.groupBy([...own, ...archived], placeOf).values()) {
     let header = await headerOf(file.path);
     for (const { path } of copies) header ??= await headerOf(path);
@@ -98,9 +105,13 @@ async function withHeaders(own: ChatFile[], archived: ChatFile[]): Promise<Found
 
     const key = `${file.name} ${header.sessionId} ${header.projectHash}`;
     const twin = found.get(key);
-    if (!twin) found.set(key, { ...file, ...header, duplicates: [] });
-    else if (!own.includes(file)) continue;
-    else if (lastChanged(twin.path, file.path) === twin.path) twin.duplicates.push(file.path);
+    if (!twin) {
+      found.set(key, { ...file, ...header, duplicates: [] });
+      continue;
+    }
+    if (!own.includes(file)) continue;
+    // Of two copies, the one that was changed last is read.
+    if (lastChanged(twin.path, file.path) === twin.path) twin.duplicates.push(file.path);
     else found.set(key, { ...file, ...header, duplicates: [...twin.duplicates, twin.path] });
   }
   return [...found.values()].sort((a, b) =>
@@ -109,12 +120,12 @@ async function withHeaders(own: ChatFile[], archived: ChatFile[]): Promise<Found
 }
 
 /** Older versions give a subagent its parent's id. Its file begins while the parent's goes on. */
-async function chatsOf(files: Found[]): Promise<Chat[]> {
+async function chatsOf(files: IdentifiedFile[]): Promise<Chat[]> {
   const [{ sessionId, projectHash, parent, startTime, lastUpdated }] = files;
   const subagents = files.slice(1).filter((file) =>
     file.startTime > startTime && (file.kind === "subagent" || file.startTime < lastUpdated)
   );
-  const chat = (id: string, parent: string | undefined, files: Found[]): Chat => {
+  const chat = (id: string, parent: string | undefined, files: IdentifiedFile[]): Chat => {
     const duplicates = files.flatMap((file) => file.duplicates);
     return { id, projectHash, parent, files, duplicates };
   };
@@ -126,9 +137,9 @@ async function chatsOf(files: Found[]): Promise<Chat[]> {
 }
 
 /** A resume can leave a newer file with no message, while it is the older one that grows. */
-async function emptyOnesFirst(files: Found[]): Promise<Found[]> {
+async function emptyOnesFirst(files: IdentifiedFile[]): Promise<IdentifiedFile[]> {
   if (files.length === 1) return files;
-  const empty: Found[] = [];
+  const empty: IdentifiedFile[] = [];
   for (const file of files) {
     if (file.name.endsWith(".jsonl") && !await hasPrompt(file.path)) empty.push(file);
   }
@@ -159,7 +170,7 @@ async function headerOf(path: string): Promise<Header | undefined> {
   }
 }
 
-/** A document is too long to parse for its first fields. */
+/** Uses patterns, since parsing a whole document for its first fields would be slow. */
 function parseHeader(start: string): Header {
   const field = (name: keyof Header): string =>
     new RegExp(`"${name}":\\s*"([\\w:.+-]+)"`).exec(start)?.[1] ?? "";

@@ -1,6 +1,7 @@
 /**
- * Reads the messages of a Gemini CLI log, and takes its other lines as marks. Replaying those as
- * the client does would lose history and spent tokens at each compaction, error and rewind.
+ * Turns a Gemini CLI log into events. Its `$set`, `$patch` and `$rewindTo` lines only show where a
+ * compaction or a rewind happened. Applying them, as the client does, would lose history and spent
+ * tokens.
  */
 import { asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, later, toUtc } from "../../base/time.ts";
@@ -10,7 +11,7 @@ import type { Emit } from "../source.ts";
 import { blocksOf } from "./parts.ts";
 import { inputOf } from "./prompts.ts";
 import { contentOf, endedCallsOf, type Reply, takeNewCalls, takeNewResults } from "./replies.ts";
-import { type Dialog, noteTools, withdrawDialog } from "./tools.ts";
+import { type Dialog, interrupt, noteTools, withdrawDialog } from "./tools.ts";
 import { compact, type Compaction, hashPrompt, type History, rewind } from "./turns.ts";
 
 export interface State extends History {
@@ -27,7 +28,7 @@ export interface State extends History {
   unanswered?: string;
   reply?: Reply;
   /** The id of the latest summary, which later lines repeat. */
-  snapshot?: string;
+  summaryId?: string;
   compaction?: Compaction;
   dialog: Dialog;
 }
@@ -40,20 +41,23 @@ interface Line {
   id: string;
 }
 
-type Said = Pick<EventOf<"message">, "role" | "content" | "model" | "ends_turn">;
+type Message = Pick<EventOf<"message">, "role" | "content" | "model" | "ends_turn">;
 
-const SNAPSHOT = /^\s*(<scratchpad>[^]*|```xml\s*)?<state_snapshot>/;
+/** How the summary of a compaction begins. */
+const SUMMARY = /^\s*(<scratchpad>[^]*|```xml\s*)?<state_snapshot>/;
+/** Replies that the client makes up, and that no model gave. */
 const FILLER = /^(\[The previous response was interrupted|Binary content received\.)/;
 const STOPPED = /^(Request cancelled|User cancelled|\W*Response stopped|Agent execution stopped)/;
-// What a compaction keeps is written at once, so a later message is a new one.
+// The messages that a compaction keeps are repeated within this time. A later one is new.
 const REPEAT_MS = 5000;
 
 export function begin(about: Pick<State, "cwd" | "parent">): State {
-  return { ...about, last: null, turns: [], latest: "", dialog: { plans: 0 } };
+  return { ...about, activeNode: null, turns: [], latest: "", dialog: { plans: 0 } };
 }
 
 export function decode(record: Fields, state: State, emit: Emit): void {
   if (record.sessionId === undefined) return decodeLine(record, state, emit);
+  // This is a header, or in older versions the whole document.
   const time = toUtc(record.startTime);
   state.repeatsUntil = time === state.started ? state.latest : undefined;
   state.started = time;
@@ -75,13 +79,13 @@ function lineOf(record: Fields, state: State, emit: Emit): Line {
   return { record, state, emit, time: toUtc(record.timestamp), id: asText(record.id) };
 }
 
-/** A subagent's summary is its result. */
+/** The `summary` is a title, except in a subagent's log, where it is the result. */
 function decodeTitle({ summary }: Fields, state: State, emit: Emit): void {
   const title = asText(summary);
   if (title && !state.parent) emit({ type: "details", time: "", title });
 }
 
-/** Some versions have a compaction only in the list of what the model sees from here on. */
+/** Some versions log a compaction only as a new list of the messages that the model sees. */
 function decodeSet(changes: Fields, state: State, emit: Emit): void {
   decodeTitle(changes, state, emit);
   if (!Array.isArray(changes.messages)) return;
@@ -89,15 +93,16 @@ function decodeSet(changes: Fields, state: State, emit: Emit): void {
   for (const message of changes.messages) {
     const line = lineOf(asFields(message), state, emit);
     if (state.compaction) noteKept(line, state.compaction);
-    else if (line.id !== state.snapshot) startCompaction(line);
+    else if (line.id !== state.summaryId) startCompaction(line);
   }
   finishCompaction(state, emit);
 }
 
+/** Starts a compaction if this line is a summary, and says whether it is. */
 function startCompaction({ record, state, time, id }: Line): boolean {
   const summary = record.type === "user" ? spokenText(blocksOf(record.content)) : "";
-  if (!SNAPSHOT.test(summary)) return false;
-  state.snapshot = id;
+  if (!SUMMARY.test(summary)) return false;
+  state.summaryId = id;
   state.compaction = { id, time, summary, kept: [] };
   return true;
 }
@@ -120,9 +125,9 @@ function decodeMessage(line: Line): void {
   state.latest = later(state.latest, time);
 
   const { compaction } = state;
-  if (compaction && !record.model && Date.parse(time) - Date.parse(compaction.time) < REPEAT_MS) {
-    return noteKept(line, compaction);
-  }
+  const isKept = compaction && !record.model &&
+    Date.parse(time) - Date.parse(compaction.time) < REPEAT_MS;
+  if (isKept) return noteKept(line, compaction);
   finishCompaction(state, emit);
   if (startCompaction(line)) return;
   if (record.type === "gemini") decodeReply(line);
@@ -143,7 +148,7 @@ function decodeUser(line: Line): void {
   if (!input || (isResult && !spokenText(input.content))) return;
   if (input.role === "user") {
     withdrawDialog(state.dialog, time, emit);
-    state.turns.push({ id, parent: state.last, hash: hashPrompt((asSent ?? input).content) });
+    state.turns.push({ id, parent: state.activeNode, hash: hashPrompt((asSent ?? input).content) });
     state.unanswered = id;
     state.busy = true;
   }
@@ -155,15 +160,21 @@ function decodeReply(line: Line): void {
   const { record, state, emit, time, id } = line;
   const model = asText(record.model) || undefined;
   const isNew = id !== state.reply?.id;
-  const said = isNew ? contentOf(record) : [];
-  if (!model && said.some((block) => FILLER.test(readableText(block)))) return;
+  const blocks = isNew ? contentOf(record) : [];
+  if (!model && blocks.some((block) => FILLER.test(readableText(block)))) return;
 
-  const reply = state.reply = isNew ? { id, calls: [], answered: [] } : state.reply!;
+  if (isNew) state.reply = { id, calls: [], answered: [] };
+  const reply = state.reply!;
   const calls = takeNewCalls(reply, record);
   if (isNew || calls.length > 0) {
     // A reply that says nothing has calls, which some versions log only when they end.
-    const ends_turn = calls.length === 0 && spokenText(said) !== "";
-    const message: Said = { role: "assistant", content: [...said, ...calls], model, ends_turn };
+    const ends_turn = calls.length === 0 && spokenText(blocks) !== "";
+    const message: Message = {
+      role: "assistant",
+      content: [...blocks, ...calls],
+      model,
+      ends_turn,
+    };
     if (isNew) addMessage(line, message);
     else emit({ type: "message", time, id: `${id}-calls`, ...message, continues: true });
     state.unanswered = undefined;
@@ -206,12 +217,6 @@ function decodeError(line: Line): void {
   } else line.emit({ type: "error", time: line.time, message });
 }
 
-function interrupt({ state, emit, time }: Line): void {
-  withdrawDialog(state.dialog, time, emit);
-  state.busy = false;
-  emit({ type: "activity", time, phase: "open", kind: "turn", text: "interrupted" });
-}
-
 function addResults(line: Line, content: Block[]): void {
   const { state, emit, time } = line;
   if (content.length === 0) return;
@@ -220,10 +225,7 @@ function addResults(line: Line, content: Block[]): void {
   noteTools(content, state.dialog, time, emit);
 }
 
-function addMessage(
-  { state, emit, time, id }: Line,
-  message: Said,
-): void {
-  state.last = id;
+function addMessage({ state, emit, time, id }: Line, message: Message): void {
+  state.activeNode = id;
   emit({ type: "message", time, id, ...message });
 }

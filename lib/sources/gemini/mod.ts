@@ -1,4 +1,8 @@
-/** Gemini CLI: JSON Lines for each session, or in older versions a document that is rewritten. */
+/**
+ * Gemini CLI is Google's coding agent. It keeps each session under `tmp/<project>/chats`. Older
+ * versions write one JSON document of `messages`, whole, on each save. Newer ones write JSON Lines:
+ * a header, then messages, and lines such as `$set` and `$rewindTo` that change what came before.
+ */
 import { dirname, join } from "@std/path";
 import { hashMore, hashText } from "../../base/hash.ts";
 import { homeFolder, type Host } from "../../base/host.ts";
@@ -59,7 +63,7 @@ class ChatLog extends FileLog<State> {
   }
 }
 
-/** The second is where the client writes from inside its macOS sandbox. */
+/** The client writes under `.cache` when it runs in its macOS sandbox. */
 function roots(host: Host): string[] {
   return homeFolder(host, "GEMINI_CLI_HOME").flatMap((home) => [
     join(home, ".gemini"),
@@ -69,13 +73,13 @@ function roots(host: Host): string[] {
 
 async function discover(root: string, context: Discovery): Promise<Log[]> {
   const chats = await chatsIn(root, context);
-  const known = new Map<string, Map<string, string>>();
   const places = [root, ...context.archives?.() ?? []];
+  const directoriesByPlace = new Map<string, Map<string, string>>();
   const directoryOf = async ({ projectHash, files }: Chat): Promise<string | undefined> => {
     for (const place of places) {
-      const directories = known.get(place) ??
+      const directories = directoriesByPlace.get(place) ??
         await directoriesIn(place, projectsIn(place, () => {}));
-      known.set(place, directories);
+      directoriesByPlace.set(place, directories);
       const cwd = directories.get(projectHash) ?? directories.get(files[0].project);
       if (cwd) return cwd;
     }
@@ -90,7 +94,7 @@ function belongings(root: string, warn: Warn): Item[] {
   const chats = chatFilesIn(root, warn).map(({ name, path }) => ({ name, path, isFolder: false }));
   const beside = projectsIn(root, warn).flatMap((project) =>
     listFolder(project, warn).flatMap((item) => {
-      if (!item.isFolder) return item.name === PROJECT_ROOT ? item : [];
+      if (!item.isFolder) return item.name === PROJECT_ROOT ? [item] : [];
       if (item.name === "tool-outputs") return filesUnder(item.path, 1, warn);
       return filesUnder(join(item.path, "plans"), 0, warn);
     })
@@ -101,16 +105,16 @@ function belongings(root: string, warn: Warn): Item[] {
 
 /** A rewind drops the last messages of a document. They come back as the branch that was left. */
 function restore(earlier: Fields, later: Fields): Fields | undefined {
-  const [before, now] = [earlier, later].map(({ messages }) => asList(messages).map(asFields));
+  const before = asList(earlier.messages).map(asFields);
+  const now = asList(later.messages).map(asFields);
   const kept = new Map(now.map((message) => [message.id, message]));
-  const lost = before.findIndex(({ id }) => !kept.has(id));
-  if (lost < 0) return undefined;
-  const known = new Set(before.map(({ id }) => id));
-  const isRewound = before.slice(lost).every(({ id }) => !kept.has(id));
-  const messages = [
-    ...before.map((message) => kept.get(message.id) ?? message),
-    ...isRewound ? [{ $rewindTo: before[lost].id }] : [],
-    ...now.filter(({ id }) => !known.has(id)),
-  ];
-  return { ...later, messages };
+  const firstLost = before.findIndex(({ id }) => !kept.has(id));
+  if (firstLost < 0) return undefined;
+
+  const messages = before.map((message) => kept.get(message.id) ?? message);
+  const isRewound = before.slice(firstLost).every(({ id }) => !kept.has(id));
+  if (isRewound) messages.push({ $rewindTo: before[firstLost].id });
+  const earlierIds = new Set(before.map(({ id }) => id));
+  const added = now.filter(({ id }) => !earlierIds.has(id));
+  return { ...later, messages: messages.concat(added) };
 }

@@ -15,9 +15,10 @@ export function blocksOf(content: unknown): Block[] {
   return partsOf(content).flatMap((part) => {
     if (part.functionCall) {
       const { id, name, args } = asFields(part.functionCall);
-      return toolUse(id, name, args);
+      return [toolUse(id, name, args)];
     }
-    return part.functionResponse ? resultOf(asFields(part.functionResponse)) : plainBlocksOf(part);
+    if (part.functionResponse) return [resultOf(asFields(part.functionResponse))];
+    return plainBlocksOf(part);
   });
 }
 

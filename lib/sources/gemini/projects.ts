@@ -1,4 +1,4 @@
-/** A log has only the SHA-256 of its directory. Other files name the directories. */
+/** Finds a session's directory. Its log has only the SHA-256, but other files have the path. */
 import { asFields } from "../../base/json.ts";
 import { toBytes } from "../../base/text.ts";
 import { readDocument, readText } from "../../disk/documents.ts";
@@ -20,11 +20,8 @@ export async function directoriesIn(
   }
   const list = fileIn(root, PROJECT_LIST);
   const listed = list ? await readDocument(list).catch(() => undefined) : undefined;
-  for (
-    const cwd of new Set([...directories.values(), ...Object.keys(asFields(listed?.projects))])
-  ) {
-    directories.set(await sha256(cwd), cwd);
-  }
+  const known = new Set([...directories.values(), ...Object.keys(asFields(listed?.projects))]);
+  for (const cwd of known) directories.set(await sha256(cwd), cwd);
   return directories;
 }
 

@@ -6,11 +6,13 @@ const TAGS = "session_context|hook_context|system-reminder|qwen:user-prompt-subm
 const LEADING_CONTEXT = new RegExp(`^(?:\\s*<(${TAGS})>[^]*?</\\1>)+\\s*`);
 const EDITOR_CONTEXT = /^Here is (a summary of changes in )?the user's editor context/;
 const ATTACHMENTS = /^\s*--- Content from referenced \w+ ---/;
+/** What the client puts around a prompt that was typed during a turn. */
 const MID_TURN = [
   /^User steering update:\n<user_input>\n([^]*)\n<\/user_input>/,
   /^\s*\[User message received during tool execution\]: ([^]*)/,
 ];
-const CLIENT_WORDS = [
+/** Whole messages that the client writes in the user's role. */
+const CLIENT_MESSAGES = [
   /^System: (Please continue|Potential loop detected)/,
   /^I ran the following shell command:\n```/,
   /^[^\n]* You have one final chance to complete the task/,
@@ -27,16 +29,19 @@ export interface Input {
  */
 export function inputOf(sent: readonly Block[], shown = ""): Input | undefined {
   const end = sent.findIndex((block) => block.type === "text" && ATTACHMENTS.test(block.text));
-  const words = (end < 0 ? sent : sent.slice(0, end))
-    .flatMap((block) => block.type === "text" ? textBlocks(unwrap(block.text)) : []);
+  const words: Block[] = [];
+  for (const block of end < 0 ? sent : sent.slice(0, end)) {
+    if (block.type === "text") words.push(...textBlocks(unwrap(block.text)));
+  }
   const text = spokenText(words);
   // When the client nudges the model, it gives the turn's prompt as `shown` a second time.
   const isNudge = text === "Please continue." && shown !== "" && shown.trim() !== text;
-  if (isNudge || CLIENT_WORDS.some((pattern) => pattern.test(text))) {
+  if (isNudge || CLIENT_MESSAGES.some((pattern) => pattern.test(text))) {
     return { role: "system", content: words };
   }
   const files = sent.filter(({ type }) => type === "image" || type === "document");
-  const content = [...shown ? textBlocks(shown) : words, ...files];
+  const typed = shown ? textBlocks(shown) : words;
+  const content = [...typed, ...files];
   return content.length > 0 ? { role: "user", content } : undefined;
 }
 

@@ -5,14 +5,14 @@ import type { Block } from "../../events/types.ts";
 import { thinking, toolUse } from "../../formats/blocks.ts";
 import { blocksOf, partsOf, resultOf } from "./parts.ts";
 
-/** The ids of the calls that have been read of a reply, and of those whose results have. */
+/** What has been read of a reply: the ids of its calls, and of the calls that have a result. */
 export interface Reply {
   id: string;
   calls: string[];
   answered: string[];
 }
 
-export interface EndedCall {
+interface EndedCall {
   name: string;
   status: string;
   time: string;
@@ -69,9 +69,7 @@ export function endedCallsOf({ toolCalls }: Fields): EndedCall[] {
 /** Once the client has rewritten a call, its `result` has those of all the calls beside it. */
 function resultOfCall({ id, result }: Fields): Block {
   const parts = partsOf(result);
-  const responses = parts.flatMap(({ functionResponse }) =>
-    functionResponse ? [asFields(functionResponse)] : []
-  );
+  const responses = parts.map((part) => part.functionResponse).filter(Boolean).map(asFields);
   const own = responses.find((response) => response.id === id) ?? responses[0];
   return resultOf({ ...own, id }, responses.length > 1 ? [] : parts);
 }

@@ -1,4 +1,4 @@
-/** What the tools of Gemini CLI and Qwen Code tell of a session: files read, questions and plans. */
+/** The tool calls of Gemini CLI and Qwen Code that read a file, ask a question or show a plan. */
 import { asEmbeddedJson, asFields, asList, asText, leavesOf } from "../../base/json.ts";
 import { spokenText, type ToolUse } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
@@ -25,6 +25,15 @@ export function withdrawDialog(dialog: Dialog, time: string, emit: Emit): void {
   dialog.open = undefined;
 }
 
+/** Ends the turn because the user cancelled it. */
+export function interrupt(
+  { state, emit, time }: { state: { dialog: Dialog; busy?: boolean }; emit: Emit; time: string },
+): void {
+  withdrawDialog(state.dialog, time, emit);
+  state.busy = false;
+  emit({ type: "activity", time, phase: "open", kind: "turn", text: "interrupted" });
+}
+
 function noteCall({ id, name, input }: ToolUse, dialog: Dialog, time: string, emit: Emit): void {
   const args = asFields(input);
   const ask = (text: string): void => {
@@ -43,7 +52,8 @@ function noteCall({ id, name, input }: ToolUse, dialog: Dialog, time: string, em
   } else if (name === "exit_plan_mode") {
     withdrawDialog(dialog, time, emit);
     dialog.open = { call: id, isPlan: true };
-    emit({ type: "plan", time, revision: ++dialog.plans, text: asText(args.plan), mirrored: true });
+    dialog.plans++;
+    emit({ type: "plan", time, revision: dialog.plans, text: asText(args.plan), mirrored: true });
     emit({ type: "plan_ready", time, revision: dialog.plans });
   }
 }

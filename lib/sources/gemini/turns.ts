@@ -8,15 +8,14 @@ import type { Block } from "../../events/types.ts";
 import type { Emit } from "../source.ts";
 
 export interface History {
-  /** The active node. */
-  last: string | null;
+  activeNode: string | null;
   turns: Turn[];
 }
 
-export interface Turn {
-  /** What the client calls the prompt by now. */
+interface Turn {
+  /** The client's current id for the prompt. */
   id: string;
-  /** Its node, if the client has renamed it. */
+  /** The prompt's node, if a compaction has since given it another id. */
   node?: string;
   parent: string | null;
   hash: number;
@@ -38,10 +37,11 @@ export function rewind(history: History, id: unknown, emit: Emit): void {
   const at = history.turns.findIndex((turn) => turn.id === id);
   if (at < 0) return;
   const [turn] = history.turns.splice(at);
-  history.last = turn.parent;
+  history.activeNode = turn.parent;
   emit({ type: "fork", time: "", node: turn.parent });
 }
 
+/** Matches the repeated prompts with their originals by text, and puts the summary before them. */
 export function compact(history: History, compaction: Compaction, emit: Emit): void {
   const { id, time, summary } = compaction;
   const turns: Turn[] = [];
@@ -54,6 +54,6 @@ export function compact(history: History, compaction: Compaction, emit: Emit): v
   }
   emit({ type: "compaction", time, id, summary, before: turns[0]?.node });
   if (turns.length > 0) turns[0].parent = id;
-  else history.last = id;
+  else history.activeNode = id;
   history.turns = turns;
 }

@@ -13,7 +13,15 @@ import { splitPrompt } from "./wrappers.ts";
 export interface State extends Model {
   /** Entries older than this were copied from the session that this one was forked from. */
   forkedAt: string;
+  /** The first version has no ids and no branches, so its entries are numbered by this count. */
   entries: number;
+}
+
+interface Message {
+  role: Role;
+  content: Block[];
+  /** What pi added to a prompt. */
+  context?: string;
 }
 
 export function begin(): Beginning<State> {
@@ -26,15 +34,17 @@ export function decode(entry: Fields, state: State, emit: Emit): void {
     state.forkedAt = entry.parentSession || entry.branchedFrom ? time : "";
     return emit({ type: "details", time, cwd: asText(entry.cwd) });
   }
-  // The first version has no ids, and no branches.
-  const id = asText(entry.id) || `${++state.entries}`;
+  const id = asText(entry.id) || nextId(state);
   const parent = entry.parentId === null ? null : asText(entry.parentId) || undefined;
-  const message = asFields(entry.message);
-  const model = asText(message.model ?? entry.modelId);
-  if (model) Object.assign(state, { model, provider: asText(message.provider ?? entry.provider) });
+  const logged = asFields(entry.message);
+  const model = asText(logged.model ?? entry.modelId);
+  if (model) {
+    state.model = model;
+    state.provider = asText(logged.provider ?? entry.provider);
+  }
 
-  const said = entry.type === "message" ? readMessage(message) : readAside(entry);
-  if (said) addMessage(said, message, { time, id, parent }, emit);
+  const message = entry.type === "message" ? readMessage(logged) : readContextEntry(entry);
+  if (message) addMessage(message, logged, { time, id, parent }, emit);
   else {
     if (parent !== undefined) emit({ type: "fork", time, node: parent });
     decodeSetting(entry, id, time, emit);
@@ -46,10 +56,12 @@ export function decode(entry: Fields, state: State, emit: Emit): void {
   if (copied) emit({ type: "inherited", time: state.forkedAt });
 }
 
-/** `context` is what pi added to a prompt. */
-type Said = { role: Role; content: Block[]; context?: string };
+function nextId(state: State): string {
+  state.entries++;
+  return `${state.entries}`;
+}
 
-function readMessage(message: Fields): Said | undefined {
+function readMessage(message: Fields): Message | undefined {
   // Other providers serve the same API, with signatures that Anthropic would refuse.
   const isClaude = message.api === "anthropic-messages" && asText(message.model).includes("claude");
   const content = blocksFrom(message.content, isClaude ? readClaudeBlock : readBlock);
@@ -78,8 +90,8 @@ function readMessage(message: Fields): Said | undefined {
   }
 }
 
-/** Entries that are no messages, and yet reach the model. */
-function readAside({ type, summary, content }: Fields): Said | undefined {
+/** Reads an entry that is not a message, but that the model sees. */
+function readContextEntry({ type, summary, content }: Fields): Message | undefined {
   if (type !== "branch_summary" && type !== "custom_message") return undefined;
   return { role: "system", content: blocksFrom(summary ?? content, readBlock) };
 }
@@ -97,14 +109,14 @@ function readBlock(block: Fields): Block | undefined {
 }
 
 function addMessage(
-  { context, ...said }: Said,
+  { context, ...message }: Message,
   { model, stopReason, excludeFromContext }: Fields,
   place: { time: string; id: string; parent?: string | null },
   emit: Emit,
 ): void {
   const { time, id } = place;
   const ends_turn = stopReason === "stop" || stopReason === "length";
-  emit({ type: "message", ...place, ...said, model: asText(model) || undefined, ends_turn });
+  emit({ type: "message", ...place, ...message, model: asText(model) || undefined, ends_turn });
   if (excludeFromContext === true) emit({ type: "hidden", time, node: id });
   if (context) {
     const content = textBlocks(context);
@@ -112,7 +124,7 @@ function addMessage(
     // What follows the prompt goes under its context.
     emit({ type: "link", time, id });
   }
-  for (const block of said.content) {
+  for (const block of message.content) {
     if (block.type !== "tool_use" || block.name !== "read") continue;
     emit({ type: "file_read", time, path: asText(asFields(block.input).path) });
   }
@@ -137,8 +149,8 @@ function decodeSetting(entry: Fields, id: string, time: string, emit: Emit): voi
     case "session_info":
       return emit({ type: "details", time, name: asText(entry.name) });
     case "model_change": {
-      const [provider, model] = [asText(entry.provider), asText(entry.modelId)];
-      return emit({ type: "details", time, provider, model });
+      const provider = asText(entry.provider);
+      return emit({ type: "details", time, provider, model: asText(entry.modelId) });
     }
     case "thinking_level_change":
       return emit({ type: "details", time, effort: asText(entry.thinkingLevel) });

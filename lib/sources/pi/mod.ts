@@ -1,6 +1,10 @@
-/** pi: one file for each session, holding a tree of entries. */
+/**
+ * pi is an extensible coding agent for the terminal. It keeps each session as one file of JSON
+ * Lines, `sessions/--<directory>--/<time>_<id>.jsonl`. The first line is a header. Each later one
+ * is an entry with an `id` and a `parentId`, so the entries form a tree.
+ */
 import { basename, dirname, join, resolve } from "@std/path";
-import { expandTilde, homeFolder, type Host } from "../../base/host.ts";
+import { expandTilde, homeFolder, type Host, upward } from "../../base/host.ts";
 import { asFields, asText, parseJson } from "../../base/json.ts";
 import { smallText } from "../../disk/documents.ts";
 import { filesUnder, type Item, listFolder, type Warn } from "../../disk/folders.ts";
@@ -36,22 +40,17 @@ export const pi: FileSource<State> = {
   mcpClient: "pi",
 };
 
+/** pi's own folder, and each folder that a variable or a setting has chosen for sessions. */
 function roots(host: Host): string[] {
   const homes = homeFolder(host, "PI_CODING_AGENT_DIR", ".pi", "agent");
-  const from = (folder: string, path: string | undefined): string[] =>
-    path ? [resolve(folder, expandTilde(host.env, path))] : [];
-  const chosen = [
-    ...from(host.cwd, host.env.PI_CODING_AGENT_SESSION_DIR),
-    ...homes.flatMap((home) => from(host.cwd, sessionDirSetting(home))),
-    ...foldersUp(host.cwd).flatMap((folder) =>
-      from(folder, sessionDirSetting(join(folder, ".pi")))
-    ),
-  ];
-  return [...new Set([...homes, ...chosen])];
-}
-
-function foldersUp(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...foldersUp(dirname(folder))];
+  const found = new Set(homes);
+  const add = (path: string | undefined, relativeTo: string): void => {
+    if (path) found.add(resolve(relativeTo, expandTilde(host.env, path)));
+  };
+  add(host.env.PI_CODING_AGENT_SESSION_DIR, host.cwd);
+  for (const home of homes) add(sessionDirSetting(home), host.cwd);
+  for (const folder of upward(host.cwd)) add(sessionDirSetting(join(folder, ".pi")), folder);
+  return [...found];
 }
 
 function sessionDirSetting(home: string): string {

@@ -1,25 +1,25 @@
-/** The tokens that an entry says were spent. */
+/** Reads the tokens and the cost that an entry records. */
 import { asAmount, asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
 import type { Shape } from "../../disk/kernel.ts";
 import type { EventOf } from "../../events/types.ts";
 
-/** What answers, where a record does not say. */
+/** The model in use, for records that do not name theirs. */
 export interface Model {
   model: string;
   provider: string;
 }
 
-const SPENDING: Shape = { model: true, responseModel: true, provider: true, usage: true };
+const REPLY: Shape = { model: true, responseModel: true, provider: true, usage: true };
 
 export const USAGE: Shape = {
-  ...SPENDING,
+  ...REPLY,
   type: true,
   id: true,
   timestamp: true,
   message: {
-    ...SPENDING,
+    ...REPLY,
     role: true,
-    details: { results: { sessionFile: true, messages: SPENDING } },
+    details: { results: { sessionFile: true, messages: REPLY } },
   },
   modelId: true,
   cwd: true,
@@ -29,17 +29,17 @@ export const USAGE: Shape = {
 
 export function usageIn(entry: Fields, time: string, current: Model): EventOf<"usage">[] {
   const events: EventOf<"usage">[] = [];
-  for (const spender of spendersIn(entry)) {
-    const used = asFields(spender.usage);
+  for (const reply of repliesIn(entry)) {
+    const used = asFields(reply.usage);
     if (used.input === undefined) continue;
-    // The first version has no ids.
+    // The first version has no ids, so there a reply is known by its time and its counts.
     const name = asText(entry.id) || (time && `${asCount(used.input)} ${asCount(used.output)}`);
     events.push({
       type: "usage",
       time,
       reply: name && `${name} ${time} ${events.length}`,
-      model: modelOf(spender) || current.model,
-      provider: asText(spender.provider) || current.provider || undefined,
+      model: modelOf(reply) || current.model,
+      provider: asText(reply.provider) || current.provider || undefined,
       usage: {
         input: asCount(used.input),
         output: asCount(used.output),
@@ -54,16 +54,20 @@ export function usageIn(entry: Fields, time: string, current: Model): EventOf<"u
   return events;
 }
 
-function spendersIn(entry: Fields): Fields[] {
+/** The records in an entry that may have a `usage`. */
+function repliesIn(entry: Fields): Fields[] {
   if (entry.type !== "message") return [entry];
   const message = asFields(entry.message);
   if (message.usage) return [message];
   // A subagent that saves no session leaves its replies in the result of the call that ran it.
   return asList(asFields(message.details).results).map(asFields)
-    .flatMap(({ sessionFile, messages }) => sessionFile ? [] : asList(messages).map(asFields));
+    .filter(({ sessionFile }) => !sessionFile)
+    .flatMap(({ messages }) => asList(messages).map(asFields));
 }
 
 /** A router such as `openrouter/auto` is no model, so the one that it chose is taken. */
 function modelOf({ model, responseModel }: Fields): string {
-  return (/(^|\/)auto$/.test(asText(model)) && asText(responseModel)) || asText(model);
+  const requested = asText(model);
+  const isRouter = /(^|\/)auto$/.test(requested);
+  return isRouter ? asText(responseModel) || requested : requested;
 }

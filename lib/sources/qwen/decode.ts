@@ -1,15 +1,18 @@
-/** Qwen Code's lines are chained like Claude Code's, and hold Gemini's message parts. */
+/**
+ * Turns Qwen Code's lines into events. As in Claude Code, each line has a `uuid` and a
+ * `parentUuid`. Its message is made of the Gemini API's parts.
+ */
 import { asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
 import { spokenText, textBlocks } from "../../events/content.ts";
 import type { Block, Role } from "../../events/types.ts";
 import { blocksOf } from "../gemini/parts.ts";
 import { inputOf } from "../gemini/prompts.ts";
-import { type Dialog, noteTools, withdrawDialog } from "../gemini/tools.ts";
+import { type Dialog, interrupt, noteTools, withdrawDialog } from "../gemini/tools.ts";
 import type { Emit } from "../source.ts";
 
 export interface State {
-  subagent: boolean;
+  isSubagent: boolean;
   /** The subagent that started this one. */
   parent?: string;
   cwd?: string;
@@ -32,23 +35,26 @@ interface Line {
   id: string;
 }
 
-const TYPED = [undefined, "mid_turn_user_message", "realtime_message"];
-/** These ways to log in name an API, which anyone may serve. */
+/** The subtypes of a `user` line that a person typed. */
+const TYPED_SUBTYPES: unknown[] = [undefined, "mid_turn_user_message", "realtime_message"];
+/** These ways to log in name an API that anyone may serve, and so no provider. */
 const PROTOCOLS = /^(openai|anthropic|gemini)/;
 /** The `prompt_id` of a compaction's request, or of a subagent's. */
 const SIDE_REQUEST = /^compress-|^[^#]+#[^#]+#\d+$/;
-const SUMMARY_TAKEN = "Got it. Thanks for the additional context!";
+/** The reply that the client puts after a summary. */
+const SUMMARY_REPLY = "Got it. Thanks for the additional context!";
 
-export function begin(subagent: boolean): State {
-  return { subagent, dialog: { plans: 0 } };
+export function begin(isSubagent: boolean): State {
+  return { isSubagent, dialog: { plans: 0 } };
 }
 
 export function decode(record: Fields, state: State, emit: Emit): void {
   if (record.uuid === undefined && record.agentId) return decodeMeta(record, state, emit);
-  const [time, id] = [toUtc(record.timestamp), asText(record.uuid)];
+  const time = toUtc(record.timestamp);
+  const id = asText(record.uuid);
   if (state.cwd === undefined && typeof record.cwd === "string") {
     state.cwd = record.cwd;
-    const parent = state.subagent ? state.parent ?? asText(record.sessionId) : undefined;
+    const parent = state.isSubagent ? state.parent ?? asText(record.sessionId) : undefined;
     emit({ type: "details", time, cwd: state.cwd, parent });
   }
   const line = { record, payload: asFields(record.systemPayload), state, emit, time, id };
@@ -83,7 +89,7 @@ function decodeUser(line: Line): void {
   const { record, payload, state, emit, time, id } = line;
   const sent = blocksOf(asFields(record.message).parts);
   state.busy = true;
-  if (!TYPED.some((subtype) => subtype === record.subtype)) {
+  if (!TYPED_SUBTYPES.includes(record.subtype)) {
     addMessage(line, "system", sent);
     return emit({ type: "activity", time, phase: "running" });
   }
@@ -95,7 +101,7 @@ function decodeUser(line: Line): void {
   addMessage(line, input.role, input.content);
 }
 
-/** A link stands for the active node if its parent is not in the log. */
+/** Forks by way of a link, since that falls back on the active node if the parent is missing. */
 function goToParent({ record, emit, time, id }: Line): void {
   const node = `${id}-parent`;
   emit({ type: "link", time, id: node, parent: asText(record.parentUuid) || null });
@@ -105,11 +111,13 @@ function goToParent({ record, emit, time, id }: Line): void {
 function decodeReply(line: Line): void {
   const { record, state, emit, time, id } = line;
   const content = blocksOf(asFields(record.message).parts);
-  const model = state.model = asText(record.model) || state.model;
-  const calls = content.some(({ type }) => type === "tool_use");
+  state.model = asText(record.model) || state.model;
+  const { model } = state;
+  const hasCalls = content.some(({ type }) => type === "tool_use");
   // A subagent's calls each have a line, after the one with the reply's words and counts.
-  const continues = state.subagent && calls && !record.usageMetadata && state.role === "assistant";
-  const ends_turn = !calls && (!state.subagent || spokenText(content) !== "");
+  const continues = state.isSubagent && hasCalls && !record.usageMetadata &&
+    state.role === "assistant";
+  const ends_turn = !hasCalls && (!state.isSubagent || spokenText(content) !== "");
   emit({ type: "message", time, id, role: "assistant", content, model, continues, ends_turn });
   state.role = "assistant";
   state.busy = !ends_turn;
@@ -123,7 +131,10 @@ function decodeReply(line: Line): void {
       total: used.totalTokenCount,
       output: used.candidatesTokenCount,
     });
-  } else if (ends_turn && !state.subagent && !record.subtype) interrupt(line);
+  } else if (ends_turn && !state.isSubagent && !record.subtype) {
+    // A reply that was cancelled is logged with no token counts.
+    interrupt(line);
+  }
 }
 
 function decodeResult(line: Line): void {
@@ -163,7 +174,8 @@ function decodeSystem(line: Line): void {
 /** A compaction that only shortens tool output has no summary. */
 function summaryIn(history: unknown): string {
   const texts = asList(history).map((message) => spokenText(blocksOf(asFields(message).parts)));
-  return texts[texts.findIndex((text) => text.startsWith(SUMMARY_TAKEN)) - 1] ?? "";
+  const reply = texts.findIndex((text) => text.startsWith(SUMMARY_REPLY));
+  return reply > 0 ? texts[reply - 1] : "";
 }
 
 /** Every request has such an event, but most are counted from their replies. */
@@ -171,17 +183,17 @@ function decodeRequest(line: Line, event: Fields): void {
   const { state } = line;
   // A subagent that is named here has a log of its own. Older versions gave it neither.
   if (event.subagent_name) return;
-  const isAside = SIDE_REQUEST.test(asText(event.prompt_id));
+  const isSideRequest = SIDE_REQUEST.test(asText(event.prompt_id));
   if (event["event.name"] === "qwen-code.api_response") {
     state.provider = providerOf(event.auth_type);
-    if (!isAside) return;
+    if (!isSideRequest) return;
     addUsage(line, asText(event.model), {
       prompt: event.input_token_count,
       cached: event.cached_content_token_count,
       total: event.total_token_count,
       output: event.output_token_count,
     });
-  } else if (event["event.name"] === "qwen-code.api_error" && state.busy && !isAside) {
+  } else if (event["event.name"] === "qwen-code.api_error" && state.busy && !isSideRequest) {
     state.model = asText(event.model) || state.model;
     line.emit({ type: "details", time: line.time, model: state.model });
     if (asText(event.error_type).includes("Abort")) interrupt(line);
@@ -195,7 +207,8 @@ function addUsage(
   model: string | undefined,
   counts: Record<"prompt" | "cached" | "output" | "total", unknown>,
 ): void {
-  const [prompt, cache_read] = [asCount(counts.prompt), asCount(counts.cached)];
+  const prompt = asCount(counts.prompt);
+  const cache_read = asCount(counts.cached);
   const input = Math.max(0, prompt - cache_read);
   const output = Math.max(asCount(counts.total) - prompt, asCount(counts.output));
   emit({
@@ -207,12 +220,6 @@ function addUsage(
     usage: { input, output, cache_read, cache_write: 0 },
     copied: !!record.forkedFrom,
   });
-}
-
-function interrupt({ state, emit, time }: Line): void {
-  withdrawDialog(state.dialog, time, emit);
-  state.busy = false;
-  emit({ type: "activity", time, phase: "open", kind: "turn", text: "interrupted" });
 }
 
 function addMessage({ state, emit, time, id }: Line, role: Role, content: Block[]): void {

@@ -1,4 +1,8 @@
-/** Where Qwen Code keeps its sessions. */
+/**
+ * Qwen Code is Alibaba's coding agent, which began as a fork of Gemini CLI. It keeps each session
+ * as JSON Lines in `projects/<project>/chats/<id>.jsonl`. A subagent has a log of its own under
+ * `subagents/<session>`, with a `.meta.json` file beside it.
+ */
 import { join, relative } from "@std/path";
 import { homeFolder, isWithin } from "../../base/host.ts";
 import {
@@ -14,7 +18,7 @@ import { FileLog } from "../file_log.ts";
 import type { Discovery, Log } from "../source.ts";
 import { begin, decode, type State } from "./decode.ts";
 
-const SUBAGENT = "agent-";
+const SUBAGENT_PREFIX = "agent-";
 
 export const qwen: FileSource<State> = {
   kind: "qwen",
@@ -33,7 +37,7 @@ export const qwen: FileSource<State> = {
         .filter(({ name }) => /\.(jsonl|meta\.json)$/.test(name)),
     ]),
   hasSubagents: true,
-  resume: (id) => id.startsWith(SUBAGENT) ? [] : ["qwen", "--resume", id],
+  resume: (id) => id.startsWith(SUBAGENT_PREFIX) ? [] : ["qwen", "--resume", id],
   start: (prompt) => ["qwen", "--prompt-interactive", prompt],
   variablesFor: ({ root, isDefault }) => isDefault ? {} : { QWEN_RUNTIME_DIR: root },
   sessionVariable: "QWEN_CODE_SESSION_ID",
@@ -46,7 +50,7 @@ function projectsIn(root: string, warn: Warn): string[] {
 }
 
 function foldersIn(folder: string, warn: Warn): string[] {
-  return listFolder(folder, warn).flatMap(({ isFolder, path }) => isFolder ? path : []);
+  return listFolder(folder, warn).filter(({ isFolder }) => isFolder).map(({ path }) => path);
 }
 
 /** The client moves a session that its user puts away to `chats/archive`. */
@@ -55,12 +59,12 @@ function chatsIn(project: string, warn: Warn): Item[] {
     .filter(({ name }) => /^[^.]+\.jsonl$/.test(name));
 }
 
-/** A replaced copy lies in a folder of its own, where no log beside it leads to it. */
+/** The archive's replaced copies of a `.meta.json` have no log beside them to be found by. */
 function replacedCopiesOf(path: string, root: string, { archives }: Discovery): string[] {
-  const beside = (archives?.() ?? []).filter((other) => isWithin(root, other));
-  return beside.map((other) => join(other, relative(root, path))).filter((copy) =>
-    isReachable(copy)
-  );
+  return (archives?.() ?? [])
+    .filter((archive) => isWithin(root, archive))
+    .map((archive) => join(archive, relative(root, path)))
+    .filter((copy) => isReachable(copy));
 }
 
 function discover(root: string, context: Discovery): Log[] {
@@ -76,7 +80,7 @@ function discover(root: string, context: Discovery): Log[] {
           lines: [path],
           duplicates: meta && context.archived ? replacedCopiesOf(meta, root, context) : undefined,
           folders: () => [join(project, "subagents", id)],
-          begin: () => ({ state: begin(id.startsWith(SUBAGENT)) }),
+          begin: () => ({ state: begin(id.startsWith(SUBAGENT_PREFIX)) }),
         }, context),
       );
     };
