@@ -12,7 +12,7 @@ import {
 import { spokenText, textBlocks, type ToolUse } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
 import { keyword, toolResult } from "../../formats/blocks.ts";
-import { keepNone, keepOnly } from "../../formats/codec.ts";
+import { keepNone, keepOnly } from "../../formats/native.ts";
 import { reasoningBlocks } from "../../formats/openai_responses.ts";
 import { responsesContent } from "../../formats/openai_responses_parts.ts";
 import { callBlock } from "../../formats/openai_responses_tools.ts";

@@ -20,14 +20,15 @@ export function connectionTo(path: string): Connection {
 }
 
 class Connection {
-  /** Changes with the content. It is `null` so soon after a write that the next might not show. */
+  /** Changes with the content. It is `null` just after a write, when the next might not show. */
   readonly stamp: number | null;
-  /** Set while the database is read without locks, which is sound only if nobody writes to it. */
+  /** The stamp at which reading without locks began. That is sound only while nobody writes. */
   #unlockedAt: number | undefined;
   #database: Database | undefined;
 
   constructor(readonly path: string) {
-    const [main, wal] = [stampOf(path), stampOf(`${path}-wal`)];
+    const main = stampOf(path);
+    const wal = stampOf(`${path}-wal`);
     // A reader may leave an empty WAL behind, which is no change.
     const stamps = [main, wal?.size ? wal : undefined];
     this.stamp = stamps.some(isBeingWritten) ? null : stamps.reduce(hashStamp, 0);
@@ -65,9 +66,10 @@ class Connection {
     return this.#database;
   }
 
-  /** A writer that has only added to its WAL has left the main file whole. */
+  /** Whether the main file changed during a read without locks. Writes to the WAL do no harm. */
   #wasDisturbed(): boolean {
-    return this.#unlockedAt !== undefined &&
-      this.#unlockedAt !== [stampOf(this.path), undefined].reduce(hashStamp, 0);
+    if (this.#unlockedAt === undefined) return false;
+    const stampWithoutWal = [stampOf(this.path), undefined].reduce(hashStamp, 0);
+    return this.#unlockedAt !== stampWithoutWal;
   }
 }

@@ -18,7 +18,7 @@ import type { Header, Message, Session } from "./session.ts";
 
 const FOLDER = "sessions";
 
-/** Its path under an archive. */
+/** The path of a session's copy under an archive. */
 export function copyName(id: string): string {
   return join(FOLDER, `${id}.jsonl`);
 }
@@ -29,7 +29,7 @@ export function copiesIn(root: string, warn: Warn): Map<string, string> {
   return new Map(files.map(({ name, path }) => [name.slice(0, -".jsonl".length), path]));
 }
 
-/** `copied` is the version of the original, by which the next `archive` knows that it has it. */
+/** `copied` is the version of the original, which tells the next `archive` if it has changed. */
 export function* linesOf(session: Session, copied: number | null): Generator<Uint8Array> {
   yield toBytes(`${toJson({ session: session.header ?? null, copied })}\n`);
   for (const message of session.messages) yield toBytes(`${toJson(message)}\n`);
@@ -39,7 +39,7 @@ export async function copiedVersionIn(path: string): Promise<unknown> {
   for await (const { copied } of recordsOf(path)) return copied;
 }
 
-/** As much as can be read of it. */
+/** Reads as much of a copy as it can, and warns of the rest. */
 export async function readCopy(path: string, warn: Warn): Promise<Session> {
   const session: Session = { messages: [] };
   const position = { offset: 0, line: 1 };

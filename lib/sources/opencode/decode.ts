@@ -1,16 +1,18 @@
 /**
- * Turns a session into events. Each has the time at which it came about, and what a reply gains
- * comes after what it had, so that a reader who follows the session can tell what is new.
+ * Turns a session into events. Each event has the time at which it happened. What a reply gains
+ * comes after what it already had, so that whoever follows the session can tell what is new.
  */
 import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { later, toUtc } from "../../base/time.ts";
 import { hasTokens, spokenText, textBlocks } from "../../events/content.ts";
 import type { Block, Event, Role } from "../../events/types.ts";
 import type { Emit } from "../source.ts";
+import { stepsOf, toUniform, type UniformMessage } from "./message.ts";
 import {
   announceAnswer,
   announceCall,
   blockOf,
+  blocksOf,
   endOf,
   errorText,
   KNOWN_PARTS,
@@ -19,13 +21,12 @@ import {
   wasAbandoned,
   wasRefused,
 } from "./parts.ts";
-import { type Said, saidIn, stepsOf } from "./said.ts";
 import type { Header, Message, Session } from "./session.ts";
 import { usageOf } from "./usage.ts";
 
 const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-/;
 const SUBAGENT_PREAMBLE = /^You are a subagent.*\n+/;
-/** Instructions to the model, and settings that the session and its replies tell anyway. */
+/** Instructions to the model, and changes of settings that show in the replies anyway. */
 const BOOKKEEPING = new Set(["system", "agent-switched", "model-switched", "location-switched"]);
 
 export function decode(
@@ -33,28 +34,29 @@ export function decode(
   emit: Emit,
   passOver: (type: string) => void = () => {},
 ): void {
-  const decoding = new Decoding(header, emit, passOver);
+  const decoder = new SessionDecoder(header, emit, passOver);
   let isReverted = false;
   for (const message of messages) {
     isReverted ||= message.id === header?.revertedFrom;
-    decoding.add(message, isReverted);
+    decoder.add(message, isReverted);
   }
-  decoding.finish();
+  decoder.finish();
 }
 
-class Decoding {
+class SessionDecoder {
   readonly #header: Header | undefined;
-  readonly #give: Emit;
+  readonly #output: Emit;
   readonly #passOver: (type: string) => void;
   readonly #created: string;
   /** For each message, the node that is active after it. */
   readonly #ends = new Map<string, string | null>([["", null]]);
   readonly #nodes = new Set<string>();
   #node: string | null = null;
-  /** The latest message that opencode still has, and the latest that is not undone either. */
+  /** The latest message that opencode has not deleted. */
   #lastKept = "";
-  #lastStanding = "";
-  #latest = "";
+  /** The latest message that is neither deleted nor undone. */
+  #lastActive = "";
+  #latestTime = "";
   #model = "";
   /** How the latest reply ended its turn, if badly. */
   #failure: "failed" | "interrupted" | undefined;
@@ -62,9 +64,9 @@ class Decoding {
   /** The first message that the coming summary leaves as it is. */
   #keptFrom = "";
 
-  constructor(header: Header | undefined, give: Emit, passOver: (type: string) => void) {
+  constructor(header: Header | undefined, output: Emit, passOver: (type: string) => void) {
     this.#header = header;
-    this.#give = give;
+    this.#output = output;
     this.#passOver = passOver;
     this.#created = toUtc(header?.created);
     if (!header) return;
@@ -77,33 +79,33 @@ class Decoding {
     });
   }
 
-  add(message: Message, isReverted: boolean): void {
-    const isDeleted = message.deletedAfter !== undefined;
-    const said = saidIn(message, isDeleted || isReverted);
-    this.#goTo(message.deletedAfter ?? this.#lastKept, said.time);
-    if (message.data) this.#decode(said);
-    this.#ends.set(said.id, this.#node);
-    if (!isDeleted) this.#lastKept = said.id;
-    if (!said.isUndone) this.#lastStanding = said.id;
-    if (this.#isCopied(said)) this.#emit({ type: "inherited", time: this.#created });
+  add(stored: Message, isReverted: boolean): void {
+    const isDeleted = stored.deletedAfter !== undefined;
+    const message = toUniform(stored, isDeleted || isReverted);
+    this.#goTo(stored.deletedAfter ?? this.#lastKept, message.time);
+    if (stored.data) this.#decode(message);
+    this.#ends.set(message.id, this.#node);
+    if (!isDeleted) this.#lastKept = message.id;
+    if (!message.isUndone) this.#lastActive = message.id;
+    if (this.#isCopied(message)) this.#emit({ type: "inherited", time: this.#created });
   }
 
   finish(): void {
-    const time = this.#latest;
-    if (this.#goTo(this.#lastStanding, time)) this.#emit({ type: "activity", time, phase: "open" });
+    const time = this.#latestTime;
+    if (this.#goTo(this.#lastActive, time)) this.#emit({ type: "activity", time, phase: "open" });
   }
 
   readonly #emit = (event: Event): void => {
-    this.#latest = later(this.#latest, event.time);
+    this.#latestTime = later(this.#latestTime, event.time);
     if (event.type === "message") this.#nodes.add(event.id);
     if (event.type === "question") this.#isAsking = true;
     if (event.type === "answer" || event.type === "dismissed") this.#isAsking = false;
-    this.#give(event);
+    this.#output(event);
   };
 
   /** Goes back to the end of a message, and says whether that left a branch. */
-  #goTo(message: string, time: string): boolean {
-    const node = this.#ends.get(message);
+  #goTo(messageId: string, time: string): boolean {
+    const node = this.#ends.get(messageId);
     if (node === undefined || node === this.#node) return false;
     this.#withdrawQuestion(time);
     this.#emit({ type: "fork", time, node });
@@ -112,72 +114,67 @@ class Decoding {
   }
 
   /** A fork gives its parent's messages new ids, and keeps their times. */
-  #isCopied({ time }: Said): boolean {
+  #isCopied({ time }: UniformMessage): boolean {
     return time !== "" && time < this.#created;
   }
 
-  #decode(said: Said): void {
-    const { id, type, data, time } = said;
-    for (const part of said.parts) {
+  #decode(message: UniformMessage): void {
+    const { id, type, data, time } = message;
+    for (const part of message.parts) {
       if (!KNOWN_PARTS.has(asText(part.type))) this.#passOver(`part/${asText(part.type)}`);
     }
     switch (type) {
       case "user":
-        return this.#prompt(said);
+        return this.#addPrompt(message);
       case "assistant":
-        return this.#reply(said);
+        return this.#addReply(message);
       case "compaction":
         if (data.status === "completed") {
-          this.#summary(said, asText(data.summary), asText(asFields(data.metadata).keepID));
+          this.#addSummary(message, asText(data.summary), asText(asFields(data.metadata).keepID));
         }
-        return this.#count(said, data);
+        return this.#addUsage(message, data);
       case "idle":
-        if (data.outcome === "failed") return this.#fail(said);
+        if (data.outcome === "failed") return this.#fail(message);
         if (data.outcome === "interrupted") return this.#interrupt(time);
         return this.#endTurn(time);
       case "synthetic":
       case "skill":
-        return this.#say(id, time, "system", textBlocks(asText(data.text)));
+        return this.#addMessage(id, time, "system", textBlocks(asText(data.text)));
       case "shell": {
         const text = `$ ${asText(data.command)}\n${asText(asFields(data.output).output)}`;
-        return this.#say(id, time, "system", textBlocks(text));
+        return this.#addMessage(id, time, "system", textBlocks(text));
       }
       default:
         if (!BOOKKEEPING.has(type)) this.#passOver(type);
     }
   }
 
-  #say(id: string, time: string, role: Role, content: Block[], model?: string): void {
+  #addMessage(id: string, time: string, role: Role, content: Block[], model?: string): void {
     if (content.length === 0) return;
     this.#emit({ type: "message", time, id, role, content, model });
     this.#node = id;
   }
 
-  #prompt({ id, time, data, parts, isFrom2 }: Said): void {
+  #addPrompt({ id, time, data, parts, isV2 }: UniformMessage): void {
     this.#failure = undefined;
     this.#withdrawQuestion(time);
-    const blocksOf = (some: Fields[]): Block[] => some.flatMap((part) => blockOf(part, "") ?? []);
-    if (isFrom2) {
+    if (isV2) {
       const text = asText(data.text);
       const typed = this.#header?.parent ? text.replace(SUBAGENT_PREAMBLE, "") : text;
       const files = asList(data.files).map((file) => ({ ...asFields(file), type: "file" }));
-      return this.#say(id, time, "user", [...textBlocks(typed), ...blocksOf(files)]);
+      return this.#addMessage(id, time, "user", [...textBlocks(typed), ...blocksOf(files)]);
     }
     // opencode and its plugins add reminders, notices and the text of files to what was typed.
     const isAdded = (part: Fields): boolean => part.synthetic === true || part.ignored === true;
     const typed = blocksOf(parts.filter((part) => !isAdded(part)));
-    this.#say(id, time, "user", typed);
-    this.#say(
-      typed.length > 0 ? `${id}-added` : id,
-      time,
-      "system",
-      blocksOf(parts.filter(isAdded)),
-    );
+    this.#addMessage(id, time, "user", typed);
+    const added = blocksOf(parts.filter(isAdded));
+    this.#addMessage(typed.length > 0 ? `${id}-added` : id, time, "system", added);
     this.#keptFrom = asText(parts.find(({ type }) => type === "compaction")?.tail_start_id);
   }
 
-  #reply(said: Said): void {
-    const { data, parts, time, completed, model, provider } = said;
+  #addReply(message: UniformMessage): void {
+    const { data, parts, time, completed, model, provider } = message;
     this.#failure = undefined;
     this.#withdrawQuestion(time);
     this.#emit({ type: "activity", time, phase: "running" });
@@ -187,41 +184,52 @@ class Decoding {
     }
 
     const endsTurn = completed !== "" && !data.error && data.finish !== "tool-calls";
-    if (data.summary === true && endsTurn) {
-      const blocks = parts.flatMap((part) => blockOf(part, model) ?? []);
-      const [node, thoughts] = [`${said.id}-thinking`, blocks.filter((b) => b.type === "thinking")];
-      this.#say(node, time, "assistant", thoughts, model);
-      if (thoughts.length > 0) this.#emit({ type: "hidden", time, node });
-      this.#summary(said, spokenText(blocks), this.#keptFrom);
-      this.#count(said, data);
-    } else {
-      const steps = stepsOf(parts);
-      steps.forEach((step, at) => {
-        const id = at === 0 ? said.id : `${said.id}-step${at + 1}`;
-        this.#step({ ...said, id, parts: step }, endsTurn && at === steps.length - 1);
-        // A message of several requests has the counts of only the last.
-        const counts = steps.length > 1 ? step.find(({ type }) => type === "step-finish") : data;
-        if (counts) this.#count(said, counts, at);
-      });
-    }
+    if (data.summary === true && endsTurn) this.#addSummaryReply(message);
+    else this.#addSteps(message, endsTurn);
 
     const { name, type } = asFields(data.error);
-    const end = completed || later(time, this.#latest);
+    const end = completed || later(time, this.#latestTime);
     if (name === "MessageAbortedError" || type === "aborted") this.#interrupt(end);
-    else if (data.error) this.#fail(said);
+    else if (data.error) this.#fail(message);
     else if (completed && parts.some(wasRefused)) this.#interrupt(end);
     else if (!completed && parts.some(wasAbandoned)) this.#interrupt(end);
     else if (endsTurn) this.#endTurn(end);
   }
 
+  /** In 1.x, the summary of a compaction is a reply. */
+  #addSummaryReply(message: UniformMessage): void {
+    const { id, data, parts, time, model } = message;
+    const blocks = blocksOf(parts, model);
+    const thoughts = blocks.filter(({ type }) => type === "thinking");
+    const node = `${id}-thinking`;
+    this.#addMessage(node, time, "assistant", thoughts, model);
+    if (thoughts.length > 0) this.#emit({ type: "hidden", time, node });
+    this.#addSummary(message, spokenText(blocks), this.#keptFrom);
+    this.#addUsage(message, data);
+  }
+
+  #addSteps(message: UniformMessage, endsTurn: boolean): void {
+    const steps = stepsOf(message.parts);
+    for (const [at, parts] of steps.entries()) {
+      const id = at === 0 ? message.id : `${message.id}-step${at + 1}`;
+      this.#addStep({ ...message, id, parts }, endsTurn && at === steps.length - 1);
+      // A message of several requests has the counts of only the last.
+      const counts = steps.length > 1
+        ? parts.find(({ type }) => type === "step-finish")
+        : message.data;
+      if (counts) this.#addUsage(message, counts, at);
+    }
+  }
+
   /** One request's blocks, and the results of its calls. */
-  #step({ id, parts, time: began, completed, model }: Said, endsTurn: boolean): void {
-    const blocks = parts.flatMap((part) => {
+  #addStep({ id, parts, time: began, completed, model }: UniformMessage, endsTurn: boolean): void {
+    const blocks: { part: Fields; block: Block }[] = [];
+    for (const part of parts) {
       const block = blockOf(part, model);
-      return block ? { part, block } : [];
-    });
+      if (block) blocks.push({ part, block });
+    }
     let time = began;
-    blocks.forEach(({ part, block }, at) => {
+    for (const [at, { part, block }] of blocks.entries()) {
       const ends_turn = endsTurn && at === blocks.length - 1 && block.type !== "tool_use";
       time = later(time, ends_turn ? completed : startOf(part));
       this.#emit({
@@ -236,44 +244,55 @@ class Decoding {
       });
       this.#node = id;
       if (block.type === "tool_use") announceCall(block, time, this.#emit);
-    });
-    blocks.forEach(({ part, block }, at) => {
-      if (block.type !== "tool_use") return;
-      const [result, ended] = [resultOf(part), endOf(part) || time];
-      if (!result) return;
-      this.#say(`${id}-result${at + 1}`, ended, "tool_result", [result]);
+    }
+    for (const [at, { part, block }] of blocks.entries()) {
+      if (block.type !== "tool_use") continue;
+      const result = resultOf(part);
+      if (!result) continue;
+      const ended = endOf(part) || time;
+      this.#addMessage(`${id}-result${at + 1}`, ended, "tool_result", [result]);
       if (block.name === "question") announceAnswer(part, ended, this.#emit);
-    });
+    }
   }
 
-  #summary({ id, time, completed, isUndone }: Said, summary: string, keptFrom: string): void {
-    // An undone summary must not come between messages that still stand.
+  #addSummary(
+    { id, time, completed, isUndone }: UniformMessage,
+    summary: string,
+    keptFrom: string,
+  ): void {
+    // An undone summary must not come between messages that are still on the path.
     const before = !isUndone && this.#nodes.has(keptFrom) ? keptFrom : undefined;
     this.#emit({ type: "compaction", time: completed || time, id, summary, before });
     if (!before) this.#node = id;
   }
 
-  #count(said: Said, counts: Fields, step = 0): void {
-    const { time, model, provider, isFrom2 } = said;
-    const usage = usageOf(counts, { isFrom2, provider, version: this.#header?.version ?? "" });
+  #addUsage(message: UniformMessage, counts: Fields, step = 0): void {
+    const { time, model, provider, isV2 } = message;
+    const usage = usageOf(counts, { isV2, provider, version: this.#header?.version ?? "" });
     if (!usage.cost_usd && !hasTokens(usage)) return;
     this.#emit({
       type: "usage",
       time,
-      // Its copy in a fork has another id, and after an import another time of completion.
+      // A fork changes a reply's id, and an import its time of completion, so neither is used.
       reply: [time, step, model, usage.input, usage.output, usage.cache_read].join(" "),
       model,
       provider: provider || undefined,
       usage,
-      copied: this.#isCopied(said),
+      copied: this.#isCopied(message),
     });
   }
 
-  #fail({ id, time, completed, data, model }: Said): void {
+  #fail({ id, time, completed, data, model }: UniformMessage): void {
     // 2.x tells of one failure in the reply, and again when it goes idle.
     if (this.#failure !== "failed") {
       const text = errorText(data.error) || "the turn failed";
-      this.#say(`${id}-error`, completed || time, "error", textBlocks(text), model || undefined);
+      this.#addMessage(
+        `${id}-error`,
+        completed || time,
+        "error",
+        textBlocks(text),
+        model || undefined,
+      );
     }
     this.#failure = "failed";
     this.#withdrawQuestion(completed || time);

@@ -1,4 +1,4 @@
-/** Before 1.2: a JSON file for each session, message and part, rewritten in place. */
+/** The layout before 1.2: a JSON file for each session, message and part, rewritten in place. */
 import { join } from "@std/path";
 import { causeOf, unlessMissing } from "../../base/errors.ts";
 import { hashMore } from "../../base/hash.ts";
@@ -8,10 +8,10 @@ import { readDocumentSync } from "../../disk/documents.ts";
 import { filesUnder, type Item, listFolder, type Warn } from "../../disk/folders.ts";
 import { hashStamp, isBeingWritten, stampIfReadable, textOf } from "../../disk/read.ts";
 import { fs } from "../../platform/mod.ts";
-import type { Detail, Layout, Outline } from "./layout.ts";
+import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
 import type { Header, Message, Session } from "./session.ts";
 
-export class Files implements Layout {
+export class FileLayout implements Layout {
   readonly name: string;
   readonly #paths: Map<string, string>;
 
@@ -35,22 +35,22 @@ export class Files implements Layout {
     return this.#paths.get(id)!;
   }
 
-  outline(id: string): Outline | undefined {
+  sessionStamp(id: string): SessionStamp | undefined {
     const stamp = stampIfReadable(this.pathOf(id));
     if (!stamp) return undefined;
     const folder = unlessMissing(() => fs.stat(join(this.storage, "message", id)));
     return { hash: hashStamp(hashStamp(0, stamp), folder), updated: stamp.modified };
   }
 
-  detail(id: string): Detail {
-    const detail = { hash: 0, size: 0, written: 0 };
+  messagesStamp(id: string): MessagesStamp {
+    const total = { hash: 0, size: 0, written: 0 };
     for (const path of this.#filesOf(id)) {
       const stamp = stampIfReadable(path);
-      detail.hash = hashMore(detail.hash, hashStamp(0, stamp));
-      detail.size += stamp?.size ?? 0;
-      detail.written = Math.max(detail.written, stamp?.modified ?? 0);
+      total.hash = hashMore(total.hash, hashStamp(0, stamp));
+      total.size += stamp?.size ?? 0;
+      total.written = Math.max(total.written, stamp?.modified ?? 0);
     }
-    return detail;
+    return total;
   }
 
   load(id: string, warn: Warn): Session | undefined {
@@ -114,7 +114,7 @@ function headerOf(session: Fields): Header {
   };
 }
 
-/** Ids wrap around every two years or so. A message with no time stays behind its neighbour. */
+/** Ids wrap around every two years or so. A message with no time stays after the one before. */
 function inTimeOrder(messages: Message[]): Message[] {
   let time = 0;
   return messages.map((message) => {

@@ -6,9 +6,9 @@ import { type Chunks, hashStamp, isBeingWritten, stampOf, textOf } from "../../d
 import type { Extract, Log, Opening, Sink, Source, Stop } from "../source.ts";
 import { copiedVersionIn, copyName, linesOf, readCopy } from "./copy.ts";
 import { decode } from "./decode.ts";
-import type { Index, Mark } from "./layout.ts";
 import { merge } from "./merge.ts";
 import type { Session } from "./session.ts";
+import type { IndexEntry, SessionIndex } from "./session_index.ts";
 
 export class SessionLog implements Log {
   readonly path: string;
@@ -19,7 +19,7 @@ export class SessionLog implements Log {
     readonly source: Source,
     readonly id: string,
     /** Where the original is. Without one, the first of the copies is this log's own file. */
-    readonly index: Index | undefined,
+    readonly index: SessionIndex | undefined,
     readonly copies: readonly string[],
   ) {
     this.path = index?.layout.pathOf(id) ?? copies[0];
@@ -28,11 +28,11 @@ export class SessionLog implements Log {
   }
 
   version(): number {
-    return this.#versionWith(this.index?.markOf(this.id));
+    return this.#versionWith(this.index?.entryOf(this.id));
   }
 
   size(): number {
-    return this.index?.marks.get(this.id)?.size ?? stampOf(this.path)?.size ?? 0;
+    return this.index?.entries.get(this.id)?.size ?? stampOf(this.path)?.size ?? 0;
   }
 
   /** Ids are random, so all logs that have this one are one session. */
@@ -41,9 +41,10 @@ export class SessionLog implements Log {
   }
 
   async read(_: unknown, sink: Sink): Promise<Stop | undefined> {
-    const mark = this.index?.markOf(this.id);
-    if (this.index ? !mark : !stampOf(this.path)) return undefined;
-    const version = mark && isFresh(mark) ? null : this.#versionWith(mark);
+    const entry = this.index?.entryOf(this.id);
+    const exists = this.index ? entry : stampOf(this.path);
+    if (!exists) return undefined;
+    const version = entry && isFresh(entry) ? null : this.#versionWith(entry);
     sink.restart();
     const session = await this.#load((warning) => sink.damage(warning));
     if (!session) return undefined;
@@ -52,7 +53,7 @@ export class SessionLog implements Log {
       if (message) sink.damage({ path: this.path, message: `in session ${this.id}, ${message}` });
     }, sink.onPassedOver);
     await sink.onRead?.(this.size());
-    // Messages change in place, so no reading goes on from this. It is for `hasDeleted`.
+    // Messages change in place, so each reading starts over. The cursor is only for `hasDeleted`.
     const cursor = { opencodeSession: this.id };
     return { cursor, version, offset: 0 };
   }
@@ -71,8 +72,8 @@ export class SessionLog implements Log {
     return [];
   }
 
-  #versionWith(mark: Mark | undefined): number {
-    const original = hashMore(0, mark?.version ?? -1);
+  #versionWith(entry: IndexEntry | undefined): number {
+    const original = hashMore(0, entry?.version ?? -1);
     return this.copies.reduce((hash, path) => hashStamp(hash, stampOf(path)), original);
   }
 
@@ -92,22 +93,25 @@ export class SessionLog implements Log {
   }
 }
 
-/** Written so lately that the next write could get the same time. */
-function isFresh({ written }: Mark): boolean {
+/** Whether it was written so recently that the next write could get the same time. */
+function isFresh({ written }: IndexEntry): boolean {
   return isBeingWritten({ modified: written });
 }
 
-export function extractOf(id: string, { layout, marks }: Index): Extract {
-  const mark = marks.get(id)!;
-  const version = isFresh(mark) ? null : mark.version;
+export function extractOf(id: string, { layout, entries }: SessionIndex): Extract {
+  const entry = entries.get(id)!;
+  const version = isFresh(entry) ? null : entry.version;
   return {
     path: layout.pathOf(id),
     name: copyName(id),
-    size: mark.size,
-    isIn: async (copy) => mark.version === await copiedVersionIn(copy).catch(() => undefined),
+    size: entry.size,
+    isIn: async (copy) => entry.version === await copiedVersionIn(copy).catch(() => undefined),
     async content(copy, warn) {
       let holdsCopy = true;
-      const earlier = copy ? [await readCopy(copy, () => holdsCopy = false)] : [];
+      const noteDamage = (): void => {
+        holdsCopy = false;
+      };
+      const earlier = copy ? [await readCopy(copy, noteDamage)] : [];
       let isWhole = true;
       const original = layout.load(id, (warning) => {
         isWhole = false;

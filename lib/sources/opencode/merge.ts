@@ -4,10 +4,10 @@ import { compare } from "../../base/text.ts";
 import type { Message, Part, Session } from "./session.ts";
 import { withCounts } from "./upgrade.ts";
 
-/** The version that was updated last says what stands. Among equals, that is the last one given. */
+/** The version that was updated last decides what is deleted. Of equals, the last given does. */
 export function merge(versions: readonly Session[]): Session {
-  const age = ({ header }: Session): number => header?.updated ?? Number.MAX_VALUE;
-  return versions.toSorted((a, b) => age(a) - age(b)).reduce((earlier, later) => ({
+  const updatedAt = ({ header }: Session): number => header?.updated ?? Number.MAX_VALUE;
+  return versions.toSorted((a, b) => updatedAt(a) - updatedAt(b)).reduce((earlier, later) => ({
     header: later.header ?? earlier.header,
     messages: mergeMessages(earlier.messages, later.messages),
   }));
@@ -15,15 +15,16 @@ export function merge(versions: readonly Session[]): Session {
 
 function mergeMessages(earlier: readonly Message[], later: readonly Message[]): Message[] {
   const laterIds = new Set(later.map(({ id }) => id));
-  const isFrom2 = later.some(({ type }) => type);
+  const isV2 = later.some(({ type }) => type);
   /** The deleted messages, under the nearest one before them that is still there. */
   const deleted = new Map<string, Message[]>();
   const folded = new Map<string, Message>();
-  let [anchor, previous] = ["", ""];
+  let anchor = "";
+  let previous = "";
   for (const message of earlier) {
     const answered = asText(message.data?.parentID);
     if (laterIds.has(message.id)) anchor = message.id;
-    else if (isFrom2 && laterIds.has(answered)) {
+    else if (isV2 && laterIds.has(answered)) {
       // The import into 2.x has folded this reply into the message that it answers.
       folded.set(answered, message);
       continue;
@@ -38,13 +39,13 @@ function mergeMessages(earlier: readonly Message[], later: readonly Message[]): 
     later.flatMap((message) => {
       const old = before.get(message.id);
       const counted = withCounts(message, (folded.get(message.id) ?? old)?.data);
-      return [completed(counted, old), ...deleted.get(message.id) ?? []];
+      return [withEarlierParts(counted, old), ...deleted.get(message.id) ?? []];
     }),
   );
 }
 
 /** A message with whatever only its earlier version has. */
-function completed(later: Message, earlier: Message | undefined): Message {
+function withEarlierParts(later: Message, earlier: Message | undefined): Message {
   if (!earlier) return later;
   if (earlier.type !== later.type) return later.data ? later : earlier;
   const parts = new Map<string, Part>();

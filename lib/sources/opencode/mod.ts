@@ -1,4 +1,8 @@
-/** Where opencode keeps its sessions: in files, and in two generations of tables. */
+/**
+ * opencode is an open-source coding agent for the terminal. It keeps no log, but records for each
+ * session, message and part, which it changes in place. They are JSON files under `storage` before
+ * 1.2, and rows in the SQLite file `opencode.db` since then, with other tables in 2.x.
+ */
 import { basename, dirname, join, resolve } from "@std/path";
 import { causeOf } from "../../base/errors.ts";
 import { type Env, homeFolder, type Host } from "../../base/host.ts";
@@ -8,9 +12,9 @@ import { listFolder, type Warn } from "../../disk/folders.ts";
 import { stampIfReadable } from "../../disk/read.ts";
 import type { Discovery, Log, LogPlace, Source } from "../source.ts";
 import { copiesIn } from "./copy.ts";
-import { Files } from "./files.ts";
-import { Index } from "./layout.ts";
+import { FileLayout } from "./files.ts";
 import { extractOf, SessionLog } from "./log.ts";
+import { SessionIndex } from "./session_index.ts";
 import { tablesIn } from "./tables.ts";
 
 // Builds that are not releases add their channel to the name.
@@ -48,9 +52,8 @@ function roots(host: Host): string[] {
   const named = host.env.OPENCODE_DB;
   if (!named || named === ":memory:") return folders;
   const path = resolve(folders[0] ?? host.cwd, named);
-  return dirname(path) === folders[0] && DATABASE.test(basename(path))
-    ? folders
-    : [...folders, path];
+  const isFoundAnyway = dirname(path) === folders[0] && DATABASE.test(basename(path));
+  return isFoundAnyway ? folders : [...folders, path];
 }
 
 function variablesFor({ root, path, isDefault }: LogPlace): Env {
@@ -59,6 +62,7 @@ function variablesFor({ root, path, isDefault }: LogPlace): Env {
 }
 
 function databasesIn(root: string, warn: Warn): string[] {
+  // Only a file has a stamp, so this root is itself a database.
   if (stampIfReadable(root)) return [root];
   return listFolder(root, warn).map(({ path }) => path)
     .filter((path) => DATABASE.test(basename(path))).sort();
@@ -76,12 +80,12 @@ function discover(root: string, context: Discovery): Log[] {
   );
 }
 
-/** An upgrade copies sessions to the new layout and leaves the old, so each is taken from one. */
+/** An upgrade leaves the old layout behind, so a session is read where it was last updated. */
 function originalsIn(
   root: string,
   { warn, revise, copyOfDatabase }: Discovery,
-): Map<string, Index> {
-  const originals = new Map<string, Index>();
+): Map<string, SessionIndex> {
+  const originals = new Map<string, SessionIndex>();
   const attempt = (path: string, work: () => void): void => {
     try {
       work();
@@ -92,19 +96,19 @@ function originalsIn(
   for (const path of databasesIn(root, warn)) {
     attempt(path, () => {
       const database = copyOfDatabase?.(path) ?? path;
-      for (const index of tablesIn(database).map((tables) => new Index(tables, revise))) {
-        for (const [id, { outline }] of index.marks) {
-          const other = originals.get(id)?.marks.get(id)?.outline;
-          if (!other || other.updated <= outline.updated) originals.set(id, index);
+      for (const index of tablesIn(database).map((tables) => new SessionIndex(tables, revise))) {
+        for (const [id, { sessionStamp }] of index.entries) {
+          const other = originals.get(id)?.entries.get(id)?.sessionStamp;
+          if (!other || other.updated <= sessionStamp.updated) originals.set(id, index);
         }
       }
     });
   }
   attempt(root, () => {
-    const files = new Files(join(root, "storage"), (id) => !originals.has(id), warn);
+    const files = new FileLayout(join(root, "storage"), (id) => !originals.has(id), warn);
     if (files.ids().length === 0) return;
-    const index = new Index(files, revise);
-    for (const id of index.marks.keys()) originals.set(id, index);
+    const index = new SessionIndex(files, revise);
+    for (const id of index.entries.keys()) originals.set(id, index);
   });
   for (const [id, { layout }] of originals) {
     if (ID.test(id)) continue;
@@ -116,9 +120,10 @@ function originalsIn(
 
 function hasDeleted(path: string, cursor: unknown): boolean {
   const id = asText(asFields(cursor).opencodeSession);
+  const isDatabase = !/\.(json|jsonl|gz|zst)$/.test(path);
+  if (!id || !isDatabase) return false;
   try {
-    return id !== "" && !/\.(json|jsonl|gz|zst)$/.test(path) &&
-      !tablesIn(path).some((tables) => tables.outline(id));
+    return !tablesIn(path).some((tables) => tables.sessionStamp(id));
   } catch {
     return false;
   }

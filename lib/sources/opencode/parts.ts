@@ -8,8 +8,19 @@ import { media, mediaAt, thinking, toolResult, toolUse } from "../../formats/blo
 import type { Emit } from "../source.ts";
 
 export const KNOWN_PARTS: ReadonlySet<string> = new Set([
-  ...["text", "subtask", "reasoning", "file", "tool"],
-  ...["step-start", "step-finish", "snapshot", "patch", "agent", "retry", "compaction"],
+  "text",
+  "subtask",
+  "reasoning",
+  "file",
+  "tool",
+  // The rest give no block.
+  "step-start",
+  "step-finish",
+  "snapshot",
+  "patch",
+  "agent",
+  "retry",
+  "compaction",
 ]);
 
 /** Nothing if the part is empty, or is a call that the model has not finished writing. */
@@ -28,6 +39,10 @@ export function blockOf(part: Fields, model: string): Block | undefined {
       if (status === "pending" || status === "streaming") return undefined;
       return toolUse(part.callID ?? part.id, part.tool ?? part.name, input);
   }
+}
+
+export function blocksOf(parts: readonly Fields[], model = ""): Block[] {
+  return parts.map((part) => blockOf(part, model)).filter((block) => block !== undefined);
 }
 
 function reasoningOf(part: Fields, model: string): Block | undefined {
@@ -70,8 +85,7 @@ export function resultOf(call: Fields): Block | undefined {
   const state = asFields(call.state);
   if (state.status !== "completed" && state.status !== "error") return undefined;
   const text = asText(state.output) || errorText(state.error);
-  const more = asList(state.content ?? state.attachments)
-    .flatMap((item) => blockOf(asFields(item), "") ?? [])
+  const more = blocksOf(asList(state.content ?? state.attachments).map(asFields))
     .filter(({ type }) => type !== "tool_use");
   const content = more.length > 0 ? [...textBlocks(text), ...more] : text;
   const { exit } = asFields(state.metadata);
@@ -95,7 +109,7 @@ export function wasAbandoned({ state }: Fields): boolean {
   return asFields(asFields(state).error).type === "tool.interrupted";
 }
 
-/** What a call means besides itself. */
+/** Emits the event for a call that reads a file or asks a question. */
 export function announceCall(call: ToolUse, time: string, emit: Emit): void {
   const input = asFields(call.input);
   if (call.name === "read") {

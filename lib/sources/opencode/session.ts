@@ -11,7 +11,7 @@ export interface Session {
 export interface Header {
   directory: string;
   title: string;
-  /** Of the opencode that began the session. */
+  /** The version of opencode that began the session. */
   version: string;
   parent: string;
   created: number;

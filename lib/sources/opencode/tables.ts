@@ -11,7 +11,7 @@ import type { Warn } from "../../disk/folders.ts";
 import { fs } from "../../platform/mod.ts";
 import type { Database, Row } from "../../platform/types.ts";
 import { connectionTo } from "./connection.ts";
-import type { Detail, Layout, Outline } from "./layout.ts";
+import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
 import type { Header, Message, Session } from "./session.ts";
 import { lacksCounts, withCounts } from "./upgrade.ts";
 
@@ -22,35 +22,34 @@ interface Schema {
   messagesOf(database: Database, id: string, parse: (row: Row) => Fields | undefined): Message[];
 }
 
+const V1_MESSAGES_QUERY =
+  "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id";
+const V1_PARTS_QUERY = "SELECT id, data FROM part WHERE message_id = ? ORDER BY id";
+const V2_MESSAGES_QUERY =
+  "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq";
+
 /** 1.x, and then 2.x. */
 const SCHEMAS: readonly Schema[] = [{
   sessions: "session",
   contents: ["message", "part"],
   messagesOf: (database, id, parse) =>
-    database.query(
-      "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id",
-      id,
-    )
-      .map((message) => ({
-        id: asText(message.id),
-        data: parse(message),
-        parts: database
-          .query("SELECT id, data FROM part WHERE message_id = ? ORDER BY id", asText(message.id))
-          .map((part) => ({ id: asText(part.id), data: parse(part) })),
-      })),
+    database.query(V1_MESSAGES_QUERY, id).map((message) => ({
+      id: asText(message.id),
+      data: parse(message),
+      parts: database.query(V1_PARTS_QUERY, asText(message.id))
+        .map((part) => ({ id: asText(part.id), data: parse(part) })),
+    })),
 }, {
   sessions: "session_v2",
   contents: ["session_message"],
   messagesOf: (database, id, parse) =>
-    database.query(
-      "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq",
-      id,
-    )
+    database.query(V2_MESSAGES_QUERY, id)
       .map((row) => ({ id: asText(row.id), type: asText(row.type), data: parse(row) })),
 }];
 
-const HEADER = "directory, title, version, parent_id, time_created, time_updated, revert";
-const SUMMARY_IN_1 = `SELECT id, data FROM message WHERE session_id = ?
+const HEADER_COLUMNS = "directory, title, version, parent_id, time_created, time_updated, revert";
+/** Finds the reply to a message in the tables of 1.x. */
+const V1_REPLY_QUERY = `SELECT id, data FROM message WHERE session_id = ?
   AND json_valid(data) AND json_extract(data, '$.parentID') = ? ORDER BY time_created DESC LIMIT 1`;
 // Only for progress bars. Measuring a row would read it.
 const TYPICAL_ROW_BYTES = 2000;
@@ -62,12 +61,12 @@ export function tablesIn(path: string): Layout[] {
   );
   const has = (table: string): boolean => rows.some(({ name }) => name === table);
   return SCHEMAS.filter(({ sessions, contents }) => [sessions, ...contents].every(has))
-    .map((schema) => new Tables(path, schema, has));
+    .map((schema) => new TableLayout(path, schema, has));
 }
 
-class Tables implements Layout {
+class TableLayout implements Layout {
   readonly name: string;
-  readonly #outlineQuery: string;
+  readonly #sessionStampQuery: string;
 
   constructor(
     readonly path: string,
@@ -75,14 +74,15 @@ class Tables implements Layout {
     readonly has: (table: string) => boolean,
   ) {
     this.name = `${path} ${schema.sessions}`;
-    // Indexes answer these, with no look at the rows.
+    // SQLite counts these from its indexes, without reading the rows.
     const counts = schema.contents.map((table) =>
       `(SELECT count(*) FROM ${table} WHERE session_id = own.id) AS ${table}_count`
     );
     if (has("event_sequence")) {
       counts.push("(SELECT seq FROM event_sequence WHERE aggregate_id = own.id) AS events");
     }
-    this.#outlineQuery = `SELECT ${HEADER}, ${counts} FROM ${schema.sessions} own WHERE id = ?`;
+    this.#sessionStampQuery =
+      `SELECT ${HEADER_COLUMNS}, ${counts} FROM ${schema.sessions} own WHERE id = ?`;
   }
 
   stamp(): number | null {
@@ -97,12 +97,12 @@ class Tables implements Layout {
     return this.path;
   }
 
-  outline(id: string): Outline | undefined {
-    const [row] = this.#query(this.#outlineQuery, id);
+  sessionStamp(id: string): SessionStamp | undefined {
+    const [row] = this.#query(this.#sessionStampQuery, id);
     return row && { hash: hashOf([row]), updated: asCount(row.time_updated) };
   }
 
-  detail(id: string): Detail {
+  messagesStamp(id: string): MessagesStamp {
     const columns = "count(*) AS count, total(time_updated) AS sum, max(time_updated) AS latest";
     const rows = this.schema.contents.flatMap((table) =>
       this.#query(`SELECT ${columns} FROM ${table} WHERE session_id = ?`, id)
@@ -124,11 +124,14 @@ class Tables implements Layout {
       }
     };
     return connectionTo(path).read((database) => {
-      const [row] = database.query(`SELECT ${HEADER} FROM ${schema.sessions} WHERE id = ?`, id);
+      const [row] = database.query(
+        `SELECT ${HEADER_COLUMNS} FROM ${schema.sessions} WHERE id = ?`,
+        id,
+      );
       if (!row) return undefined;
       const messages = schema.messagesOf(database, id, parse).map((message) => {
         if (!lacksCounts(message) || !this.has("message")) return message;
-        const [reply] = database.query(SUMMARY_IN_1, id, message.id);
+        const [reply] = database.query(V1_REPLY_QUERY, id, message.id);
         return withCounts(message, reply && parse(reply));
       });
       return { header: headerOf(row), messages };

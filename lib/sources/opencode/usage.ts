@@ -2,29 +2,28 @@
 import { asAmount, asCount, asFields, type Fields } from "../../base/json.ts";
 import type { Usage } from "../../events/types.ts";
 
-export interface Counter {
+/** What decides the meaning of the counts. */
+interface Origin {
   /** The message is in the form of 2.x. */
-  isFrom2: boolean;
+  isV2: boolean;
   version: string;
   provider: string;
 }
 
-/** Of a message or a step. */
-export function usageOf({ tokens, cost }: Fields, counter: Counter): Usage {
+/** The usage of a message, or of one step in it. */
+export function usageOf({ tokens, cost }: Fields, origin: Origin): Usage {
   const counts = asFields(tokens);
-  const { read, write } = asFields(counts.cache);
-  const [input, output, reasoning, total, cache_read, cache_write] = [
-    counts.input,
-    counts.output,
-    counts.reasoning,
-    counts.total,
-    read,
-    write,
-  ].map(asCount);
-  // Before 2.x, only the total tells whether `output` includes reasoning, unless it is too small to.
-  const isReasoningApart = counter.isFrom2 || reasoning > output ||
+  const input = asCount(counts.input);
+  const output = asCount(counts.output);
+  const reasoning = asCount(counts.reasoning);
+  const total = asCount(counts.total);
+  const cache_read = asCount(asFields(counts.cache).read);
+  const cache_write = asCount(asFields(counts.cache).write);
+  // Before 2.x, `output` may include reasoning. It does not if it is too small to, or if the total
+  // has room for both.
+  const isReasoningApart = origin.isV2 || reasoning > output ||
     total >= input + cache_read + cache_write + output + reasoning;
-  const includesCache = !total && !cache_write && input >= cache_read && countedCacheTwice(counter);
+  const includesCache = !total && !cache_write && input >= cache_read && countedCacheTwice(origin);
   return {
     input: includesCache ? input - cache_read : input,
     output: isReasoningApart ? output + reasoning : output,
@@ -36,8 +35,8 @@ export function usageOf({ tokens, cost }: Fields, counter: Counter): Usage {
 }
 
 /** Before 1.0.62, `input` was the provider's own figure, and only Anthropic's leaves out the cache. */
-function countedCacheTwice({ version, provider }: Counter): boolean {
+function countedCacheTwice({ version, provider }: Origin): boolean {
   const [major, minor, patch] = version.split(".").map(Number);
-  const isOld = major === 0 ? minor > 0 : major === 1 && minor === 0 && patch < 62;
+  const isOld = (major === 0 && minor > 0) || (major === 1 && minor === 0 && patch < 62);
   return isOld && !/anthropic|bedrock/.test(provider);
 }

@@ -1,32 +1,35 @@
+/** Hides the differences between the messages of 1.x and those of 2.x. */
 import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
 import type { Message } from "./session.ts";
 
-/** A message, whichever form it was in. */
-export interface Said {
+export interface UniformMessage {
   id: string;
   type: string;
   data: Fields;
   parts: Fields[];
-  isFrom2: boolean;
+  isV2: boolean;
+  /** The user has taken it back, whether or not opencode has deleted it yet. */
   isUndone: boolean;
   time: string;
-  /** Empty until it is complete. */
+  /** When it was completed, or "" until then. */
   completed: string;
   model: string;
   provider: string;
 }
 
-export function saidIn({ id, type, data = {}, parts = [] }: Message, isUndone: boolean): Said {
-  const [time, model] = [asFields(data.time), asFields(data.model)];
+export function toUniform(message: Message, isUndone: boolean): UniformMessage {
+  const { id, type, data = {}, parts = [] } = message;
+  const time = asFields(data.time);
+  const model = asFields(data.model);
   return {
     id,
     type: type ?? asText(data.role),
     data,
     parts: type
       ? asList(data.content).map(asFields)
-      : parts.flatMap(({ data }) => data ? [data] : []),
-    isFrom2: type !== undefined,
+      : parts.map((part) => part.data).filter((data) => data !== undefined),
+    isV2: type !== undefined,
     isUndone,
     time: toUtc(time.created),
     completed: toUtc(time.completed),
@@ -35,7 +38,7 @@ export function saidIn({ id, type, data = {}, parts = [] }: Message, isUndone: b
   };
 }
 
-/** Early releases kept all of a turn's requests in one message. */
+/** The parts of each request. Early releases kept all of a turn's requests in one message. */
 export function stepsOf(parts: readonly Fields[]): Fields[][] {
   const steps: Fields[][] = [[]];
   let isFinished = false;
