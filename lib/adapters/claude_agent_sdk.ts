@@ -20,7 +20,7 @@ import { ownEntry } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
 import { type LogbookOptions, Store } from "../store/store.ts";
 import { linesOf, MirrorFile } from "./mirror_file.ts";
-import { idFor, keyNamed, nameFor } from "./mirror_names.ts";
+import { idFor, keyFromName, nameFor } from "./mirror_names.ts";
 
 /** Names a session's transcript, or with `subpath` one of its subagents'. */
 export type SessionKey = { projectKey: string; sessionId: string; subpath?: string };
@@ -52,7 +52,7 @@ export class LogbookSessionStore {
     this.#store = new Store(options);
   }
 
-  /** Stores the entries with one sync, but for those whose `uuid` is already there. */
+  /** Stores the entries with one sync. One whose `uuid` is already there is skipped. */
   async append(key: SessionKey, entries: SessionStoreEntry[]): Promise<void> {
     const { handle, stem } = this.#locate(key);
     const lines = linesOf(entries);
@@ -71,12 +71,15 @@ export class LogbookSessionStore {
   // deno-lint-ignore require-await -- A bad key has to reject, as in the other methods.
   async listSessions(projectKey: string): Promise<{ sessionId: string; mtime: number }[]> {
     const project = nameFor(projectKey, "projectKey");
-    return ownLogs(this.#store.dir, this.#store).flatMap(({ about, id, path }) => {
+    const sessions: { sessionId: string; mtime: number }[] = [];
+    for (const { about, id, path } of ownLogs(this.#store.dir, this.#store)) {
+      if (about !== claudeCode.kind) continue;
       const folder = join(mirrorBeside(path), "projects", project);
-      const stamp = about === claudeCode.kind && stampIfReadable(join(folder, id + SUFFIX));
-      if (!stamp || otherSpellingOf(folder)) return [];
-      return { sessionId: keyNamed(id), mtime: Math.floor(stamp.modified) };
-    });
+      const stamp = stampIfReadable(join(folder, id + SUFFIX));
+      if (!stamp || otherSpellingOf(folder)) continue;
+      sessions.push({ sessionId: keyFromName(id), mtime: Math.floor(stamp.modified) });
+    }
+    return sessions;
   }
 
   /** The subpaths that a session has. */
@@ -84,7 +87,7 @@ export class LogbookSessionStore {
   async listSubkeys(key: { projectKey: string; sessionId: string }): Promise<string[]> {
     const { stem } = this.#locate({ ...key, subpath: undefined });
     return transcriptsUnder(stem).map((path) =>
-      relative(stem, path).slice(0, -SUFFIX.length).split(SEPARATOR).map(keyNamed).join("/")
+      relative(stem, path).slice(0, -SUFFIX.length).split(SEPARATOR).map(keyFromName).join("/")
     ).sort();
   }
 
@@ -95,8 +98,8 @@ export class LogbookSessionStore {
     const folder = dirname(journal.path);
     if (!fs.exists(folder)) return;
     await journal.locked(async () => {
-      const notes = await journal.read(SUMMARY, true);
-      if (notes?.details.pinned) {
+      const summary = await journal.read(SUMMARY, true);
+      if (summary?.details.pinned) {
         throw new ConflictError(
           `Cannot delete session ${quote(key.sessionId)}: it is pinned, so unpin it first`,
           { code: "protected" },
@@ -108,8 +111,8 @@ export class LogbookSessionStore {
       const mirror = mirrorBeside(journal.path);
       if (!fs.exists(mirror) || transcriptsUnder(mirror).length > 0) return;
       // A plan, a question or a name is not the SDK's to delete.
-      const hasNotes = (journal.writer()?.end.seq ?? 0) > 1;
-      await removeFolder(disk, hasNotes ? mirror : folder);
+      const hasOwnEvents = (journal.writer()?.end.seq ?? 0) > 1;
+      await removeFolder(disk, hasOwnEvents ? mirror : folder);
     });
     await cache.dropDeadEntries();
   }
@@ -118,6 +121,7 @@ export class LogbookSessionStore {
   #locate({ projectKey, sessionId, subpath }: SessionKey): { handle: Handle; stem: string } {
     const id = idFor(sessionId);
     const handle = new Handle(this.#store, ownEntry(this.#store, claudeCode.kind, id));
+    // A subpath that is not a string is passed on, for `nameFor` to refuse.
     const parts = typeof subpath === "string" ? subpath.split("/") : [subpath ?? []].flat();
     const stem = join(
       mirrorBeside(handle.journal.path),
@@ -126,7 +130,13 @@ export class LogbookSessionStore {
       id,
       ...parts.map((part) => nameFor(part, "subpath")),
     );
-    for (const path of upward(stem + SUFFIX)) {
+    this.#refuseOtherSpelling(stem + SUFFIX, sessionId);
+    return { handle, stem };
+  }
+
+  /** On a disk that ignores case, two keys that differ only in case would share a file. */
+  #refuseOtherSpelling(file: string, sessionId: string): void {
+    for (const path of upward(file)) {
       if (path === this.#store.path("sessions")) break;
       const other = otherSpellingOf(path);
       if (!other) continue;
@@ -135,7 +145,6 @@ export class LogbookSessionStore {
         code: "id_in_use",
       });
     }
-    return { handle, stem };
   }
 }
 

@@ -20,9 +20,10 @@ import type { Store } from "../store/store.ts";
 /** An item as the message to store. */
 export type NewItem = Extract<CheckedEvent, { type: "message" }>;
 
-/** Puts `items`, which `messages` were made from, in the place of `suffix`. */
 interface Change {
+  /** The items at the end of the history that are to be replaced. */
   suffix: readonly unknown[];
+  /** What replaces them, as the SDK gave it and as messages to store. */
   items: readonly unknown[];
   messages: readonly NewItem[];
 }
@@ -46,7 +47,7 @@ export class History {
     this.#handle = new Handle(store, ownEntry(store, OWN, id));
   }
 
-  /** A session that is not there yet has none. */
+  /** A session that does not exist yet has no items. */
   async items(): Promise<Fields[]> {
     if (!this.#exists()) return [];
     const { tree } = await this.#handle.readConversation(pathFoldOf(this.#handle, {}));
@@ -75,35 +76,38 @@ export class History {
     });
   }
 
-  /** Every line has a key, so a repeat stores nothing, and finishes a write that was cut short. */
+  /** Each line has a key, so a repeat stores only what an interrupted attempt left out. */
   applyOnce(operation: string, { suffix, items, messages }: Change): Promise<void> {
-    const done = `transaction ${JSON.stringify(operation)}`;
-    const begun = `${done} ${hashText(canonicalJson([suffix, items])).toString(16)}`;
-    const keys = messages.map((_, at) => `${begun} ${at + 1}`);
-    const all = [begun, ...keys, done];
+    const doneKey = `transaction ${JSON.stringify(operation)}`;
+    // The other keys cover the content too, which tells a repeat from another use of the same id.
+    const begunKey = `${doneKey} ${hashText(canonicalJson([suffix, items])).toString(16)}`;
+    const messageKeys = messages.map((_, at) => `${begunKey} ${at + 1}`);
+    const keys = [begunKey, ...messageKeys, doneKey];
     const refuse = (cause: string, code?: "key_in_use"): ConflictError =>
       new ConflictError(`Cannot apply the transaction ${quote(operation)}: ${cause}`, { code });
 
-    return this.#change(all, async ({ write, keyed, end }, path) => {
-      const stored = await keyed(all);
-      if (stored.has(done)) {
-        if (stored.has(begun)) return write([]);
+    return this.#change(keys, async ({ write, keyed, end }, path) => {
+      const stored = await keyed(keys);
+      if (stored.has(doneKey)) {
+        if (stored.has(begunKey)) return write([]);
         throw refuse("another one had that id, so choose a new id", "key_in_use");
       }
       const drafts: Draft[] = [];
-      if (!stored.has(begun)) {
+      if (!stored.has(begunKey)) {
         const before = itemsOn(path);
         if (!areEqual(before.slice(Math.max(0, before.length - suffix.length)), suffix)) {
           throw refuse("the history no longer ends with the expected items, so read it again");
         }
         drafts.push(...cutBack(path, before, suffix.length));
-        drafts.at(-1)!.key = begun;
+        drafts.at(-1)!.key = begunKey;
       }
       for (const [at, message] of messages.entries()) {
-        if (!stored.has(keys[at])) drafts.push({ ...draftOf(message), key: keys[at] });
+        if (!stored.has(messageKeys[at])) {
+          drafts.push({ ...draftOf(message), key: messageKeys[at] });
+        }
       }
-      // A fork that goes nowhere, to carry the key.
-      write([...drafts, { type: "fork", node: activeAfter(drafts, end.active), key: done }]);
+      // This fork stays on the active node. It is there only to carry the last key.
+      write([...drafts, { type: "fork", node: activeAfter(drafts, end.active), key: doneKey }]);
     });
   }
 
@@ -127,7 +131,7 @@ function itemsOn(path: readonly Node[]): Fields[] {
   return requestFrom(path, openAiAgents).input as Fields[];
 }
 
-/** The events after which the path gives all of its `items` but the last `count`. */
+/** The events that take the last `count` of its `items` off the path. */
 function cutBack(path: readonly Node[], items: readonly Fields[], count: number): Draft[] {
   const kept = items.slice(0, items.length - count);
   // A message from another writer may be several items, of which those that stay are stored anew.

@@ -1,4 +1,4 @@
-/** One file of a mirror: Claude Code's own lines, each `uuid` once. */
+/** The store's copy of one transcript. It has Claude Code's own lines, and each `uuid` once. */
 import { causeOf, InputError, unreadable } from "../base/errors.ts";
 import { type Fields, isFields } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
@@ -19,7 +19,7 @@ export interface Line {
   bytes: Uint8Array;
 }
 
-/** Written as Claude Code writes them, so that its own copy has the same lines. */
+/** Serializes entries as Claude Code does, so that its own copy has the same lines. */
 export function linesOf(entries: readonly unknown[]): Line[] {
   if (!Array.isArray(entries)) {
     throw new InputError("Cannot store the entries: give them as a list");
@@ -86,8 +86,8 @@ export class MirrorFile {
       if (uuid) seen.add(uuid);
       fresh.push(bytes);
     }
-    // Even with nothing new, since a writer that was killed may have left its lines unsynced.
-    if (offsets) appendFile(disk, path, joinBytes([toBytes(this.#closer()), ...fresh]));
+    // This syncs even if nothing is new, since a killed writer may have left its lines unsynced.
+    if (offsets) appendFile(disk, path, joinBytes([toBytes(this.#lastLineEnding()), ...fresh]));
     else await replaceFile(disk, path, [joinBytes(fresh)]);
   }
 
@@ -112,8 +112,8 @@ export class MirrorFile {
     return false;
   }
 
-  /** What has to come before the next line. */
-  #closer(): string {
+  /** What ends the last line, if a crash left it unfinished. Half an entry is marked as torn. */
+  #lastLineEnding(): string {
     return withFile(this.path, (file) => {
       const size = file.size();
       if (size === 0 || readAt(file, size - 1, 1)[0] === LF) return "";

@@ -4,8 +4,8 @@ import { isId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import { storableName } from "../disk/file_names.ts";
 
-// A plain name has no dot. Unlike a percent sign, a dot may be part of a session's id.
-const ESCAPED = "key.-";
+// Escapes use a dot, which no plain name has. A percent sign is not allowed in a session's id.
+const ESCAPED_PREFIX = "key.-";
 // Leaves room for a suffix within the 255 bytes that file systems allow.
 const MAX_NAME = 240;
 
@@ -27,15 +27,15 @@ export function idFor(sessionId: string): string {
 }
 
 /** Undoes {@linkcode nameFor} and {@linkcode idFor}. */
-export function keyNamed(name: string): string {
-  if (!name.startsWith(ESCAPED)) return name;
-  return name.slice(ESCAPED.length)
+export function keyFromName(name: string): string {
+  if (!name.startsWith(ESCAPED_PREFIX)) return name;
+  return name.slice(ESCAPED_PREFIX.length)
     .replace(/\.([0-9a-f]{4})/g, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
 }
 
 function escaped(key: string): string {
   const hexOf = (unit: string): string => `.${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return ESCAPED + key.replace(/[^\w-]/g, hexOf);
+  return ESCAPED_PREFIX + key.replace(/[^\w-]/g, hexOf);
 }
 
 function tooLong(key: string, field: string): InputError {

@@ -23,7 +23,8 @@ export async function storeWithUsage(
   );
   if (!usage || replies.length === 0) return await store(messages);
   const calls = [...usage.requestUsageEntries ?? []];
-  const fresh = calls.slice(counted.get(usage) ?? Math.max(0, calls.length - replies.length));
+  const alreadyCounted = counted.get(usage) ?? Math.max(0, calls.length - replies.length);
+  const fresh = calls.slice(alreadyCounted);
   for (const [at, call] of fresh.entries()) {
     // The last call made the last reply. An agent that ran as a tool adds calls with no reply here.
     const reply = replies[Math.max(0, replies.length - fresh.length + at)];

@@ -15,24 +15,21 @@ import { Flaw, name, object, text } from "../events/rules.ts";
 import type { Block, Role, Usage } from "../events/types.ts";
 import { decodeFile, encodeFile } from "./ai_sdk_files.ts";
 import { type Media, thinking, type ToolResult, toolResult, toolUse } from "./blocks.ts";
-import { foreign, oneOf, present, textOrParts } from "./checks.ts";
+import { ofAnotherFormat, oneOf, present, textOrParts } from "./checks.ts";
+import type { Codec, ModelCall } from "./codec.ts";
+import { decodeContent, encodeContent, formOf } from "./content.ts";
 import {
-  type Codec,
-  contentFrom,
-  formOf,
   keepAll,
   keepNested,
-  type ModelCall,
-  nativeIn,
+  makeNative,
   nativeOf,
-  opaque,
+  opaqueBlock,
   opaquePartOf,
-  partsIn,
   withNative,
-} from "./codec.ts";
+} from "./native.ts";
 import { openAiUsage } from "./openai_usage.ts";
 
-const NAME = "ai-sdk";
+const FORMAT = "ai-sdk";
 
 const CONTENT = textOrParts({
   text: { text },
@@ -44,27 +41,27 @@ const CONTENT = textOrParts({
 });
 
 export const aiSdk: Codec = {
-  format: NAME,
-  callsIn,
+  format: FORMAT,
+  modelCallsIn,
   check: object({
     role: oneOf("system", "user", "assistant", "tool"),
     content: CONTENT,
-    tool_calls: foreign,
-    tool_call_id: foreign,
-    stop_sequence: foreign,
+    tool_calls: ofAnotherFormat,
+    tool_call_id: ofAnotherFormat,
+    stop_sequence: ofAnotherFormat,
   }),
   decode(message) {
     const fields = keepAll(message, ["role", "content"]);
     return {
       role: message.role === "tool" ? "tool_result" : message.role as Role,
-      content: partsIn(message.content, (part) => decodePart(part, message.role)),
-      native: nativeIn(NAME, { fields, form: formOf(message.content) }),
+      content: decodeContent(message.content, (part) => decodePart(part, message.role)),
+      native: makeNative(FORMAT, { fields, form: formOf(message.content) }),
     };
   },
   encode(message, calls) {
     const { role, content } = message;
-    const { form = role === "system" ? "string" : undefined, fields } = nativeOf(message, NAME);
-    const parts = contentFrom(content, form, (block) => encodePart(block, calls));
+    const { form = role === "system" ? "string" : undefined, fields } = nativeOf(message, FORMAT);
+    const parts = encodeContent(content, form, (block) => encodePart(block, calls));
     return [{ role: role === "tool_result" ? "tool" : role, content: parts, ...fields }];
   },
   request: (messages) => ({ messages }),
@@ -77,13 +74,14 @@ export const aiSdk: Codec = {
 };
 
 /** Takes one step, or a whole result with all its steps. */
-function callsIn(result: Fields): ModelCall[] | undefined {
+function modelCallsIn(result: Fields): ModelCall[] | undefined {
   const { role, response, steps, responseMessages } = result;
   const hasSteps = Array.isArray(steps);
   if (role !== undefined || (!hasSteps && !isFields(response))) return undefined;
   let earlier: unknown[] = [];
-  const calls = (hasSteps ? steps : [result]).map(asFields).map((step, at): ModelCall => {
-    const path = [...hasSteps ? ["steps", at] : [], "response", "messages"];
+  const allSteps = hasSteps ? steps.map(asFields) : [result];
+  const calls = allSteps.map((step, at): ModelCall => {
+    const path = hasSteps ? ["steps", at, "response", "messages"] : ["response", "messages"];
     const { messages, modelId } = asFields(step.response);
     if (!Array.isArray(messages)) {
       throw new Flaw("expected a list; of a stream, give `await result.steps`", path);
@@ -124,17 +122,17 @@ function usageOf(given: Fields): Usage {
 }
 
 function decodePart(part: Fields, role: unknown): Block {
-  const made = (block: Block, ...used: string[]): Block =>
-    withNative(block, NAME, { fields: keepAll(part, ["type", ...used]) });
+  const withUnused = (block: Block, ...used: string[]): Block =>
+    withNative(block, FORMAT, { fields: keepAll(part, ["type", ...used]) });
   switch (part.type) {
     case "text":
-      return made({ type: "text", text: asText(part.text) }, "text");
+      return withUnused({ type: "text", text: asText(part.text) }, "text");
     case "reasoning":
-      return made(thinking(part.text), "text");
+      return withUnused(thinking(part.text), "text");
     case "tool-call":
       // The provider has run such a call itself, and its result is in the same message.
       if (part.providerExecuted === true) break;
-      return made(
+      return withUnused(
         toolUse(part.toolCallId, part.toolName, part.input),
         "toolCallId",
         "toolName",
@@ -144,7 +142,7 @@ function decodePart(part: Fields, role: unknown): Block {
       if (role !== "tool") break;
       return decodeResult(part);
   }
-  return decodeFile(part, NAME) ?? opaque(part, NAME);
+  return decodeFile(part, FORMAT) ?? opaqueBlock(part, FORMAT);
 }
 
 function decodeResult(part: Fields): Block {
@@ -153,14 +151,14 @@ function decodeResult(part: Fields): Block {
   const [content, ...used] = decodeOutput(output);
   const failed = form === "execution-denied" || form.startsWith("error-");
   const fields = keepNested(part, ["type", "toolCallId"], "output", ["type", ...used]);
-  return withNative(toolResult(part.toolCallId, content, failed), NAME, { fields, form });
+  return withNative(toolResult(part.toolCallId, content, failed), FORMAT, { fields, form });
 }
 
 /** Gives the content of a result, and the field that it came from. */
 function decodeOutput({ type, value, reason }: Fields): [string | Block[], ...string[]] {
   switch (type) {
     case "content":
-      return [partsIn(value, (inner) => decodePart(inner, "result")), "value"];
+      return [decodeContent(value, (inner) => decodePart(inner, "result")), "value"];
     case "text":
     case "error-text":
       return [asText(value), "value"];
@@ -173,7 +171,7 @@ function decodeOutput({ type, value, reason }: Fields): [string | Block[], ...st
 }
 
 function encodePart(block: Block, calls: ReadonlyMap<string, ToolUse>): Fields {
-  const { fields } = nativeOf(block, NAME);
+  const { fields } = nativeOf(block, FORMAT);
   switch (block.type) {
     case "text":
       return { type: "text", text: block.text, ...fields };
@@ -194,7 +192,7 @@ function encodePart(block: Block, calls: ReadonlyMap<string, ToolUse>): Fields {
     }
     case "image":
     case "document":
-      return encodeFile(block, NAME);
+      return encodeFile(block, FORMAT);
     default:
       return opaquePartOf(block);
   }
@@ -202,7 +200,7 @@ function encodePart(block: Block, calls: ReadonlyMap<string, ToolUse>): Fields {
 
 function outputOf(result: ToolResult, calls: ReadonlyMap<string, ToolUse>): Fields {
   const { content, is_error } = result;
-  const { form } = nativeOf(result, NAME);
+  const { form } = nativeOf(result, FORMAT);
   if (typeof content !== "string" && (form || !is_error)) {
     const write = (block: Block): Fields =>
       block.type === "image" && !form ? imageInResult(block) : encodePart(block, calls);

@@ -4,7 +4,7 @@ import { asFields, asText, type Fields } from "../base/json.ts";
 import type { Block } from "../events/types.ts";
 import { restoreValues, typedValuesIn } from "../events/values.ts";
 import { type Media, media, mediaAt, urlOf } from "./blocks.ts";
-import { keepAll, keepNested, nativeOf, withNative } from "./codec.ts";
+import { keepAll, keepNested, nativeOf, withNative } from "./native.ts";
 
 /** The parts that hold a file, each with its field for that. */
 const DATA_FIELDS = new Map<unknown, string>([
@@ -36,7 +36,7 @@ export function decodeFile(part: Fields, format: string): Block | undefined {
   return withNative({ ...block, ...name }, format, { fields, form });
 }
 
-/** "base64", "address" for a URL as text, or the name of the value's class. */
+/** How a file's data was given: "base64", "address" for a URL in a string, or a class's name. */
 function kindOf(value: unknown): string | undefined {
   // Base64 has no colon.
   if (typeof value === "string") return value.includes(":") ? "address" : "base64";

@@ -5,25 +5,23 @@ import { name, object, optional, text } from "../events/rules.ts";
 import { leadingSystemCount } from "../events/tree.ts";
 import type { Block, EventOf, Role } from "../events/types.ts";
 import { blocksFrom, type Media, media, thinking, toolResult, toolUse } from "./blocks.ts";
-import { foreign, oneOf, present, textOrParts } from "./checks.ts";
+import { ofAnotherFormat, oneOf, present, textOrParts } from "./checks.ts";
+import type { Codec } from "./codec.ts";
+import { decodeContent, encodeContent, formOf } from "./content.ts";
 import {
-  type Codec,
-  contentFrom,
-  formOf,
   isInFormat,
   type Keep,
   keepAll,
   keepNone,
   keepOnly,
-  nativeIn,
+  makeNative,
   nativeOf,
-  opaque,
+  opaqueBlock,
   opaquePartOf,
-  partsIn,
   withNative,
-} from "./codec.ts";
+} from "./native.ts";
 
-const NAME = "anthropic";
+const FORMAT = "anthropic";
 
 /** The reasons to stop after which the model is called again as it is. */
 const PAUSES = ["pause_turn", "compaction"];
@@ -42,8 +40,8 @@ const CONTENT = textOrParts({
 });
 
 export const anthropic: Codec = {
-  format: NAME,
-  callsIn(response) {
+  format: FORMAT,
+  modelCallsIn(response) {
     if (response.type !== "message" || response.usage === undefined) return undefined;
     const { role, content, model, stop_reason } = response;
     const { cache_write_1h, usage } = anthropicUsage(response, "");
@@ -59,37 +57,37 @@ export const anthropic: Codec = {
   check: object({
     role: oneOf("user", "assistant", "system"),
     content: CONTENT,
-    tool_calls: foreign,
+    tool_calls: ofAnotherFormat,
   }),
   decode(message) {
-    const content = partsIn(message.content, (part) => decodeBlock(part, keepAll));
+    const content = decodeContent(message.content, (part) => decodeBlock(part, keepAll));
     const isResult = message.role === "user" && content.some(({ type }) => type === "tool_result");
     const fields = keepAll(message, ["role", "content"]);
     return {
       role: isResult ? "tool_result" : message.role as Role,
       content,
-      native: nativeIn(NAME, { fields, form: formOf(message.content) }),
+      native: makeNative(FORMAT, { fields, form: formOf(message.content) }),
     };
   },
   encode(message) {
-    const { form, fields } = nativeOf(message, NAME);
+    const { form, fields } = nativeOf(message, FORMAT);
     const role = message.role === "tool_result" ? "user" : message.role;
-    return [{ role, content: contentFrom(message.content, form, encodeBlock), ...fields }];
+    return [{ role, content: encodeContent(message.content, form, encodeBlock), ...fields }];
   },
   request(all) {
-    const lead = all.slice(0, leadingSystemCount(all as { role: Role }[]));
-    const messages = all.slice(lead.length);
-    if (lead.length === 0) return { messages };
-    const blocks = lead.flatMap(({ content }) =>
+    const system = all.slice(0, leadingSystemCount(all as { role: Role }[]));
+    const messages = all.slice(system.length);
+    if (system.length === 0) return { messages };
+    const blocks = system.flatMap(({ content }) =>
       typeof content === "string" ? textBlocks(content) : content
     );
-    return { system: lead.length === 1 ? lead[0].content : blocks, messages };
+    return { system: system.length === 1 ? system[0].content : blocks, messages };
   },
   accepts: {
     reasoning: (block) =>
       block.type === "thinking"
-        ? !!asText(nativeOf(block, NAME).fields?.signature)
-        : block.type as string === "redacted_thinking" && isInFormat(block, NAME),
+        ? !!asText(nativeOf(block, FORMAT).fields?.signature)
+        : block.type as string === "redacted_thinking" && isInFormat(block, FORMAT),
     imagesInResults: true,
     documentsByUrl: true,
     callIdLength: 256,
@@ -97,23 +95,22 @@ export const anthropic: Codec = {
   },
 };
 
-const SIGNATURE = keepOnly("signature");
+const KEEP_SIGNATURE = keepOnly("signature");
 
 /** The content of a message in another tool's log. */
 export function anthropicBlocks(content: unknown): Block[] {
   return blocksFrom(
     content,
-    (part) => decodeBlock(part, part.type === "thinking" ? SIGNATURE : keepNone),
+    (part) => decodeBlock(part, part.type === "thinking" ? KEEP_SIGNATURE : keepNone),
   );
 }
 
-/** Reasoning that another tool logged in a shape of its own, with the proof that Anthropic gave. */
+/** Reasoning that another tool logged in a shape of its own, with Anthropic's signature. */
 export function signedThinking(text: unknown, signature: string, isRedacted: boolean): Block {
-  if (isRedacted) return opaque({ type: "redacted_thinking", data: signature }, NAME);
-  return withNative(thinking(text), NAME, { fields: { signature } });
+  if (isRedacted) return opaqueBlock({ type: "redacted_thinking", data: signature }, FORMAT);
+  return withNative(thinking(text), FORMAT, { fields: { signature } });
 }
 
-/** The usage of a reply. */
 export function anthropicUsage(message: Fields, time: string): EventOf<"usage"> {
   const usage = asFields(message.usage);
   return {
@@ -133,60 +130,64 @@ export function anthropicUsage(message: Fields, time: string): EventOf<"usage"> 
 }
 
 function decodeBlock(part: Fields, keep: Keep): Block {
-  const made = (block: Block, used: string[], form?: string): Block => {
+  const withUnused = (block: Block, used: string[], form?: string): Block => {
     const fields = keep(part, used);
-    return fields || form ? withNative(block, NAME, { fields, form }) : block;
+    return fields || form ? withNative(block, FORMAT, { fields, form }) : block;
   };
   switch (part.type) {
     case "text":
-      return made({ type: "text", text: asText(part.text) }, ["type", "text"]);
+      return withUnused({ type: "text", text: asText(part.text) }, ["type", "text"]);
     case "thinking":
-      return made(thinking(part.thinking), ["type", "thinking"]);
+      return withUnused(thinking(part.thinking), ["type", "thinking"]);
     case "tool_use":
-      return made(toolUse(part.id, part.name, part.input), ["type", "id", "name", "input"]);
+      return withUnused(toolUse(part.id, part.name, part.input), ["type", "id", "name", "input"]);
     case "tool_result": {
       const { tool_use_id, content, is_error } = part;
       // A result holds no calls or results, which also bounds the depth.
       const read = (inner: Fields): Block =>
-        asText(inner.type).startsWith("tool_") ? opaque(inner, NAME) : decodeBlock(inner, keep);
+        asText(inner.type).startsWith("tool_")
+          ? opaqueBlock(inner, FORMAT)
+          : decodeBlock(inner, keep);
       const block = toolResult(
         tool_use_id,
-        typeof content === "string" ? content : partsIn(content, read),
+        typeof content === "string" ? content : decodeContent(content, read),
         is_error,
       );
-      const used = ["type", "tool_use_id", "content", ...is_error === true ? ["is_error"] : []];
-      return made(block, used, content === undefined && keep === keepAll ? "absent" : undefined);
+      const used = ["type", "tool_use_id", "content"];
+      if (is_error === true) used.push("is_error");
+      const isAbsent = content === undefined && keep === keepAll;
+      return withUnused(block, used, isAbsent ? "absent" : undefined);
     }
     case "image":
     case "document":
       return decodeMedia(part, part.type, keep);
     default:
-      return opaque(part, NAME);
+      return opaqueBlock(part, FORMAT);
   }
 }
 
 function decodeMedia(part: Fields, type: Media["type"], keep: Keep): Block {
   const source = asFields(part.source);
-  const made = (block: Block, used: string[], form?: string): Block => {
+  const withUnused = (block: Block, used: string[], form?: string): Block => {
     const fields = keep({ ...part, source: keep(source, used) }, ["type"]);
-    return withNative(block, NAME, { fields, form });
+    return withNative(block, FORMAT, { fields, form });
   };
   const { media_type, data, url } = source;
   const inline = ["type", "media_type", "data"];
   switch (source.type) {
     case "base64":
-      return made(media(type, media_type, data), inline);
+      return withUnused(media(type, media_type, data), inline);
     case "text":
-      return made({ ...media(type, media_type, ""), text: asText(data) }, inline, "text");
+      return withUnused({ ...media(type, media_type, ""), text: asText(data) }, inline, "text");
     case "url":
-      return made({ ...media(type, "", ""), url: asText(url) }, ["type", "url"]);
+      return withUnused({ ...media(type, "", ""), url: asText(url) }, ["type", "url"]);
     default:
-      return made(media(type, media_type, data), []);
+      return withUnused(media(type, media_type, data), []);
   }
 }
 
 function encodeBlock(block: Block): Fields {
-  const { form, fields } = nativeOf(block, NAME);
+  const { form, fields } = nativeOf(block, FORMAT);
   switch (block.type) {
     case "text":
       return { type: "text", text: block.text, ...fields };

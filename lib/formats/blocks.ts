@@ -1,4 +1,4 @@
-/** Builds blocks from providers' messages and other tools' records, whatever those turn out to hold. */
+/** Builds blocks from providers' messages and other tools' records, trusting none of them. */
 import { asFields, asList, asText, type Fields, isTooDeep } from "../base/json.ts";
 import { finite, INPUT_DEPTH } from "../events/arguments.ts";
 import { textBlocks } from "../events/content.ts";
@@ -39,12 +39,12 @@ export function blocksFrom(content: unknown, read: (block: Fields) => Block | un
 export function unknownBlock(block: Fields): Block {
   if (isTooDeep(block, INPUT_DEPTH)) return { type: "text", text: TOO_DEEP };
   const type = asText(block.type);
-  // A name that logbook gives a meaning to must not vouch for fields that were never checked.
-  const taken = /^(|thinking|tool_use|tool_result|image|document)$/.test(type);
-  return { ...finite(block) as Fields, type: taken ? "unknown" : type } as unknown as Block;
+  // Readers trust the fields of the types that logbook knows, and these were never checked.
+  const isReserved = /^(|thinking|tool_use|tool_result|image|document)$/.test(type);
+  return { ...finite(block) as Fields, type: isReserved ? "unknown" : type } as unknown as Block;
 }
 
-/** A role or other keyword, as the tools themselves spell it. */
+/** A role or another keyword in lower case, since tools differ in how they spell it. */
 export function keyword(value: unknown): string {
   return asText(value).toLowerCase();
 }

@@ -18,7 +18,7 @@ const TELLTALE_PARTS = [
   "tool-result",
 ];
 
-/** Unlike `word`, it forgives no other spelling, which the provider would not either. */
+/** Unlike `word`, it accepts only the exact spelling, as the provider does. */
 export function oneOf(...words: string[]): Rule {
   const rule = word(words);
   return (value) => rule(value, "log");
@@ -29,8 +29,8 @@ export const present: Rule = (value) => {
   return value;
 };
 
-/** For a field of another format, whose meaning would be lost in silence. */
-export const foreign: Rule = (value) => {
+/** Refuses a field that only another format has, since its meaning would be silently lost. */
+export const ofAnotherFormat: Rule = (value) => {
   if (value !== undefined) throw new Flaw("it belongs to another format, so name that one");
 };
 
@@ -47,7 +47,7 @@ export function tagged(
   return (value, from) => (rules.get(asFields(value)[key]) ?? unknown)(value, from);
 }
 
-/** A type that no format is known for. */
+/** Accepts any type but those that show the message to be in another format. */
 export const unknownType: Rule = (value, from) => {
   if (!TELLTALE_PARTS.includes(value as string)) return name(value, from);
   throw new Flaw(`${quote(value)} does not belong here in this format, so check the format's name`);

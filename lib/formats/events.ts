@@ -6,28 +6,31 @@ import type { Block } from "../events/types.ts";
 import { typedValuesIn } from "../events/values.ts";
 import type { Codec, Message, ModelCall } from "./codec.ts";
 
-type Said = Message & Omit<ModelCall, "items" | "pathOf">;
+/** A message, with the model and the usage of its call if it is a reply. */
+type DecodedMessage = Message & Omit<ModelCall, "items" | "pathOf">;
 
 /** `value` is one message or a whole response. The error names it by `label`, and its field. */
 export function eventsFrom(value: unknown, codec: Codec, label: () => string): CheckedEvent[] {
-  let messages: Said[];
+  let messages: DecodedMessage[];
   try {
     if (!isFields(value)) throw new Flaw("it is not a JSON object");
-    messages = codec.callsIn(value)?.flatMap((call) => messagesOf(call, codec)) ??
-      [decodeChecked(value, codec)];
+    const calls = codec.modelCallsIn(value);
+    messages = calls
+      ? calls.flatMap((call) => messagesOf(call, codec))
+      : [decodeChecked(value, codec)];
   } catch (error) {
     throw error instanceof Flaw ? error.refusal(`${label()} as ${codec.format}`) : error;
   }
-  return messages.map(({ content, ...said }) => {
-    const isThought = said.role === "assistant" && !said.stop_reason && isOnlyThought(content);
-    const ends_turn = isThought ? false : said.ends_turn;
-    // The format's rules hold for the content: they allow a call with an empty id, and ours do not.
-    const event = checkEvent({ type: "message", ...said, content: [], ends_turn }, label);
+  return messages.map(({ content, ...rest }) => {
+    const isThought = rest.role === "assistant" && !rest.stop_reason && isOnlyThought(content);
+    const ends_turn = isThought ? false : rest.ends_turn;
+    // The content has passed the format's check. Ours would refuse a call with an empty id.
+    const event = checkEvent({ type: "message", ...rest, content: [], ends_turn }, label);
     return { ...event, content } as CheckedEvent;
   });
 }
 
-/** Reasoning, or work that the provider did itself, comes before the answer. */
+/** Whether it is only reasoning, or work that the provider did itself, so the answer is to come. */
 function isOnlyThought(content: readonly Block[]): boolean {
   return content.length > 0 &&
     content.every(({ type }) => !["text", "tool_use", "image", "document"].includes(type));
@@ -37,8 +40,8 @@ function isOnlyThought(content: readonly Block[]): boolean {
 function messagesOf(
   { items, pathOf, model, stop_reason, ...call }: ModelCall,
   codec: Codec,
-): Said[] {
-  const messages: Said[] = [];
+): DecodedMessage[] {
+  const messages: DecodedMessage[] = [];
   for (const [at, item] of items.entries()) {
     let message: Message;
     try {
@@ -52,7 +55,7 @@ function messagesOf(
     else messages.push(message);
   }
   let reply = messages.findLast(({ role }) => role === "assistant");
-  // A call that gave nothing was paid for all the same. No request will have this message.
+  // A call that gave nothing still cost tokens. This message holds them, and is in no request.
   if (!reply && call.usage) {
     reply = { role: "assistant", content: [] };
     messages.push(reply);
@@ -83,7 +86,7 @@ function decodeChecked(item: unknown, codec: Codec): Message {
   return { ...message, native: { format: codec.format, whole: given } };
 }
 
-/** The same for equal messages. It throws, with the caller's own field, for what cannot be stored. */
+/** Equal for equal messages. It throws for a value that cannot be stored, and names the field. */
 function fingerprintOf(message: Fields): string {
   const kinds = typedValuesIn(message, 1).map(({ path, kind }) => `${path} ${kind}`).sort();
   return canonicalJson([kinds, message]);

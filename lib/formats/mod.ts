@@ -1,3 +1,4 @@
+/** The codec for each format that a caller can name. A new one is added here and in `names.ts`. */
 import { InputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { aiSdk } from "./ai_sdk.ts";

@@ -7,24 +7,12 @@ import { readableText, spokenText, type ToolUse } from "../events/content.ts";
 import { listOf, name, object, text } from "../events/rules.ts";
 import type { Block, Native, Role } from "../events/types.ts";
 import { mediaAt, thinking, type ToolResult, toolResult, toolUse, urlOf } from "./blocks.ts";
-import { foreign, oneOf, present, tagged, textOrParts } from "./checks.ts";
-import {
-  argumentsOf,
-  callWithArguments,
-  type Codec,
-  contentFrom,
-  formOf,
-  keepAll,
-  type Message,
-  nativeIn,
-  nativeOf,
-  opaque,
-  opaquePartOf,
-  partsIn,
-  withNative,
-} from "./codec.ts";
+import { ofAnotherFormat, oneOf, present, tagged, textOrParts } from "./checks.ts";
+import type { Codec, Message } from "./codec.ts";
+import { argumentsOf, callWithArguments, decodeContent, encodeContent, formOf } from "./content.ts";
+import { keepAll, makeNative, nativeOf, opaqueBlock, opaquePartOf, withNative } from "./native.ts";
 
-const NAME = "openai-agents";
+const FORMAT = "openai-agents";
 
 /** The calls of built-in tools that get a result, each with the fields that may hold its input. */
 const INPUT_FIELDS = new Map<unknown, string[]>([
@@ -57,7 +45,7 @@ const PARTS = new Map<unknown, ["text" | "image" | "document", string]>([
 const MESSAGE = {
   role: oneOf("user", "assistant", "system"),
   content: textOrParts({ input_text: { text }, output_text: { text }, input_image: {}, image: {} }),
-  tool_calls: foreign,
+  tool_calls: ofAnotherFormat,
 };
 const ITEM = tagged("type", {
   message: MESSAGE,
@@ -67,8 +55,8 @@ const ITEM = tagged("type", {
 }, object({ type: name }));
 
 export const openAiAgents: Codec = {
-  format: NAME,
-  callsIn: () => undefined,
+  format: FORMAT,
+  modelCallsIn: () => undefined,
   check: (item, from) =>
     isFields(item) && item.type === undefined ? object(MESSAGE)(item, from) : ITEM(item, from),
   decode,
@@ -84,43 +72,47 @@ export const openAiAgents: Codec = {
 
 function decode(item: Fields): Message {
   const { type = "message", callId } = item;
-  const made = (
+  const withUnused = (
     role: Role,
     content: Block[],
     form: string | undefined,
     ...used: string[]
-  ): Message => ({ role, content, native: nativeIn(NAME, { fields: keepAll(item, used), form }) });
+  ): Message => ({
+    role,
+    content,
+    native: makeNative(FORMAT, { fields: keepAll(item, used), form }),
+  });
 
   if (type === "message") {
-    const content = partsIn(item.content, decodePart);
-    return made(item.role as Role, content, formOf(item.content), "role", "content");
+    const content = decodeContent(item.content, decodePart);
+    return withUnused(item.role as Role, content, formOf(item.content), "role", "content");
   }
   if (type === "reasoning") {
     const field = ["content", "rawContent"].find((field) => asList(item[field]).length > 0);
-    if (!field) return made("assistant", [thinking("")], undefined);
-    return made("assistant", partsIn(item[field], decodeThought), field, field);
+    if (!field) return withUnused("assistant", [thinking("")], undefined);
+    return withUnused("assistant", decodeContent(item[field], decodeThought), field, field);
   }
   const hasId = asText(callId) !== "";
   if (hasId && type === "function_call" && item.name) {
     const [call, extras] = callWithArguments(callId, item.name, asText(item.arguments));
-    const content = [withNative(call, NAME, extras)];
-    return made("assistant", content, undefined, "callId", "name", "arguments");
+    const content = [withNative(call, FORMAT, extras)];
+    return withUnused("assistant", content, undefined, "callId", "name", "arguments");
   }
   const field = INPUT_FIELDS.get(type)?.find((field) => item[field] !== undefined);
   if (hasId && field) {
     const call = toolUse(callId, asText(type).replace(/_call$/, ""), item[field]);
-    return made("assistant", [call], field, "callId", field);
+    return withUnused("assistant", [call], field, "callId", field);
   }
   if (hasId && RESULTS.has(type)) {
     const [content, form] = decodeOutput(item);
     const result = toolResult(callId, content, item.status === "failed");
-    return made("tool_result", [result], form, "callId", "output");
+    return withUnused("tool_result", [result], form, "callId", "output");
   }
-  return { role: "assistant", content: [opaque(item, NAME)], native: nativeIn(NAME) };
+  return { role: "assistant", content: [opaqueBlock(item, FORMAT)], native: makeNative(FORMAT) };
 }
 
 function decodeThought(part: Fields): Block {
-  return withNative(thinking(part.text), NAME, { fields: keepAll(part, ["text"]) });
+  return withNative(thinking(part.text), FORMAT, { fields: keepAll(part, ["text"]) });
 }
 
 /** A result's content, and the form that it had. */
@@ -129,7 +121,7 @@ function decodeOutput({ type, output }: Fields): [string | Block[], string] {
   if (typeof output === "string") return [output, "string"];
   if (isFields(output)) return [[decodePart(output)], "part"];
   const isParts = Array.isArray(output) && type === "function_call_result";
-  return isParts ? [partsIn(output, decodePart), "list"] : [stringify(output), "json"];
+  return isParts ? [decodeContent(output, decodePart), "list"] : [stringify(output), "json"];
 }
 
 function decodePart(part: Fields): Block {
@@ -139,16 +131,16 @@ function decodePart(part: Fields): Block {
   const value = isWrapped ? given.url : given;
   // A file's id and bare base64 have no colon, and mean nothing to another provider.
   if (!type || typeof value !== "string" || (type !== "text" && !value.includes(":"))) {
-    return opaque(part, NAME, "opaque");
+    return opaqueBlock(part, FORMAT, "opaque");
   }
   const named = typeof part.filename === "string" ? { name: part.filename } : {};
   const block = type === "text" ? { type, text: value } : { ...mediaAt(type, value), ...named };
   const extras = { fields: keepAll(part, [field]), form: isWrapped ? "url" : undefined };
-  return withNative(block, NAME, extras);
+  return withNative(block, FORMAT, extras);
 }
 
 function encode(message: Message, calls: ReadonlyMap<string, ToolUse>): Fields[] {
-  return message.native?.format === NAME
+  return message.native?.format === FORMAT
     ? [encodeOwn(message, message.native)]
     : encodeForeign(message, calls);
 }
@@ -168,13 +160,13 @@ function encodeOwn({ role, content }: Message, { fields, form }: Native): Fields
     return { ...fields, ...form && { [form]: parts } };
   }
   if (!form) return opaquePartOf(first);
-  return { ...fields, role, content: contentFrom(content, form, encodePart) };
+  return { ...fields, role, content: encodeContent(content, form, encodePart) };
 }
 
 function encodeForeign({ role, content }: Message, calls: ReadonlyMap<string, ToolUse>): Fields[] {
   if (role === "system") return [{ type: "message", role, content: spokenText(content) }];
   if (role === "user") {
-    return [{ type: "message", role, content: contentFrom(content, undefined, encodePart) }];
+    return [{ type: "message", role, content: encodeContent(content, undefined, encodePart) }];
   }
   const status = "completed";
   return content.map((block) => {
@@ -201,13 +193,13 @@ function encodeOutput({ content }: ToolResult, form?: string): unknown {
 }
 
 function encodePart(block: Block): Fields {
-  const { fields, form } = nativeOf(block, NAME);
+  const { fields, form } = nativeOf(block, FORMAT);
   if (form === "opaque") return opaquePartOf(block);
   const isMedia = block.type === "image" || block.type === "document";
   const value = isMedia ? urlOf(block) : readableText(block);
-  const part = fields ??
-    (block.type === "document"
-      ? { type: "input_file", filename: block.name }
-      : { type: `input_${block.type}` });
+  const usualPart = block.type === "document"
+    ? { type: "input_file", filename: block.name }
+    : { type: `input_${block.type}` };
+  const part = fields ?? usualPart;
   return { ...part, [PARTS.get(part.type)![1]]: form === "url" ? { url: value } : value };
 }

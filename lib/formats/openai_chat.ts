@@ -4,29 +4,24 @@ import { readableText, spokenText, type ToolUse } from "../events/content.ts";
 import { Flaw, listOf, name, object, optional, text } from "../events/rules.ts";
 import type { Block, Role } from "../events/types.ts";
 import { mediaAt, toolResult, toolUse, urlOf } from "./blocks.ts";
-import { foreign, tagged, textOrParts } from "./checks.ts";
+import { ofAnotherFormat, tagged, textOrParts } from "./checks.ts";
+import type { Codec, Message } from "./codec.ts";
+import { argumentsOf, callWithArguments, decodeContent, encodeContent, formOf } from "./content.ts";
 import {
-  argumentsOf,
-  callWithArguments,
-  type Codec,
-  contentFrom,
-  formOf,
   keepAll,
   keepNested,
-  type Message,
-  nativeIn,
+  makeNative,
   nativeOf,
-  opaque,
+  opaqueBlock,
   opaquePartOf,
-  partsIn,
   withNative,
   without,
-} from "./codec.ts";
+} from "./native.ts";
 import { openAiUsage } from "./openai_usage.ts";
 
-const NAME = "openai-chat";
+const FORMAT = "openai-chat";
 
-/** Text that a reply has beside its content. A block made from one names it as its `form`. */
+/** Text that a reply has beside its content. A block withUnused from one names it as its `form`. */
 const SIDE_TEXTS = {
   reasoning_content: "thinking",
   reasoning: "thinking",
@@ -45,8 +40,8 @@ const TOOL_CALL = tagged(
 );
 
 export const openAiChat: Codec = {
-  format: NAME,
-  callsIn({ choices, model, usage }) {
+  format: FORMAT,
+  modelCallsIn({ choices, model, usage }) {
     if (!Array.isArray(choices)) return undefined;
     if (choices.length !== 1) {
       throw new Flaw("expected one choice, so give the message that you chose", ["choices"]);
@@ -70,7 +65,7 @@ export const openAiChat: Codec = {
     assistant: {
       content: optional(CONTENT),
       tool_calls: optional(listOf(TOOL_CALL)),
-      stop_sequence: foreign,
+      stop_sequence: ofAnotherFormat,
     },
     tool: { content: CONTENT, tool_call_id: text },
     function: { name },
@@ -97,62 +92,60 @@ function withoutParsed(message: unknown): unknown {
 }
 
 function decode(message: Fields): Message {
-  const parts = partsIn(message.content, decodePart);
-  const made = (role: Role, content: Block[], ...used: string[]): Message => {
+  const parts = decodeContent(message.content, decodePart);
+  const withUnused = (role: Role, content: Block[], used: string[]): Message => {
     const fields = keepAll(message, ["content", ...used]);
-    return { role, content, native: nativeIn(NAME, { fields, form: formOf(message.content) }) };
+    return { role, content, native: makeNative(FORMAT, { fields, form: formOf(message.content) }) };
   };
   switch (message.role) {
     case "assistant": {
       const sides = Object.entries(SIDE_TEXTS).filter(([field]) => asText(message[field]));
-      const said = sides.map(([form, type]) =>
-        withNative({ type, text: asText(message[form]) }, NAME, { form })
+      const sideBlocks = sides.map(([form, type]) =>
+        withNative({ type, text: asText(message[form]) }, FORMAT, { form })
       );
       const calls = asList(message.tool_calls).map((call) => decodeCall(asFields(call)));
-      const used = [...sides.map(([field]) => field), ...calls.length > 0 ? ["tool_calls"] : []];
-      return made("assistant", [...said, ...parts, ...calls], "role", ...used);
+      const used = ["role", ...sides.map(([field]) => field)];
+      if (calls.length > 0) used.push("tool_calls");
+      return withUnused("assistant", [...sideBlocks, ...parts, ...calls], used);
     }
     case "tool": {
       const content = typeof message.content === "string" ? message.content : parts;
-      return made(
-        "tool_result",
-        [toolResult(message.tool_call_id, content, false)],
-        "role",
-        "tool_call_id",
-      );
+      const result = toolResult(message.tool_call_id, content, false);
+      return withUnused("tool_result", [result], ["role", "tool_call_id"]);
     }
+    // logbook has no such roles, so these two keep theirs in `native`.
     case "function":
-      return made("tool_result", parts);
+      return withUnused("tool_result", parts, []);
     case "developer":
-      return made("system", parts);
+      return withUnused("system", parts, []);
     default:
-      return made(message.role as Role, parts, "role");
+      return withUnused(message.role as Role, parts, ["role"]);
   }
 }
 
 function decodePart(part: Fields): Block {
-  const made = (block: Block, inner: string, ...used: string[]): Block =>
-    withNative(block, NAME, { fields: keepNested(part, ["type"], inner, used) });
-  if (part.type === "text") return made({ type: "text", text: asText(part.text) }, "text");
+  const withUnused = (block: Block, inner: string, ...used: string[]): Block =>
+    withNative(block, FORMAT, { fields: keepNested(part, ["type"], inner, used) });
+  if (part.type === "text") return withUnused({ type: "text", text: asText(part.text) }, "text");
   if (part.type === "refusal" && typeof part.refusal === "string") {
     const fields = keepAll(part, ["refusal"]);
-    return withNative({ type: "text", text: part.refusal }, NAME, { fields });
+    return withNative({ type: "text", text: part.refusal }, FORMAT, { fields });
   }
   if (part.type === "image_url") {
-    return made(mediaAt("image", asText(asFields(part.image_url).url)), "image_url", "url");
+    return withUnused(mediaAt("image", asText(asFields(part.image_url).url)), "image_url", "url");
   }
   const { file_data, filename } = asFields(part.file);
   if (part.type !== "file" || typeof file_data !== "string" || typeof filename !== "string") {
-    return opaque(part, NAME);
+    return opaqueBlock(part, FORMAT);
   }
   const document = { ...mediaAt("document", file_data), name: filename };
-  return made(document, "file", "file_data", "filename");
+  return withUnused(document, "file", "file_data", "filename");
 }
 
 function decodeCall(call: Fields): Block {
   if (call.type === "custom") {
     const { name, input } = asFields(call.custom);
-    return withNative(toolUse(call.id, name, input), NAME, {
+    return withNative(toolUse(call.id, name, input), FORMAT, {
       fields: keepNested(call, ["id", "type"], "custom", ["name", "input"]),
       form: "custom",
     });
@@ -160,7 +153,7 @@ function decodeCall(call: Fields): Block {
   const { name, arguments: text } = asFields(call.function);
   const [block, extras] = callWithArguments(call.id, name, asText(text));
   const used = call.type === "function" ? ["id", "type"] : ["id"];
-  return withNative(block, NAME, {
+  return withNative(block, FORMAT, {
     ...extras,
     fields: keepNested(call, used, "function", ["name", "arguments"]),
     form: call.type === undefined ? "untyped" : undefined,
@@ -168,7 +161,7 @@ function decodeCall(call: Fields): Block {
 }
 
 function encode(message: Message): Fields[] {
-  const { form, fields } = nativeOf(message, NAME);
+  const { form, fields } = nativeOf(message, FORMAT);
   const results = message.content.filter((block) => block.type === "tool_result");
   if (results.length > 0) {
     return results.map(({ tool_use_id, content }) => ({
@@ -182,22 +175,21 @@ function encode(message: Message): Fields[] {
   }
 
   const sideOf = (block: Block): string | undefined =>
-    Object.keys(SIDE_TEXTS).find((field) => field === nativeOf(block, NAME).form);
+    Object.keys(SIDE_TEXTS).find((field) => field === nativeOf(block, FORMAT).form);
   const calls = message.content.filter((block) => block.type === "tool_use");
   const parts = message.content.filter((block) => block.type !== "tool_use" && !sideOf(block));
   // Not every server takes a list of parts from anyone but the user.
-  const usual = message.role === "user" ? undefined : "string";
+  const usualForm = message.role === "user" ? undefined : "string";
+  const contentForm = form ?? (parts.length > 0 ? usualForm : "null");
   const encoded: Fields = { role: message.role };
-  if (form !== "absent") {
-    encoded.content = contentFrom(parts, form ?? (parts.length > 0 ? usual : "null"), encodePart);
-  }
+  if (form !== "absent") encoded.content = encodeContent(parts, contentForm, encodePart);
   for (const block of message.content.filter(sideOf)) encoded[sideOf(block)!] = readableText(block);
   if (calls.length > 0) encoded.tool_calls = calls.map(encodeCall);
   return [{ ...encoded, ...fields }];
 }
 
 function encodePart(block: Block): Fields {
-  const { fields } = nativeOf(block, NAME);
+  const { fields } = nativeOf(block, FORMAT);
   switch (block.type) {
     case "text":
       if (fields?.type === "refusal") return { ...fields, refusal: block.text };
@@ -221,7 +213,7 @@ function encodePart(block: Block): Fields {
 
 function encodeCall(call: ToolUse): Fields {
   const { id, name, input } = call;
-  const { form, fields } = nativeOf(call, NAME);
+  const { form, fields } = nativeOf(call, FORMAT);
   if (form === "custom") {
     return { id, type: "custom", ...fields, custom: { name, input, ...asFields(fields?.custom) } };
   }

@@ -7,22 +7,20 @@ import { readableText, type ToolUse } from "../events/content.ts";
 import { listOf, name, object, text } from "../events/rules.ts";
 import type { Block, Role } from "../events/types.ts";
 import { thinking } from "./blocks.ts";
-import { foreign, oneOf, tagged, textOrParts, unknownType } from "./checks.ts";
+import { ofAnotherFormat, oneOf, tagged, textOrParts, unknownType } from "./checks.ts";
+import type { Codec, Message } from "./codec.ts";
+import { decodeContent, encodeContent } from "./content.ts";
 import {
-  type Codec,
-  contentFrom,
   isInFormat,
   type Keep,
   keepAll,
-  type Message,
-  nativeIn,
+  makeNative,
   nativeOf,
-  opaque,
+  opaqueBlock,
   opaquePartOf,
-  partsIn,
   without,
-} from "./codec.ts";
-import { decodePart, encodePart, NAME } from "./openai_responses_parts.ts";
+} from "./native.ts";
+import { decodePart, encodePart, FORMAT } from "./openai_responses_parts.ts";
 import {
   callBlock,
   encodeCall,
@@ -37,7 +35,7 @@ const CONTENT = textOrParts({ input_text: { text }, output_text: { text }, input
 const MESSAGE = {
   role: oneOf("user", "assistant", "system", "developer"),
   content: CONTENT,
-  tool_calls: foreign,
+  tool_calls: ofAnotherFormat,
 };
 const ITEM = tagged("type", {
   message: MESSAGE,
@@ -51,8 +49,8 @@ const UNTYPED_MESSAGE = object(MESSAGE);
 const RESPONSE = object({ output: listOf(object({})) });
 
 export const openAiResponses: Codec = {
-  format: NAME,
-  callsIn(response) {
+  format: FORMAT,
+  modelCallsIn(response) {
     const isUnnamed = response.type === undefined && Array.isArray(response.output);
     if (response.object !== "response" && !isUnnamed) return undefined;
     RESPONSE(response, "caller");
@@ -74,12 +72,12 @@ export const openAiResponses: Codec = {
     const isReference = typeof id === "string" && Object.keys(rest).length === 0;
     return isReference ? item : UNTYPED_MESSAGE(item, from);
   },
-  decode: (item) => ({ ...decodeItem(item), native: nativeIn(NAME) }),
+  decode: (item) => ({ ...decodeItem(item), native: makeNative(FORMAT) }),
   encode,
   request: (input) => ({ input }),
   accepts: {
     reasoning: (block) =>
-      block.type === "thinking" && !!asText(nativeOf(block, NAME).item?.encrypted_content),
+      block.type === "thinking" && !!asText(nativeOf(block, FORMAT).item?.encrypted_content),
     imagesInResults: true,
     documentsByUrl: true,
     callIdLength: 64,
@@ -95,24 +93,27 @@ function asInput(item: Fields): unknown {
 }
 
 function decodeItem(item: Fields): Message {
-  const type = item.type ?? (item.role === undefined ? undefined : "message");
+  const impliedType = item.role === undefined ? undefined : "message";
+  const type = item.type ?? impliedType;
   if (type === "reasoning") return { role: "assistant", content: reasoningBlocks(item, keepAll) };
   if (isCall(item)) return { role: "assistant", content: [callBlock(item, keepAll)] };
   if (isResult(item)) return { role: "tool_result", content: [resultBlock(item)] };
-  if (type !== "message") return { role: "assistant", content: [opaque(item, NAME, "item")] };
+  if (type !== "message") {
+    return { role: "assistant", content: [opaqueBlock(item, FORMAT, "item")] };
+  }
 
-  const blocks = partsIn(item.content, (part) => decodePart(part, keepAll));
+  const blocks = decodeContent(item.content, (part) => decodePart(part, keepAll));
   const form = typeof item.content === "string" ? "string" : undefined;
   const role = item.role === "developer" ? "system" : item.role as Role;
   const content = asItem(blocks, keepAll(item, ["content"]) ?? {}, form);
   return { role, content, ends_turn: item.phase === "commentary" ? false : undefined };
 }
 
-/** Marks blocks as the parts of one item. */
+/** Marks blocks as one item, by putting the item's own fields in the first one's `native`. */
 function asItem(blocks: readonly Block[], item: Fields, form?: string): Block[] {
   return blocks.map((block, at) => ({
     ...block,
-    native: nativeIn(NAME, {
+    native: makeNative(FORMAT, {
       ...block.native,
       ...at === 0 && { item, form: form ?? block.native?.form },
     }),
@@ -129,10 +130,10 @@ export function reasoningBlocks(item: Fields, keep: Keep): Block[] {
 }
 
 function encode(message: Message, calls: ReadonlyMap<string, ToolUse>): Fields[] {
-  const isOwn = isInFormat(message, NAME);
+  const isOwn = isInFormat(message, FORMAT);
   return itemsIn(message.content).map((blocks) => {
     const [first] = blocks;
-    const { item, form } = nativeOf(first, NAME);
+    const { item, form } = nativeOf(first, FORMAT);
     if (form === "item") return opaquePartOf(first);
     switch (first.type) {
       case "thinking":
@@ -144,10 +145,14 @@ function encode(message: Message, calls: ReadonlyMap<string, ToolUse>): Fields[]
     }
     const write = (block: Block): Fields => encodePart(block, isOwn);
     if (item) {
-      return { ...item, content: contentFrom(blocks, form === "string" ? form : "list", write) };
+      return { ...item, content: encodeContent(blocks, form === "string" ? form : "list", write) };
     }
     // A reply in parts would have to be a whole output item, with an id.
-    const content = contentFrom(blocks, message.role === "assistant" ? "string" : undefined, write);
+    const content = encodeContent(
+      blocks,
+      message.role === "assistant" ? "string" : undefined,
+      write,
+    );
     return { role: message.role, content };
   });
 }
@@ -156,11 +161,11 @@ function encode(message: Message, calls: ReadonlyMap<string, ToolUse>): Fields[]
 function itemsIn(content: readonly Block[]): Block[][] {
   const isAlone = (block: Block): boolean =>
     block.type === "tool_use" || block.type === "tool_result" ||
-    nativeOf(block, NAME).form === "item";
+    nativeOf(block, FORMAT).form === "item";
   const items: Block[][] = [];
   for (const block of content) {
     const last = items.at(-1);
-    const goesOn = last && !isAlone(block) && !isAlone(last[0]) && !nativeOf(block, NAME).item &&
+    const goesOn = last && !isAlone(block) && !isAlone(last[0]) && !nativeOf(block, FORMAT).item &&
       (block.type === "thinking") === (last[0].type === "thinking");
     if (goesOn) last.push(block);
     else items.push([block]);
@@ -169,7 +174,7 @@ function itemsIn(content: readonly Block[]): Block[][] {
 }
 
 function encodeReasoning(blocks: readonly Block[]): Fields {
-  const { item, form } = nativeOf(blocks[0], NAME);
+  const { item, form } = nativeOf(blocks[0], FORMAT);
   const type = form === "content" ? "reasoning_text" : "summary_text";
   const parts = blocks.map((block) => ({ type, text: readableText(block) }));
   return { type: "reasoning", summary: [], ...item, ...form && { [form]: parts } };

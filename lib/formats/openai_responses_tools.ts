@@ -3,16 +3,9 @@ import { asEmbeddedJson, asText, type Fields, isFields, stringify } from "../bas
 import { spokenText, type ToolUse } from "../events/content.ts";
 import type { Block } from "../events/types.ts";
 import { type ToolResult, toolResult, toolUse } from "./blocks.ts";
-import {
-  argumentsOf,
-  callWithArguments,
-  formOf,
-  type Keep,
-  keepAll,
-  nativeOf,
-  withNative,
-} from "./codec.ts";
-import { decodePart, encodePart, NAME, responsesContent } from "./openai_responses_parts.ts";
+import { argumentsOf, callWithArguments, formOf } from "./content.ts";
+import { type Keep, keepAll, nativeOf, withNative } from "./native.ts";
+import { decodePart, encodePart, FORMAT, responsesContent } from "./openai_responses_parts.ts";
 
 /** The calls that the caller has to answer, each with the field that holds its input. */
 const INPUT_FIELDS = new Map<unknown, string>([
@@ -49,7 +42,7 @@ export function callBlock(item: Fields, keep: Keep): Block {
   const [block, extras] = typeof item.arguments === "string"
     ? callWithArguments(id, name, item.arguments)
     : [toolUse(id, name, item.arguments ?? item[field] ?? item.input), {}];
-  return withNative(block, NAME, {
+  return withNative(block, FORMAT, {
     ...extras,
     form: INPUT_FIELDS.has(type) && type !== "function_call" ? type : undefined,
     item: keep(item, ["type", "call_id", "name", field]),
@@ -58,7 +51,7 @@ export function callBlock(item: Fields, keep: Keep): Block {
 
 export function encodeCall(call: ToolUse): Fields {
   const { id: call_id, name, input } = call;
-  const { item, form: type } = nativeOf(call, NAME);
+  const { item, form: type } = nativeOf(call, FORMAT);
   const field = INPUT_FIELDS.get(type);
   if (!field) {
     return { type: "function_call", call_id, name, arguments: argumentsOf(call), ...item };
@@ -70,7 +63,7 @@ export function encodeCall(call: ToolUse): Fields {
 export function resultBlock(item: Fields): Block {
   const idField = idFieldOf(item);
   const [content, form] = decodeOutput(item);
-  return withNative(toolResult(item[idField], content, item.status === "failed"), NAME, {
+  return withNative(toolResult(item[idField], content, item.status === "failed"), FORMAT, {
     item: keepAll(item, [idField, "output"]),
     form: idField === "id" ? BY_ID : form,
   });
@@ -91,8 +84,8 @@ export function encodeResult(
   call: ToolUse | undefined,
   isOwn: boolean,
 ): Fields {
-  const { item, form } = nativeOf(result, NAME);
-  const callType = call && nativeOf(call, NAME).form;
+  const { item, form } = nativeOf(result, FORMAT);
+  const callType = call && nativeOf(call, FORMAT).form;
   const builtIn = isOwn ? undefined : builtInResult(callType, result);
   return builtIn ?? {
     type: callType === "custom_tool_call" ? "custom_tool_call_output" : "function_call_output",
@@ -102,7 +95,7 @@ export function encodeResult(
   };
 }
 
-/** Each built-in tool takes only its own kind of output, so a result from elsewhere is put in that. */
+/** A built-in tool takes only its own kind of output, so another format's result is put in that. */
 function builtInResult(callType: string | undefined, result: ToolResult): Fields | undefined {
   const { tool_use_id: call_id, is_error } = result;
   const type = `${callType}_output`;

@@ -3,7 +3,8 @@ import { hashText } from "../base/hash.ts";
 import type { Node } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
 import type { ToolResult } from "./blocks.ts";
-import { type Codec, isInFormat } from "./codec.ts";
+import type { Codec } from "./codec.ts";
+import { isInFormat } from "./native.ts";
 
 /** A tool call on the path, and what answers it. */
 export interface Call {
@@ -12,7 +13,7 @@ export interface Call {
   /** Its message is in the request's own format. */
   isOwn: boolean;
   /** The conversation went on, so a result can no longer stay where it was stored. */
-  isPassed: boolean;
+  isOverdue: boolean;
   /** "in place" for a result in a message that stays as it was given. */
   result?: Pick<ToolResult, "content" | "is_error"> | "in place";
 }
@@ -31,8 +32,8 @@ export class Pairing {
   /** The calls that a result may name: by the stored id, or by the one seen in a request. */
   readonly #named = new Map<string, Call[]>();
   /** The calls since the latest prompt that have no result, oldest first. */
-  #open: Call[] = [];
-  /** The calls with no result that are not yet passed. */
+  #sincePrompt: Call[] = [];
+  /** The calls with no result that are not yet overdue. */
   #awaited: Call[] = [];
 
   constructor(path: readonly Node[], codec: Codec) {
@@ -43,7 +44,7 @@ export class Pairing {
     for (const node of path) {
       this.#addResults(node);
       this.#addPlainResult(node);
-      this.#passCalls(node);
+      this.#markOverdue(node);
       if (node.role === "assistant") this.#addCalls(node);
     }
   }
@@ -57,7 +58,7 @@ export class Pairing {
       const call = named.find(({ result }) => !result) ?? named.at(-1);
       if (!call) continue;
       const isRepeatOfOwn = call.isOwn && (call.result === "in place" || answered.includes(call));
-      const isNext = !call.result && !call.isPassed && call.id === block.tool_use_id;
+      const isNext = !call.result && !call.isOverdue && call.id === block.tool_use_id;
       canStay &&= isNext || isRepeatOfOwn;
       if (call.result) continue;
       call.result = block;
@@ -70,21 +71,25 @@ export class Pairing {
 
   /** A result that names no call answers the oldest. */
   #addPlainResult(node: Node): void {
-    this.#open = node.role === "user" ? [] : this.#open.filter(({ result }) => !result);
-    if (node.role !== "tool_result" || this.asGiven.has(node) || this.#open.length === 0) return;
+    this.#sincePrompt = node.role === "user"
+      ? []
+      : this.#sincePrompt.filter(({ result }) => !result);
+    if (node.role !== "tool_result" || this.asGiven.has(node) || this.#sincePrompt.length === 0) {
+      return;
+    }
     const types = node.content.map(({ type }) => type);
     if (types.includes("tool_result") || !types.includes("text")) return;
-    this.#open[0].result = { content: node.content };
+    this.#sincePrompt[0].result = { content: node.content };
     this.plainResults.add(node);
   }
 
-  /** What a caller puts between its own call and result is the caller's business. */
-  #passCalls(node: Node): void {
+  /** A message that goes on past a call makes it overdue, unless both stay as they were given. */
+  #markOverdue(node: Node): void {
     const goesOn = !this.plainResults.has(node) &&
       node.content.some(({ type }) => type !== "tool_result");
     if (!goesOn) return;
-    for (const call of this.#awaited) call.isPassed = !call.isOwn || !this.asGiven.has(node);
-    this.#awaited = this.#awaited.filter(({ isPassed, result }) => !isPassed && !result);
+    for (const call of this.#awaited) call.isOverdue = !call.isOwn || !this.asGiven.has(node);
+    this.#awaited = this.#awaited.filter(({ isOverdue, result }) => !isOverdue && !result);
   }
 
   #addCalls(node: Node): void {
@@ -92,9 +97,9 @@ export class Pairing {
     const inThisReply = new Set<string>();
     for (const block of node.content) {
       if (block.type !== "tool_use") continue;
-      const call = { id: isOwn ? block.id : this.#freeId(block.id), isOwn, isPassed: false };
+      const call = { id: isOwn ? block.id : this.#freeId(block.id), isOwn, isOverdue: false };
       this.calls.set(block, call);
-      this.#open.push(call);
+      this.#sincePrompt.push(call);
       this.#awaited.push(call);
       // Some servers give every call the same id. It then names the latest reply's calls, in order.
       for (const id of new Set([block.id, call.id])) {

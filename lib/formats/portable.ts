@@ -1,4 +1,4 @@
-/** Cuts a block from elsewhere down to what a provider accepts. */
+/** Cuts a block that was stored in another format down to what a provider accepts. */
 import { fromBase64 } from "../base/bytes.ts";
 import { asText, isContainer, isFields, parseJson, stringify } from "../base/json.ts";
 import { fromBytes, isBlank } from "../base/text.ts";
@@ -7,8 +7,10 @@ import { spokenText, textBlocks, type ToolUse } from "../events/content.ts";
 import type { Block, Role } from "../events/types.ts";
 import { isPlainJson } from "../events/values.ts";
 import { type Media, media, toolResult } from "./blocks.ts";
-import { type Accepts, type Codec, isInFormat, nativeOf, withNative } from "./codec.ts";
+import type { Accepts, Codec } from "./codec.ts";
+import { isInFormat, nativeOf, withNative } from "./native.ts";
 
+/** How each type of image begins in base64. */
 const IMAGE_TYPES = new Map([
   ["iVBOR", "image/png"],
   ["/9j/", "image/jpeg"],
@@ -18,19 +20,22 @@ const IMAGE_TYPES = new Map([
 const PDF = "application/pdf";
 const WEB_ADDRESS = /^https?:\/\//;
 
-/** Who says a block, or "result" for one inside a tool's result. */
+/** The role of a block's message, or "result" for a block inside a tool's result. */
 type Place = Role | "result";
 
 export function portableBlocks(blocks: readonly Block[], place: Place, codec: Codec): Block[] {
+  const kept: Block[] = [];
   let isReasoning = false;
-  return blocks.flatMap((block) => {
+  for (const block of blocks) {
     isReasoning = (place === "assistant" && codec.accepts.reasoning(block)) ||
       (isReasoning && continuesReasoning(block, codec.format));
-    return isReasoning ? block : portableBlock(block, place, codec) ?? [];
-  });
+    const portable = isReasoning ? block : portableBlock(block, place, codec);
+    if (portable) kept.push(portable);
+  }
+  return kept;
 }
 
-/** Where reasoning comes in parts, the first has the proof for all of them. */
+/** Where reasoning comes in parts, the first has the encrypted content for all of them. */
 function continuesReasoning(block: Block, format: string): boolean {
   return block.type === "thinking" && isInFormat(block, format) &&
     Object.keys(block.native!).length === 1;
@@ -46,9 +51,10 @@ function portableBlock(block: Block, place: Place, { format, accepts }: Codec): 
       return place === "user" || (place === "result" && accepts.imagesInResults)
         ? portableImage(block)
         : undefined;
-    case "document":
-      return (place === "user" && portableDocument(block, accepts)) ||
-        textBlocks(asText(block.text).trim())[0];
+    case "document": {
+      const document = place === "user" ? portableDocument(block, accepts) : undefined;
+      return document ?? textBlocks(asText(block.text).trim())[0];
+    }
   }
 }
 
@@ -70,7 +76,7 @@ function isBase64(data: unknown): boolean {
   return typeof data === "string" && data.length % 4 === 0 && /^[A-Za-z0-9+/]+={0,2}$/.test(data);
 }
 
-/** Providers check an image's type against its first bytes, so those are believed. */
+/** Providers check an image's type against its first bytes, so those outrank its `mime_type`. */
 function portableImage({ data, url, mime_type }: Media): Block | undefined {
   if (WEB_ADDRESS.test(asText(url))) return { ...media("image", "", ""), url };
   const known = [...IMAGE_TYPES].find(([start]) => asText(data).startsWith(start))?.[1] ??

@@ -1,12 +1,14 @@
 /**
- * Turns a path into a provider's request. A message that was given in that format comes back as it
- * was. Any other keeps only what can travel, with each call followed by its result.
+ * Turns a path into a provider's request. An "own" message, which was given in that provider's
+ * format, comes back as it was. Any other is cut down to what the provider accepts, with each call
+ * followed by its result.
  */
 import type { Fields } from "../base/json.ts";
 import type { ToolUse } from "../events/content.ts";
 import { leadingSystemCount, type Node } from "../events/tree.ts";
 import type { Block, Role } from "../events/types.ts";
-import { type Codec, isInFormat, type Message, nativeOf } from "./codec.ts";
+import type { Codec, Message } from "./codec.ts";
+import { isInFormat, nativeOf } from "./native.ts";
 import { type Call, Pairing } from "./pairing.ts";
 import { portableBlocks, portableResult } from "./portable.ts";
 import { tidyTurns } from "./turns.ts";
@@ -18,7 +20,9 @@ export function requestFrom(path: readonly Node[], codec: Codec): Fields {
   const messages = isAllOwn ? path : tidyTurns(arrange(path, codec), codec);
   const calls = new Map<string, ToolUse>();
   const encoded = messages.flatMap((message) => {
-    for (const block of message.content) if (block.type === "tool_use") calls.set(block.id, block);
+    for (const block of message.content) {
+      if (block.type === "tool_use") calls.set(block.id, block);
+    }
     const { whole } = nativeOf(message, codec.format);
     return whole ? [whole] : codec.encode(message, calls);
   });
@@ -28,7 +32,7 @@ export function requestFrom(path: readonly Node[], codec: Codec): Fields {
 /** The messages in order, with results moved up to their calls. Only own ones have a `native`. */
 function arrange(path: readonly Node[], codec: Codec): Message[] {
   const { calls, asGiven, plainResults } = new Pairing(path, codec);
-  const lead = leadingSystemCount(path);
+  const systemCount = leadingSystemCount(path);
   const messages: Message[] = [];
   let waiting: Call[] = [];
 
@@ -39,16 +43,20 @@ function arrange(path: readonly Node[], codec: Codec): Message[] {
   }
 
   function addResults(): void {
-    add("tool_result", waiting.flatMap((call) => resultOf(call, codec) ?? []));
+    const results = waiting.map((call) => resultOf(call, codec));
+    add("tool_result", results.filter((result) => result !== undefined));
     waiting = [];
   }
 
   for (const [at, node] of path.entries()) {
-    const role = roleOf(node, at < lead);
+    const role = roleOf(node, at < systemCount);
     const isOwn = asGiven.has(node);
     const isSameReply = role === "assistant" && waiting[0]?.isOwn === isOwn;
     if (!isSameReply) addResults();
-    waiting.push(...node.content.flatMap((block) => calls.get(block) ?? []));
+    for (const block of node.content) {
+      const call = calls.get(block);
+      if (call) waiting.push(call);
+    }
     if (isOwn) messages.push(node);
     else if (role && !plainResults.has(node)) {
       const renamed = node.content.map((block) =>
@@ -61,16 +69,16 @@ function arrange(path: readonly Node[], codec: Codec): Message[] {
   return messages;
 }
 
-/** Who says a message in a request. An error was never the model's to see. */
-function roleOf({ role, compacted_count }: Node, isLead: boolean): Role | undefined {
+/** The role that a message has in a request. An error has none, since the model never saw it. */
+function roleOf({ role, compacted_count }: Node, isSystemPrompt: boolean): Role | undefined {
   if (role === "error") return undefined;
-  if (isLead || (role === "assistant" && compacted_count === 0)) return role;
+  if (isSystemPrompt || (role === "assistant" && compacted_count === 0)) return role;
   return "user";
 }
 
-/** The result to put after a call. One of the caller's own stays open for the caller to answer. */
-function resultOf({ id, isOwn, isPassed, result }: Call, codec: Codec): Block | undefined {
+/** The result to put after a call. An own call stays open while the caller can answer it. */
+function resultOf({ id, isOwn, isOverdue, result }: Call, codec: Codec): Block | undefined {
   if (result === "in place") return undefined;
   if (result) return portableResult(id, result.content, result.is_error, codec);
-  return isOwn && !isPassed ? undefined : portableResult(id, NO_RESULT, true, codec);
+  return isOwn && !isOverdue ? undefined : portableResult(id, NO_RESULT, true, codec);
 }

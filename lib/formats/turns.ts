@@ -1,4 +1,7 @@
-/** Providers' rules on the order of messages and blocks. A message with a `native` is the caller's own. */
+/**
+ * Applies a provider's rules on the order of messages and blocks. Only messages that were given in
+ * the provider's own format have a `native` here, and those are left as they are.
+ */
 import { textBlocks } from "../events/content.ts";
 import { leadingSystemCount } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
@@ -7,23 +10,27 @@ import type { Codec, Message } from "./codec.ts";
 const OPENING = "(The conversation begins.)";
 
 export function tidyTurns(all: readonly Message[], { accepts }: Codec): Message[] {
-  const messages = all.flatMap((message): Message[] => {
-    if (message.native || message.role !== "assistant") return [message];
+  const messages: Message[] = [];
+  for (const message of all) {
+    if (message.native || message.role !== "assistant") {
+      messages.push(message);
+      continue;
+    }
     const ordered = accepts.strictTurns ? inStrictOrder(message.content) : message.content;
     // Reasoning is refused unless a text or a call follows it.
-    const content = ordered.slice(0, ordered.findLastIndex(isSaid) + 1);
-    return content.length > 0 ? [{ role: "assistant", content }] : [];
-  });
+    const content = ordered.slice(0, ordered.findLastIndex(isTextOrCall) + 1);
+    if (content.length > 0) messages.push({ role: "assistant", content });
+  }
   return accepts.strictTurns ? withTrimmedEnd(withOpening(joinUserTurns(messages))) : messages;
 }
 
-function isSaid({ type }: Block): boolean {
+function isTextOrCall({ type }: Block): boolean {
   return type === "text" || type === "tool_use";
 }
 
 /** No text comes after a call, and a reply that has reasoning begins with it. */
 function inStrictOrder(content: Block[]): Block[] {
-  const kept = isSaid(content[0]) ? content.filter(isSaid) : content;
+  const kept = isTextOrCall(content[0]) ? content.filter(isTextOrCall) : content;
   const firstCall = kept.findIndex(({ type }) => type === "tool_use");
   if (firstCall < 0) return kept;
   const rest = kept.slice(firstCall);
@@ -46,7 +53,7 @@ function joinUserTurns(all: readonly Message[]): Message[] {
 
 function belongTogether(first: Message, second: Message): boolean {
   if (first.native || (first.role !== "user" && first.role !== "tool_result")) return false;
-  // The results of one reply go in one message, even if some of them are the caller's own.
+  // The results of one reply go in one message, even if some of them have a `native`.
   if (second.role === "tool_result") return first.role === "tool_result";
   return second.role === "user" && !second.native;
 }
