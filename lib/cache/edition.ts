@@ -1,2 +1,2 @@
 // A hash of the code that fills the cache, made by `deno task edition`. Do not edit.
-export const EDITION = 2379877624934699;
+export const EDITION = 1518726552325289;

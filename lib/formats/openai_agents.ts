@@ -2,15 +2,23 @@
  * The items of the OpenAI Agents SDK, for its adapter alone. Each item is one message, so that
  * taking the last item back is a fork.
  */
-import { asList, asText, type Fields, isFields, parseJson, stringify } from "../base/json.ts";
+import { asEmbeddedJson, asList, asText, type Fields, isFields, stringify } from "../base/json.ts";
 import { readableText, spokenText, type ToolUse } from "../events/content.ts";
 import { listOf, name, object, text } from "../events/rules.ts";
-import type { Block, Native, Role } from "../events/types.ts";
+import type { Block, Role } from "../events/types.ts";
 import { mediaAt, thinking, type ToolResult, toolResult, toolUse, urlOf } from "./blocks.ts";
 import { ofAnotherFormat, oneOf, present, tagged, textOrParts } from "./checks.ts";
 import type { Codec, Message } from "./codec.ts";
 import { argumentsOf, callWithArguments, decodeContent, encodeContent, formOf } from "./content.ts";
-import { keepAll, makeNative, nativeOf, opaqueBlock, opaquePartOf, withNative } from "./native.ts";
+import {
+  isInFormat,
+  keepAll,
+  makeNative,
+  nativeOf,
+  opaqueBlock,
+  opaquePartOf,
+  withNative,
+} from "./native.ts";
 
 const FORMAT = "openai-agents";
 
@@ -140,12 +148,14 @@ function decodePart(part: Fields): Block {
 }
 
 function encode(message: Message, calls: ReadonlyMap<string, ToolUse>): Fields[] {
-  return message.native?.format === FORMAT
-    ? [encodeOwn(message, message.native)]
-    : encodeForeign(message, calls);
+  const own = isInFormat(message, FORMAT) ? encodeOwn(message) : undefined;
+  return own ? [own] : encodeForeign(message, calls);
 }
 
-function encodeOwn({ role, content }: Message, { fields, form }: Native): Fields {
+/** Gives nothing if the message's `native` is too incomplete to make an item from. */
+function encodeOwn(message: Message): Fields | undefined {
+  const { role, content } = message;
+  const { fields, form } = nativeOf(message, FORMAT);
   const [first] = content;
   if (first?.type === "tool_use") {
     const input = form ? { [form]: first.input } : functionOf(first);
@@ -156,11 +166,15 @@ function encodeOwn({ role, content }: Message, { fields, form }: Native): Fields
     return { ...fields, callId: first.tool_use_id, ...output };
   }
   if (first?.type === "thinking") {
-    const parts = content.map((block) => ({ ...block.native?.fields, text: readableText(block) }));
+    const parts = content.map((block) => ({
+      ...nativeOf(block, FORMAT).fields,
+      text: readableText(block),
+    }));
     return { ...fields, ...form && { [form]: parts } };
   }
-  if (!form) return opaquePartOf(first);
-  return { ...fields, role, content: encodeContent(content, form, encodePart) };
+  if (form) return { ...fields, role, content: encodeContent(content, form, encodePart) };
+  const isOpaque = content.length === 1 && isInFormat(first, FORMAT);
+  return isOpaque ? opaquePartOf(first) : undefined;
 }
 
 function encodeForeign({ role, content }: Message, calls: ReadonlyMap<string, ToolUse>): Fields[] {
@@ -188,8 +202,9 @@ function functionOf(call: ToolUse): Fields {
 }
 
 function encodeOutput({ content }: ToolResult, form?: string): unknown {
-  if (typeof content === "string") return form === "json" ? parseJson(content) : content;
-  return form === "part" ? encodePart(content[0]) : content.map(encodePart);
+  if (typeof content === "string") return form === "json" ? asEmbeddedJson(content) : content;
+  const parts = content.map(encodePart);
+  return form === "part" && parts.length === 1 ? parts[0] : parts;
 }
 
 function encodePart(block: Block): Fields {
@@ -197,9 +212,12 @@ function encodePart(block: Block): Fields {
   if (form === "opaque") return opaquePartOf(block);
   const isMedia = block.type === "image" || block.type === "document";
   const value = isMedia ? urlOf(block) : readableText(block);
-  const usualPart = block.type === "document"
-    ? { type: "input_file", filename: block.name }
-    : { type: `input_${block.type}` };
-  const part = fields ?? usualPart;
-  return { ...part, [PARTS.get(part.type)![1]]: form === "url" ? { url: value } : value };
+  const part = fields && PARTS.has(fields.type) ? fields : usualPartFor(block);
+  const [, field] = PARTS.get(part.type)!;
+  return { ...part, [field]: form === "url" ? { url: value } : value };
+}
+
+function usualPartFor(block: Block): Fields {
+  if (block.type === "document") return { type: "input_file", filename: block.name };
+  return { type: block.type === "image" ? "input_image" : "input_text" };
 }

@@ -1,4 +1,10 @@
-import { assert, assertEquals, assertRejects, assertThrows } from "@std/assert";
+import {
+  assert,
+  assertEquals,
+  assertRejects,
+  assertStringIncludes,
+  assertThrows,
+} from "@std/assert";
 import { LogbookSession } from "../../lib/adapters/openai_agents.ts";
 import { ConflictError, InputError } from "../../lib/mod.ts";
 import { pathOf, result, seeded, user } from "../support/builders.ts";
@@ -191,4 +197,33 @@ test("bad input names its cause, and nothing of its batch is stored", async (s) 
   await assertRejects(() => open(s).addItems(said("a")), InputError, "as a list");
   await assertRejects(() => open(s).applyHistoryTransaction({ operationId: "x" }), InputError);
   assertEquals(await s.logbook.list(), []);
+});
+
+test("a `native` of the wrong shape loses no words, and stops no reading", async (s) => {
+  const format = "openai-agents";
+  const natives = [
+    { format },
+    { format, form: 7, fields: "text" },
+    { format, form: "list", fields: { type: "unheard_of" } },
+    { format, form: "json", fields: [1] },
+    { format, form: "part", fields: null },
+  ];
+  for (const [at, native] of natives.entries()) {
+    const text = (text) => ({ type: "text", text, native });
+    const messages = [
+      { role: "user", content: [text("first"), text("second")] },
+      { role: "assistant", content: [{ type: "thinking", text: "", native }] },
+      { role: "assistant", content: [] },
+      { role: "assistant", content: [{ type: "tool_use", id: "c", name: "look", input: {} }] },
+      {
+        role: "tool_result",
+        content: [{ type: "tool_result", tool_use_id: "c", content: "seen" }],
+      },
+      { role: "tool_result", content: [{ type: "tool_result", tool_use_id: "c", content: [] }] },
+    ];
+    const session = await s.logbook.create({ id: `odd-${at}` });
+    await session.record(messages.map((message) => ({ type: "message", ...message, native })));
+    const items = JSON.stringify(await open(s, session.id).getItems());
+    for (const word of ["first", "second", "seen"]) assertStringIncludes(items, word);
+  }
 });
