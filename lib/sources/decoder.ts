@@ -9,6 +9,8 @@ export interface Decoder<State> {
    * a record that cannot be used.
    */
   decode(record: Fields, state: State, emit: Emit, file: number): string | void;
+  /** A quicker `decode` for the depth "usage". It has to give the same counts. */
+  readonly decodeUsage?: Decoder<State>["decode"];
   /** The fields that `decode` needs from `lines`, in order to be right at a lesser depth. */
   shapeFor?(depth: Exclude<Depth, "full">, state: State, lines: Uint8Array): Shape | undefined;
   /** Whether `lines` are sure to change nothing, so that they need not be parsed. */

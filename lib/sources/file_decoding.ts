@@ -142,6 +142,7 @@ export class FileDecoding<State> {
   #decoding(report: (problem: string) => void): RecordSink["record"] {
     const { source, sink, state } = this;
     const index = this.files.length - 1;
+    const decode = (sink.depth === "usage" && source.decodeUsage) || source.decode;
     let lineOffset: LineOffset;
     let isUsed: boolean;
     const emit = (event: Event): void => {
@@ -152,7 +153,7 @@ export class FileDecoding<State> {
     return (record, offsetOf) => {
       lineOffset = offsetOf;
       isUsed = false;
-      const problem = source.decode(record, state, emit, index);
+      const problem = decode(record, state, emit, index);
       if (problem) report(problem);
       else if (!isUsed && sink.onPassedOver && !source.belongsElsewhere?.(record, state)) {
         sink.onPassedOver(recordType(record));

@@ -17,10 +17,6 @@ const OMITTED = {
     outline: `message.content.content message.content.thinking message.content.source
       message.content.signature
       message.content.input.* message.content.* message.usage session_id data`,
-    usage: `message.content toolUseResult attachment uuid parentUuid message.stop_reason subtype
-      compactMetadata origin isMeta isCompactSummary effort
-      slug isSidechain content operation reason commandUuid
-      aiTitle customTitle summary leafUuid agentType description`,
   },
   codex: {
     outline: `tools payload.tools payload.images payload.content.* payload.item.id
@@ -86,8 +82,10 @@ function pathsIn(shape): string[] {
   );
 }
 
+const decoderFor = (source, depth) => (depth === "usage" && source.decodeUsage) || source.decode;
+
 /** Decodes a session, passing each record through `prepare` with the shape in force. */
-async function eventsOf(found, depth, prepare) {
+async function eventsOf(found, depth, prepare, decode = decoderFor(found.source, depth)) {
   const { source, spec: { documents = [], lines, begin } } = found;
   const { state, past = [] } = await begin((path) => Promise.resolve([path]));
   const events = [];
@@ -97,7 +95,7 @@ async function eventsOf(found, depth, prepare) {
     for await (const record of records) {
       const shape = !isDocument && source.shapeFor(depth, state, encode(jsonLines(record)));
       const prepared = shape ? prepare(record, shape) : record;
-      if (prepared) source.decode(prepared, state, (event) => events.push(event), index);
+      if (prepared) decode(prepared, state, (event) => events.push(event), index);
     }
   }
   return events;
@@ -116,7 +114,7 @@ const RESULTS = {
   usage(events) {
     const replies = REPLIES.start();
     for (const event of events) REPLIES.step(replies, event);
-    return replies;
+    return JSON.parse(JSON.stringify(replies));
   },
 };
 
@@ -164,13 +162,13 @@ for (const source of SOURCES.filter(({ shapeFor }) => shapeFor)) {
       });
     });
 
-    if (!OMITTED[source.kind]?.[depth]) continue;
+    if (!OMITTED[source.kind]?.[depth] && decoderFor(source, depth) === source.decode) continue;
     test(`${source.kind}: what the ${depth} shape omits changes no result`, async (s) => {
       const cut = (record, shape) => project(encode(jsonLines(record)), shape)[0];
       for (const found of await sessionsOf(s, source)) {
         assertEquals(
           RESULTS[depth](await eventsOf(found, depth, cut)),
-          RESULTS[depth](await eventsOf(found, depth, (record) => record)),
+          RESULTS[depth](await eventsOf(found, depth, (record) => record, source.decode)),
         );
       }
     });

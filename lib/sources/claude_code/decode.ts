@@ -15,6 +15,8 @@ import { decodeTitle } from "./titles.ts";
 import { emitEchoedUsage, emitReckonings, emitReplyUsage, isMadeElsewhere } from "./usage.ts";
 import { decodeLocalCommand, decodeQueued, decodeUser, endTurn } from "./user_lines.ts";
 
+const SYNTHETIC = "<synthetic>";
+
 /** `planFolder` is where Claude Code keeps the text of plans. */
 export function begin(id: string, planFolder: string): Beginning<State> {
   return {
@@ -29,24 +31,42 @@ export function begin(id: string, planFolder: string): Beginning<State> {
 }
 
 export function decode(record: Fields, state: State, emit: Emit): void {
-  const time = toUtc(record.timestamp);
-  if (state.cwd === undefined && typeof record.cwd === "string") {
-    state.cwd = record.cwd;
-    const parent = state.chain.subagent ? asText(record.sessionId) : undefined;
-    emit({ type: "details", time, cwd: state.cwd, provider: "anthropic", parent });
-  }
   const type = keyword(record.type);
-  const line = { record, state, emit, time, id: asText(record.uuid) };
+  const line = { record, state, emit, time: toUtc(record.timestamp), id: asText(record.uuid) };
+  noteDirectory(line);
   if (type === "assistant" || type === "user") decodeMessage(line, type);
   else if (type === "progress") {
     emitEchoedUsage(line);
     if (line.id) addLink(line);
   } else if (type === "queue-operation") {
-    stepQueue(state.queue, record, time);
+    stepQueue(state.queue, record, line.time);
     if (state.turn === "result" && state.calls.length === 0) showSent(state.queue, emit, false);
   } else if (type === "cost-state") emitReckonings(line);
   else if (!line.id) decodeTitle(line);
   else if (!isRepeat(state.seen, line.id, [])) decodeOther(line);
+}
+
+/** Counting tokens needs neither the tree nor the queue, which are most of the work. */
+export function decodeUsage(record: Fields, state: State, emit: Emit): void {
+  const type = keyword(record.type);
+  const line = { record, state, emit, time: toUtc(record.timestamp), id: "" };
+  noteDirectory(line);
+  if (type === "assistant" && isFromModel(record)) emitReplyUsage(line);
+  else if (type === "progress") emitEchoedUsage(line);
+  else if (type === "cost-state") emitReckonings(line);
+}
+
+/** Claude Code writes errors and filler of its own as if the model had said them. */
+function isFromModel(record: Fields): boolean {
+  return record.isApiErrorMessage !== true && asFields(record.message).model !== SYNTHETIC;
+}
+
+/** A session's directory is that of the first line which names one. */
+function noteDirectory({ record, state, emit, time }: Line): void {
+  if (state.cwd !== undefined || typeof record.cwd !== "string") return;
+  state.cwd = record.cwd;
+  const parent = state.chain.subagent ? asText(record.sessionId) : undefined;
+  emit({ type: "details", time, cwd: state.cwd, provider: "anthropic", parent });
 }
 
 function decodeMessage(line: Line, role: "user" | "assistant"): void {
@@ -68,7 +88,7 @@ function decodeReply(line: Line, content: Block[]): void {
   const message = asFields(record.message);
   const model = asText(message.model);
   const isError = record.isApiErrorMessage === true;
-  if (model === "<synthetic>" && !isError) return addLink(line);
+  if (model === SYNTHETIC && !isError) return addLink(line);
 
   const reply = asText(message.id);
   const continues = !isError && reply !== "" && reply === state.reply;
@@ -101,7 +121,8 @@ function decodeReply(line: Line, content: Block[]): void {
   emitReplyUsage(line);
 
   if (typeof record.effort === "string" && record.effort !== state.effort) {
-    emit({ type: "details", time, effort: state.effort = record.effort });
+    state.effort = record.effort;
+    emit({ type: "details", time, effort: state.effort });
   }
   for (const block of content) {
     if (block.type !== "tool_use") continue;

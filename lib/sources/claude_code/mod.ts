@@ -6,7 +6,7 @@ import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Claim, Discovery, Log } from "../source.ts";
 import { isMarkedTorn } from "../torn.ts";
-import { begin, decode } from "./decode.ts";
+import { begin, decode, decodeUsage } from "./decode.ts";
 import { claimants, followCaller, readClaims } from "./processes.ts";
 import { shapeFor } from "./shapes.ts";
 import type { State } from "./state.ts";
@@ -24,6 +24,7 @@ export const claudeCode: FileSource<State> = {
   discover,
   program: { name: "claude", makesClaims: true, claimants },
   decode,
+  decodeUsage,
   continues: ({ parentUuid }) => typeof parentUuid === "string",
   excuses: isMarkedTorn,
   shapeFor,
