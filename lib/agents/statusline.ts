@@ -1,13 +1,14 @@
 /** What Claude Code's status line shows. It is asked for after every message, so it must be cheap. */
 import { asFields, asText, type Fields } from "../base/json.ts";
-import { DAY, formatUtc, toUtc } from "../base/time.ts";
-import { modifiedAt, stampIfReadable } from "../disk/read.ts";
+import { formatUtc, toUtc } from "../base/time.ts";
+import { stampIfReadable } from "../disk/read.ts";
 import type { LimitWindow } from "../events/types.ts";
 import { REPLIES } from "../folds/replies.ts";
-import { awakeSince, overviews } from "../overview/overview.ts";
+import { mayNeedPerson } from "../overview/awake.ts";
+import { overviews } from "../overview/overview.ts";
 import { claudeCode } from "../sources/claude_code/mod.ts";
 import { findEntries } from "../store/catalog.ts";
-import { type Entry, journalOf } from "../store/entry.ts";
+import type { Entry } from "../store/entry.ts";
 import { foldAll, type FoldOptions } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
 import { eachReply } from "../usage/each_reply.ts";
@@ -90,15 +91,7 @@ async function spentBy(store: Store, entry: Entry | undefined): Promise<UsageTot
 }
 
 async function othersWaiting(store: Store, entries: readonly Entry[], id: string): Promise<number> {
-  const others = awakeSince(store, entries, Infinity)
-    .filter((entry) => entry.id !== id && mayWait(entry, store.now()));
+  const others = mayNeedPerson(store, entries).filter((entry) => entry.id !== id);
   return (await overviews(store, others, SILENT))
     .filter(({ needs, details }) => needs.length > 0 && details.parent !== id).length;
-}
-
-/** Another tool's prompt lapses after a day, so even with an empty cache old logs are not read. */
-function mayWait(entry: Entry, now: number): boolean {
-  const { log } = entry;
-  if (!log || journalOf(entry) || log.facts?.claims) return true;
-  return log.files.length === 0 || log.files.some((path) => modifiedAt(path) > now - DAY);
 }

@@ -1,3 +1,4 @@
+/** The way into `kernel.wat`, the WebAssembly that scans raw JSON without building it. */
 import type { Fields } from "../base/json.ts";
 import { fromBytes, toBytes } from "../base/text.ts";
 import { KERNEL_BASE64 } from "./kernel_bytes.ts";
@@ -10,6 +11,11 @@ import { LF } from "./lines.ts";
  */
 export interface Shape {
   readonly [key: string]: true | "vital" | Shape;
+}
+
+interface LoadedShape {
+  address: number;
+  hasVitalKey: boolean;
 }
 
 interface Exports {
@@ -26,7 +32,8 @@ interface Exports {
   ): number;
 }
 
-// The kernel's memory: its own table, a needle's marks and bytes, the shapes, input and output.
+// The kernel's memory holds, in this order: its table of escapes, a table that marks the needle's
+// characters, the needle, the shapes, the input and the output.
 const MARKS = 256;
 const NEEDLE = 512;
 export const MAX_NEEDLE_BYTES = 256;
@@ -39,7 +46,7 @@ const PAGE_BYTES = 65_536;
 let kernel: Exports;
 let memory: Uint8Array = new Uint8Array();
 let shapesEnd = SHAPES;
-const shapeAddresses = new Map<Shape, number>();
+const loadedShapes = new Map<Shape, LoadedShape>();
 
 /** Starts the kernel if need be, and grows its memory to hold `size` bytes. */
 function reserve(size: number): void {
@@ -52,29 +59,23 @@ function reserve(size: number): void {
   memory = new Uint8Array(kernel.memory.buffer);
 }
 
-function addressOf(shape: Shape): number {
-  const known = shapeAddresses.get(shape);
+/** Writes a shape into the kernel's memory, in the layout that `$lookup` describes. */
+function load(shape: Shape): LoadedShape {
+  const known = loadedShapes.get(shape);
   if (known) return known;
-  const address = shapesEnd;
+  const loaded = { address: shapesEnd, hasVitalKey: false };
   const entries = Object.entries(shape);
   shapesEnd += (entries.length + 1) * ENTRY_BYTES;
-  entries.forEach(([key, inner], index) => {
-    const at = address + index * ENTRY_BYTES;
-    new Int32Array(memory.buffer, at).set([
-      key.length,
-      typeof inner === "object" ? addressOf(inner) : 1,
-      Number(inner === "vital"),
-    ]);
+  for (const [index, [key, value]] of entries.entries()) {
+    const at = loaded.address + index * ENTRY_BYTES;
+    const inner = typeof value === "object" ? load(value) : undefined;
+    const isVital = value === "vital";
+    new Int32Array(memory.buffer, at).set([key.length, inner?.address ?? 1, Number(isVital)]);
     memory.set(toBytes(key), at + 16);
-  });
-  shapeAddresses.set(shape, address);
-  return address;
-}
-
-function hasVitalKey(shape: Shape): boolean {
-  return Object.values(shape).some((inner) =>
-    typeof inner === "object" ? hasVitalKey(inner) : inner === "vital"
-  );
+    if (isVital || inner?.hasVitalKey) loaded.hasVitalKey = true;
+  }
+  loadedShapes.set(shape, loaded);
+  return loaded;
 }
 
 /**
@@ -87,21 +88,24 @@ export function project(lines: Uint8Array, shape: Shape): (Fields | [number, num
   const start = end + SLACK;
   reserve(start + lines.length);
   memory.set(lines, INPUT);
-  const address = addressOf(shape);
-  const worth = Number(!hasVitalKey(shape));
+  const { address, hasVitalKey } = load(shape);
+  let at = INPUT;
   let out = start;
-  for (let at = INPUT; at < end;) {
-    const next = kernel.project(at, address, out, worth);
-    if (next) [at, out] = [next, kernel.written()];
-    else {
-      const lineEnd = memory.indexOf(LF, at);
-      const range = toBytes(`[${at - INPUT},${lineEnd - INPUT}],`);
-      reserve(out + range.length + end - lineEnd);
-      memory.set(range, out);
-      [at, out] = [lineEnd + 1, out + range.length];
+  while (at < end) {
+    const nextLine = kernel.project(at, address, out, Number(!hasVitalKey));
+    if (nextLine) {
+      at = nextLine;
+      out = kernel.written();
+      continue;
     }
+    const lineEnd = memory.indexOf(LF, at);
+    const range = toBytes(`[${at - INPUT},${lineEnd - INPUT}],`);
+    reserve(out + range.length + end - lineEnd);
+    memory.set(range, out);
+    at = lineEnd + 1;
+    out += range.length;
   }
-  // One list for all the lines: each call into the decoder and the parser has its price.
+  // Parsing all the lines as one list is quicker than parsing each.
   memory[start - 1] = "[".charCodeAt(0);
   memory[out - 1] = "]".charCodeAt(0);
   return JSON.parse(fromBytes(memory.subarray(start - 1, out)));

@@ -233,30 +233,40 @@
     (param $at i32) (param $end i32) (param $needle i32) (param $length i32) (param $fold i32)
     (param $marks i32) (result i32)
     (local $folds v128) (local $first v128) (local $last v128) (local $here v128) (local $next v128)
-    (local $span i32) (local $hits i32) (local $hit i32) (local $index i32)
+    (local $backslash v128) (local $u v128)
+    (local $span i32) (local $tail i32) (local $hits i32) (local $hit i32) (local $index i32)
     (local.set $span (i32.sub (local.get $length) (i32.const 1)))
     (local.set $folds (i8x16.splat (local.get $fold)))
     (local.set $first (v128.load8_splat (local.get $needle)))
     (local.set $last (v128.load8_splat (i32.add (local.get $needle) (local.get $span))))
+    (local.set $backslash (i8x16.splat (i32.const 0x5c)))
+    (local.set $u (i8x16.splat (i32.const 0x75)))
     (loop $window
       (if (i32.ge_u (local.get $at) (local.get $end)) (then (return (i32.const 0))))
-      ;; Loading the farther bytes first saves the nearer ones their bounds check.
+      ;; Only places that have \u, or both ends of the needle, are looked at further. A window is
+      ;; two halves of 16 bytes. Loading the farther bytes first saves the nearer a bounds check.
+      (local.set $tail (i32.add (local.get $at) (local.get $span)))
+      (local.set $next (v128.load offset=17 (local.get $at)))
+      (local.set $here (v128.load offset=16 (local.get $at)))
+      (local.set $hits (i8x16.bitmask (v128.or
+        (v128.and (i8x16.eq (local.get $here) (local.get $backslash))
+          (i8x16.eq (local.get $next) (local.get $u)))
+        (v128.and (i8x16.eq (local.get $first) (v128.or (local.get $folds) (local.get $here)))
+          (i8x16.eq (local.get $last)
+            (v128.or (local.get $folds) (v128.load offset=16 (local.get $tail))))))))
       (local.set $next (v128.load offset=1 (local.get $at)))
       (local.set $here (v128.load (local.get $at)))
-      ;; Only places that have \u, or both ends of the needle, are looked at further.
-      (local.set $hits (i8x16.bitmask (v128.or
-        (v128.and
-          (i8x16.eq (local.get $here) (i8x16.splat (i32.const 0x5c)))
-          (i8x16.eq (local.get $next) (i8x16.splat (i32.const 0x75))))
-        (v128.and
-          (i8x16.eq (local.get $first) (v128.or (local.get $folds) (local.get $here)))
+      (local.set $hits (i32.or (i32.shl (local.get $hits) (i32.const 16)) (i8x16.bitmask (v128.or
+        (v128.and (i8x16.eq (local.get $here) (local.get $backslash))
+          (i8x16.eq (local.get $next) (local.get $u)))
+        (v128.and (i8x16.eq (local.get $first) (v128.or (local.get $folds) (local.get $here)))
           (i8x16.eq (local.get $last)
-            (v128.or (local.get $folds) (v128.load (i32.add (local.get $at) (local.get $span)))))))))
-      (local.set $at (i32.add (local.get $at) (i32.const 16)))
+            (v128.or (local.get $folds) (v128.load (local.get $tail)))))))))
+      (local.set $at (i32.add (local.get $at) (i32.const 32)))
       (br_if $window (i32.eqz (local.get $hits)))
       (loop $each
         (local.set $hit
-          (i32.add (i32.sub (local.get $at) (i32.const 16)) (i32.ctz (local.get $hits))))
+          (i32.add (i32.sub (local.get $at) (i32.const 32)) (i32.ctz (local.get $hits))))
         (local.set $hits (i32.and (local.get $hits) (i32.sub (local.get $hits) (i32.const 1))))
         (if (i32.eq (i32.load16_u (local.get $hit)) (i32.const 0x755c)) (then
           (local.set $index

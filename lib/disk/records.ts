@@ -34,7 +34,7 @@ export interface ReadOptions {
   onRead?: (bytes: number) => void | Promise<void>;
 }
 
-// Below this, starting the kernel costs more than it saves.
+// For less than this, the kernel costs more than it saves.
 const PROJECT_FROM_BYTES = 16_384;
 // A string much longer than this is left for a full collection to free.
 const PIECE_BYTES = 49_152;

@@ -21,9 +21,9 @@ import { type Entry, journalOf, logsOf, planPathOf } from "../store/entry.ts";
 import { foldAll, type FoldOptions, refuseUnreadable, warnOfDamage } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Store } from "../store/store.ts";
+import { awakeSince } from "./awake.ts";
 import type { Presence } from "./matching.ts";
 import { findPresences } from "./presence.ts";
-import { reportsIn } from "./reports.ts";
 import { whyUnheard } from "./unheard.ts";
 
 /** Where a session stands. `lost` means that its process died in the middle of a turn. */
@@ -170,16 +170,6 @@ export async function chosenOverviews(
   const shown = new Set(chosen);
   for (const overview of all) warnOfDamage(store, overview.damage, shown.has(overview));
   return chosen;
-}
-
-/** Leaves out the sessions that the cache knows to have been at rest since before `time`. */
-export function awakeSince(store: Store, entries: readonly Entry[], time: number): Entry[] {
-  const reportOf = reportsIn(store);
-  return entries.filter((entry) => {
-    const { log, companion } = entry;
-    if (!log || companion || log.facts?.claims || log.facts?.locked) return true;
-    return !store.cache.isResting(SUMMARY, log, time) || reportOf(entry);
-  });
 }
 
 export async function overviewOf(handle: Handle): Promise<Overview> {

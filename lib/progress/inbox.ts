@@ -1,7 +1,8 @@
 import { NotFoundError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
-import { awakeSince, type Need, overviewOf, overviews } from "../overview/overview.ts";
+import { mayNeedPerson } from "../overview/awake.ts";
+import { type Need, overviewOf, overviews } from "../overview/overview.ts";
 import { resumeWords, TOOLS } from "../sources/mod.ts";
 import { findEntries } from "../store/catalog.ts";
 import type { Entry } from "../store/entry.ts";
@@ -38,7 +39,7 @@ export type InboxItem = {
 /** What is open in all sessions, the longest waiting first. */
 export async function inbox(store: Store): Promise<InboxItem[]> {
   const entries = await findEntries(store);
-  const all = await overviews(store, awakeSince(store, entries, Infinity));
+  const all = await overviews(store, mayNeedPerson(store, entries));
   // An action names its store, so a session needs no origin in its name.
   const nameOf = nameAmong(entries.filter(({ shadowed }) => !shadowed));
   return all.flatMap(({ entry, needs, details, guessed }) => {

@@ -1,7 +1,7 @@
 import { repoFinder } from "../base/repo.ts";
 import { DAY } from "../base/time.ts";
+import { awakeSince } from "../overview/awake.ts";
 import {
-  awakeSince,
   chosenOverviews,
   modelOf,
   newestFirst,

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertRejects } from "@std/assert";
 import { existsSync } from "@std/fs";
-import { join } from "@std/path";
+import { basename, join } from "@std/path";
 import { NotFoundError } from "../../lib/mod.ts";
 import { ClaudeLog, reply, user } from "../support/builders.ts";
 import { DAY, posixTest, test } from "../support/scratch.ts";
@@ -158,4 +158,28 @@ test("follow() stays with the session that . meant at its start", async (s) => {
   await s.daysAgo(-1).session(older.id).then((session) => session.append(user("not mine")));
   assertEquals((await batches.next()).value.map(({ text }) => text), ["message: mine"]);
   await batches.return(undefined);
+});
+
+test("status() and inbox() do not read a log that was last written days ago", async (s) => {
+  const write = (id, daysAgo, fileDaysAgo) => {
+    const log = new ClaudeLog(id, "/shop", Date.now() - daysAgo * DAY).user("go");
+    const time = new Date(Date.now() - fileDaysAgo * DAY);
+    s.write(log.path, `${log.text}not json\n`);
+    Deno.utimeSync(join(s.home, log.path), time, time);
+  };
+  const read = () => s.warnings.splice(0).map(({ path }) => basename(path, ".jsonl")).sort();
+  const shown = async (options) => (await s.logbook.status(options)).map(({ id }) => id);
+  write("old", 9, 9);
+  write("slow-clock", 0.9, 1.5);
+
+  await s.logbook.inbox();
+  assertEquals(read(), ["slow-clock"]);
+  assertEquals(await shown(), ["slow-clock"]);
+  assert(!read().includes("old"));
+  assertEquals(await shown({ all: true }), ["slow-clock", "old"]);
+  assert(read().includes("old"));
+
+  const claim = { pid: Deno.pid, sessionId: "old", startedAt: Date.now(), status: "busy" };
+  s.write(".claude/sessions/1.json", JSON.stringify(claim));
+  assertEquals(await shown(), ["slow-clock", "old"]);
 });

@@ -42,17 +42,18 @@ export const claudeCode: FileSource<State> = {
 async function discover(root: string, context: Discovery): Promise<Log[]> {
   const { warn } = context;
   const claims = await readClaims(root, warn);
+  const plans = join(root, "plans");
   const found: Log[] = [];
-  const add = (log: Item, note: string | undefined, claims: Claim[] | undefined): void => {
+  const add = (log: Item, document: string | undefined, claims: Claim[] | undefined): void => {
     const id = log.name.slice(0, -".jsonl".length);
     found.push(
       new FileLog(claudeCode, {
         id,
-        documents: note ? [note] : undefined,
+        documents: document ? [document] : undefined,
         lines: [log.path],
         folders: () => [join(dirname(log.path), id), join(root, "tasks", id)],
         facts: claims && { claims },
-        begin: () => begin(id, join(root, "plans")),
+        begin: () => begin(id, plans),
       }, context),
     );
   };
