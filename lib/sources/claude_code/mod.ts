@@ -6,7 +6,7 @@ import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Claim, Discovery, Log } from "../source.ts";
 import { isMarkedTorn } from "../torn.ts";
-import { begin, decode } from "./decode.ts";
+import { begin, decode, decodeUsage } from "./decode.ts";
 import { claimants, followCaller, readClaims } from "./processes.ts";
 import { shapeFor } from "./shapes.ts";
 import type { State } from "./state.ts";
@@ -24,6 +24,7 @@ export const claudeCode: FileSource<State> = {
   discover,
   program: { name: "claude", makesClaims: true, claimants },
   decode,
+  decodeUsage,
   continues: ({ parentUuid }) => typeof parentUuid === "string",
   excuses: isMarkedTorn,
   shapeFor,
@@ -41,17 +42,18 @@ export const claudeCode: FileSource<State> = {
 async function discover(root: string, context: Discovery): Promise<Log[]> {
   const { warn } = context;
   const claims = await readClaims(root, warn);
+  const plans = join(root, "plans");
   const found: Log[] = [];
-  const add = (log: Item, note: string | undefined, claims: Claim[] | undefined): void => {
+  const add = (log: Item, document: string | undefined, claims: Claim[] | undefined): void => {
     const id = log.name.slice(0, -".jsonl".length);
     found.push(
       new FileLog(claudeCode, {
         id,
-        documents: note ? [note] : undefined,
+        documents: document ? [document] : undefined,
         lines: [log.path],
         folders: () => [join(dirname(log.path), id), join(root, "tasks", id)],
         facts: claims && { claims },
-        begin: () => begin(id, join(root, "plans")),
+        begin: () => begin(id, plans),
       }, context),
     );
   };
