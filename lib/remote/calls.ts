@@ -1,6 +1,5 @@
 /** All that one logbook may ask of another: each call's arguments, and the items that it gives. */
 import { z } from "zod";
-import { type Role, ROLES } from "../events/types.ts";
 import { FORMATS } from "../formats/names.ts";
 import * as shape from "./shapes.ts";
 
@@ -14,7 +13,7 @@ const status = { names, all: maybeFlag };
 const tail = {
   names,
   count: maybeCount,
-  kinds: z.array(z.enum(["turn", "tool", "gate", "merge", "error"])).optional(),
+  kinds: z.array(shape.LINE_KIND).optional(),
   since: maybeText,
 };
 /** `KIND:id`, with the whole id. */
@@ -48,7 +47,7 @@ export const CALLS = {
     ignoreCase: maybeFlag,
     regex: maybeFlag,
     words: maybeFlag,
-    role: z.enum(ROLES as [Role]).optional(),
+    role: shape.ROLE.optional(),
     since: maybeText,
     limit: maybeCount,
   }, shape.HIT),

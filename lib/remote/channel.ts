@@ -18,8 +18,14 @@ export class Channel<T> implements AsyncIterable<T> {
   async *[Symbol.asyncIterator](): AsyncGenerator<T> {
     while (this.#values.length > 0 || !this.#end) {
       if (this.#values.length > 0) yield* this.#values.splice(0);
-      else await new Promise<void>((wake) => this.#wake = wake);
+      else await this.#nextChange();
     }
     if (this.#end.error) throw this.#end.error;
+  }
+
+  #nextChange(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#wake = resolve;
+    });
   }
 }

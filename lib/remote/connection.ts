@@ -1,4 +1,5 @@
 /** One ssh process, and the calls that are open on it. */
+import { ZodError } from "zod";
 import {
   causeOf,
   ConflictError,
@@ -18,7 +19,7 @@ import { decode, encode, MESSAGE, type Message, type Request } from "./protocol.
 import { startSsh, unreachable, whyEnded, whySilent, whySlow } from "./ssh.ts";
 
 const TICK_MS = 100;
-/** It stays open this long after its last call, since one call often leads to the next. */
+/** A connection stays open this long after its last call, since one call often leads to the next. */
 const LINGER_MS = 200;
 /** How long a patient call waits with no sign of life at all. */
 const PATIENCE_MS = 15_000;
@@ -42,7 +43,7 @@ export interface CallOptions {
 interface OpenCall {
   items: Channel<unknown>;
   patient: boolean;
-  /** Counted in ticks, so that time for which this process was busy is not held against it. */
+  /** Counted in ticks, so that the time for which this process was busy does not count. */
   waitedMs: number;
 }
 
@@ -55,7 +56,7 @@ export class Connection {
   readonly #clock = setInterval(() => this.#tick(), TICK_MS);
   #child: ChildProcess | undefined;
   #wasGreeted = false;
-  #hasUnfinished = false;
+  #hasCanceledCall = false;
   #lastId = 0;
   #idleMs = 0;
 
@@ -78,18 +79,21 @@ export class Connection {
       if (!signal?.aborted) yield* items;
     } finally {
       signal?.removeEventListener("abort", stop);
-      if (this.#calls.delete(id)) {
+      const wasUnfinished = this.#calls.delete(id);
+      if (wasUnfinished) {
         this.#requests.put({ cancel: id });
-        this.#hasUnfinished = true;
+        this.#hasCanceledCall = true;
       }
       if (!this.#wasGreeted && this.#calls.size === 0) this.#close();
     }
   }
 
+  /** Always ends by throwing, with the reason why ssh ended. */
   async #run(): Promise<void> {
-    const child = this.#child = await startSsh(this.#origin, this.#store.env);
+    const child = await startSsh(this.#origin, this.#store.env);
+    this.#child = child;
     if (this.isClosed) child.kill("SIGTERM");
-    this.#sendRequests(child).catch(() => {}); // Its exit tells why it takes no more.
+    this.#sendRequests(child).catch(() => {}); // If ssh takes no more, its exit tells why.
     let stderr = "";
     const keep = (bytes: Uint8Array): void => {
       stderr = (stderr + fromBytes(bytes)).slice(-MAX_STDERR);
@@ -125,23 +129,26 @@ export class Connection {
     }
   }
 
-  #receive({ hello, warning, similar = [], ...reply }: Message): void {
+  #receive({ hello, warning, similar = [], id, item, end, error }: Message): void {
     const { name } = this.#origin;
     this.#wasGreeted ||= hello !== undefined;
     for (const call of this.#calls.values()) if (call.patient) call.waitedMs = 0;
     if (warning) this.#store.warn({ ...warning, path: `${name}:${oneLine(warning.path)}` });
-    for (const id of similar) this.#store.remoteIds.add(id);
+    for (const similarId of similar) this.#store.remoteIds.add(similarId);
 
-    const call = this.#calls.get(reply.id ?? 0);
-    if (!call) return;
-    if (reply.item !== undefined) call.items.put(reply.item);
-    if (!reply.end && !reply.error) return;
-    this.#calls.delete(reply.id!);
-    call.items.close(reply.error && errorFrom(name, reply.error));
+    if (id === undefined) return;
+    const call = this.#calls.get(id);
+    if (!call) return; // It was canceled.
+    if (item !== undefined) call.items.put(item);
+    if (end || error) {
+      this.#calls.delete(id);
+      call.items.close(error && errorFrom(name, error));
+    }
   }
 
   #tick(): void {
-    this.#idleMs = this.#calls.size > 0 || this.isNeeded() ? 0 : this.#idleMs + TICK_MS;
+    const isIdle = this.#calls.size === 0 && !this.isNeeded();
+    this.#idleMs = isIdle ? this.#idleMs + TICK_MS : 0;
     if (this.#idleMs >= LINGER_MS) return this.#close();
     const origin = this.#origin;
     for (const call of this.#calls.values()) {
@@ -163,22 +170,24 @@ export class Connection {
     this.isClosed = true;
     clearInterval(this.#clock);
     this.#requests.close();
-    if (error || this.#hasUnfinished) this.#child?.kill("SIGTERM");
+    if (error || this.#hasCanceledCall) this.#child?.kill("SIGTERM");
     for (const { items } of this.#calls.values()) items.close(error);
   }
 }
 
 export function unreadableAnswer(origin: SshOrigin, error: unknown): LogbookError {
-  const path = Object(error).issues?.[0]?.path.join(".");
-  const cause = clip(path === undefined ? causeOf(error) : `a bad ${path || "item"}`, 80);
+  const fault = error instanceof ZodError
+    ? `a bad ${error.issues[0].path.join(".") || "item"}`
+    : causeOf(error);
+  const cause = oneLine(clip(fault, 80));
   const advice = "so run the same release of logbook on both machines";
-  return unreachable(origin, `its answer makes no sense (${oneLine(cause)}), ${advice}`);
+  return unreachable(origin, `its answer makes no sense (${cause}), ${advice}`);
 }
 
 function errorFrom(origin: string, failure: NonNullable<Message["error"]>): LogbookError {
   const { name, code, message, subject } = failure;
   const Failure = ERROR_CLASSES.get(name) ?? LogbookError;
-  // A hint puts the subject into a command for this machine.
+  // A hint puts the subject into a command for this machine, where a session needs its origin.
   const isSession = typeof subject === "string";
   return new Failure(`On ${origin}: ${oneLine(message)}`, {
     code: code as ErrorCode,

@@ -1,7 +1,5 @@
 /** What each call does, on the machine that is asked. None of it reaches a further machine. */
 import { monitor } from "../agents/monitor.ts";
-import { overviews } from "../overview/overview.ts";
-import { meantBy } from "../overview/select.ts";
 import { followAll } from "../progress/follow.ts";
 import { inbox } from "../progress/inbox.ts";
 import { status } from "../progress/status.ts";
@@ -12,6 +10,7 @@ import { locate } from "../sessions/locate.ts";
 import type { Store } from "../store/store.ts";
 import type { ArgsOf, CallName, ItemOf } from "./calls.ts";
 import { copiesIn } from "./copies.ts";
+import { knownNames } from "./names.ts";
 
 type Items<Item> = AsyncIterable<Item> | Promise<Iterable<Item>>;
 
@@ -80,16 +79,11 @@ export const HANDLERS: { [Name in CallName]: Handler<Name> } = {
   ),
 };
 
-/** Those of the names that mean an agent or a session here. */
-export async function knownNames(store: Store, names: readonly string[]): Promise<string[]> {
-  const all = await overviews(store, undefined, { quiet: true });
-  return names.filter((name) => meantBy(store, all, name).length > 0);
-}
-
 async function sessionIn(store: Store, name: string): Promise<Session> {
   return new Session(await locate(store, name, "whole"));
 }
 
+/** The handler of a call that works on one session and gives one item. */
 function onSession<Args extends { session: string }, Item>(
   work: (session: Session, args: Args) => Promise<Item>,
 ): (store: Store, args: Args) => Promise<Item[]> {

@@ -1,5 +1,6 @@
 /** Another machine, as something to make calls on. */
-import { causeOf } from "../base/errors.ts";
+import { causeOf, InputError } from "../base/errors.ts";
+import { explain } from "../base/explain.ts";
 import type { SshOrigin } from "../store/config.ts";
 import type { Store } from "../store/store.ts";
 import { type ArgsOf, type CallName, CALLS, type ItemOf } from "./calls.ts";
@@ -7,8 +8,8 @@ import { type CallOptions, Connection, unreadableAnswer } from "./connection.ts"
 
 export class Machine {
   readonly name: string;
-  /** How many rounds are under way. Their next question should find the connection open. */
-  rounds = 0;
+  /** While above zero, an idle connection stays open, since a round may have more to ask. */
+  activeRounds = 0;
   /** Calls that overlap share it, so a live view and its keys need only one. */
   #connection: Connection | undefined;
 
@@ -22,8 +23,11 @@ export class Machine {
     args: ArgsOf<Name>,
     options: CallOptions = {},
   ): AsyncGenerator<ItemOf<Name>> {
-    if (this.#connection?.isClosed !== false) {
-      this.#connection = new Connection(this.store, this.origin, () => this.rounds > 0);
+    // The far side would take a bad argument for one of a later release.
+    const { error } = CALLS[call].args.safeParse(args);
+    if (error) throw new InputError(`Cannot ask ${this.name}: ${explain(error)}`);
+    if (!this.#connection || this.#connection.isClosed) {
+      this.#connection = new Connection(this.store, this.origin, () => this.activeRounds > 0);
     }
     // A machine that was asked for by name is worth waiting for.
     const { patient = this.store.picksOrigins, signal } = options;
@@ -44,6 +48,15 @@ export class Machine {
     return items;
   }
 
+  /** All of a call's items, each with this machine's name as its origin. */
+  async labeled<Name extends CallName>(
+    call: Name,
+    args: ArgsOf<Name>,
+    signal: AbortSignal,
+  ): Promise<(ItemOf<Name> & { origin: string })[]> {
+    return (await this.all(call, args, { signal })).map((item) => this.label(item));
+  }
+
   /** For a call that gives one item, and that the caller cannot do without. */
   async one<Name extends CallName>(call: Name, args: ArgsOf<Name>): Promise<ItemOf<Name>> {
     const [item] = await this.all(call, args, { patient: true });
@@ -52,11 +65,12 @@ export class Machine {
   }
 
   /** What the far side calls `local` has the origin's name here. */
-  label<T extends object>(item: T): T & { origin: string } {
+  label<T>(item: T): T & { origin: string } {
     return { ...item, origin: this.name };
   }
 
   warnOf(error: unknown, loss = "left out"): void {
+    // The warning's path names the machine already.
     const cause = causeOf(error).replace(/^(?:Cannot reach|On) \S+: /, "");
     this.store.warn({ path: this.name, message: `${loss}: ${cause}` });
   }

@@ -10,9 +10,10 @@ import type { Store } from "../store/store.ts";
 import type { UsageOptions, UsageReport } from "../usage/report.ts";
 import type { ReplyRow } from "../usage/rows.ts";
 import type { UsageSpan } from "../usage/scope.ts";
+import { follow } from "./follow.ts";
 import * as lists from "./lists.ts";
-import * as live from "./live.ts";
 import { Machine } from "./machine.ts";
+import { monitor, watch } from "./monitor.ts";
 import { Round } from "./round.ts";
 import { findSession } from "./session.ts";
 import type { ReachedSession } from "./types.ts";
@@ -70,15 +71,15 @@ export class AllMachines {
   }
 
   watch(options: MonitorOptions): AsyncGenerator<StatusRow[]> {
-    return live.watch(this.#store, this.#machines, options);
+    return watch(this.#store, this.#machines, options);
   }
 
   monitor(options: MonitorOptions): AsyncGenerator<Snapshot> {
-    return live.monitor(this.#store, this.#machines, options);
+    return monitor(this.#store, this.#machines, options);
   }
 
   follow(options: TailOptions & { signal?: AbortSignal }): AsyncGenerator<TailLine[]> {
-    return live.follow(this.#store, this.#machines, options);
+    return follow(this.#store, this.#machines, options);
   }
 
   #round(): Round {

@@ -3,7 +3,7 @@
  * arguments, keys and kinds of message, and may change none.
  */
 import { z } from "zod";
-import { isFields, parseJson, toJson } from "../base/json.ts";
+import { asEmbeddedJson, isFields, toJson } from "../base/json.ts";
 import { fromBytes } from "../base/text.ts";
 import { blocksOf, linesIn } from "../disk/lines.ts";
 import type { Chunks } from "../disk/read.ts";
@@ -15,7 +15,7 @@ const CALL = z.object({
   id: z.number(),
   call: z.string(),
   args: z.unknown(),
-  /** The only kinds to read. A root cannot be given. */
+  /** The only sources to read, by kind. A root cannot be given. */
   sources: z.array(z.string().regex(/^[\w-]+$/)).optional(),
 });
 
@@ -60,8 +60,8 @@ export async function* decode(chunks: Chunks): AsyncGenerator<unknown> {
     if (kind === "unfinished") return;
     for (const line of Array.from(linesIn(bytes), fromBytes)) {
       if (!line.startsWith(MARK)) continue;
-      const value = parseJson(line.slice(MARK.length));
-      if (!isFields(value)) throw new Error("a line is no object");
+      const value = asEmbeddedJson(line.slice(MARK.length));
+      if (!isFields(value)) throw new Error("a line is no JSON object");
       yield value;
     }
   }

@@ -4,51 +4,58 @@ import type { Store } from "../store/store.ts";
 import type { Machine } from "./machine.ts";
 
 export class Round {
-  readonly #failed: Set<Machine>;
+  readonly #skipped: readonly Machine[];
+  readonly #failures = new Map<Machine, unknown>();
 
-  /** The machines that are `away` are not asked. */
+  /** The `skipped` machines are not asked, and their lists are empty. */
   constructor(
     readonly store: Store,
     readonly machines: readonly Machine[],
-    away: readonly Machine[] = [],
+    skipped: readonly Machine[] = [],
   ) {
-    this.#failed = new Set(away);
+    this.#skipped = skipped;
   }
 
-  /** The names of the machines that have been left out. */
+  /** The names of the machines that have failed. */
   get missing(): string[] {
-    return this.machines.filter((machine) => this.#failed.has(machine)).map(({ name }) => name);
+    return this.machines.filter((machine) => this.#failures.has(machine)).map(({ name }) => name);
+  }
+
+  /** The error for which a machine was left out, if it was. */
+  failureOf(machine: Machine): unknown {
+    return this.#failures.get(machine);
   }
 
   /**
-   * Gives this machine's items, and then a list for each other. A machine that fails is warned of,
-   * and is not asked again in this round.
+   * Gives a list for each machine, with this one's first. A machine that fails costs a warning, has
+   * an empty list, and is not asked again in this round.
    */
   async ask<T>(
     here: () => Promise<T[]> | T[],
     there: (machine: Machine, signal: AbortSignal) => Promise<T[]> | T[],
   ): Promise<T[][]> {
     const stop = new AbortController();
-    for (const machine of this.machines) machine.rounds++;
+    for (const machine of this.machines) machine.activeRounds++;
     const answers = Promise.allSettled(
-      this.machines.map(async (machine) =>
-        this.#failed.has(machine) ? [] : await there(machine, stop.signal)
-      ),
+      this.machines.map(async (machine) => {
+        const isLeftOut = this.#skipped.includes(machine) || this.#failures.has(machine);
+        return isLeftOut ? [] : await there(machine, stop.signal);
+      }),
     );
     try {
-      // Reading logs leaves no time for anything else, so the requests have to go out first.
+      // Reading this machine's logs blocks the thread, so the requests have to go out first.
       await sleep(0);
       const own = await here();
       const others = (await answers).map((answer, at) => {
         if (answer.status === "fulfilled") return answer.value;
-        this.#failed.add(this.machines[at]);
+        this.#failures.set(this.machines[at], answer.reason);
         this.machines[at].warnOf(answer.reason);
         return [];
       });
       return [own, ...others];
     } finally {
       stop.abort();
-      for (const machine of this.machines) machine.rounds--;
+      for (const machine of this.machines) machine.activeRounds--;
     }
   }
 }

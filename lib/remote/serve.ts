@@ -35,8 +35,10 @@ export async function serve(
   };
   const own = given.with({
     origins: [LOCAL],
-    onWarning: ({ incidental, ...warning }) => incidental || send({ warning }),
-    // A scan keeps timers from running.
+    onWarning({ incidental, ...warning }) {
+      if (!incidental) send({ warning });
+    },
+    // A scan keeps the timer from running, so its progress has to send the beats.
     onProgress: beat,
   });
   const sendSimilar = similarSender(send);
@@ -69,9 +71,9 @@ export async function serve(
         open.get(request.cancel)?.stop.abort();
         continue;
       }
-      const { id } = request;
       const stop = new AbortController();
-      open.set(id, { stop, done: run(request, stop.signal).finally(() => open.delete(id)) });
+      const done = run(request, stop.signal).finally(() => open.delete(request.id));
+      open.set(request.id, { stop, done });
     }
   } finally {
     clearInterval(timer);
@@ -86,11 +88,17 @@ function itemsOf(
   given: unknown,
   signal: AbortSignal,
 ): ReturnType<Handler<CallName>> {
-  const args = Object.hasOwn(CALLS, name) && CALLS[name as CallName].args.safeParse(given).data;
-  if (args) return (HANDLERS[name as CallName] as Handler<CallName>)(store, args, signal);
+  if (isCallName(name)) {
+    const args = CALLS[name].args.safeParse(given).data;
+    if (args) return (HANDLERS[name] as Handler<CallName>)(store, args, signal);
+  }
   throw new LogbookError(
     `logbook ${VERSION} does not know the call ${quote(name)} in this form, so upgrade it there`,
   );
+}
+
+function isCallName(name: string): name is CallName {
+  return Object.hasOwn(CALLS, name);
 }
 
 /** Tells, once each, of the ids here that share their short form with another. */
@@ -100,8 +108,9 @@ function similarSender(send: (message: Message) => void): (store: Store) => void
   return (store) => {
     if (seen === store.seenIds) return;
     seen = store.seenIds;
-    const similar = [...Map.groupBy(new Set(seen), (id) => id.slice(0, SHORT_ID)).values()]
-      .flatMap((ids) => ids.length > 1 ? ids.filter((id) => !told.has(id)) : []);
+    const byStart = Map.groupBy(new Set(seen), (id) => id.slice(0, SHORT_ID));
+    const similar = [...byStart.values()].filter((ids) => ids.length > 1).flat()
+      .filter((id) => !told.has(id));
     for (const id of similar) told.add(id);
     if (similar.length > 0) send({ similar });
   };

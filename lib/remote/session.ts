@@ -6,10 +6,11 @@ import type { Format } from "../formats/names.ts";
 import type { NativeRequests } from "../formats/types.ts";
 import { formatName, type Precision } from "../store/names.ts";
 import { LOCAL } from "../store/places.ts";
+import { countArg } from "./args.ts";
 import type { ArgsOf, CallName, ItemOf } from "./calls.ts";
 import { eachSessionOnce, keyOf, type SessionKey } from "./copies.ts";
 import type { Machine } from "./machine.ts";
-import { countArg } from "./options.ts";
+import { splitMachine } from "./names.ts";
 import type { Round } from "./round.ts";
 import { spawnSsh, terminalCommand } from "./ssh.ts";
 import type { ReachedSession } from "./types.ts";
@@ -23,18 +24,17 @@ export async function findSession(
   name: string,
   precision: Precision,
 ): Promise<ReachedSession | undefined> {
-  const { machines } = round;
-  const owner = machines.find((machine) => name.startsWith(`${machine.name}/`));
-  if (owner) {
-    const there = name.slice(owner.name.length + 1);
-    return sessionOn(owner, await owner.one("find", { name: there, precision }));
+  const split = splitMachine(round.machines, name);
+  if (split) {
+    const found = await split.machine.one("find", { name: split.name, precision });
+    return sessionOn(split.machine, found);
   }
   if (name === "." || name.includes("/")) return undefined;
 
   let ambiguity: LogbookError | undefined;
   const lists = await round.ask(() => [], async (machine, signal) => {
     try {
-      const found = await machine.all("find", { name, precision }, { signal });
+      const found = await machine.labeled("find", { name, precision }, signal);
       return found.map((session) => ({ ...session, machine }));
     } catch (error) {
       if (!(error instanceof LogbookError)) throw error;
@@ -47,8 +47,9 @@ export async function findSession(
   const whole = all.filter((session) => name === session.id || name === keyOf(session));
   if (ambiguity && whole.length === 0) throw ambiguity;
   const matches = whole.length > 0 ? whole : all;
-  if (matches.length <= 1) return matches[0] && sessionOn(matches[0].machine, matches[0]);
-  const names = matches.map(({ machine, id }) => formatName({ origin: machine.name, id }));
+  if (matches.length === 0) return undefined;
+  if (matches.length === 1) return sessionOn(matches[0].machine, matches[0]);
+  const names = matches.map(({ origin, id }) => formatName({ origin, id }));
   throw new InputError(
     `Cannot find session ${quote(name)}: it matches ${matches.length} sessions ` +
       `(${names.join(", ")}), so name its origin as one of these does`,
@@ -74,7 +75,9 @@ function sessionOn(machine: Machine, { id, source }: SessionKey): ReachedSession
       request: async () => await machine.one("request", { session, format }) as NativeRequests[F],
     }),
     answer: (text, options) => change(machine, "answer", { session, text, question: options?.id }),
-    dismiss: async () => void await change(machine, "dismiss", { session }),
+    async dismiss() {
+      await change(machine, "dismiss", { session });
+    },
     stop: () => change(machine, "stop", { session }),
     howToOpen: (options = {}) => howToOpen(machine, session, options),
     open: (options = {}) => open(machine, session, options),
@@ -114,13 +117,11 @@ async function howToOpen(
   session: string,
   { with: tool, cwd, force }: OpenOptions,
 ): Promise<Destination> {
-  const words = [
-    ...["open", session],
-    ...tool === undefined ? [] : ["--with", tool],
-    ...cwd === undefined ? [] : ["--cwd", cwd],
-    ...force ? ["--force"] : [],
-    ...["--origin", LOCAL],
-  ];
+  const words = ["open", session];
+  if (tool !== undefined) words.push("--with", tool);
+  if (cwd !== undefined) words.push("--cwd", cwd);
+  if (force) words.push("--force");
+  words.push("--origin", LOCAL);
   const unsafe = words.find((word) => !PLAIN_WORD.test(word));
   if (unsafe !== undefined) {
     throw new InputError(

@@ -1,27 +1,39 @@
 /**
  * The shapes of what comes back from another machine. Any other key is dropped: a later release's,
- * and above all the commands, which this machine makes up by itself.
+ * and above all the commands, which this machine makes by itself.
  */
 import { z } from "zod";
 import { toUtc } from "../base/time.ts";
-import { type Block, type Native, type Role, ROLES } from "../events/types.ts";
+import { type Block, type LineKind, type Native, type Role, ROLES } from "../events/types.ts";
+import { LINE_KINDS } from "../folds/progress.ts";
+
+export const ROLE = z.enum(ROLES as [Role]);
+export const LINE_KIND = z.enum(LINE_KINDS as [LineKind]);
 
 const text = z.string();
 const flag = z.boolean();
 const amount = z.number().min(0);
 const time = text.transform(toUtc);
-const role = z.enum(ROLES as [Role]).catch("system");
+// With `catch`, a value that a later release adds is read as a plain one, and not refused.
+const role = ROLE.catch("system");
 const phase = z.enum(["running", "waiting", "open", "lost", "closed", "canceled", "failed"])
   .catch("open");
 
-/** These two go into commands, so they hold nothing that a shell or a flag parser would act on. */
-const id = text.regex(/^[\p{L}\p{N}][\p{L}\p{N}._-]{0,127}$/u);
+/** Another tool's id may be any file name, such as `3f2a (1)`. A command that holds one quotes it. */
+const id = text.min(1);
 const source = text.regex(/^[a-z][a-z\d-]*$/);
 
 export const REFERENCE = z.object({ id, source });
 
 /** What tells whether two machines have the same session, and which has the better copy. */
-export const COPY = REFERENCE.extend({ opening: text, alive: flag, updated: time, original: flag });
+export const COPY = REFERENCE.extend({
+  /** A hash of its first record. */
+  opening: text,
+  alive: flag,
+  updated: time,
+  /** It is in neither an archive nor a copy of a home, and so can take a reply. */
+  original: flag,
+});
 
 export const STATUS_ROW = z.object({
   id,
@@ -91,7 +103,7 @@ export const TAIL_LINE = z.object({
   session: id,
   origin: text,
   agent: text,
-  kind: z.enum(["turn", "tool", "gate", "merge", "error"]).catch("turn"),
+  kind: LINE_KIND.catch("turn"),
   text,
 });
 
@@ -194,7 +206,7 @@ export const DESTINATION = z.object({
 
 const numbers = z.array(amount);
 
-/** A list for each fact of the replies. `model` is a place in `models`, and `cost` may be -1. */
+/** A list for each fact of the replies. `model` indexes `models`. An unknown `cost` is -1. */
 const REPLY_COLUMNS = z.object({
   key: numbers,
   check: numbers,

@@ -7,8 +7,10 @@ import { os } from "../platform/mod.ts";
 import type { ChildProcess } from "../platform/types.ts";
 import type { SshOrigin } from "../store/config.ts";
 
-/** What ssh exits with when the fault is its own, and what a shell does for an unknown command. */
-const [SSH_FAILED, NOT_FOUND] = [255, 127];
+/** What ssh exits with when the fault is its own. */
+const SSH_FAILED = 255;
+/** What a shell exits with for an unknown command. */
+const NOT_FOUND = 127;
 
 /** A failure of the way to a machine, and not of what was asked there. */
 export function unreachable({ name }: SshOrigin, cause: string): LogbookError {
@@ -17,7 +19,7 @@ export function unreachable({ name }: SshOrigin, cause: string): LogbookError {
 
 /** The command that runs logbook there on this terminal. A shell will read the `words`. */
 export function terminalCommand(origin: SshOrigin, words: readonly string[]): string[] {
-  return ["ssh", "-t", ...destinationOf(origin, words)];
+  return ["ssh", "-t", ...commandArgs(origin, words)];
 }
 
 export async function startSsh(origin: SshOrigin, env: Env): Promise<ChildProcess> {
@@ -28,7 +30,7 @@ export async function startSsh(origin: SshOrigin, env: Env): Promise<ChildProces
     "ClearAllForwardings=yes",
   ].flatMap((setting) => ["-o", setting]);
   // No terminal, compression, and neither the agent nor the display is forwarded.
-  const args = ["-T", "-C", "-a", "-x", ...settings, ...destinationOf(origin, ["remote"])];
+  const args = ["-T", "-C", "-a", "-x", ...settings, ...commandArgs(origin, ["remote"])];
   // BatchMode does not reach a jump host's ssh, which would ask for a password on the terminal.
   const neverAsk = { SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "force" };
   return await spawnSsh(origin, args, { ...env, ...neverAsk }, "piped");
@@ -52,7 +54,7 @@ export async function spawnSsh(
   }
 }
 
-function destinationOf({ ssh, command }: SshOrigin, words: readonly string[]): string[] {
+function commandArgs({ ssh, command }: SshOrigin, words: readonly string[]): string[] {
   // ssh refuses a command if its configuration has one too.
   return ["-o", "RemoteCommand=none", "--", ssh, [command, ...words].join(" ")];
 }
@@ -61,7 +63,8 @@ function destinationOf({ ssh, command }: SshOrigin, words: readonly string[]): s
 export function whyEnded(origin: SshOrigin, code: number, stderr: string): string {
   const { name, command } = origin;
   const login = loginOf(origin);
-  const said = clip(oneLine(stderr.trim().split("\n").at(-1)!).trim().replace(/\.$/, ""), 200);
+  const lastLine = oneLine(stderr.trim().split("\n").at(-1)!).trim();
+  const said = clip(lastLine.replace(/\.$/, ""), 200);
   if (code === SSH_FAILED) {
     if (/IDENTIFICATION HAS CHANGED/.test(stderr)) {
       return `its host key has changed, so see what ${login} says`;

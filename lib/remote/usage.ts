@@ -28,12 +28,8 @@ export function usageRows(round: Round, span: UsageSpan): Promise<Iterable<Reply
   return replyRows(round.store, span, () => allSessions(round, false, []));
 }
 
-/** Adds the other machines' limits to `limits`. */
-async function allSessions(
-  round: Round,
-  titles: boolean,
-  limits: UsageLimit[],
-): Promise<Scope> {
+/** The sessions of all machines. The other machines' limits are added to `limits`. */
+async function allSessions(round: Round, titles: boolean, limits: UsageLimit[]): Promise<Scope> {
   const partial: string[] = [];
   const here = async (): Promise<SessionUsage[]> => {
     const scope = await sessionsIn(round.store);
@@ -41,14 +37,17 @@ async function allSessions(
     return scope.sessions;
   };
   const lists = await round.ask(here, async (machine, signal) => {
-    const items = await machine.all("usage", { titles }, { signal });
-    limits.push(...items.flatMap(({ limit }) => limit ? machine.label(limit) : []));
-    return items.flatMap(({ session }) => session ? sessionFrom(machine.name, session) : []);
+    const sessions: SessionUsage[] = [];
+    for (const { session, limit } of await machine.all("usage", { titles }, { signal })) {
+      if (session) sessions.push(sessionFrom(machine.name, session));
+      if (limit) limits.push(machine.label(limit));
+    }
+    return sessions;
   });
-  const groups = [
-    ...Map.groupBy(lists.flat(), ({ entry, replies }) => `${keyOf(entry)} ${replies.began}`)
-      .values(),
-  ];
+  // Copies of a session have the same id and began at the same time.
+  const identityOf = ({ entry, replies }: SessionUsage): string =>
+    `${keyOf(entry)} ${replies.began}`;
+  const groups = [...Map.groupBy(lists.flat(), identityOf).values()];
   const nameOf = nameAmong(groups.map(([first]) => first.entry));
   const sessions = groups.flatMap((copies) =>
     withoutRepeats(copies).map((copy) => ({ ...copy, name: nameOf(copies[0].entry) }))
@@ -57,8 +56,8 @@ async function allSessions(
 }
 
 /**
- * A reply with a key counts once wherever it is. One with none is known only within its session,
- * so it is taken out of the later copies of that.
+ * The report counts a reply with a key once, wherever it is. A reply with no key can be recognized
+ * only within its session, so here it is taken out of all but the first copy that has it.
  */
 function withoutRepeats(copies: readonly SessionUsage[]): readonly SessionUsage[] {
   if (copies.length === 1) return copies;

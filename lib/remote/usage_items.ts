@@ -13,7 +13,8 @@ import type { ItemOf } from "./calls.ts";
 type SentSession = NonNullable<ItemOf<"usage">["session"]>;
 type Columns = SentSession["replies"];
 
-const PLACES: Record<keyof Columns, number> = {
+/** Where in a row of `Replies` each column's number lies. */
+const COLUMNS: Record<keyof Columns, number> = {
   key: at.KEY,
   check: at.CHECK,
   time: at.TIME,
@@ -37,13 +38,20 @@ export async function* usageItems(
   const repoOf = repoFinder();
   for (const { entry, cwd, agent, replies } of sessions) {
     const { began, model, provider, models, reckonings, rows } = replies;
-    const column = (place: number): number[] =>
-      Array.from({ length: rows.length / at.ROW }, (_, row) => rows[row * at.ROW + place]);
-    const columns = Object.entries(PLACES).map(([name, place]) => [name, column(place)]);
+    const column = (offset: number): number[] =>
+      Array.from({ length: rows.length / at.ROW }, (_, row) => rows[row * at.ROW + offset]);
+    const columns = Object.entries(COLUMNS).map(([name, offset]) => [name, column(offset)]);
     yield {
       session: {
-        ...{ id: entry.id, source: entry.source, began, cwd, agent },
-        ...{ model, provider, models, reckonings },
+        id: entry.id,
+        source: entry.source,
+        began,
+        cwd,
+        agent,
+        model,
+        provider,
+        models,
+        reckonings,
         title: titles?.get(entry) ?? "",
         repo: repoOf(cwd).root,
         replies: Object.fromEntries(columns),
@@ -56,8 +64,9 @@ export async function* usageItems(
 export function sessionFrom(origin: string, sent: SentSession): SessionUsage {
   const { id, source, cwd, agent, title, repo, replies: columns, ...replies } = sent;
   const rows = new Float64Array(columns.key.length * at.ROW);
-  for (const [name, place] of Object.entries(PLACES)) {
-    columns[name as keyof Columns].forEach((value, row) => rows[row * at.ROW + place] = value);
+  for (const [name, offset] of Object.entries(COLUMNS)) {
+    const column = columns[name as keyof Columns];
+    for (let row = 0; row < column.length; row++) rows[row * at.ROW + offset] = column[row];
   }
   const entry = { origin, source, id, home: "", machine: origin };
   return { entry, name: id, cwd, agent, replies: { ...replies, rows }, remote: { title, repo } };

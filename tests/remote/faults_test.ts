@@ -32,8 +32,15 @@ posixTest("a machine that fails costs a warning with its name, and totals say so
   for (const { path, message } of s.warnings) assertMatch(message, FAULTS[path][1]);
   assertEquals((await s.open().usage()).partial, names);
   assertEquals(await s.ok(["status", "--short", "--origin", "down"]), "without down");
-  const error = await assertRejects(() => s.open().reach("down/there"), LogbookError);
-  assertEquals(error.code, "unreachable");
+  const onItsSession = [
+    (logbook) => logbook.reach("down/there"),
+    (logbook) => logbook.status({ names: ["down/there"] }),
+    (logbook) => logbook.tail({ names: ["down/there"] }),
+  ];
+  for (const call of onItsSession) {
+    const error = await assertRejects(() => call(s.open()), LogbookError);
+    assertEquals(error.code, "unreachable");
+  }
 });
 
 test("without an ssh, the warning says what to install", async (s) => {
@@ -91,4 +98,16 @@ posixTest("a search keeps the hits that came before its machine failed", async (
   configure(s, { origins: { cut: { ssh: "cut", timeout: "1m" } } });
   assertEquals((await s.open().search("cart")).map(({ origin }) => origin), ["cut"]);
   assertStringIncludes(s.warnings[0].message, "older hits are left out");
+});
+
+posixTest("an id from another machine is quoted in the command of an inbox item", async (s) => {
+  const session = { session: "a b;c", origin: "local", source: "logbook", guessed: false };
+  const need = { kind: "question", id: "q1", revision: null, text: "?", since: "", choices: [] };
+  const item = { ...session, ...need, has_namesake: false, can_open: false };
+  const answers = [{ id: 1, item, end: true }, { id: 2, end: true }]
+    .map((answer) => `read call; echo 'logbook/1 ${JSON.stringify(answer)}'`);
+  fakeSsh(s, { odd: `${HELLO}; ${answers.join("; ")}; exit` });
+  configure(s, { origins: { odd: { ssh: "odd", timeout: "1m" } } });
+  const [{ command }] = await s.open().inbox();
+  assertEquals(command, "logbook answer 'odd/a b;c' --id q1");
 });

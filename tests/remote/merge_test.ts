@@ -1,9 +1,10 @@
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
-import { ConflictError, NotFoundError } from "../../lib/mod.ts";
+import { DAY } from "../../lib/base/time.ts";
+import { ConflictError, InputError, NotFoundError } from "../../lib/mod.ts";
 import { reply, textsOf, user } from "../support/builders.ts";
 import { fakeSsh, farMachine } from "../support/far.ts";
-import { configure } from "../support/homes.ts";
+import { configure, machines } from "../support/homes.ts";
 import { FIXTURES, SAMPLES, type Scratch, test, until } from "../support/scratch.ts";
 
 function withDevbox(s: Scratch) {
@@ -96,6 +97,40 @@ test("a session that is on two machines counts once, as its later copy", async (
   assertEquals((await logbook.search("begin")).filter((hit) => hit.session === "moved").length, 1);
 });
 
+test("a question that a copy out of view has answered waits in no list", async (s) => {
+  const { far, logbook } = withDevbox(s);
+  const daysAgo = (days: number) => () => new Date(Date.now() - days * DAY);
+  await (await s.open({ now: daysAgo(3) }).create({ id: "moved" })).ask("Go on?");
+  s.copy(join(s.dir, "sessions"), join(far.logbook.dir, "sessions"));
+  const there = s.open({ dir: far.logbook.dir, now: daysAgo(2) });
+  await (await there.session("moved")).answer("Yes");
+
+  assertEquals(await logbook.status(), []);
+  for await (const rows of logbook.watch()) {
+    assertEquals(rows, []);
+    break;
+  }
+});
+
+test("a better copy elsewhere hides no other session that has the same id", async (s) => {
+  const { far, origins } = withDevbox(s);
+  const [ci] = machines(s, "ci");
+  configure(s, { origins: { ...origins, ci: { home: ci.home } } });
+  await (await ci.logbook.create({ id: "fix" })).record([user("another task")]);
+  await (await s.logbook.create({ id: "fix" })).record([user("begin")]);
+  s.copy(join(s.dir, "sessions"), join(far.logbook.dir, "sessions"));
+  await (await far.logbook.session("fix")).record([spent(7)]);
+  assertEquals(namesOf(await s.open().list()), ["devbox/fix", "ci/fix"]);
+});
+
+test("a log with an unusual file name does not cost its machine", async (s) => {
+  const { far, logbook } = withDevbox(s);
+  const line = { type: "user", uuid: "u", message: { role: "user", content: "hello" } };
+  s.write(join(far.home, ".claude/projects/cart/3f2a (1).jsonl"), `${JSON.stringify(line)}\n`);
+  assertEquals(namesOf(await logbook.list()), ["devbox/3f2a (1)"]);
+  assertEquals(s.warnings, []);
+});
+
 test("sessions that only share an id stay apart", async (s) => {
   const { far, logbook } = withDevbox(s);
   for (const [book, input] of [[far.logbook, 100], [logbook, 10]]) {
@@ -141,6 +176,7 @@ test("replies are given there, and their text never meets a shell", async (s) =>
   await assertRejects(() => logbook.reach("devbox/nowhere"), NotFoundError, "On devbox: ");
   await assertRejects(() => logbook.session("devbox/there"), ConflictError, "do it on devbox");
   const reached = await logbook.reach("there");
+  await assertRejects(() => reached.answer(7), InputError, 'field "text"');
   await assertRejects(() => reached.howToOpen({ cwd: "/a;b" }), Error, "its shell would read it");
 });
 
