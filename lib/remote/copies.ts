@@ -74,7 +74,10 @@ export async function compareCopies(round: Round, among: readonly SessionKey[]):
   return (copy, machine) => !worse.has(nameOf(copy, machine));
 }
 
-/** The lists as one, with each session once. The `doubtful` may have a better copy that is in none. */
+/**
+ * Joins the lists, with each session once. The `doubtful` sessions are compared even if only one
+ * list has them, since they may have a better copy that no list shows.
+ */
 export async function eachSessionOnce<T extends CopyKey>(
   round: Round,
   lists: readonly T[][],

@@ -1,9 +1,9 @@
 /** `tail -f` over all machines. */
-import { compareTimes, formatUtc, later } from "../base/time.ts";
+import { formatUtc, later } from "../base/time.ts";
 import { followAll } from "../progress/follow.ts";
 import { filterOf, inTimeOrder, type TailLine, type TailOptions } from "../progress/tail.ts";
 import type { Store } from "../store/store.ts";
-import { tailArgs } from "./args.ts";
+import { countArg, tailArgs } from "./args.ts";
 import type { ArgsOf } from "./calls.ts";
 import { AWAY, type Feed, type FeedItem, interleave, reconnecting } from "./feeds.ts";
 import { latestLines, newLines } from "./lists.ts";
@@ -11,7 +11,7 @@ import type { Machine } from "./machine.ts";
 import { shareOut } from "./names.ts";
 import { Repeats } from "./repeats.ts";
 
-/** How many lines are remembered, to know them again when a second machine gives them. */
+/** How many lines are remembered, to know them again when they come a second time. */
 const REMEMBERED_LINES = 10_000;
 
 /** The first batch is the last lines of all machines, so it waits until each has been heard of. */
@@ -54,23 +54,23 @@ async function* linesOf(
   signal: AbortSignal,
 ): AsyncGenerator<FeedItem<TailLine[]>> {
   const start = later(formatUtc(machine.store.now()), args.since ?? "");
+  const repeats = new Repeats(REMEMBERED_LINES);
   let lastTime = "";
-  let wasAway = false;
+  let connections = 0;
   const connect = (): AsyncIterable<TailLine[]> => {
-    const missed = wasAway ? { since: lastTime || start, count: Number.MAX_SAFE_INTEGER } : {};
-    return machine.stream("follow", { ...args, ...missed }, { patient: true, signal });
+    connections++;
+    // A missed line may have the same time as the last one, so all of that time are asked for again.
+    const missed = { since: lastTime || start, count: countArg(Infinity) };
+    const asked = connections === 1 ? args : { ...args, ...missed };
+    return machine.stream("follow", asked, { patient: true, signal });
   };
-  const isUnseen = ({ time }: TailLine): boolean => compareTimes(time ?? "", lastTime) > 0;
 
   for await (const batch of reconnecting(machine, connect, signal)) {
     if (batch === AWAY) {
-      wasAway = true;
       yield AWAY;
       continue;
     }
-    const lines = wasAway ? batch.filter(isUnseen) : batch;
-    for (const { time } of lines) lastTime = later(lastTime, time ?? "");
-    wasAway = false;
-    yield lines.map((line) => machine.label(line));
+    for (const { time } of batch) lastTime = later(lastTime, time ?? "");
+    yield newLines(repeats, batch, connections).map((line) => machine.label(line));
   }
 }

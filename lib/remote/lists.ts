@@ -74,14 +74,10 @@ export async function tail(round: Round, options: TailOptions): Promise<TailLine
   return latestLines(lists.flatMap((lines, machine) => newLines(repeats, lines, machine)), count);
 }
 
-/** The lines that no other machine has given already, from its copy of their session. */
-export function newLines(
-  repeats: Repeats,
-  lines: readonly TailLine[],
-  machine: number,
-): TailLine[] {
+/** The lines that no other sender has given already. */
+export function newLines(repeats: Repeats, lines: readonly TailLine[], sender: number): TailLine[] {
   return lines.filter(({ session, time, kind, text }) =>
-    repeats.isNew([session, time, kind, text], machine)
+    repeats.isNew([session, time, kind, text], sender)
   );
 }
 
@@ -140,11 +136,17 @@ export async function search(
     (machine, signal) => hitsOn(machine, asked, signal),
   );
   const repeats = new Repeats();
-  return lists.flatMap((hits, machine) =>
+  const newest = lists.flatMap((hits, machine) =>
     hits.filter(({ source, session, node, time, snippet }) =>
       repeats.isNew([source, session, node, time, snippet], machine)
     )
   ).sort((a, b) => compareTimes(b.time ?? "", a.time ?? "")).slice(0, limit);
+  return options.bySession ? groupBySession(newest).flat() : newest;
+}
+
+export function groupBySession(hits: readonly SearchHit[]): SearchHit[][] {
+  const sessionOf = (hit: SearchHit): string => formatName({ ...hit, id: hit.session });
+  return [...Map.groupBy(hits, sessionOf).values()];
 }
 
 /** Hits come newest first, so those that came before a machine failed are worth having. */

@@ -57,9 +57,9 @@ export class AllMachines {
 
   /** No hit is sure to be next until all machines have answered. */
   async *lazySearch(text: string, options: SearchOptions): AsyncGenerator<SearchHit[]> {
-    const batchOf = ({ origin, source, session }: SearchHit): string =>
-      options.bySession ? `${origin} ${source} ${session}` : "";
-    yield* Map.groupBy(await this.search(text, options), batchOf).values();
+    const hits = await this.search(text, options);
+    if (options.bySession) yield* lists.groupBySession(hits);
+    else if (hits.length > 0) yield hits;
   }
 
   async usage(options: UsageOptions): Promise<UsageReport> {

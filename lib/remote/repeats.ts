@@ -1,22 +1,22 @@
 /** Knows lines and hits by their content, so that what only one copy of a session has is kept. */
 export class Repeats {
-  /** For each content, how often each machine has given it. */
+  /** For each content, how often each sender, a machine or a connection, has given it. */
   readonly #counts = new Map<string, number[]>();
 
   /** Past `capacity` different contents, the oldest is forgotten. */
   constructor(readonly capacity = Infinity) {}
 
-  /** Counts the content, and tells whether this machine has now given it more often than any other. */
-  isNew(content: readonly unknown[], machine: number): boolean {
+  /** Counts the content, and tells whether this sender has now given it more often than any other. */
+  isNew(content: readonly unknown[], sender: number): boolean {
     const key = JSON.stringify(content);
     const counts = this.#counts.get(key) ?? [];
     const most = Math.max(0, ...Object.values(counts));
-    counts[machine] = (counts[machine] ?? 0) + 1;
+    counts[sender] = (counts[sender] ?? 0) + 1;
     this.#counts.set(key, counts);
     if (this.#counts.size > this.capacity) {
       const [oldest] = this.#counts.keys();
       this.#counts.delete(oldest);
     }
-    return counts[machine] > most;
+    return counts[sender] > most;
   }
 }

@@ -89,6 +89,25 @@ posixTest("a watch does not wait for a machine that is still reading its logs", 
   assertStringIncludes(s.warnings[0].message, "is added when it does");
 });
 
+posixTest("after a break, follow gives a missed line that has the time of the last", async (s) => {
+  const line = { time: "2026-03-01T09:30:00Z", session: "there", origin: "local", agent: "" };
+  const batch = (...texts: string[]) => {
+    const item = texts.map((text) => ({ ...line, kind: "turn", text }));
+    return `echo 'logbook/1 ${JSON.stringify({ id: 1, item })}'`;
+  };
+  const broken = s.write("broken", "");
+  const first = `echo yes > ${broken}; ${batch("one")}; exit 255`;
+  const second = `${batch("one", "two")}; read cancel; exit`;
+  fakeSsh(s, { cut: `${HELLO}; read call; if [ -s ${broken} ]; then ${second}; fi; ${first}` });
+  configure(s, { origins: { cut: { ssh: "cut", timeout: "1m" } } });
+  const texts = [];
+  for await (const lines of s.open().follow({ signal: AbortSignal.timeout(30_000) })) {
+    texts.push(...lines.map(({ text }) => text));
+    if (texts.length > 1) break;
+  }
+  assertEquals(texts, ["one", "two"]);
+});
+
 posixTest("a search keeps the hits that came before its machine failed", async (s) => {
   const names = { session: "there", origin: "local", source: "logbook", title: "", cwd: "" };
   const item = { ...names, node: null, role: "user", time: null, snippet: "cart", match: [0, 4] };

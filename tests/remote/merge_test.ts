@@ -131,6 +131,20 @@ test("a log with an unusual file name does not cost its machine", async (s) => {
   assertEquals(s.warnings, []);
 });
 
+test("a search by session keeps each session's hits together", async (s) => {
+  const { far, logbook } = withDevbox(s);
+  const say = async (dir: string, id: string, days: number) => {
+    const then = s.open({ dir, now: () => new Date(Date.now() - days * DAY) });
+    const session = await then.session(id).catch(() => then.create({ id }));
+    await session.record([user(`cart ${days}`)]);
+  };
+  await say(far.logbook.dir, "there", 3);
+  await say(s.dir, "here", 2);
+  await say(far.logbook.dir, "there", 1);
+  const hits = await logbook.search("cart", { bySession: true });
+  assertEquals(hits.map(({ snippet }) => snippet), ["cart 1", "cart 3", "cart 2"]);
+});
+
 test("sessions that only share an id stay apart", async (s) => {
   const { far, logbook } = withDevbox(s);
   for (const [book, input] of [[far.logbook, 100], [logbook, 10]]) {
