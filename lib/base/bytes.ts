@@ -1,9 +1,9 @@
-/** Bytes as text, by means that every runtime has. */
+/** Base64, by means that every runtime has. */
 
 export type Bytes = Uint8Array | ArrayBuffer;
 
 // A multiple of three, so that only the last piece is padded.
-const PIECE = 3 * 4096;
+const PIECE_BYTES = 3 * 4096;
 
 /** Goes by the tag, since `instanceof` fails for values from another realm, such as a test's. */
 export function isBytes(value: unknown): value is Bytes {
@@ -14,8 +14,8 @@ export function isBytes(value: unknown): value is Bytes {
 export function toBase64(value: Bytes): string {
   const bytes = ArrayBuffer.isView(value) ? value : new Uint8Array(value);
   let text = "";
-  for (let at = 0; at < bytes.length; at += PIECE) {
-    text += btoa(Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + PIECE)));
+  for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+    text += btoa(Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + PIECE_BYTES)));
   }
   return text;
 }

@@ -1,3 +1,4 @@
+/** The errors that logbook throws, and how it words those of the system. */
 import { os } from "../platform/mod.ts";
 
 /** What an error is about. A code keeps its meaning in every release; a message may change. */
@@ -114,15 +115,17 @@ export function unreadable(path: string, cause: unknown): LogbookError {
   return new LogbookError(`Cannot read ${path}: ${causeOf(cause)}`, { code, cause });
 }
 
+// As in "Permission denied (os error 13): open '/a'".
+const OS_ERROR_SUFFIX = / \(os error \d+\).*$/s;
+// As in "EACCES: permission denied, open '/a'".
+const NODE_SYSTEM_ERROR = /^E[A-Z\d]+: (.)([^,]*), \w+(?: '.*)?$/s;
+
 /** What went wrong, on one line and without the system call and path that a runtime adds. */
 export function causeOf(error: unknown): string {
   if (error instanceof Error && !error.message && error.cause) return causeOf(error.cause);
   const message = error instanceof Error ? error.message : `${error}`;
-  return message.replace(/ \(os error \d+\).*$/s, "")
-    .replace(
-      /^E[A-Z\d]+: (.)([^,]*), \w+(?: '.*)?$/s,
-      (_, first, rest) => first.toUpperCase() + rest,
-    )
+  return message.replace(OS_ERROR_SUFFIX, "")
+    .replace(NODE_SYSTEM_ERROR, (_, first, rest) => first.toUpperCase() + rest)
     .replace(/\s*\n\s*/g, " ");
 }
 

@@ -1,20 +1,25 @@
 /**
  * Quick 53-bit fingerprints. They notice accidents, and are no defence against an attacker.
- * The ids of `usage --rows` are made with `hashText`, so its results must never change.
+ *
+ * The results of `hashText` must never change: the names of archive folders, stored keys and the
+ * ids of `usage --rows` are made with it, and two machines compare it.
  */
+
+const LOW_FACTOR = 0x2c1b3c6d;
+const HIGH_FACTOR = 0x297a2d39;
 
 export function hashBytes(bytes: Uint8Array): number {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let low = bytes.length;
   let high = 0;
   for (let at = 0; at < bytes.length;) {
-    const whole = at + 4 <= bytes.length;
-    const word = whole ? view.getInt32(at, true) : bytes[at];
-    at += whole ? 4 : 1;
-    low = stir(low ^ word, 0x2c1b3c6d);
-    high = stir(high + word, 0x297a2d39);
+    const isWholeWord = at + 4 <= bytes.length;
+    const word = isWholeWord ? view.getInt32(at, true) : bytes[at];
+    at += isWholeWord ? 4 : 1;
+    low = mix(low ^ word, LOW_FACTOR);
+    high = mix(high + word, HIGH_FACTOR);
   }
-  return joined(high, low);
+  return to53Bits(high, low);
 }
 
 export function hashText(text: string): number {
@@ -22,23 +27,23 @@ export function hashText(text: string): number {
   let high = 0;
   for (let at = 0; at < text.length; at += 2) {
     const word = text.charCodeAt(at) | (at + 1 < text.length ? text.charCodeAt(at + 1) << 16 : 0);
-    low = stir(low ^ word, 0x2c1b3c6d);
-    high = stir(high + word, 0x297a2d39);
+    low = mix(low ^ word, LOW_FACTOR);
+    high = mix(high + word, HIGH_FACTOR);
   }
-  return joined(high, low);
+  return to53Bits(high, low);
 }
 
-/** Goes on from `hash` with a whole number of up to 53 bits. */
+/** Mixes a whole number of up to 53 bits into `hash`. */
 export function hashMore(hash: number, number: number): number {
-  const low = stir(stir(hash ^ number, 0x2c1b3c6d) ^ (number / 2 ** 32), 0x2c1b3c6d);
-  return joined(stir((hash / 2 ** 21) ^ stir(number, 0x297a2d39), 0x297a2d39), low);
+  const low = mix(mix(hash ^ number, LOW_FACTOR) ^ (number / 2 ** 32), LOW_FACTOR);
+  return to53Bits(mix((hash / 2 ** 21) ^ mix(number, HIGH_FACTOR), HIGH_FACTOR), low);
 }
 
-function stir(word: number, factor: number): number {
+function mix(word: number, factor: number): number {
   const product = Math.imul(word, factor);
   return product ^ (product >>> 15);
 }
 
-function joined(high: number, low: number): number {
+function to53Bits(high: number, low: number): number {
   return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }

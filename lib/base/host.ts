@@ -1,4 +1,5 @@
-import { dirname, join, resolve, SEPARATOR } from "@std/path";
+/** The home directory, the default store, and paths on this machine. */
+import { dirname, resolve, SEPARATOR } from "@std/path";
 import { fs, os } from "../platform/mod.ts";
 import { InputError } from "./errors.ts";
 
@@ -13,7 +14,8 @@ export interface Host {
 
 /** On Windows the agents go by `USERPROFILE`, even where a shell has set `HOME` to another place. */
 export function homeOf(env: Env): string | undefined {
-  return (os.name === "windows" && env.USERPROFILE) || env.HOME || env.USERPROFILE || undefined;
+  if (os.name === "windows" && env.USERPROFILE) return env.USERPROFILE;
+  return env.HOME || env.USERPROFILE || undefined;
 }
 
 /** Puts the home directory in the place of a leading `~`. */
@@ -32,10 +34,10 @@ export function homeFolder(host: Host, variable: string, ...path: string[]): str
 
 export function defaultStoreDir({ env, cwd }: Host): string {
   if (env.LOGBOOK_DIR) return resolve(cwd, env.LOGBOOK_DIR);
+  if (env.XDG_DATA_HOME) return resolve(cwd, env.XDG_DATA_HOME, "logbook");
+  if (os.name === "windows" && env.LOCALAPPDATA) return resolve(cwd, env.LOCALAPPDATA, "logbook");
   const home = homeOf(env);
-  const data = env.XDG_DATA_HOME || (os.name === "windows" && env.LOCALAPPDATA) ||
-    (home && join(home, ".local", "share"));
-  if (data) return resolve(cwd, data, "logbook");
+  if (home) return resolve(cwd, home, ".local", "share", "logbook");
   throw new InputError("Cannot place the store: HOME is not set, so set it or LOGBOOK_DIR", {
     code: "no_home",
   });
@@ -65,6 +67,7 @@ export function sameFolderAs(path: string): (other: string | null | undefined) =
   };
 }
 
+/** The path without symlinks, or just made absolute if it cannot be followed. */
 export function realPath(path: string): string {
   try {
     return fs.realPath(path);

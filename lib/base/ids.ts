@@ -1,3 +1,4 @@
+/** Session ids: checking, making and shortening them. */
 import { type ErrorCode, InputError } from "./errors.ts";
 import { hashText } from "./hash.ts";
 import { quote } from "./text.ts";
@@ -27,7 +28,10 @@ export function checkId(id: string): string {
   );
 }
 
-/** Whether someone chose an id. Then a start of it may well be meant as another session's. */
+/**
+ * Whether someone chose an id, as opposed to a hexadecimal one or a UUID. The start of a chosen id
+ * (`fix` of `fix-cart`) may well be meant as the whole id of another session.
+ */
 export function isChosenId(id: string): boolean {
   return !/^(?:[0-9a-f]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/i.test(id);
 }
@@ -49,16 +53,18 @@ export function randomId(): string {
 }
 
 /**
- * Gives an id at its shortest length that no other of `ids` begins with. It goes through them
- * twice, and keeps only the few that share their start with another.
+ * Gives a function that cuts an id to the shortest start that no other of `ids` has. To save memory
+ * it goes through `ids` twice, and keeps only the few that share their start with another.
  */
 export function idShortener(ids: Iterable<string>): (id: string) => string {
   const startOf = (id: string): number => hashText(id.slice(0, SHORT_ID));
   const starts = Float64Array.from(Array.from(ids, startOf)).sort();
   const shared = new Set(starts.filter((start, at) => start === starts[at + 1]));
-  const rivals = new Set<string>();
-  for (const id of shared.size > 0 ? ids : []) if (shared.has(startOf(id))) rivals.add(id);
-  const sorted = [...rivals].sort();
+  const similar = new Set<string>();
+  if (shared.size > 0) {
+    for (const id of ids) if (shared.has(startOf(id))) similar.add(id);
+  }
+  const sorted = [...similar].sort();
   const lengths = new Map(sorted.map((id, at) => [
     id,
     Math.max(sharedLength(id, sorted[at - 1]), sharedLength(id, sorted[at + 1])) + 1,

@@ -1,3 +1,4 @@
+/** Reading and writing JSON without losing digits or bytes, and looking into untyped values. */
 import { isBytes, toBase64 } from "./bytes.ts";
 import { MAX_JSON_DEPTH, MIB } from "./limits.ts";
 import { LongInteger, quoteLongIntegers } from "./long_integer.ts";
@@ -5,11 +6,14 @@ import { LongInteger, quoteLongIntegers } from "./long_integer.ts";
 /** A JSON object of which nothing is known yet. */
 export type Fields = { [name: string]: unknown };
 
-// With the digits first and spelled out, the engine skips through text eight characters at a time.
+// The first digits are written out on purpose: V8 then skips eight characters at a time.
 const LONG_INTEGER = /\d\d\d\d\d\d\d\d\d{8}(?<=[:,[]\s*-?\d{16})/;
 const SURROGATE = /\\u[dD][89a-fA-F]/;
 
-/** Whether `text` may hold an integer past 2^53, half a character or deep nesting. */
+/**
+ * Whether `text` needs {@linkcode parseJson} and not just `JSON.parse`: it may hold an integer past
+ * 2^53, a lone surrogate or deep nesting.
+ */
 export function needsCare(text: string): boolean {
   return text.length > MIB || LONG_INTEGER.test(text) || hasSurrogate(text);
 }
@@ -27,29 +31,37 @@ export function parseJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
   const quoted = LONG_INTEGER.test(text) ? quoteLongIntegers(text) : text;
   if ((quoted === text && !hasSurrogate(text)) || isTooDeep(value)) return value;
-  return mend(value, quoted === text ? value : JSON.parse(quoted));
+  return repaired(value, quoted === text ? value : JSON.parse(quoted));
 }
 
-/** `twin` is the same value, but with a string in the place of each long integer. */
-function mend(value: unknown, twin: unknown): unknown {
+/**
+ * The value with well-formed strings and exact integers. `twin` is the same value, but with a
+ * string in the place of each long integer.
+ */
+function repaired(value: unknown, twin: unknown): unknown {
   if (typeof value === "string") return value.toWellFormed();
   if (typeof value === "number" && typeof twin === "string") return new LongInteger(twin);
-  if (Array.isArray(value)) return value.map((item, at) => mend(item, (twin as unknown[])[at]));
+  if (Array.isArray(value)) return value.map((item, at) => repaired(item, (twin as unknown[])[at]));
   if (!isFields(value)) return value;
   return Object.fromEntries(
-    Object.keys(value).map((key) => [key.toWellFormed(), mend(value[key], (twin as Fields)[key])]),
+    Object.keys(value).map((
+      key,
+    ) => [key.toWellFormed(), repaired(value[key], (twin as Fields)[key])]),
   );
 }
 
 function depthOf(json: string): number {
   let deepest = 0;
-  for (let at = 0, depth = 0, quoted = false; at < json.length; at++) {
+  let depth = 0;
+  let inString = false;
+  for (let at = 0; at < json.length; at++) {
     const char = json[at];
     if (char === "\\") at++;
-    else if (char === '"') quoted = !quoted;
-    else if (quoted) continue;
-    else if (char === "[" || char === "{") deepest = Math.max(deepest, ++depth);
+    else if (char === '"') inString = !inString;
+    else if (inString) continue;
+    else if (char === "[" || char === "{") depth++;
     else if (char === "]" || char === "}") depth--;
+    if (depth > deepest) deepest = depth;
   }
   return deepest;
 }
@@ -61,7 +73,7 @@ export function toJson(value: unknown, indent?: number): string {
 
 /** Like `JSON.stringify`, but bytes become base64, and integers of any size keep their digits. */
 export function stringify(value: unknown, indent?: number): string {
-  // Digits pass as a string, behind a mark that no text can foresee, and then lose their quotes.
+  // A long integer is written as a string with a random mark, and then loses the mark and quotes.
   let mark = "";
   const plain = mapLeaves(value, (leaf) => {
     if (isBytes(leaf)) return toBase64(leaf);
@@ -104,7 +116,7 @@ export function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): u
   return fields;
 }
 
-/** Escapes what line readers split on or terminals obey, and replaces halves of characters. */
+/** Escapes what line readers split on or terminals obey, and replaces lone surrogates. */
 export function tidyJson(json: string): string {
   const escaped = json.replace(/[\u007f-\u009f\u2028\u2029]/g, escape);
   if (!escaped.includes("\\ud")) return escaped;

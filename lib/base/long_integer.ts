@@ -23,6 +23,7 @@ export class LongInteger {
   }
 }
 
+// An escape, a quote, or an integer of 16 digits or more.
 const TOKENS = /\\.|"|(?<=[:,[\s])-?\d{16,}(?![\d.eE])/g;
 
 /** Valid JSON, with quotes around each integer that would not print the same as a number. */

@@ -1,9 +1,9 @@
 /** Tells which git repository a folder is in, from git's own files. Running git costs far more. */
 import { dirname, isAbsolute, join, resolve } from "@std/path";
+import { readStart } from "../platform/file_start.ts";
 import { fs, os } from "../platform/mod.ts";
 import { realPath, sameFolderAs, upward } from "./host.ts";
 import { isWindowsPath } from "./logged_path.ts";
-import { fromBytes } from "./text.ts";
 
 /** Where a folder stands in git. */
 export interface Repo {
@@ -38,13 +38,15 @@ export function sameRepoAs(folder: string): (other: string | undefined) => boole
 function findRepo(folder: string): Repo {
   // A relative path, or one of another system, says nothing about this machine's folders.
   const isHere = os.name === "windows" ? isWindowsPath(folder) : isAbsolute(folder);
-  for (const tree of isHere ? upward(realPath(folder)) : []) {
+  const outsideGit = { root: folder, branch: null };
+  if (!isHere) return outsideGit;
+  for (const tree of upward(realPath(folder))) {
     const gitDir = gitDirOf(tree);
     if (!gitDir) continue;
     // What was checked out in a folder that is gone, such as a removed worktree, is not known.
     return { root: mainTreeOf(tree, gitDir), branch: fs.exists(folder) ? branchIn(gitDir) : null };
   }
-  return { root: folder, branch: null };
+  return outsideGit;
 }
 
 /** In a linked worktree or a submodule, `.git` is a file that says where the folder is. */
@@ -60,15 +62,15 @@ function mainTreeOf(tree: string, gitDir: string): string {
   const pointer = firstLineOf(join(gitDir, "commondir"));
   if (!pointer) return tree;
   const common = realPath(resolve(gitDir, pointer));
-  const [, configured] = /^\s*worktree *= *"?(.+?)"?\s*$/m.exec(startOf(join(common, "config"))) ??
-    [];
+  const config = startOf(join(common, "config"));
+  const [, configured] = /^\s*worktree *= *"?(.+?)"?\s*$/m.exec(config) ?? [];
   if (configured) return resolve(common, configured);
   return gitDirOf(dirname(common)) === common ? dirname(common) : common;
 }
 
 function branchIn(gitDir: string): string | null {
   const [, branch] = /^ref: *refs\/heads\/(.+)/.exec(firstLineOf(join(gitDir, "HEAD"))) ?? [];
-  // A repository that keeps its refs in a reftable has only this stand-in there.
+  // A repository that keeps its refs in a reftable has the placeholder `.invalid` there.
   return branch && branch !== ".invalid" ? branch : null;
 }
 
@@ -79,14 +81,7 @@ function firstLineOf(path: string): string {
 function startOf(path: string): string {
   try {
     // Opening a pipe would wait for its writer.
-    if (!fs.stat(path).isFile) return "";
-    const buffer = new Uint8Array(MAX_POINTER_BYTES);
-    const file = fs.open(path);
-    try {
-      return fromBytes(buffer.subarray(0, file.read(buffer)));
-    } finally {
-      file.close();
-    }
+    return fs.stat(path).isFile ? readStart(path, MAX_POINTER_BYTES) : "";
   } catch {
     return "";
   }

@@ -1,3 +1,4 @@
+/** Encoding, checking, cutting and cleaning text. */
 import { InputError } from "./errors.ts";
 
 const encoder = new TextEncoder();
@@ -105,14 +106,20 @@ export function clipBytes(text: string, max: number): string {
   let bytes = 0;
   for (let at = 0; at < text.length;) {
     const point = text.codePointAt(at)!;
-    bytes += point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
+    bytes += utf8Length(point);
     if (bytes > max) return `${text.slice(0, at)}…`;
     at += point < 0x10000 ? 1 : 2;
   }
   return text;
 }
 
-// Whole escape sequences go, and then every control character and override of text direction.
+function utf8Length(codePoint: number): number {
+  if (codePoint < 0x80) return 1;
+  if (codePoint < 0x800) return 2;
+  return codePoint < 0x10000 ? 3 : 4;
+}
+
+// Matches a whole escape sequence, a control character, or an override of the text's direction.
 const ESCAPES =
   // deno-lint-ignore no-control-regex
   /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
@@ -129,5 +136,6 @@ export function oneLine(text: string): string {
 
 /** Orders strings by code unit, the same in every locale. */
 export function compare(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
+  if (a < b) return -1;
+  return a > b ? 1 : 0;
 }

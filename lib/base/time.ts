@@ -1,3 +1,4 @@
+/** Reading, writing and ordering times and ages. */
 import { InputError } from "./errors.ts";
 import { compare, quote } from "./text.ts";
 
@@ -8,11 +9,11 @@ export const DAY = 24 * HOUR;
 const UNITS: Record<string, number> = { s: 1000, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
 const CANONICAL =
   /^[12]\d{3}-(?:0[1-9]|1[0-2])-(?:[0-2][1-9]|[123]0|31)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
-const SPELLED =
+const ISO_8601 =
   /^(\d{4})[-/](\d\d)[-/](\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/i;
 
 /** A date and time taken apart. */
-export interface Spelled {
+interface ParsedTime {
   /** What the clock showed, as if it were in UTC. */
   clock: number;
   /** Digits past the millisecond. */
@@ -23,8 +24,8 @@ export interface Spelled {
 }
 
 /** Reads the ISO 8601 family strictly: `Date` would take February 31st, and "7". */
-export function spell(text: string): Spelled | undefined {
-  const match = SPELLED.exec(text.trim());
+export function parseTime(text: string): ParsedTime | undefined {
+  const match = ISO_8601.exec(text.trim());
   if (!match) return undefined;
   const [, year, month, day, hour, minute = "00", second = "00", fraction = "", zone] = match;
   const plain = `${year}-${month}-${day}T${hour ?? "00"}:${minute}:${second}`;
@@ -45,10 +46,11 @@ function offsetOf(zone: string): number {
  * A time with no zone is taken as UTC. Gives "" for what is not a time, and for Go's zero time.
  */
 export function toUtc(value: unknown): string {
+  // A number is in seconds or in milliseconds. In seconds, 1e11 would be past the year 5000.
   if (typeof value === "number") return formatUtc(value < 1e11 ? value * 1000 : value);
   if (typeof value !== "string") return "";
   if (CANONICAL.test(value)) return value;
-  const time = spell(value);
+  const time = parseTime(value);
   return time ? formatUtc(time.clock - (time.offset ?? 0)).replace("Z", `${time.finer}Z`) : "";
 }
 
@@ -59,6 +61,7 @@ export function formatUtc(ms: number): string {
 
 /** Orders results of {@linkcode toUtc} to the nanosecond, with unknown times first. */
 export function compareTimes(a: string, b: string): number {
+  // Where the decimals differ in number, the final `Z` would be compared with a digit.
   return a.length === b.length ? compare(a, b) : compare(a.slice(0, -1), b.slice(0, -1));
 }
 

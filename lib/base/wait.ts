@@ -4,7 +4,10 @@ import { formatAge, sleep } from "./time.ts";
 /** How long to wait, and a way to stop. By default a wait has no end. */
 export type WaitOptions = { timeoutMs?: number; signal?: AbortSignal };
 
-const POLL_MS = 100;
+const MIN_PAUSE_MS = 100;
+const MAX_PAUSE_MS = 1000;
+/** A pause is this many times as long as a check, so that a slow one takes little of the CPU. */
+const PAUSE_PER_CHECK = 30;
 
 /** Asks until `check` gives something. Polling works on shared disks, where watching does not. */
 export async function waitFor<T>(
@@ -13,17 +16,19 @@ export async function waitFor<T>(
   check: () => Promise<T | undefined>,
 ): Promise<T> {
   const deadline = performance.now() + timeoutMs;
-  for (let cost = 0, first = true;; first = false) {
+  let checkMs: number | undefined;
+  while (true) {
     signal?.throwIfAborted();
     const start = performance.now();
     const result = await check();
-    // Where even the cheapest check is slow, ask less often.
-    cost = first ? 0 : Math.min(performance.now() - start, 2 * cost + 1);
     if (result !== undefined) return result;
+    // The first check fills caches, and one slow check may be chance, so this only grows by steps.
+    checkMs = checkMs === undefined ? 0 : Math.min(performance.now() - start, 2 * checkMs + 1);
     const left = deadline - performance.now();
     if (!(left > 0)) {
       throw new TimeoutError(`Waited ${formatAge(timeoutMs)} for ${what}; wait again to go on`);
     }
-    await sleep(Math.min(Math.max(POLL_MS, 30 * cost), 10 * POLL_MS, left), signal);
+    const pause = Math.max(MIN_PAUSE_MS, PAUSE_PER_CHECK * checkMs);
+    await sleep(Math.min(pause, MAX_PAUSE_MS, left), signal);
   }
 }

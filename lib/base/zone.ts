@@ -1,8 +1,8 @@
 import { InputError } from "./errors.ts";
 import { quote } from "./text.ts";
-import { ageIn, DAY, MINUTE, spell } from "./time.ts";
+import { ageIn, DAY, HOUR, MINUTE, parseTime } from "./time.ts";
 
-// No zone's offset or change of offset falls inside a quarter of an hour.
+// Every zone's day begins on a quarter of an hour, so a day is looked up once for each quarter.
 const QUARTER = 15 * MINUTE;
 
 /** A time zone, by default the local one: where days begin, for filters and grouping alike. */
@@ -23,7 +23,10 @@ export class Zone {
   day(ms: number): string {
     const quarter = Math.floor(ms / QUARTER);
     let day = this.#days.get(quarter);
-    if (day === undefined) this.#days.set(quarter, day = this.clock(ms).slice(0, 10));
+    if (day === undefined) {
+      day = this.clock(ms).slice(0, 10);
+      this.#days.set(quarter, day);
+    }
     return day;
   }
 
@@ -33,7 +36,8 @@ export class Zone {
     const text = `${when}`;
     const age = ageIn(text);
     if (age !== undefined) return now - age;
-    const time = spell(/^\d\d:\d\d(:\d\d)?$/.test(text) ? `${this.day(now)} ${text}` : text);
+    const isTimeOfDay = /^\d\d:\d\d(:\d\d)?$/.test(text);
+    const time = parseTime(isTimeOfDay ? `${this.day(now)} ${text}` : text);
     if (!time) {
       throw new InputError(
         `Cannot read ${quote(text)} as a moment: give a date (2026-03-01), ` +
@@ -65,6 +69,8 @@ function offsetsIn(timeZone: string): (ms: number) => number {
   }
   return (ms) => {
     const [, sign, hours, minutes] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(ms)) ?? [];
-    return sign ? Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) * MINUTE : 0;
+    if (!sign) return 0;
+    const offset = Number(hours) * HOUR + Number(minutes) * MINUTE;
+    return sign === "-" ? -offset : offset;
   };
 }

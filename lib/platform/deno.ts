@@ -1,3 +1,4 @@
+/** The platform on Deno. */
 import { existsSync } from "@std/fs";
 import { basename, fromFileUrl, resolve } from "@std/path";
 import type { Disk, FileInfo, FileSystem, OperatingSystem, SystemCode, Terminal } from "./types.ts";
@@ -54,10 +55,10 @@ export const fs: FileSystem = {
     const watcher = Deno.watchFs(folder);
     const listen = async (): Promise<void> => {
       for await (const { kind, paths } of watcher) {
+        if (kind === "access") continue;
         // An event with no path says that others were lost.
-        if (kind !== "access") {
-          (paths.length > 0 ? paths : [folder]).forEach((path) => onChange(path));
-        }
+        if (paths.length === 0) onChange(folder);
+        for (const path of paths) onChange(path);
       }
     };
     listen().catch(onFailure);

@@ -31,7 +31,7 @@ export const os: OperatingSystem = {
       return Promise.resolve((error as { code?: string }).code !== "ESRCH");
     }
   },
-  kill: (pid, signal) => void process.kill(pid, signal),
+  kill: (pid, signal) => process.kill(pid, signal),
   timeLimited: async (work) => (await import("./time_limit.ts")).limitedByVm(work),
   onSignal: (signal, listener) => process.on(signal, listener),
   onCrash: (listener) => process.on("uncaughtExceptionMonitor", listener),

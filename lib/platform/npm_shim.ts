@@ -1,8 +1,9 @@
 /**
  * On Windows npm installs a program as a `.cmd` file that starts it. Such a file takes no argument
- * with a line feed or over 8 KB, Node refuses to run it, and to end it leaves the program running.
+ * with a line feed or over 8 KB, Node refuses to run it, and killing it leaves the program running.
  */
 import { dirname, join, resolve } from "@std/path";
+import { readStart } from "./file_start.ts";
 import { fs, os } from "./mod.ts";
 
 type Command = [program: string, args: string[]];
@@ -20,7 +21,7 @@ export function withoutShim(
 ): Command {
   const path = os.name === "windows" ? findProgram(program, cwd, env) : undefined;
   if (!path?.toLowerCase().endsWith(".cmd")) return [program, args];
-  const shim = startOf(path);
+  const shim = readStart(path, MAX_SHIM_BYTES);
   const [, flags = "", target] = LAST_LINE.exec(shim) ?? [];
   if (!target || OWN_VARIABLE.test(shim)) return [program, args];
 
@@ -44,15 +45,5 @@ function isFile(path: string): boolean {
     return fs.stat(path).isFile;
   } catch {
     return false; // `PATH` may name folders that are gone or closed.
-  }
-}
-
-function startOf(path: string): string {
-  const file = fs.open(path);
-  try {
-    const bytes = new Uint8Array(MAX_SHIM_BYTES);
-    return new TextDecoder().decode(bytes.subarray(0, file.read(bytes)));
-  } finally {
-    file.close();
   }
 }

@@ -1,5 +1,6 @@
 /** Asks the system's own programs about processes. Without `--allow-all`, Deno may not read `/proc`. */
-import { fs, os } from "./mod.ts";
+import { readStart } from "./file_start.ts";
+import { os } from "./mod.ts";
 
 export interface RunningProcess {
   pid: number;
@@ -18,7 +19,8 @@ export interface OpenFiles {
   paths: string[];
 }
 
-const ANSWER_MS = 10_000;
+const TIMEOUT_MS = 10_000;
+// The pid, the parent, the state, the age as `[[days-]hours:]minutes:seconds`, and the command.
 const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\S+)\s+(?:(?:(\d+)-)?(\d+):)?(\d+):(\d+)\s+(.*)$/gm;
 
 const POWERSHELL_SCRIPT =
@@ -27,7 +29,7 @@ const POWERSHELL_SCRIPT =
 
 /** Every process by its id, or nothing where there is no `ps` or PowerShell to ask. */
 export async function listProcesses(): Promise<Map<number, RunningProcess> | undefined> {
-  const all = await (os.name === "windows" ? fromPowerShell : fromPs)();
+  const all = os.name === "windows" ? await fromPowerShell() : await fromPs();
   return all.length > 0 ? new Map(all.map((process) => [process.pid, process])) : undefined;
 }
 
@@ -47,14 +49,15 @@ async function fromPs(): Promise<RunningProcess[]> {
   const columns = ["pid", "ppid", "stat", "etime", "args"].flatMap((name) => ["-o", `${name}=`]);
   const output = await outputOf("ps", ["-A", "-ww", ...columns]);
   const now = Date.now();
-  return [...output.matchAll(PS_LINE)].map(([, pid, parent, state, ...rest]) => {
-    const [days, hours, minutes, seconds] = rest.map((part) => Number(part ?? 0));
+  return [...output.matchAll(PS_LINE)].map((match) => {
+    const [, pid, parent, state, ...elapsed] = match.slice(0, -1);
+    const [days, hours, minutes, seconds] = elapsed.map((part) => Number(part ?? 0));
     return {
       pid: Number(pid),
       parent: Number(parent),
       started: now - 1000 * (seconds + 60 * (minutes + 60 * (hours + 24 * days))),
       isZombie: state.startsWith("Z"),
-      command: rest[4],
+      command: match.at(-1)!,
     };
   });
 }
@@ -64,10 +67,11 @@ export async function openFilesOf(pids: number[]): Promise<Map<number, OpenFiles
   // This process can always be seen, so its absence shows that the look-up failed.
   const asked = [os.pid, ...pids];
   const all = new Map<number, OpenFiles>();
-  for (const [pid, name, path] of await (os.name === "linux" ? fromProc : fromLsof)(asked)) {
+  const found = os.name === "linux" ? await fromProc(asked) : await fromLsof(asked);
+  for (const [pid, descriptor, path] of found) {
     const files = all.get(pid) ?? { paths: [] };
     all.set(pid, files);
-    if (name === "cwd") files.cwd = path;
+    if (descriptor === "cwd") files.cwd = path;
     else files.paths.push(path);
   }
   return all.has(os.pid) ? all : undefined;
@@ -86,6 +90,7 @@ async function fromProc(pids: number[]): Promise<OpenFile[]> {
 
 async function fromLsof(pids: number[]): Promise<OpenFile[]> {
   const output = await outputOf("lsof", ["-n", "-P", "-w", "-F", "pfan", "-p", pids.join()]);
+  // Each line begins with the letter of its field: process, file descriptor, access mode or name.
   return output.split(/^p/m).flatMap((process) =>
     [...process.matchAll(/^f(.*)\n(?:a[^r]?\n)?n(\/.*)$/gm)]
       .map(([, name, path]): OpenFile => [parseInt(process), name, path])
@@ -96,15 +101,10 @@ async function fromLsof(pids: number[]): Promise<OpenFile[]> {
 export async function hasEnded(pid: number): Promise<boolean> {
   if (os.name !== "linux") return !await os.hasProcess(pid);
   try {
-    const file = fs.open(`/proc/${pid}/stat`);
-    try {
-      const bytes = new Uint8Array(128);
-      return /\) Z [^)]*$/.test(new TextDecoder().decode(bytes.subarray(0, file.read(bytes))));
-    } finally {
-      file.close();
-    }
+    // The state follows the name of the program, which is in brackets. `Z` is a zombie.
+    return /\) Z [^)]*$/.test(readStart(`/proc/${pid}/stat`, 128));
   } catch {
-    // Only as a last resort: to ask this, the offline binary's runtime starts `kill`.
+    // This is the last resort, since the offline binary's runtime starts `kill` to answer it.
     return !await os.hasProcess(pid);
   }
 }
@@ -127,12 +127,13 @@ export async function outputOf(
     timer = setTimeout(() => {
       isCutOff = true;
       child.kill("SIGKILL");
-    }, ANSWER_MS);
+    }, TIMEOUT_MS);
     const decoder = new TextDecoder();
     let output = "";
     for await (const bytes of child.stdout) output += decoder.decode(bytes, { stream: true });
+    const { signal } = await child.status;
     // Half a list would pass for a whole one.
-    return (await child.status).signal || isCutOff ? "" : output;
+    return signal || isCutOff ? "" : output;
   } catch {
     return "";
   } finally {

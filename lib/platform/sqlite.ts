@@ -18,7 +18,7 @@ interface Process {
 const SQLITE_OPEN_READONLY = 0x01;
 const SQLITE_OPEN_URI = 0x40;
 
-/** Nothing if the runtime has none. */
+/** Gives nothing if the runtime has no SQLite. */
 export function loadSqlite(): Sqlite | undefined {
   const { process } = globalThis as { process?: Process };
   const connect = process && connectorOf(process);
@@ -34,7 +34,7 @@ export function loadSqlite(): Sqlite | undefined {
   };
 }
 
-/** No `import`: a runtime that lacks the module would refuse to compile the program. */
+/** It avoids `import`, since a runtime that lacks the module would not compile the program. */
 function connectorOf(process: Process): ((name: string) => Connection) | undefined {
   if (process.versions.bun) {
     const bun = process.getBuiltinModule?.("bun:sqlite");

@@ -76,7 +76,7 @@ export interface FileSystem {
   open(path: string): ReadableFile;
   /** Creates the file if need be. */
   openLock(path: string): LockFile;
-  /** Tells what changes under a folder until the result is called, or else of the watch's end. */
+  /** Reports changes under a folder, and gives a function that stops it. A failure ends it too. */
   watch(folder: string, onChange: (path: string) => void, onFailure: () => void): () => void;
 }
 

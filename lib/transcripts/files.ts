@@ -3,9 +3,8 @@ import { dirname, join, resolve } from "@std/path";
 import { type ErrorCode, InputError, NotFoundError } from "../base/errors.ts";
 import { type Env, homeOf, realPath, upward } from "../base/host.ts";
 import { escape, toJson } from "../base/json.ts";
-import { MIB } from "../base/limits.ts";
 import { quote, toBytes } from "../base/text.ts";
-import { spell, toUtc } from "../base/time.ts";
+import { parseTime, toUtc } from "../base/time.ts";
 import { createFile, replaceFile } from "../disk/write.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { Disk } from "../platform/types.ts";
@@ -51,7 +50,9 @@ export const TRANSCRIPT_SCHEMA_VERSION = 1;
 /** The folder inside a project's `.agents` that holds its transcripts. */
 export const TRANSCRIPT_DIR_NAME = "sessions";
 
+/** Go's zero time, which stands for a time that is not known. */
 export const ZERO_TIME = "0001-01-01T00:00:00Z";
+const CHUNK_LENGTH = 64 * 1024;
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)$/;
 
 /**
@@ -59,15 +60,21 @@ const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)$/
  * root of a repository or into the home directory. Throws {@linkcode NoProjectError}.
  */
 export function findAgentsDir(cwd: string, env: Env = os.env()): string {
-  const home = homeOf(env) && realPath(homeOf(env)!);
-  const start = resolve(cwd);
-  for (const folder of cwd ? upward(start) : []) {
-    if (folder !== start && realPath(folder) === home) break;
-    if (fs.exists(join(folder, ".agents"), { isDirectory: true })) return join(folder, ".agents");
-    if (fs.exists(join(folder, ".git")) || realPath(folder) === home) break;
-  }
+  const found = cwd && nearestAgentsDir(resolve(cwd), homeOf(env));
+  if (found) return found;
   const cause = cwd ? `${cwd} has no .agents folder` : "the session has no directory";
   throw new NoProjectError(`no project directory: ${cause}, so create one`);
+}
+
+function nearestAgentsDir(start: string, home: string | undefined): string | undefined {
+  const realHome = home && realPath(home);
+  for (const folder of upward(start)) {
+    const isHome = realPath(folder) === realHome;
+    if (isHome && folder !== start) return undefined;
+    const agentsDir = join(folder, ".agents");
+    if (fs.exists(agentsDir, { isDirectory: true })) return agentsDir;
+    if (isHome || fs.exists(join(folder, ".git"))) return undefined;
+  }
 }
 
 /**
@@ -78,9 +85,8 @@ export async function saveTranscript(
   agentsDir: string,
   transcript: NewTranscript,
 ): Promise<string> {
-  return agentsDir
-    ? await writeTranscript(fs.disk, resolve(agentsDir), transcript, new Date().toISOString())
-    : "";
+  if (!agentsDir) return "";
+  return await writeTranscript(fs.disk, resolve(agentsDir), transcript, new Date().toISOString());
 }
 
 export async function writeTranscript(
@@ -118,8 +124,9 @@ function* encode(
   let count = 0;
   for (const { role, text: said } of messages ?? []) {
     const message = json({ role: checkText("role", role), text: checkText("text", said) });
-    text += `${count++ > 0 ? "," : ""}\n${message}`.replaceAll("\n", "\n    ");
-    if (text.length < MIB / 16) continue;
+    text += `${count > 0 ? "," : ""}\n${message}`.replaceAll("\n", "\n    ");
+    count++;
+    if (text.length < CHUNK_LENGTH) continue;
     yield toBytes(text);
     text = "";
   }
@@ -137,13 +144,13 @@ function checkText(name: string, value: string): string {
   return check(name, value, typeof value === "string");
 }
 
-/** The keys of version 1 but the messages, with nothing that would make a Go reader refuse it. */
+/** Fills in every key of version 1 but the messages. Refuses a value that Go could not read. */
 function complete(
   { version, started_at, ended_at, model = "", usage = {} }: LongTranscript,
   now: string,
 ): Transcript {
   const time = (name: string, value: string): string =>
-    check(name, value, RFC_3339.test(value) && !!spell(value));
+    check(name, value, RFC_3339.test(value) && !!parseTime(value));
   const whole = (name: string, value = 0): number =>
     check(name, value, Number.isSafeInteger(value));
   return {

@@ -1,10 +1,11 @@
+/** The file system on Node. */
 import * as system from "node:fs";
 import type { Disk, FileInfo, FileKind, FileSystem, WritableFile } from "../types.ts";
 import { lock } from "./lock.ts";
 import { watch } from "./watch.ts";
 
 const { O_APPEND, O_CREAT, O_RDWR, O_WRONLY } = system.constants;
-// As a float, a time just short of a whole millisecond rounds up to it, and Deno's does not.
+// Without `bigint`, a time just short of a whole millisecond is rounded up, unlike on Deno.
 const EXACT = { bigint: true } as const;
 
 const disk: Disk = {
@@ -28,8 +29,8 @@ const disk: Disk = {
   },
   setMode: (path, mode) => system.chmodSync(path, mode),
   setModified(path, time) {
-    // Seconds pass as a float and are then cut. Half a microsecond keeps the millisecond whole.
-    // They are text because a negative number would mean "now".
+    // Node takes seconds as a float and rounds down, so half a microsecond is added to keep the
+    // millisecond. They go as text, because a negative number would mean "now".
     const seconds = `${time.getTime() / 1000 + 5e-7}`;
     system.utimesSync(path, seconds, seconds);
   },
@@ -57,7 +58,7 @@ export const fs: FileSystem = {
   realPath: (path) => system.realpathSync.native(path),
   open(path) {
     const file = system.openSync(path, "r");
-    // None until an offset is given, because a pipe cannot be read by position.
+    // It is null until an offset is given, because a pipe cannot be read by position.
     let position: number | null = null;
     return {
       read(buffer, offset) {

@@ -21,7 +21,10 @@ let tryLock: TryLock | undefined;
  * for its file work, and would keep it from exiting.
  */
 export async function lock(file: number): Promise<void> {
-  tryLock ??= (process.platform === "win32" ? lockFileEx : flock)(await loadKoffi());
+  if (!tryLock) {
+    const koffi = await loadKoffi();
+    tryLock = process.platform === "win32" ? lockFileEx(koffi) : flock(koffi);
+  }
   for (let attempt = 0; !tryLock(file); attempt++) {
     // Among busy writers the lock is free only for moments, so the pause grows slowly.
     const pause = Math.min(1 + attempt / 50, MAX_PAUSE_MS);
@@ -45,8 +48,10 @@ async function loadKoffi(): Promise<Koffi> {
   }
 }
 
+const LOCK_EX = 2;
+const LOCK_NB = 4;
+
 function flock(koffi: Koffi): TryLock {
-  const [LOCK_EX, LOCK_NB] = [2, 4];
   const call = koffi.load(null).func("int flock(int, int)");
   return (file) => {
     if (call(file, LOCK_EX | LOCK_NB) === 0) return true;
@@ -57,8 +62,13 @@ function flock(koffi: Koffi): TryLock {
   };
 }
 
+const FAIL_IMMEDIATELY = 1;
+const EXCLUSIVE_LOCK = 2;
+const LOCK_VIOLATION = 33;
+/** Both halves of the length to lock, which is the whole file. */
+const ALL = 0xffff_ffff;
+
 function lockFileEx(koffi: Koffi): TryLock {
-  const [FAIL_IMMEDIATELY, EXCLUSIVE_LOCK, LOCK_VIOLATION, ALL] = [1, 2, 33, 0xffff_ffff];
   const kernel = koffi.load("kernel32.dll");
   const handleOf = koffi.load(null).func("intptr_t uv_get_osfhandle(int)");
   const lastError = kernel.func("uint32_t __stdcall GetLastError()");

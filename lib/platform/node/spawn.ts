@@ -1,3 +1,4 @@
+/** Child processes on Node, with web streams as on Deno. */
 import { spawn as start } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
@@ -24,7 +25,7 @@ export async function spawn(
       (code, signal) => resolve({ code: signal ? 128 + constants.signals[signal] : code!, signal }),
     )
   );
-  await once(child, "spawn").catch(explain);
+  await once(child, "spawn").catch(throwWithReason);
   // All that can fail from here on is a signal to a process that has ended.
   child.on("error", () => {});
   const input = child.stdin && writableOf(child.stdin);
@@ -33,7 +34,7 @@ export async function spawn(
   return {
     pid: child.pid!,
     status,
-    // None is there unless it is piped.
+    // Each is null unless it is piped.
     stdin: input!,
     stdout: output!,
     stderr: errors!,
@@ -42,7 +43,7 @@ export async function spawn(
 }
 
 /** Node's message gives only a code, as in "spawn git EACCES". */
-function explain(error: Error & { errno?: number }): never {
+function throwWithReason(error: Error & { errno?: number }): never {
   const known = getSystemErrorMap().get(error.errno ?? 0);
   if (known) error.message = `${known[0]}: ${known[1]}, spawn`;
   throw error;
@@ -57,8 +58,12 @@ function writableOf(stream: Writable): WritableStream<Uint8Array> {
       new Promise((resolve, reject) =>
         stream.write(bytes, (error) => error ? reject(error) : resolve())
       ),
-    close: () => void stream.end(),
-    abort: () => void stream.destroy(),
+    close() {
+      stream.end();
+    },
+    abort() {
+      stream.destroy();
+    },
   });
 }
 
@@ -70,6 +75,8 @@ function readableOf(stream: Readable): ReadableStream<Uint8Array> {
       if (done) controller.close();
       else controller.enqueue(new Uint8Array(value)); // A Buffer's `slice` would not copy.
     },
-    cancel: () => void stream.destroy(),
+    cancel() {
+      stream.destroy();
+    },
   });
 }

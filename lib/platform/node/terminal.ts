@@ -7,8 +7,10 @@ const DESCRIPTORS = { stdin: 0, stdout: 1, stderr: 2 };
 
 function terminalTest(name: keyof typeof DESCRIPTORS): () => boolean {
   let answer: boolean | undefined;
-  return () =>
+  return () => {
     answer ??= fstatSync(DESCRIPTORS[name]).isCharacterDevice() && process[name].isTTY === true;
+    return answer;
+  };
 }
 
 function output(name: "stdout" | "stderr"): Output {
@@ -27,7 +29,7 @@ function output(name: "stdout" | "stderr"): Output {
 let chunks: AsyncIterator<Uint8Array> | undefined;
 let unread: Uint8Array = new Uint8Array();
 
-/** A pipe goes by the stream: `fs.read` fails if it is non-blocking, and else holds up an exit. */
+/** Uses the stream, since `fs.read` fails on a non-blocking pipe and holds up an exit on others. */
 async function read(buffer: Uint8Array): Promise<number> {
   // The stream would pass a folder off as empty input.
   if (!chunks && fstatSync(0).isDirectory()) return readSync(0, buffer);

@@ -1,7 +1,7 @@
 import { type FSWatcher, lstatSync, readdirSync, watch as watchFolder } from "node:fs";
 import { join } from "@std/path";
 
-// On Linux, Node's recursive watch holds one for each file. One for each folder is enough.
+// On Linux, Node's recursive watch takes an inotify watch for each file. One a folder is enough.
 const recursive = globalThis.process.platform !== "linux";
 
 export function watch(
@@ -33,7 +33,7 @@ export function watch(
     }
   }
 
-  /** For a name that has come or gone. */
+  /** Starts or ends the watch of a path that has appeared or gone. */
   function renew(path: string): void {
     watchers.get(path)?.close();
     watchers.delete(path);
