@@ -12,7 +12,7 @@ import type { Handle } from "../store/handle.ts";
 import type { Writer } from "../store/journal.ts";
 import type { Draft } from "../store/journal_lines.ts";
 import { planTextAt, writtenAt } from "./files.ts";
-import { numberText } from "./shown.ts";
+import { revisionFor } from "./shown.ts";
 
 /** A plan as it is now. */
 export interface Current extends PlanLog {
@@ -25,19 +25,19 @@ export interface Current extends PlanLog {
 /** For readers, which take no lock: the log as it will be once a writer has caught it up. */
 export async function currentPlan(handle: Handle): Promise<Current> {
   const logged = await handle.journal.read(PLAN) ?? PLAN.start();
-  const { current, unlogged } = await compareWithWorld(handle, logged, true);
+  const { current, unlogged } = await findUnlogged(handle, logged, true);
   for (const draft of unlogged) stepPlan(current, { time: "", ...draft } as Event);
   return current;
 }
 
 /**
  * For writers: logs what the log lacks, so that nothing they do next can lose it.
- * The text behind a symlink is safe where it is when only the link is to be replaced.
+ * A writer that only replaces or removes a symlink need not follow it: the target stays as it is.
  */
 export async function catchUp(handle: Handle, writer: Writer, followLink = true): Promise<Current> {
-  const { current, unlogged } = await compareWithWorld(handle, await writer.look(PLAN), followLink);
+  const { current, unlogged } = await findUnlogged(handle, await writer.look(PLAN), followLink);
   for (const draft of unlogged) {
-    // An old edit is no fresh activity, but neither does it make the session older.
+    // An edit keeps its own time, so it does not look like new activity. But time never goes back.
     if (draft.time) draft.time = later(draft.time, writer.end.time);
     stepPlan(current, { time: "", ...draft } as Event);
   }
@@ -45,7 +45,8 @@ export async function catchUp(handle: Handle, writer: Writer, followLink = true)
   return current;
 }
 
-async function compareWithWorld(
+/** Compares the log with the file and the dialog, and gives the events that it lacks. */
+async function findUnlogged(
   handle: Handle,
   folded: PlanLog,
   followLink: boolean,
@@ -54,18 +55,19 @@ async function compareWithWorld(
   const log = { ...folded, revisions: folded.revisions.map((revision) => ({ ...revision })) };
   const path = planPathOf(handle.entry, log.file);
   const unlogged = await outcomeOfDialog(handle, log);
-  const skip = !followLink && unlessMissing(() => fs.lstat(path))?.isSymlink;
-  const text = skip ? undefined : await planTextAt(path);
+  const skipsFile = !followLink && unlessMissing(() => fs.lstat(path))?.isSymlink;
+  const text = skipsFile ? undefined : await planTextAt(path);
   const current: Current = { ...log, path, onDisk: text !== undefined };
   if (text !== undefined && text !== log.text) {
     const time = formatUtc(Math.min(writtenAt(path), handle.store.now())) || undefined;
-    const { revision, seen } = numberText(handle, nextRevision(log), text);
+    const { revision, seen } = revisionFor(handle, nextRevision(log), text);
     unlogged.push({ type: "plan", revision, text, edited: true, time });
     current.unseen = !seen;
   }
   return { current, unlogged };
 }
 
+/** The verdict or dismissal for a review whose dialog has closed with no hook to record it. */
 async function outcomeOfDialog(
   handle: Handle,
   { review, revisions, text }: PlanLog,

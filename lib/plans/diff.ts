@@ -1,15 +1,16 @@
+/** Diffs between the texts of a plan. */
 import { formatPatch, structuredPatch } from "diff";
 import { InputError } from "../base/errors.ts";
 
 // Finding the shortest diff is quadratic. Past this, all of one text replaces all of the other.
-const PATIENCE_MS = 2000;
+const DIFF_TIMEOUT_MS = 2000;
 
 export function unifiedDiff(from: number, before: string, to: number, after: string): string {
   if (before === after) return "";
   const [a, b] = [`revision ${from}`, `revision ${to}`];
   const patch = structuredPatch(a, b, before, after, undefined, undefined, {
     context: 3,
-    timeout: PATIENCE_MS,
+    timeout: DIFF_TIMEOUT_MS,
   });
   if (patch) return formatPatch(patch).replace(/^=+\n/, "");
   const [old, fresh] = [before, after].map((text) => text.replace(/\n$/, "").split("\n"));

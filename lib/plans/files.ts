@@ -112,6 +112,7 @@ export function checkSize(content: string): string {
   throw new InputError(`Cannot write the plan: ${TOO_LARGE}, so shorten it`);
 }
 
+/** The text of a plan file, or nothing if there is no file. */
 export async function planTextAt(path: string): Promise<string | undefined> {
   let text: string | undefined;
   try {

@@ -8,7 +8,7 @@ import { planPathOf } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import { similarId } from "../store/names.ts";
 import { type Current, currentPlan } from "./current.ts";
-import { giveVerdict, markReady, missing, withPlan, writePlan } from "./review.ts";
+import { giveVerdict, markReady, planNotFound, withPlan, writePlan } from "./review.ts";
 import { noteShown } from "./shown.ts";
 
 /** One text of a plan, and where it stands. */
@@ -42,9 +42,9 @@ export class Plan {
   /** The plan, or an earlier revision of it. Throws `PlanNotFoundError` if there is none. */
   async read(revision?: number): Promise<PlanText> {
     const plan = await this.#shown();
-    if (revision === undefined && !plan.onDisk && !plan.mirrored) throw missing(plan);
+    if (revision === undefined && !plan.onDisk && !plan.mirrored) throw planNotFound(plan);
     const last = plan.revisions.at(-1);
-    if (!last) throw missing(plan);
+    if (!last) throw planNotFound(plan);
     if (revision === undefined || revision === last.revision) return this.#textOf(plan);
     const earlier = plan.revisions.find((known) => known.revision === revision);
     if (!earlier) {
@@ -105,7 +105,7 @@ export class Plan {
     return waitFor("a verdict on the plan", options, async () => {
       const plan = await this.#visible();
       const state = plan.revisions.at(-1)?.state;
-      if (!state) throw missing(plan);
+      if (!state) throw planNotFound(plan);
       if (plan.review?.withdrawn) {
         throw new ConflictError(
           "The plan was dismissed without a verdict; mark it ready to ask again",
@@ -119,7 +119,7 @@ export class Plan {
   /** Every revision, oldest first. */
   async history(): Promise<PlanRevision[]> {
     const plan = await this.#shown();
-    if (plan.revisions.length === 0) throw missing(plan);
+    if (plan.revisions.length === 0) throw planNotFound(plan);
     return plan.revisions;
   }
 
@@ -128,10 +128,7 @@ export class Plan {
     const history = await this.history();
     const last = to ?? history.at(-1)!.revision;
     const earlier = history.filter(({ revision }) => revision < last);
-    const decided = earlier.findLast(({ state }) => isDecided(state));
-    from ??=
-      (decided ?? earlier.findLast(({ state }) => state === "ready") ?? earlier.at(-1))?.revision ??
-        0;
+    from ??= revisionToCompareWith(earlier);
     const text = async (revision: number): Promise<string> =>
       revision === 0 ? "" : (await this.read(revision)).content;
     const { unifiedDiff } = await import("./diff.ts");
@@ -146,7 +143,7 @@ export class Plan {
     return merged.mirrored ? { ...plan, ...merged } : plan;
   }
 
-  /** The same, for a caller who is given its revision and may name that in a write. */
+  /** Like `#visible`, but notes that the caller has seen its revision, and so may name it. */
   async #shown(): Promise<Current> {
     const plan = await this.#visible();
     if (plan.unseen) await noteShown(this.#handle, plan.review!.revision, plan.text!);
@@ -157,4 +154,11 @@ export class Plan {
     const { revision, state, comment } = revisions.at(-1)!;
     return { session: this.#handle.entry.id, path, content: text, revision, state, comment };
   }
+}
+
+/** The last revision that had a verdict, else the last that was ready, else the last, else 0. */
+function revisionToCompareWith(earlier: readonly PlanRevision[]): number {
+  const decided = earlier.findLast(({ state }) => isDecided(state));
+  const ready = earlier.findLast(({ state }) => state === "ready");
+  return (decided ?? ready ?? earlier.at(-1))?.revision ?? 0;
 }

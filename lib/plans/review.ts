@@ -14,7 +14,7 @@ import type { Handle } from "../store/handle.ts";
 import type { Writer } from "../store/journal.ts";
 import { catchUp, type Current, currentPlan } from "./current.ts";
 import { checkSize, PlanNotFoundError, refuseOtherSpelling } from "./files.ts";
-import { numberText } from "./shown.ts";
+import { revisionFor } from "./shown.ts";
 
 /** Locks a session, new or not, catches its plan up, and gives the plan as `work` left it. */
 export async function withPlan(
@@ -62,18 +62,21 @@ export async function writePlan(
   }, { followLink });
 }
 
-/** The file first: a crash before the log has the text then looks like an edit by hand. */
+/**
+ * Stores a text and gives its revision. With `isNewRevision`, even the same text gets a new one.
+ * The file is written before the log, so that a crash between the two looks like an edit by hand.
+ */
 async function putText(
   handle: Handle,
   plan: Current,
   writer: Writer,
   text: string,
-  { anew, in_dialog }: { anew?: boolean; in_dialog?: boolean } = {},
+  { isNewRevision, in_dialog }: { isNewRevision?: boolean; in_dialog?: boolean } = {},
 ): Promise<number> {
-  const isRepeat = text === plan.text && !anew;
+  const isRepeat = text === plan.text && !isNewRevision;
   const { revision } = isRepeat
     ? plan.revisions.at(-1)!
-    : numberText(handle, nextRevision(plan), text);
+    : revisionFor(handle, nextRevision(plan), text);
   await replaceFile(handle.store.disk, plan.path, text);
   writer.write(isRepeat ? [] : [{ type: "plan", revision, text, in_dialog }]);
   return revision;
@@ -91,11 +94,11 @@ export async function markReady(handle: Handle): Promise<Current> {
 }
 
 function requirePlan(plan: Current): Current["revisions"][number] {
-  if (!plan.onDisk) throw missing(plan);
+  if (!plan.onDisk) throw planNotFound(plan);
   return plan.revisions.at(-1)!;
 }
 
-export function missing({ path, revisions, review }: Current): PlanNotFoundError {
+export function planNotFound({ path, revisions, review }: Current): PlanNotFoundError {
   const last = revisions.at(-1);
   if (!last) return new PlanNotFoundError(path);
   const fate = review?.swept ? "swept" : "removed";
@@ -123,10 +126,10 @@ export async function giveVerdict(
     throw new ConflictError(message, { code, subject });
   };
   const elsewhere = `a verdict given here would reach nobody, so ${whereToReply(handle.entry)}`;
-  const seen = await currentPlan(handle);
-  if (!seen.review) {
+  const beforeLock = await currentPlan(handle);
+  if (!beforeLock.review) {
     if ((await handle.read(PLAN)).mirrored) refuse("reply_elsewhere", elsewhere);
-    throw missing(seen);
+    throw planNotFound(beforeLock);
   }
 
   // Read before the lock, since the agent's log may be long.
@@ -170,23 +173,24 @@ export async function giveVerdict(
 export async function openDialog(handle: Handle, given: string, dialog: Process): Promise<void> {
   const text = checkSize(requireText(given, "review a plan")).toWellFormed();
   await withPlan(handle, async (plan, writer) => {
-    const anew = isDecided(plan.revisions.at(-1)?.state);
-    const revision = await putText(handle, plan, writer, text, { anew, in_dialog: true });
+    const isNewRevision = isDecided(plan.revisions.at(-1)?.state);
+    const revision = await putText(handle, plan, writer, text, { isNewRevision, in_dialog: true });
     writer.write([{ type: "plan_ready", revision, dialog }]);
   }, { followLink: false });
 }
 
-/** Records that a dialog is over: with the text that was approved in it, or with no word. */
+/** Records that a dialog is over: with the text that was approved in it, or with no verdict. */
 export async function closeDialog(handle: Handle, approvedText?: string): Promise<void> {
   await withPlan(handle, async (plan, writer) => {
     const last = plan.revisions.at(-1);
     if (approvedText === undefined) {
       if (plan.review?.dialog) writer.write([{ type: "dismissed", revision: last!.revision }]);
-    } else if (last?.state !== "approved" || plan.text !== approvedText) {
-      const text = checkSize(approvedText).toWellFormed();
-      const anew = last?.state === "rejected";
-      const revision = await putText(handle, plan, writer, text, { anew, in_dialog: true });
-      writer.write([{ type: "verdict", revision, approved: true, in_dialog: true }]);
+      return;
     }
+    if (last?.state === "approved" && plan.text === approvedText) return;
+    const text = checkSize(approvedText).toWellFormed();
+    const isNewRevision = last?.state === "rejected";
+    const revision = await putText(handle, plan, writer, text, { isNewRevision, in_dialog: true });
+    writer.write([{ type: "verdict", revision, approved: true, in_dialog: true }]);
   });
 }

@@ -1,7 +1,8 @@
 /**
- * An edit of a plan's file has a revision before any writer has logged it. Readers change no log,
- * so they note beside the lock which text they showed under that number, and any other text gets
- * another. Without the note, a write that names such a revision is refused.
+ * An edit of a plan's file is given a revision number before any writer has logged it. Readers
+ * change no log, so they leave a note beside the lock of which text they showed under that number.
+ * If the file changes again, the new text gets the next number. A write that names such a revision
+ * is refused if there is no note.
  */
 import { hashText } from "../base/hash.ts";
 import { asCount, asEmbeddedJson, asFields, toJson } from "../base/json.ts";
@@ -20,8 +21,8 @@ export function shownPathOf({ store, entry }: Handle): string {
   return store.path("locks", storableName(`${folderName(entry.source, entry.id)}.shown`));
 }
 
-/** The revision of a text that is not logged yet, and whether a reader was shown it so. */
-export function numberText(
+/** The revision of a text that is not logged yet, and whether a reader has been shown it. */
+export function revisionFor(
   handle: Handle,
   next: number,
   text: string,
@@ -42,6 +43,6 @@ function shownFrom(handle: Handle, next: number): Shown | undefined {
 export async function noteShown(handle: Handle, revision: number, text: string): Promise<void> {
   if (handle.entry.home !== handle.store.dir) return;
   const shown: Shown = { revision, hash: hashText(text) };
-  // A store that cannot be written takes no write that this could guard.
+  // If the store cannot be written, there will be no write for the note to guard either.
   await replaceFile(handle.store.disk, shownPathOf(handle), toJson(shown)).catch(() => {});
 }

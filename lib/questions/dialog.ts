@@ -33,10 +33,13 @@ export async function answerInDialog(
   await handle.writeJournal(async ({ write, look }) => {
     const { questions, answers } = await look(EXCHANGE);
     const asked = [...questions.values()].filter(({ dialog }) => dialog);
-    write([...given].flatMap(([question, text]): Draft[] => {
+    const drafts: Draft[] = [];
+    for (const [question, text] of given) {
       const id = asked.findLast((known) => known.text === question)?.id;
-      return id && answers.get(id) !== text ? [{ type: "answer", id, text, in_dialog: true }] : [];
-    }));
+      if (!id || answers.get(id) === text) continue;
+      drafts.push({ type: "answer", id, text, in_dialog: true });
+    }
+    write(drafts);
   }, { views: [EXCHANGE] });
 }
 

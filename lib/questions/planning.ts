@@ -1,3 +1,4 @@
+/** Planning: a session that starts from a goal, has a status, and counts its iterations. */
 import { dirname, join } from "@std/path";
 import { InputError } from "../base/errors.ts";
 import { quote, requireText } from "../base/text.ts";
@@ -74,6 +75,7 @@ export async function setPlanningStatus(handle: Handle, status: PlanningStatus):
   );
 }
 
+/** Counts one more iteration, and gives the count. */
 export function iterate(handle: Handle): Promise<number> {
   return handle.writeConversation("count an iteration of", async ({ write, look }) => {
     const { iterations } = await look(EXCHANGE);

@@ -1,3 +1,4 @@
+/** Questions for a person: asking, answering, and waiting for the answer. */
 import { ConflictError, InputError, NotFoundError } from "../base/errors.ts";
 import { isId } from "../base/ids.ts";
 import { clip, quote, requireText } from "../base/text.ts";
@@ -21,6 +22,7 @@ export type AskOptions = {
   choices?: readonly string[];
 };
 
+/** Gives the id of the question, which is that of an earlier one if this repeats it. */
 export async function ask(
   handle: Handle,
   given: string,
@@ -85,10 +87,9 @@ export async function answer(handle: Handle, text: string, id?: string): Promise
     throw new InputError(`Cannot answer with ${quote(text)}: give text`);
   }
   refuseOtherMachine(handle.entry, "answer", "reply_elsewhere");
-  const isOurs = ({ open, questions }: Exchange): boolean =>
-    id === undefined ? !!open : questions.has(id);
   const ours = await handle.readJournal(EXCHANGE);
-  if (!isOurs(ours) && await isAskingElsewhere(handle)) throw reachesNobody(handle);
+  const isOurs = id === undefined ? !!ours.open : ours.questions.has(id);
+  if (!isOurs && await isAskingElsewhere(handle)) throw reachesNobody(handle);
   const unheard = await unheardQuestions(handle, ours);
   const choose = (exchange: Exchange): string => {
     const question = questionToAnswer(exchange, id, unheard);
@@ -98,13 +99,12 @@ export async function answer(handle: Handle, text: string, id?: string): Promise
     if (exchange.questions.get(question)!.dialog) {
       throw reachesNobody(handle, `${quote(question)} was ${state} already`);
     }
-    throw new ConflictError(
-      `Cannot answer ${
-        quote(question)
-      }: it was ${state} already, so send a correction as a message`,
-      { code: "question_settled" },
-    );
+    const cause = `it was ${state} already, so send a correction as a message`;
+    throw new ConflictError(`Cannot answer ${quote(question)}: ${cause}`, {
+      code: "question_settled",
+    });
   };
+  // A refusal comes before the lock, so that it leaves no new log behind.
   choose(ours);
   return await handle.writeJournal(async ({ write, look }) => {
     const question = choose(await look(EXCHANGE));
@@ -143,20 +143,26 @@ async function isAskingElsewhere(handle: Handle): Promise<boolean> {
   return phase === "waiting" && (needs.length === 0 || needs.some(({ kind }) => kind === "prompt"));
 }
 
+/** The question that was named, or else the only open one. */
 function questionToAnswer(
   exchange: Exchange,
   given: string | undefined,
   unheard: ReadonlyMap<string, string>,
 ): string {
-  const all = given === undefined ? listOpen(exchange.open) : [];
-  const open = all.filter(({ id }) => !unheard.has(id));
-  if (open.length > 1) {
-    const ids = clip(open.map(({ id }) => id).join(", "), 200);
-    const message = `Cannot answer: ${open.length} questions are open (${ids}), so name one`;
+  if (given !== undefined) {
+    if (!exchange.questions.has(given)) throw noSuchQuestion(given);
+    return given;
+  }
+  const open = listOpen(exchange.open).map(({ id }) => id);
+  const answerable = open.filter((id) => !unheard.has(id));
+  if (answerable.length > 1) {
+    const ids = clip(answerable.join(", "), 200);
+    const message = `Cannot answer: ${answerable.length} questions are open (${ids}), so name one`;
     throw new InputError(message, { code: "ambiguous_question" });
   }
-  const id = given ?? (open[0] ?? all[0])?.id ?? [...exchange.questions.keys()].at(-1);
-  if (id === undefined || !exchange.questions.has(id)) throw noSuchQuestion(given);
+  // One that cannot be answered is better than none, since the caller can then say why.
+  const id = answerable[0] ?? open[0] ?? [...exchange.questions.keys()].at(-1);
+  if (id === undefined || !exchange.questions.has(id)) throw noSuchQuestion(undefined);
   return id;
 }
 
