@@ -1,3 +1,4 @@
+/** Reads sessions and archived copies in full, and reports what is wrong with them. */
 import { causeOf } from "../base/errors.ts";
 import { compare } from "../base/text.ts";
 import { onceEach, walk, type Warning } from "../disk/folders.ts";
@@ -21,7 +22,8 @@ export type CheckReport = {
 /** How many records of one type were passed over in one source's logs. */
 export type PassedOver = { source: string; type: string; count: number };
 
-const LINKS: View<{ tree: Tree; seq: number }> = {
+/** Finds the events that name a missing node, and the gaps in the numbering of events. */
+const INTEGRITY: View<{ tree: Tree; seq: number }> = {
   // At a lesser depth, a record might lack the fields that name its type.
   depth: "full",
   start: () => ({ tree: new Tree(), seq: 0 }),
@@ -30,36 +32,38 @@ const LINKS: View<{ tree: Tree; seq: number }> = {
     if (event.seq === undefined) return broken;
     const expected = state.seq + 1;
     state.seq = event.seq;
-    return broken ??
-      (event.seq === expected
-        ? undefined
-        : `event ${event.seq} stands where event ${expected} should`);
+    if (broken !== undefined || event.seq === expected) return broken;
+    return `event ${event.seq} stands where event ${expected} should`;
   },
 };
 
 /** Reads the given sessions, or all, from their first byte. It repairs nothing. */
 export async function check(store: Store, chosen?: Entry[]): Promise<CheckReport> {
-  let problems: Warning[] = [];
+  const problems: Warning[] = [];
   const entries = chosen ??
     await findEntries(store, { warn: onceEach((warning) => problems.push(warning)) });
   const passed_over: PassedOver[] = [];
   for (const [source, logs] of Map.groupBy(entries.flatMap(logsOf), (log) => log.source.kind)) {
     const counts = new Map<string, number>();
-    await foldAll(store, LINKS, logs, {
+    await foldAll(store, INTEGRITY, logs, {
       damageLimit: Infinity,
       onFailure: ({ path }, error) => problems.push({ path, message: causeOf(error) }),
-      onReading: (reading) => problems = problems.concat(damageIn(reading)),
+      onReading(reading) {
+        for (const damage of damageIn(reading)) problems.push(damage);
+      },
       onPassedOver: (type) => counts.set(type, (counts.get(type) ?? 0) + 1),
     });
     for (const [type, count] of counts) passed_over.push({ source, type, count });
   }
   passed_over.sort((a, b) => compare(a.source, b.source) || compare(a.type, b.type));
-  if (!chosen) problems = problems.concat(await brokenCopies(store, problems));
+  if (!chosen) {
+    for (const problem of await brokenCopies(store, problems)) problems.push(problem);
+  }
   problems.sort((a, b) => compare(a.path, b.path) || (a.line ?? 0) - (b.line ?? 0));
   return { sessions: entries.length, problems, passed_over };
 }
 
-/** A copy is not read while its original exists, and that is when it can still be made again. */
+/** Nothing else reads a copy while its original exists, and only then can it be made again. */
 async function brokenCopies(store: Store, known: readonly Warning[]): Promise<Warning[]> {
   const folder = store.path("archive");
   const reported = new Set(known.map(({ path }) => path));
@@ -67,7 +71,9 @@ async function brokenCopies(store: Store, known: readonly Warning[]): Promise<Wa
   for (const { path, isDirectory } of walk(folder)) {
     if (isDirectory || reported.has(path)) continue;
     try {
-      for await (const _ of contentOf(path));
+      for await (const _chunk of contentOf(path)) {
+        // Reading to the end is the check.
+      }
     } catch (error) {
       const advice = "if its original still exists, remove it and archive again";
       problems.push({ path, message: `it cannot be unpacked: ${causeOf(error)}; ${advice}` });

@@ -10,7 +10,7 @@ import type { Place } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { passesSymlink } from "./protection.ts";
 
-/** One source's sessions wherever they are, since one that is not being read may need a copy too. */
+/** All of one source's sessions, even those that `--from` leaves out: any may need a copy. */
 export interface Survey {
   places: Place[];
   entries: Entry[];

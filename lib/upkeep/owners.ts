@@ -14,6 +14,7 @@ import type { Store } from "../store/store.ts";
 import { SYMLINK } from "./policy.ts";
 import { passesSymlink, protectionOf } from "./protection.ts";
 
+/** A session, as the owner of files that a sweep may remove. */
 export interface Owner {
   handle: Handle;
   folder: string;
@@ -21,6 +22,7 @@ export interface Owner {
   overview?: Overview;
   /** Why neither the session nor its plan may go. */
   spared?: string;
+  /** It is spared because of a failure, which the sweep has to report. */
   failed?: boolean;
   /** The time of its latest event, or of the latest write to its journal or artifacts. */
   updated: number;
@@ -44,13 +46,15 @@ export async function entriesFor(store: Store, logs: readonly OwnLog[]): Promise
 }
 
 /** The same session as it is now, for a second look under its lock. */
-export async function ownerAgain({ handle }: Owner): Promise<Owner> {
+export async function rereadOwner({ handle }: Owner): Promise<Owner> {
   return (await ownersOf(handle.store, [handle.entry]))[0];
 }
 
 export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]> {
   const failures = new Map<Log | undefined, unknown>();
-  const onFailure = (log: Log, error: unknown): void => void failures.set(log, error);
+  const onFailure = (log: Log, error: unknown): void => {
+    failures.set(log, error);
+  };
   const read = await overviews(store, entries, { dry: true, quiet: true, onFailure });
   const all = new Map(read.map((overview) => [overview.entry, overview]));
   return entries.map((entry): Owner => {
@@ -70,8 +74,10 @@ export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]>
     }
     if (passesSymlink(store.dir, handle.journal.path)) return { ...owner, spared: SYMLINK };
     if (!overview || Number.isNaN(updated)) return { ...owner, spared: "of unknown age" };
+    const spared = protectionOf(overview);
     // A lost line could have been a pin or a question.
-    return { ...owner, spared: protectionOf(overview) ?? (overview.damaged ? DAMAGED : undefined) };
+    if (!spared && overview.damaged) return { ...owner, spared: DAMAGED };
+    return { ...owner, spared };
   });
 }
 

@@ -1,3 +1,4 @@
+/** What a sweep is asked to do, and the terms in which it judges each path. */
 import { InputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { DAY, formatAge } from "../base/time.ts";
@@ -49,6 +50,6 @@ export function judgeAge(
 ): { old: boolean; reason: string } {
   if (Number.isNaN(time)) return { old: false, reason: "of unknown age" };
   const old = time < now - limit;
-  const verdict = `${old ? "past" : "within"} the limit of ${formatAge(limit)}`;
-  return { old, reason: `${what} ${formatAge(now - time)} ago, ${verdict}` };
+  const comparison = `${old ? "past" : "within"} the limit of ${formatAge(limit)}`;
+  return { old, reason: `${what} ${formatAge(now - time)} ago, ${comparison}` };
 }

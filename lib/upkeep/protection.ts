@@ -1,3 +1,4 @@
+/** The checks that come before anything is removed. */
 import { join } from "@std/path";
 import { unlessMissing } from "../base/errors.ts";
 import { upward } from "../base/host.ts";
@@ -30,11 +31,12 @@ export function passesSymlink(root: string, path: string): boolean {
 /** The bytes in a file or folder, following no symlink. */
 export function bytesAt(path: string): number {
   let bytes = 0;
-  for (let next: string | undefined = path, stack: string[] = []; next; next = stack.pop()) {
-    const at = next;
-    const info = unlessMissing(() => fs.lstat(at));
+  const pending = [path];
+  while (pending.length > 0) {
+    const next = pending.pop()!;
+    const info = unlessMissing(() => fs.lstat(next));
     if (!info?.isDirectory) bytes += info?.size ?? 0;
-    else for (const { name } of entriesOf(at)) stack.push(join(at, name));
+    else for (const { name } of entriesOf(next)) pending.push(join(next, name));
   }
   return bytes;
 }

@@ -1,3 +1,4 @@
+/** Removes one session on request. */
 import { dirname } from "@std/path";
 import { ConflictError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
@@ -13,8 +14,6 @@ import { notFound } from "../store/names.ts";
 import { withArchiveLock } from "./archive.ts";
 import { copiesOf, readersOf, removeCopies, type Survey, surveyOf } from "./copies.ts";
 import { protectionOf } from "./protection.ts";
-
-const MIRRORED = "stored here by an SDK, which may have no other copy";
 
 /** Deletes logbook's own files for a session: its log, its plan, its mirror and its archived copies. */
 export async function removeSession(handle: Handle, force: boolean): Promise<void> {
@@ -40,12 +39,10 @@ export async function removeSession(handle: Handle, force: boolean): Promise<voi
   const removeJournal = async (): Promise<void> => {
     // Even force does not remove a log from a newer release, or one that cannot be read.
     const overview = await overviewOf(handle);
-    const reason = protectionOf(overview) ?? (copies.length > 0 ? "archived" : undefined) ??
-      (fs.exists(mirrorBeside(journal.path)) ? MIRRORED : undefined);
+    const reason = protectionOf(overview) ?? whyOnlyCopy(journal.path, copies);
     if (reason && !force) {
-      const message = `Cannot remove session ${
-        quote(entry.id)
-      }: it is ${reason}, so only force removes it`;
+      const cause = `it is ${reason}, so only force removes it`;
+      const message = `Cannot remove session ${quote(entry.id)}: ${cause}`;
       throw new ConflictError(message, { code: "protected" });
     }
     if (journal.exists()) await removeLog(handle, overview.notes?.planFile);
@@ -57,6 +54,13 @@ export async function removeSession(handle: Handle, force: boolean): Promise<voi
   await store.cache.dropDeadEntries();
 }
 
+/** Why the store may have the only copy of another tool's session, if it may. */
+function whyOnlyCopy(journalPath: string, copies: readonly string[]): string | undefined {
+  if (copies.length > 0) return "archived";
+  if (!fs.exists(mirrorBeside(journalPath))) return undefined;
+  return "stored here by an SDK, which may have no other copy";
+}
+
 /** The caller holds the lock. The plan file goes first, or a crash would leave it ownerless. */
 export async function removeLog(handle: Handle, planFile: string | undefined): Promise<void> {
   const { store, entry, journal } = handle;
@@ -66,7 +70,7 @@ export async function removeLog(handle: Handle, planFile: string | undefined): P
   removeFile(store.disk, store.lockOf(entry.id));
 }
 
-/** Refuses if another session reads one of them. */
+/** The archive's files that go with a session. Throws if another session reads one of them. */
 async function archivedCopiesOf({ store, entry }: Handle): Promise<string[]> {
   if (!entry.log || entry.source === OWN) return [];
   if (!entry.sightings?.some(({ place }) => place.archive)) return [];
@@ -81,8 +85,9 @@ async function archivedCopiesOf({ store, entry }: Handle): Promise<string[]> {
   if (copies.length === 0) return [];
 
   const readers = await readersOf(staying);
-  const [reader] = copies.flatMap((path) => readers.get(path) ?? []);
-  if (!reader) return copies;
+  const needed = copies.find((path) => readers.has(path));
+  if (needed === undefined) return copies;
+  const reader = readers.get(needed)!;
   throw new ConflictError(
     `Cannot remove session ${quote(entry.id)}: its archived copy holds the start of ` +
       `${quote(reader.id)}, which was forked from it, so remove that one first`,

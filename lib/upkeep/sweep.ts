@@ -81,22 +81,24 @@ export async function sweep(store: Store, options: SweepOptions): Promise<SweepR
 /** Judges the sessions and the plan files. */
 async function judgeOwn(store: Store, policy: Policy): Promise<Judgement[]> {
   const judgements: Judgement[] = [];
-  const fail = (path: string, reason: string): void =>
-    void judgements.push({ path, reason, failed: true });
   const folder = store.path("session_plans");
   const isLinked = passesSymlink(store.dir, folder);
   if (isLinked) judgements.push({ path: folder, reason: SYMLINK });
   const plans = isLinked ? [] : planFilesIn(folder);
 
-  const logs = ownLogs(store.dir, { warn: ({ path, message }) => fail(path, message) });
+  const logs = ownLogs(store.dir, {
+    warn: ({ path, message }) => judgements.push({ path, reason: message, failed: true }),
+  });
   const takesSessions = policy.sessionsMs !== undefined || policy.maxBytes !== undefined;
   const planned = new Set(plans.map((path) => planNameOf(path).split("@")[0]));
   const needed = logs.filter(({ id }) => takesSessions || planned.has(encodeURIComponent(id)));
   const owners = await ownersOf(store, await entriesFor(store, needed));
   const sessions = takesSessions ? await judgeSessions(store, owners, policy) : undefined;
-  for (const judgement of sessions?.values() ?? []) judgements.push(judgement);
-  for (const log of sessions ? [] : logs) {
-    judgements.push({ path: dirname(log.path), reason: "no age or size was given for sessions" });
+  if (sessions) {
+    for (const judgement of sessions.values()) judgements.push(judgement);
+  } else {
+    const reason = "no age or size was given for sessions";
+    for (const log of logs) judgements.push({ path: dirname(log.path), reason });
   }
 
   const ownerOf = new Map(owners.map((owner) => [owner.planPath, owner]));
@@ -105,6 +107,7 @@ async function judgeOwn(store: Store, policy: Policy): Promise<Judgement[]> {
     if (!owner || !sessions?.get(owner)?.removal) {
       judgements.push(judgePlan(store, path, owner, policy));
     } else {
+      // The session comes first and takes its plan along, so this only looks whether it did.
       const run = (): string | void =>
         Number.isNaN(writtenAt(path)) ? undefined : "its session was kept";
       judgements.push({ path, reason: "its session goes", removal: { bytes: bytesAt(path), run } });

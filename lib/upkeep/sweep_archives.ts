@@ -1,3 +1,4 @@
+/** The part of a sweep that judges the archived copies of other tools' sessions. */
 import { entriesOf, isReachable } from "../disk/folders.ts";
 import { damageIn } from "../folds/reading.ts";
 import { SUMMARY } from "../folds/summary.ts";
@@ -7,9 +8,10 @@ import { type Entry, ownEntry } from "../store/entry.ts";
 import { foldAll } from "../store/fold.ts";
 import { isReplaced, LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
-import { copiesWithOriginals, withArchiveLock } from "./archive.ts";
+import { withArchiveLock } from "./archive.ts";
 import { copiesOf, readersOf, removeCopies, type Survey, surveyOf } from "./copies.ts";
-import { DAMAGED, type Owner, ownerAgain, ownersOf } from "./owners.ts";
+import { copiesWithOriginals } from "./originals.ts";
+import { DAMAGED, type Owner, ownersOf, rereadOwner } from "./owners.ts";
 import { CHANGED, GONE, judgeAge, type Judgement, type Policy, SYMLINK } from "./policy.ts";
 import { bytesAt, passesSymlink } from "./protection.ts";
 
@@ -71,8 +73,12 @@ async function archivedIn(
     store,
     entries.map((entry) => ({ ...entry, ...ownEntry(store, entry.source, entry.id) })),
   );
-  const gone = entries.filter(({ archived }) => archived).map(({ log }) => log!);
-  const readings = await foldAll(store, SUMMARY, gone, { dry: true, quiet: true, onFailure() {} });
+  const archivedOnly = entries.filter(({ archived }) => archived).map(({ log }) => log!);
+  const readings = await foldAll(store, SUMMARY, archivedOnly, {
+    dry: true,
+    quiet: true,
+    onFailure() {},
+  });
   // A root that was named and is not there may be a disk that is not mounted.
   const named = survey.places.filter(({ origin, archived }) => !archived && origin !== LOCAL);
   const missing = named.filter(({ origin }) =>
@@ -81,17 +87,18 @@ async function archivedIn(
 
   const sparedFor = (entry: Entry, owner: Owner, paths: string[]): string | undefined => {
     if (!entry.archived) return "its original is still there, and would be copied again";
-    if (
-      missing.some(({ origin }) => entry.sightings!.some(({ place }) => place.origin === origin))
-    ) {
+    const origins = entry.sightings!.map(({ place }) => place.origin);
+    if (missing.some(({ origin }) => origins.includes(origin))) {
       return "the folder of its original is missing";
     }
     if (paths.some((path) => passesSymlink(store.dir, path))) return SYMLINK;
+    if (owner.spared) return owner.spared;
     const reading = readings.get(entry.log!);
-    return owner.spared ?? (!reading || damageIn(reading).length > 0 ? DAMAGED : undefined);
+    return !reading || damageIn(reading).length > 0 ? DAMAGED : undefined;
   };
   return entries.map((entry, at) => {
-    const [owner, paths] = [owners[at], entry.archived ? copiesOf(entry, survey) : []];
+    const owner = owners[at];
+    const paths = entry.archived ? copiesOf(entry, survey) : [];
     const spared = sparedFor(entry, owner, paths);
     const age = spared
       ? { old: false, reason: spared }
@@ -100,14 +107,14 @@ async function archivedIn(
   });
 }
 
-/** Spares what a session that stays has a part in: its parent, its subagents, or its own past. */
+/** Spares what a session that stays needs: its parent, its subagents, and the logs it forked from. */
 async function keepWhatIsNeeded(sessions: readonly Archived[], { entries }: Survey): Promise<void> {
-  const doomed = new Set(sessions.filter(({ old }) => old).map(({ entry }) => entry));
+  const going = new Set(sessions.filter(({ old }) => old).map(({ entry }) => entry));
   const ids = new Set<string>();
   const files = new Set<string>();
-  let kept = entries.filter((entry) => !doomed.has(entry));
+  let kept = entries.filter((entry) => !going.has(entry));
   // What is spared in one round may need more in the next.
-  while (kept.length > 0 && doomed.size > 0) {
+  while (kept.length > 0 && going.size > 0) {
     for (const { id, sightings = [] } of kept) {
       ids.add(id);
       for (const { log } of sightings) ids.add(log.within ?? id);
@@ -120,8 +127,9 @@ async function keepWhatIsNeeded(sessions: readonly Archived[], { entries }: Surv
         paths.some((path) => files.has(path)))
     );
     for (const session of needed) {
-      Object.assign(session, { old: false, reason: "a session that is kept needs it" });
-      doomed.delete(session.entry);
+      session.old = false;
+      session.reason = "a session that is kept needs it";
+      going.delete(session.entry);
     }
     kept = needed.map(({ entry }) => entry);
   }
@@ -132,7 +140,7 @@ function removalOf(store: Store, owner: Owner, paths: readonly string[]): Judgem
   const version = log!.version();
   const removeUnchanged = async (): Promise<string | void> => {
     if (!fs.exists(log!.path)) return GONE;
-    const { spared, updated } = await ownerAgain(owner);
+    const { spared, updated } = await rereadOwner(owner);
     if (spared) return spared;
     if (updated !== owner.updated || log!.version() !== version) return CHANGED;
     removeCopies(store, paths);

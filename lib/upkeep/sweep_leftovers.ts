@@ -1,3 +1,4 @@
+/** The part of a sweep that judges temporary files and the cache. */
 import { join } from "@std/path";
 import { plural } from "../base/text.ts";
 import { HOUR } from "../base/time.ts";
@@ -27,7 +28,7 @@ export function judgeLeftovers(store: Store, name: string, { now }: Policy): Jud
   });
 }
 
-/** A session's artifacts lie deeper, and are its own business. */
+/** It goes no deeper, since a session's artifacts may have any name. */
 function twoLevelsOf(folder: string): Item[] {
   const itemsIn = (parent: string): Item[] =>
     entriesOf(parent).map((entry) => ({ ...entry, path: join(parent, entry.name) }));

@@ -1,3 +1,4 @@
+/** The part of a sweep that judges the store's own sessions, by age and by size. */
 import { dirname } from "@std/path";
 import { compare, grouped } from "../base/text.ts";
 import { DAY } from "../base/time.ts";
@@ -6,7 +7,7 @@ import { catchUp, currentPlan } from "../plans/current.ts";
 import { writtenAt } from "../plans/files.ts";
 import { fs } from "../platform/mod.ts";
 import type { Store } from "../store/store.ts";
-import { type Owner, ownerAgain } from "./owners.ts";
+import { type Owner, rereadOwner } from "./owners.ts";
 import { CHANGED, GONE, judgeAge, type Judgement, type Policy, SYMLINK } from "./policy.ts";
 import { bytesAt, passesSymlink } from "./protection.ts";
 import { removeLog } from "./remove.ts";
@@ -39,15 +40,15 @@ export async function judgeSessions(
     candidates.filter((one) => one.spared || (isRecent(one) && !ageOf(one).old)),
   );
   // Taking all else would not reach the limit, so it would be a loss for nothing.
-  const isHopeless = mustStay > maxBytes;
-  if (isHopeless) {
+  const isOutOfReach = mustStay > maxBytes;
+  if (isOutOfReach) {
     const message =
       `nothing is removed for size: the sessions that must stay take ${grouped(mustStay)} ` +
       `bytes, which is over the limit of ${grouped(maxBytes)}; raise it, or remove some by hand`;
     store.warn({ path: store.dir, message });
   }
 
-  let excess = isHopeless ? 0 : totalOf(candidates) - maxBytes;
+  let excess = isOutOfReach ? 0 : totalOf(candidates) - maxBytes;
   const judge = (candidate: Candidate): Judgement => {
     const { owner, bytes, touched, spared } = candidate;
     const path = owner.folder;
@@ -66,7 +67,7 @@ export async function judgeSessions(
     if (isRecent(candidate)) return { path, reason: "active in the last day" };
     return {
       path,
-      reason: isHopeless ? "the size cannot be reached" : "the store is within its size",
+      reason: isOutOfReach ? "the size cannot be reached" : "the store is within its size",
     };
   };
   return new Map(candidates.map((candidate) => [candidate.owner, judge(candidate)]));
@@ -82,10 +83,11 @@ async function candidateOf(store: Store, owner: Owner): Promise<Candidate> {
   return { owner, bytes: bytesAt(owner.folder) + bytesAt(owner.planPath), touched, spared };
 }
 
-/** An edit of the plan by hand is an event that the log has yet to hear of. */
+/** When a session was last active. An edit of its plan counts, even before it is logged. */
 async function touchedAt({ handle, overview, updated, planPath, spared }: Owner): Promise<number> {
   if (!overview?.notes) return NaN;
   if (spared || !(writtenAt(planPath) > updated)) return updated;
+  // A plan that cannot be read is taken to have been edited.
   const edited = await currentPlan(handle).then(
     ({ revisions }) => revisions.at(-1)?.edited,
     () => true,
@@ -99,7 +101,7 @@ function removeUnchanged(before: Owner, touched: number): Promise<string | void>
   return handle.journal.locked(async () => {
     const writer = handle.journal.writer();
     if (!writer) return GONE;
-    const now = await ownerAgain(before);
+    const now = await rereadOwner(before);
     if (now.spared) return now.spared;
     if (now.overview!.notes!.events !== events || await touchedAt(now) !== touched) return CHANGED;
     // If the sweep stops between the plan and the log, the session is still whole.
