@@ -1,3 +1,4 @@
+/** Reads a session's active branch and its cost, for transcripts and exports. */
 import { mapLazily } from "../base/iterables.ts";
 import { hasTokens, noUsage, sumAmounts, sumUsage } from "../events/content.ts";
 import { type Node, Tree } from "../events/tree.ts";
@@ -10,7 +11,7 @@ import type { Handle } from "../store/handle.ts";
 import { eachReply } from "../usage/each_reply.ts";
 
 /** Tokens with their known cost, and the estimate for the rest. */
-export type Spent = Usage & { estimated_usd: number };
+export type PricedUsage = Usage & { estimated_usd: number };
 
 /** What happened on a session's active branch, compacted messages included. */
 export interface Branch {
@@ -23,15 +24,15 @@ export interface Branch {
   /** A long session's content is read from disk each time that it is asked for. */
   nodes: Iterable<Node>;
   turns: number;
-  usage: Spent;
+  usage: PricedUsage;
   /** `cost_usd` leaves some replies out. */
   unpriced: boolean;
-  /** So does the estimate. */
+  /** Some replies have neither a cost nor an estimate. */
   unestimated: boolean;
   /** What the session spent on its other branches. */
-  elsewhere: Spent | null;
+  elsewhere: PricedUsage | null;
   /** The model replies behind each node, by its id. Their usage adds up to the branch's. */
-  replies: Map<string, { count: number; model: string; usage: Spent }>;
+  replies: Map<string, { count: number; model: string; usage: PricedUsage }>;
 }
 
 interface State {
@@ -40,7 +41,7 @@ interface State {
   /** The node of each row of `replies`. */
   nodes: (Node | null | undefined)[];
   inherited: number;
-  /** The latest row is of a reply that was counted before it came. */
+  /** The id of the latest row's reply, if its usage was logged ahead of its message. */
   awaited?: string;
 }
 
@@ -92,23 +93,23 @@ export async function activeBranch(
     const { node } = reply.session;
     const usage = { ...reply.usage, cost_usd: reply.cost, estimated_usd: reply.estimate };
     if (!node || !counted.has(node)) {
-      branch.elsewhere = sumSpent(branch.elsewhere, usage);
+      branch.elsewhere = sumPriced(branch.elsewhere, usage);
       continue;
     }
-    branch.usage = sumSpent(branch.usage, usage);
+    branch.usage = sumPriced(branch.usage, usage);
     branch.unpriced ||= reply.cost === undefined;
     branch.unestimated ||= reply.cost === undefined && !reply.guess;
     const before = branch.replies.get(node.id);
     branch.replies.set(node.id, {
       count: (before?.count ?? 0) + 1,
       model: reply.model,
-      usage: sumSpent(before?.usage ?? null, usage),
+      usage: sumPriced(before?.usage ?? null, usage),
     });
   }
   return branch;
 }
 
-export function sumSpent(a: Spent | null, b: Spent): Spent {
+export function sumPriced(a: PricedUsage | null, b: PricedUsage): PricedUsage {
   return { ...sumUsage(a, b), estimated_usd: sumAmounts(a?.estimated_usd ?? 0, b.estimated_usd) };
 }
 
@@ -116,8 +117,10 @@ export function sumSpent(a: Spent | null, b: Spent): Spent {
 function ownReplies(state: State, model: string): { node?: Node | null; replies: Replies }[] {
   const inherited = new Set<unknown>(state.tree.nodes.slice(0, state.inherited));
   const all = { ...state.replies, model: state.replies.model || model };
-  return state.nodes.flatMap((node, at) => {
-    if (inherited.has(node)) return [];
-    return { node, replies: { ...all, rows: all.rows.slice(at * ROW, (at + 1) * ROW) } };
-  });
+  const own: { node?: Node | null; replies: Replies }[] = [];
+  for (const [at, node] of state.nodes.entries()) {
+    if (inherited.has(node)) continue;
+    own.push({ node, replies: { ...all, rows: all.rows.slice(at * ROW, (at + 1) * ROW) } });
+  }
+  return own;
 }

@@ -18,10 +18,11 @@ const MAX_CHANGED_LINES = 1000;
 export function diffOf(edit: FileEdit, clean: (text: string) => string): Diff {
   const { action, path, movedTo, changes } = edit;
   const title = movedTo ? `Move ${path} to ${movedTo}` : `${VERBS[action]} ${path}`;
-  const lines = changes.flatMap(({ before, after, place = "" }, at) => [
-    ...at > 0 || place ? [`@@ ${firstLine(clean(place))}`.trimEnd()] : [],
-    ...linesOf({ before: clean(before), after: clean(after) }),
-  ]);
+  const lines = changes.flatMap(({ before, after, place = "" }, at) => {
+    const changed = linesOf({ before: clean(before), after: clean(after) });
+    if (at === 0 && !place) return changed;
+    return [`@@ ${firstLine(clean(place))}`.trimEnd(), ...changed];
+  });
   return { title: firstLine(clean(title)), lines };
 }
 

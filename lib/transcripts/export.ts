@@ -20,7 +20,12 @@ export async function exportSession(
     throw new InputError(`Cannot export as ${quote(format)}: choose one of ${choices}`);
   }
   const masks = options.redact !== false;
-  if (format === "atif") return await (await import("./atif/trajectory.ts")).atifOf(handle, masks);
+  if (format === "atif") {
+    const { atifOf } = await import("./atif/trajectory.ts");
+    return await atifOf(handle, masks);
+  }
   const page = await pageOf(handle, masks ? redact : (text) => text);
-  return format === "md" ? markdownOf(page) : (await import("./html.ts")).htmlOf(page);
+  if (format === "md") return markdownOf(page);
+  const { htmlOf } = await import("./html.ts");
+  return htmlOf(page);
 }

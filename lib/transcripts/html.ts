@@ -1,8 +1,9 @@
+/** An export as one HTML page that loads nothing else. */
 import MarkdownIt from "markdown-it";
 import type { Page } from "./page.ts";
 import { STYLE } from "./style.ts";
 import type { InputPiece } from "./tool_input.ts";
-import type { Part, Turn } from "./turns.ts";
+import type { Turn, TurnPart } from "./turns.ts";
 
 // Even if some text did get through as markup, it could neither run nor fetch anything.
 const POLICY =
@@ -70,7 +71,7 @@ function* htmlOfTurn({ role, time, parts }: Turn): Generator<string> {
   yield "</article>\n";
 }
 
-function htmlOfPart(part: Part): string {
+function htmlOfPart(part: TurnPart): string {
   switch (part.kind) {
     case "text":
       return prose(part.text);
@@ -85,9 +86,8 @@ function htmlOfPart(part: Part): string {
         (output ? `<pre>\n${escape(output)}</pre>` : "");
       const state = part.failed ? ` ${badge("rejected", "failed")}` : "";
       const name = `<b>${escape(part.name)}</b>${state || lineCounts(input)}`;
-      return `<details class="tool"><summary>${name} ${
-        escape(part.gist)
-      }</summary>${body}</details>`;
+      const summary = `<summary>${name} ${escape(part.gist)}</summary>`;
+      return `<details class="tool">${summary}${body}</details>`;
     }
     case "image":
       return `<img alt="An image from the conversation" src="data:${part.mimeType};base64,${part.data}">`;

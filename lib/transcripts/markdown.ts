@@ -1,8 +1,9 @@
+/** An export as Markdown. */
 import { literal } from "./markdown_inline.ts";
 import { fenced, prose, quoted } from "./markdown_text.ts";
 import type { Page } from "./page.ts";
 import type { InputPiece } from "./tool_input.ts";
-import type { Part, Turn } from "./turns.ts";
+import type { Turn, TurnPart } from "./turns.ts";
 
 export function* markdownOf({ title, facts, plan, questions, turns }: Page): Generator<string> {
   yield `# ${literal(title)}\n\n`;
@@ -28,7 +29,7 @@ export function* markdownOfTurns(turns: Iterable<Turn>): Generator<string> {
   }
 }
 
-function markdownOfPart(part: Part): string {
+function markdownOfPart(part: TurnPart): string {
   switch (part.kind) {
     case "text":
       return prose(part.text);
@@ -39,8 +40,9 @@ function markdownOfPart(part: Part): string {
       return quoted(`**${part.label}**\n\n${part.text}`);
     case "tool": {
       const heading = `**${literal(part.name) || "Tool"}**${part.failed ? " (failed)" : ""}`;
-      const input = part.input?.map(markdownOfInput) ?? [];
-      return [heading, ...input, ...part.output ? [fenced(part.output)] : []].join("\n\n");
+      const pieces = [heading, ...(part.input ?? []).map(markdownOfInput)];
+      if (part.output) pieces.push(fenced(part.output));
+      return pieces.join("\n\n");
     }
     case "image":
       return `_[image: ${literal(part.mimeType)}]_`;

@@ -22,12 +22,15 @@ export function literal(text: string): string {
 
 /** Keeps emphasis, safe links and the code spans that close on this line. */
 export function escapeInline(line: string, inTable: boolean): string {
+  // For each length of a run of backticks, where the last such run starts.
   const lastRuns = new Map<number, number>();
   for (const { 0: run, index } of line.matchAll(/`+/g)) lastRuns.set(run.length, index);
   let written = "";
   let at = 0;
   let inUrl = false;
-  for (let match; (match = matchAt(SPECIAL, line, at));) {
+  while (true) {
+    const match = matchAt(SPECIAL, line, at);
+    if (!match) break;
     const { 0: mark, index } = match;
     const plain = line.slice(at, index);
     written += plain;
@@ -44,12 +47,16 @@ export function escapeInline(line: string, inTable: boolean): string {
       at = endOfCode(line, at, mark);
       const code = line.slice(index, at);
       // A table is cut into cells first, even in the middle of a code span.
-      written += inTable ? code.replace(/\\[\\|]|\|/g, (s) => s === "|" ? "\\|" : s) : code;
+      written += inTable ? escapePipes(code) : code;
     } else {
       written += escapeMark(mark, line, index);
     }
   }
   return written + line.slice(at);
+}
+
+function escapePipes(code: string): string {
+  return code.replace(/\\[\\|]|\|/g, (found) => found === "|" ? "\\|" : found);
 }
 
 function escapeMark(mark: string, line: string, index: number): string {

@@ -1,8 +1,8 @@
 /**
  * Writes stored text as Markdown that cannot reach outside its place in the export.
  *
- * It does not depend on guessing how a reader will parse the text. Code is written out again in a
- * fence that is one wherever it stands, and every other line is escaped as if it were prose.
+ * It does not depend on guessing how a reader will parse the text. Code gets a new fence that every
+ * parser takes for one, and every other line is escaped as if it were prose.
  */
 import { escapeInline } from "./markdown_inline.ts";
 
@@ -32,8 +32,8 @@ export function prose(text: string): string {
     const afterBlank = at === 0 || BLANK.test(lines[at - 1]);
     if (LIST_ITEM.test(line)) inList = true;
     else if (afterBlank && /^\S/.test(line)) inList = false;
-    const code = fencedAt(lines, at, afterBlank) ??
-      (afterBlank && !inList ? indentedAt(lines, at) : undefined);
+    let code = fencedAt(lines, at, afterBlank);
+    if (!code && afterBlank && !inList) code = indentedAt(lines, at);
     if (code) {
       written.push(code.lines.join("\n"));
       at = code.next;
@@ -73,7 +73,8 @@ function fencedAt(lines: string[], at: number, afterBlank: boolean): Code | unde
   const body: string[] = [];
   let next = at + 1;
   while (next < lines.length && margin.test(lines[next])) {
-    const line = lines[next++].replace(margin, "");
+    const line = lines[next].replace(margin, "");
+    next++;
     if (/^ {0,3}(?:`+|~+)[ \t]*$/.test(line) && line.includes(marks)) break;
     body.push(line);
   }

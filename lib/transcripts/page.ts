@@ -9,7 +9,7 @@ import { Plan } from "../plans/plan.ts";
 import { showPlanning } from "../questions/planning.ts";
 import type { Handle } from "../store/handle.ts";
 import { activeBranch, type Branch } from "./branch.ts";
-import { type Clean, clockOf, type Turn, turnsOf } from "./turns.ts";
+import { type Clean, formatTime, type Turn, turnsOf } from "./turns.ts";
 
 export interface Page {
   title: string;
@@ -47,9 +47,8 @@ function costOf({ usage: { cost_usd, estimated_usd }, unestimated }: Branch): st
   if (cost_usd === undefined && estimated_usd === 0) return "unpriced";
   const sum = (cost_usd ?? 0) + estimated_usd;
   const amount = `$${sum.toFixed(sum < 1 ? 4 : 2)}`;
-  return `${unestimated ? "at least " : ""}${
-    estimated_usd > 0 ? `~${amount} (estimated)` : amount
-  }`;
+  const cost = estimated_usd > 0 ? `~${amount} (estimated)` : amount;
+  return unestimated ? `at least ${cost}` : cost;
 }
 
 function factsOf(branch: Branch): [string, string][] {
@@ -59,7 +58,7 @@ function factsOf(branch: Branch): [string, string][] {
     ["Agent", agentOf(overview)],
     ["Model", model],
     ["Directory", overview.details.cwd ?? ""],
-    ["Started", clockOf(overview.summary.created)],
+    ["Started", formatTime(overview.summary.created)],
     ["Tokens", turns > 0 ? describeTokens(usage) : ""],
     ["Cost", turns > 0 || usage.cost_usd ? costOf(branch) : ""],
   ];

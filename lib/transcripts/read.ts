@@ -1,3 +1,4 @@
+/** Reads and lists the transcript files of a project. */
 import { join } from "@std/path";
 import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
 import { asAmount, asCount, asFields, asText, isFields } from "../base/json.ts";

@@ -32,17 +32,17 @@ export function redactJson(value: unknown): unknown {
 
 /** Moves spans from a string's JSON, quotes included, to the string itself. */
 function unescaped(spans: Span[], token: string): Span[] {
-  const places = new Uint32Array(token.length + 1);
+  const offsets = new Uint32Array(token.length + 1);
   let length = 0;
   for (let at = 1; at < token.length - 1; length++) {
     const escapeWidth = token[at + 1] === "u" ? 6 : 2;
     const width = token[at] === "\\" ? escapeWidth : 1;
-    places.fill(length, at, at + width);
+    offsets.fill(length, at, at + width);
     at += width;
   }
-  places.fill(length, token.length - 1);
-  const placeOf = (at: number): number => places[Math.max(0, Math.min(at, token.length))];
-  return spans.map(({ start, end }) => ({ start: placeOf(start), end: placeOf(end) }))
+  offsets.fill(length, token.length - 1);
+  const offsetOf = (at: number): number => offsets[Math.max(0, Math.min(at, token.length))];
+  return spans.map(({ start, end }) => ({ start: offsetOf(start), end: offsetOf(end) }))
     .filter(({ start, end }) => start < end);
 }
 

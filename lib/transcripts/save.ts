@@ -1,3 +1,4 @@
+/** Saves a session as a transcript file, and remembers where. */
 import { dirname, resolve } from "@std/path";
 import { unlessMissing } from "../base/errors.ts";
 import { fromBytes } from "../base/text.ts";
@@ -35,7 +36,7 @@ export async function saveSessionTranscript(handle: Handle, agentsDir?: string):
   const transcript = transcriptOf(await activeBranch(handle));
   // If a saved file was deleted, a session of the same second may have taken its name.
   const isOurs = (path?: string): path is string =>
-    !!path && startOf(path) === transcript.started_at;
+    !!path && startedAtIn(path) === transcript.started_at;
   const { path: before } = await handle.readJournal(SAVED);
   // A long transcript takes a while, so the lock is taken only to record it.
   const path = await writeTranscript(
@@ -48,10 +49,9 @@ export async function saveSessionTranscript(handle: Handle, agentsDir?: string):
   if (path === before) return path;
   return await handle.writeJournal(async ({ write, look }) => {
     const { path: latest } = await look(SAVED);
-    if (
-      latest !== before && latest !== path && isOurs(latest) && dirname(latest) === dirname(path)
-    ) {
-      removeFile(store.disk, path); // Another process has saved it meanwhile.
+    const wasSavedMeanwhile = latest !== before && latest !== path;
+    if (wasSavedMeanwhile && isOurs(latest) && dirname(latest) === dirname(path)) {
+      removeFile(store.disk, path); // The file of the other process stays.
       return latest;
     }
     write([{ type: "transcript", path }]);
@@ -59,8 +59,8 @@ export async function saveSessionTranscript(handle: Handle, agentsDir?: string):
   });
 }
 
-/** The start that a transcript's first lines give. All of it may be too much to read. */
-function startOf(path: string): string | undefined {
+/** A transcript's `started_at`, from its first bytes, since the whole file may be very large. */
+function startedAtIn(path: string): string | undefined {
   const head = unlessMissing(() => withFile(path, (file) => readAt(file, 0, 256)));
   return head && /"started_at":\s*"([^"]*)"/.exec(fromBytes(head))?.[1];
 }

@@ -8,6 +8,7 @@ import { type Diff, diffOf } from "./diff.ts";
 export type InputPiece = { kind: "plain" | "command"; text: string } | Diff & { kind: "diff" };
 
 export interface ShownInput {
+  /** One line that stands for the call while it is folded. */
   gist: string;
   input: InputPiece[];
   /** For each step that edits, the paths that it names, by which its result is judged. */
@@ -16,15 +17,13 @@ export interface ShownInput {
 
 const GIST_LENGTH = 100;
 
-export function inputOf(
-  call: ToolUse,
-  clean: (text: string) => string,
-): ShownInput {
+export function inputOf(call: ToolUse, clean: (text: string) => string): ShownInput {
   const { steps, rest } = parseCall(call) ?? { steps: [], rest: call.input };
-  const input = steps.flatMap((step): InputPiece[] => [
-    ...step.command ? [{ kind: "command" as const, text: clean(commandOf(step)) }] : [],
-    ...step.edits.map((edit) => ({ kind: "diff" as const, ...diffOf(edit, clean) })),
-  ]);
+  const input: InputPiece[] = [];
+  for (const step of steps) {
+    if (step.command) input.push({ kind: "command", text: clean(commandOf(step)) });
+    for (const edit of step.edits) input.push({ kind: "diff", ...diffOf(edit, clean) });
+  }
   const text = clean(describeInput(rest));
   if (text) input.push({ kind: "plain", text });
   const edited = steps.map(({ edits }) => edits.map(({ path }) => path))

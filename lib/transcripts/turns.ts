@@ -7,7 +7,7 @@ import type { Node } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
 import { inputOf, type InputPiece } from "./tool_input.ts";
 
-export type Part =
+export type TurnPart =
   | { kind: "text" | "plan"; text: string }
   | { kind: "thinking" | "summary"; label: string; text: string }
   | {
@@ -27,32 +27,35 @@ export interface Turn {
   role: Node["role"];
   time: string;
   /** They have to be read before the next turn is asked for. */
-  parts: Iterable<Part>;
+  parts: Iterable<TurnPart>;
 }
 
+/** Makes a text fit to show: it may mask secrets, and take out what would command a terminal. */
 export type Clean = (text: string) => string;
-type Tool = Extract<Part, { kind: "tool" }>;
+type Tool = Extract<TurnPart, { kind: "tool" }>;
 
 /** What one message shows. */
-interface Said {
+interface ShownMessage {
   role: Node["role"];
   time: string;
-  parts: Part[];
+  parts: TurnPart[];
 }
 
 // A result is shown with its call unless more than this many messages come between them.
-export const MAX_WAIT = 64;
+export const MAX_HELD_MESSAGES = 64;
+const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
+const BASE64 = /^[A-Za-z0-9+/=]+$/;
 const PLAN_START = /^\s*<proposed_plan>/;
 const PLAN_END = /<\/proposed_plan>\s*$/;
 
-export function clockOf(time: string | null): string {
+export function formatTime(time: string | null): string {
   return time ? `${time.slice(0, 10)} ${time.slice(11, 16)} UTC` : "";
 }
 
 export function* turnsOf(nodes: Iterable<Node>, clean: Clean): Generator<Turn> {
   const messages = withResults(nodes, clean);
-  let next = messages.next().value as Said | undefined;
-  function* partsOfTurn(): Generator<Part> {
+  let next = messages.next().value as ShownMessage | undefined;
+  function* partsOfTurn(): Generator<TurnPart> {
     const { role } = next!;
     do {
       yield* next!.parts;
@@ -63,14 +66,14 @@ export function* turnsOf(nodes: Iterable<Node>, clean: Clean): Generator<Turn> {
 }
 
 /** Holds each message back until its calls have their results. */
-function* withResults(nodes: Iterable<Node>, clean: Clean): Generator<Said> {
+function* withResults(nodes: Iterable<Node>, clean: Clean): Generator<ShownMessage> {
   const calls = new Map<string, Tool>();
-  const held: Said[] = [];
-  const isWaiting = (part: Part): boolean => part.kind === "tool" && part.output === undefined;
+  const held: ShownMessage[] = [];
+  const isWaiting = (part: TurnPart): boolean => part.kind === "tool" && part.output === undefined;
   for (const node of nodes) {
-    const said = saidIn(node, calls, clean);
-    if (said.parts.length > 0) held.push(said);
-    while (held.length > MAX_WAIT || (held.length > 0 && !held[0].parts.some(isWaiting))) {
+    const message = shownMessageOf(node, calls, clean);
+    if (message.parts.length > 0) held.push(message);
+    while (held.length > MAX_HELD_MESSAGES || (held.length > 0 && !held[0].parts.some(isWaiting))) {
       const first = held.shift()!;
       if (first.parts.some(isWaiting)) {
         for (const [id, call] of calls) if (first.parts.includes(call)) calls.delete(id);
@@ -81,9 +84,9 @@ function* withResults(nodes: Iterable<Node>, clean: Clean): Generator<Said> {
   yield* held;
 }
 
-function saidIn(node: Node, calls: Map<string, Tool>, clean: Clean): Said {
+function shownMessageOf(node: Node, calls: Map<string, Tool>, clean: Clean): ShownMessage {
   const parts = node.content.flatMap((block) => partsOf(block, calls, clean));
-  const time = clockOf(node.created);
+  const time = formatTime(node.created);
   if (node.compacted_count > 0) {
     const text = parts.map((part) => part.kind === "text" ? part.text : "").join("\n");
     const label = `Summary of ${plural(node.compacted_count, "message")}`;
@@ -91,14 +94,14 @@ function saidIn(node: Node, calls: Map<string, Tool>, clean: Clean): Said {
   }
   if (node.role === "assistant") return { role: node.role, time, parts: parts.flatMap(withPlans) };
   if (node.role !== "tool_result") return { role: node.role, time, parts };
-  const results = parts.map((part): Part =>
+  const results = parts.map((part): TurnPart =>
     part.kind === "text" ? { kind: "tool", name: "Result", gist: "", output: part.text } : part
   );
   return { role: "assistant", time, parts: results };
 }
 
 /** Codex wraps a plan in tags that begin and end a line, unlike those that prose only mentions. */
-function withPlans(part: Part): Part[] {
+function withPlans(part: TurnPart): TurnPart[] {
   if (part.kind !== "text" || !part.text.includes("<proposed_plan>")) return [part];
   const parts: { kind: "text" | "plan"; text: string }[] = [{ kind: "text", text: "" }];
   let inCode = false;
@@ -116,7 +119,7 @@ function withPlans(part: Part): Part[] {
   return parts.map(({ kind, text }) => ({ kind, text: text.trim() })).filter(({ text }) => text);
 }
 
-function partsOf(block: Block, calls: Map<string, Tool>, clean: Clean): Part[] {
+function partsOf(block: Block, calls: Map<string, Tool>, clean: Clean): TurnPart[] {
   switch (block.type) {
     case "text":
       return block.text ? [{ kind: "text", text: clean(block.text) }] : [];
@@ -128,30 +131,32 @@ function partsOf(block: Block, calls: Map<string, Tool>, clean: Clean): Part[] {
       calls.set(block.id, call);
       return [call];
     }
-    case "tool_result": {
-      const inner = typeof block.content === "string" ? [] : block.content;
-      const output = clean(spokenText(block.content, "\n"));
-      const media = inner.filter(({ type }) => type === "image").flatMap((image) =>
-        partsOf(image, calls, clean)
-      );
-      const call = calls.get(block.tool_use_id);
-      calls.delete(block.tool_use_id);
-      const edited = call?.edited ?? [];
-      const failed = block.is_error ||
-        (edited.length > 0 && stepsDone(edited, block) < edited.length);
-      const result = Object.assign<Tool, Partial<Tool>>(
-        call ?? { kind: "tool", name: "Result", gist: "" },
-        { output, failed },
-      );
-      return call ? media : [result, ...media];
-    }
+    case "tool_result":
+      return partsOfResult(block, calls, clean);
     case "image":
-      if (
-        /^image\/(png|jpeg|gif|webp)$/.test(block.mime_type) && /^[A-Za-z0-9+/=]+$/.test(block.data)
-      ) {
+      if (IMAGE_TYPE.test(block.mime_type) && BASE64.test(block.data)) {
         return [{ kind: "image", mimeType: block.mime_type, data: block.data }];
       }
   }
   const about = asText(block.name) || asText(block.mime_type);
   return [{ kind: "note", text: firstLine(clean(`${block.type}${about && `: ${about}`}`)) }];
+}
+
+/** A result's text goes into the part of its call. Only without a call does it get its own. */
+function partsOfResult(
+  result: Extract<Block, { type: "tool_result" }>,
+  calls: Map<string, Tool>,
+  clean: Clean,
+): TurnPart[] {
+  const blocks = typeof result.content === "string" ? [] : result.content;
+  const images = blocks.filter(({ type }) => type === "image")
+    .flatMap((image) => partsOf(image, calls, clean));
+  const call = calls.get(result.tool_use_id);
+  calls.delete(result.tool_use_id);
+
+  const tool: Tool = call ?? { kind: "tool", name: "Result", gist: "" };
+  const { edited = [] } = tool;
+  tool.output = clean(spokenText(result.content, "\n"));
+  tool.failed = result.is_error || (edited.length > 0 && stepsDone(edited, result) < edited.length);
+  return call ? images : [tool, ...images];
 }

@@ -10,7 +10,7 @@ export function contentOf(blocks: string | readonly Block[], mask: Mask): Conten
   if (typeof blocks === "string") return mask.text(blocks);
   const parts = blocks.map((block) => partOf(block, mask))
     .filter((part) => part.type !== "text" || part.text);
-  const texts = parts.flatMap((part) => part.type === "text" ? [part.text] : []);
+  const texts = parts.filter((part) => part.type === "text").map(({ text }) => text);
   return texts.length === parts.length ? texts.join("\n\n") : parts;
 }
 
@@ -24,5 +24,6 @@ function partOf(block: Block, mask: Mask): ContentPart {
   }
   const about = asText(name) || address || asText(mime_type);
   const label = mask.text(`${type}${about && `: ${about}`}`);
-  return { type: "text", text: `[${label}]${asText(text) && `\n${mask.text(asText(text))}`}` };
+  const body = asText(text) ? `\n${mask.text(asText(text))}` : "";
+  return { type: "text", text: `[${label}]${body}` };
 }

@@ -1,11 +1,12 @@
+/** Tokens and costs, as ATIF counts them. */
 import type { Fields } from "../../base/json.ts";
 import { roundCost } from "../../events/content.ts";
-import type { Branch, Spent } from "../branch.ts";
+import type { Branch, PricedUsage } from "../branch.ts";
 import type { Metrics } from "./types.ts";
 
 /** ATIF's prompt tokens include those read from and written to a cache, unlike logbook's input. */
-export function metricsOf(spent: Spent): Metrics {
-  const { input, output, cache_read, cache_write, cost_usd, estimated_usd } = spent;
+export function metricsOf(usage: PricedUsage): Metrics {
+  const { input, output, cache_read, cache_write, cost_usd, estimated_usd } = usage;
   const extra = {
     ...cache_write > 0 && { cache_creation_input_tokens: Math.round(cache_write) },
     ...estimated_usd > 0 && { estimated_usd: roundCost(estimated_usd) },

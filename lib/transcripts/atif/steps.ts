@@ -5,12 +5,12 @@ import type { ToolUse } from "../../events/content.ts";
 import type { Node } from "../../events/tree.ts";
 import type { Block, Role } from "../../events/types.ts";
 import { withContent } from "../../folds/bodies.ts";
-import { type Branch, sumSpent } from "../branch.ts";
-import { MAX_WAIT } from "../turns.ts";
+import { type Branch, sumPriced } from "../branch.ts";
+import { MAX_HELD_MESSAGES } from "../turns.ts";
 import { contentOf } from "./content.ts";
 import { metricsOf } from "./metrics.ts";
 import type { SubagentLinks } from "./subagents.ts";
-import type { Moment } from "./timeline.ts";
+import type { TimelineItem } from "./timeline.ts";
 import type { Mask, ObservationResult, Step } from "./types.ts";
 
 export interface StepOptions {
@@ -20,7 +20,7 @@ export interface StepOptions {
 }
 
 /** A step that is held back until its calls have their results. */
-interface Draft {
+interface HeldStep {
   step: Step;
   /** The calls with no result yet, each under its id in the log. */
   open: { id: string; result: ObservationResult }[];
@@ -36,18 +36,22 @@ const SOURCES: Record<Role, Step["source"]> = {
   error: "system",
 };
 
-export function* stepsOf(moments: Iterable<Moment>, options: StepOptions): Generator<Step> {
-  const held: Draft[] = [];
-  for (const moment of moments) {
-    addMessage(held, moment, options);
-    while (held.length > MAX_WAIT || held[0]?.open.length === 0) {
+export function* stepsOf(timeline: Iterable<TimelineItem>, options: StepOptions): Generator<Step> {
+  const held: HeldStep[] = [];
+  for (const item of timeline) {
+    addMessage(held, item, options);
+    while (held.length > MAX_HELD_MESSAGES || held[0]?.open.length === 0) {
       yield* finish(held.shift()!, options);
     }
   }
-  for (const draft of held) yield* finish(draft, options);
+  for (const rest of held) yield* finish(rest, options);
 }
 
-function addMessage(held: Draft[], { node, inherited, kept }: Moment, options: StepOptions): void {
+function addMessage(
+  held: HeldStep[],
+  { node, inherited, kept }: TimelineItem,
+  options: StepOptions,
+): void {
   const { mask } = options;
   const { content } = withContent(node);
   const step: Step = {
@@ -56,17 +60,17 @@ function addMessage(held: Draft[], { node, inherited, kept }: Moment, options: S
     message: "",
     is_copied_context: inherited || undefined,
   };
-  const draft: Draft = { step, open: [], nodes: [node.id], kept };
-  held.push(draft);
+  const current: HeldStep = { step, open: [], nodes: [node.id], kept };
+  held.push(current);
   if (kept) return describeCompaction(step, node, contentOf(content, mask));
 
   const said: Block[] = [];
   const thoughts: string[] = [];
-  let answered: Draft | undefined;
+  let answered: HeldStep | undefined;
   for (const block of content) {
     if (block.type === "tool_result") answered = addResult(held, block, options);
     else if (step.source !== "agent") said.push(block);
-    else if (block.type === "tool_use") addCall(draft, block, options);
+    else if (block.type === "tool_use") addCall(current, block, options);
     else if (block.type !== "thinking") said.push(block);
     else if (block.text) thoughts.push(mask.text(block.text));
   }
@@ -82,7 +86,8 @@ function addMessage(held: Draft[], { node, inherited, kept }: Moment, options: S
     held.pop();
   } else if (!answered && node.role === "tool_result") {
     observe(step, { content: step.message });
-    Object.assign(step, { source: "system", message: "" });
+    step.source = "system";
+    step.message = "";
   }
 }
 
@@ -93,8 +98,9 @@ function describeCompaction(step: Step, node: Node, summary: Step["message"]): v
   observe(step, { content: summary });
 }
 
-function addCall({ step, open }: Draft, call: ToolUse, { mask, links }: StepOptions): void {
-  const calls = step.tool_calls ??= [];
+function addCall({ step, open }: HeldStep, call: ToolUse, { mask, links }: StepOptions): void {
+  step.tool_calls ??= [];
+  const calls = step.tool_calls;
   // ATIF wants an id of its own for each call, which not every log has.
   let id = call.id || `call-${calls.length + 1}`;
   while (calls.some(({ tool_call_id }) => tool_call_id === id)) id += `~${calls.length + 1}`;
@@ -113,10 +119,10 @@ function addCall({ step, open }: Draft, call: ToolUse, { mask, links }: StepOpti
 
 /** Gives the step that took the result: that of its call, or else the latest. */
 function addResult(
-  held: Draft[],
+  held: HeldStep[],
   { tool_use_id, content, is_error }: Extract<Block, { type: "tool_result" }>,
   { mask, links }: StepOptions,
-): Draft {
+): HeldStep {
   const isCall = ({ id }: { id: string }): boolean => id === tool_use_id;
   const caller = held.findLast(({ open }) => open.some(isCall));
   const latest = held.at(-1)!;
@@ -129,16 +135,20 @@ function addResult(
     const times = [caller.step.timestamp, latest.step.timestamp];
     result.subagent_trajectory_ref ??= links?.startedBetween(...times);
   }
-  const draft = caller ?? latest;
-  observe(draft.step, result);
-  return draft;
+  const taker = caller ?? latest;
+  observe(taker.step, result);
+  return taker;
 }
 
 function observe(step: Step, result: ObservationResult): void {
-  (step.observation ??= { results: [] }).results.push(result);
+  step.observation ??= { results: [] };
+  step.observation.results.push(result);
 }
 
-function* finish({ step, open, nodes, kept = [] }: Draft, options: StepOptions): Generator<Step> {
+function* finish(
+  { step, open, nodes, kept = [] }: HeldStep,
+  options: StepOptions,
+): Generator<Step> {
   for (const { result } of open) if (result.subagent_trajectory_ref) observe(step, result);
   addMetrics(step, nodes, options);
   yield step;
@@ -148,9 +158,11 @@ function* finish({ step, open, nodes, kept = [] }: Draft, options: StepOptions):
 }
 
 function addMetrics(step: Step, nodes: string[], options: StepOptions): void {
-  const replies = nodes.flatMap((id) => options.replies?.get(id) ?? []);
+  const replies = nodes.map((id) => options.replies?.get(id)).filter((reply) =>
+    reply !== undefined
+  );
   if (replies.length === 0) return;
-  const metrics = metricsOf(replies.map(({ usage }) => usage).reduce(sumSpent));
+  const metrics = metricsOf(replies.map(({ usage }) => usage).reduce(sumPriced));
   step.llm_call_count = replies.reduce((sum, { count }) => sum + count, 0);
   if (step.source === "agent") {
     step.metrics = metrics;

@@ -2,7 +2,7 @@
 import type { Node } from "../../events/tree.ts";
 import type { Branch } from "../branch.ts";
 
-export interface Moment {
+export interface TimelineItem {
   node: Node;
   /** It was copied from another session. */
   inherited?: boolean;
@@ -11,7 +11,7 @@ export interface Moment {
 }
 
 /** The tree puts a summary before the messages that it kept, though it was written after them. */
-export function* timelineOf({ tree, inherited }: Branch): Generator<Moment> {
+export function* timelineOf({ tree, inherited }: Branch): Generator<TimelineItem> {
   const branch = tree.branch();
   const places = new Map(branch.map((node, at) => [node, at]));
   const written = new Set<Node>();
@@ -19,15 +19,15 @@ export function* timelineOf({ tree, inherited }: Branch): Generator<Moment> {
     const place = places.get(node);
     if (place === undefined) continue;
     written.add(node);
-    const moment: Moment = { node, inherited: at < inherited };
+    const item: TimelineItem = { node, inherited: at < inherited };
     if (node.compacted_count > 0) {
-      moment.kept = tree.path(node).filter((lead) => lead !== node);
+      item.kept = tree.path(node).filter((lead) => lead !== node);
       for (let after = place + 1; after < branch.length; after++) {
         if (branch[after].compacted_count > 0) continue;
         if (!written.has(branch[after])) break;
-        moment.kept.push(branch[after]);
+        item.kept.push(branch[after]);
       }
     }
-    yield moment;
+    yield item;
   }
 }

@@ -14,14 +14,14 @@ import { timelineOf } from "./timeline.ts";
 import { ATIF_VERSION, type Mask, type Step } from "./types.ts";
 
 // An escape sequence in the middle of a secret would hide it from the mask.
-const SECRETS: Mask = { text: (text) => redact(sanitize(text)), json: redactJson };
-const NOTHING: Mask = { text: (text) => text, json: (value) => value };
+const MASK_SECRETS: Mask = { text: (text) => redact(sanitize(text)), json: redactJson };
+const MASK_NOTHING: Mask = { text: (text) => text, json: (value) => value };
 
 // ATIF has no trajectory without a step.
 const NO_MESSAGES: Step = { source: "system", message: "", extra: { no_messages: true } };
 
 export async function atifOf(handle: Handle, masks: boolean): Promise<Iterable<string>> {
-  const mask = masks ? SECRETS : NOTHING;
+  const mask = masks ? MASK_SECRETS : MASK_NOTHING;
   const family = await familyOf(handle, new Bodies(handle.store.cache));
   const questions = await questionsOf(handle, mask.text);
   const plan = await planOf(handle, mask.text);
@@ -32,8 +32,10 @@ function* trajectory(family: Family, mask: Mask, extra: Fields = {}): Generator<
   const { branch, children } = family;
   yield `{\n${members(headOf(family, mask, extra))},\n"steps": [`;
   let count = 0;
-  const line = (step: Step): string =>
-    `${count > 0 ? "," : ""}\n${toJson({ step_id: ++count, ...step })}`;
+  const line = (step: Step): string => {
+    count++;
+    return `${count > 1 ? "," : ""}\n${toJson({ step_id: count, ...step })}`;
+  };
   const options = { mask, replies: branch.replies, links: new SubagentLinks(children) };
   for (const step of stepsOf(timelineOf(branch), options)) yield line(step);
   if (count === 0) yield line(NO_MESSAGES);

@@ -1,8 +1,8 @@
 /** Secrets that are known by the name they are given, in code, settings, commands and prose. */
 import { matchAt } from "../match_at.ts";
 import { isSecret } from "./is_secret.ts";
-import { LINKS } from "./links.ts";
 import { kindOfName, type Name, NAME_HINT } from "./names.ts";
+import { SEPARATORS } from "./separators.ts";
 import { unquotedSecretAt } from "./unquoted.ts";
 import { looksLikePassword, quotedAt, SAMPLE_LENGTH, type Span } from "./values.ts";
 
@@ -11,7 +11,9 @@ const NAME_REST = /[\w-]*/y;
 
 export function* findAssigned(text: string): Generator<Span> {
   let at = 0;
-  for (let hint; (hint = matchAt(NAME_HINT, text, at));) {
+  while (true) {
+    const hint = matchAt(NAME_HINT, text, at);
+    if (!hint) return;
     let start = hint.index;
     while (start > at && /[\w-]/.test(text[start - 1])) start--;
     // The `n` of an escaped line break is no part of the name.
@@ -28,14 +30,13 @@ export function* findAssigned(text: string): Generator<Span> {
 }
 
 function secretAfter(text: string, name: Name): Span | undefined {
-  for (const { pattern, before } of LINKS) {
+  for (const { pattern, before } of SEPARATORS) {
     const between = matchAt(pattern, text, name.end)?.[0];
     if (between === undefined) continue;
     const start = name.end + between.length;
     const loose = before === "text";
     if (before === "block") return blockAt(text, start, name, between);
-    const isFlag = /^--?[a-z]/.test(name.text) && between === " " ||
-      between === " " && text.slice(name.start - 4, name.start) === "ENV ";
+    const isFlag = between === " " && takesNextWord(text, name);
     const quoted = before === "element" ? elementAt(text, start) : quotedAt(text, start);
     if (!quoted) {
       return unquotedSecretAt(text, start, name, isFlag ? "=" : between, loose && !isFlag);
@@ -47,6 +48,11 @@ function secretAfter(text: string, name: Name): Span | undefined {
     const isSql = name.text === "PASSWORD" && between === " ";
     return isSecret(value, name, loose && !isFlag && !isSql) ? quoted : undefined;
   }
+}
+
+/** Whether a name is a flag, or follows the `ENV` of a Dockerfile. A space then works like `=`. */
+function takesNextWord(text: string, name: Name): boolean {
+  return /^--?[a-z]/.test(name.text) || text.slice(name.start - 4, name.start) === "ENV ";
 }
 
 function elementAt(text: string, start: number): Span {

@@ -20,10 +20,8 @@ export function isSecret(
   if (isPlaceholder(sample) || isLocation(sample) || sample.startsWith("-----")) return false;
   // The name of a variable, a label, or a message about the secret.
   if (/^[A-Z]+(?:_[A-Z]+)+$|^Password:?$/.test(sample)) return false;
-  if (
-    /^[A-Za-z ,.:!'-]*$/.test(sample) && / /.test(sample) &&
-    /password|token|key|secret/i.test(sample)
-  ) return false;
+  const isSentence = /^[A-Za-z ,.:!'-]*$/.test(sample) && sample.includes(" ");
+  if (isSentence && /password|token|key|secret/i.test(sample)) return false;
   if (name.kind === "key") {
     const isId = /^(?:[\da-f]{40}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i.test(sample);
     if (isId && (loose || /^keys?$|session/i.test(name.text))) return false;

@@ -62,12 +62,20 @@ const HEADER =
 
 function* inHeaders(text: string): Generator<Span> {
   for (const { 0: whole, 1: name, 2: scheme, 3: value, index } of text.matchAll(HEADER)) {
-    const isSecret = name
-      ? !/^(?:[A-Z]?[a-z]{1,14}|[A-Z_]{1,40}|[Tt]oken=)$/.test(value) && !isPlaceholder(value)
-      : /^bearer$/i.test(scheme) && value.length >= 12 && looksLikePassword(value) ||
-        scheme === "Basic" && looksRandom(value);
+    const isSecret = name ? isCredential(value) : looksLikeCredential(scheme, value);
     if (isSecret) yield { start: index + whole.length - value.length, end: index + whole.length };
   }
+}
+
+/** After `Authorization`, all but a plain word or a placeholder is a secret. */
+function isCredential(value: string): boolean {
+  return !/^(?:[A-Z]?[a-z]{1,14}|[A-Z_]{1,40}|[Tt]oken=)$/.test(value) && !isPlaceholder(value);
+}
+
+/** Without the header's name, "bearer" and "Basic" may be words of a sentence. */
+function looksLikeCredential(scheme: string, value: string): boolean {
+  if (scheme === "Basic") return looksRandom(value);
+  return /^bearer$/i.test(scheme) && value.length >= 12 && looksLikePassword(value);
 }
 
 const COOKIES = /(?:cookie[\\"']{0,4}:|--cookie) {0,4}[\\"']{0,4}([^\n"'\\]+)/gi;

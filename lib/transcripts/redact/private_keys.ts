@@ -26,6 +26,7 @@ export function* findPrivateKeys(text: string): Generator<Span> {
 function* bodyIn(text: string, between: Span, begun: boolean, ended: boolean): Generator<Span> {
   if (!begun && !ended) return;
   const lines = keyLinesIn(text, between, ended);
+  // The key is the lines that follow on from its first marker, and those that lead up to its last.
   let head = 0;
   for (let at = between.start; begun && lines[head]?.start - at <= MAX_GAP; head++) {
     at = lines[head].end;
@@ -49,12 +50,14 @@ function keyLinesIn(text: string, { start, end }: Span, ended: boolean): Span[] 
     const span = { start: start + index, end: start + index + run.length };
     const last = lines.at(-1);
     // A short last line is known by its place. Words that a prefix repeats may come before it.
-    const isRest = !newWordSinceLine && !words.has(run) &&
-      (last && ended && end - span.end <= MAX_GAP || isScrap(run, last ? 6 : 10));
-    if (isKeyLine(run) || isRest) {
+    const isFirstNewWord = !newWordSinceLine && !words.has(run);
+    const isBeforeEnd = last !== undefined && ended && end - span.end <= MAX_GAP;
+    const isLastLine = isFirstNewWord && (isBeforeEnd || isScrap(run, last ? 6 : 10));
+    if (isKeyLine(run) || isLastLine) {
       if (last && !wordSinceLine && span.start - last.end <= MAX_GAP) last.end = span.end;
       else lines.push(span);
-      wordSinceLine = newWordSinceLine = false;
+      wordSinceLine = false;
+      newWordSinceLine = false;
     } else {
       wordSinceLine = true;
       newWordSinceLine ||= !words.has(run);

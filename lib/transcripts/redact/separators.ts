@@ -1,6 +1,6 @@
 /** The text that can stand between a name and its value, in code, settings and prose. */
 
-interface Link {
+interface Separator {
   pattern: RegExp;
   /**
    * What follows: a `value`, which is most likely a secret; `text`, which is ordinary as often as
@@ -23,47 +23,50 @@ const ASSIGN = raw`${CLOSE}${SPACE}(?:=>|:=|(?:\?{1,2}|\|\|)=|<-|[:=：](?![=:])
 const ATTRIBUTES = raw`["']?(?: [\w:]{1,30}="[^"\n]{0,80}"){0,3}`;
 const SUBJECT = raw`(?: (?:for|of|on|to|in)(?: [\w.@-]{1,30}){1,3}?| \([\w ]{1,30}\))`;
 
-function link(before: Link["before"], source: string): Link {
+function separator(before: Separator["before"], source: string): Separator {
   return { before, pattern: new RegExp(source, "y") };
 }
 
 /** The first that matches at the end of a name is taken. */
-export const LINKS = [
+export const SEPARATORS = [
   // const apiKey: string = "…"
-  link("value", raw`${TYPE} {1,40}= {1,8}${STRING}`),
+  separator("value", raw`${TYPE} {1,40}= {1,8}${STRING}`),
   // `name: PASSWORD` and then `value: …`, in YAML, JSON or XML
-  link("value", raw`${CLOSE},?(?:${BREAK}|${SPACE})[\\"]{0,4}[vV]alue[\\"]{0,4} {0,8}[:=] ?`),
+  separator("value", raw`${CLOSE},?(?:${BREAK}|${SPACE})[\\"]{0,4}[vV]alue[\\"]{0,4} {0,8}[:=] ?`),
   // A variable of Terraform
-  link("value", raw`" \{(?:\n[^\n}]{0,120}){0,4}?\n {0,8}default {0,20}= `),
+  separator("value", raw`" \{(?:\n[^\n}]{0,120}){0,4}?\n {0,8}default {0,20}= `),
   // <password>…</password>, and the <key> and <string> of a property list
-  link("element", raw`${ATTRIBUTES}>\s{0,40}(?=[^<\n]{1,512}(?:\n {0,40})?<\/)`),
-  link("element", raw`${ATTRIBUTES}>\s{0,40}(?:<value>|<!\[CDATA\[)`),
-  link("element", raw`<\/(?:key|name)>\s{0,40}<(?:string|value)>`),
+  separator("element", raw`${ATTRIBUTES}>\s{0,40}(?=[^<\n]{1,512}(?:\n {0,40})?<\/)`),
+  separator("element", raw`${ATTRIBUTES}>\s{0,40}(?:<value>|<!\[CDATA\[)`),
+  separator("element", raw`<\/(?:key|name)>\s{0,40}<(?:string|value)>`),
   // <b>Password:</b> …, and the next cell of an HTML table
-  link("text", raw`:?<\/(?:b|strong|em|code|t[dh]|dt)>:?\s{0,40}(?:<\w{1,6}>){0,2}`),
+  separator("text", raw`:?<\/(?:b|strong|em|code|t[dh]|dt)>:?\s{0,40}(?:<\w{1,6}>){0,2}`),
   // A property of C# or Kotlin, an attribute of JSX
-  link("value", raw`(?: \{ get;[\w ;]{0,20}\} = |(?:: \w{1,20})? by lazy \{ |=\{)${STRING}`),
+  separator("value", raw`(?: \{ get;[\w ;]{0,20}\} = |(?:: \w{1,20})? by lazy \{ |=\{)${STRING}`),
   // A YAML value with an anchor or a tag
-  link("value", raw`: (?:&[\w-]{1,40}|!!\w{1,10}) `),
+  separator("value", raw`: (?:&[\w-]{1,40}|!!\w{1,10}) `),
   // Text that HTML or a URL has escaped
-  link("text", raw`(?:&quot;)? ?[:=] ?&quot;|(?:%22)?%3[AD](?:%22)?`),
-  link("block", raw`(?:: [|>][+-]?| ?= ?<<[-~]?[A-Z]{1,10})${BREAK}`),
+  separator("text", raw`(?:&quot;)? ?[:=] ?&quot;|(?:%22)?%3[AD](?:%22)?`),
+  separator("block", raw`(?:: [|>][+-]?| ?= ?<<[-~]?[A-Z]{1,10})${BREAK}`),
   // A string that a formatter moved to the next line, but not a docstring
-  link("value", raw`${CLOSE} ?[:=] ?[([\\]?${BREAK}${STRING}(?!"""|''')`),
+  separator("value", raw`${CLOSE} ?[:=] ?[([\\]?${BREAK}${STRING}(?!"""|''')`),
   // A word that has the next line to itself
-  link("text", raw`${CLOSE}:\*{0,2}(?:${BREAK}){1,2}(?:\x60{3}\w{0,10}\n)?(?=\S{1,512}(?:\n|$))`),
+  separator(
+    "text",
+    raw`${CLOSE}:\*{0,2}(?:${BREAK}){1,2}(?:\x60{3}\w{0,10}\n)?(?=\S{1,512}(?:\n|$))`,
+  ),
   // A default, as in ${PASSWORD:-…} and env.PASSWORD ?? "…"
-  link("value", raw`:-|${CLOSE} (?:\|\||\?\?|\?:|or) ${STRING}`),
+  separator("value", raw`:-|${CLOSE} (?:\|\||\?\?|\?:|or) ${STRING}`),
   // token = SecretStr("…"), though most calls only look a secret up
-  link("text", raw`${ASSIGN} {0,8}(?:new )?[\w:.]{1,30}\(${STRING}`),
+  separator("text", raw`${ASSIGN} {0,8}(?:new )?[\w:.]{1,30}\(${STRING}`),
   // password = …, "password": …, **Password:** …
-  link("value", raw`${ASSIGN}(?:[*_]{1,2}(?= ))?${SPACE}(?:\[(?=${QUOTE}))?`),
+  separator("value", raw`${ASSIGN}(?:[*_]{1,2}(?= ))?${SPACE}(?:\[(?=${QUOTE}))?`),
   // gh secret set TOKEN --body …
-  link("value", raw` (?:--body|--value|-b)[ =]`),
+  separator("value", raw` (?:--body|--value|-b)[ =]`),
   // setPassword("…"), define("PASSWORD", "…")
-  link("text", raw`(?:\(|${QUOTE}, ?(?:default=)?)${STRING}`),
+  separator("text", raw`(?:\(|${QUOTE}, ?(?:default=)?)${STRING}`),
   // password …, the password for staging is …
-  link(
+  separator(
     "text",
     raw`${CLOSE}(?:${SUBJECT}?(?: (?:is|was)(?: now| set to)?:?|:)|'s| to| [-–—→])?[ \t]{1,80}`,
   ),

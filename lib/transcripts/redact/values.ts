@@ -72,9 +72,11 @@ export function looksRandom(value: string): boolean {
   const { length } = pieces.join("");
   if (/\s/.test(sample) || !/[a-z]/i.test(sample)) return false;
   if (/^[\da-f]{24}[\da-f]*$/i.test(sample)) return /\d/.test(sample);
-  return /\d/.test(sample)
-    ? length >= 12 && length / pieces.length < (/[-_./]/.test(sample) ? 3.2 : 4.5)
-    : length >= 16 && length / pieces.length < 2.7;
+  const pieceLength = length / pieces.length;
+  if (!/\d/.test(sample)) return length >= 16 && pieceLength < 2.7;
+  // Names and paths have separators, and so short pieces too.
+  const limit = /[-_./]/.test(sample) ? 3.2 : 4.5;
+  return length >= 12 && pieceLength < limit;
 }
 
 const TECHNICAL_WORD =
