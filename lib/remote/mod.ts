@@ -10,9 +10,10 @@ import type { Store } from "../store/store.ts";
 import type { UsageOptions, UsageReport } from "../usage/report.ts";
 import type { ReplyRow } from "../usage/rows.ts";
 import type { UsageSpan } from "../usage/scope.ts";
+import { follow } from "./follow.ts";
 import * as lists from "./lists.ts";
-import * as live from "./live.ts";
 import { Machine } from "./machine.ts";
+import { monitor, watch } from "./monitor.ts";
 import { Round } from "./round.ts";
 import { findSession } from "./session.ts";
 import type { ReachedSession } from "./types.ts";
@@ -56,9 +57,9 @@ export class AllMachines {
 
   /** No hit is sure to be next until all machines have answered. */
   async *lazySearch(text: string, options: SearchOptions): AsyncGenerator<SearchHit[]> {
-    const batchOf = ({ origin, source, session }: SearchHit): string =>
-      options.bySession ? `${origin} ${source} ${session}` : "";
-    yield* Map.groupBy(await this.search(text, options), batchOf).values();
+    const hits = await this.search(text, options);
+    if (options.bySession) yield* lists.groupBySession(hits);
+    else if (hits.length > 0) yield hits;
   }
 
   async usage(options: UsageOptions): Promise<UsageReport> {
@@ -70,15 +71,15 @@ export class AllMachines {
   }
 
   watch(options: MonitorOptions): AsyncGenerator<StatusRow[]> {
-    return live.watch(this.#store, this.#machines, options);
+    return watch(this.#store, this.#machines, options);
   }
 
   monitor(options: MonitorOptions): AsyncGenerator<Snapshot> {
-    return live.monitor(this.#store, this.#machines, options);
+    return monitor(this.#store, this.#machines, options);
   }
 
   follow(options: TailOptions & { signal?: AbortSignal }): AsyncGenerator<TailLine[]> {
-    return live.follow(this.#store, this.#machines, options);
+    return follow(this.#store, this.#machines, options);
   }
 
   #round(): Round {

@@ -32,8 +32,15 @@ posixTest("a machine that fails costs a warning with its name, and totals say so
   for (const { path, message } of s.warnings) assertMatch(message, FAULTS[path][1]);
   assertEquals((await s.open().usage()).partial, names);
   assertEquals(await s.ok(["status", "--short", "--origin", "down"]), "without down");
-  const error = await assertRejects(() => s.open().reach("down/there"), LogbookError);
-  assertEquals(error.code, "unreachable");
+  const onItsSession = [
+    (logbook) => logbook.reach("down/there"),
+    (logbook) => logbook.status({ names: ["down/there"] }),
+    (logbook) => logbook.tail({ names: ["down/there"] }),
+  ];
+  for (const call of onItsSession) {
+    const error = await assertRejects(() => call(s.open()), LogbookError);
+    assertEquals(error.code, "unreachable");
+  }
 });
 
 test("without an ssh, the warning says what to install", async (s) => {
@@ -82,6 +89,25 @@ posixTest("a watch does not wait for a machine that is still reading its logs", 
   assertStringIncludes(s.warnings[0].message, "is added when it does");
 });
 
+posixTest("after a break, follow gives a missed line that has the time of the last", async (s) => {
+  const line = { time: "2026-03-01T09:30:00Z", session: "there", origin: "local", agent: "" };
+  const batch = (...texts: string[]) => {
+    const item = texts.map((text) => ({ ...line, kind: "turn", text }));
+    return `echo 'logbook/1 ${JSON.stringify({ id: 1, item })}'`;
+  };
+  const broken = s.write("broken", "");
+  const first = `echo yes > ${broken}; ${batch("one")}; exit 255`;
+  const second = `${batch("one", "two")}; read cancel; exit`;
+  fakeSsh(s, { cut: `${HELLO}; read call; if [ -s ${broken} ]; then ${second}; fi; ${first}` });
+  configure(s, { origins: { cut: { ssh: "cut", timeout: "1m" } } });
+  const texts = [];
+  for await (const lines of s.open().follow({ signal: AbortSignal.timeout(30_000) })) {
+    texts.push(...lines.map(({ text }) => text));
+    if (texts.length > 1) break;
+  }
+  assertEquals(texts, ["one", "two"]);
+});
+
 posixTest("a search keeps the hits that came before its machine failed", async (s) => {
   const names = { session: "there", origin: "local", source: "logbook", title: "", cwd: "" };
   const item = { ...names, node: null, role: "user", time: null, snippet: "cart", match: [0, 4] };
@@ -91,4 +117,16 @@ posixTest("a search keeps the hits that came before its machine failed", async (
   configure(s, { origins: { cut: { ssh: "cut", timeout: "1m" } } });
   assertEquals((await s.open().search("cart")).map(({ origin }) => origin), ["cut"]);
   assertStringIncludes(s.warnings[0].message, "older hits are left out");
+});
+
+posixTest("an id from another machine is quoted in the command of an inbox item", async (s) => {
+  const session = { session: "a b;c", origin: "local", source: "logbook", guessed: false };
+  const need = { kind: "question", id: "q1", revision: null, text: "?", since: "", choices: [] };
+  const item = { ...session, ...need, has_namesake: false, can_open: false };
+  const answers = [{ id: 1, item, end: true }, { id: 2, end: true }]
+    .map((answer) => `read call; echo 'logbook/1 ${JSON.stringify(answer)}'`);
+  fakeSsh(s, { odd: `${HELLO}; ${answers.join("; ")}; exit` });
+  configure(s, { origins: { odd: { ssh: "odd", timeout: "1m" } } });
+  const [{ command }] = await s.open().inbox();
+  assertEquals(command, "logbook answer 'odd/a b;c' --id q1");
 });
