@@ -2,9 +2,12 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { existsSync } from "@std/fs";
 import { dirname, join } from "@std/path";
 import { ClaudeLog } from "../support/builders.ts";
-import { claim, claudeSession, fakeTools, Tmux, tmuxTest } from "../support/fake_tools.ts";
+import { claim, claudeSession, fakeTools } from "../support/fake_tools.ts";
 import { PROGRAM } from "../support/program.ts";
-import { DAY, jsonLines, posixTest, test, until } from "../support/scratch.ts";
+import { DAY, jsonLines, posixTest, type Scratch, test, until } from "../support/scratch.ts";
+import { Tmux, tmuxTest } from "../support/tmux.ts";
+
+const tmuxServer = (s: Scratch, name: string) => new Tmux(join(s.root, name), s.env, s.cwd);
 
 posixTest("open --print changes nothing, and a shell reads its line as meant", async (s) => {
   const started = fakeTools(s);
@@ -37,42 +40,44 @@ test("printed hints name open, and JSON keeps the tool's own command", async (s)
 });
 
 tmuxTest("open goes to the live pane, from outside its server and from inside", async (s) => {
-  using agents = new Tmux(s, "a socket, 1");
-  using desk = new Tmux(s, "desk");
-  const [first, second] = ["first", "second"].map((id) => {
-    const { pane, pid } = agents.start(["sleep", "60"]);
+  await using agents = tmuxServer(s, "a socket, 1");
+  await using desk = tmuxServer(s, "desk");
+  const startAgent = async (id: string) => {
+    const { pane, pid } = await agents.newSession("sleep", "60");
     claudeSession(s, id);
     claim(s, id, pid);
     return pane;
-  });
-  agents.run("new-window", "-t", "0:", "sleep", "60");
-  const shown = () => agents.run("list-clients", "-F", "#{pane_id}");
+  };
+  const first = await startAgent("first");
+  const second = await startAgent("second");
+  await agents.run("new-window", "-t", "0:", "sleep", "60");
+  const shown = async () => (await agents.run("list-clients", "-F", "#{pane_id}")).trim();
 
-  desk.start([...PROGRAM, "open", "first"]);
-  await until(() => shown() === first);
-  agents.run("new-window", "-t", "0:", ...PROGRAM, "open", "second");
-  await until(() => shown() === second);
+  await desk.newSession(...PROGRAM, "open", "first");
+  await until(async () => await shown() === first);
+  await agents.run("new-window", "-t", "0:", ...PROGRAM, "open", "second");
+  await until(async () => await shown() === second);
 });
 
 tmuxTest("the pane of a tool that names no process is found, also after idle days", async (s) => {
-  using agents = new Tmux(s, "agents");
+  await using agents = tmuxServer(s, "agents");
   const timestamp = new Date(Date.now() - 3 * DAY).toISOString();
   const header = { type: "session", version: 3, id: "idle", timestamp, cwd: s.cwd };
   s.write(".pi/agent/sessions/--project--/2026-01-01T00-00-00-000Z_idle.jsonl", jsonLines(header));
   Deno.symlinkSync("/bin/sh", join(s.root, "pi"));
-  const { pane } = agents.start([join(s.root, "pi"), "-c", "read line", "--session", "idle"]);
+  const { pane } = await agents.newSession(join(s.root, "pi"), "-c", "read line", "--session", "idle");
   assertEquals((await s.json(["open", "idle"])).pane, pane);
 
   // The real pi hides its arguments, so it may have resumed any session of its directory.
-  agents.run("respawn-pane", "-k", "-t", pane, join(s.root, "pi"), "-c", "read line");
+  await agents.run("respawn-pane", "-k", "-t", pane, join(s.root, "pi"), "-c", "read line");
   assertMatch((await s.run(["open", "idle", "--print"])).stderr, /seems to be open.*--force/);
   assertMatch(await s.ok(["open", "idle", "--print", "--force"]), /pi --session idle$/);
 });
 
 tmuxTest("with no ps, the pane is the one that Claude Code names", async (s) => {
-  using agents = new Tmux(s, "agents");
-  agents.start(["sleep", "60"]);
-  const { pane, pid } = agents.start(["sleep", "60"]);
+  await using agents = tmuxServer(s, "agents");
+  await agents.newSession("sleep", "60");
+  const { pane, pid } = await agents.newSession("sleep", "60");
   claudeSession(s, "tax");
   claim(s, "tax", pid, { tmux: `1:@1.${pane}` });
   s.write("bin/ps", "#!/bin/sh\nexit 1\n", { mode: 0o755 });
@@ -81,7 +86,7 @@ tmuxTest("with no ps, the pane is the one that Claude Code names", async (s) => 
 });
 
 tmuxTest("on a terminal, status says where, whose turn it is and what is needed", async (s) => {
-  using tmux = new Tmux(s, "desk");
+  await using tmux = tmuxServer(s, "desk");
   s.write("project/.git/HEAD", "ref: refs/heads/tax\n");
   const [live, dead] = [s.start(["60"], {}, ["sleep"]), s.start([], {}, ["true"])];
   await dead.finish();
@@ -90,8 +95,8 @@ tmuxTest("on a terminal, status says where, whose turn it is and what is needed"
     claim(s, id, pid);
   }
   await (await s.logbook.create({ id: "asks" })).ask("Which rate?");
-  tmux.start(["sh", "-c", '"$@" status; sleep 60', "sh", ...PROGRAM]);
-  const screen = await until(() => /^ID[^]*(\n.+){3}/.exec(tmux.run("capture-pane", "-p"))?.[0]);
+  await tmux.newSession("sh", "-c", '"$@" status; sleep 60', "sh", ...PROGRAM);
+  const screen = await tmux.shows(/^ID[^]*(\n.+){3}/);
   assertMatch(screen, /^asks .* project:tax +waiting .* Which rate\?$/m);
   assertMatch(screen, /^live .* your turn .* Fix the tax/m);
   assertMatch(screen, /^dead .* exited /m);

@@ -13,13 +13,7 @@ import { claudeSession, fakeTools } from "../support/fake_tools.ts";
 import { machines } from "../support/homes.ts";
 import { denoEval, denoRun, PROGRAM, ROOT } from "../support/program.ts";
 import { type Scratch, test, until } from "../support/scratch.ts";
-import { hasTmux, Tmux } from "../support/tmux.ts";
-
-const CAN_RUN = hasTmux();
-
-function screenTest(name: string, body: (s: Scratch) => unknown): void {
-  test(CAN_RUN ? name : `${name} (needs tmux)`, body, !CAN_RUN);
-}
+import { Tmux, tmuxTest } from "../support/tmux.ts";
 
 /** Once the program ends, the shell says how, and whether the terminal's modes are as they were. */
 function watch(s: Scratch, { env = {}, flags = "", program = PROGRAM } = {}): Promise<Tmux> {
@@ -57,7 +51,7 @@ async function offer({ plan }, text: string) {
 
 const states = async ({ plan }) => (await plan.history()).map(({ state }) => state);
 
-screenTest("a verdict goes to the session and the revision on screen", async (s) => {
+tmuxTest("a verdict goes to the session and the revision on screen", async (s) => {
   const tax = await withPlan(s, "Add tax", "# Tax\n\nRound **each** line.\n");
   await using tmux = await watch(s);
   await tmux.shows("Round each line.");
@@ -98,7 +92,7 @@ screenTest("a verdict goes to the session and the revision on screen", async (s)
   await assertRestored(tmux, 0);
 });
 
-screenTest(
+tmuxTest(
   "the editor gets the terminal and its keys, and its text gets the verdict",
   async (s) => {
     const session = await withPlan(s, "Add tax", "# Tax\n\n1. Round.\n");
@@ -133,7 +127,7 @@ screenTest(
   },
 );
 
-screenTest("a reply to a copy of a session is refused before it is typed", async (s) => {
+tmuxTest("a reply to a copy of a session is refused before it is typed", async (s) => {
   const [ci] = machines(s, "ci");
   await (await ci.logbook.create()).ask("Ship tonight?");
   await using tmux = await watch(s);
@@ -142,7 +136,7 @@ screenTest("a reply to a copy of a session is refused before it is typed", async
   assertNotMatch(await tmux.shows("reply on ci"), /Answer:/);
 });
 
-screenTest(
+tmuxTest(
   "o resumes the selected session in its directory, and the screen comes back",
   async (s) => {
     const started = fakeTools(s);
@@ -159,7 +153,7 @@ screenTest(
   },
 );
 
-screenTest("wide and hostile text stays text, at any size and with no colour", async (s) => {
+tmuxTest("wide and hostile text stays text, at any size and with no colour", async (s) => {
   const hostile = "\x1b]2;owned\x07\x1b[31m\x1b\\&#27;[32m&#x1b;]9;owned&#7;";
   const wide = await s.logbook.create({ name: `請求書の移行 🎉 ${"長".repeat(40)}` });
   await wide.append({ role: "user", content: "Move the invoices" });
@@ -195,7 +189,7 @@ screenTest("wide and hostile text stays text, at any size and with no colour", a
   await assertRestored(tmux, 0);
 });
 
-screenTest("it stops an agent after asking, and finds sessions that have exited", async (s) => {
+tmuxTest("it stops an agent after asking, and finds sessions that have exited", async (s) => {
   const old = await s.logbook.create();
   await old.append({ role: "user", content: "Rename the quokka module" });
   await old.end();
@@ -216,7 +210,7 @@ screenTest("it stops an agent after asking, and finds sessions that have exited"
   await assertRestored(tmux, 129);
 });
 
-screenTest("a crash gives the terminal back before it is reported", async (s) => {
+tmuxTest("a crash gives the terminal back before it is reported", async (s) => {
   const main = JSON.stringify(join(ROOT, "lib", "cli", "main.ts"));
   const script = s.write(
     "crash.ts",

@@ -1,7 +1,7 @@
-/** Small programs in the place of the agents, and a tmux server of the test's own. */
+/** Small programs in the place of the agents. */
 import { DELIMITER, join } from "@std/path";
 import { ClaudeLog } from "./builders.ts";
-import { decode, IS_WINDOWS, posixTest, type Scratch, test } from "./scratch.ts";
+import { IS_WINDOWS, type Scratch } from "./scratch.ts";
 
 const PROGRAMS = ["claude", "codex", "pi", "gemini", "qwen", "copilot", "opencode"];
 
@@ -55,44 +55,4 @@ export function claudeSession(s: Scratch, id: string, cwd = s.cwd): ClaudeLog {
 export function claim(s: Scratch, sessionId: string, pid: number, more = {}, name = pid): void {
   const state = { pid, sessionId, startedAt: Date.now(), status: "idle", ...more };
   s.write(`.claude/sessions/${name}.json`, JSON.stringify(state));
-}
-
-export class Tmux {
-  readonly socket: string;
-
-  constructor(readonly s: Scratch, name: string) {
-    this.socket = join(s.root, name);
-    // Even the default server, which logbook asks too, is then the test's own.
-    s.env.TMUX_TMPDIR = s.root;
-  }
-
-  run(...args: string[]): string {
-    const { stdout } = new Deno.Command("tmux", {
-      args: ["-u", "-f", "/dev/null", "-S", this.socket, ...args],
-      env: { ...this.s.env, SHELL: "/bin/sh" },
-      clearEnv: true,
-      cwd: this.s.cwd,
-    }).outputSync();
-    return decode(stdout).trim();
-  }
-
-  /** Runs a command in a new session. */
-  start(command: string[], columns = 80): { pane: string; pid: number } {
-    const options = ["-d", "-x", `${columns}`, "-P", "-F", "#{pane_id} #{pane_pid}"];
-    const [pane, pid] = this.run("new-session", ...options, ...command).split(" ");
-    return { pane, pid: Number(pid) };
-  }
-
-  [Symbol.dispose]() {
-    this.run("kill-server");
-  }
-}
-
-export function tmuxTest(name: string, body: (scratch: Scratch) => unknown): void {
-  try {
-    new Deno.Command("tmux", { args: ["-V"] }).outputSync();
-  } catch {
-    return test(`${name} (needs tmux, which is not installed)`, body, true);
-  }
-  posixTest(name, body);
 }

@@ -1,10 +1,19 @@
-/** A real terminal to run the program in: tmux, on a socket of its own. */
+/** A real terminal to run the program in: a tmux server of the test's own. */
 import { join } from "@std/path";
-import { sleep } from "../../lib/base/time.ts";
+import { decode, posixTest, type Scratch, sleep, test } from "./scratch.ts";
 
 const PATIENCE_MS = 30_000;
 
-export function hasTmux(): boolean {
+export function tmuxTest(name: string, body: (scratch: Scratch) => unknown): void {
+  if (!hasTmux()) return test(`${name} (needs tmux, which is not installed)`, body, true);
+  posixTest(name, (s) => {
+    // logbook also asks the default server, so that one has to be the test's own too.
+    s.env.TMUX_TMPDIR = s.root;
+    return body(s);
+  });
+}
+
+function hasTmux(): boolean {
   try {
     return new Deno.Command("tmux", { args: ["-V"] }).outputSync().success;
   } catch {
@@ -13,26 +22,36 @@ export function hasTmux(): boolean {
 }
 
 export class Tmux {
-  constructor(readonly folder: string, readonly env: Record<string, string>) {}
+  constructor(
+    readonly socket: string,
+    readonly env: Record<string, string>,
+    readonly cwd = env.HOME,
+  ) {}
 
-  /** Runs a shell command in a terminal of 80 by 24, and keeps all that it writes there. */
+  /** Starts a server in `folder`, with a shell command whose output is kept for `written()`. */
   static async start(folder: string, env: Record<string, string>, command: string): Promise<Tmux> {
-    const tmux = new Tmux(folder, { ...env, LANG: "C.UTF-8", SHELL: "/bin/sh" });
-    await tmux.run(
-      ...["-f", "/dev/null", "new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", command, ";"],
-      ...["pipe-pane", `cat > '${join(folder, "written")}'`],
-    );
+    const tmux = new Tmux(join(folder, "tmux"), env);
+    // In one call, so that the first bytes are kept too.
+    await tmux.newSession("sh", "-c", command, ";", "pipe-pane", `cat > '${tmux.socket}.out'`);
     return tmux;
   }
 
+  /** Runs a command of tmux's, and gives what it prints. */
   async run(...args: string[]): Promise<string> {
     const { stdout } = await new Deno.Command("tmux", {
-      args: ["-u", "-S", join(this.folder, "tmux"), ...args],
-      env: this.env,
+      args: ["-u", "-f", "/dev/null", "-S", this.socket, ...args],
+      env: { ...this.env, LANG: "C.UTF-8", SHELL: "/bin/sh" },
       clearEnv: true,
-      cwd: this.env.HOME,
+      cwd: this.cwd,
     }).output();
-    return new TextDecoder().decode(stdout);
+    return decode(stdout);
+  }
+
+  /** Runs a program in a new terminal of 80 by 24. */
+  async newSession(...command: string[]): Promise<{ pane: string; pid: number }> {
+    const options = ["-d", "-x", "80", "-y", "24", "-P", "-F", "#{pane_id} #{pane_pid}"];
+    const [pane, pid] = (await this.run("new-session", ...options, ...command)).split(" ");
+    return { pane, pid: Number(pid) };
   }
 
   press(...keys: string[]): Promise<string> {
@@ -45,7 +64,7 @@ export class Tmux {
 
   /** Every byte that the program has sent to the terminal. */
   written(): string {
-    return Deno.readTextFileSync(join(this.folder, "written"));
+    return Deno.readTextFileSync(`${this.socket}.out`);
   }
 
   /** Waits until the screen has this, and gives the screen. */
