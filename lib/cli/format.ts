@@ -6,6 +6,7 @@ import { formatAge } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
 import type { Warning } from "../disk/folders.ts";
 import type { Role } from "../events/types.ts";
+import type { Phase } from "../overview/overview.ts";
 import { os } from "../platform/mod.ts";
 import type { StatusRow } from "../progress/status.ts";
 import type { UsageTotals } from "../usage/totals.ts";
@@ -74,10 +75,16 @@ export function whereLabel({ repo, branch }: { repo: string; branch: string | nu
   return branch ? `${name}:${branch}` : name;
 }
 
-/** A phase in a person's words. A question mark says that it is a guess. */
-export function stateLabel({ phase, alive, parent, guessed }: StatusRow): string {
-  const isIdle = phase === "open" && alive !== null && !parent;
-  return `${isIdle ? (alive ? "your turn" : "exited") : phase}${guessed ? "?" : ""}`;
+/** A phase in a person's words: `open` says whose turn it is, where that is known. */
+export function stateOf({ phase, alive, parent }: StatusRow): Phase | "your turn" | "exited" {
+  // A subagent takes its turns from its parent, and never from a person.
+  if (phase !== "open" || alive === null || parent) return phase;
+  return alive ? "your turn" : "exited";
+}
+
+/** A question mark says that the state is a guess. */
+export function stateLabel(row: StatusRow): string {
+  return row.guessed ? `${stateOf(row)}?` : stateOf(row);
 }
 
 /** A fault and where it is, in the form that editors can jump to. */

@@ -3,6 +3,8 @@ import { existsSync } from "@std/fs";
 import { dirname, join } from "@std/path";
 import { ClaudeLog } from "../support/builders.ts";
 import { claim, claudeSession, fakeTools } from "../support/fake_tools.ts";
+import { fakeSsh, farMachine } from "../support/far.ts";
+import { configure } from "../support/homes.ts";
 import { PROGRAM } from "../support/program.ts";
 import { DAY, jsonLines, posixTest, type Scratch, test, until } from "../support/scratch.ts";
 import { Tmux, tmuxTest } from "../support/tmux.ts";
@@ -39,6 +41,17 @@ test("printed hints name open, and JSON keeps the tool's own command", async (s)
   assertEquals([command, actions[0].type], ["claude --resume tax", "open"]);
 });
 
+test("printed hints name open for a session that ssh reaches", async (s) => {
+  fakeSsh(s);
+  const { home, command } = farMachine(s, "devbox");
+  configure(s, { origins: { devbox: { ssh: "me@devbox", command, timeout: "2m" } } });
+  const log = new ClaudeLog("tax", home).user("Fix the tax");
+  s.write(join(home, log.path), log.text);
+  for (const args of [["search", "tax"], ["session", "info", "tax"]]) {
+    assertMatch(await s.ok(args), /logbook open devbox\/tax$/m);
+  }
+});
+
 tmuxTest("open goes to the live pane, from outside its server and from inside", async (s) => {
   await using agents = tmuxServer(s, "a socket, 1");
   await using desk = tmuxServer(s, "desk");
@@ -65,7 +78,13 @@ tmuxTest("the pane of a tool that names no process is found, also after idle day
   const header = { type: "session", version: 3, id: "idle", timestamp, cwd: s.cwd };
   s.write(".pi/agent/sessions/--project--/2026-01-01T00-00-00-000Z_idle.jsonl", jsonLines(header));
   Deno.symlinkSync("/bin/sh", join(s.root, "pi"));
-  const { pane } = await agents.newSession(join(s.root, "pi"), "-c", "read line", "--session", "idle");
+  const { pane } = await agents.newSession(
+    join(s.root, "pi"),
+    "-c",
+    "read line",
+    "--session",
+    "idle",
+  );
   assertEquals((await s.json(["open", "idle"])).pane, pane);
 
   // The real pi hides its arguments, so it may have resumed any session of its directory.

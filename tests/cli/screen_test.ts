@@ -9,6 +9,8 @@ import {
 import { join } from "@std/path";
 import stringWidth from "string-width";
 import { shellWord } from "../../lib/base/text.ts";
+import { stateLabel } from "../../lib/cli/format.ts";
+import { groupOf } from "../../lib/cli/screen/list.ts";
 import { claudeSession, fakeTools } from "../support/fake_tools.ts";
 import { machines } from "../support/homes.ts";
 import { denoEval, denoRun, PROGRAM, ROOT } from "../support/program.ts";
@@ -50,6 +52,19 @@ async function offer({ plan }, text: string) {
 }
 
 const states = async ({ plan }) => (await plan.history()).map(({ state }) => state);
+
+Deno.test("a session counts as your turn only if its line says so, and no live one is hidden", () => {
+  for (const phase of ["waiting", "running", "open", "closed", "canceled", "failed", "lost"]) {
+    for (const alive of [true, false, null]) {
+      for (const parent of [null, "top"]) {
+        const row = { phase, alive, parent, last_activity: null };
+        const group = groupOf(row);
+        assertEquals([row, group === "your turn"], [row, stateLabel(row) === "your turn"]);
+        assert(!(alive && group === "exited"), phase);
+      }
+    }
+  }
+});
 
 tmuxTest("a verdict goes to the session and the revision on screen", async (s) => {
   const tax = await withPlan(s, "Add tax", "# Tax\n\nRound **each** line.\n");

@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
-import { reply, textsOf, user } from "../support/builders.ts";
+import { ClaudeLog, reply, textsOf, user } from "../support/builders.ts";
 import { denoRun } from "../support/program.ts";
 import { test } from "../support/scratch.ts";
 
@@ -72,6 +72,15 @@ test(
     assertEquals(textsOf(await s.json(["session", "show", "one"])), ["in brief", "c"]);
   },
 );
+
+test("an empty session list says so, and says if --all would show more", async (s) => {
+  const list = () => s.run(["session", "list"]);
+  assertEquals(await list(), { code: 0, stdout: "", stderr: "No sessions found.\n" });
+  const log = new ClaudeLog("agent-a1").user("Warmup");
+  s.write(log.path, log.text);
+  const stderr = "Found only warm-ups and empty logs (1 session), which --all lists.\n";
+  assertEquals(await list(), { code: 0, stdout: "", stderr });
+});
 
 test("a session 100,000 messages deep shows, lists, draws, clones and compacts", async (s) => {
   const session = await s.logbook.create({ id: "deep" });

@@ -41,8 +41,8 @@ export const HISTORY_COMMANDS: Command[] = [
       for await (const hits of batches) {
         if (list) list.add(hits);
         else {
-          const [shortId] = (await logbook.shortIds([hits[0].session])).values();
-          stdout.lines([...count > 0 ? [""] : [], ...await hitLines(hits, shortId)]);
+          if (count > 0) stdout.line("");
+          stdout.lines(await hitLines(logbook, hits));
         }
         count += hits.length;
       }

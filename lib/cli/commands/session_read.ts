@@ -1,23 +1,12 @@
-import { commandWord } from "../../base/command_line.ts";
-import { grouped, plural } from "../../base/text.ts";
-import { describeTokens, gistOf } from "../../events/content.ts";
+import { plural } from "../../base/text.ts";
 import { type Format, FORMATS } from "../../formats/names.ts";
-import type { SessionInfo } from "../../sessions/info.ts";
-import { TOOLS } from "../../sources/mod.ts";
-import { isOtherMachine, LOCAL } from "../../store/places.ts";
+import type { Logbook } from "../../logbook.ts";
+import type { ListOptions } from "../../sessions/list.ts";
 import { type Command, EXIT } from "../command.ts";
-import { clock, hasSeveralOrigins, minute, withTilde } from "../format.ts";
-import { type Line, report, stdout, styled } from "../output.ts";
-import { fields, table } from "../table.ts";
+import { report, stderr, stdout } from "../output.ts";
 import { messageLines, treeLines } from "../views/conversation.ts";
+import { infoLines, sessionTable } from "../views/sessions.ts";
 import { WHERE_FLAGS, whereIn } from "./shared.ts";
-
-const LIST_COLUMNS = [
-  { title: "SOURCE" },
-  { title: "UPDATED" },
-  { title: "MESSAGES", right: true, spare: 1 },
-  { title: "TITLE", shrinksTo: 20 },
-];
 
 export const SESSION_READ_COMMANDS: Command[] = [
   {
@@ -42,30 +31,19 @@ export const SESSION_READ_COMMANDS: Command[] = [
     async run({ logbook, flags }) {
       flags.oneOf("cwd", "here", "repo");
       const { cwd = flags.text("cwd"), repo } = whereIn(flags);
-      const sessions = await logbook.list({
+      const options = {
         cwd,
         repo,
         metadata: flags.pairs("meta"),
         skipEmpty: !flags.on("all") && !flags.on("json"),
         changed: flags.text("changed"),
         limit: flags.count("limit"),
-      });
-      await report(flags.on("json"), sessions, async () => {
-        const ids = await logbook.shortIds(sessions.map(({ id }) => id));
-        const hasOrigins = hasSeveralOrigins(sessions);
-        return table(
-          [{ title: "ID" }, { title: hasOrigins ? "ORIGIN" : "", shrinksTo: 12 }, ...LIST_COLUMNS],
-          sessions.map(({ id, origin, source, updated, message_count, name, preview }) => [
-            styled("bold", ids.get(id)!),
-            hasOrigins ? withTilde(origin) : "",
-            source,
-            minute(updated),
-            `${message_count}`,
-            [...new Set([name, preview])].filter(Boolean).join(" · "),
-          ]),
-          stdout.size.columns,
-        );
-      });
+      };
+      const sessions = await logbook.list(options);
+      if (sessions.length === 0 && options.limit !== 0 && !flags.on("json")) {
+        return stderr.line(await whyNoneListed(logbook, options));
+      }
+      await report(flags.on("json"), sessions, () => sessionTable(logbook, sessions));
     },
   },
   {
@@ -102,7 +80,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
     example: "cart-fix",
     async run({ logbook, args: [name], flags }) {
       const info = await (await logbook.reach(name, "read")).info();
-      await report(flags.on("json"), info, () => infoLines(info));
+      await report(flags.on("json"), info, () => infoLines(logbook, info));
     },
   },
   {
@@ -136,53 +114,11 @@ export const SESSION_READ_COMMANDS: Command[] = [
   },
 ];
 
-function howToResume({ origin, source, id, resume }: Omit<SessionInfo, "stats">): string | null {
-  if (isOtherMachine(origin)) return resume && `on ${origin}: ${resume}`;
-  const name = origin === LOCAL ? id : `${origin}/${id}`;
-  return TOOLS.includes(source) ? `logbook open ${commandWord(name)}` : resume;
-}
-
-function infoLines({ stats, ...info }: SessionInfo): Line[] {
-  const tokens = `${describeTokens(stats)}, in ${plural(stats.turns, "turn")}`;
-  const listed = (name: string, values: string[]) =>
-    values.map((value, at): [string, string] => [at === 0 ? name : "", value]);
-  return fields([
-    ...([
-      "id",
-      "origin",
-      "source",
-      "agent",
-      "name",
-      "preview",
-      "phase",
-      "parent",
-      "provider",
-      "model",
-      "effort",
-      "cwd",
-    ] as const)
-      .map((name): [string, string | null] => [name, info[name]]),
-    ...listed("metadata", Object.entries(info.metadata).map((pair) => pair.join("="))),
-    ["pinned", info.pinned ? "yes" : null],
-    ["created", clock(info.created)],
-    ["updated", clock(info.updated)],
-    ["messages", info.message_count],
-    ["tokens", tokens],
-    ["context", `${info.context_estimated ? "about " : ""}${grouped(info.context_tokens)} tokens`],
-    ...listed(
-      "open calls",
-      info.open_calls.map(({ id, name, input }) => `${id}  ${name} ${gistOf(input)}`),
-    ),
-    ["duration", stats.duration_ms ? `${(stats.duration_ms / 1000).toFixed(1)} s` : null],
-    ...listed("files read", info.files_read),
-    ...listed("files changed", info.files_changed),
-    ...listed(
-      "subagents",
-      info.subagents.map(({ task_id, status, name }) =>
-        [task_id, status, name].filter(Boolean).join("  ")
-      ),
-    ),
-    ["path", info.path],
-    ["resume", howToResume(info)],
-  ]);
+async function whyNoneListed(logbook: Logbook, options: ListOptions): Promise<string> {
+  const hidden = options.skipEmpty
+    ? await logbook.list({ ...options, skipEmpty: false, limit: undefined })
+    : [];
+  if (hidden.length === 0) return "No sessions found.";
+  const count = plural(hidden.length, "session");
+  return `Found only warm-ups and empty logs (${count}), which --all lists.`;
 }

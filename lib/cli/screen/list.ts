@@ -1,6 +1,7 @@
 /** Which sessions are listed, in what order, and which one the keys act on. */
 import { MINUTE } from "../../base/time.ts";
 import type { MonitoredRow, SearchHit } from "../../mod.ts";
+import { stateOf } from "../format.ts";
 
 /** A line of the list: a session that is being watched, or one that a search found. */
 export type Item =
@@ -10,18 +11,27 @@ export type Item =
 const GROUPS = ["waiting", "broken", "your turn", "running", "idle", "exited"] as const;
 export type Group = (typeof GROUPS)[number];
 
-/** A death is news for this long, and then one more session that has exited. */
+/** A session that failed or was lost stands out for this long, and then counts as exited. */
 const BROKEN_MS = 60 * MINUTE;
 
-export function groupOf({ phase, alive, stale, last_activity }: MonitoredRow): Group {
-  if (phase === "waiting") return "waiting";
-  if (phase === "running") return stale ? "idle" : "running";
-  if (phase === "lost" || phase === "failed") {
-    const isNews = alive || Date.now() - Date.parse(last_activity ?? "") < BROKEN_MS;
-    return isNews ? "broken" : "exited";
+export function groupOf(row: MonitoredRow): Group {
+  const state = stateOf(row);
+  switch (state) {
+    case "running":
+      return row.stale ? "idle" : "running";
+    case "lost":
+    case "failed": {
+      const isRecent = Date.now() - Date.parse(row.last_activity ?? "") < BROKEN_MS;
+      return row.alive || isRecent ? "broken" : "exited";
+    }
+    case "open":
+      return row.alive === false ? "exited" : "idle";
+    case "closed":
+    case "canceled":
+      return row.alive ? "idle" : "exited";
+    default:
+      return state;
   }
-  if (alive) return "your turn";
-  return phase === "open" && alive === null ? "idle" : "exited";
 }
 
 /** The selection is a session and not a position, so nothing but a key ever moves it. */

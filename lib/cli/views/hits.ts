@@ -1,40 +1,41 @@
-import { commandWord } from "../../base/command_line.ts";
 import { oneLine } from "../../base/text.ts";
+import type { Logbook } from "../../logbook.ts";
 import type { SearchHit } from "../../search/search.ts";
-import { TOOLS } from "../../sources/mod.ts";
-import { isOtherMachine, LOCAL } from "../../store/places.ts";
+import { LOCAL } from "../../store/places.ts";
 import { minute, ROLE_STYLES, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, styled } from "../output.ts";
 import { fit, prepareToMeasure, widthOf } from "../table.ts";
+import { openCommand, showCommand } from "./next_commands.ts";
 
 /** The hits of one session, under its title, its place and the commands that open it. */
-export async function hitLines(hits: readonly SearchHit[], shortId: string): Promise<Line[]> {
+export async function hitLines(logbook: Logbook, hits: readonly SearchHit[]): Promise<Line[]> {
   if (stdout.isTerminal) {
     await prepareToMeasure([hits[0].title, ...hits.map(({ snippet }) => snippet)]);
   }
   const { columns } = stdout.size;
   const lines = hits.map((hit): Line => {
-    const [time, role] = [`  ${minute(hit.time)} `, `${hit.role} `];
+    const time = `  ${minute(hit.time)} `;
+    const role = `${hit.role} `;
     const room = Math.max(20, columns - time.length - role.length);
     return [styled("dim", time), styled(ROLE_STYLES[hit.role], role), ...highlighted(hit, room)];
   });
-  return [...heading(hits[0], shortId, columns), ...lines];
+  return [...await heading(logbook, hits[0], columns), ...lines];
 }
 
-function heading(hit: SearchHit, shortId: string, columns: number): Line[] {
+async function heading(logbook: Logbook, hit: SearchHit, columns: number): Promise<Line[]> {
   const { origin, source, title, cwd } = hit;
-  const label = `${source} ${shortId}`;
-  const name = origin === LOCAL ? shortId : `${origin}/${shortId}`;
+  const [id] = (await logbook.shortIds([hit.session])).values();
+  const label = `${source} ${id}`;
   const place = [origin === LOCAL ? "" : origin, cwd].filter(Boolean).map(withTilde).join(": ");
   const details = [
     place && `in ${oneLine(place)}`,
-    `logbook session show ${commandWord(name)}`,
-    TOOLS.includes(source) && !isOtherMachine(origin) && `logbook open ${commandWord(name)}`,
+    showCommand({ origin, source, id }),
+    openCommand(logbook, { origin, source, id }),
   ];
   const room = Math.max(20, columns - label.length - 2);
   return [
     [styled("bold", label), title && `  ${fit(oneLine(title), room)}`],
-    ...details.flatMap((text) => text ? styled("dim", `  ${text}`) : []),
+    ...details.filter(Boolean).map((text) => styled("dim", `  ${text}`)),
   ];
 }
 

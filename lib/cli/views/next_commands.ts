@@ -1,0 +1,29 @@
+/** The commands that the output suggests for reading and opening a session. */
+import { commandWord } from "../../base/command_line.ts";
+import type { Logbook } from "../../logbook.ts";
+import { os } from "../../platform/mod.ts";
+import { TOOLS } from "../../sources/mod.ts";
+import { readOrigins } from "../../store/config.ts";
+import type { Reference } from "../../store/entry.ts";
+import { isOtherMachine, LOCAL } from "../../store/places.ts";
+
+export function showCommand(session: Reference): string {
+  return `logbook session show ${nameOf(session)}`;
+}
+
+/** There is none for a source that logbook cannot start, or for a copy from another machine. */
+export function openCommand(logbook: Logbook, session: Reference): string | undefined {
+  const { origin, source } = session;
+  if (!TOOLS.includes(source)) return undefined;
+  if (isOtherMachine(origin) && !isReachedBySsh(logbook, origin)) return undefined;
+  return `logbook open ${nameOf(session)}`;
+}
+
+function isReachedBySsh({ dir }: Logbook, name: string): boolean {
+  const origins = readOrigins({ dir, cwd: dir, env: os.env() });
+  return origins.some((origin) => origin.name === name && "ssh" in origin);
+}
+
+function nameOf({ origin, id }: Reference): string {
+  return commandWord(origin === LOCAL ? id : `${origin}/${id}`);
+}

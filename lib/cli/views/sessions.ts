@@ -1,0 +1,87 @@
+/** What `session list` and `session info` print. */
+import { grouped, plural } from "../../base/text.ts";
+import { describeTokens, gistOf } from "../../events/content.ts";
+import type { Logbook } from "../../logbook.ts";
+import type { SessionInfo } from "../../sessions/info.ts";
+import type { SessionSummary } from "../../sessions/list.ts";
+import { isOtherMachine } from "../../store/places.ts";
+import { clock, hasSeveralOrigins, minute, withTilde } from "../format.ts";
+import { type Line, stdout, styled } from "../output.ts";
+import { type Column, fields, table } from "../table.ts";
+import { openCommand } from "./next_commands.ts";
+
+/** The fields of `session info` that are shown under their own names, as they are. */
+const PLAIN_FIELDS = [
+  "id",
+  "origin",
+  "source",
+  "agent",
+  "name",
+  "preview",
+  "phase",
+  "parent",
+  "provider",
+  "model",
+  "effort",
+  "cwd",
+] as const;
+
+export async function sessionTable(
+  logbook: Logbook,
+  sessions: readonly SessionSummary[],
+): Promise<Line[]> {
+  const ids = await logbook.shortIds(sessions.map(({ id }) => id));
+  const hasOrigins = hasSeveralOrigins(sessions);
+  const columns: Column[] = [
+    { title: "ID" },
+    { title: hasOrigins ? "ORIGIN" : "", shrinksTo: 12 },
+    { title: "SOURCE" },
+    { title: "UPDATED" },
+    { title: "MESSAGES", right: true, spare: 1 },
+    { title: "TITLE", shrinksTo: 20 },
+  ];
+  const rows = sessions.map(({ id, origin, source, updated, message_count, name, preview }) => [
+    styled("bold", ids.get(id)!),
+    hasOrigins ? withTilde(origin) : "",
+    source,
+    minute(updated),
+    `${message_count}`,
+    [...new Set([name, preview])].filter(Boolean).join(" · "),
+  ]);
+  return table(columns, rows, stdout.size.columns);
+}
+
+export function infoLines(logbook: Logbook, info: SessionInfo): Line[] {
+  const { stats } = info;
+  const metadata = Object.entries(info.metadata).map(([key, value]) => `${key}=${value}`);
+  const calls = info.open_calls.map(({ id, name, input }) => `${id}  ${name} ${gistOf(input)}`);
+  const subagents = info.subagents.map(({ task_id, status, name }) =>
+    [task_id, status, name].filter(Boolean).join("  ")
+  );
+  return fields([
+    ...PLAIN_FIELDS.map((name): [string, string | null] => [name, info[name]]),
+    ...listField("metadata", metadata),
+    ["pinned", info.pinned ? "yes" : null],
+    ["created", clock(info.created)],
+    ["updated", clock(info.updated)],
+    ["messages", info.message_count],
+    ["tokens", `${describeTokens(stats)}, in ${plural(stats.turns, "turn")}`],
+    ["context", `${info.context_estimated ? "about " : ""}${grouped(info.context_tokens)} tokens`],
+    ...listField("open calls", calls),
+    ["duration", stats.duration_ms ? `${(stats.duration_ms / 1000).toFixed(1)} s` : null],
+    ...listField("files read", info.files_read),
+    ...listField("files changed", info.files_changed),
+    ...listField("subagents", subagents),
+    ["path", info.path],
+    ["resume", openCommand(logbook, info) ?? toolsOwnCommand(info)],
+  ]);
+}
+
+/** A row for each value, of which only the first has the name. */
+function listField(name: string, values: readonly string[]): [string, string][] {
+  return values.map((value, at) => [at === 0 ? name : "", value]);
+}
+
+function toolsOwnCommand({ origin, resume }: SessionInfo): string | null {
+  return resume && isOtherMachine(origin) ? `on ${origin}: ${resume}` : resume;
+}
