@@ -1,14 +1,15 @@
+/** The pages of help, made from the table of commands. */
 import { type Command, COMMON_FLAGS, type Flag } from "./command.ts";
 import { type Line, styled } from "./output.ts";
+import { termsIn } from "./terms.ts";
 
 const WIDTH = 80;
 
+type Row = [name: string, text: string];
+
 const EXITS =
   "0 done, 1 failed, 2 bad usage or input, 3 not found, 4 conflict, 5 timed out, 6 plan rejected";
-const NAMES =
-  "An ID is a session's id, the start of one (8 characters or more to write), KIND:id, " +
-  "ORIGIN/id, " +
-  'or "." for the calling agent\'s session. TEXT that is "-" or left out is read from stdin.';
+const STDIN_NOTE = 'TEXT that is "-" or left out is read from stdin.';
 
 const EVERYDAY = [
   "watch",
@@ -30,7 +31,7 @@ export function everydayHelp(commands: readonly Command[]): Line[] {
   const listed = EVERYDAY.flatMap((name) => commands.filter((command) => command.name === name));
   return [
     ...heading(),
-    ...section("Everyday commands", listed.map(({ name, summary }) => [name, summary])),
+    ...section("Everyday commands", listed.map(commandRow)),
     "",
     "`logbook --help` lists every command, and `logbook COMMAND --help` explains one.",
   ];
@@ -39,33 +40,37 @@ export function everydayHelp(commands: readonly Command[]): Line[] {
 /** The help for all commands, or for those that begin with the word `group`. */
 export function overviewHelp(sections: Record<string, readonly Command[]>, group?: string): Line[] {
   const isListed = ({ name }: Command): boolean => !group || name.split(" ")[0] === group;
-  const listed = Object.entries(sections).flatMap(([title, commands]) =>
-    section(title, commands.filter(isListed).map(({ name, summary }) => [name, summary]))
-  );
+  const listed = Object.values(sections).flat().filter(isListed);
+  const flags: Row[] = [...flagRows(COMMON_FLAGS), ["--version", "Show the version"]];
+  const words = [...listed.map(({ name, args, summary }) => [name, args, summary]), ...flags];
   return [
     ...heading(group),
-    ...listed,
-    ...section("Flags", [...flagRows(COMMON_FLAGS), ["--version", "Show the version"]]),
+    ...Object.entries(sections).flatMap(([title, commands]) =>
+      section(title, commands.filter(isListed).map(commandRow))
+    ),
+    ...section("Flags", flags),
+    ...section("Terms", termsIn(words.flat().join("\n"))),
     "",
     ...wrap(
-      `${NAMES} Exit codes: ${EXITS}. Each command has its own --help, with an example.`,
+      `${STDIN_NOTE} Exit codes: ${EXITS}. Each command has its own --help, with an example.`,
       WIDTH,
     ),
   ];
 }
 
-export function commandHelp(
-  { name, args, summary, details, example, flags = {}, choices }: Command,
-): Line[] {
-  const last = args?.split(" ").at(-1);
-  const notes = [details, choices && `${last} is one of ${choices.join(", ")}.`].filter(Boolean)
-    .join(" ");
+export function commandHelp(command: Command): Line[] {
+  const { name, args = "", summary, details, example, flags = {}, choices } = command;
+  const choicesNote = choices && `${args.split(" ").at(-1)} is one of ${choices.join(", ")}.`;
+  const notes = [details, choicesNote].filter(Boolean).join(" ");
+  // The terms of the common flags are in `logbook --help`, so that not every page has them.
+  const words = [name, args, summary, notes, ...flagRows(flags).map(([, text]) => text)];
   return [
     `${summary}.`,
     "",
-    [styled("bold", "Usage: "), ["logbook", name, "[FLAGS]", args ?? []].flat().join(" ")],
+    [styled("bold", "Usage: "), `logbook ${name} [FLAGS] ${args}`.trimEnd()],
     ...notes ? ["", ...wrap(notes, WIDTH)] : [],
     ...section("Flags", flagRows({ ...flags, ...COMMON_FLAGS })),
+    ...section("Terms", termsIn(words.join("\n"))),
     "",
     styled("bold", "Example"),
     `  logbook ${name} ${example}`.trimEnd(),
@@ -80,14 +85,18 @@ function heading(group?: string): Line[] {
   ];
 }
 
-function flagRows(flags: Record<string, Flag>): [string, string][] {
+function commandRow({ name, summary }: Command): Row {
+  return [name, summary];
+}
+
+function flagRows(flags: Record<string, Flag>): Row[] {
   return Object.entries(flags).map(([name, { short, value, help, choices }]) => [
     `${short ? `-${short}, ` : ""}--${name}${value ? ` ${value}` : ""}`,
     choices ? `${help}: ${choices.join(", ")}` : help,
   ]);
 }
 
-function section(title: string, rows: readonly string[][]): Line[] {
+function section(title: string, rows: readonly Row[]): Line[] {
   if (rows.length === 0) return [];
   const indent = Math.max(18, ...rows.map(([name]) => name.length)) + 2;
   const lines = rows.flatMap(([name, text]) =>

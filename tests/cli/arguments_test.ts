@@ -1,6 +1,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { flagsOf } from "../../lib/cli/command.ts";
-import { COMMANDS } from "../../lib/cli/commands/mod.ts";
+import { COMMANDS, SECTIONS } from "../../lib/cli/commands/mod.ts";
+import { commandHelp, overviewHelp } from "../../lib/cli/help.ts";
 import { findCommand, parseCall } from "../../lib/cli/parse.ts";
 import { VERSION } from "../../lib/mod.ts";
 import { pathOf, user } from "../support/builders.ts";
@@ -128,6 +129,27 @@ test("help lists every command, and each example is a call that parses", async (
     "Example\n  logbook plan reject cart-fix",
   );
   assertEquals(await s.ok(["--version"]), `logbook ${VERSION}`);
+});
+
+Deno.test("a page of help explains the terms that it uses, and no others", () => {
+  const termsOn = (page) => {
+    const rows = page.slice(page.findIndex((line) => line.text === "Terms") + 1);
+    return rows.slice(0, rows.indexOf("")).map((row) => row.slice(0, 20).trim()).filter(Boolean);
+  };
+  const pages = new Map(COMMANDS.map((command) => [command.name, commandHelp(command)]));
+  assertEquals(termsOn(pages.get("tail")), ["ID", "gate", "merge", "plan", "turn"]);
+  assertEquals(termsOn(pages.get("plan show")), ["ID", "plan"]);
+  assertEquals(termsOn(pages.get("planning start")), ["planning", "plan"]);
+
+  for (
+    const page of [overviewHelp(SECTIONS), overviewHelp(SECTIONS, "session"), ...pages.values()]
+  ) {
+    const text = page.flat().map((span) => span.text ?? span).join("\n");
+    for (const [term] of text.matchAll(/\b(gate|csf|rune|ralph|planning|plan|node)\b/g)) {
+      assert(termsOn(page).includes(term), `${term} in:\n${text}`);
+    }
+  }
+  assertEquals(termsOn(overviewHelp(SECTIONS)).slice(-3), ["csf", "rune", "ralph"]);
 });
 
 test("an empty status says where it looked and how to begin, and makes no store", async (s) => {
