@@ -1,9 +1,10 @@
-/** The word that `typed` is most likely a slip for, if any is near enough. */
+const MAX_TYPED = 64;
+
+/** The word that `typed` is most likely a typo for, if any is near enough. */
 export function closest(typed: string, words: readonly string[]): string | undefined {
-  const [best] = words.map((word) => ({
-    word,
-    distance: editDistance(typed.slice(0, 64).toLowerCase(), word),
-  }))
+  const lowered = typed.slice(0, MAX_TYPED).toLowerCase();
+  const [best] = words
+    .map((word) => ({ word, distance: editDistance(lowered, word) }))
     .sort((a, b) => a.distance - b.distance);
   if (best.distance <= Math.min(2, typed.length / 2)) return best.word;
   return typed.length > 1 ? words.find((word) => word.startsWith(typed)) : undefined;

@@ -1,9 +1,10 @@
+/** The shape of a command, and the flags and exit codes that all commands share. */
 import type { Logbook } from "../logbook.ts";
 import type { Flags } from "./flags.ts";
 
 export interface Flag {
   help: string;
-  /** What its value is called. A flag without one is a switch. */
+  /** What the help calls its value. A flag without one is a switch. */
   value?: string;
   /** The values that it takes, in any letter case. */
   choices?: readonly string[];
@@ -22,12 +23,12 @@ export interface Command {
   choices?: readonly string[];
   summary: string;
   details?: string;
-  /** The arguments of a call that shows it well. */
+  /** The arguments for the example in its help. */
   example: string;
   flags?: Record<string, Flag>;
-  /** Its caller takes an exit code as an order, so its faults are only reported. */
+  /** It exits with 0 even after an error, because the agent that runs it acts on any other code. */
   neverFails?: boolean;
-  /** Nobody is there to mend a `--from`, so a missing folder must not stop the rest. */
+  /** It runs unattended, so a `--from` folder that is missing must not stop the rest. */
   runsFromCron?: boolean;
   /** Gives the exit code, if that is not 0. */
   run(call: Call): Promise<number | void> | number | void;
@@ -44,8 +45,17 @@ export const EXIT = { failed: 1, usage: 2, notFound: 3, conflict: 4, timedOut: 5
 
 export const COMMON_FLAGS: Record<string, Flag> = {
   dir: { value: "DIR", help: "The store (default: $LOGBOOK_DIR, else ~/.local/share/logbook)" },
-  from: { value: "KIND[=ROOT]", repeats: true, help: "Read only this source; may be repeated" },
-  origin: { value: "NAME", repeats: true, help: "Read only this origin; may be repeated" },
+  from: {
+    value: "KIND[=ROOT]",
+    repeats: true,
+    help:
+      "Read only this source, such as codex, from the folder ROOT if one is given; may be repeated",
+  },
+  origin: {
+    value: "NAME",
+    repeats: true,
+    help: "Read only this origin: local, or a machine in config.json; may be repeated",
+  },
   json: { help: "Print JSON" },
   help: { short: "h", help: "Show help" },
 };

@@ -10,7 +10,7 @@ import {
 } from "../base/errors.ts";
 import { EXIT } from "./command.ts";
 
-/** It follows the message's own advice, in brackets. `subject` is ready for a shell. */
+/** Makes the words in brackets after a message. `subject` is already quoted for a shell. */
 type Hint = (subject: string) => string;
 
 const HINTS: Partial<Record<ErrorCode, Hint>> = {
@@ -53,5 +53,6 @@ export function exitCodeOf(error: unknown): number {
   if (error instanceof InputError) return EXIT.usage;
   if (error instanceof NotFoundError) return EXIT.notFound;
   if (error instanceof ConflictError) return EXIT.conflict;
-  return error instanceof TimeoutError ? EXIT.timedOut : EXIT.failed;
+  if (error instanceof TimeoutError) return EXIT.timedOut;
+  return EXIT.failed;
 }

@@ -2,9 +2,11 @@ import { InputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { parseAge } from "../base/time.ts";
 
+const AMOUNT = /^(\d+\.?\d*|\.\d+)(e-?\d\d?)?$/i;
+const SIZE = /^(\d+(?:\.\d+)?) ?([kmgt]?)(i?b|)$/;
 const SIZE_UNITS = ["", "k", "m", "g", "t"];
 
-/** The flags of a call, read as what each stands for. */
+/** The flags of a call. Each method reads one as a certain type, and refuses a bad value. */
 export class Flags {
   readonly #values: Record<string, unknown>;
 
@@ -40,15 +42,13 @@ export class Flags {
   }
 
   amount(name: string): number | undefined {
-    return this.#read(
-      name,
-      (text) =>
-        /^(\d+\.?\d*|\.\d+)(e-?\d\d?)?$/i.test(text)
-          ? Number(text)
-          : refuse(text, `--${name}`, "a number such as 0.25"),
-    );
+    return this.#read(name, (text) => {
+      if (!AMOUNT.test(text)) refuse(text, `--${name}`, "a number such as 0.25");
+      return Number(text);
+    });
   }
 
+  /** In milliseconds. An age needs a unit, except that `--timeout 0` means not to wait. */
   age(name: string): number | undefined {
     return this.#read(name, (text) => name === "timeout" && text === "0" ? 0 : parseAge(text));
   }
@@ -56,18 +56,16 @@ export class Flags {
   /** `K`, `M` and `G` count in 1024s with or without `iB`, and `KB`, `MB` and `GB` in 1000s. */
   size(name: string): number | undefined {
     return this.#read(name, (text) => {
-      const [, number, unit, suffix] =
-        /^(\d+(?:\.\d+)?) ?([kmgt]?)(i?b|)$/.exec(text.toLowerCase()) ?? [];
+      const [, number, unit, suffix] = SIZE.exec(text.toLowerCase()) ?? [];
       if (!number || !(unit || suffix)) {
-        return refuse(text, `--${name}`, "a number and a unit, as in 500M or 2G");
+        refuse(text, `--${name}`, "a number and a unit, as in 500M or 2G");
       }
-      return Math.floor(
-        Number(number) * (suffix === "b" ? 1000 : 1024) ** SIZE_UNITS.indexOf(unit),
-      );
+      const base = suffix === "b" ? 1000 : 1024;
+      return Math.floor(Number(number) * base ** SIZE_UNITS.indexOf(unit));
     });
   }
 
-  /** Refuses a call that gives more than one of these flags, and names the one that it gives. */
+  /** Returns the one of these flags that was given, if any, and refuses more than one. */
   oneOf(...names: string[]): string | undefined {
     const given = names.filter((name) => (this.#values[name] ?? false) !== false);
     if (given.length < 2) return given[0];

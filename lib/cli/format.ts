@@ -12,7 +12,7 @@ import type { StatusRow } from "../progress/status.ts";
 import type { UsageTotals } from "../usage/totals.ts";
 import type { Style } from "./output.ts";
 
-const local = new Zone();
+const LOCAL_ZONE = new Zone();
 
 export const ROLE_STYLES: Record<Role, Style> = {
   user: "cyan",
@@ -28,7 +28,7 @@ export const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@
 /** Local time as `YYYY-MM-DD HH:MM:SS`, or "" if it is not known. */
 export function clock(time: string | null): string {
   const ms = Date.parse(time ?? "");
-  return Number.isNaN(ms) ? "" : local.clock(ms);
+  return Number.isNaN(ms) ? "" : LOCAL_ZONE.clock(ms);
 }
 
 export function minute(time: string | null): string {
@@ -45,7 +45,8 @@ export function bytes(count: number): string {
 }
 
 export function dollars(cost: number | null): string {
-  return cost === null ? "unpriced" : cost > 0 && cost < 0.005 ? "<$0.01" : `$${cost.toFixed(2)}`;
+  if (cost === null) return "unpriced";
+  return cost > 0 && cost < 0.005 ? "<$0.01" : `$${cost.toFixed(2)}`;
 }
 
 /** What is known and what is estimated in one figure, with `~` if any is estimated. */
@@ -57,8 +58,10 @@ export function costText(
 
 /** A bar of up to `width` columns, to the eighth of a column. */
 export function bar(share: number, width: number): string {
+  // The share is NaN when the whole is 0.
   const eighths = Math.ceil(8 * width * share) || 0;
-  return "█".repeat(Math.floor(eighths / 8)) + (eighths % 8 ? "▏▎▍▌▋▊▉"[eighths % 8 - 1] : "");
+  const rest = eighths % 8;
+  return "█".repeat(Math.floor(eighths / 8)) + (rest > 0 ? "▏▎▍▌▋▊▉"[rest - 1] : "");
 }
 
 /** A path with `~` for the home directory. */
@@ -67,7 +70,7 @@ export function withTilde(path: string): string {
   return home && home !== "/" && isWithin(home, path) ? `~${path.slice(home.length)}` : path;
 }
 
-/** Where a session works, in few columns: its repository's name and its branch, as `shop:feat/tax`. */
+/** A session's repository and branch in few columns, as in `shop:feat/tax`. */
 export function whereLabel({ repo, branch }: { repo: string; branch: string | null }): string {
   const path = withTilde(repo);
   const name = repo &&
@@ -75,8 +78,8 @@ export function whereLabel({ repo, branch }: { repo: string; branch: string | nu
   return branch ? `${name}:${branch}` : name;
 }
 
-/** A phase in a person's words: `open` says whose turn it is, where that is known. */
-export function stateOf({ phase, alive, parent }: StatusRow): Phase | "your turn" | "exited" {
+/** The phase as people are shown it: `open` becomes `your turn` or `exited`, if that is known. */
+export function shownState({ phase, alive, parent }: StatusRow): Phase | "your turn" | "exited" {
   // A subagent takes its turns from its parent, and never from a person.
   if (phase !== "open" || alive === null || parent) return phase;
   return alive ? "your turn" : "exited";
@@ -84,11 +87,11 @@ export function stateOf({ phase, alive, parent }: StatusRow): Phase | "your turn
 
 /** A question mark says that the state is a guess. */
 export function stateLabel(row: StatusRow): string {
-  return row.guessed ? `${stateOf(row)}?` : stateOf(row);
+  return row.guessed ? `${shownState(row)}?` : shownState(row);
 }
 
-/** A fault and where it is, in the form that editors can jump to. */
-export function place({ path, line, offset, message }: Warning): string {
+/** A warning with its file and line, in the form that editors can jump to. */
+export function warningText({ path, line, offset, message }: Warning): string {
   const byte = offset === undefined ? "" : ` (at byte ${offset})`;
   return `${path}${line ? `:${line}` : ""}: ${message}${byte}`;
 }

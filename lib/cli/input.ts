@@ -1,4 +1,4 @@
-/** Text that comes from an argument, a file or stdin, saved in any of the ways that people do. */
+/** Reads text from an argument, a file or stdin, whatever its byte order mark and line ends. */
 import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { decodeSaved } from "../base/text.ts";
@@ -38,9 +38,8 @@ export async function textFrom(arg: string | undefined, what: string): Promise<s
 
 export async function fileText(path: string, limit: number): Promise<string> {
   try {
-    return await (STDIN_NAMES.includes(path)
-      ? decoded(stdinChunks(), "stdin", limit)
-      : decoded(rawChunks(path), path, limit));
+    if (STDIN_NAMES.includes(path)) return await decoded(stdinChunks(), "stdin", limit);
+    return await decoded(rawChunks(path), path, limit);
   } catch (error) {
     if (error instanceof InputError) throw error;
     const Failure = os.codeOf(error) === "ENOENT" ? NotFoundError : InputError;

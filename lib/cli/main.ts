@@ -1,17 +1,14 @@
+/** Finds the command that was asked for, runs it, and turns an error into an exit code. */
 import { VERSION } from "../base/version.ts";
 import { type Logbook, openLogbook } from "../logbook.ts";
 import { EXIT } from "./command.ts";
 import { COMMANDS, SECTIONS } from "./commands/mod.ts";
 import { describeError, exitCodeOf } from "./errors.ts";
-import { bar, bytes } from "./format.ts";
 import { commandHelp, everydayHelp, overviewHelp } from "./help.ts";
 import { ClosedPipe, stderr, stdout, styled } from "./output.ts";
 import { findCommand, parseCall, unknownCommand } from "./parse.ts";
+import { progressBar } from "./progress_bar.ts";
 import { WarningPrinter } from "./warnings.ts";
-
-const BAR_AFTER_MS = 500;
-const BAR_EVERY_MS = 100;
-const BAR_WIDTH = 24;
 
 /** Runs the program, and gives its exit code. */
 export async function main(argv: readonly string[]): Promise<number> {
@@ -36,14 +33,17 @@ export async function main(argv: readonly string[]): Promise<number> {
       onWarning: warnings.add,
       onProgress: progressBar(),
     };
-    return await command.run({
+    const code = await command.run({
       args,
       flags,
       commands: COMMANDS,
+      // Opened on first use, so that a command which needs no store works without one.
       get logbook() {
-        return logbook ??= openLogbook(options);
+        logbook ??= openLogbook(options);
+        return logbook;
       },
-    }) ?? 0;
+    });
+    return code ?? 0;
   } catch (error) {
     if (error instanceof ClosedPipe) return 0;
     stderr.line([styled("red", "logbook: "), describeError(error, asJson)]);
@@ -53,44 +53,25 @@ export async function main(argv: readonly string[]): Promise<number> {
   }
 }
 
+/** Handles a call with no command, or with only the name of a group such as `plan`. */
 function withoutCommand(words: string[], rest: string[]): number {
   const isGroup = words.length === 1 &&
     COMMANDS.some(({ name }) => name.startsWith(`${words[0]} `));
   if (words.length > 0 && !isGroup) throw unknownCommand(COMMANDS, words);
-  const { flags } = parseCall({
-    name: words.join(" "),
-    flags: { version: { short: "V", help: "" } },
-  }, rest);
+  const syntax = { name: words.join(" "), flags: { version: { short: "V", help: "" } } };
+  const { flags } = parseCall(syntax, rest);
   if (flags.on("version")) {
     stdout.line(`logbook ${VERSION}`);
     return 0;
   }
-  const wasAsked = flags.on("help");
-  if (!wasAsked && !isGroup) {
-    stdout.lines(everydayHelp(COMMANDS));
+  if (flags.on("help")) {
+    stdout.lines(overviewHelp(SECTIONS, words[0]));
     return 0;
   }
-  (wasAsked ? stdout : stderr).lines(overviewHelp(SECTIONS, words[0]));
-  return wasAsked ? 0 : EXIT.usage;
-}
-
-/** Shows a bar on a terminal once a scan has gone on for a while. */
-function progressBar(): (done: number, total: number) => void {
-  let next: number | undefined;
-  return (done, total) => {
-    if (!stderr.isTerminal) return;
-    if (done >= total) {
-      next = undefined;
-      return stderr.clearTransient();
-    }
-    const now = performance.now();
-    if (now < (next ??= now + BAR_AFTER_MS)) return;
-    next = now + BAR_EVERY_MS;
-    const filled = styled("cyan", bar(done / total, BAR_WIDTH).padEnd(BAR_WIDTH, "·"));
-    stderr.transient([
-      "Reading ",
-      filled,
-      ` ${Math.floor(100 * done / total)}% of ${bytes(total)}`,
-    ]);
-  };
+  if (isGroup) {
+    stderr.lines(overviewHelp(SECTIONS, words[0]));
+    return EXIT.usage;
+  }
+  stdout.lines(everydayHelp(COMMANDS));
+  return 0;
 }

@@ -1,4 +1,4 @@
-/** The one way out of the program. Stored text cannot command a terminal through it. */
+/** All output goes through here, so that escape sequences in stored text reach no terminal. */
 import { escape, type Fields, toJson } from "../base/json.ts";
 import { sanitize, toBytes } from "../base/text.ts";
 import { writeAll } from "../disk/write.ts";
@@ -18,7 +18,7 @@ export const STYLES = {
 
 export type Style = keyof typeof STYLES;
 
-/** A piece of a line. Styles are data until the text is clean, so text cannot pass for one. */
+/** A piece of a line. Its style is applied after its text is cleaned, so text cannot fake one. */
 export type Span = string | { text: string; style: Style | undefined };
 export type Line = Span | Span[];
 
@@ -30,8 +30,8 @@ const BUFFER_LENGTH = 1 << 16;
 class Stream {
   readonly #file: Output;
   #isTerminal: boolean | undefined;
-  /** A line that the next write replaces. */
-  #transient = false;
+  /** Whether the last line is one that the next write replaces. */
+  #hasTransient = false;
   /** What was written while the live screen had the terminal. */
   #held: string[] | undefined;
 
@@ -40,10 +40,11 @@ class Stream {
   }
 
   get isTerminal(): boolean {
-    return this.#isTerminal ??= this.#file.isTerminal() && os.variable("TERM") !== "dumb";
+    this.#isTerminal ??= this.#file.isTerminal() && os.variable("TERM") !== "dumb";
+    return this.#isTerminal;
   }
 
-  /** The terminal's size. Where output is kept for later, nothing is cut to fit. */
+  /** The terminal's size. A file or a pipe has no bounds, so nothing is cut to fit it. */
   get size(): { columns: number; rows: number } {
     const size = this.isTerminal ? terminal.size() : undefined;
     const unknown = this.isTerminal ? 80 : Infinity;
@@ -66,7 +67,7 @@ class Stream {
   /** One document. A list is written an item at a time, so that it can be of any length. */
   json(value: unknown): void {
     const isList = typeof value === "object" && value !== null && Symbol.iterator in value;
-    if (!isList) return this.#write(`${escaped(value, 2)}\n`);
+    if (!isList) return this.#write(`${safeJson(value, 2)}\n`);
     const list = this.jsonList();
     list.add(value as Iterable<unknown>);
     list.end();
@@ -77,7 +78,7 @@ class Stream {
     let count = 0;
     return {
       add: (items) =>
-        this.#writeEach(items, (item) => `${count++ > 0 ? "," : "["}\n  ${escaped(item)}`),
+        this.#writeEach(items, (item) => `${count++ > 0 ? "," : "["}\n  ${safeJson(item)}`),
       end: () => this.#write(count > 0 ? "\n]\n" : "[]\n"),
     };
   }
@@ -85,13 +86,13 @@ class Stream {
   /** One document that ends in a text of any length. */
   jsonWithText(fields: Fields, name: string, pieces: Iterable<string>): void {
     const end = '"\n}';
-    this.#write(escaped({ ...fields, [name]: "" }, 2).slice(0, -end.length));
-    this.#writeEach(pieces, (piece) => escaped(piece).slice(1, -1));
+    this.#write(safeJson({ ...fields, [name]: "" }, 2).slice(0, -end.length));
+    this.#writeEach(pieces, (piece) => safeJson(piece).slice(1, -1));
     this.#write(`${end}\n`);
   }
 
   jsonLines(values: Iterable<unknown>): void {
-    this.#writeEach(values, (value) => `${escaped(value)}\n`);
+    this.#writeEach(values, (value) => `${safeJson(value)}\n`);
   }
 
   /** Draws over the whole of a terminal, without clearing it first, which would flicker. */
@@ -103,11 +104,11 @@ class Stream {
   transient(line: Line): void {
     if (this.#held) return;
     this.#write(this.#render(line));
-    this.#transient = true;
+    this.#hasTransient = true;
   }
 
   clearTransient(): void {
-    if (this.#transient) this.#write("");
+    if (this.#hasTransient) this.#write("");
   }
 
   /** Passes escape sequences on. It is for the live screen, which cleans its own text. */
@@ -115,7 +116,7 @@ class Stream {
     this.#write(sequences);
   }
 
-  /** Keeps all output back until the result is called. */
+  /** Keeps all output back until the returned function is called. */
   hold(): () => void {
     const held: string[] = [];
     this.#held = held;
@@ -137,7 +138,8 @@ class Stream {
   #writeEach<T>(items: Iterable<T>, format: (item: T) => string): void {
     let buffer = "";
     for (const item of items) {
-      if ((buffer += format(item)).length < BUFFER_LENGTH) continue;
+      buffer += format(item);
+      if (buffer.length < BUFFER_LENGTH) continue;
       this.#write(buffer);
       buffer = "";
     }
@@ -145,13 +147,16 @@ class Stream {
   }
 
   #write(text: string): void {
-    if (this.#held) return void this.#held.push(text);
-    const bytes = toBytes(this.#transient ? `\r\x1b[K${text}` : text);
-    this.#transient = false;
+    if (this.#held) {
+      this.#held.push(text);
+      return;
+    }
+    const bytes = toBytes(this.#hasTransient ? `\r\x1b[K${text}` : text);
+    this.#hasTransient = false;
     try {
       writeAll({ writeSync: (rest) => this.#writeSome(rest) }, bytes);
     } catch (error) {
-      // With nobody to hear of a warning, the work goes on.
+      // A warning that cannot be written is no reason to stop the work.
       if (this.#file !== terminal.stdout) return;
       throw os.codeOf(error) === "EPIPE" ? new ClosedPipe() : error;
     }
@@ -163,14 +168,15 @@ class Stream {
       return this.#file.writeSync(bytes);
     } catch (error) {
       if (os.codeOf(error) !== "EAGAIN") throw error;
+      // This is the one way to sleep without returning to the event loop.
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
       return 0;
     }
   }
 }
 
-/** JSON that is safe to show on a terminal. */
-export function escaped(value: unknown, indent?: number): string {
+/** JSON that is safe to show on a terminal: the marks that reorder text are escaped too. */
+export function safeJson(value: unknown, indent?: number): string {
   return toJson(value, indent).replace(/[\u202a-\u202e\u2066-\u2069]/g, escape);
 }
 

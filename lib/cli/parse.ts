@@ -8,7 +8,7 @@ import { Flags } from "./flags.ts";
 
 // Any other word is text, even if it begins with a dash: a list item, `-5`, a line of dashes.
 const FLAG_WORD = /^(?!-+$)(--[^\s=]+(=|$)|-[A-Za-z]\S*$)/;
-// A word that shows a value to have been forgotten.
+// If one of these follows a flag that takes a value, the value was forgotten.
 const NEVER_A_VALUE = /^--[a-z][\w-]*(=|$)|^--$/;
 
 /** Takes the words that name a command out of `argv`. Common flags may come before them. */
@@ -20,15 +20,17 @@ export function findCommand(
   const taken: number[] = [];
   let command: Command | undefined;
   for (let at = 0; at < argv.length && argv[at] !== "--" && words.length < 2; at++) {
-    if (argv[at].startsWith("-")) {
-      if (argv[at].startsWith("--") && flagNamed(COMMON_FLAGS, argv[at].slice(2))?.value) at++;
+    const word = argv[at];
+    if (word.startsWith("-")) {
+      const takesValue = word.startsWith("--") && flagNamed(COMMON_FLAGS, word.slice(2))?.value;
+      if (takesValue) at++;
       continue;
     }
-    const name = [...words, argv[at]].join(" ");
+    const name = [...words, word].join(" ");
     const named = commands.find((command) => command.name === name);
     if (command && !named) break;
     command = named;
-    words.push(argv[at]);
+    words.push(word);
     taken.push(at);
     if (!commands.some((command) => command.name.startsWith(`${name} `))) break;
   }
@@ -68,11 +70,8 @@ export function parseCall(
   });
   const { _, ...values } = parsed;
   for (const name of valued) {
-    const { repeats, choices, joins } = table[name];
-    const given = (values[name] as string[]).map((value) =>
-      (joins ? value.split(/, */) : [value]).map((part) => chosen(part, choices, `--${name}`))
-        .join()
-    );
+    const { repeats } = table[name];
+    const given = (values[name] as string[]).map((value) => checkValue(name, table[name], value));
     if (given.length > 1 && !repeats) refuse(`--${name} is given twice`);
     values[name] = repeats ? given : given[0];
   }
@@ -157,6 +156,12 @@ function checkArgs(
     refuse(`Unexpected argument ${quote(args[names.length])}${hint}`);
   }
   if (choices) args[args.length - 1] = chosen(args.at(-1)!, choices, names.at(-1)!);
+}
+
+/** Gives a flag's value with each choice spelled as the table spells it. */
+function checkValue(name: string, { choices, joins }: Flag, value: string): string {
+  const parts = joins ? value.split(/, */) : [value];
+  return parts.map((part) => chosen(part, choices, `--${name}`)).join(",");
 }
 
 function chosen(value: string, choices: readonly string[] | undefined, what: string): string {

@@ -8,7 +8,7 @@ import type { Node } from "../events/tree.ts";
 import { os } from "../platform/mod.ts";
 import type { ChildProcess, SpawnOptions } from "../platform/types.ts";
 import type { CostedSummary } from "../sessions/compact.ts";
-import { escaped } from "./output.ts";
+import { safeJson } from "./output.ts";
 
 const IS_WINDOWS = os.name === "windows";
 
@@ -28,18 +28,8 @@ export async function summarizeWith(
     stdout: "piped",
     env: { ...os.env(), LOGBOOK_INSTRUCTIONS: instructions },
   });
-  const writer = child.stdin.getWriter();
-  (async () => {
-    let text = "[";
-    for (const [at, node] of nodes.entries()) {
-      text += `${at > 0 ? "," : ""}\n${toJson(node)}`;
-      if (text.length < MIB / 16) continue;
-      await writer.write(toBytes(text));
-      text = "";
-    }
-    await writer.write(toBytes(`${text}\n]\n`));
-    await writer.close();
-  })().catch(() => {}); // The command need not read all of it.
+  // The command need not read all of its input, so a failure to write is not an error.
+  writeNodes(child, nodes).catch(() => {});
 
   const output = await gather(child.stdout, MAX_EVENT_BYTES);
   if (!output) {
@@ -54,6 +44,20 @@ export async function summarizeWith(
   throw new Error(`Cannot compact: ${quote(line)} ${cause}, so nothing was changed`);
 }
 
+/** Writes a JSON list in pieces, since the whole may be too long for one string. */
+async function writeNodes(child: ChildProcess, nodes: readonly Node[]): Promise<void> {
+  const writer = child.stdin.getWriter();
+  let text = "[";
+  for (const [at, node] of nodes.entries()) {
+    text += `${at > 0 ? "," : ""}\n${toJson(node)}`;
+    if (text.length < MIB / 16) continue;
+    await writer.write(toBytes(text));
+    text = "";
+  }
+  await writer.write(toBytes(`${text}\n]\n`));
+  await writer.close();
+}
+
 /** A summary may itself be JSON, so only an object with both of these keys is taken apart. */
 function withCost(output: string): CostedSummary {
   const printed = asFields(asEmbeddedJson(output));
@@ -62,7 +66,7 @@ function withCost(output: string): CostedSummary {
     : { summary: output };
 }
 
-/** Runs a command with a line of JSON on its stdin. What it prints is dropped: stdout is ours. */
+/** Runs a command with a line of JSON on its stdin. Its output is dropped, to keep ours clean. */
 export async function notifyWith(
   line: string,
   value: unknown,
@@ -71,7 +75,7 @@ export async function notifyWith(
   const child = await spawn(line, { stdin: "piped", stdout: "piped", stderr });
   const writer = child.stdin.getWriter();
   // The command need not read it.
-  writer.write(toBytes(`${escaped(value)}\n`)).then(() => writer.close()).catch(() => {});
+  writer.write(toBytes(`${safeJson(value)}\n`)).then(() => writer.close()).catch(() => {});
   child.stdout.pipeTo(new WritableStream()).catch(() => {});
   const { code } = await child.status;
   if (code !== 0) throw new Error(`Cannot notify: ${quote(line)} exited with code ${code}`);

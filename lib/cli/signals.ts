@@ -5,10 +5,13 @@ const SIGNALS = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"]
 
 /** Passes signals on to a command that has the terminal. */
 export function forwardSignals(kill: (signal: Signal) => void): void {
-  for (const signal of os.name === "windows" ? SIGNALS.slice(0, 1) : SIGNALS) {
+  const signals = os.name === "windows" ? ["SIGINT"] as const : SIGNALS;
+  for (const signal of signals) {
     // A terminal sends these two to the command as well, and many take a second one as "quit now".
-    const hasReachedIt = (signal === "SIGINT" || signal === "SIGQUIT") &&
+    const isSentByTerminal = (signal === "SIGINT" || signal === "SIGQUIT") &&
       terminal.stdin.isTerminal();
-    os.onSignal(signal, () => hasReachedIt || kill(signal));
+    os.onSignal(signal, () => {
+      if (!isSentByTerminal) kill(signal);
+    });
   }
 }

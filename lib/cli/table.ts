@@ -4,14 +4,18 @@ import { type Line, type Span, type Style, styled } from "./output.ts";
 
 export interface Column {
   title: string;
+  /** Its cells are aligned to the right. */
   right?: boolean;
   /** It may be cut down to this width. */
   shrinksTo?: number;
-  /** Where there is no room, the column with the highest of these is left out first. */
-  spare?: number;
+  /** It may be left out for lack of room. The column with the highest number goes first. */
+  dropOrder?: number;
 }
 
+type Cell = { text: string; style?: Style };
+
 export const GAP = 2;
+/** Text in which every character takes one column. */
 const NARROW = /^[ -~\u00a1-\u00ac\u00ae-\u02ff…─-▏·]*$/;
 
 let stringWidth: ((text: string) => number) | undefined;
@@ -33,9 +37,10 @@ export function fit(text: string, width: number): string {
   if (width === Infinity || widthOf(text) <= width) return text;
   if (NARROW.test(text)) return `${text.slice(0, Math.max(0, width - 1))}…`;
   let kept = "";
-  let used = 1;
+  let used = "…".length;
   for (const { segment } of new Intl.Segmenter().segment(text)) {
-    if ((used += widthOf(segment)) > width) break;
+    used += widthOf(segment);
+    if (used > width) break;
     kept += segment;
   }
   return `${kept}…`;
@@ -62,7 +67,7 @@ export async function table(
 ): Promise<Line[]> {
   const heading = columns.map(({ title }) => styled("dim", title));
   const cells = [heading, ...rows].map((row) =>
-    row.map((span): { text: string; style?: Style } =>
+    row.map((span): Cell =>
       typeof span === "string" ? { text: oneLine(span) } : { ...span, text: oneLine(span.text) }
     )
   );
@@ -70,38 +75,48 @@ export async function table(
   const natural = columns.map((_, at) =>
     cells.reduce((most, row) => Math.max(most, widthOf(row[at].text)), 0)
   );
-  const widths = share(columns, natural, room);
-  return cells.map((row) => {
-    const last = row.findLastIndex(({ text }, at) => text && widths[at] > 0);
-    return row.slice(0, last + 1).flatMap(({ text, style }, at): Span[] => {
-      if (widths[at] === 0) return [];
-      const cut = fit(text, widths[at]);
-      const padding = " ".repeat(Math.max(0, widths[at] - widthOf(cut)));
-      const gap = at === last ? "" : " ".repeat(GAP);
-      return columns[at].right
-        ? [padding, styled(style, cut), gap]
-        : [styled(style, cut), gap && padding + gap];
-    });
-  });
+  const widths = widthsWithin(room, columns, natural);
+  return cells.map((row) => rowLine(row, columns, widths));
 }
 
-/** Leaves spare columns out until the rest can fit, then cuts the widest that may shrink. */
-function share(columns: readonly Column[], natural: readonly number[], room: number): number[] {
-  const widths = [...natural];
-  const least = (at: number): number => Math.min(widths[at], columns[at].shrinksTo ?? Infinity);
-  const span = (width: (at: number) => number): number =>
-    widths.reduce((sum, own, at) => own > 0 ? sum + width(at) + GAP : sum, -GAP);
-  const places = [...columns.keys()];
-  const spares = places.filter((at) => columns[at].spare);
-  for (const at of spares.sort((a, b) => columns[b].spare! - columns[a].spare!)) {
-    if (span(least) > room) widths[at] = 0;
+/** It ends at the last cell that has text, so that no line ends in spaces. */
+function rowLine(row: readonly Cell[], columns: readonly Column[], widths: number[]): Line {
+  const last = row.findLastIndex(({ text }, at) => text && widths[at] > 0);
+  const spans: Span[] = [];
+  for (let at = 0; at <= last; at++) {
+    if (widths[at] === 0) continue;
+    const text = fit(row[at].text, widths[at]);
+    const padding = " ".repeat(Math.max(0, widths[at] - widthOf(text)));
+    const { right } = columns[at];
+    if (right) spans.push(padding);
+    spans.push(styled(row[at].style, text));
+    if (at < last) spans.push((right ? "" : padding) + " ".repeat(GAP));
   }
-  for (let excess = span((at) => widths[at]) - room; excess > 0; excess--) {
-    const [loosest] = places.toSorted((a, b) => (widths[b] - least(b)) - (widths[a] - least(a)));
-    if (widths[loosest] === least(loosest)) break;
+  return spans;
+}
+
+/** Leaves columns out, with a width of 0, until the rest can fit. Then it shrinks those. */
+function widthsWithin(room: number, columns: readonly Column[], natural: number[]): number[] {
+  const widths = [...natural];
+  const narrowest = (at: number): number => Math.min(widths[at], columns[at].shrinksTo ?? Infinity);
+  const slack = (at: number): number => widths[at] - narrowest(at);
+  const indexes = [...columns.keys()];
+  const droppable = indexes
+    .filter((at) => columns[at].dropOrder)
+    .sort((a, b) => columns[b].dropOrder! - columns[a].dropOrder!);
+  for (const at of droppable) {
+    if (totalWidth(indexes.map(narrowest)) > room) widths[at] = 0;
+  }
+  for (let excess = totalWidth(widths) - room; excess > 0; excess--) {
+    const [loosest] = indexes.toSorted((a, b) => slack(b) - slack(a));
+    if (slack(loosest) === 0) break;
     widths[loosest]--;
   }
   return widths;
+}
+
+function totalWidth(widths: readonly number[]): number {
+  return widths.reduce((sum, width) => width > 0 ? sum + width + GAP : sum, -GAP);
 }
 
 /** Names and values, with the values in line. Empty values are left out. */

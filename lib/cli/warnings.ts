@@ -1,10 +1,10 @@
-/** Prints the library's warnings on stderr, and sums up those that are beside the point. */
+/** Prints the library's warnings on stderr, and sums up those about sessions not shown. */
 import { plural } from "../base/text.ts";
 import type { Warning } from "../disk/folders.ts";
-import { place } from "./format.ts";
+import { warningText } from "./format.ts";
 import { stderr, styled } from "./output.ts";
 
-/** A command that goes on for good has to say it at some point too. */
+/** A command that never ends, such as `tail -f`, sums up after this long. */
 const SUM_UP_AFTER_MS = 5000;
 
 export class WarningPrinter {
@@ -12,7 +12,7 @@ export class WarningPrinter {
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   readonly add = (warning: Warning): void => {
-    if (!warning.incidental) return print(place(warning));
+    if (!warning.incidental) return printWarning(warningText(warning));
     this.#incidental.push(warning);
     this.#timer ??= setTimeout(() => this.sumUp(), SUM_UP_AFTER_MS);
   };
@@ -23,10 +23,10 @@ export class WarningPrinter {
     const [first, ...others] = this.#incidental.splice(0);
     if (!first) return;
     const more = `; and ${plural(others.length, "more fault")}, which \`logbook check\` lists`;
-    print(place(first) + (others.length > 0 ? more : ""));
+    printWarning(warningText(first) + (others.length > 0 ? more : ""));
   }
 }
 
-function print(text: string): void {
+export function printWarning(text: string): void {
   stderr.line([styled("yellow", "logbook: warning: "), text]);
 }

@@ -123,3 +123,10 @@ tmuxTest("on a terminal, status says where, whose turn it is and what is needed"
     ..."ID AGENT PHASE TURN QUEUED TOOLS AHEAD CHANGED MODEL LAST TASK NOTE".split(" "),
   ]);
 });
+
+tmuxTest("status --watch shows a session in a pane of three rows", async (s) => {
+  await using tmux = tmuxServer(s, "desk");
+  await (await s.logbook.create({ id: "asks" })).ask("Which rate?");
+  await tmux.run("new-session", "-d", "-x", "80", "-y", "3", ...PROGRAM, "status", "--watch");
+  assertMatch(await tmux.shows(/\S.*\n.*\S/), /^ID .*\nasks .* waiting /);
+});

@@ -38,6 +38,8 @@ test(
 
 test("run saves a transcript on success and on failure", async (s) => {
   s.write("project/.agents/README", "");
+  const { stdout, stderr } = await s.run(["transcript", "list"]);
+  assertEquals([stdout, stderr.split(":")[0]], ["", "No transcripts yet"]);
   await s.run(["run", "--id", "true", "--", ...denoEval("0")]);
   await s.run(["run", "--id", "false", "--", ...denoEval("Deno.exit(1)")]);
   assertEquals([await phaseOf(s, "true"), await phaseOf(s, "false")], ["closed", "failed"]);

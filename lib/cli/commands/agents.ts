@@ -1,13 +1,15 @@
+/** The commands that connect agents, other machines and shells to logbook. */
 import { causeOf, InputError } from "../../base/errors.ts";
 import { parseJson } from "../../base/json.ts";
 import { os } from "../../platform/mod.ts";
 import type { SetupTool } from "../../setup/types.ts";
 import type { Command } from "../command.ts";
-import { place } from "../format.ts";
+import { warningText } from "../format.ts";
 import { documentFrom, stdinChunks } from "../input.ts";
-import { report, stderr, stdout } from "../output.ts";
+import { report, stdout } from "../output.ts";
 import { forwardSignals } from "../signals.ts";
 import { changeLines, stepLines } from "../views/setup.ts";
+import { printWarning } from "../warnings.ts";
 import { NEW_SESSION_FLAGS, newSessionIn } from "./shared.ts";
 
 export const AGENT_COMMANDS: Command[] = [
@@ -17,8 +19,8 @@ export const AGENT_COMMANDS: Command[] = [
     summary: "Run an agent as a session",
     details:
       "It sets LOGBOOK_SESSION and LOGBOOK_DIR, passes on the terminal, signals and the exit " +
-      "code, and saves a transcript if the project has .agents. Tools whose logs it reads need " +
-      "none of this: their own logs say more.",
+      "code, and saves a transcript if the project has .agents. A tool whose logs logbook " +
+      "reads, such as Claude Code, does not need it.",
     example: "--agent builder -- ./agent.sh",
     flags: NEW_SESSION_FLAGS,
     async run({ logbook, args, flags }) {
@@ -43,8 +45,10 @@ export const AGENT_COMMANDS: Command[] = [
         allProjects: flags.on("all-projects"),
         waitMs: flags.age("timeout"),
       };
-      const { errors } = flags.on("no-sweep") ? { errors: [] } : await logbook.sweep();
-      stderr.lines(errors.map((error) => `logbook: warning: ${place(error)}`));
+      if (!flags.on("no-sweep")) {
+        const { errors } = await logbook.sweep();
+        for (const error of errors) printWarning(warningText(error));
+      }
       await logbook.serveMcp(options);
     },
   },
@@ -72,10 +76,8 @@ export const AGENT_COMMANDS: Command[] = [
     neverFails: true,
     async run({ logbook, flags }) {
       const options = { transcripts: flags.on("transcripts"), timeoutMs: flags.age("timeout") };
-      const reply = await logbook.hook(
-        payloadIn(await documentFrom(undefined, "the hook's input")),
-        options,
-      );
+      const payload = payloadIn(await documentFrom(undefined, "the hook's input"));
+      const reply = await logbook.hook(payload, options);
       if (reply) stdout.jsonLines([reply]);
     },
   },
@@ -94,14 +96,12 @@ export const AGENT_COMMANDS: Command[] = [
     async run({ logbook, args, flags }) {
       const tool = args[0] as SetupTool;
       const options = { command: os.ownCommand() };
-      if (flags.on("write") && flags.on("remove")) {
-        throw new InputError("Cannot both --write and --remove: give one of them");
-      }
-      if (!flags.on("write") && !flags.on("remove")) {
+      const change = flags.oneOf("write", "remove");
+      if (!change) {
         const steps = await logbook.setupSteps(tool, options);
         return await report(flags.on("json"), steps, () => stepLines(steps));
       }
-      const changes = flags.on("write")
+      const changes = change === "write"
         ? await logbook.writeSetup(tool, options)
         : await logbook.removeSetup(tool, options);
       await report(flags.on("json"), changes, () => changeLines(changes));
@@ -115,7 +115,8 @@ export const AGENT_COMMANDS: Command[] = [
     details: "Its first line says where it goes.",
     example: "bash",
     async run({ args: [shell], commands }) {
-      stdout.line((await import("../completions.ts")).completionsFor(shell, commands));
+      const { completionsFor } = await import("../completions.ts");
+      stdout.line(completionsFor(shell, commands));
     },
   },
 ];

@@ -2,9 +2,10 @@ import { plural } from "../../base/text.ts";
 import { os } from "../../platform/mod.ts";
 import { TOOLS } from "../../sources/mod.ts";
 import type { Command } from "../command.ts";
-import { report, stderr } from "../output.ts";
+import { report } from "../output.ts";
 import { forwardSignals } from "../signals.ts";
 import { powerShellLine, shellLine } from "../views/destination.ts";
+import { printWarning } from "../warnings.ts";
 
 export const OPEN_COMMAND: Command = {
   name: "open",
@@ -30,13 +31,13 @@ export const OPEN_COMMAND: Command = {
       return await session.open({ ...options, onStart: forwardSignals });
     }
     const destination = await session.howToOpen(options);
-    // Git Bash sets MSYSTEM.
+    // Git Bash, which sets MSYSTEM, takes the line for a POSIX shell.
     const lineFor = os.name === "windows" && !os.variable("MSYSTEM") ? powerShellLine : shellLine;
     await report(flags.on("json"), destination, () => lineFor(destination).split("\n"));
     const { length } = destination.restore;
     if (length === 0 || flags.on("json")) return;
-    stderr.line(
-      `logbook: warning: it needs ${plural(length, "file")} from the archive, ` +
+    printWarning(
+      `it needs ${plural(length, "file")} from the archive, ` +
         "which `logbook open` puts back when it is run without --print",
     );
   },

@@ -42,10 +42,9 @@ export const PLAN_COMMANDS: Command[] = [
       }
       const ifRevision = flags.count("if-revision");
       const plan = await logbook.plan(name);
-      const content =
-        await (file === undefined
-          ? documentFrom(text, "the plan", MAX_PLAN_BYTES)
-          : fileText(file, MAX_PLAN_BYTES));
+      const content = file === undefined
+        ? await documentFrom(text, "the plan", MAX_PLAN_BYTES)
+        : await fileText(file, MAX_PLAN_BYTES);
       const written = await plan.write(content, { ifRevision });
       await report(flags.on("json"), written, () => [written.path]);
     },
@@ -81,7 +80,8 @@ export const PLAN_COMMANDS: Command[] = [
     example: "cart-fix",
     async run({ logbook, args: [name], flags }) {
       const plan = await logbook.plan(name);
-      await edit((await plan.sync()).path);
+      const { path } = await plan.sync();
+      await edit(path);
       await report(flags.on("json"), await plan.sync());
     },
   },
@@ -103,7 +103,7 @@ export const PLAN_COMMANDS: Command[] = [
     name: "plan approve",
     args: "ID [TEXT]",
     summary: "Approve the plan that is ready",
-    details: "A verdict belongs to one text. If a ready text was replaced, --revision is required.",
+    details: "If the plan was replaced while it waited for review, --revision is required.",
     example: "cart-fix --revision 2",
     flags: { revision: REVISION_FLAG },
     run: (call) => decide(call, "approve"),
@@ -135,15 +135,14 @@ export const PLAN_COMMANDS: Command[] = [
     async run({ logbook, args: [name, ...revisions], flags }) {
       const [from, to] = revisions.map((text) => parseCount(text, "a revision"));
       const change = await (await logbook.reachPlan(name, "read")).diff(from, to);
-      await report(
-        flags.on("json"),
-        change,
-        () =>
-          change.diff.split("\n").slice(0, -1).map((line) => styled(DIFF_STYLES[line[0]], line)),
-      );
+      await report(flags.on("json"), change, () => diffLines(change.diff));
     },
   },
 ];
+
+function diffLines(diff: string): Line[] {
+  return diff.split("\n").slice(0, -1).map((line) => styled(DIFF_STYLES[line[0]], line));
+}
 
 function historyTable(history: readonly PlanRevision[]): Promise<Line[]> {
   const columns = [
@@ -167,12 +166,11 @@ async function decide(
 ): Promise<void> {
   const revision = flags.count("revision");
   const comment = text === undefined ? undefined : await textFrom(text, "the comment");
-  await report(
-    flags.on("json"),
-    await (await logbook.reachPlan(name))[verdict]({ revision, comment }),
-  );
+  const plan = await logbook.reachPlan(name);
+  await report(flags.on("json"), await plan[verdict]({ revision, comment }));
 }
 
+/** Prints the verdict, and gives its exit code. `asked` is the text that was put up for review. */
 export async function awaitVerdict(
   { flags }: Call,
   plan: Plan,

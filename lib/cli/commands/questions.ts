@@ -1,23 +1,11 @@
 import { InputError } from "../../base/errors.ts";
 import type { WaitOptions } from "../../base/wait.ts";
-import { PLANNING_STATUSES, type PlanningStatus } from "../../events/types.ts";
-import type { Planning } from "../../questions/planning.ts";
 import type { Session } from "../../session.ts";
 import type { Call, Command } from "../command.ts";
-import { clock } from "../format.ts";
 import { textFrom } from "../input.ts";
-import { type Line, report, stdout, styled } from "../output.ts";
-import { fields } from "../table.ts";
-import { choiceLine } from "../views/inbox.ts";
+import { report, stdout } from "../output.ts";
 import { awaitVerdict } from "./plan.ts";
-import {
-  DETAIL_FLAGS,
-  ID_FLAG,
-  newSessionIn,
-  optionalWaitIn,
-  TIMEOUT_FLAG,
-  waitIn,
-} from "./shared.ts";
+import { optionalWaitIn, TIMEOUT_FLAG, waitIn } from "./shared.ts";
 
 export const QUESTION_COMMANDS: Command[] = [
   {
@@ -39,7 +27,7 @@ export const QUESTION_COMMANDS: Command[] = [
       const session = await logbook.session(name);
       const id = await session.ask(await textFrom(text, "the question"), {
         id: flags.text("id"),
-        resume: !!wait,
+        resume: wait !== undefined,
         choices: flags.list("choice"),
       });
       if (!wait) return report(flags.on("json"), { id }, () => [id]);
@@ -59,22 +47,20 @@ export const QUESTION_COMMANDS: Command[] = [
       if (text === undefined && answer === "") {
         throw new InputError('Missing the answer: stdin was empty; an empty answer is given as ""');
       }
-      await report(flags.on("json"), {
-        id: await session.answer(answer, { id: flags.text("id") }),
-      });
+      const id = await session.answer(answer, { id: flags.text("id") });
+      await report(flags.on("json"), { id });
     },
   },
   {
     name: "wait",
     args: "ID",
     summary: "Wait for an answer, a verdict, or the end of a turn",
-    details:
-      "It prints the answer, the verdict's comment or the phase. A timeout leaves all as it was.",
+    details: "It prints the answer, the verdict's comment or the phase. A timeout changes nothing.",
     example: "cart-fix --answer q1 --timeout 10m",
     flags: {
-      answer: { value: "Q", help: "For the answer to this question" },
-      plan: { help: "For the verdict on the plan; a rejection exits with code 6" },
-      idle: { help: "Until no turn is in flight" },
+      answer: { value: "Q", help: "Wait for the answer to this question" },
+      plan: { help: "Wait for the verdict on the plan; a rejection exits with code 6" },
+      idle: { help: "Wait until no turn is in flight" },
       timeout: TIMEOUT_FLAG,
     },
     async run(call) {
@@ -91,56 +77,6 @@ export const QUESTION_COMMANDS: Command[] = [
       await report(flags.on("json"), { phase }, () => [phase]);
     },
   },
-  {
-    name: "planning start",
-    args: "[PROMPT]",
-    summary: "Create a session with a goal and an artifacts folder",
-    example: '"Add coupons" --config planning.yml',
-    flags: {
-      config: { value: "F", help: "The name of a configuration, kept with the session" },
-      id: ID_FLAG,
-      ...DETAIL_FLAGS,
-    },
-    async run({ logbook, args: [prompt], flags }) {
-      const options = { ...newSessionIn(flags), config: flags.text("config") };
-      const { id, path } = await logbook.startPlanning(
-        await textFrom(prompt, "the prompt"),
-        options,
-      );
-      await report(flags.on("json"), { id, path }, () => [id]);
-    },
-  },
-  {
-    name: "planning show",
-    args: "ID",
-    summary: "Show the goal, the status, and the questions and answers",
-    example: "cart-fix",
-    async run({ logbook, args: [name], flags }) {
-      const planning = await (await logbook.session(name, "read")).planning();
-      await report(flags.on("json"), planning, () => planningLines(planning));
-    },
-  },
-  {
-    name: "planning status",
-    args: "ID STATUS",
-    choices: PLANNING_STATUSES,
-    summary: "Set the planning status",
-    example: "cart-fix completed",
-    async run({ logbook, args: [name, status], flags }) {
-      await (await logbook.session(name)).setPlanningStatus(status as PlanningStatus);
-      await report(flags.on("json"), { status });
-    },
-  },
-  {
-    name: "planning iterate",
-    args: "ID",
-    summary: "Count one more iteration, and print the count",
-    example: "cart-fix",
-    async run({ logbook, args: [name], flags }) {
-      const iterations = await (await logbook.session(name)).iterate();
-      await report(flags.on("json"), { iterations }, () => [`${iterations}`]);
-    },
-  },
 ];
 
 async function awaitAnswer(
@@ -152,28 +88,4 @@ async function awaitAnswer(
   const answer = await session.waitForAnswer(id, options);
   if (flags.on("json")) stdout.json({ id, answer });
   else stdout.verbatim([`${answer}\n`]);
-}
-
-function planningLines({ conversation, ...planning }: Planning): Line[] {
-  return [
-    ...fields([
-      ["id", planning.id],
-      ["prompt", planning.prompt],
-      ["config", planning.config],
-      ["status", `${planning.status}${planning.waiting_for ? ` (${planning.waiting_for})` : ""}`],
-      ["iterations", planning.iterations],
-      ["created", clock(planning.created_at)],
-      ["updated", clock(planning.updated_at)],
-      ["artifacts", planning.artifacts_dir],
-    ]),
-    ...conversation.flatMap(({ type, id, text, choices = [] }): Line[] =>
-      type === "user_prompt"
-        ? [
-          "",
-          [styled("yellow", `${id}? `), text],
-          ...choices.map((choice) => `  ${choiceLine(choice)}`),
-        ]
-        : [[styled("cyan", `${id}: `), text]]
-    ),
-  ];
 }

@@ -40,10 +40,9 @@ export const SESSION_READ_COMMANDS: Command[] = [
         limit: flags.count("limit"),
       };
       const sessions = await logbook.list(options);
-      if (sessions.length === 0 && options.limit !== 0 && !flags.on("json")) {
-        return stderr.line(await whyNoneListed(logbook, options));
-      }
-      await report(flags.on("json"), sessions, () => sessionTable(logbook, sessions));
+      if (flags.on("json")) stdout.json(sessions);
+      else if (sessions.length > 0) stdout.lines(await sessionTable(logbook, sessions));
+      else if (options.limit !== 0) stderr.line(await whyNoneListed(logbook, options));
     },
   },
   {
@@ -52,7 +51,11 @@ export const SESSION_READ_COMMANDS: Command[] = [
     summary: "Show the active path, as a model should see it",
     example: "cart-fix --format anthropic",
     flags: {
-      format: { value: "FORMAT", choices: FORMATS, help: "Print JSON: its part of a request to" },
+      format: {
+        value: "FORMAT",
+        choices: FORMATS,
+        help: "Print the messages as JSON, for a request to this API",
+      },
     },
     async run({ logbook, args: [name], flags }) {
       const session = await logbook.reach(name, "read");
@@ -66,7 +69,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
     name: "session tree",
     args: "ID",
     summary: "Draw every branch, compacted messages too",
-    details: "▶ marks the active node, ● the rest of the active path, and ○ all else.",
+    details: "▶ marks the active node, ● the rest of the active path, and ○ every other node.",
     example: "cart-fix",
     async run({ logbook, args: [name], flags }) {
       const nodes = await (await logbook.reach(name, "read")).lazyTree();
@@ -87,7 +90,8 @@ export const SESSION_READ_COMMANDS: Command[] = [
     name: "session events",
     args: "ID",
     summary: "Print whole events, one JSON object a line",
-    details: "Each has a seq. To go on later with no gap and no repeat, give the last as --after.",
+    details:
+      "Each is numbered by its seq. To go on later with no gap and no repeat, give the last as --after.",
     example: "cart-fix --after 12 -f",
     flags: {
       after: { value: "SEQ", help: "Only the events after this one" },

@@ -25,7 +25,7 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
     summary: "Create a session, and print its id",
     example: "--id cart-fix --agent builder --resume",
     flags: NEW_SESSION_FLAGS,
-    run: async (call) => created(call, await call.logbook.create(newSessionIn(call.flags))),
+    run: async (call) => printCreated(call, await call.logbook.create(newSessionIn(call.flags))),
   },
   {
     name: "session set",
@@ -78,7 +78,7 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
       format: {
         value: "FORMAT",
         choices: FORMATS,
-        help: "Each line is a message or a response of",
+        help: "Read each line as a message or a response of this API",
       },
       ack: { help: 'Print {"seq","id"} for each line, once it is stored' },
     },
@@ -103,12 +103,12 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
     name: "session clone",
     args: "ID",
     summary: "Copy any session's active path into a new session",
-    details: "The copy's usage is not counted again.",
+    details: "The tokens of the copied messages are not counted again.",
     example: "cart-fix --id cart-fix-2",
     flags: { id: ID_FLAG, ...DETAIL_FLAGS },
     async run(call) {
       const original = await call.logbook.session(call.args[0], "read");
-      await created(call, await original.clone(newSessionIn(call.flags)));
+      await printCreated(call, await original.clone(newSessionIn(call.flags)));
     },
   },
   {
@@ -165,13 +165,10 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
     example: 'cart-fix "Also check the tax"',
     flags: { key: KEY_FLAG },
     run: (call) =>
-      change(
-        call,
-        async (session) =>
-          session.send(await textFrom(call.args[1], "the message"), {
-            key: call.flags.text("key"),
-          }),
-      ),
+      change(call, async (session) => {
+        const text = await textFrom(call.args[1], "the message");
+        await session.send(text, { key: call.flags.text("key") });
+      }),
   },
   {
     name: "session take",
@@ -225,11 +222,11 @@ function printAck(ack: unknown): void {
   }
 }
 
-function created({ flags }: Call, { id, path }: Session): Promise<void> {
+function printCreated({ flags }: Call, { id, path }: Session): Promise<void> {
   return report(flags.on("json"), { id, path }, () => [id]);
 }
 
-/** A write that has no result to print. */
+/** Runs a write that has no result of its own, so that only JSON prints anything. */
 async function change(
   { logbook, args: [name], flags }: Call,
   write: (session: Session) => Promise<void>,

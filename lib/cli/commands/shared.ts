@@ -41,11 +41,11 @@ export const SINCE_FLAG: Flag = {
 };
 export const KEY_FLAG: Flag = {
   value: "K",
-  help: "A repeat with the same key prints the first result",
+  help: "Make it safe to repeat: with the same key, it only prints the first result",
 };
 export const TIMEOUT_FLAG: Flag = {
   value: "AGE",
-  help: "Stop waiting after this long, with exit code 5",
+  help: "Stop waiting after this long, as in 90s or 1h, with exit code 5",
 };
 
 export function detailsIn(flags: Flags): Details {

@@ -38,9 +38,8 @@ export const TRANSCRIPT_COMMANDS: Command[] = [
     flags: { "agents-dir": AGENTS_DIR_FLAG },
     async run({ logbook, args: [name], flags }) {
       const session = await logbook.session(name, "read");
-      const path = await session.saveTranscript({ agentsDir: flags.text("agents-dir") }).catch(
-        withoutProject,
-      ) || null;
+      const options = { agentsDir: flags.text("agents-dir") };
+      const path = await session.saveTranscript(options).catch(withoutProject) || null;
       await report(flags.on("json"), { path }, () => path ? [path] : []);
     },
   },
@@ -51,8 +50,10 @@ export const TRANSCRIPT_COMMANDS: Command[] = [
     flags: { "agents-dir": AGENTS_DIR_FLAG },
     async run({ logbook, flags }) {
       const options = { agentsDir: flags.text("agents-dir") };
-      const list = await logbook.transcripts(options).catch(withoutProject) ?? [];
-      await report(flags.on("json"), list, () => transcriptTable(list));
+      const list = await logbook.transcripts(options).catch(withoutProject);
+      if (flags.on("json")) stdout.json(list ?? []);
+      else if (list?.length) stdout.lines(await transcriptTable(list));
+      else if (list) stderr.line("No transcripts yet: `logbook transcript save ID` saves one.");
     },
   },
   {
@@ -110,6 +111,7 @@ function* encoded(pieces: Iterable<string>): Generator<Uint8Array> {
   for (const piece of pieces) yield toBytes(piece);
 }
 
+/** Being outside a project is reported, but is no failure. */
 function withoutProject(error: unknown): undefined {
   if (!(error instanceof NoProjectError)) throw error;
   stderr.line(`logbook: ${describeError(error)}`);
@@ -118,9 +120,9 @@ function withoutProject(error: unknown): undefined {
 function transcriptTable(list: readonly TranscriptSummary[]): Promise<Line[]> {
   const columns = [
     { title: "FILE" },
-    { title: "ENDED", spare: 2 },
-    { title: "MODEL", spare: 3 },
-    { title: "MESSAGES", right: true, spare: 1 },
+    { title: "ENDED", dropOrder: 2 },
+    { title: "MODEL", dropOrder: 3 },
+    { title: "MESSAGES", right: true, dropOrder: 1 },
     { title: "PREVIEW", shrinksTo: 20 },
   ];
   const rows = list.map(({ path, ended_at, model, message_count, preview }) => [
@@ -135,20 +137,18 @@ function transcriptTable(list: readonly TranscriptSummary[]): Promise<Line[]> {
 
 function transcriptLines({ started_at, ended_at, model, messages, usage }: Transcript): Line[] {
   const tokens = `${grouped(usage.input_tokens)} in, ${grouped(usage.output_tokens)} out`;
-  return [
-    ...fields([
-      ["started", clock(toUtc(started_at))],
-      ["ended", clock(toUtc(ended_at))],
-      ["model", model],
-      ["usage", `${tokens}, ${dollars(usage.cost_usd)}`],
-    ]),
-    ...(messages ?? []).flatMap(({ role, text, tool_name, tool_args, tool_preview }): Line[] => [
-      "",
-      styled(
-        Object.hasOwn(ROLE_STYLES, role) ? ROLE_STYLES[role as Role] : "dim",
-        [role, tool_name ?? []].flat().join(" "),
-      ),
-      ...[text, tool_args, tool_preview].flatMap((part) => part || []),
-    ]),
-  ];
+  const lines = fields([
+    ["started", clock(toUtc(started_at))],
+    ["ended", clock(toUtc(ended_at))],
+    ["model", model],
+    ["usage", `${tokens}, ${dollars(usage.cost_usd)}`],
+  ]);
+  for (const { role, text, tool_name, tool_args, tool_preview } of messages ?? []) {
+    const style = Object.hasOwn(ROLE_STYLES, role) ? ROLE_STYLES[role as Role] : "dim";
+    lines.push("", styled(style, tool_name ? `${role} ${tool_name}` : role));
+    for (const part of [text, tool_args, tool_preview]) {
+      if (part) lines.push(part);
+    }
+  }
+  return lines;
 }

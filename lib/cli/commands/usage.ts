@@ -36,8 +36,8 @@ export const USAGE_COMMANDS: Command[] = [
       const usage = await logbook.usage({ ...span, by });
       await report(flags.on("json"), usage, async () => {
         const at = by.indexOf("session");
-        const names = at < 0 ? [] : usage.rows.map(({ key, keys }) => keys?.[at] ?? key);
-        const ids = at < 0 ? undefined : await logbook.shortIds(names);
+        if (at < 0) return usageLines(usage, { by, tz: span.tz });
+        const ids = await logbook.shortIds(usage.rows.map(({ key, keys }) => keys?.[at] ?? key));
         return usageLines(usage, { by, ids, tz: span.tz });
       });
     },

@@ -1,6 +1,7 @@
 import { parseKinds } from "../../folds/progress.ts";
+import type { Logbook } from "../../logbook.ts";
 import { terminal } from "../../platform/mod.ts";
-import type { StatusOptions } from "../../progress/status.ts";
+import type { StatusOptions, StatusRow } from "../../progress/status.ts";
 import type { Call, Command } from "../command.ts";
 import { describeError } from "../errors.ts";
 import { report, stderr, stdout } from "../output.ts";
@@ -48,17 +49,13 @@ export const WATCH_COMMANDS: Command[] = [
       const { logbook, args, flags } = call;
       const options = { names: args, all: flags.on("all"), ...whereIn(flags) };
       flags.oneOf("watch", "short");
-      if (flags.on("watch")) return watch(call, options);
+      if (flags.on("watch")) return watchStatus(call, options);
       if (flags.on("short")) {
         const counts = await logbook.counts(options);
         return report(flags.on("json"), counts, () => countLines(counts));
       }
       const rows = await logbook.status(options);
-      await report(
-        flags.on("json"),
-        rows,
-        () => statusLines(logbook, rows, options),
-      );
+      await report(flags.on("json"), rows, () => statusLines(logbook, rows, options));
     },
   },
   {
@@ -68,7 +65,10 @@ export const WATCH_COMMANDS: Command[] = [
     example: "-f --kinds turn,error",
     flags: {
       lines: { short: "n", value: "N", help: "How many lines (default: 50)" },
-      kinds: { value: "LIST", help: "Only these of turn, tool, gate, merge, error" },
+      kinds: {
+        value: "LIST",
+        help: "Only these kinds, with commas between: turn, tool, gate, merge, error",
+      },
       since: SINCE_FLAG,
       follow: { short: "f", help: "Go on with new events and new sessions" },
     },
@@ -81,9 +81,8 @@ export const WATCH_COMMANDS: Command[] = [
         since: flags.text("since"),
       };
       const view = new TailView(logbook);
-      for await (
-        const lines of flags.on("follow") ? logbook.follow(options) : [logbook.tail(options)]
-      ) {
+      const batches = flags.on("follow") ? logbook.follow(options) : [logbook.tail(options)];
+      for await (const lines of batches) {
         if (flags.on("json")) stdout.jsonLines(lines);
         else stdout.lines(await view.render(lines));
       }
@@ -97,23 +96,16 @@ export const WATCH_COMMANDS: Command[] = [
     example: "",
     async run({ logbook, flags }) {
       const items = await logbook.inbox();
-      await report(
-        flags.on("json"),
-        items,
-        async () =>
-          inboxLines(
-            items,
-            await logbook.shortIds(items.map(({ session }) => session)),
-            flags.text("dir"),
-          ),
-      );
-      if (items.length === 0 && !flags.on("json")) stderr.line("Nothing needs you.");
+      if (flags.on("json")) return stdout.json(items);
+      if (items.length === 0) return stderr.line("Nothing needs you.");
+      const ids = await logbook.shortIds(items.map(({ session }) => session));
+      stdout.lines(await inboxLines(items, ids, flags.text("dir")));
     },
   },
   {
     name: "inbox dismiss",
     args: "ID",
-    summary: "Withdraw what a session has open",
+    summary: "Withdraw a session's open questions and plan",
     details: "An agent that is waiting for it exits with code 4.",
     example: "cart-fix",
     async run({ logbook, args: [name], flags }) {
@@ -138,22 +130,34 @@ async function printAlerts({ logbook, flags }: Call): Promise<void> {
 
 const REDRAW_MS = 1000;
 
-async function watch({ logbook, flags }: Call, options: StatusOptions): Promise<void> {
-  let draw = (): Promise<void> => Promise.resolve();
-  // Ages go up and terminals are resized while no row changes.
-  if (stdout.isTerminal && !flags.on("json")) setInterval(() => draw().catch(() => {}), REDRAW_MS);
-  for await (const rows of logbook.watch(options)) {
-    if (flags.on("json")) {
-      stdout.jsonLines([rows]);
-      continue;
-    }
-    draw = async () => {
-      const room = stdout.size.rows - 3;
-      const more = rows.length > room ? [`… and ${rows.length - room} more`] : [];
-      const lines = [...await statusLines(logbook, rows.slice(0, room), options), ...more];
-      if (stdout.isTerminal) stdout.screen(lines.slice(0, room + 2));
-      else stdout.lines([...lines, ""]);
-    };
-    await draw();
+async function watchStatus({ logbook, flags }: Call, options: StatusOptions): Promise<void> {
+  if (flags.on("json")) {
+    for await (const rows of logbook.watch(options)) stdout.jsonLines([rows]);
+    return;
   }
+  let latest: StatusRow[] | undefined;
+  if (stdout.isTerminal) {
+    // Ages go up and terminals are resized while no row changes.
+    setInterval(() => {
+      if (latest) drawStatus(logbook, latest, options).catch(() => {});
+    }, REDRAW_MS);
+  }
+  for await (const rows of logbook.watch(options)) {
+    latest = rows;
+    await drawStatus(logbook, rows, options);
+  }
+}
+
+async function drawStatus(
+  logbook: Logbook,
+  rows: StatusRow[],
+  options: StatusOptions,
+): Promise<void> {
+  // The cursor takes a line, and so do the heading and the count of rows that are left out.
+  const height = stdout.size.rows - 1;
+  const room = Math.max(1, height - 2);
+  const lines = await statusLines(logbook, rows.slice(0, room), options);
+  if (rows.length > room) lines.push(`… and ${rows.length - room} more`);
+  if (stdout.isTerminal) stdout.screen(lines.slice(0, height));
+  else stdout.lines([...lines, ""]);
 }

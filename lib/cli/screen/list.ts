@@ -1,7 +1,7 @@
 /** Which sessions are listed, in what order, and which one the keys act on. */
 import { MINUTE } from "../../base/time.ts";
 import type { MonitoredRow, SearchHit } from "../../mod.ts";
-import { stateOf } from "../format.ts";
+import { shownState } from "../format.ts";
 
 /** A line of the list: a session that is being watched, or one that a search found. */
 export type Item =
@@ -15,7 +15,7 @@ export type Group = (typeof GROUPS)[number];
 const BROKEN_MS = 60 * MINUTE;
 
 export function groupOf(row: MonitoredRow): Group {
-  const state = stateOf(row);
+  const state = shownState(row);
   switch (state) {
     case "running":
       return row.stale ? "idle" : "running";

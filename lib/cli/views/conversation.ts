@@ -1,3 +1,4 @@
+/** What `session show` and `session tree` print. */
 import { idShortener } from "../../base/ids.ts";
 import { mapLazily } from "../../base/iterables.ts";
 import { clip, collapse, oneLine, plural } from "../../base/text.ts";
@@ -70,7 +71,10 @@ interface Fork {
   indent: string;
 }
 
-/** In depth-first order, each child but the first comes after a node that is not its parent. */
+/**
+ * Finds the nodes with several children. In depth-first order, a node that does not come
+ * right after its parent is a further child of it.
+ */
 function forksIn(nodes: Iterable<Node>): Map<string | null, Fork> {
   const forks = new Map<string | null, Fork>();
   let previous: string | null = null;
@@ -98,7 +102,8 @@ function* drawTree(nodes: Iterable<TreeNode>): Generator<Line> {
     let joint = indent;
     const fork = forks.get(node.parent);
     if (fork) {
-      const isLast = --fork.left === 0;
+      fork.left--;
+      const isLast = fork.left === 0;
       joint = fork.indent + (isLast ? "└─" : "├─");
       indent = (fork.indent + (isLast ? "  " : "│ ")).slice(-MAX_INDENT);
     }

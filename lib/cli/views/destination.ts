@@ -1,4 +1,4 @@
-/** The line that takes a person to a session. */
+/** What `open --print` prints: the command that opens a session, for each kind of shell. */
 import type { Destination } from "../../agents/open.ts";
 import { commandLine, powerShellText } from "../../base/command_line.ts";
 import { shellWord } from "../../base/text.ts";

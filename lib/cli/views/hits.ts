@@ -1,3 +1,4 @@
+/** What `search` prints. */
 import { oneLine } from "../../base/text.ts";
 import type { Logbook } from "../../logbook.ts";
 import type { SearchHit } from "../../search/search.ts";

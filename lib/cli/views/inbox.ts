@@ -1,3 +1,4 @@
+/** What `inbox` prints. */
 import { clip, oneLine } from "../../base/text.ts";
 import { commandFor, type InboxAction } from "../../progress/actions.ts";
 import type { InboxItem } from "../../progress/inbox.ts";
@@ -10,46 +11,51 @@ const MAX_TEXT = 2000;
 const MAX_CHOICE = 200;
 const GUTTER = "  │ ";
 
-/** `dir` is the store, if the commands have to name it. */
+/** `ids` has the short form of each id. `dir` is the store, if the commands have to name it. */
 export async function inboxLines(
   items: readonly InboxItem[],
   ids: Map<string, string>,
   dir?: string,
 ): Promise<Line[]> {
-  const texts = items.map(({ text, choices }) =>
-    [clip(text.trim(), MAX_TEXT), ...choices.map((choice) => clip(choiceLine(choice), MAX_CHOICE))]
-      .join("\n")
-  );
+  const texts = items.map(textOf);
   if (stdout.isTerminal) await prepareToMeasure(texts);
-  return items.flatMap((item, at): Line[] => {
-    const short = ids.get(item.session)!;
+  const lines: Line[] = [];
+  for (const [at, item] of items.entries()) {
+    const shortId = ids.get(item.session)!;
+    if (at > 0) lines.push("");
+    lines.push(headingLine(item, shortId), ...quotedLines(texts[at]));
     const actions = item.kind === "prompt" ? item.actions.slice(0, 1) : item.actions;
-    const steps = actions.map((action) => {
-      const session = action.session === item.session && !action.store ? short : action.session;
-      return stepFor({ ...action, session, store: action.store ?? dir ?? null }, item);
-    });
-    const origin = item.origin === LOCAL ? "" : `, in ${oneLine(withTilde(item.origin))}`;
-    const guess = item.reply_on && item.guessed ? ", a guess" : "";
-    return [
-      ...at > 0 ? [""] : [],
-      [
-        styled("bold", oneLine(short)),
-        " ",
-        styled("yellow", oneLine(headingOf(item))),
-        styled("dim", ` (${age(item.since)} ago${origin}${guess})`),
-      ],
-      ...quotedLines(texts[at]),
-      ...steps.map((step): Line => ["  ", styled("dim", "→ "), styled("cyan", oneLine(step))]),
-    ];
-  });
+    for (const action of actions) {
+      const session = action.session === item.session && !action.store ? shortId : action.session;
+      const step = stepFor({ ...action, session, store: action.store ?? dir ?? null }, item);
+      lines.push(["  ", styled("dim", "→ "), styled("cyan", oneLine(step))]);
+    }
+  }
+  return lines;
 }
 
-/** One line however many the choice has, so that it cannot pass for two. */
+function textOf({ text, choices }: InboxItem): string {
+  const choiceLines = choices.map((choice) => clip(choiceLine(choice), MAX_CHOICE));
+  return [clip(text.trim(), MAX_TEXT), ...choiceLines].join("\n");
+}
+
+function headingLine(item: InboxItem, shortId: string): Line {
+  const origin = item.origin === LOCAL ? "" : `, in ${oneLine(withTilde(item.origin))}`;
+  const guess = item.reply_on && item.guessed ? ", a guess" : "";
+  return [
+    styled("bold", oneLine(shortId)),
+    " ",
+    styled("yellow", oneLine(titleOf(item))),
+    styled("dim", ` (${age(item.since)} ago${origin}${guess})`),
+  ];
+}
+
+/** A choice is kept to one line, so that it cannot look like two choices. */
 export function choiceLine(choice: string): string {
   return `• ${oneLine(choice)}`;
 }
 
-function headingOf({ kind, id, revision, source }: InboxItem): string {
+function titleOf({ kind, id, revision, source }: InboxItem): string {
   if (kind === "plan") return `plan, revision ${revision}`;
   return kind === "question" ? `question ${id}` : `prompt in ${source}`;
 }
@@ -61,7 +67,7 @@ function stepFor(action: InboxAction, { kind, source, reply_on }: InboxItem): st
   return action.type === "answer" || action.type === "reject" ? `${command} "…"` : command;
 }
 
-/** An agent's words are behind a gutter on every row, so that none can pass for a command of ours. */
+/** Every row of an agent's words has a gutter, so that none can look like a suggested command. */
 function quotedLines(text: string): Line[] {
   const room = Math.max(10, stdout.size.columns - GUTTER.length);
   return text.split("\n")

@@ -1,4 +1,4 @@
-/** Allowances and the pace at which they go: under `usage --by block`, and in the status line. */
+/** Usage limits and the burn rate, for `usage --by block` and the status line. */
 import type { Statusline } from "../../agents/statusline.ts";
 import { grouped } from "../../base/text.ts";
 import { DAY, formatAge, HOUR, MINUTE } from "../../base/time.ts";
@@ -10,13 +10,14 @@ import { age, costText, dollars, hasSeveralOrigins } from "../format.ts";
 
 export function openBlockLines(block: OpenBlock, zone: Zone): string[] {
   const mark = block.estimated ? "~" : "";
-  const pace = (usd: number, tokens: number, per: [string, string]): string =>
-    `${usd > 0 ? `${mark}${dollars(usd)}${per[0]}, ` : ""}${grouped(tokens)} tokens${per[1]}`;
+  const cost = (usd: number, unit = ""): string => usd > 0 ? `${mark}${dollars(usd)}${unit}, ` : "";
+  const rate = `${cost(block.usd_per_hour, " an hour")}${grouped(block.tokens_per_minute)}`;
+  const projected = `${cost(block.projected_usd)}${grouped(block.projected_tokens)}`;
   const end = zone.clock(Date.parse(block.end)).slice(11, 16);
   return [
     `The open block ends at ${end}, in ${timeUntil(block.end)}.`,
-    `Burn rate: ${pace(block.usd_per_hour, block.tokens_per_minute, [" an hour", " a minute"])}.`,
-    `Projected by its end: ${pace(block.projected_usd, block.projected_tokens, ["", ""])}.`,
+    `Burn rate: ${rate} tokens a minute.`,
+    `Projected by its end: ${projected} tokens.`,
   ];
 }
 
@@ -44,7 +45,7 @@ export function statuslineText(facts: Statusline): string {
 }
 
 function shareOf({ minutes, used_percent }: LimitWindow): string {
-  // Codex has logged windows of 299 and 10,079 minutes.
+  // Rounded to hours, since Codex has logged windows of 299 and 10,079 minutes.
   const span = minutes < 60 ? minutes * MINUTE : Math.round(minutes / 60) * HOUR;
   return `${formatAge(span)} ${Math.round(used_percent)}%`;
 }

@@ -37,7 +37,7 @@ export async function sessionTable(
     { title: hasOrigins ? "ORIGIN" : "", shrinksTo: 12 },
     { title: "SOURCE" },
     { title: "UPDATED" },
-    { title: "MESSAGES", right: true, spare: 1 },
+    { title: "MESSAGES", right: true, dropOrder: 1 },
     { title: "TITLE", shrinksTo: 20 },
   ];
   const rows = sessions.map(({ id, origin, source, updated, message_count, name, preview }) => [

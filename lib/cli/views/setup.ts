@@ -1,3 +1,4 @@
+/** What `setup` prints. */
 import type { SetupChange, SetupStep } from "../../setup/types.ts";
 import { type Line, styled } from "../output.ts";
 

@@ -1,3 +1,4 @@
+/** What `status` prints: a table for people, one for scripts, or a line of counts. */
 import type { Logbook } from "../../logbook.ts";
 import type { Phase } from "../../overview/overview.ts";
 import { fs } from "../../platform/mod.ts";
@@ -6,7 +7,7 @@ import { age, hasSeveralOrigins, stateLabel, whereLabel, withTilde } from "../fo
 import { type Line, type Span, stdout, type Style, styled } from "../output.ts";
 import { type Column, fields, table } from "../table.ts";
 
-export const PHASE_STYLES: Record<Phase, Style | undefined> = {
+const PHASE_STYLES: Record<Phase, Style | undefined> = {
   running: "green",
   waiting: "yellow",
   open: undefined,
@@ -18,12 +19,18 @@ export const PHASE_STYLES: Record<Phase, Style | undefined> = {
 
 type Cell = (row: StatusRow) => Span;
 
-const COUNTS: [title: string, of: (row: StatusRow) => number, spare: number][] = [
-  ["TURN", (row) => row.turn, 5],
-  ["QUEUED", (row) => row.queued, 2],
-  ["TOOLS", (row) => row.tool_calls, 6],
-  ["AHEAD", (row) => row.commits_ahead, 4],
-  ["CHANGED", (row) => row.changed_files, 3],
+interface Count {
+  title: string;
+  of(row: StatusRow): number;
+  dropOrder: number;
+}
+
+const COUNTS: readonly Count[] = [
+  { title: "TURN", of: (row) => row.turn, dropOrder: 5 },
+  { title: "QUEUED", of: (row) => row.queued, dropOrder: 2 },
+  { title: "TOOLS", of: (row) => row.tool_calls, dropOrder: 6 },
+  { title: "AHEAD", of: (row) => row.commits_ahead, dropOrder: 4 },
+  { title: "CHANGED", of: (row) => row.changed_files, dropOrder: 3 },
 ];
 
 const LAST: [Column, Cell] = [{ title: "LAST", right: true }, (row) => age(row.last_activity)];
@@ -38,16 +45,16 @@ const COLUMNS_FOR_SCRIPTS: [Column, Cell][] = [
   [{ title: "NOTE" }, (row) => row.last_note],
 ];
 
-/** Where, what and what for come first. The rest shows only if those three have room. */
+/** The place, the state and the task always show. Counts and the model need a wide terminal. */
 function columnsForPeople(rows: readonly StatusRow[]): [Column, Cell][] {
   const isRoomy = stdout.size.columns >= 120;
   const hasNeeds = rows.some(({ needs }) => needs);
-  const model: [Column, Cell] = [{ title: "MODEL", spare: 7 }, modelOf];
+  const model: [Column, Cell] = [{ title: "MODEL", dropOrder: 7 }, modelOf];
   return [
     [{ title: "WHERE", shrinksTo: isRoomy ? 24 : 12 }, whereLabel],
     [{ title: "STATE" }, (row) => styled(PHASE_STYLES[row.phase], stateLabel(row))],
     // A column of zeros says nothing.
-    ...COUNTS.filter(([, of]) => isRoomy && rows.some(of)).map(countColumn),
+    ...COUNTS.filter(({ of }) => isRoomy && rows.some(of)).map(countColumn),
     ...isRoomy && rows.some(({ model }) => model) ? [model] : [],
     LAST,
     [{ title: "TASK", shrinksTo: isRoomy ? 28 : 10 }, taskOf],
@@ -58,9 +65,9 @@ function columnsForPeople(rows: readonly StatusRow[]): [Column, Cell][] {
   ];
 }
 
-function countColumn([title, of, spare]: (typeof COUNTS)[number]): [Column, Cell] {
+function countColumn({ title, of, dropOrder }: Count): [Column, Cell] {
   return [
-    { title, spare, right: true },
+    { title, dropOrder, right: true },
     (row) => styled(of(row) ? undefined : "dim", `${of(row)}`),
   ];
 }
@@ -80,10 +87,7 @@ export async function statusLines(
 ): Promise<Line[]> {
   if (rows.length === 0) return emptyStatus(logbook, options);
   const ids = await logbook.shortIds(rows.map(({ id }) => id));
-  const shared = [...Map.groupBy(rows, ({ conversation }) => conversation)]
-    .filter(([conversation, members]) => conversation && members.length > 1).map(([conversation]) =>
-      conversation
-    );
+  const shared = sharedConversations(rows);
   const mark = ({ conversation }: StatusRow): string =>
     shared.includes(conversation) ? ` *${shared.indexOf(conversation) + 1}` : "";
   const hasOrigins = hasSeveralOrigins(rows);
@@ -98,17 +102,24 @@ export async function statusLines(
   ];
   const cells = rows.map((row) => columns.map(([, cell]) => cell(row)));
   const lines = await table(columns.map(([column]) => column), cells, stdout.size.columns);
-  return shared.length > 0
-    ? [
-      ...lines,
-      styled("dim", "* Sessions with the same number share a conversation and its prompt cache."),
-    ]
-    : lines;
+  if (shared.length > 0) {
+    const note = "* Sessions with the same number share a conversation and its prompt cache.";
+    lines.push(styled("dim", note));
+  }
+  return lines;
+}
+
+function sharedConversations(rows: readonly StatusRow[]): StatusRow["conversation"][] {
+  return [...Map.groupBy(rows, ({ conversation }) => conversation)]
+    .filter(([conversation, members]) => conversation && members.length > 1)
+    .map(([conversation]) => conversation);
 }
 
 /** One line, or none if nothing is going on. */
 export function countLines({ partial = [], ...counts }: StatusCounts): Line[] {
-  const parts = Object.entries(counts).flatMap(([name, count]) => count ? `${count} ${name}` : []);
+  const parts = Object.entries(counts)
+    .filter(([, count]) => count)
+    .map(([name, count]) => `${count} ${name}`);
   if (partial.length > 0) parts.push(`without ${partial.join(", ")}`);
   return parts.length > 0 ? [parts.join(" · ")] : [];
 }
@@ -119,7 +130,8 @@ function emptyStatus(logbook: Logbook, { all, cwd, repo }: StatusOptions): Line[
     `${withTilde(root)}${fs.exists(root) ? "" : " (not there)"}`,
   ]);
   const when = all ? "" : " in the last 24 hours; --all shows older ones";
-  const where = cwd ? " in this directory" : repo ? " in this repository" : "";
+  const scope = cwd ? "directory" : "repository";
+  const where = cwd || repo ? ` in this ${scope}` : "";
   return [
     `No sessions${where}${when}. Looked in:`,
     ...fields(places),

@@ -1,3 +1,4 @@
+/** What `tail` prints. */
 import { oneLine } from "../../base/text.ts";
 import type { LineKind } from "../../events/types.ts";
 import type { Logbook } from "../../logbook.ts";
@@ -17,6 +18,7 @@ const KIND_STYLES: Record<LineKind, Style> = {
 /** Renders batches of lines. A terminal gets columns and dates, and a pipe gets plain fields. */
 export class TailView {
   readonly #logbook: Logbook;
+  /** The sessions seen of each agent. An agent with several is named with each one's id. */
   readonly #sessionsOf = new Map<string, Set<string>>();
   #day = clock(new Date().toISOString()).slice(0, 10);
   #nameWidth = 0;
@@ -41,17 +43,19 @@ export class TailView {
     await prepareToMeasure([...names, ...lines.map(({ text }) => text)]);
     this.#nameWidth = names.reduce((most, name) => Math.max(most, widthOf(name)), this.#nameWidth);
     const room = stdout.size.columns - this.#nameWidth - "00:00:00  merge ".length;
-    return lines.flatMap(({ time, kind, text }, at): Line[] => {
+    const rendered: Line[] = [];
+    for (const [at, { time, kind, text }] of lines.entries()) {
       const [day = this.#day, hour = "00:00:00"] = time ? clock(time).split(" ") : [];
-      const heading = day === this.#day ? [] : [styled("dim", `── ${day}`)];
+      if (day !== this.#day) rendered.push(styled("dim", `── ${day}`));
       this.#day = day;
-      return [...heading, [
+      rendered.push([
         styled("dim", `${hour} `),
         styled("bold", names[at]),
         " ".repeat(this.#nameWidth - widthOf(names[at]) + 1),
         styled(KIND_STYLES[kind], kind.padEnd(6)),
         fit(oneLine(text), Math.max(room, 20)),
-      ]];
-    });
+      ]);
+    }
+    return rendered;
   }
 }

@@ -1,3 +1,4 @@
+/** What `usage` prints: a table with bars, and notes on limits and prices. */
 import { grouped } from "../../base/text.ts";
 import { Zone } from "../../base/zone.ts";
 import type { UsageEstimate } from "../../usage/estimates.ts";
@@ -16,7 +17,7 @@ interface Layout {
   tz?: string;
 }
 
-const TITLES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"];
+const FIGURE_TITLES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"];
 const SPANS_OF_TIME: readonly Grouping[] = ["block", "day", "week", "month"];
 const MIN_BAR = 4;
 const MAX_BAR = 20;
@@ -45,39 +46,39 @@ function usageTable(
   weight: (row: UsageTotals) => number,
 ): Promise<Line[]> {
   const labelsOf = labeller(layout);
-  const heads: Column[] = layout.by.map((name) => ({
+  const labelColumns: Column[] = layout.by.map((name) => ({
     title: name.toUpperCase(),
     shrinksTo: name === "block" ? undefined : 14,
   }));
-  const hasTitles = layout.by.includes("session");
-  if (hasTitles) heads.push({ title: "TITLE", shrinksTo: 12, spare: 1 });
+  if (layout.by.includes("session")) {
+    labelColumns.push({ title: "TITLE", shrinksTo: 12, dropOrder: 1 });
+  }
   const labels = new Map(rows.map((row) => [row, labelsOf(row)]));
-  const cells = (row: UsageTotals): string[] => [
+  const figures = (row: UsageTotals): string[] => [
     ...[row.input, row.output, row.cache_read, row.cache_write].map(grouped),
     costText(row),
   ];
 
   // A bar that is cut off would lie, so bars are scaled to the room that the rest leaves.
   const taken = [
-    ...cells(total).map((text, at) => Math.max(text.length, TITLES[at].length)),
-    ...heads.map(({ title }, at) =>
+    ...figures(total).map((text, at) => Math.max(text.length, FIGURE_TITLES[at].length)),
+    ...labelColumns.map(({ title }, at) =>
       rows.reduce((most, row) => Math.max(most, labels.get(row)![at].length), title.length)
     ),
   ].reduce((sum, width) => sum + width + GAP, 0);
   const width = Math.max(MIN_BAR, Math.min(MAX_BAR, stdout.size.columns - taken));
   const most = rows.reduce((most, row) => Math.max(most, weight(row)), 0);
   const barOf = (row: UsageTotals): Span => styled("cyan", bar(weight(row) / most, width));
-  const totalLabels = heads.map((_, at) => at === 0 ? "total" : "");
-  return table(
-    [...heads, ...TITLES.map((title) => ({ title, right: true })), { title: "", spare: 2 }],
-    [
-      ...ordered(rows, layout.by, weight).map((
-        row,
-      ) => [...labels.get(row)!, ...cells(row), barOf(row)]),
-      [...totalLabels, ...cells(total), ""].map((text) => styled("bold", text)),
-    ],
-    stdout.size.columns,
-  );
+  const totalLabels = labelColumns.map((_, at) => at === 0 ? "total" : "");
+  const columns: Column[] = [
+    ...labelColumns,
+    ...FIGURE_TITLES.map((title) => ({ title, right: true })),
+    { title: "", dropOrder: 2 },
+  ];
+  const body = ordered(rows, layout.by, weight)
+    .map((row) => [...labels.get(row)!, ...figures(row), barOf(row)]);
+  const totalRow = [...totalLabels, ...figures(total), ""].map((text) => styled("bold", text));
+  return table(columns, [...body, totalRow], stdout.size.columns);
 }
 
 function labeller({ by, ids, tz }: Layout): (row: UsageRow) => string[] {

@@ -1,0 +1,26 @@
+import { bar, bytes } from "./format.ts";
+import { stderr, styled } from "./output.ts";
+
+const SHOW_AFTER_MS = 500;
+const REDRAW_MS = 100;
+const WIDTH = 24;
+
+/** Makes a callback that shows a bar on a terminal, once reading has gone on for a while. */
+export function progressBar(): (done: number, total: number) => void {
+  let nextDraw: number | undefined;
+  return (done, total) => {
+    if (!stderr.isTerminal) return;
+    if (done >= total) {
+      nextDraw = undefined;
+      stderr.clearTransient();
+      return;
+    }
+    const now = performance.now();
+    nextDraw ??= now + SHOW_AFTER_MS;
+    if (now < nextDraw) return;
+    nextDraw = now + REDRAW_MS;
+    const filled = styled("cyan", bar(done / total, WIDTH).padEnd(WIDTH, "·"));
+    const percent = Math.floor(100 * done / total);
+    stderr.transient(["Reading ", filled, ` ${percent}% of ${bytes(total)}`]);
+  };
+}
