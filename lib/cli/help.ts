@@ -7,9 +7,9 @@ const WIDTH = 80;
 
 type Row = [name: string, text: string];
 
-const EXITS =
-  "0 done, 1 failed, 2 bad usage or input, 3 not found, 4 conflict, 5 timed out, 6 plan rejected";
-const STDIN_NOTE = 'TEXT that is "-" or left out is read from stdin.';
+const FOOTER = 'TEXT that is "-" or left out is read from stdin. ' +
+  "Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 not found, 4 conflict, 5 timed out, " +
+  "6 plan rejected. Each command has its own --help, with an example.";
 
 const EVERYDAY = [
   "watch",
@@ -42,19 +42,16 @@ export function overviewHelp(sections: Record<string, readonly Command[]>, group
   const isListed = ({ name }: Command): boolean => !group || name.split(" ")[0] === group;
   const listed = Object.values(sections).flat().filter(isListed);
   const flags: Row[] = [...flagRows(COMMON_FLAGS), ["--version", "Show the version"]];
-  const words = [...listed.map(({ name, args, summary }) => [name, args, summary]), ...flags];
+  const words = listed.map(({ name, args, summary }) => `${name} ${args ?? ""} ${summary}`);
   return [
     ...heading(group),
     ...Object.entries(sections).flatMap(([title, commands]) =>
       section(title, commands.filter(isListed).map(commandRow))
     ),
     ...section("Flags", flags),
-    ...section("Terms", termsIn(words.flat().join("\n"))),
+    ...section("Terms", termsIn([...words, ...flags.flat(), FOOTER].join("\n"))),
     "",
-    ...wrap(
-      `${STDIN_NOTE} Exit codes: ${EXITS}. Each command has its own --help, with an example.`,
-      WIDTH,
-    ),
+    ...wrap(FOOTER, WIDTH),
   ];
 }
 
