@@ -22,7 +22,7 @@ function selectedTask(screen: Screen): string {
   return `“${clip(row ? taskOf(row) : hits[0].title, 32)}”`;
 }
 
-/** A reply that cannot be delivered is refused before it is typed. */
+/** A copy from another machine takes no reply, and it is better to say so before one is typed. */
 function refuseCopy(screen: Screen): void {
   const origin = listOf(screen).selected!.row?.reply_on;
   if (origin) throw new Error(`Only a copy of this session is here: reply on ${origin}`);
@@ -41,6 +41,7 @@ function ask(screen: Screen, label: string, submit: (text: string) => Promise<vo
   screen.prompt = { label, input, submit };
 }
 
+/** Reports that a verdict or an answer was given, and goes back to the list. */
 function done(screen: Screen, text: string): void {
   screen.notice = { text, style: "green" };
   screen.view = "list";
@@ -48,7 +49,7 @@ function done(screen: Screen, text: string): void {
   screen.detail.kind = "usual";
 }
 
-/** A single key must not decide on a text that arrived while the finger was on its way. */
+/** One key must not decide on a text that replaced the one the person was reading. */
 function refuseIfReplaced({ detail }: Screen): void {
   if (!detail.wasReplaced) return;
   throw new Error("This took the place of what you were reading: press enter to read it first");
@@ -99,7 +100,8 @@ export async function decideInEditor(
 
 export function answer(screen: Screen): void {
   refuseCopy(screen);
-  const [name, question] = [selectedName(screen), screen.detail.page!.need!];
+  const name = selectedName(screen);
+  const question = screen.detail.page!.need!;
   ask(screen, "Answer:", async (text) => {
     await screen.agents.answer(name, question, text);
     done(screen, `Answered ${selectedTask(screen)}`);
@@ -119,15 +121,16 @@ export async function open(screen: Screen): Promise<void> {
   const { agents, display } = screen;
   const name = selectedName(screen);
   const go = (): Promise<number> => agents.open(name);
-  const code = await (await agents.opensHere(name) ? display.lend(go) : go());
-  display.forget();
+  const needsTerminal = await agents.opensHere(name);
+  const code = needsTerminal ? await display.lend(go) : await go();
+  display.invalidate();
   if (code !== 0) throw new Error(`The command that opens the session exited with code ${code}`);
 }
 
 export function stop(screen: Screen): void {
-  const [name, task] = [selectedName(screen), selectedTask(screen)];
+  const name = selectedName(screen);
   screen.prompt = {
-    label: `Stop ${task}?`,
+    label: `Stop ${selectedTask(screen)}?`,
     async confirm() {
       const pid = await screen.agents.stop(name);
       screen.notice = { text: `Told process ${pid} to stop`, style: "green" };
@@ -141,8 +144,9 @@ export function search(screen: Screen): void {
     if (isBlank(words)) return;
     screen.notice = { text: "Searching…", style: "dim" };
     screen.redraw();
+    const found = await screen.agents.search(words);
     const results = new List();
-    results.show([...await screen.agents.search(words)].map(([name, hits]) => ({ name, hits })));
+    results.show([...found].map(([name, hits]) => ({ name, hits })));
     screen.search = { words, results };
     screen.view = "list";
     screen.notice = undefined;

@@ -16,13 +16,13 @@ import {
 /** `usual` is what the session needs, or its hits, or else its turns. */
 export type PageKind = "usual" | "diff" | "turns";
 
-/** Reading a busy session's turns again is kept to about a tenth of the time. */
+/** After a read of a busy session's turns, the next waits this many times as long as it took. */
 const REST_RATIO = 10;
 /** Holding an arrow key down should not read every session that it passes. */
 const SETTLE_MS = 30;
 
 export class Detail {
-  /** It is always of the selected session. */
+  /** The selected session's page. There is none while the first one loads. */
   page: Page | undefined;
   kind: PageKind = "usual";
   /** Another plan or question has taken the place of one that the person had not dealt with. */
@@ -32,9 +32,11 @@ export class Detail {
   readonly #agents: Agents;
   readonly #onLoad: () => void;
   #item: Item | undefined;
+  /** All that the page depends on, as JSON. The page is loaded again when this changes. */
   #wanted = "";
   #loading = new AbortController();
   #restUntil = 0;
+  /** The plan or question that was last on screen, until the person deals with it. */
   #offered: string | undefined;
   #layout: { page: Page; width: number; lines: readonly string[] } | undefined;
   /** The first line shown, or nothing for where the page opens. */
@@ -46,9 +48,9 @@ export class Detail {
     this.#onLoad = onLoad;
   }
 
-  /** Loads the item's page, unless that is what it has. */
+  /** Loads the item's page, unless it is loaded and up to date. */
   show(item: Item | undefined): void {
-    if (item?.name !== this.#item?.name || !item?.hits !== !this.#item?.hits) {
+    if (!isSameItem(item, this.#item)) {
       this.markHandled();
       this.turnTo("usual");
     }
@@ -72,7 +74,7 @@ export class Detail {
     this.#wanted = "";
   }
 
-  /** The person has dealt with what is on screen, or has asked to read it. */
+  /** The person has dealt with what is on screen, or has moved on from it. */
   markHandled(): void {
     this.#offered = undefined;
     this.wasReplaced = false;
@@ -92,7 +94,7 @@ export class Detail {
     this.scroll(pages * Math.max(1, this.#shown.height - 1));
   }
 
-  /** The lines that fit, and which of them those are if they are not all. */
+  /** The lines that fit. If there are more, `position` says which these are, as in `1–20 of 45`. */
   window(width: number, height: number): { lines: readonly string[]; position: string } {
     const { page } = this;
     if (!page) return { lines: [], position: "" };
@@ -141,6 +143,11 @@ export class Detail {
       need?.kind === "prompt" ? need : undefined,
     );
   }
+}
+
+/** A session's hits and its live row are two items, though they have one name. */
+function isSameItem(a: Item | undefined, b: Item | undefined): boolean {
+  return a?.name === b?.name && Boolean(a?.hits) === Boolean(b?.hits);
 }
 
 function keyOf({ kind, id, revision }: Need): string {

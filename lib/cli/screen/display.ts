@@ -4,7 +4,8 @@ import { clip, oneLine, sanitize } from "../../base/text.ts";
 import { os, terminal } from "../../platform/mod.ts";
 import { stderr, stdout } from "../output.ts";
 
-// Saves the title, and sets the other screen, no wrapping, marked pastes and no cursor.
+// Saves the title, then turns on the alternate screen and bracketed paste, and turns off line
+// wrapping and the cursor. LEAVE undoes each of these.
 const ENTER = "\x1b[22;0t\x1b[?1049h\x1b[?7l\x1b[?2004h\x1b[?25l";
 const LEAVE = "\x1b[0m\x1b[?25h\x1b[?2004l\x1b[?7h\x1b[?1049l\x1b[23;0t";
 // deno-lint-ignore no-control-regex
@@ -31,7 +32,7 @@ export class Display {
     this.#releaseStderr = stderr.hold();
     stdout.control(ENTER);
     this.#title = "";
-    this.forget();
+    this.invalidate();
   }
 
   leave(): void {
@@ -58,7 +59,7 @@ export class Display {
   }
 
   /** Makes the next frame draw every row. */
-  forget(): void {
+  invalidate(): void {
     this.#size = "";
   }
 
@@ -73,6 +74,7 @@ export class Display {
       row === this.#rows[at] ? "" : `\x1b[${at + 1}H\x1b[0m\x1b[2K${stylesOnly(row)}`
     ).join("");
     this.#rows = rows;
+    // Mode 2026 makes the terminal show the whole update at once.
     if (changes) stdout.control(`\x1b[?2026h${changes}${cursorIn(rows)}\x1b[?2026l`);
   }
 
@@ -103,7 +105,7 @@ function cursorIn(rows: readonly string[]): string {
   return `\x1b[${at + 1};${column + 1}H\x1b[?25h`;
 }
 
-/** Terminals know one of three sequences, and some would show two if they were sent all. */
+/** There are three sequences for this. Only one is sent, since some terminals would show two. */
 function notification(text: string): string {
   const term = os.variable("TERM") ?? "";
   if (os.variable("KITTY_WINDOW_ID") || term.includes("kitty")) {

@@ -1,10 +1,10 @@
-/** Lays the screen out: a heading, the list, the selected session below or beside it, and the keys. */
+/** Lays out a heading, the list, the selected session below or beside it, and the keys. */
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { oneLine, plural } from "../../base/text.ts";
 import type { MonitoredRow } from "../../mod.ts";
 import { type Binding, BINDINGS, isOffered } from "./keys.ts";
-import { type Group, groupOf } from "./list.ts";
-import { listLines, LOOKS, taskOf, whereOf } from "./list_view.ts";
+import { type Group, groupOf, type List } from "./list.ts";
+import { GROUP_LOOKS, listLines, taskOf, whereOf } from "./list_view.ts";
 import { listOf, type Screen } from "./state.ts";
 import { fitted, paint, plain, spread } from "./text.ts";
 
@@ -12,12 +12,13 @@ import { fitted, paint, plain, spread } from "./text.ts";
 const WIDE = 160;
 const MAX_TEXT_WIDTH = 100;
 const MAX_HINT_LINES = 2;
-const COUNTED: Partial<Record<Group, string>> = {
-  waiting: "waiting",
-  broken: "lost or failed",
-  "your turn": "your turn",
-  running: "running",
-};
+/** The groups that the heading counts, and its words for them. */
+const COUNTED: [Group, string][] = [
+  ["waiting", "waiting"],
+  ["broken", "lost or failed"],
+  ["your turn", "your turn"],
+  ["running", "running"],
+];
 
 export function frame(screen: Screen, width: number, height: number): string[] {
   const footer = footerLines(screen, width);
@@ -34,18 +35,20 @@ export function title({ rows = [] }: Screen): string {
 
 function counts(rows: readonly MonitoredRow[]): [Group, string][] {
   const groups = Map.groupBy(rows, groupOf);
-  return (Object.entries(COUNTED) as [Group, string][]).flatMap(([group, words]) =>
-    groups.has(group) ? [[group, `${groups.get(group)!.length} ${words}`] as [Group, string]] : []
-  );
+  return COUNTED
+    .filter(([group]) => groups.has(group))
+    .map(([group, words]) => [group, `${groups.get(group)!.length} ${words}`]);
 }
 
 function heading(screen: Screen, width: number): string {
-  const summary = counts(screen.rows ?? []).map(([group, text]) => paint(LOOKS[group].style, text));
+  const summary = counts(screen.rows ?? []).map(([group, text]) =>
+    paint(GROUP_LOOKS[group].style, text)
+  );
   const left = ` ${paint("bold", "logbook")}  ${summary.join(paint("dim", " · "))}`;
-  return spread(left, paint("dim", ` ${aside(screen)} `), width);
+  return spread(left, paint("dim", ` ${headingNote(screen)} `), width);
 }
 
-function aside({ rows, isPartial, unreachable, search, showsExited }: Screen): string {
+function headingNote({ rows, isPartial, unreachable, search, showsExited }: Screen): string {
   if (search) return `found in ${plural(search.results.items.length, "session")}`;
   if (!rows || isPartial) return "reading logs…";
   if (unreachable) return `no answer from ${unreachable.join(", ")}`;
@@ -59,26 +62,26 @@ function body(screen: Screen, width: number, height: number): readonly string[] 
   if (!list.selected) return plain(emptyText(screen), width - 2, "dim").map((line) => ` ${line}`);
   if (screen.view === "read") return detailLines(screen, width, height);
 
-  const lines = (width: number, height: number): string[] => {
-    if (list.items.length <= height || height < 2) {
-      return listLines(list, list.window(height), width);
-    }
-    const shown = list.window(height - 1);
-    const above = list.items.indexOf(shown[0]);
-    const below = list.items.length - above - shown.length;
-    const more = [above && `${above} above`, below && `${below} below`].filter(Boolean).join(", ");
-    return [...listLines(list, shown, width), paint("dim", `   ${more}`)];
-  };
   if (width < WIDE) {
-    const top = lines(width, Math.max(1, Math.floor(0.4 * height)));
+    const top = scrolledList(list, width, Math.max(1, Math.floor(0.4 * height)));
     return [...top, "", ...detailLines(screen, width, height - top.length - 1)];
   }
   const left = Math.max(Math.floor(0.55 * width), width - MAX_TEXT_WIDTH - 3);
   const right = detailLines(screen, width - left - 1, height);
-  return padded(lines(left, height), height)
+  return padded(scrolledList(list, left, height), height)
     .map((line, at) =>
       `${fitted(line, left)}${paint("dim", at > 0 ? "│" : "╭")}${right[at] ?? ""}`
     );
+}
+
+/** If not all items fit, the last line says how many are out of view. */
+function scrolledList(list: List, width: number, height: number): string[] {
+  if (list.items.length <= height || height < 2) return listLines(list, list.window(height), width);
+  const shown = list.window(height - 1);
+  const above = list.items.indexOf(shown[0]);
+  const below = list.items.length - above - shown.length;
+  const more = [above && `${above} above`, below && `${below} below`].filter(Boolean).join(", ");
+  return [...listLines(list, shown, width), paint("dim", `   ${more}`)];
 }
 
 function emptyText({ rows, search, isPartial }: Screen): string {
@@ -113,8 +116,9 @@ function footerLines(screen: Screen, width: number): string[] {
   const above = notice ? plain(oneLine(notice.text), width - 2, notice.style).slice(0, 4) : [""];
   if (!prompt) return [...above, ...hints(screen, width - 2)].map((line) => ` ${line}`);
   const label = ` ${paint("yellow", oneLine(prompt.label))} `;
-  const rest = prompt.input?.render(width - visibleWidth(label) - 1)[0] ?? hint("y", "yes") +
-      "  " + hint("n", "no");
+  const rest = prompt.input
+    ? prompt.input.render(width - visibleWidth(label) - 1)[0]
+    : `${hint("y", "yes")}  ${hint("n", "no")}`;
   return [...above.map((line) => ` ${line}`), label + rest];
 }
 
@@ -134,15 +138,16 @@ function hints(screen: Screen, width: number): string[] {
     if (!binding.hint || !isOffered(binding, screen)) continue;
     const next = hint(keyOf(binding), binding.hint);
     const fits = lines.length > 0 && visibleWidth(`${lines.at(-1)}  ${next}`) <= width;
-    lines.push(fits ? `${lines.pop()}  ${next}` : next);
+    if (fits) lines[lines.length - 1] += `  ${next}`;
+    else lines.push(next);
   }
   return lines.slice(0, MAX_HINT_LINES);
 }
 
 function helpLines(): string[] {
-  return BINDINGS.flatMap((binding) =>
-    binding.help ? ` ${paint("bold", keyOf(binding).padStart(8))}  ${binding.help}` : []
-  );
+  return BINDINGS
+    .filter(({ help }) => help)
+    .map((binding) => ` ${paint("bold", keyOf(binding).padStart(8))}  ${binding.help}`);
 }
 
 function padded(lines: readonly string[], height: number): string[] {

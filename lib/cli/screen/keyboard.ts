@@ -14,8 +14,11 @@ export async function readKeys(handler: KeyHandler): Promise<void> {
   const decoder = new TextDecoder();
   const splitter = new StdinBuffer();
   let work = Promise.resolve();
-  splitter.on("data", (key) => work = work.then(() => handler.press(key)));
-  splitter.on("paste", (text) => work = work.then(() => handler.paste(text)));
+  const enqueue = (step: () => void | Promise<void>): void => {
+    work = work.then(step);
+  };
+  splitter.on("data", (key) => enqueue(() => handler.press(key)));
+  splitter.on("paste", (text) => enqueue(() => handler.paste(text)));
   while (true) {
     const bytes = await terminal.stdin.readKeys().catch(() => undefined);
     if (!bytes) return;

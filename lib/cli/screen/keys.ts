@@ -12,6 +12,7 @@ export interface Binding {
   /** Its word at the bottom, where the earlier ones win if there is too little room. */
   hint?: string;
   help?: string;
+  /** The key works only while this gives a truthy value. */
   when?(screen: Screen): unknown;
   run(screen: Screen, key: string): void | Promise<void>;
 }
@@ -114,7 +115,7 @@ export const BINDINGS: readonly Binding[] = [
     hint: "exited",
     help: "Show or hide the sessions that have exited",
     when: ({ search, view }) => !search && view === "list",
-    run: (screen) => void (screen.showsExited = !screen.showsExited),
+    run: toggleExited,
   },
   {
     keys: ["down", "j"],
@@ -137,8 +138,8 @@ export const BINDINGS: readonly Binding[] = [
     run: (screen) => move(screen, -Infinity),
   },
   { keys: ["G", "end"], run: (screen) => move(screen, Infinity) },
-  { keys: ["ctrl+l"], run: ({ display }) => display.forget() },
-  { keys: ["?"], hint: "keys", run: (screen) => void (screen.view = "help") },
+  { keys: ["ctrl+l"], run: ({ display }) => display.invalidate() },
+  { keys: ["?"], hint: "keys", run: showHelp },
   {
     keys: ["q"],
     hint: "quit",
@@ -157,10 +158,10 @@ export async function press(screen: Screen, data: string): Promise<void> {
   if (key === "ctrl+c" && !screen.prompt) return screen.quit();
   if (screen.prompt) return await pressInPrompt(screen, key, data);
   if (screen.view === "help") return back(screen);
-  // Were this key dropped while a page loads, the words typed after it would be taken for keys.
+  // This key waits for the page. If it were dropped, the reply typed after it would act as keys.
   if (key === "r" && !screen.detail.page) await screen.detail.loaded;
-  await BINDINGS.find((binding) => binding.keys.includes(key) && isOffered(binding, screen))
-    ?.run(screen, key);
+  const binding = BINDINGS.find((one) => one.keys.includes(key) && isOffered(one, screen));
+  await binding?.run(screen, key);
 }
 
 /** Outside a prompt a paste is dropped, or its letters would be taken for keys. */
@@ -174,7 +175,10 @@ async function pressInPrompt(screen: Screen, key: string, data: string): Promise
     return prompt.input.handleInput(data);
   }
   screen.prompt = undefined;
-  if (!prompt.input) return key === "y" ? await prompt.confirm() : undefined;
+  if (!prompt.input) {
+    if (key === "y") await prompt.confirm();
+    return;
+  }
   if (key !== "enter") return;
   screen.unsent = prompt.input.getValue();
   await prompt.submit(screen.unsent);
@@ -194,6 +198,14 @@ function read(screen: Screen): void {
 function toggle({ detail }: Screen, kind: PageKind): void {
   detail.turnTo(detail.kind === kind ? "usual" : kind);
   detail.markRead();
+}
+
+function toggleExited(screen: Screen): void {
+  screen.showsExited = !screen.showsExited;
+}
+
+function showHelp(screen: Screen): void {
+  screen.view = "help";
 }
 
 function back(screen: Screen): void {

@@ -14,6 +14,7 @@ export type Group = (typeof GROUPS)[number];
 /** A session that failed or was lost stands out for this long, and then counts as exited. */
 const BROKEN_MS = 60 * MINUTE;
 
+/** The group follows from the state that the row's line shows, so the two cannot disagree. */
 export function groupOf(row: MonitoredRow): Group {
   const state = shownState(row);
   switch (state) {
@@ -57,10 +58,10 @@ export class List {
     this.#selected = this.items[Math.max(0, Math.min(at, this.items.length - 1))]?.name;
   }
 
-  /** Goes round to the next item that passes, if there is one. */
-  moveToNext(passes: (item: Item) => boolean): void {
+  /** Selects the next item that matches, if there is one. After the last it goes on at the first. */
+  moveToNext(matches: (item: Item) => boolean): void {
     const at = this.items.indexOf(this.selected!) + 1;
-    const next = [...this.items.slice(at), ...this.items.slice(0, at)].find(passes);
+    const next = [...this.items.slice(at), ...this.items.slice(0, at)].find(matches);
     this.#selected = next?.name ?? this.#selected;
   }
 

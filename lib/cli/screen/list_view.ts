@@ -9,7 +9,7 @@ import { type Group, groupOf, type Item, type List } from "./list.ts";
 import { cell, paint } from "./text.ts";
 
 /** Each group has its own mark, so that none is told by colour alone. */
-export const LOOKS: Record<Group, { mark: string; style?: Style }> = {
+export const GROUP_LOOKS: Record<Group, { mark: string; style?: Style }> = {
   waiting: { mark: "◆", style: "yellow" },
   broken: { mark: "✕", style: "red" },
   "your turn": { mark: "◇", style: "cyan" },
@@ -88,26 +88,27 @@ export function listLines(
   const rows = items.map(cellsOf);
   const widest = (key: keyof Cells): number =>
     Math.max(0, ...rows.map((cells) => visibleWidth(oneLine(clip(cells[key], width)))));
-  const where = Math.min(widest("where"), Math.floor(width / 4));
-  const ages = Math.max(AGE_WIDTH, widest("age"));
-  const cost = width < 60 ? 0 : widest("cost");
-  const fixed = [where, STATE_WIDTH, ages, cost].filter(Boolean);
+  const whereWidth = Math.min(widest("where"), Math.floor(width / 4));
+  const ageWidth = Math.max(AGE_WIDTH, widest("age"));
+  const costWidth = width < 60 ? 0 : widest("cost");
+  const fixed = [whereWidth, STATE_WIDTH, ageWidth, costWidth].filter(Boolean);
   const room = fixed.reduce((left, used) => left - used - GAP.length, width - "▌◆ ".length - 1);
-  const task = room < ROOM_FOR_BOTH ? room : Math.min(widest("task"), Math.floor(0.55 * room));
+  const taskWidth = room < ROOM_FOR_BOTH ? room : Math.min(widest("task"), Math.floor(0.55 * room));
 
   return shown.map((item) => {
     const cells = cellsOf(item);
-    const { mark, style } = LOOKS[cells.group];
+    const { mark, style } = GROUP_LOOKS[cells.group];
     const isSelected = item === selected;
     const isWaiting = cells.group === "waiting";
     const quiet = cells.group === "exited" ? "dim" : undefined;
+    const nameStyle = isSelected ? "bold" : quiet;
     const columns = [
-      cell(cells.where, where, isSelected ? "bold" : quiet),
-      cell(task === room && isWaiting ? cells.need : cells.task, task, isSelected ? "bold" : quiet),
+      cell(cells.where, whereWidth, nameStyle),
+      cell(taskWidth === room && isWaiting ? cells.need : cells.task, taskWidth, nameStyle),
       cell(cells.state, STATE_WIDTH, style),
-      cell(cells.need, room - task - GAP.length, isWaiting ? undefined : "dim"),
-      paint("dim", cells.age.padStart(ages)),
-      cost ? paint("dim", cells.cost.padStart(cost)) : "",
+      cell(cells.need, room - taskWidth - GAP.length, isWaiting ? undefined : "dim"),
+      paint("dim", cells.age.padStart(ageWidth)),
+      costWidth ? paint("dim", cells.cost.padStart(costWidth)) : "",
     ];
     const bar = isSelected ? paint("cyan", "▌") : " ";
     return `${bar}${paint(style, mark)} ${columns.filter(Boolean).join(GAP)}`;

@@ -75,7 +75,7 @@ function draw(screen: Screen): void {
   display.setTitle(title(screen));
 }
 
-/** It also finds a new size where the system does not tell of one. */
+/** This also notices a resize on systems that send no signal for one. */
 function redrawAsAgesGrow(screen: Screen): ReturnType<typeof setInterval> {
   let last = "";
   return setInterval(() => {

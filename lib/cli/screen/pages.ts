@@ -54,23 +54,20 @@ function choiceLines({ choices = [] }: Need, width: number): string[] {
 
 /** A prompt in the tool's own dialog comes after the turns that led to it. */
 export function turnsPage(nodes: readonly Node[], prompt?: Need): Page {
-  const promptLines = (width: number): string[] =>
-    prompt
-      ? [
-        "",
-        ...hanging(paint("yellow", "◆ "), 2, plain(prompt.text, width - 2, "yellow")),
-        ...plain(
-          "  It can be answered only in the agent's own window, which o opens.",
-          width,
-          "dim",
-        ),
-      ]
-      : [];
   return {
     title: "latest turns",
     followsEnd: true,
-    lines: (width) => [...turnLines(nodes, width), ...promptLines(width)],
+    lines: (width) => [...turnLines(nodes, width), ...prompt ? promptLines(prompt, width) : []],
   };
+}
+
+function promptLines({ text }: Need, width: number): string[] {
+  const advice = "  It can be answered only in the agent's own window, which o opens.";
+  return [
+    "",
+    ...hanging(paint("yellow", "◆ "), 2, plain(text, width - 2, "yellow")),
+    ...plain(advice, width, "dim"),
+  ];
 }
 
 function turnLines(nodes: readonly Node[], width: number): string[] {
@@ -93,7 +90,8 @@ function turnLines(nodes: readonly Node[], width: number): string[] {
     }
   }
   endCalls();
-  const lines = paragraphs.flatMap((lines) => lines.length > 0 ? ["", ...lines] : []).slice(1);
+  const lines = paragraphs.filter(({ length }) => length > 0).flatMap((lines) => ["", ...lines])
+    .slice(1);
   return lines.length > 0 ? lines : [paint("dim", "Nothing has been said yet.")];
 }
 
@@ -115,23 +113,20 @@ function stepLines(block: Block, width: number): string[] {
 }
 
 export function hitsPage(hits: readonly SearchHit[]): Page {
-  const linesOf = (
-    { time, role, snippet, match: [start, end] }: SearchHit,
-    width: number,
-  ): string[] => {
-    const match = collapse(oneLine(snippet.slice(start, end)));
-    const highlight = (line: string): string =>
-      match ? line.split(match).join(paint("bold", paint("yellow", match))) : line;
-    return [
-      `${paint(ROLE_STYLES[role], role)}  ${paint("dim", minute(time))}`,
-      ...plain(oneLine(snippet), width).map(highlight),
-      "",
-    ];
-  };
   return {
     title: plural(hits.length, "hit"),
-    lines: (width) => hits.flatMap((hit) => linesOf(hit, width)).slice(0, -1),
+    lines: (width) => hits.flatMap((hit) => ["", ...hitLines(hit, width)]).slice(1),
   };
+}
+
+function hitLines({ time, role, snippet, match }: SearchHit, width: number): string[] {
+  const words = collapse(oneLine(snippet.slice(...match)));
+  const highlight = (line: string): string =>
+    words ? line.split(words).join(paint("bold", paint("yellow", words))) : line;
+  return [
+    `${paint(ROLE_STYLES[role], role)}  ${paint("dim", minute(time))}`,
+    ...plain(oneLine(snippet), width).map(highlight),
+  ];
 }
 
 /** Puts a marker of this width before the first line, and as much space before the others. */

@@ -46,19 +46,19 @@ export function plain(text: string, width: number, style?: Style): string[] {
     .map((line) => paint(style, line));
 }
 
-const as = (style: Style) => (text: string): string => paint(style, text);
+const painter = (style: Style) => (text: string): string => paint(style, text);
 const THEME: MarkdownTheme = {
-  heading: as("bold"),
+  heading: painter("bold"),
   link: (text) => text,
-  linkUrl: as("dim"),
-  code: as("cyan"),
-  codeBlock: as("cyan"),
-  codeBlockBorder: as("dim"),
+  linkUrl: painter("dim"),
+  code: painter("cyan"),
+  codeBlock: painter("cyan"),
+  codeBlockBorder: painter("dim"),
   quote: (text) => text,
-  quoteBorder: as("dim"),
-  hr: as("dim"),
-  listBullet: as("dim"),
-  bold: as("bold"),
+  quoteBorder: painter("dim"),
+  hr: painter("dim"),
+  listBullet: painter("dim"),
+  bold: painter("bold"),
   italic: (text) => `\x1b[3m${text}\x1b[23m`,
   strikethrough: (text) => `\x1b[9m${text}\x1b[29m`,
   underline: (text) => text,
@@ -69,6 +69,7 @@ export function markdown(text: string, width: number): readonly string[] {
   if (text.length > MAX_MARKDOWN) return plain(text, width);
   // A character reference could bring a control code back after the cleaning.
   const clean = sanitize(text).replace(/&#(x[\da-f]+|\d+);/gi, (reference, digits) => {
+    // With a 0 before them, both "x1b" and "27" are numbers to JavaScript.
     const point = Number(`0${digits}`);
     return point <= 0x10ffff && oneLine(String.fromCodePoint(point)) ? reference : "\ufffd";
   });
