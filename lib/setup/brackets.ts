@@ -11,6 +11,7 @@ export interface Brackets extends Span {
 }
 
 const COMMENT = String.raw`(?://|#)[^\r\n]*|/\*[^]*?\*/`;
+// The lookahead takes a comment whole, so that a comma inside one is never matched.
 const TO_COMMA = new RegExp(String.raw`^(?:\s|(?=(${COMMENT}))\1)*,`);
 const REST_OF_LINE = new RegExp(String.raw`^(?:[ \t]|${COMMENT})*`);
 

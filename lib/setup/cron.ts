@@ -16,6 +16,7 @@ const JOBS = [
   { name: "sweep", cron: "43 3 * * *", schtasks: "/SC DAILY /ST 03:43" },
 ];
 
+/** The schedule, as `@daily` or five fields, and then the command. */
 const CRON_LINE = /^(\s*(?:@\w+|[\d*]\S*(?:\s+\S+){4}))\s+(.*)$/;
 
 export function cronSteps(store: Store, { command, system }: Options): SetupStep[] {
@@ -44,30 +45,53 @@ export async function changeCrontab(
     throw new InputError(`Cannot change the crontab: Windows has none, so ${advice}`);
   }
   const before = await readCrontab(store);
-  const missing = new Map(isWanted ? JOBS.map(({ name, cron }) => [name, cron]) : []);
-  const notes: string[] = [];
-  let text = before.replace(/^(.*)(\n?)/gm, (kept, line: string, end: string) => {
-    const [, when, job] = CRON_LINE.exec(line) ?? [];
-    const plain = job?.replaceAll("\\%", "%");
-    const whole = ownCall(plain, command);
-    const call = whole ?? ownCall(plain?.replace(/\s*[|&;<>#].*/, ""), command);
-    if (!call || !JOBS.some(({ name }) => name === call.name)) return kept;
-    // A second sweep beside the person's own could delete what theirs is set to keep.
-    if (!whole || call.added.length > 0) {
-      missing.delete(call.name);
-      notes.push(`Your own ${call.name} job stays as it is: ${line}`);
-      return kept;
-    }
-    return missing.delete(call.name) ? cronLine(store, command, when, call.name) + end : "";
-  });
-  for (const [name, when] of missing) {
-    text += `${/[^\n]$/.test(text) ? "\n" : ""}${cronLine(store, command, when, name)}\n`;
-  }
+  const { text, notes } = editCrontab(store, command, before, isWanted);
   if (text === before) return { path: "crontab", action: "unchanged", backup: null, notes };
   const backup = before ? await backUp(store.disk, store.path("crontab"), before) : null;
   const { code, errors } = await crontab(store, "-", text);
   if (code !== 0) throw failure(errors || `crontab ended with code ${code}`);
   return { path: "crontab", action: before ? "updated" : "created", backup, notes };
+}
+
+/** A job of ours keeps its place and its schedule, and a second one of its kind is removed. */
+function editCrontab(
+  store: Store,
+  command: readonly string[],
+  before: string,
+  isWanted: boolean,
+): { text: string; notes: string[] } {
+  const missing = new Map(isWanted ? JOBS.map(({ name, cron }) => [name, cron]) : []);
+  const notes: string[] = [];
+  let text = before.replace(/^(.*)(\n?)/gm, (unchanged, line: string, end: string) => {
+    const job = jobIn(line, command);
+    if (!job) return unchanged;
+    const isFirst = missing.delete(job.name);
+    // A second sweep beside the person's own could delete what theirs is set to keep.
+    if (job.isCustomized) {
+      notes.push(`Your own ${job.name} job stays as it is: ${line}`);
+      return unchanged;
+    }
+    return isFirst ? cronLine(store, command, job.when, job.name) + end : "";
+  });
+  for (const [name, when] of missing) {
+    if (/[^\n]$/.test(text)) text += "\n";
+    text += `${cronLine(store, command, when, name)}\n`;
+  }
+  return { text, notes };
+}
+
+/** Reads a line as one of our jobs. It is customized if it has more flags, or a pipe or the like. */
+function jobIn(
+  line: string,
+  command: readonly string[],
+): { name: string; when: string; isCustomized: boolean } | undefined {
+  const [, when, written] = CRON_LINE.exec(line) ?? [];
+  if (written === undefined) return undefined;
+  const shellLine = written.replaceAll("\\%", "%");
+  const whole = ownCall(shellLine, command);
+  const call = whole ?? ownCall(shellLine.replace(/\s*[|&;<>#].*/, ""), command);
+  if (!call || !JOBS.some(({ name }) => name === call.name)) return undefined;
+  return { name: call.name, when, isCustomized: !whole || call.added.length > 0 };
 }
 
 function cronLine(store: Store, command: readonly string[], when: string, name: string): string {

@@ -1,4 +1,5 @@
-import type { Fields, Key } from "./types.ts";
+import type { Fields } from "../base/json.ts";
+import type { Key } from "./types.ts";
 
 /** A file format. Its edits touch only the text of the value that they are about. */
 export interface Syntax {
@@ -27,7 +28,8 @@ export class Document {
 
   get(key: Key): unknown {
     if (key.length === 0) return this.#value;
-    const [parent, name] = [key.slice(0, -1), key.at(-1)!];
+    const parent = key.slice(0, -1);
+    const name = key.at(-1)!;
     return typeof name === "number" ? this.list(parent)[name] : this.fields(parent)[name];
   }
 
@@ -100,5 +102,6 @@ function isSame(a: unknown, b: unknown): boolean {
   if (isObject(a) && isObject(b)) {
     return Object.keys({ ...a, ...b }).every((name) => isSame(a[name], b[name]));
   }
+  // `valueOf` makes the dates of TOML comparable.
   return Object.is(a?.valueOf() ?? a, b?.valueOf() ?? b);
 }

@@ -15,7 +15,10 @@ export function adding(file: SettingsFile, program: readonly string[]): Edit {
     if ("text" in file) return { text: file.text, notes: [] };
     const notes: string[] = [];
     const text = edited(file.path, before, (document) => {
-      notes.push(...file.entries.flatMap((entry) => addEntry(document, entry, program) ?? []));
+      for (const entry of file.entries) {
+        const note = addEntry(document, entry, program);
+        if (note) notes.push(note);
+      }
     });
     return { text, notes };
   };
@@ -31,19 +34,21 @@ export function removing(file: SettingsFile, program: readonly string[]): Edit {
     const text = without(before);
     if (text === before) return { text, notes: [] };
 
-    // Only a backup knows whether an empty `"hooks": {}`, or the file itself, was there before.
-    const leadsHere = (original: string): boolean =>
+    // Only a backup knows whether an empty `"hooks": {}`, or the file itself, was there before. So
+    // a backup is put back if it has no entry of ours and nothing else has changed since.
+    const isOriginal = (original: string): boolean =>
       without(original) === original && without(adding(file, program)(original).text!) === text;
     for (const backup of backupsOf(file.path)) {
       try {
         const original = readSettings(backup)!;
-        if (leadsHere(original)) return { text: original, notes: [] };
+        if (isOriginal(original)) return { text: original, notes: [] };
       } catch {
         // A backup that someone has damaged tells nothing.
       }
     }
     const isLink = unlessMissing(() => fs.lstat(file.path).isSymlink);
-    return { text: !isLink && leadsHere("") ? undefined : text, notes: [] };
+    const isOursAlone = !isLink && isOriginal("");
+    return { text: isOursAlone ? undefined : text, notes: [] };
   };
 }
 

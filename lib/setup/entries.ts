@@ -1,12 +1,17 @@
 /** Puts logbook's entries into a settings file, and takes them out. */
+import { asFields, asList, type Fields } from "../base/json.ts";
 import { type Document, isObject } from "./document.ts";
 import { ownCall } from "./own_command.ts";
-import type { Entry, Fields, HookGroup, Key } from "./types.ts";
+import type { HookGroup, Key, SettingsEntry } from "./types.ts";
 
 type Program = readonly string[];
 
 /** Gives a note if the person's own setting is in the way. */
-export function addEntry(document: Document, entry: Entry, program: Program): string | undefined {
+export function addEntry(
+  document: Document,
+  entry: SettingsEntry,
+  program: Program,
+): string | undefined {
   const { key } = entry;
   switch (entry.kind) {
     case "server":
@@ -23,8 +28,7 @@ export function addEntry(document: Document, entry: Entry, program: Program): st
     case "command": {
       const present = document.get(key);
       if (present === undefined || isOwn(present, entry.value, program)) {
-        if (isObject(entry.value)) update(document, key, entry.value, program);
-        else document.set(key, entry.value);
+        update(document, key, entry.value, program);
         return;
       }
       return `Your own ${key.join(".")} stays. To have logbook's as well, ${entry.toCombine}`;
@@ -32,7 +36,7 @@ export function addEntry(document: Document, entry: Entry, program: Program): st
   }
 }
 
-export function removeEntry(document: Document, entry: Entry, program: Program): void {
+export function removeEntry(document: Document, entry: SettingsEntry, program: Program): void {
   const { key } = entry;
   switch (entry.kind) {
     case "server":
@@ -57,9 +61,9 @@ function update(document: Document, key: Key, fields: Fields, program: Program):
   if (document.get(key) === undefined) return document.set(key, fields);
   const added = ownCall(commandIn(document.fields(key)), program)?.added ?? [];
   const wanted = { ...fields };
-  const last = "args" in fields ? "args" : "command";
-  const words = fields[last];
-  wanted[last] = Array.isArray(words) ? [...words, ...added] : [words, ...added].join(" ");
+  const field = "args" in fields ? "args" : "command";
+  const words = fields[field];
+  wanted[field] = Array.isArray(words) ? [...words, ...added] : [words, ...added].join(" ");
   for (const [name, value] of Object.entries(wanted)) document.set([...key, name], value);
 }
 
@@ -72,16 +76,19 @@ function setHooks(
   const outdated = new Set(ownHooks(document, key, events, program));
   for (const [event, groups] of Object.entries(events)) {
     for (const group of groups) {
-      const missing = group.hooks.filter((hook) => {
-        const present = [...outdated].find((at) =>
-          at[key.length] === event &&
-          (document.fields(at.slice(0, -2)).matcher || "") === (group.matcher ?? "")
-        );
-        if (!present) return true;
-        outdated.delete(present);
-        update(document, present, hook, program);
-        return false;
-      });
+      const isInGroup = (hookKey: Key): boolean =>
+        hookKey[key.length] === event &&
+        (document.fields(groupKeyOf(hookKey)).matcher || "") === (group.matcher ?? "");
+      const missing: Fields[] = [];
+      for (const hook of group.hooks) {
+        const present = [...outdated].find(isInGroup);
+        if (present) {
+          outdated.delete(present);
+          update(document, present, hook, program);
+        } else {
+          missing.push(hook);
+        }
+      }
       if (missing.length > 0) document.push([...key, event], { ...group, hooks: missing });
     }
   }
@@ -96,19 +103,26 @@ function ownHooks(
   program: Program,
 ): Key[] {
   const wanted = Object.values(events).flat().flatMap(({ hooks }) => hooks);
-  return Object.entries(document.fields(key)).flatMap(([event, groups]) =>
-    (Array.isArray(groups) ? groups : []).flatMap((group, at) => {
-      const hooks: unknown[] = Array.isArray(group?.hooks) ? group.hooks : [];
-      return hooks.flatMap((hook, index) =>
-        wanted.some((own) => isOwn(hook, own, program)) ? [[...key, event, at, "hooks", index]] : []
-      );
-    })
-  );
+  const keys: Key[] = [];
+  for (const [event, groups] of Object.entries(document.fields(key))) {
+    for (const [at, group] of asList(groups).entries()) {
+      for (const [index, hook] of asList(asFields(group).hooks).entries()) {
+        const isOurs = wanted.some((own) => isOwn(hook, own, program));
+        if (isOurs) keys.push([...key, event, at, "hooks", index]);
+      }
+    }
+  }
+  return keys;
+}
+
+/** A hook's key is that of its group, then `hooks` and an index. */
+function groupKeyOf(hookKey: Key): Key {
+  return hookKey.slice(0, -2);
 }
 
 function removeHook(document: Document, key: Key): void {
   const isAlone = document.list(key.slice(0, -1)).length === 1;
-  document.remove(isAlone ? key.slice(0, -2) : key);
+  document.remove(isAlone ? groupKeyOf(key) : key);
 }
 
 /** Whether `present` runs the logbook command that `wanted` runs. */

@@ -1,5 +1,5 @@
 /** Reads and replaces other programs' files, which those programs may be using. */
-import { basename, dirname, join } from "@std/path";
+import { basename, dirname } from "@std/path";
 import { ConflictError, InputError, unlessMissing, unreadable } from "../base/errors.ts";
 import { realPath } from "../base/host.ts";
 import { sleep } from "../base/time.ts";
@@ -9,7 +9,7 @@ import { fs, os } from "../platform/mod.ts";
 import type { Disk } from "../platform/types.ts";
 import type { SetupChange } from "./types.ts";
 
-/** From a file's text to its new text. There is none where there is no file. */
+/** Turns a file's text into its new text. On either side, `undefined` stands for no file. */
 export type Edit = (text: string | undefined) => { text: string | undefined; notes: string[] };
 
 const ATTEMPTS = 5;
@@ -98,10 +98,12 @@ function backupPath(path: string, number: number): string {
 }
 
 function backupNumbers(path: string): number[] {
-  return (unlessMissing(() => fs.list(dirname(path))) ?? []).flatMap(({ name }) => {
+  const numbers: number[] = [];
+  for (const { name } of unlessMissing(() => fs.list(dirname(path))) ?? []) {
     const match = /^(.*)\.logbook-(\d+)\.bak$/.exec(name);
-    return match?.[1] === basename(path) ? Number(match[2]) : [];
-  }).sort((a, b) => b - a);
+    if (match?.[1] === basename(path)) numbers.push(Number(match[2]));
+  }
+  return numbers.sort((a, b) => b - a);
 }
 
 /** Holds the lock that Claude Code takes to rewrite a file: a folder beside it. */
@@ -110,22 +112,29 @@ export async function withLockFolder<T>(
   path: string,
   work: () => Promise<T>,
 ): Promise<T> {
-  const lock = join(dirname(path), `${basename(path)}.lock`);
+  const lock = `${path}.lock`;
   ensureFolder(disk, dirname(path));
-  for (const deadline = performance.now() + STALE_LOCK_MS;; await sleep(20)) {
-    try {
-      disk.makeFolder(lock);
-      break;
-    } catch (error) {
-      const age = Date.now() - (unlessMissing(() => fs.stat(lock).modified) ?? Date.now());
-      const isHeld = os.codeOf(error) === "EEXIST" && age < STALE_LOCK_MS;
-      // The lock only narrows the race: `changeFile` still looks before it replaces.
-      if (!isHeld || performance.now() > deadline) return await work();
-    }
-  }
+  // The lock only narrows the race, so the work goes ahead without it too: `changeFile` still
+  // looks at the file before it replaces it.
+  const isTaken = await takeLockFolder(disk, lock);
   try {
     return await work();
   } finally {
-    removeFile(disk, lock);
+    if (isTaken) removeFile(disk, lock);
+  }
+}
+
+async function takeLockFolder(disk: Disk, lock: string): Promise<boolean> {
+  const deadline = performance.now() + STALE_LOCK_MS;
+  while (true) {
+    try {
+      disk.makeFolder(lock);
+      return true;
+    } catch (error) {
+      const age = Date.now() - (unlessMissing(() => fs.stat(lock).modified) ?? Date.now());
+      const isHeld = os.codeOf(error) === "EEXIST" && age < STALE_LOCK_MS;
+      if (!isHeld || performance.now() > deadline) return false;
+    }
+    await sleep(20);
   }
 }

@@ -1,4 +1,4 @@
-/** Tells the commands that run logbook, from any path and on any store, from a person's own. */
+/** Recognises a command that runs logbook, from any path and on any store. */
 
 /** The flags that set-up writes, and whether each takes a value. */
 const OWN_FLAGS = new Map([
@@ -8,8 +8,10 @@ const OWN_FLAGS = new Map([
   ["--transcripts", false],
 ]);
 
+/** A word of a shell line, and each quoted or escaped part of one. */
 const WORD = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+/g;
 const QUOTED = /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/g;
+const SHELL_SYNTAX = /[|&;<>`\n#]|\$\(/;
 
 /** A call of logbook. */
 export interface OwnCall {
@@ -25,7 +27,7 @@ export interface OwnCall {
  */
 export function ownCall(command: unknown, program: readonly string[]): OwnCall | undefined {
   const isLine = typeof command === "string";
-  if (isLine && /[|&;<>`\n#]|\$\(/.test(command.replace(QUOTED, ""))) return undefined;
+  if (isLine && SHELL_SYNTAX.test(command.replace(QUOTED, ""))) return undefined;
   if (!isLine && !Array.isArray(command)) return undefined;
   const written: string[] = isLine ? command.match(WORD) ?? [] : command.map(String);
   const words = isLine ? written.map((word) => word.replace(QUOTED, "$1$2$3")) : written;
@@ -50,5 +52,5 @@ function programLength(words: string[], written: string[], program: readonly str
   }
   // From a checkout, whose folder may have any name.
   const fromSource = /^deno(\.exe)? run -A --quiet --config deno\.json main\.ts \w+ (.* )?--dir /;
-  return fromSource.test(names.join(" ")) ? 7 : 0;
+  return fromSource.test(names.join(" ")) ? names.indexOf("main.ts") + 1 : 0;
 }

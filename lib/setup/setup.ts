@@ -8,7 +8,7 @@ import type { Store } from "../store/store.ts";
 import { changeCrontab, cronSteps } from "./cron.ts";
 import { adding, removing } from "./edits.ts";
 import { changeFile, type Edit, readSettings, withLockFolder } from "./files.ts";
-import { TOOLS } from "./tools.ts";
+import { SETTINGS_FILES } from "./tools.ts";
 import type { SettingsFile, SetupChange, SetupOptions, SetupStep, SetupTool } from "./types.ts";
 
 export function setupSteps(store: Store, tool: SetupTool, given: SetupOptions): SetupStep[] {
@@ -74,19 +74,19 @@ function withDefaults(
 
 function filesOf(
   store: Store,
-  tool: keyof typeof TOOLS,
+  tool: keyof typeof SETTINGS_FILES,
   { command, system }: Required<SetupOptions>,
 ): SettingsFile[] {
-  if (!Object.hasOwn(TOOLS, tool)) {
-    const known = Object.keys(TOOLS).join(", ");
+  if (!Object.hasOwn(SETTINGS_FILES, tool)) {
+    const known = Object.keys(SETTINGS_FILES).join(", ");
     throw new InputError(`Cannot set up ${quote(tool)}: choose one of ${known} or cron`);
   }
-  // Clients pass on little of the user's environment, so nothing is left to it.
+  // Clients pass on little of the user's environment, so every command names the store.
   const words = (...args: string[]): string[] => [...command, ...args, "--dir", store.dir];
   // On Windows a hook may go to Git Bash, which takes a backslash for an escape.
   const slashed = (word: string): string =>
     system === "windows" ? word.replaceAll("\\", "/") : word;
-  return TOOLS[tool]({
+  return SETTINGS_FILES[tool]({
     words,
     line: (...args) => commandLine(words(...args).map(slashed), system),
     server: { command: command[0], args: words("mcp").slice(1) },
@@ -99,6 +99,7 @@ function filesOf(
   });
 }
 
+/** The file under the name that the tool reads it by. */
 function inUse(file: SettingsFile): SettingsFile {
   return file.otherPath && fs.exists(file.otherPath) ? { ...file, path: file.otherPath } : file;
 }

@@ -1,5 +1,6 @@
 /** TOML, edited at the places that its parser reports. */
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
+import type { Fields } from "../base/json.ts";
 import {
   addItem,
   type Brackets,
@@ -11,7 +12,7 @@ import {
   splice,
 } from "./brackets.ts";
 import { isObject, nested, type Syntax } from "./document.ts";
-import type { Fields, Key } from "./types.ts";
+import type { Key } from "./types.ts";
 
 /** A `name = value`, or an item of a list, with its whole key. */
 interface Item {
@@ -24,7 +25,7 @@ interface Item {
 
 interface Table {
   key: Key;
-  /** The top of the file has none. */
+  /** The pairs at the top of the file have no header. */
   header?: AST.TOMLTable;
   pairs: AST.TOMLKeyValue[];
 }
@@ -38,7 +39,7 @@ export const TOML_SYNTAX: Syntax = {
     const holder = items.findLast((item) => startsWith(key, item.key));
     if (holder) return setInline(text, holder, key.slice(holder.key.length), value);
 
-    const [parent, eol] = [key.slice(0, -1), lineEndOf(text)];
+    const parent = key.slice(0, -1);
     const table = tables.findLast((table) => startsWith(parent, table.key))!;
     const isTable = isObject(value) || (Array.isArray(value) && isObject(value[0]));
     if (isTable && !parent.some((name) => typeof name === "number")) {
@@ -50,12 +51,10 @@ export const TOML_SYNTAX: Syntax = {
 
     const line = pair(key.slice(table.key.length), value);
     const last = table.pairs.at(-1) ?? table.header;
+    const eol = lineEndOf(text);
     if (!last) return line + eol + text;
-    return insertAt(
-      text,
-      endOfLine(text, last.range[1]),
-      eol + indentAt(text, last.range[0]) + line,
-    );
+    const [start, end] = last.range;
+    return insertAt(text, endOfLine(text, end), eol + indentAt(text, start) + line);
   },
 
   remove(text, key) {
@@ -65,12 +64,13 @@ export const TOML_SYNTAX: Syntax = {
       const rest = removeItem(text, item.within, item.within.items.indexOf(item.span));
       return item.key.length === key.length ? rest : this.remove(rest, key);
     }
-    // From the end, so that the places of the others hold.
-    return tables.flatMap((table): Span[] => {
+    const spans = tables.flatMap((table): Span[] => {
       if (table.header && startsWith(table.key, key)) return [linesOf(text, table.header, true)];
       return table.pairs.filter((pair) => startsWith([...table.key, ...keyOf(pair)], key))
         .map((pair) => linesOf(text, pair, false));
-    }).reduceRight(cutLines, text);
+    });
+    // They are cut from the last to the first, so that each cut leaves the other offsets right.
+    return spans.reduceRight(cutLines, text);
   },
 };
 

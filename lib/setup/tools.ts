@@ -8,7 +8,7 @@ const DIALOGS = ["ExitPlanMode", "AskUserQuestion"];
 
 type Table = Record<Exclude<SetupTool, "cron">, (context: Context) => SettingsFile[]>;
 
-export const TOOLS: Table = {
+export const SETTINGS_FILES: Table = {
   "claude-code"({ folder, server, line }): SettingsFile[] {
     const hook = { type: "command", command: line("hook") };
     return [{

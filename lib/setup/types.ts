@@ -1,3 +1,5 @@
+import type { Fields } from "../base/json.ts";
+
 /** A program that logbook can be connected to. */
 export type SetupTool =
   | "claude-code"
@@ -37,25 +39,24 @@ export interface SetupChange {
   notes: string[];
 }
 
-/** The way to a value in a settings file. */
+/** The names and indexes that lead to a value in a settings file. */
 export type Key = readonly (string | number)[];
-
-export type Fields = Record<string, unknown>;
 
 export interface HookGroup {
   matcher?: string;
   hooks: Fields[];
 }
 
-export type Entry =
+/** One thing that logbook puts into a settings file. */
+export type SettingsEntry =
   /** An object under logbook's name. Fields that the person has added to it stay. */
   | { kind: "server"; key: Key; value: Fields }
   /** Hooks by event, beside the person's own. Any other hook that runs logbook is outdated. */
   | { kind: "hooks"; key: Key; value: Record<string, HookGroup[]> }
   /** Items of a list, such as permissions. */
   | { kind: "items"; key: Key; value: string[] }
-  /** A setting with room for one command, as words or as `{ command }`. The person's own stays. */
-  | { kind: "command"; key: Key; value: string[] | Fields; toCombine: string };
+  /** A setting with room for one `{ command }`. The person's own stays, with advice on how to have both. */
+  | { kind: "command"; key: Key; value: Fields; toCombine: string };
 
 export type SettingsFile =
   & {
@@ -69,7 +70,7 @@ export type SettingsFile =
   }
   & (
     /** TOML if the name ends in `.toml`, else JSON, which may have comments. */
-    | { entries: Entry[] }
+    | { entries: SettingsEntry[] }
     /** A whole file of logbook's own, such as an extension. */
     | { text: string }
   );
