@@ -28,7 +28,7 @@ import { type ListOptions, listSessions, type SessionSummary } from "./sessions/
 import { locate } from "./sessions/locate.ts";
 import type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./setup/types.ts";
 import { findEntries } from "./store/catalog.ts";
-import { Handle } from "./store/handle.ts";
+import type { Handle } from "./store/handle.ts";
 import { parseName, type Precision } from "./store/names.ts";
 import { type LogbookOptions, Store } from "./store/store.ts";
 import { findAgentsDir } from "./transcripts/files.ts";
@@ -119,12 +119,12 @@ export class Logbook {
 
   /** Sessions, newest first. */
   async list(options: ListOptions = {}): Promise<SessionSummary[]> {
-    return (await this.#withSsh(options))?.list(options) ?? listSessions(this.#store, options);
+    return (await this.#allMachines(options))?.list(options) ?? listSessions(this.#store, options);
   }
 
   /**
    * Gives ids at their shortest, 8 characters or more, that mean no other session. An id that
-   * someone chose stays whole. It goes by the sessions that the latest list, status or other such call saw.
+   * someone chose stays whole. The other sessions are those that the latest listing call saw.
    */
   async shortIds(ids: Iterable<string>): Promise<Map<string, string>> {
     if (!this.#store.seenIds) await findEntries(this.#store);
@@ -141,19 +141,19 @@ export class Logbook {
 
   /** A row for each session: those that need a person first, then by last activity. */
   async status(options: StatusOptions = {}): Promise<StatusRow[]> {
-    return (await this.#withSsh(options))?.status(options) ?? status(this.#store, options);
+    return (await this.#allMachines(options))?.status(options) ?? status(this.#store, options);
   }
 
   /** How many of those rows are waiting and running. It costs far less than the rows. */
   async counts(options: StatusOptions = {}): Promise<StatusCounts> {
-    return (await this.#withSsh(options))?.counts(options) ?? countStatus(this.#store, options);
+    return (await this.#allMachines(options))?.counts(options) ?? countStatus(this.#store, options);
   }
 
   /** Yields the rows of {@linkcode status}, and again whenever they change. */
   async *watch(
     options: StatusOptions & { signal?: AbortSignal } = {},
   ): AsyncGenerator<StatusRow[]> {
-    yield* (await this.#withSsh(options))?.watch(options) ?? watchStatus(this.#store, options);
+    yield* (await this.#allMachines(options))?.watch(options) ?? watchStatus(this.#store, options);
   }
 
   /**
@@ -161,34 +161,34 @@ export class Logbook {
    * alert for each session that has begun to wait, finished, failed or died since the last time.
    */
   async *monitor(options: MonitorOptions = {}): AsyncGenerator<Snapshot> {
-    yield* (await this.#withSsh(options))?.monitor(options) ??
+    yield* (await this.#allMachines(options))?.monitor(options) ??
       (await import("./agents/monitor.ts")).monitor(this.#store, options);
   }
 
   /** The last lines of all sessions, merged by time. */
   async tail(options: TailOptions = {}): Promise<TailLine[]> {
-    return (await this.#withSsh())?.tail(options) ?? tail(this.#store, options);
+    return (await this.#allMachines())?.tail(options) ?? tail(this.#store, options);
   }
 
   /** Yields the lines of {@linkcode tail}, and then each batch of new ones. */
   async *follow(options: TailOptions & { signal?: AbortSignal } = {}): AsyncGenerator<TailLine[]> {
-    yield* (await this.#withSsh())?.follow(options) ?? followAll(this.#store, options);
+    yield* (await this.#allMachines())?.follow(options) ?? followAll(this.#store, options);
   }
 
   /** All that needs a person, the longest waiting first. */
   async inbox(): Promise<InboxItem[]> {
-    return (await this.#withSsh())?.inbox() ?? inbox(this.#store);
+    return (await this.#allMachines())?.inbox() ?? inbox(this.#store);
   }
 
   /** Tokens and cost. */
   async usage(options: UsageOptions = {}): Promise<UsageReport> {
-    return (await this.#withSsh())?.usage(options) ??
+    return (await this.#allMachines())?.usage(options) ??
       (await import("./usage/report.ts")).usageReport(this.#store, options);
   }
 
   /** A row for each model reply, in no particular order. They are made as they are asked for. */
   async usageRows(span: UsageSpan = {}): Promise<Iterable<ReplyRow>> {
-    return (await this.#withSsh())?.usageRows(span) ??
+    return (await this.#allMachines())?.usageRows(span) ??
       (await import("./usage/rows.ts")).replyRows(this.#store, span);
   }
 
@@ -199,13 +199,13 @@ export class Logbook {
 
   /** Finds a text in what was said, called and returned, newest first. */
   async search(text: string, options: SearchOptions = {}): Promise<SearchHit[]> {
-    return (await this.#withSsh(options))?.search(text, options) ??
+    return (await this.#allMachines(options))?.search(text, options) ??
       (await import("./search/search.ts")).search(this.#store, text, options);
   }
 
   /** Yields the hits of {@linkcode search} in batches, as they are found. */
   async *lazySearch(text: string, options: SearchOptions = {}): AsyncGenerator<SearchHit[]> {
-    yield* (await this.#withSsh(options))?.lazySearch(text, options) ??
+    yield* (await this.#allMachines(options))?.lazySearch(text, options) ??
       (await import("./search/search.ts")).lazySearch(this.#store, text, options);
   }
 
@@ -280,27 +280,37 @@ export class Logbook {
     return (await import("./agents/hook.ts")).handleHook(this.#store, payload, options);
   }
 
-  /** All machines, if there are others to ask. A path means a place on this one alone. */
-  #withSsh(
+  /**
+   * Gives what asks every machine, or nothing if this one is the only one to ask. A path in the
+   * options means a place on this machine, so then no other is asked.
+   */
+  #allMachines(
     { cwd, repo, changed }: Pick<ListOptions, "cwd" | "repo" | "changed"> = {},
   ): Promise<AllMachines> | undefined {
-    if ((cwd ?? repo ?? changed) !== undefined || this.#store.sshOrigins().length === 0) return;
-    return this.#machines ??= import("./remote/mod.ts")
+    const hasPath = (cwd ?? repo ?? changed) !== undefined;
+    if (hasPath || this.#store.sshOrigins().length === 0) return undefined;
+    this.#machines ??= import("./remote/mod.ts")
       .then(({ AllMachines }) => new AllMachines(this.#store));
+    return this.#machines;
   }
 
   async #reach(name: string, precision: Precision, mayBeNew: boolean): Promise<ReachedSession> {
-    const findThere = async () => (await this.#withSsh())?.find(name, precision);
-    const here = await locate(this.#store, name, precision, mayBeNew).catch(async (error) => {
-      const mayBeThere = error instanceof LogbookError &&
-        (error.code === "session_not_found" || error.code === "other_machine");
-      const there = mayBeThere && await findThere();
+    const findOverSsh = async () => (await this.#allMachines())?.find(name, precision);
+    let here: Handle;
+    try {
+      here = await locate(this.#store, name, precision, mayBeNew);
+    } catch (error) {
+      const there = mayBeElsewhere(error) && await findOverSsh();
       if (there) return there;
       throw error;
-    });
-    if (!(here instanceof Handle)) return here;
+    }
+    if (!here.isNew && !here.entry.machine) return new Session(here);
     // A copy in a `home` origin takes no reply, but the session itself may.
-    const isOwn = !here.isNew && !here.entry.machine;
-    return (isOwn ? undefined : await findThere()) ?? new Session(here);
+    return await findOverSsh() ?? new Session(here);
   }
+}
+
+function mayBeElsewhere(error: unknown): boolean {
+  return error instanceof LogbookError &&
+    (error.code === "session_not_found" || error.code === "other_machine");
 }

@@ -67,8 +67,9 @@ export type { Cursor, Followed } from "./progress/follow.ts";
 export type { InboxAction } from "./progress/actions.ts";
 export type { InboxItem } from "./progress/inbox.ts";
 export type { Need, Phase } from "./overview/overview.ts";
+export type { Where } from "./overview/select.ts";
 export type { Alert } from "./progress/alerts.ts";
-export type { StatusOptions, StatusRow } from "./progress/status.ts";
+export type { StatusCounts, StatusOptions, StatusRow } from "./progress/status.ts";
 export { formatTailLine, type TailLine, type TailOptions } from "./progress/tail.ts";
 export { type GitCounts, gitCounts } from "./progress/git.ts";
 
@@ -117,8 +118,6 @@ export type { SweepReport } from "./upkeep/sweep.ts";
 
 export type { HookOptions } from "./agents/hook.ts";
 export type { Destination, OpenOptions } from "./agents/open.ts";
-export type { StatusCounts } from "./progress/status.ts";
-export type { Where } from "./overview/select.ts";
 export type { MissingFile } from "./upkeep/restore.ts";
 export type { MonitoredRow, MonitorOptions, Snapshot } from "./agents/monitor.ts";
 export type { RunOptions, RunResult } from "./agents/run.ts";

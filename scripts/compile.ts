@@ -3,7 +3,7 @@
  * Any other arguments go to `deno compile`, as in `--target aarch64-apple-darwin`.
  */
 import { existsSync } from "@std/fs";
-import { fromFileUrl, join } from "@std/path";
+import { basename, fromFileUrl, join } from "@std/path";
 import { PERMISSIONS } from "./permissions.ts";
 
 const ROOT = fromFileUrl(new URL("..", import.meta.url));
@@ -30,7 +30,7 @@ export async function compile(
     if (!await run(Deno.execPath(), bundle)) {
       throw new Error("Cannot bundle the program: see above");
     }
-    const main = join(folder, entry.replace(/^.*[\\/]/, "").replace(/\.ts$/, ".js"));
+    const main = join(folder, `${basename(entry, ".ts")}.js`);
     const args = [
       "compile",
       "--quiet",
@@ -43,7 +43,7 @@ export async function compile(
     ];
     if (offline) {
       const old = await oldDeno();
-      await lower(folder);
+      await rewriteForOldDeno(folder);
       // Unlike recent versions, this one can be the runtime of what it compiles.
       if (await run(old, [...args, "--unstable-fs", main], { DENORT_BIN: old })) return;
       throw new Error(`Cannot compile with Deno ${OLD_VERSION}: see above`);
@@ -57,11 +57,11 @@ export async function compile(
   }
 }
 
-/** Rewrites the bundle in the JavaScript that the old runtime knows. */
-async function lower(folder: string): Promise<void> {
+/** Rewrites the bundle in place, in the JavaScript and the module names that Deno 1.41 knows. */
+async function rewriteForOldDeno(folder: string): Promise<void> {
   const esbuild = await import("esbuild");
   const entryPoints = [...Deno.readDirSync(folder)].map(({ name }) => join(folder, name));
-  // It knows Node's modules only with their prefix, and pi-tui names some without.
+  // It finds Node's modules only with their prefix, and pi-tui names some without.
   for (const path of entryPoints) {
     const code = Deno.readTextFileSync(path);
     const bare = /\b(from|import) ?"(child_process|events|fs|os|path)"/g;

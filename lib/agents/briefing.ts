@@ -12,7 +12,7 @@ import type { Handle } from "../store/handle.ts";
 import { formatName } from "../store/names.ts";
 import { redact } from "../transcripts/redact.ts";
 
-// It is passed as one argument. Linux allows 128 KiB for that, and Windows 32,767 characters in all.
+// The briefing is one argument. Linux allows it 128 KiB, and Windows 32,767 characters in all.
 const MAX_BYTES = { goal: 3000, plan: 9000, summary: 4000, turns: 9000, turn: 2500, call: 160 };
 
 /** It begins with words of its own, so no tool can take it for a flag or a slash command. */
@@ -38,7 +38,7 @@ export async function briefingFor(handle: Handle): Promise<string> {
     `Take over the work of a ${source} session. Below is a record of it, cut short where it is ` +
     `long; \`logbook session show ${name}\` prints all of it. Check the state of the files, ` +
     "then go on from where it stopped.",
-    ...sections.flatMap(([title, text]) => text ? `# ${title}\n\n${text}` : []),
+    ...sections.filter(([, text]) => text).map(([title, text]) => `# ${title}\n\n${text}`),
   ].join("\n\n");
 }
 
@@ -48,11 +48,9 @@ function lastTurns(path: readonly Node[]): string {
   for (const node of path.toReversed()) {
     if (isSummary(node) || node.role === "system" || node.role === "tool_result") continue;
     const { role, content } = withContent(node);
-    const calls = content.flatMap((block) =>
-      block.type === "tool_use"
-        ? `[${excerpt(`${block.name} ${gistOf(block.input)}`, MAX_BYTES.call)}]`
-        : []
-    );
+    const calls = content
+      .filter((block) => block.type === "tool_use")
+      .map(({ name, input }) => `[${excerpt(`${name} ${gistOf(input)}`, MAX_BYTES.call)}]`);
     const text = [excerpt(spokenText(content), MAX_BYTES.turn), ...calls].join("\n").trim();
     if (!text) continue;
     const turn = clipBytes(`${role}: ${text}`, 2 * MAX_BYTES.turn);

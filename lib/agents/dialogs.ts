@@ -1,4 +1,7 @@
-/** Claude Code's two dialogs. Each is in the inbox while the hook waits, and the first reply counts. */
+/**
+ * Claude Code's dialogs for a plan and for questions. While the hook waits, a dialog is also in the
+ * inbox, and whichever of the two places gets a reply first decides.
+ */
 import { asFields, asList, asText, type Fields } from "../base/json.ts";
 import { isBlank } from "../base/text.ts";
 import { waitFor, type WaitOptions } from "../base/wait.ts";
@@ -31,15 +34,16 @@ export async function reviewPlan(
     return dialog?.pid !== hook.pid || dialog.seen !== hook.seen;
   });
   if ((await currentPlan(handle)).revisions.length === 0) return undefined;
-  // Under the lock, or an edit could be seen without the approval that comes with it. This also
-  // logs what the agent's own log showed.
+  // The plan is read under the lock, or an edit could be seen without the approval that comes with
+  // it. Taking the lock also records any verdict that the agent's own log shows.
   const plan = await withPlan(handle, () => {});
   const { state, comment } = plan.revisions.at(-1)!;
   if (plan.review?.decidedInDialog || !isDecided(state)) return undefined;
-  return state === "approved"
+  if (state === "approved") {
     // Without `updatedInput`, Claude Code ignores an approval.
-    ? { behavior: "allow", updatedInput: { ...input, plan: plan.text } }
-    : { behavior: "deny", message: comment ?? "The user rejected the plan." };
+    return { behavior: "allow", updatedInput: { ...input, plan: plan.text } };
+  }
+  return { behavior: "deny", message: comment ?? "The user rejected the plan." };
 }
 
 /** Records the text that Claude went on with, and gives the approval's comment, once. */
@@ -114,7 +118,7 @@ function questionsIn(
   });
 }
 
-/** Waits until `isOver`, or until Claude Code is gone: one that is killed leaves its hook running. */
+/** Waits until `isOver`, or until Claude Code is gone, since killing it leaves its hook running. */
 async function waitWithAgent(
   { store }: Handle,
   what: string,

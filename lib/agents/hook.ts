@@ -12,8 +12,8 @@ import { ownEntry } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
 import type { Store } from "../store/store.ts";
 import { saveIfInProject } from "../transcripts/save.ts";
-import { noteState } from "./state_hook.ts";
 import { answerQuestions, noteAnswers, noteApproval, reviewPlan } from "./dialogs.ts";
+import { noteState } from "./state_hook.ts";
 
 /** What the hook does besides passing replies on, and how long it waits for one. */
 export type HookOptions = WaitOptions & {
@@ -37,7 +37,8 @@ export async function handleHook(
       "Cannot read the hook's input: it should be a JSON object from Claude Code",
     );
   }
-  if (await noteState(store, payload) !== claudeCode.kind) return undefined;
+  const source = await noteState(store, payload);
+  if (source !== claudeCode.kind) return undefined;
   const id = checkId(asText(payload.session_id));
   const path = asText(payload.transcript_path);
   const log = path && fs.exists(path) ? sessionAt(id, path) : undefined;
@@ -49,18 +50,20 @@ export async function handleHook(
     case "PostToolUse":
       return await noteOutcome(handle, payload);
     case "Stop":
+      await closeDialogs(handle);
+      return undefined;
     case "SessionEnd":
-      if (handle.journal.exists() && (await handle.readJournal(PLAN)).review?.dialog) {
-        await closeDialog(handle);
-      }
-      await dismissUnheard(handle);
-      if (
-        payload.hook_event_name === "SessionEnd" && options.transcripts &&
-        (await handle.refresh()).log
-      ) {
-        await saveIfInProject(handle);
-      }
+      await closeDialogs(handle);
+      if (options.transcripts && (await handle.refresh()).log) await saveIfInProject(handle);
+      return undefined;
   }
+}
+
+/** Once a turn is over, no dialog of it can take a reply. */
+async function closeDialogs(handle: Handle): Promise<void> {
+  const plan = handle.journal.exists() ? await handle.readJournal(PLAN) : undefined;
+  if (plan?.review?.dialog) await closeDialog(handle);
+  await dismissUnheard(handle);
 }
 
 /** The hook's decision on a dialog, or nothing if the dialog has to decide. */
@@ -79,13 +82,13 @@ async function decide(
   return decision && { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } };
 }
 
-/** Records how a dialog ended, and gives Claude what a decision had no field for. */
+/** Records how a dialog ended, and passes on an approval's comment, which a decision cannot hold. */
 async function noteOutcome(handle: Handle, payload: Fields): Promise<Fields | undefined> {
   if (!handle.journal.exists()) return undefined;
   const response = asFields(payload.tool_response);
   if (payload.tool_name === "AskUserQuestion") await noteAnswers(handle, response);
-  const additionalContext = payload.tool_name === "ExitPlanMode" &&
-    await noteApproval(handle, response);
+  if (payload.tool_name !== "ExitPlanMode") return undefined;
+  const additionalContext = await noteApproval(handle, response);
   if (!additionalContext) return undefined;
   return { hookSpecificOutput: { hookEventName: "PostToolUse", additionalContext } };
 }

@@ -1,4 +1,4 @@
-/** All that a live view of the agents needs, from one watch. */
+/** Rows, alerts and costs for a live view of the agents, from one watch of their logs. */
 import { causeOf } from "../base/errors.ts";
 import type { Need, Overview } from "../overview/overview.ts";
 import { watchOverviews } from "../overview/watch.ts";
@@ -26,7 +26,7 @@ export type MonitoredRow = StatusRow & {
   waits_for: Need[];
   /** The origin to reply on, if only a copy of the session is here. */
   reply_on: string | null;
-  /** With that of its subagents. It is `null` until counted, and for a session with no tokens. */
+  /** Subagents are included. It is `null` until counted, and for a session with no tokens. */
   usage: UsageTotals | null;
 };
 
@@ -50,9 +50,14 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
   const looks = watchOverviews(store, { signal: options.signal, find, recentFirst: true });
   let sessions: Overview[] = [];
   let before = new Map<string, Standing>();
-  let isUnderWay = false;
-  let counted = 0;
-  let last = "";
+  // Until every log has been read once, a session that comes into view is old and not news.
+  let hasSeenAll = false;
+  let shownVersion = 0;
+  let shownRows = "";
+  const standingsOf = async (some: Overview[]): Promise<Map<string, Standing>> => {
+    const rows = await rowsOf(store, some, git);
+    return new Map(rows.map((row, at) => [formatName(row), { row, needs: some[at].needs }]));
+  };
   for await (const { all, hasChanged, isPartial = false } of looks) {
     if (hasChanged) {
       sessions = shownWithWarnings(store, all, options);
@@ -60,21 +65,22 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
     }
     git.refresh(sessions);
     if (options.usage) usage.refresh(!hasChanged);
-    if (!hasChanged && counted === git.version + usage.version) continue;
-    counted = git.version + usage.version;
+    const version = git.version + usage.version;
+    if (!hasChanged && version === shownVersion) continue;
+    shownVersion = version;
 
-    const standings = async (some: Overview[]): Promise<Map<string, Standing>> =>
-      new Map((await rowsOf(store, some, git))
-        .map((row, at) => [formatName(row), { row, needs: some[at].needs }]));
-    const now = await standings(sessions);
+    const now = await standingsOf(sessions);
     // A session that was quiet for a day drops out of view by dying, which is still news.
     const gone = new Set([...before.keys()].filter((name) => !now.has(name)));
     const dropped = gone.size > 0 ? all.filter(({ entry }) => gone.has(formatName(entry))) : [];
-    const alerts = [...now, ...await standings(dropped)].flatMap(([name, standing]) =>
-      (isUnderWay || before.has(name)) && alertFor(before.get(name), standing, start) || []
-    );
+    const alerts: Alert[] = [];
+    for (const [name, standing] of [...now, ...await standingsOf(dropped)]) {
+      if (!hasSeenAll && !before.has(name)) continue;
+      const alert = alertFor(before.get(name), standing, start);
+      if (alert) alerts.push(alert);
+    }
     before = now;
-    isUnderWay = !isPartial;
+    hasSeenAll = !isPartial;
 
     const rows = [...now].map(([name, { row, needs }]): MonitoredRow => ({
       ...row,
@@ -84,8 +90,8 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
       usage: usage.totals.get(name) ?? null,
     }));
     const text = JSON.stringify([rows, isPartial]);
-    if (text !== last || alerts.length > 0) yield { rows, alerts, partial: isPartial };
-    last = text;
+    if (text !== shownRows || alerts.length > 0) yield { rows, alerts, partial: isPartial };
+    shownRows = text;
   }
 }
 
@@ -95,7 +101,7 @@ class LiveUsage {
   /** Goes up with each count. */
   version = 0;
   #uncounted: Overview[] | undefined;
-  #next = performance.now();
+  #nextCount = performance.now();
 
   constructor(readonly store: Store) {}
 
@@ -107,12 +113,12 @@ class LiveUsage {
     );
   }
 
-  /** It waits for a quiet moment, unless there has been none for a while. */
+  /** Counts if a count is due. While the logs keep changing, it puts that off a little longer. */
   async refresh(isQuiet: boolean): Promise<void> {
     const sessions = this.#uncounted;
-    if (!sessions || performance.now() < this.#next + (isQuiet ? 0 : USAGE_PAUSE_MS)) return;
+    if (!sessions || performance.now() < this.#nextCount + (isQuiet ? 0 : USAGE_PAUSE_MS)) return;
     this.#uncounted = undefined;
-    this.#next = Infinity;
+    this.#nextCount = Infinity;
     try {
       const { usageOfSessions } = await import("../usage/session_costs.ts");
       this.totals = await usageOfSessions(this.store, sessions);
@@ -120,6 +126,6 @@ class LiveUsage {
     } catch (error) {
       this.store.warn({ path: this.store.dir, message: `costs are left out: ${causeOf(error)}` });
     }
-    this.#next = performance.now() + USAGE_PAUSE_MS;
+    this.#nextCount = performance.now() + USAGE_PAUSE_MS;
   }
 }

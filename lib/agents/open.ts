@@ -80,17 +80,20 @@ export async function open(handle: Handle, options: OpenOptions): Promise<number
   return (await child.status).code;
 }
 
-/** A subagent is reached through its parent, unless it was started as a process of its own. */
-async function outermost(handle: Handle, below = new Set<string>()): Promise<WithPeers> {
+/**
+ * A subagent is reached through its parent, unless it was started as a process of its own.
+ * `visited` ends a chain of parents that goes round in a circle.
+ */
+async function outermost(handle: Handle, visited = new Set<string>()): Promise<WithPeers> {
   const found = await overviewWithPeers(handle);
   const { entry: { id, source, origin, machine }, details: { parent }, alive } = found.overview;
-  if (!parent || below.has(parent) || (source === OWN && alive)) return found;
-  const namesakes = (await findEntries(handle.store)).filter((entry) =>
+  if (!parent || visited.has(parent) || (source === OWN && alive)) return found;
+  const withThatId = (await findEntries(handle.store)).filter((entry) =>
     entry.id === parent && entry.machine === machine
   );
-  const entry = namesakes.find((entry) => entry.source === source && entry.origin === origin) ??
-    namesakes[0];
-  return entry ? await outermost(new Handle(handle.store, entry), below.add(id)) : found;
+  const entry = withThatId.find((entry) => entry.source === source && entry.origin === origin) ??
+    withThatId[0];
+  return entry ? await outermost(new Handle(handle.store, entry), visited.add(id)) : found;
 }
 
 async function switchTo({ env }: Store, overview: Overview): Promise<Destination> {
@@ -127,6 +130,7 @@ async function resume(
   const cwd = directoryFor(store, overview, options);
   const source = sourceNamed(entry.source);
   const { root, path, missing } = await planRestoration(store, entry);
+  // The tool needs no variable if it finds this root both with our environment and with none.
   const isDefault = [store.env, { HOME: homeOf(store.env) }]
     .every((env) => source.roots({ env, cwd })[0] === root);
   return {

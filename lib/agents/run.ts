@@ -1,6 +1,8 @@
+/** Runs a command as a session, and records its process and how it ends. */
 import { resolve } from "@std/path";
 import { causeOf, InputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
+import type { Ending } from "../events/types.ts";
 import { SUMMARY } from "../folds/summary.ts";
 import { processRecord } from "../overview/liveness.ts";
 import { fs, os } from "../platform/mod.ts";
@@ -22,7 +24,7 @@ export type RunOptions = Omit<NewSession, "own"> & {
 /** How a command ended. As in a shell, `code` is 127 if it is missing, or 128 plus a signal. */
 export type RunResult = { session: string; code: number };
 
-const CANCELS: readonly (Signal | null)[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+const CANCEL_SIGNALS: readonly (Signal | null)[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 // How Windows ends a program on Ctrl-C. Some runtimes give the code with a sign.
 const CONTROL_C_EXIT = 0xC000013A;
 const CANCEL_CODES = [129, 130, 143, CONTROL_C_EXIT, CONTROL_C_EXIT - 2 ** 32];
@@ -62,7 +64,7 @@ export async function run(
     const env = childEnvironment(store.env, { LOGBOOK_SESSION: session, LOGBOOK_DIR: store.dir });
     child = await os.spawn(...withoutShim(command, { cwd, env }), { cwd, env });
     if (sent) kill(sent);
-    // If this process is killed, the child's record keeps the session alive for as long as it is.
+    // With the child on record, the session stays alive even if this process is killed.
     const process = processRecord(child.pid);
     await handle.writeJournal(({ write }) => write([{ type: "process", process }])).catch(
       warn("its process was not recorded"),
@@ -76,11 +78,7 @@ export async function run(
     reason = `cannot run ${quote(program)}: ${cause}`;
     store.warn({ path: handle.journal.path, message: reason });
   }
-  const as = CANCELS.includes(sent) || CANCEL_CODES.includes(code)
-    ? "canceled"
-    : code === 0
-    ? "closed"
-    : "failed";
+  const as = endingOf(code, sent);
   await finish(handle, { type: "ended", as, reason: code === 0 ? undefined : reason }).catch(
     warn("its end was not recorded"),
   );
@@ -88,10 +86,16 @@ export async function run(
   return { session, code };
 }
 
+/** `sent` is the last signal that was passed on to the command. */
+function endingOf(code: number, sent: Signal | null): Ending {
+  if (CANCEL_SIGNALS.includes(sent) || CANCEL_CODES.includes(code)) return "canceled";
+  return code === 0 ? "closed" : "failed";
+}
+
 function finish(handle: Handle, ending: Extract<Draft, { type: "ended" }>): Promise<void> {
   return handle.writeJournal(async ({ write, look }) => {
-    // An agent that ended its own session, and then left quietly, has said how it went.
-    const isSaid = ending.as === "closed" && (await look(SUMMARY)).progress.memory.ended;
-    write([{ type: "process", process: null }, ...isSaid ? [] : [ending]]);
+    // If the agent ended its own session and then exited with 0, its own ending stands.
+    const hasEnded = ending.as === "closed" && (await look(SUMMARY)).progress.memory.ended;
+    write([{ type: "process", process: null }, ...hasEnded ? [] : [ending]]);
   });
 }

@@ -1,4 +1,4 @@
-/** What hooks and pi's extension tell of a session, which its log does not. */
+/** Records what hooks and pi's extension know and the log lacks: the process, and open dialogs. */
 import { causeOf } from "../base/errors.ts";
 import { checkId } from "../base/ids.ts";
 import { asCount, asFields, asList, asText, type Fields } from "../base/json.ts";
@@ -19,7 +19,7 @@ export async function noteState(store: Store, payload: Fields): Promise<string> 
   else if (payload.hook_event_name === "PermissionRequest") {
     // Only Codex gives a subagent a dialog of its own.
     const asker = (source === "codex" && asText(payload.agent_id)) || id;
-    // A report is a nicety, and its failure must not keep a plan from its review.
+    // The report only improves `status`, so its failure must not keep a plan from its review.
     await writeReport(store, { source, id: asker }, permissionIn(payload)).catch((error) =>
       store.warn({ path: store.dir, message: causeOf(error) })
     );
@@ -35,7 +35,8 @@ function sourceOf({ agent, transcript_path, turn_id }: Fields): string {
 }
 
 function permissionIn({ tool_name, tool_input }: Fields): Report {
-  const [tool, input] = [asText(tool_name), asFields(tool_input)];
+  const tool = asText(tool_name);
+  const input = asFields(tool_input);
   const waitingFor = clip(collapse(questionOf(tool, input)), MAX_LENGTH);
   const command = tool === "apply_patch" ? undefined : asText(input.command);
   return { since: new Date().toISOString(), waitingFor, command };

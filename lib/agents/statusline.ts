@@ -40,10 +40,10 @@ export async function statusline(store: Store, input: unknown): Promise<Statusli
   }
   const entries = await findEntries(store, { warn() {} }).catch(() => undefined);
   const own = entries?.find((entry) => entry.id === id && entry.source === claudeCode.kind);
-  const told = amountIn(asFields(payload.cost).total_cost_usd);
-  const logged = told === null ? await spentBy(store, own).catch(() => undefined) : undefined;
+  const reported = amountIn(asFields(payload.cost).total_cost_usd);
+  const logged = reported === null ? await spentBy(store, own).catch(() => undefined) : undefined;
   return {
-    cost_usd: told ?? logged?.cost_usd ?? null,
+    cost_usd: reported ?? logged?.cost_usd ?? null,
     estimated_usd: logged?.estimated_usd ?? 0,
     context_percent: contextIn(asFields(payload.context_window)),
     limits,
@@ -56,26 +56,27 @@ function amountIn(value: unknown): number | null {
 }
 
 function limitsIn(limits: Fields): LimitWindow[] {
-  return Object.entries(WINDOW_MINUTES).flatMap(([name, minutes]) => {
+  const windows: LimitWindow[] = [];
+  for (const [name, minutes] of Object.entries(WINDOW_MINUTES)) {
     const { used_percentage, resets_at } = asFields(limits[name]);
     const used_percent = amountIn(used_percentage);
-    return used_percent === null
-      ? []
-      : { minutes, used_percent, resets_at: toUtc(resets_at) || null };
-  });
+    if (used_percent === null) continue;
+    windows.push({ minutes, used_percent, resets_at: toUtc(resets_at) || null });
+  }
+  return windows;
 }
 
-/** Limits come with replies, so an idle session goes on passing old ones. */
+/** Limits are as old as the last reply, since an idle session keeps passing the same ones. */
 function lastReplyTime(store: Store, { transcript_path }: Fields): number {
   const path = asText(transcript_path);
   return Math.min(store.now(), (path && stampIfReadable(path)?.modified) || Infinity);
 }
 
 function contextIn({ used_percentage, current_usage, context_window_size }: Fields): number | null {
+  const percent = amountIn(used_percentage);
+  if (percent !== null) return percent;
   const size = amountIn(context_window_size);
-  if (amountIn(used_percentage) !== null || !size || !current_usage) {
-    return amountIn(used_percentage);
-  }
+  if (!size || !current_usage) return null;
   const counts = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]
     .map((name) => amountIn(asFields(current_usage)[name]) ?? 0);
   return 100 * counts.reduce((sum, count) => sum + count) / size;

@@ -19,11 +19,12 @@ export async function stop(handle: Handle): Promise<number> {
 
   const { pid } = process;
   const sharers = peers.filter((other) => other.process?.pid === pid);
-  // Its subagents end with it. Any other session in that process would be cut off.
+  // A loop over a set also visits what it adds, so this finds subagents at any depth.
   const family = new Set([entry.id]);
   for (const id of family) {
     for (const other of sharers) if (other.details.parent === id) family.add(other.entry.id);
   }
+  // Its subagents may end with it, but no other session in that process may be cut off.
   const other = sharers.find(({ entry }) => !family.has(entry.id));
   if (other || pid === os.pid) {
     const cause = other ? `also runs the session ${quote(other.entry.id)}` : "is this very program";

@@ -16,6 +16,7 @@ export interface Pane {
  */
 export async function paneOf(pid: number, env: Env, claimed?: string): Promise<Pane | undefined> {
   const terminals = await terminalsOf(pid);
+  // The process's own server, then ours, then the default one. On a clash, the earlier one wins.
   const sockets = new Set([socketIn(await tmuxVariableOf(pid)), socketIn(env.TMUX), ""]);
   const key = terminals ? "#{pane_tty}" : "#{session_name}:#{window_id}.#{pane_id}";
   const format = `${key} #{pane_id} #{socket_path}`;
@@ -60,7 +61,7 @@ async function terminalsOf(pid: number): Promise<string[] | undefined> {
   return terminals;
 }
 
-/** Nothing else tells of a server whose socket is not the usual one. */
+/** A process's `$TMUX` is the only way to find a server whose socket is not the usual one. */
 async function tmuxVariableOf(pid: number): Promise<string | undefined> {
   const withEnvironment = os.name === "darwin" ? "-Eww" : "eww";
   const line = await outputOf("ps", [withEnvironment, "-o", "command=", "-p", `${pid}`]);

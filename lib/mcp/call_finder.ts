@@ -1,4 +1,7 @@
-/** Some clients tell their server no session. They do log each call before they make it. */
+/**
+ * Some clients do not tell their MCP server which session a call is from. They do log each call
+ * before they make it, so the session can be found by its log.
+ */
 import { NotFoundError } from "../base/errors.ts";
 import { sameFolderAs } from "../base/host.ts";
 import { asFields, type Fields, toJson } from "../base/json.ts";
@@ -17,10 +20,10 @@ import type { Store } from "../store/store.ts";
 
 type Call = { tool: string; input: Fields };
 type OpenCalls = { calls: (ToolUse & { time: string })[] };
-/** A logged call that may be the one in hand. `key` tells it from every other. */
+/** A logged call that may be the one being served. `key` tells it from every other. */
 type Match = { session: string; key: string };
 
-const LOOKS = 10;
+const ATTEMPTS = 10;
 const PAUSE_MS = 100;
 // opencode dates a reply from before it starts its servers.
 const SLACK_MS = 10_000;
@@ -31,9 +34,9 @@ const OPEN_CALLS: View<OpenCalls> = {
   step(state, event) {
     if (event.type !== "message") return;
     const open = stepOpenCalls(state.calls.map(({ id }) => id), event);
-    const made = event.content.flatMap((block) =>
-      block.type === "tool_use" ? { ...block, time: event.time } : []
-    );
+    const made = event.content
+      .filter((block) => block.type === "tool_use")
+      .map((block) => ({ ...block, time: event.time }));
     state.calls = [...state.calls, ...made].filter(({ id }) => open.includes(id));
   },
 };
@@ -49,7 +52,7 @@ export class CallFinder {
 
   constructor(private readonly store: Store) {}
 
-  /** Gives nothing, now and from then on, if the first call cannot be placed. */
+  /** Gives nothing, now and from then on, if the first call's session cannot be found. */
   find(source: string, call: Call): Promise<string | undefined> {
     // One at a time, so that two calls cannot both take the same line of a log.
     const found = this.#queue.then(() => this.#find(source, call));
@@ -59,8 +62,9 @@ export class CallFinder {
 
   async #find(source: string, call: Call): Promise<string | undefined> {
     if (this.#hasGivenUp) return undefined;
-    for (let look = 0; look < LOOKS; look++) {
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const all = await this.#matches(source, call);
+      // A session that this server has served before is the likelier caller.
       const familiar = all.filter(({ session }) =>
         this.#served.some((it) => it.session === session)
       );

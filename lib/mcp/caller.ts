@@ -1,4 +1,4 @@
-/** Which session an MCP call comes from. It is never the model that says so. */
+/** Finds which session an MCP call comes from. The model has no say in that. */
 import { randomId } from "../base/ids.ts";
 import type { Fields } from "../base/json.ts";
 import { SUMMARY } from "../folds/summary.ts";
@@ -22,7 +22,7 @@ export interface Request {
  * A call's session: the chosen one, else the one that the client reveals, else the one whose log
  * has the call, else a new one.
  */
-export function identify(
+export function callerFinder(
   store: Store,
   chosen: string | undefined,
 ): (request: Request) => Promise<string> {
@@ -49,16 +49,18 @@ export function identify(
   };
   return async (request) => {
     const session = await sessionOf(request);
-    if (session && REVIEW_TOOLS.includes(request.tool)) await listen(store, session);
+    if (session && REVIEW_TOOLS.includes(request.tool)) await recordListener(store, session);
     return session ?? fallback;
   };
 }
 
 /** Notes that replies reach the session's agent for as long as this server runs. */
-async function listen(store: Store, session: string): Promise<void> {
+async function recordListener(store: Store, session: string): Promise<void> {
   const handle = await locate(store, session, "whole", true);
   const { listener, review } = (await handle.readJournal(SUMMARY)).progress.memory;
-  if (listener?.pid === os.pid && !(review?.fromDialog && !review.dialog)) return;
+  // A plan from a dialog that has closed can take no verdict, until a new record hands it to us.
+  const isPlanStranded = review?.fromDialog && !review.dialog;
+  if (listener?.pid === os.pid && !isPlanStranded) return;
   await handle.createIfNew();
   await handle.writeJournal(({ write }) =>
     write([{ type: "listener", process: processRecord(os.pid) }])

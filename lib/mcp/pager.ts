@@ -1,3 +1,4 @@
+/** Serves a session's text to a model a page at a time. */
 import { NotFoundError } from "../base/errors.ts";
 import { mapLazily } from "../base/iterables.ts";
 import { quote } from "../base/text.ts";
@@ -44,7 +45,7 @@ class Rendering {
   }
 }
 
-/** Gives sessions a page at a time. A later page goes on from the last, and folds no log. */
+/** It keeps its place in the last few sessions, so that a later page reads no log again. */
 export class Pager {
   readonly #open = new Map<string, Rendering>();
 
@@ -55,13 +56,12 @@ export class Pager {
     let rendering = offset > 0 ? this.#open.get(key) : undefined;
     let text = rendering?.slice(offset, PAGE_LENGTH + 1) ?? "";
     // What was added since the first page is read once the pages have run out.
-    if (
-      !rendering ||
-      (text.length <= PAGE_LENGTH && rendering.version !== handle.entry.log?.version())
-    ) {
+    const isLastPage = text.length <= PAGE_LENGTH;
+    if (!rendering || (isLastPage && rendering.version !== handle.entry.log?.version())) {
       rendering = await this.#renderingOf(handle, node);
       text = rendering.slice(offset, PAGE_LENGTH + 1);
     }
+    // Deleting first moves the key to the end, so that the least recently read is dropped.
     this.#open.delete(key);
     this.#open.set(key, rendering);
     const [oldest] = this.#open.keys();

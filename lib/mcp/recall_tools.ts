@@ -30,11 +30,7 @@ const offset = z.int().nonnegative().default(0).describe(
 
 export function recallTools(store: Store, { allProjects }: ToolsetOptions): DefinedTool[] {
   const project = allProjects ? {} : projectOf(store);
-  const scope = allProjects
-    ? "all projects"
-    : project.repo
-    ? "this project (all worktrees of its repository)"
-    : "this project";
+  const scope = describeScope(project);
   const clean = (text: string): string => redact(sanitize(text));
   const pager = new Pager(clean);
   return [
@@ -54,12 +50,9 @@ export function recallTools(store: Store, { allProjects }: ToolsetOptions): Defi
       readOnly: true,
       async run({ query, limit, offset, words }) {
         const end = offset + Math.min(limit, MAX_HITS);
-        const hits = await search(
-          store,
-          query,
-          { ignoreCase: true, words, ...project, limit: end + 1 },
-          clean,
-        );
+        // One hit more than the page tells whether there is a next page.
+        const options = { ignoreCase: true, words, ...project, limit: end + 1 };
+        const hits = await search(store, query, options, clean);
         const page = hits.slice(offset, end).map((hit) => describeHit(hit, clean));
         if (page.length === 0) return `No ${offset > 0 ? "more " : ""}matches in ${scope}.`;
         if (hits.length > end) page.push(`There is more: call again with offset ${end}.`);
@@ -96,6 +89,11 @@ function projectOf({ env, cwd }: Store): Where {
   // A repository of dotfiles would make one project of everything under the home directory.
   const holdsHome = home !== undefined && isWithin(root, realPath(home));
   return holdsHome ? { cwd: folder } : { repo: folder };
+}
+
+function describeScope({ cwd, repo }: Where): string {
+  if (repo) return "this project (all worktrees of its repository)";
+  return cwd ? "this project" : "all projects";
 }
 
 function describeHit(hit: SearchHit, clean: (text: string) => string): string {

@@ -45,14 +45,14 @@ export const REVIEW_TOOLS: readonly string[] = [
 
 /** Those of the tools that Gemini CLI may hide, under names that it does not. */
 export function underSecondNames(tools: readonly DefinedTool[]): DefinedTool[] {
-  return tools.flatMap((tool) => {
-    const name = SECOND_NAMES.get(tool.name);
-    const description = `${tool.description} Use it if ${tool.name} is not offered.`;
-    return name ? { ...tool, name, description } : [];
-  });
+  return tools.filter(({ name }) => SECOND_NAMES.has(name)).map((tool) => ({
+    ...tool,
+    name: SECOND_NAMES.get(tool.name)!,
+    description: `${tool.description} Use it if ${tool.name} is not offered.`,
+  }));
 }
 
-// pi gives a call up after 60 s, which is the soonest of the clients.
+// Of all the clients, pi gives up on a call soonest: after 60 s.
 const WAIT_MS = 50_000;
 const STILL_WAITING = "The user has not replied: still waiting, call again with wait_for_user.";
 
@@ -61,8 +61,6 @@ export function reviewTools(
   { waitMs = WAIT_MS, onPlan }: ToolsetOptions,
 ): DefinedTool[] {
   const open = ({ session }: ToolCall): Promise<Handle> => locate(store, session, "whole", true);
-  const patiently = (wait: Promise<string>): Promise<string> =>
-    wait.catch((error) => error instanceof TimeoutError ? STILL_WAITING : Promise.reject(error));
   return [
     defineTool({
       name: WRITE_SESSION_PLAN_TOOL,
@@ -126,10 +124,14 @@ export function reviewTools(
         const handle = await open(call);
         await handle.createIfNew();
         const id = await ask(handle, question, { resume: true, choices });
-        return await patiently(
-          waitForAnswer(handle, id, { timeoutMs: waitMs, signal: call.signal })
-            .then(async (answer) => (await acknowledge(handle, id), answer)),
-        );
+        return await orStillWaiting(async () => {
+          const answer = await waitForAnswer(handle, id, {
+            timeoutMs: waitMs,
+            signal: call.signal,
+          });
+          await acknowledge(handle, id);
+          return answer;
+        });
       },
     }),
     defineTool({
@@ -140,16 +142,25 @@ export function reviewTools(
       readOnly: true,
       async run(_, call) {
         const handle = await open(call);
-        return await patiently(
-          waitFor("the user", { timeoutMs: waitMs, signal: call.signal }, () => news(handle)),
-        );
+        const options = { timeoutMs: waitMs, signal: call.signal };
+        return await orStillWaiting(() => waitFor("the user", options, () => takeReplies(handle)));
       },
     }),
   ];
 }
 
-/** What the agent has not been told yet. Nothing if it has to go on waiting. */
-async function news(handle: Handle): Promise<string | undefined> {
+/** A timeout is no error to the model, which only has to call again. */
+async function orStillWaiting(wait: () => Promise<string>): Promise<string> {
+  try {
+    return await wait();
+  } catch (error) {
+    if (error instanceof TimeoutError) return STILL_WAITING;
+    throw error;
+  }
+}
+
+/** Gives the replies that the agent has not had, and marks them received. Nothing means: wait. */
+async function takeReplies(handle: Handle): Promise<string | undefined> {
   const exchange = await handle.readJournal(EXCHANGE);
   const plan = await currentPlan(handle);
   const tell = ({ id, text }: Question): string =>
@@ -173,12 +184,11 @@ async function news(handle: Handle): Promise<string | undefined> {
     return texts.join("\n\n");
   }
   const last = plan.revisions.at(-1);
-  if (
-    settled.length < asked.length || last?.state === "ready" ||
-    (plan.contested && last?.edited && !verdict)
-  ) return;
+  // The person has edited a plan that was ready, and has yet to decide on the edit.
+  const isBeingEdited = plan.contested && last?.edited && !verdict;
+  if (settled.length < asked.length || last?.state === "ready" || isBeingEdited) return undefined;
   // The reply to an earlier call may never have reached the model.
-  const repeat = [...settled.slice(-1).map(tell), verdict ?? []].flat().join("\n\n");
+  const repeat = [...settled.slice(-1).map(tell), verdict].filter(Boolean).join("\n\n");
   if (repeat) return `Nothing is open. Already given:\n\n${repeat}`;
   throw new NotFoundError(`nothing to wait for; call ${EXIT_PLAN_MODE_TOOL} or ask_user first`);
 }

@@ -6,7 +6,7 @@ import { MAX_EVENT_BYTES } from "../base/limits.ts";
 import { VERSION } from "../base/version.ts";
 import { nodeStreams } from "../platform/node_streams.ts";
 import type { Store } from "../store/store.ts";
-import { identify } from "./caller.ts";
+import { callerFinder } from "./caller.ts";
 import { underSecondNames } from "./review_tools.ts";
 import { toolsFor } from "./toolset.ts";
 import type { ToolsetOptions } from "./types.ts";
@@ -18,7 +18,7 @@ export async function serveMcp(
 ): Promise<void> {
   const { instructions, tools } = toolsFor(store, options);
   if (store.env.GEMINI_CLI) tools.push(...underSecondNames(tools));
-  const sessionOf = identify(store, options.session || store.env.LOGBOOK_SESSION);
+  const sessionOf = callerFinder(store, options.session || store.env.LOGBOOK_SESSION);
 
   const createServer = (): McpServer => {
     const server = new McpServer({ name: "logbook", version: VERSION }, { instructions });

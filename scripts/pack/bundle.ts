@@ -44,6 +44,7 @@ function standardLibrary(): Record<string, string> {
   );
 }
 
+/** Edits the few places that are written for Deno, and fails if one of them has changed. */
 function forNode(build: esbuild.PluginBuild): void {
   const edit = (filter: RegExp, from: string | RegExp, to: string): void =>
     build.onLoad({ filter }, ({ path }) => {

@@ -25,7 +25,7 @@ export function writeDeclarations(source: string, outdir: string): void {
   const program = ts.createProgram([...roots, ...others], OPTIONS);
   checkFeatures(program, source);
 
-  // Only the files that the entry points' types lead to.
+  // The set grows as it is walked, to just the files that the entry points' types lead to.
   const paths = new Set(roots);
   for (const path of paths) {
     const text = declarationOf(program, path);

@@ -5,9 +5,13 @@ import { IS_WINDOWS, type Scratch } from "./scratch.ts";
 
 const PROGRAMS = ["claude", "codex", "pi", "gemini", "qwen", "copilot", "opencode"];
 
-/** Puts the tools on `PATH`. Each notes how it was started, which the result gives, and exits with 7. */
+/**
+ * Puts the tools on `PATH`. Each records how it was started, and exits with 7. The returned function
+ * gives the latest such record.
+ */
 export function fakeTools(s: Scratch) {
-  const [words, variables] = [join(s.root, "words"), join(s.root, "variables")];
+  const words = join(s.root, "words");
+  const variables = join(s.root, "variables");
   const script = `#!/bin/sh
 printf '%s\\0' "$(pwd -P)" "\${0##*/}" "$@" > '${words}'
 env > '${variables}'

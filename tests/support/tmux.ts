@@ -69,10 +69,12 @@ export class Tmux {
 
   /** Waits until the screen has this, and gives the screen. */
   async shows(wanted: string | RegExp): Promise<string> {
-    for (const deadline = Date.now() + PATIENCE_MS;; await sleep(20)) {
+    const deadline = Date.now() + PATIENCE_MS;
+    while (true) {
       const screen = await this.run("capture-pane", "-p");
       if (typeof wanted === "string" ? screen.includes(wanted) : wanted.test(screen)) return screen;
       if (Date.now() > deadline) throw new Error(`The screen never showed ${wanted}:\n${screen}`);
+      await sleep(20);
     }
   }
 
