@@ -95,7 +95,8 @@ async function oldDeno(): Promise<string> {
   ];
   if (await run("micromamba", install).catch(() => false) && existsSync(path)) return path;
   throw new Error(
-    `Cannot find Deno ${OLD_VERSION}: install micromamba, which fetches it, or set DENO_OFFLINE to its path`,
+    `Cannot find Deno ${OLD_VERSION}: install micromamba, which fetches it, ` +
+      "or set DENO_OFFLINE to its path",
   );
 }
 

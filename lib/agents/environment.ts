@@ -1,7 +1,7 @@
 import type { Env } from "../base/host.ts";
 import { SOURCES } from "../sources/mod.ts";
 
-/** The environment for a program that logbook starts. A change to `undefined` removes a variable. */
+/** The environment for a program that we start. A change to `undefined` removes a variable. */
 export function childEnvironment(inherited: Env, changes: Env): Record<string, string> {
   // If an agent started us, its session variable is dropped, so that `.` means the new session.
   const outer = SOURCES.map(({ sessionVariable }) => sessionVariable);

@@ -82,7 +82,7 @@ async function decide(
   return decision && { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } };
 }
 
-/** Records how a dialog ended, and passes on an approval's comment, which a decision cannot hold. */
+/** Records how a dialog ended, and passes on an approval's comment: a decision cannot hold one. */
 async function noteOutcome(handle: Handle, payload: Fields): Promise<Fields | undefined> {
   if (!handle.journal.exists()) return undefined;
   const response = asFields(payload.tool_response);

@@ -95,7 +95,7 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
   }
 }
 
-/** Counts in the background, since the prices are slow to load and a first count reads whole logs. */
+/** Counts in the background, since prices are slow to load and a first count reads whole logs. */
 class LiveUsage {
   totals = new Map<string, UsageTotals>();
   /** Goes up with each count. */

@@ -1,4 +1,4 @@
-/** What Claude Code's status line shows. It is asked for after every message, so it must be cheap. */
+/** What Claude Code's status line shows. It runs after every message, so it must be cheap. */
 import { asFields, asText, type Fields } from "../base/json.ts";
 import { DAY, formatUtc, toUtc } from "../base/time.ts";
 import { modifiedAt, stampIfReadable } from "../disk/read.ts";

@@ -80,7 +80,7 @@ function editCrontab(
   return { text, notes };
 }
 
-/** Reads a line as one of our jobs. It is customized if it has more flags, or a pipe or the like. */
+/** Reads a line as one of our jobs. More flags, a pipe or a redirection make it customized. */
 function jobIn(
   line: string,
   command: readonly string[],

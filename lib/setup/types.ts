@@ -55,7 +55,7 @@ export type SettingsEntry =
   | { kind: "hooks"; key: Key; value: Record<string, HookGroup[]> }
   /** Items of a list, such as permissions. */
   | { kind: "items"; key: Key; value: string[] }
-  /** A setting with room for one `{ command }`. The person's own stays, with advice on how to have both. */
+  /** A setting with room for one `{ command }`. The person's own stays. */
   | { kind: "command"; key: Key; value: Fields; toCombine: string };
 
 export type SettingsFile =

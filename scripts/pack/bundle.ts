@@ -1,4 +1,4 @@
-/** The package's JavaScript: one build, so that entry points share classes and lazy imports stay lazy. */
+/** The package's JavaScript. It is one build, so that the entry points share their classes. */
 import { resolve } from "@std/path";
 import * as esbuild from "esbuild";
 import config from "../../deno.json" with { type: "json" };

@@ -53,7 +53,7 @@ async function offer({ plan }, text: string) {
 
 const states = async ({ plan }) => (await plan.history()).map(({ state }) => state);
 
-Deno.test("a session counts as your turn only if its line says so, and no live one is hidden", () => {
+Deno.test("only a line that says your turn is grouped so, and no live session is hidden", () => {
   for (const phase of ["waiting", "running", "open", "closed", "canceled", "failed", "lost"]) {
     for (const alive of [true, false, null]) {
       for (const parent of [null, "top"]) {

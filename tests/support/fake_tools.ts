@@ -6,8 +6,8 @@ import { IS_WINDOWS, type Scratch } from "./scratch.ts";
 const PROGRAMS = ["claude", "codex", "pi", "gemini", "qwen", "copilot", "opencode"];
 
 /**
- * Puts the tools on `PATH`. Each records how it was started, and exits with 7. The returned function
- * gives the latest such record.
+ * Puts the tools on `PATH`. Each records how it was started, and exits with 7. The returned
+ * function gives the latest such record.
  */
 export function fakeTools(s: Scratch) {
   const words = join(s.root, "words");

@@ -90,8 +90,8 @@ export const SESSION_READ_COMMANDS: Command[] = [
     name: "session events",
     args: "ID",
     summary: "Print whole events, one JSON object a line",
-    details:
-      "Each is numbered by its seq. To go on later with no gap and no repeat, give the last as --after.",
+    details: "Each is numbered by its seq. To go on later with no gap and no repeat, " +
+      "give the last as --after.",
     example: "cart-fix --after 12 -f",
     flags: {
       after: { value: "SEQ", help: "Only the events after this one" },

@@ -58,7 +58,7 @@ export const UPKEEP_COMMANDS: Command[] = [
     args: "[ID…]",
     summary: "Report every damaged line and broken link",
     details: "It repairs nothing. If it finds a fault, the exit code is 1. It also counts the " +
-      "records of unknown types that it passed over, so that a change in a tool's format is noticed.",
+      "records of unknown types that it passed over, so that a change of format is noticed.",
     example: "cart-fix",
     flags: { quiet: QUIET_FLAG },
     async run({ logbook, args, flags }) {

@@ -48,7 +48,7 @@ export const USAGE_COMMANDS: Command[] = [
     details:
       "Claude Code runs this as its statusLine, with JSON on stdin. It shows the session's " +
       "cost and context, the limits, and how many other agents wait. It keeps the limits for " +
-      "`logbook usage --by block`. What it cannot find out is left out, and it always exits with 0.",
+      "`logbook usage --by block`. What it cannot find out is left out. It always exits with 0.",
     example: "--json",
     neverFails: true,
     async run({ logbook, flags }) {

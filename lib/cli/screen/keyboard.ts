@@ -1,7 +1,7 @@
 import { StdinBuffer } from "@earendil-works/pi-tui";
 import { terminal } from "../../platform/mod.ts";
 
-export interface KeyHandler {
+interface KeyHandler {
   press(key: string): Promise<void>;
   paste(text: string): void;
 }

@@ -58,7 +58,7 @@ export class List {
     this.#selected = this.items[Math.max(0, Math.min(at, this.items.length - 1))]?.name;
   }
 
-  /** Selects the next item that matches, if there is one. After the last it goes on at the first. */
+  /** Selects the next item that matches, if there is one. It wraps round at the end. */
   moveToNext(matches: (item: Item) => boolean): void {
     const at = this.items.indexOf(this.selected!) + 1;
     const next = [...this.items.slice(at), ...this.items.slice(0, at)].find(matches);

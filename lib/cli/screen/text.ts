@@ -1,4 +1,4 @@
-/** Styled text for the screen. Whatever an agent wrote goes through one of these, which clean it. */
+/** Styled text for the screen. Whatever an agent wrote is cleaned by one of these functions. */
 import {
   Markdown,
   type MarkdownTheme,
