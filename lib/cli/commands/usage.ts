@@ -36,8 +36,8 @@ export const USAGE_COMMANDS: Command[] = [
       const usage = await logbook.usage({ ...span, by });
       await report(flags.on("json"), usage, async () => {
         const at = by.indexOf("session");
-        const names = at < 0 ? [] : usage.rows.map(({ key, keys }) => keys?.[at] ?? key);
-        const ids = at < 0 ? undefined : await logbook.shortIds(names);
+        if (at < 0) return usageLines(usage, { by, tz: span.tz });
+        const ids = await logbook.shortIds(usage.rows.map(({ key, keys }) => keys?.[at] ?? key));
         return usageLines(usage, { by, ids, tz: span.tz });
       });
     },
@@ -48,7 +48,7 @@ export const USAGE_COMMANDS: Command[] = [
     details:
       "Claude Code runs this as its statusLine, with JSON on stdin. It shows the session's " +
       "cost and context, the limits, and how many other agents wait. It keeps the limits for " +
-      "`logbook usage --by block`. What it cannot find out is left out, and it always exits with 0.",
+      "`logbook usage --by block`. What it cannot find out is left out. It always exits with 0.",
     example: "--json",
     neverFails: true,
     async run({ logbook, flags }) {
