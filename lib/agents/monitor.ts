@@ -2,7 +2,7 @@
 import { causeOf } from "../base/errors.ts";
 import type { Need, Overview } from "../overview/overview.ts";
 import { watchOverviews } from "../overview/watch.ts";
-import { type Alert, alertFor, type Standing } from "../progress/alerts.ts";
+import { type Alert, alertFor, awaitsHook, type Standing } from "../progress/alerts.ts";
 import { LiveCounts } from "../progress/live_counts.ts";
 import { candidates, rowsOf, type StatusOptions, type StatusRow } from "../progress/status.ts";
 import { shownWithWarnings } from "../progress/watch.ts";
@@ -51,6 +51,7 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
   let sessions: Overview[] = [];
   let before = new Map<string, Standing>();
   let isUnderWay = false;
+  let isAlertHeld = false;
   let counted = 0;
   let last = "";
   for await (const { all, hasChanged, isPartial = false } of looks) {
@@ -60,7 +61,7 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
     }
     git.refresh(sessions);
     if (options.usage) usage.refresh(!hasChanged);
-    if (!hasChanged && counted === git.version + usage.version) continue;
+    if (!hasChanged && !isAlertHeld && counted === git.version + usage.version) continue;
     counted = git.version + usage.version;
 
     const standings = async (some: Overview[]): Promise<Map<string, Standing>> =>
@@ -70,10 +71,16 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
     // A session that was quiet for a day drops out of view by dying, which is still news.
     const gone = new Set([...before.keys()].filter((name) => !now.has(name)));
     const dropped = gone.size > 0 ? all.filter(({ entry }) => gone.has(formatName(entry))) : [];
-    const alerts = [...now, ...await standings(dropped)].flatMap(([name, standing]) =>
+    const held = [...before].filter(([name]) =>
+      now.has(name) && awaitsHook(now.get(name)!, store.now())
+    );
+    isAlertHeld = held.length > 0;
+    // A session whose alert is held counts as unchanged until a later look.
+    const told = new Map([...now, ...held]);
+    const alerts = [...told, ...await standings(dropped)].flatMap(([name, standing]) =>
       (isUnderWay || before.has(name)) && alertFor(before.get(name), standing, start) || []
     );
-    before = now;
+    before = told;
     isUnderWay = !isPartial;
 
     const rows = [...now].map(([name, { row, needs }]): MonitoredRow => ({

@@ -6,6 +6,10 @@ import type { StatusRow } from "./status.ts";
 export type Alert = { event: "waiting" | "finished" | "failed" | "lost" } & StatusRow;
 
 const SAME_PROMPT_MS = 2000;
+/** Claude Code marks a dialog with one of these, and only then starts the hook that describes it. */
+const PLACEHOLDERS = ["permission prompt", "input needed"];
+/** With the watch's tick, this keeps an alert within a second even where no hook is set up. */
+const HOOK_WAIT_MS = 600;
 
 export interface Standing {
   row: StatusRow;
@@ -20,6 +24,14 @@ export function alertFor(
 ): Alert | undefined {
   const event = eventOf(before, now, start);
   return event && { event, ...now.row };
+}
+
+/** Whether a dialog has only just opened, so that its alert should wait for the real question. */
+export function awaitsHook({ needs }: Standing, now: number): boolean {
+  return needs.some(({ kind, text, since }) =>
+    kind === "prompt" && PLACEHOLDERS.includes(text) &&
+    Math.abs(now - Date.parse(since)) < HOOK_WAIT_MS
+  );
 }
 
 function eventOf(
@@ -47,8 +59,9 @@ function eventOf(
 
 /** A tool's prompt gets new words and a new kind as its log and its hook catch up with it. */
 function isSame(known: Need, need: Need): boolean {
-  if (known.kind === "prompt" || need.kind === "prompt") {
-    return !(Math.abs(Date.parse(known.since) - Date.parse(need.since)) > SAME_PROMPT_MS);
-  }
+  const laterBy = Date.parse(need.since) - Date.parse(known.since);
+  // An older prompt is no news: a dialog shows again between a reply and the agent's taking it.
+  if (need.kind === "prompt") return !(laterBy > SAME_PROMPT_MS);
+  if (known.kind === "prompt") return !(Math.abs(laterBy) > SAME_PROMPT_MS);
   return known.id === need.id && known.revision === need.revision;
 }

@@ -1,9 +1,10 @@
 import { assertEquals, assertRejects } from "@std/assert";
 import { ConflictError, InputError } from "../../lib/mod.ts";
+import { ClaudeLog } from "../support/builders.ts";
 import { backdate, jsonLines, type Scratch, test } from "../support/scratch.ts";
 
-function monitor(s: Scratch, options = {}) {
-  const snapshots = s.open().monitor({ signal: AbortSignal.timeout(60_000), ...options });
+function monitor(s: Scratch, options = {}, logbook = s.open()) {
+  const snapshots = logbook.monitor({ signal: AbortSignal.timeout(60_000), ...options });
   const alerts: string[] = [];
   return {
     alerts,
@@ -41,6 +42,56 @@ test("monitor() tells of each change once, and not of what was so already", asyn
   await work.end("failed");
   await phaseIs("failed");
   assertEquals(watch.alerts, ["work waiting", "work finished", "work finished", "work failed"]);
+});
+
+/** A live Claude Code, and a way to rewrite its pid file. */
+function claudeCode(s: Scratch) {
+  const log = new ClaudeLog("one", s.cwd).user("go");
+  s.write(log.path, log.text);
+  const claim = { pid: Deno.pid, sessionId: "one", startedAt: Date.now() };
+  return (state) =>
+    s.write(`.claude/sessions/${Deno.pid}.json`, JSON.stringify({ ...claim, ...state }));
+}
+
+test("an alert waits a moment for the hook to say what Claude Code's dialog asks", async (s) => {
+  const claim = claudeCode(s);
+  let time = Date.now();
+  claim({ status: "busy" });
+  await using watch = monitor(s, {}, s.open({ now: () => new Date(time) }));
+  await watch.until();
+  const openDialog = async () => {
+    claim({ status: "waiting", waitingFor: "permission prompt", statusUpdatedAt: time });
+    const { alerts } = await watch.until(({ rows }) => rows[0].needs === "permission prompt");
+    assertEquals(alerts, []);
+  };
+  const nextAlert = async () => (await watch.until(({ alerts }) => alerts.length > 0)).alerts[0];
+
+  await openDialog();
+  const asked = { session_id: "one", tool_name: "Bash", tool_input: { command: "rm -r dist" } };
+  await s.logbook.hook({ hook_event_name: "PermissionRequest", ...asked });
+  assertEquals((await nextAlert()).needs, "permission: Bash rm -r dist");
+
+  // With no word from a hook, the alert still comes.
+  time += 60_000;
+  await openDialog();
+  time += 1000;
+  assertEquals((await nextAlert()).needs, "permission prompt");
+  assertEquals(watch.alerts, ["one waiting", "one waiting"]);
+});
+
+test("a dialog that outlasts its answer by a moment gives no second alert", async (s) => {
+  const claim = claudeCode(s);
+  claim({ status: "waiting", waitingFor: "input needed", statusUpdatedAt: Date.now() - 60_000 });
+  await using watch = monitor(s);
+  await watch.until();
+  const tool_input = { questions: [{ question: "Which?" }] };
+  const asked = { session_id: "one", tool_name: "AskUserQuestion", tool_input };
+  const hook = s.logbook.hook({ hook_event_name: "PermissionRequest", ...asked });
+  await watch.until(({ rows }) => rows[0].needs === "Which?");
+  await (await s.logbook.session("one")).answer("That");
+  await hook;
+  const { alerts } = await watch.until(({ rows }) => rows[0].needs !== "Which?");
+  assertEquals(alerts, []);
 });
 
 test("monitor() gives recent sessions first, and then usage with that of subagents", async (s) => {
