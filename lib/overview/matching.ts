@@ -53,7 +53,7 @@ export function byOpenLog(sessions: Logged[], agents: AgentProcess[]): Presences
   }
 
   const clients = agents.filter((agent) => !holders.has(agent) && !isDaemon(agent));
-  const attended = byFolder(served, clients);
+  const attended = byFolder(served, clients, firstIfInTurn);
   for (const session of served) {
     // The daemon goes on with a turn whose terminal has gone, but then it can show no dialog.
     const client = attended.get(session);
@@ -64,8 +64,25 @@ export function byOpenLog(sessions: Logged[], agents: AgentProcess[]): Presences
   return found;
 }
 
-/** Gives each process the latest session of its directory that was written to in its lifetime. */
-export function byFolder(sessions: Logged[], agents: AgentProcess[]): Presences {
+/**
+ * A terminal whose first session is in the middle of a turn is taken to have that one still. A later
+ * one is likely that of a terminal which has quit, since the daemon holds it for another minute.
+ */
+function firstIfInTurn(sessions: Logged[], since: number): Logged | undefined {
+  const [first] = sessions.filter(({ summary }) => Date.parse(summary.created) >= since)
+    .sort((a, b) => compareTimes(a.summary.created, b.summary.created));
+  return first?.phase === "running" || first?.phase === "waiting" ? first : undefined;
+}
+
+/**
+ * Gives each process the latest session of its directory that was written to in its lifetime,
+ * unless `prefer` picks another of those.
+ */
+export function byFolder(
+  sessions: Logged[],
+  agents: AgentProcess[],
+  prefer?: typeof firstIfInTurn,
+): Presences {
   const found: Presences = new Map();
   const mains = sessions.filter(({ details }) => !details.parent && details.cwd)
     .sort((a, b) => compareTimes(b.updated, a.updated));
@@ -75,7 +92,8 @@ export function byFolder(sessions: Logged[], agents: AgentProcess[]): Presences 
       agent.command.split(/[ =]/).includes(entry.id) ||
       (Date.parse(summary.progress.last_activity) >= since && isIn(agent, details.cwd!))
     );
-    const session = fitting.find((session) => !found.has(session));
+    const free = fitting.filter((session) => !found.has(session));
+    const session = prefer?.(free, since) ?? free.at(0);
     if (!session) continue;
     // A process can be stopped by its id, so it is named only where it can be no other's.
     const isOnly = fitting.length === 1 &&

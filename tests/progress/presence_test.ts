@@ -141,6 +141,30 @@ posixTest(
 );
 
 posixTest(
+  "a Codex at its dialog keeps its terminal when another in the folder quits",
+  async (s) => {
+    await agent(s, "codex");
+    const first = codexLog(s, "first");
+    await s.logbook.hook({
+      hook_event_name: "PermissionRequest",
+      session_id: "first",
+      transcript_path: first.path,
+      tool_name: "Bash",
+      tool_input: { command: "deploy it" },
+    });
+    await sleep(5);
+    const second = codexLog(s, "second");
+    second.event("task_complete");
+    for (const { path } of [first, second]) {
+      await agent(s, "codex app-server --listen unix://", { holds: path });
+    }
+    const needs = "permission: Bash deploy it";
+    assertEquals(await stateOf(s, "first"), state("waiting", true, { needs, guessed: true }));
+    assertEquals(await stateOf(s, "second"), state("open", false));
+  },
+);
+
+posixTest(
   "a process in a session's directory is a guess, and revives no older session",
   async (s) => {
     piLog(s, "old", new Date(Date.now() - 60_000).toISOString());
