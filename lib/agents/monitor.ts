@@ -2,7 +2,7 @@
 import { causeOf } from "../base/errors.ts";
 import type { Need, Overview } from "../overview/overview.ts";
 import { watchOverviews } from "../overview/watch.ts";
-import { type Alert, alertFor, type Standing } from "../progress/alerts.ts";
+import { type Alert, alertFor, awaitsHook, type Standing } from "../progress/alerts.ts";
 import { LiveCounts } from "../progress/live_counts.ts";
 import { candidates, rowsOf, type StatusOptions, type StatusRow } from "../progress/status.ts";
 import { shownWithWarnings } from "../progress/watch.ts";
@@ -52,6 +52,7 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
   let before = new Map<string, Standing>();
   // Until every log has been read once, a session that comes into view is old and not news.
   let hasSeenAll = false;
+  let isAlertHeld = false;
   let shownVersion = 0;
   let shownRows = "";
   const standingsOf = async (some: Overview[]): Promise<Map<string, Standing>> => {
@@ -66,20 +67,26 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
     git.refresh(sessions);
     if (options.usage) usage.refresh(!hasChanged);
     const version = git.version + usage.version;
-    if (!hasChanged && version === shownVersion) continue;
+    if (!hasChanged && !isAlertHeld && version === shownVersion) continue;
     shownVersion = version;
 
     const now = await standingsOf(sessions);
     // A session that was quiet for a day drops out of view by dying, which is still news.
     const gone = new Set([...before.keys()].filter((name) => !now.has(name)));
     const dropped = gone.size > 0 ? all.filter(({ entry }) => gone.has(formatName(entry))) : [];
+    const held = [...before].filter(([name]) =>
+      now.has(name) && awaitsHook(now.get(name)!, store.now())
+    );
+    isAlertHeld = held.length > 0;
+    // A session whose alert is held counts as unchanged until a later look.
+    const told = new Map([...now, ...held]);
     const alerts: Alert[] = [];
-    for (const [name, standing] of [...now, ...await standingsOf(dropped)]) {
+    for (const [name, standing] of [...told, ...await standingsOf(dropped)]) {
       if (!hasSeenAll && !before.has(name)) continue;
       const alert = alertFor(before.get(name), standing, start);
       if (alert) alerts.push(alert);
     }
-    before = now;
+    before = told;
     hasSeenAll = !isPartial;
 
     const rows = [...now].map(([name, { row, needs }]): MonitoredRow => ({
