@@ -12,8 +12,9 @@ export function copyOfDatabase(disk: Disk, folder: string, path: string): string
   const files = [path, `${path}-wal`].filter((file) => stampOf(file)?.size);
   const prefix = `${hashText(path).toString(16)}-`;
   // A database must never meet the WAL of another version, so each version has a folder.
-  const version = join(folder, prefix + files.map(stampOf).reduce(hashStamp, 0).toString(16));
-  const copy = join(version, basename(path));
+  const version = files.map(stampOf).reduce(hashStamp, 0).toString(16);
+  const versionFolder = join(folder, prefix + version);
+  const copy = join(versionFolder, basename(path));
   if (fs.exists(copy)) return copy;
 
   for (const { name } of entriesOf(folder)) {
@@ -25,7 +26,7 @@ export function copyOfDatabase(disk: Disk, folder: string, path: string): string
     for (const file of new Set([path, ...files])) {
       copyFile(disk, file, join(temporary, basename(file)));
     }
-    disk.rename(temporary, version);
+    disk.rename(temporary, versionFolder);
   } catch (error) {
     removeFile(disk, temporary);
     // Another reader may have been quicker.

@@ -22,10 +22,10 @@ export async function documentIn(content: Chunks): Promise<Fields> {
   return parseDocument(await textIn(content));
 }
 
-/** The same for a file that is not compressed. For many small files it costs far less. */
+/** For a file that is not compressed. Over many small files it costs far less CPU. */
 export function readDocumentSync(path: string): Fields {
   if ((stampOf(path)?.size ?? 0) > MAX_DOCUMENT_BYTES) throw new Error(TOO_LARGE);
-  const bytes = withFile(path, (file) => readAt(file, 0, file.size()));
+  const bytes = bytesOf(path);
   return parseDocument(new TextDecoder(encodingOf(bytes)).decode(bytes));
 }
 
@@ -49,9 +49,12 @@ async function textIn(content: Chunks): Promise<string> {
 /** The UTF-8 text of a small file, or "" if it cannot be read. */
 export function smallText(path: string): string {
   try {
-    if (!stampOf(path)) return "";
-    return fromBytes(withFile(path, (file) => readAt(file, 0, file.size())));
+    return stampOf(path) ? fromBytes(bytesOf(path)) : "";
   } catch {
     return "";
   }
+}
+
+function bytesOf(path: string): Uint8Array {
+  return withFile(path, (file) => readAt(file, 0, file.size()));
 }

@@ -7,6 +7,7 @@ import { join } from "@std/path";
 import { os } from "../platform/mod.ts";
 import { entriesOf } from "./folders.ts";
 
+/** The first letter of a device's name, any `*`, and a last dot. */
 const AT_FAULT = /^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).|\*|\.$/gi;
 
 function windowsName(name: string): string {
@@ -28,8 +29,8 @@ export function plainName(stored: string): string {
   return windowsName(name) === stored ? name : stored;
 }
 
-/** Windows opens `v1` when it is asked for `v1.`, which only another system can have made. */
-export function isReachable(stored: string): boolean {
+/** On Windows, `v1.` would open `v1`. Only another system can have made such a name. */
+export function isOpenableName(stored: string): boolean {
   return os.name !== "windows" || !stored.endsWith(".");
 }
 
@@ -37,7 +38,7 @@ export function isReachable(stored: string): boolean {
 export function storedPath(folder: string, name: string): string {
   if (windowsName(name) === name) return join(folder, name);
   // Only a listing tells: to Windows, a device exists in every folder.
-  const listed = entriesOf(folder).map((entry) => entry.name).filter(isReachable);
+  const listed = entriesOf(folder).map((entry) => entry.name).filter(isOpenableName);
   const found = [name, windowsName(name)].find((spelling) => listed.includes(spelling));
   return join(folder, found ?? storableName(name));
 }

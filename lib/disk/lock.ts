@@ -1,3 +1,4 @@
+/** Locks between processes, which the system frees when their holder dies. */
 import { dirname } from "@std/path";
 import { causeOf, LogbookError, TimeoutError, unlessMissing } from "../base/errors.ts";
 import { MAX_LOCK_WAIT_MS } from "../base/limits.ts";
@@ -5,12 +6,13 @@ import { fs } from "../platform/mod.ts";
 import type { Disk, LockFile } from "../platform/types.ts";
 import { ensureFolder } from "./write.ts";
 
-// The system's lock is not fair. Queueing here keeps one process's writes in their order.
+// For each path, the last of this process's callers. The system's lock is not fair, so queueing
+// here is what keeps one process's writes in their order.
 const queues = new Map<string, Promise<unknown>>();
 
 /**
- * Runs `work` while holding the lock at `path`. The system frees it if the process dies.
- * `prepare` is for what takes long: it runs in its turn, but before others are locked out.
+ * Runs `work` while holding the lock at `path`. `prepare` is for slow reading: it runs after this
+ * process's earlier work on the path, but before other processes are locked out.
  */
 export function withLock<T>(
   disk: Disk,
@@ -27,20 +29,21 @@ export function withLock<T>(
       file.close();
     }
   };
-  const result = queues.get(path)?.then(run) ?? run();
-  const leave = (): void => {
-    if (queues.get(path) === done) queues.delete(path);
+  const previous = queues.get(path);
+  const result = previous ? previous.then(run) : run();
+  const leaveQueue = (): void => {
+    if (queues.get(path) === settled) queues.delete(path);
   };
-  const done = result.then(leave, leave);
-  queues.set(path, done);
+  const settled = result.then(leaveQueue, leaveQueue);
+  queues.set(path, settled);
   return result;
 }
 
 async function acquire(disk: Disk, path: string): Promise<LockFile> {
   try {
     while (true) {
-      const file = open(disk, path);
-      await lock(file, path);
+      const file = openLockFile(disk, path);
+      await lockOrClose(file, path);
       // A sweep may have removed the lock file while this process waited on it.
       if (unlessMissing(() => fs.stat(path))?.inode === file.inode()) return file;
       file.close();
@@ -55,26 +58,35 @@ async function acquire(disk: Disk, path: string): Promise<LockFile> {
   }
 }
 
-function open(disk: Disk, path: string): LockFile {
+function openLockFile(disk: Disk, path: string): LockFile {
   const file = unlessMissing(() => fs.openLock(path));
   if (file) return file;
   ensureFolder(disk, dirname(path));
   return fs.openLock(path);
 }
 
-/** Locks the file, or closes it and throws. */
-function lock(file: LockFile, path: string): Promise<void> {
+function lockOrClose(file: LockFile, path: string): Promise<void> {
   return new Promise((resolve, reject) => {
-    let abandoned = false;
+    let hasTimedOut = false;
     const timer = setTimeout(() => {
-      abandoned = true;
-      const cause = `another process has held it for over ${MAX_LOCK_WAIT_MS / 1000} s`;
-      const message = `Cannot lock ${path}: ${cause}; end that process or try again`;
-      reject(new TimeoutError(message, { code: "lock_timed_out" }));
+      hasTimedOut = true;
+      reject(lockTimedOut(path));
     }, MAX_LOCK_WAIT_MS);
-    file.lock().then(() => abandoned ? file.close() : resolve(), (error) => {
+    const onLocked = (): void => {
+      // A wait for the lock cannot be canceled, so a lock that comes too late is given back.
+      if (hasTimedOut) file.close();
+      else resolve();
+    };
+    const onFailure = (error: unknown): void => {
       file.close();
       reject(error);
-    }).finally(() => clearTimeout(timer));
+    };
+    file.lock().then(onLocked, onFailure).finally(() => clearTimeout(timer));
   });
+}
+
+function lockTimedOut(path: string): TimeoutError {
+  const cause = `another process has held it for over ${MAX_LOCK_WAIT_MS / 1000} s`;
+  const message = `Cannot lock ${path}: ${cause}; end that process or try again`;
+  return new TimeoutError(message, { code: "lock_timed_out" });
 }

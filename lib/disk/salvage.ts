@@ -1,8 +1,8 @@
 import { type Fields, isFields, parseJson } from "../base/json.ts";
 import { isBlank } from "../base/text.ts";
 
-/** The records on one line, and what was wrong with it if it was not exactly one or none. */
-export interface Salvage {
+/** The records on one line. It has a `problem` unless the line is blank or is one whole record. */
+interface Salvage {
   records: Fields[];
   problem?: string;
 }
@@ -17,7 +17,7 @@ export function salvage(line: string): Salvage {
   if (whole) return { records: [whole] };
   const pieces = line.split(/\0+/);
   return {
-    records: pieces.flatMap(recordsEnding),
+    records: pieces.flatMap(recordsAtEndOf),
     problem: pieces.length > 1 ? "the line holds NUL bytes" : "the line is not a JSON object",
   };
 }
@@ -32,15 +32,18 @@ function objectIn(text: string): Fields | undefined {
 }
 
 /** The whole records at the end of `text`, in order. */
-function recordsEnding(text: string): Fields[] {
+function recordsAtEndOf(text: string): Fields[] {
   const firstKey = /^\s*(\{"[^"]{1,64}":)/.exec(text)?.[1];
   const records: Fields[] = [];
-  for (let end = text.trimEnd().length; text[end - 1] === "}";) {
+  let end = text.trimEnd().length;
+  while (text[end - 1] === "}") {
     const start = openingOf(text, end - 1);
     if (start < 0) break;
-    // After these marks an object may be part of the torn record, unless it begins as that does.
-    const nested = /[:,[]\s?$/.test(text.slice(Math.max(0, start - 2), start));
-    if (nested && !(firstKey && text.startsWith(firstKey, start))) break;
+    // After `:`, `,` or `[`, an object may be a value inside the torn record. It counts as a
+    // record of its own only if it has the same first key as the torn one.
+    const mayBeNested = /[:,[]\s?$/.test(text.slice(Math.max(0, start - 2), start));
+    const beginsLikeRecord = firstKey !== undefined && text.startsWith(firstKey, start);
+    if (mayBeNested && !beginsLikeRecord) break;
     const record = objectIn(text.slice(start, end));
     if (!record) break;
     records.push(record);
@@ -52,16 +55,21 @@ function recordsEnding(text: string): Fields[] {
 /** Where the brace that closes at `close` was opened, or -1. */
 function openingOf(text: string, close: number): number {
   let depth = 0;
-  let quoted = false;
+  let isInString = false;
   for (let at = close; at >= 0; at--) {
     const char = text[at];
-    if (char === '"') {
-      let slashes = 0;
-      while (text[at - slashes - 1] === "\\") slashes++;
-      if (slashes % 2 === 0) quoted = !quoted;
-    } else if (quoted) continue;
-    else if (char === "}") depth++;
-    else if (char === "{" && --depth === 0) return at;
+    if (char === '"' && !isEscaped(text, at)) isInString = !isInString;
+    if (isInString) continue;
+    if (char === "}") depth++;
+    if (char !== "{") continue;
+    depth--;
+    if (depth === 0) return at;
   }
   return -1;
+}
+
+function isEscaped(text: string, at: number): boolean {
+  let backslashes = 0;
+  while (text[at - backslashes - 1] === "\\") backslashes++;
+  return backslashes % 2 === 1;
 }

@@ -3,7 +3,7 @@ import type { Disk, ReadableFile, WritableFile } from "../platform/types.ts";
 import { readAt } from "./read.ts";
 import { ensureFolder, temporaryIn, writeAll } from "./write.ts";
 
-const closer = new FinalizationRegistry<() => void>((close) => close());
+const closeWhenCollected = new FinalizationRegistry<() => void>((close) => close());
 
 /**
  * A file with no name, for what is too large to keep in memory. The system frees it when the
@@ -19,7 +19,7 @@ export class Spool {
     ensureFolder(disk, folder);
     const writer = disk.create(path);
     const reader = fs.open(path);
-    closer.register(this, closing(writer, reader));
+    closeWhenCollected.register(this, closerOf(writer, reader));
     disk.remove(path);
     this.#writer = writer;
     this.#reader = reader;
@@ -38,7 +38,7 @@ export class Spool {
   }
 }
 
-/** Made out here, so that it does not keep the spool itself alive. */
-function closing(...files: { close(): void }[]): () => void {
+/** A closure made in the constructor could hold the spool, which would then never be collected. */
+function closerOf(...files: { close(): void }[]): () => void {
   return () => files.forEach((file) => file.close());
 }

@@ -1,3 +1,4 @@
+/** Changes to files, each in an order of steps that survives a killed process and lost power. */
 import { basename, dirname, join } from "@std/path";
 import { causeOf, LogbookError, unlessMissing } from "../base/errors.ts";
 import { upward } from "../base/host.ts";
@@ -7,7 +8,7 @@ import { sleep } from "../base/time.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { Disk, WritableFile } from "../platform/types.ts";
 
-export type Content = string | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+type Content = string | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
 const TEMPORARY = /^\.logbook-[0-9a-f]{16}\.tmp$/;
 
@@ -22,9 +23,8 @@ export function temporaryIn(folder: string): string {
 
 /** One call to `writeSync` may take only part of what it is given. */
 export function writeAll(file: Pick<WritableFile, "writeSync">, bytes: Uint8Array): void {
-  for (let written = 0; written < bytes.length;) {
-    written += file.writeSync(bytes.subarray(written));
-  }
+  let written = 0;
+  while (written < bytes.length) written += file.writeSync(bytes.subarray(written));
 }
 
 /** Creates a folder and those above it, each private and each durable. */
@@ -64,7 +64,7 @@ export function syncFile(disk: Disk, path: string): void {
   appendFile(disk, path, new Uint8Array());
 }
 
-export interface ReplaceOptions {
+interface ReplaceOptions {
   modified?: Date;
   /** Sees the new file once it is whole, while the old one is still in place. */
   beforeRename?: (temporary: string) => Promise<void>;
@@ -80,19 +80,19 @@ export function replaceFile(
   return publish(disk, path, content, async (temporary) => {
     await beforeRename?.(temporary);
     if (modified) disk.setModified(temporary, modified);
-    await rename(disk, temporary, path);
+    await renameWithRetries(disk, temporary, path);
   });
 }
 
-/** Writes a whole file under the first of `paths` that is free, and returns that path. */
+/** Writes a whole file at the first path that is free, and returns that path. */
 export function createFile(
   disk: Disk,
-  paths: (attempt: number) => string,
+  pathFor: (attempt: number) => string,
   content: Content,
 ): Promise<string> {
-  return publish(disk, paths(1), content, (temporary) => {
+  return publish(disk, pathFor(1), content, (temporary) => {
     for (let attempt = 1;; attempt++) {
-      const path = paths(attempt);
+      const path = pathFor(attempt);
       if (moveIfFree(disk, temporary, path)) return path;
     }
   });
@@ -105,6 +105,7 @@ export function createIfMissing(disk: Disk, path: string, content: Content): Pro
   });
 }
 
+/** A hard link fails if the name is taken, where a rename would replace the file. */
 function moveIfFree(disk: Disk, from: string, to: string): boolean {
   try {
     disk.link(from, to);
@@ -118,22 +119,26 @@ function moveIfFree(disk: Disk, from: string, to: string): boolean {
   return true;
 }
 
-/** Write, sync, name, sync the folder: the order that survives lost power. */
+/**
+ * Writes a temporary file, syncs it, moves it into place and syncs the folder. In any other order,
+ * lost power could leave the name on a file that is not whole.
+ */
 async function publish<T>(
   disk: Disk,
   path: string,
   content: Content,
-  name: (temporary: string) => T | Promise<T>,
+  moveIntoPlace: (temporary: string) => T | Promise<T>,
 ): Promise<T> {
   const temporary = temporaryIn(dirname(path));
-  // A failure to produce the content is no fault of this disk's.
+  const chunks = typeof content === "string" ? [toBytes(content)] : content;
+  // An error from whatever produces the chunks is passed on as it is, not as a failed write.
   let isProducing = false;
   try {
     ensureFolder(disk, dirname(path));
     const file = disk.create(temporary);
     try {
       isProducing = true;
-      for await (const bytes of typeof content === "string" ? [toBytes(content)] : content) {
+      for await (const bytes of chunks) {
         isProducing = false;
         writeAll(file, bytes);
         isProducing = true;
@@ -143,7 +148,7 @@ async function publish<T>(
     } finally {
       file.close();
     }
-    const result = await name(temporary);
+    const result = await moveIntoPlace(temporary);
     disk.syncFolder(dirname(path));
     return result;
   } catch (error) {
@@ -157,14 +162,14 @@ async function publish<T>(
 }
 
 /** On Windows a reader's open handle blocks a rename for a moment. */
-async function rename(disk: Disk, from: string, to: string): Promise<void> {
+async function renameWithRetries(disk: Disk, from: string, to: string): Promise<void> {
   for (let pause = 5;; pause *= 2) {
     try {
       return disk.rename(from, to);
     } catch (error) {
-      const busy = os.codeOf(error) === "EACCES" ||
-        os.codeOf(error) === "EBUSY";
-      if (!busy || pause > 500) throw error;
+      const code = os.codeOf(error);
+      const isBusy = code === "EACCES" || code === "EBUSY";
+      if (!isBusy || pause > 500) throw error;
       await sleep(pause);
     }
   }
@@ -172,10 +177,10 @@ async function rename(disk: Disk, from: string, to: string): Promise<void> {
 
 /** Removes a folder by one rename and then deletion, so that it is only ever whole or gone. */
 export async function removeFolder(disk: Disk, path: string): Promise<void> {
-  const doomed = temporaryIn(dirname(path));
-  await rename(disk, path, doomed);
+  const temporary = temporaryIn(dirname(path));
+  await renameWithRetries(disk, path, temporary);
   disk.syncFolder(dirname(path));
-  removeFile(disk, doomed);
+  removeFile(disk, temporary);
 }
 
 /** Removes what is at `path`, and tells whether anything was. */

@@ -1,5 +1,8 @@
-/** A call's input as the text that a model wrote. Where that is kept, a log has nothing else. */
-import { asEmbeddedJson, isTooDeep, mapLeaves, stringify } from "../base/json.ts";
+/**
+ * Some providers give a tool call's input as JSON text, its "arguments". Where that text is kept,
+ * the parsed input is left out of the log, and is parsed again when the log is read.
+ */
+import { asEmbeddedJson, type Fields, isTooDeep, mapLeaves, stringify } from "../base/json.ts";
 import { MAX_JSON_DEPTH } from "../base/limits.ts";
 import type { ToolUse } from "./content.ts";
 import type { Block } from "./types.ts";
@@ -24,16 +27,25 @@ export function argumentsIn(block: Block): string | undefined {
   return typeof text === "string" ? text : undefined;
 }
 
-/** The content to store: without each input that its text will give back. */
-export function withoutParsedInputs(content: Block[]): Block[] {
-  if (!content.some((block) => argumentsIn(block) !== undefined)) return content;
-  return content.map((block) => {
-    const text = argumentsIn(block);
-    const { input } = block as ToolUse;
-    const isParsed = text !== undefined && stringify(input) === stringify(parseArguments(text)) &&
-      typedValuesIn(input).every(({ kind }) => kind === "-0");
-    return isParsed ? { ...block, input: undefined } : block;
-  });
+/** The event to store: without each input that its arguments will give back. */
+export function withoutParsedInputs(event: Fields): Fields {
+  const given = event.content;
+  if (!Array.isArray(given) || given.every((block) => argumentsIn(block) === undefined)) {
+    return event;
+  }
+  const content = given.map((block) =>
+    canParseInputAgain(block) ? { ...block, input: undefined } : block
+  );
+  return { ...event, content };
+}
+
+function canParseInputAgain(block: Block): boolean {
+  const text = argumentsIn(block);
+  if (text === undefined) return false;
+  const { input } = block as ToolUse;
+  if (stringify(input) !== stringify(parseArguments(text))) return false;
+  // A date or bytes would come back as text. Of such values, JSON text can hold only -0.
+  return typedValuesIn(input).every(({ kind }) => kind === "-0");
 }
 
 /** Undoes {@linkcode withoutParsedInputs} in content that has just been read. */

@@ -1,18 +1,33 @@
+/** What readers want from a message: its text, its tool calls and its tokens. */
 import { asFields, asText, isContainer, isFields, leavesOf, stringify } from "../base/json.ts";
 import { firstLine, grouped } from "../base/text.ts";
 import type { Block, Usage } from "./types.ts";
 
 export type ToolUse = Extract<Block, { type: "tool_use" }>;
+export type ToolResult = Extract<Block, { type: "tool_result" }>;
 
 export function textBlocks(text: string): Block[] {
   return text ? [{ type: "text", text }] : [];
 }
 
-/** What a message says aloud: its text blocks, without thinking or tools. */
+/** A message's text blocks, without thinking or tools. */
 export function spokenText(content: string | readonly Block[], separator = "\n\n"): string {
   if (typeof content === "string") return content;
-  return content.flatMap((block) => block.type === "text" && block.text ? [block.text] : [])
-    .join(separator);
+  const texts: string[] = [];
+  for (const block of content) {
+    if (block.type === "text" && block.text) texts.push(block.text);
+  }
+  return texts.join(separator);
+}
+
+/** The ids of the tool calls that a message makes. */
+export function callIdsIn(content: readonly Block[]): string[] {
+  return content.filter((block) => block.type === "tool_use").map(({ id }) => id);
+}
+
+/** The ids of the tool calls that a message has results for. */
+export function answeredIdsIn(content: readonly Block[]): string[] {
+  return content.filter((block) => block.type === "tool_result").map((block) => block.tool_use_id);
 }
 
 /** All that a person could read in a block, without JSON keys or encoded media. */
@@ -82,7 +97,7 @@ export function sumAmounts(a: number, b: number): number {
   return Math.min(a + b, Number.MAX_VALUE);
 }
 
-/** Sums of many small doubles end in noise. A large one has no digits there, and could overflow. */
+/** Drops a sum's floating-point noise. A large sum has none, and scaling it could overflow. */
 export function roundCost(cost: number): number {
   return cost < 1e6 ? Math.round(cost * 1e9) / 1e9 : cost;
 }

@@ -17,16 +17,10 @@ const NO_ENVELOPE = 'it lacks "type", "seq" or "active"';
  * Throws `InputError` for an event that would not be read back as it is.
  */
 export function encodeEvent(given: Fields): string {
-  const content = Array.isArray(given.content) && withoutParsedInputs(given.content);
-  const event = content && content !== given.content ? { ...given, content } : given;
+  const event = withoutParsedInputs(given);
   let line: string;
   try {
-    const isPlain = isPlainJson(event);
-    const typed = isPlain ? [] : typedValuesIn(event);
-    if (!hasEnvelope(event)) throw new Flaw(NO_ENVELOPE);
-    const stored = storedEvent(event) ?? event;
-    if (isPlain) line = tidyJson(JSON.stringify(stored));
-    else line = toJson(typed.length > 0 ? { ...stored, typed } : stored);
+    line = jsonOf(event);
   } catch (error) {
     if (error instanceof Flaw) throw error.refusal("the event");
     // The runtime could not even build so long a string.
@@ -38,6 +32,19 @@ export function encodeEvent(given: Fields): string {
   throw tooLarge();
 }
 
+function jsonOf(event: Fields): string {
+  if (isPlainJson(event)) return tidyJson(JSON.stringify(storedForm(event)));
+  const typed = typedValuesIn(event);
+  const stored = storedForm(event);
+  return toJson(typed.length > 0 ? { ...stored, typed } : stored);
+}
+
+/** Checks an event as a reader will, so that nothing is written that could not be read. */
+function storedForm(event: Fields): Fields {
+  if (!hasEnvelope(event)) throw new Flaw(NO_ENVELOPE);
+  return storedEvent(event) ?? event;
+}
+
 function tooLarge(): InputError {
   return new InputError(
     `Cannot store the event: it is over the limit of ${MAX_EVENT_BYTES / MIB} MiB, so split it, ` +
@@ -46,8 +53,8 @@ function tooLarge(): InputError {
 }
 
 /**
- * The event of a parsed line, which it uses up, or else why the line is damaged. A type from a later
- * release counts as activity. Throws at the header of a log in a later format.
+ * The event of a parsed line, or else why the line is damaged. It changes `record` in place. A type
+ * from a later release counts as activity. Throws at the header of a log in a later format.
  */
 export function decodeEvent(record: Fields): Event | string {
   refuseNewerFormat(record);
@@ -60,10 +67,13 @@ export function decodeEvent(record: Fields): Event | string {
   record.time = toUtc(record.time);
   try {
     const event = storedEvent(record) as Event | undefined;
-    if (event?.type === "message") restoreInputs(event.content);
-    if (event?.type === "compaction") event.keeps_system = true;
-    const { time, seq, active } = record as Event;
-    return event ?? { type: "activity", time, seq, active };
+    if (!event) {
+      const { time, seq, active } = record as Event;
+      return { type: "activity", time, seq, active };
+    }
+    if (event.type === "message") restoreInputs(event.content);
+    if (event.type === "compaction") event.keeps_system = true;
+    return event;
   } catch (error) {
     if (!(error instanceof Flaw)) throw error;
     const depth = error.message === TOO_DEEP ? `, nested over ${MAX_JSON_DEPTH} deep` : "";

@@ -7,13 +7,13 @@ import { clip, quote } from "../base/text.ts";
 import { toUtc } from "../base/time.ts";
 
 /**
- * A caller may spell things loosely, but is held to all that logbook promises. A log is held only
- * to what readers need, since every release's logs must open.
+ * Where a value comes from. A caller's is tidied (` User` becomes `user`), and then checked in full.
+ * A log's is checked only for what readers need, since every release's logs must open.
  */
-export type Origin = "caller" | "log";
+export type GivenBy = "caller" | "log";
 
 /** Gives a value in its stored form, or throws a {@linkcode Flaw}. It never changes its input. */
-export type Rule = (value: unknown, from: Origin) => unknown;
+export type Rule = (value: unknown, from: GivenBy) => unknown;
 
 export type Path = (string | number)[];
 
@@ -28,6 +28,7 @@ export class Flaw extends Error {
     this.path = path;
   }
 
+  /** The error for a caller who tried to store `what`. */
   refusal(what: string): InputError {
     const field = this.path.length > 0 ? `field ${quote(this.path.join("."))}: ` : "";
     return new InputError(`Cannot store ${what}: ${field}${this.message}`);
@@ -50,6 +51,7 @@ function describe(value: unknown): string {
 
 export const text: Rule = (value) => typeof value === "string" ? value : expected("text", value);
 
+/** Text that a caller may not leave empty. */
 export const name: Rule = (value, from) =>
   value === "" && from === "caller" ? expected("a name", value) : text(value, from);
 
@@ -76,11 +78,15 @@ export const key: Rule = optional((value) => {
   throw new Flaw("give text that is not empty and has only whole characters, or leave the key out");
 });
 
+/** One of these words. */
 export function word(words: readonly string[]): Rule {
   return (value, from) => {
     if (words.includes(value as string)) return value;
-    const lowered = from === "caller" && typeof value === "string" && value.trim().toLowerCase();
-    return words.find((word) => word === lowered) ?? expected(`one of ${words.join(", ")}`, value);
+    if (from === "caller" && typeof value === "string") {
+      const tidied = value.trim().toLowerCase();
+      if (words.includes(tidied)) return tidied;
+    }
+    return expected(`one of ${words.join(", ")}`, value);
   };
 }
 
@@ -94,7 +100,7 @@ export function nullable(rule: Rule): Rule {
   return (value, from) => value === null ? null : rule(value, from);
 }
 
-/** A field that readers take as it is. */
+/** A field that is checked when a caller gives it, and taken as it is from a log. */
 export function callerOnly(rule: Rule): Rule {
   return (value, from) => from === "caller" ? rule(value, from) : value;
 }
@@ -107,7 +113,8 @@ export function logOnly(rule: Rule): Rule {
   };
 }
 
-function inside(step: string | number, rule: Rule, value: unknown, from: Origin): unknown {
+/** Applies a rule to a field or an item, and adds that `step` to the path of any flaw. */
+function checkAt(step: string | number, rule: Rule, value: unknown, from: GivenBy): unknown {
   try {
     return rule(value, from);
   } catch (error) {
@@ -119,9 +126,10 @@ function inside(step: string | number, rule: Rule, value: unknown, from: Origin)
 export function listOf(rule: Rule, wanted = "a list"): Rule {
   return (value, from) => {
     if (!Array.isArray(value)) return expected(wanted, value);
+    // The list is copied only if an item changes.
     let list = value;
     for (let at = 0; at < value.length; at++) {
-      const item = inside(at, rule, value[at], from);
+      const item = checkAt(at, rule, value[at], from);
       if (item === value[at]) continue;
       if (list === value) list = [...value];
       list[at] = item;
@@ -135,11 +143,11 @@ export function object(rules: Record<string, Rule>): Rule {
   const entries = Object.entries(rules).map(([name, rule]) => ({ name, rule }));
   return (value, from) => {
     if (!isFields(value)) return expected("an object", value);
-    // A copy has only the fields that JSON will see.
+    // A caller's object is copied, which leaves only the fields that JSON will see.
     let fields = from === "caller" ? { ...value } : value;
     for (const { name, rule } of entries) {
       const given = fields[name];
-      const item = inside(name, rule, given, from);
+      const item = checkAt(name, rule, given, from);
       if (item === given) continue;
       if (fields === value) fields = { ...value };
       fields[name] = item;
@@ -153,7 +161,7 @@ export function recordOf(rule: Rule): Rule {
   return (value, from) => {
     if (!isFields(value) || !isRecord(value)) return expected("a plain object", value);
     const given = Object.entries(value).filter(([, item]) => item !== undefined);
-    return Object.fromEntries(given.map(([name, item]) => [name, inside(name, rule, item, from)]));
+    return Object.fromEntries(given.map(([name, item]) => [name, checkAt(name, rule, item, from)]));
   };
 }
 
@@ -173,7 +181,7 @@ export function closedObject(rules: Record<string, Rule>): Rule {
     if (!isFields(value) || !isRecord(value)) return expected("a plain object", value);
     const fields: Fields = {};
     for (const { name, rule } of entries) {
-      const item = inside(name, rule, value[name], from);
+      const item = checkAt(name, rule, value[name], from);
       if (item !== undefined) fields[name] = item;
     }
     for (const name in value) {

@@ -1,6 +1,6 @@
 /** The one table of event shapes. It checks what callers give, what is written and what is read. */
 import { LogbookError } from "../base/errors.ts";
-import { type Fields, isFields, isTooDeep } from "../base/json.ts";
+import { asFields, type Fields, isTooDeep } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import {
   amount,
@@ -9,6 +9,7 @@ import {
   count,
   flag,
   Flaw,
+  type GivenBy,
   key,
   listOf,
   logOnly,
@@ -16,7 +17,6 @@ import {
   nullable,
   object,
   optional,
-  type Origin,
   recordOf,
   type Rule,
   text,
@@ -46,6 +46,7 @@ const DETAILS = {
   metadata: optional(recordOf(text)),
 };
 
+/** A caller may leave out a count that is 0. */
 const tokens: Rule = (value, from) => count(from === "caller" ? value ?? 0 : value, from);
 const usage = closedObject({
   input: tokens,
@@ -58,46 +59,47 @@ const usage = closedObject({
 
 const process = object({ pid: amount, seen: text });
 
-const note = callerOnly(optional(text));
-const task = shallow(object({
+const taskText = callerOnly(optional(text));
+const task = depthLimited(object({
   task_id: name,
-  name: note,
-  familiar_name: note,
-  agent_type: note,
-  status: note,
+  name: taskText,
+  familiar_name: taskText,
+  agent_type: taskText,
+  status: taskText,
   dependencies: callerOnly(optional(listOf(text))),
-  created_at: note,
-  started_at: note,
-  completed_at: note,
+  created_at: taskText,
+  started_at: taskText,
+  completed_at: taskText,
   input_tokens: callerOnly(optional(count)),
   output_tokens: callerOnly(optional(count)),
-  summary: note,
-  error: note,
+  summary: taskText,
+  error: taskText,
 }));
 
 const blocks = listOf(block, "a string or a list of blocks");
-const prose = object({ text });
-const media = shallow(object({ mime_type: callerOnly(text), data: callerOnly(text) }));
-const otherBlock = shallow(object({ type: name }));
+const textBlock = object({ text });
+const mediaBlock = depthLimited(object({ mime_type: callerOnly(text), data: callerOnly(text) }));
+const otherBlock = depthLimited(object({ type: name }));
 const BLOCKS = new Map<unknown, Rule>([
-  ["text", prose],
-  ["thinking", prose],
-  ["tool_use", shallow(object({ id: name, name }))],
+  ["text", textBlock],
+  ["thinking", textBlock],
+  ["tool_use", depthLimited(object({ id: name, name }))],
   [
     "tool_result",
-    shallow(object({
+    depthLimited(object({
       tool_use_id: name,
       content: (value, from) => typeof value === "string" ? value : blocks(value, from),
       is_error: callerOnly((value, from) => value === null ? null : optional(flag)(value, from)),
     })),
   ],
-  ["image", media],
-  ["document", media],
+  ["image", mediaBlock],
+  ["document", mediaBlock],
 ]);
 
 /** A block is checked by its type if that is known, and kept as it came either way. */
-function block(value: unknown, from: Origin): unknown {
-  return (isFields(value) && BLOCKS.get(value.type) || otherBlock)(value, from);
+function block(value: unknown, from: GivenBy): unknown {
+  const rule = BLOCKS.get(asFields(value).type) ?? otherBlock;
+  return rule(value, from);
 }
 
 const blockContent = freeForm(blocks);
@@ -106,7 +108,7 @@ const content: Rule = (value, from) => {
   return text === undefined ? blockContent(value, from) : [{ type: "text", text }];
 };
 
-/** Most content is one text and nothing else, and then has no values to look through. */
+/** The text of content that is one text and nothing else. Most is, and it needs no more checks. */
 function onlyText(content: unknown): string | undefined {
   if (typeof content === "string") return content;
   const block = Array.isArray(content) && content.length === 1 ? content[0] : undefined;
@@ -116,17 +118,18 @@ function onlyText(content: unknown): string | undefined {
   return isBare ? block.text : undefined;
 }
 
-/** Whatever walks a value that was read can count on a bounded depth. */
-function shallow(rule: Rule): Rule {
+/** Refuses deep nesting in a log, so that code which walks a value cannot overflow the stack. */
+function depthLimited(rule: Rule): Rule {
   return (value, from) => {
     if (from === "log" && isTooDeep(value)) throw new Flaw(TOO_DEEP);
     return rule(value, from);
   };
 }
 
-/** A field in which callers may put values of their own, provided that those can come back. */
+/** A field in which callers may put any values that will be read back equal. */
 function freeForm(rule: Rule): Rule {
   return (value, from) => {
+    // Only its throwing matters here. The list is made again when the event is written.
     if (from === "caller") typedValuesIn(value, 1);
     return rule(value, from);
   };
@@ -163,7 +166,7 @@ const SHAPES: Record<StoredEvent["type"], Record<string, Rule>> = {
   error: { message: text },
   file_read: { path: text },
   subagents: { tasks: freeForm(listOf(task)) },
-  custom: { name, data: freeForm(shallow((value) => value)) },
+  custom: { name, data: freeForm(depthLimited((value) => value)) },
   queued: { id: text, text },
   process: { process: nullable(process) },
   ended: { as: word(ENDINGS), reason: optional(text) },
@@ -207,13 +210,16 @@ const FROM_LOG = new Map<unknown, Rule>(
 
 /** A caller's event in the form that is stored. Throws a {@linkcode Flaw}. */
 export function recordedEvent(given: Fields): Fields {
+  // A type that is not known as it stands is tidied or refused first.
   const event = FROM_CALLER.has(given.type) ? given : withRecordedType(given, "caller") as Fields;
   return FROM_CALLER.get(event.type)!(event, "caller") as Fields;
 }
 
+/** Whether a record has the fields that every event has, whatever its type. */
 export function hasEnvelope({ type, seq, active }: Fields): boolean {
-  return typeof type === "string" && typeof seq === "number" && seq >= 0 && seq < Infinity &&
-    (active === null || typeof active === "string");
+  const hasSeq = typeof seq === "number" && seq >= 0 && seq < Infinity;
+  const hasActive = active === null || typeof active === "string";
+  return typeof type === "string" && hasSeq && hasActive;
 }
 
 /** A record as readers take it, or nothing if its type is unknown. Throws a {@linkcode Flaw}. */
@@ -223,7 +229,8 @@ export function storedEvent(record: Fields): Fields | undefined {
 
 /** Throws if `record` is the header of a log that this release must leave alone. */
 export function refuseNewerFormat(record: Fields): void {
-  if (record.type !== "session" || !(Number(record.format) > FORMAT)) return;
+  const isNewer = record.type === "session" && Number(record.format) > FORMAT;
+  if (!isNewer) return;
   throw new LogbookError(
     `its format version is ${quote(record.format)} and this logbook knows only ${FORMAT}, ` +
       "so upgrade logbook",

@@ -1,5 +1,5 @@
 import { quote } from "../base/text.ts";
-import { hasTokens, sumUsage, textBlocks } from "./content.ts";
+import { hasTokens, sumUsage, textBlocks, type ToolResult } from "./content.ts";
 import type { Block, Event, EventOf, Native, Role, Usage } from "./types.ts";
 
 /** A message in its place in a session's tree. */
@@ -18,8 +18,21 @@ export type Node = {
   native?: Native;
 };
 
-/** What holds on one branch only, the latest first: a local summary, or an edit of a node. */
-type Change = { node: Node; edit?: EventOf<"edited">; earlier?: Change };
+/**
+ * Something that is true on one branch only: a local summary, or an edit of a node. Each points to
+ * the one before it, so that branches share those that they have in common.
+ */
+type Override = { node: Node; edit?: EventOf<"edited">; earlier?: Override };
+
+/** The reply whose `usage` events are arriving. */
+interface Tally {
+  reply: string;
+  node: Node;
+  /** The node's usage without this reply's. */
+  before: Usage | null;
+  /** The largest output so far. */
+  output: number;
+}
 
 const NONE: readonly Node[] = [];
 
@@ -35,23 +48,25 @@ export class Tree {
   /** Other names for places in the tree. `null` is the root. */
   readonly #links = new Map<string, Node | null>();
   readonly #hidden = new Set<Node>();
-  readonly #local = new Set<Node>();
-  /** The changes that hold at the active place, and those at each earlier place. */
-  #holding: Change | undefined;
-  readonly #holdingAt = new Map<string | null, Change>();
+  readonly #localSummaries = new Set<Node>();
+  /** The latest override on the active branch. */
+  #override: Override | undefined;
+  /** The same for each earlier place, so that a branch from there starts with what held there. */
+  readonly #overrideAt = new Map<string | null, Override>();
   /** The messages that stay on the path above each summary. */
-  readonly #leads = new Map<Node, readonly Node[]>();
-  #reply: Node | undefined;
-  #counted: { reply: string; node: Node; before: Usage | null; output: number } | undefined;
-  #ownFrom = 0;
+  readonly #keptAbove = new Map<Node, readonly Node[]>();
+  #latestReply: Node | undefined;
+  #tally: Tally | undefined;
+  /** How many of the first nodes were copied from another session. */
+  #inheritedCount = 0;
 
-  /** A tree of nothing but what {@linkcode path} gave. */
+  /** A tree that has only these nodes, which an earlier call of {@linkcode path} gave. */
   static ofPath(path: readonly Node[]): Tree {
     const tree = new Tree();
     for (const [at, node] of path.entries()) {
       tree.nodes.push(node);
       tree.#byId.set(node.id, node);
-      if (node.compacted_count > 0) tree.#leads.set(node, path.slice(0, at));
+      if (node.compacted_count > 0) tree.#keptAbove.set(node, path.slice(0, at));
     }
     tree.active = path.at(-1) ?? null;
     return tree;
@@ -59,7 +74,7 @@ export class Tree {
 
   /** The node that a `usage` event would be added to. */
   get latestReply(): Node | undefined {
-    return this.#reply;
+    return this.#latestReply;
   }
 
   /** Returns what is wrong with an event whose links are broken. It is kept all the same. */
@@ -69,39 +84,29 @@ export class Tree {
         return this.#addMessage(event);
       case "compaction":
         return this.#addSummary(event);
-      case "fork": {
-        const node = this.find(event.node);
-        if (node === undefined) {
-          return `the fork names ${quote(event.node)}, which is not in the log`;
-        }
-        this.active = node;
-        this.#holding = this.#holdingAt.get(event.node);
+      case "fork":
+        return this.#fork(event);
+      case "link":
+        return this.#addLink(event);
+      case "hidden": {
+        const node = this.#byId.get(event.node);
+        if (node) this.#hidden.add(node);
         return;
       }
-      case "link": {
-        const node = event.parent === undefined ? undefined : this.find(event.parent);
-        this.#links.set(event.id, node === undefined ? this.active : node);
-        this.#noteHolding(event);
-        return;
-      }
-      case "hidden":
-        if (this.#byId.has(event.node)) this.#hidden.add(this.#byId.get(event.node)!);
-        return;
       case "edited": {
         const node = this.#byId.get(event.node);
-        if (node) this.#holding = { node, edit: event, earlier: this.#holding };
+        if (node) this.#override = { node, edit: event, earlier: this.#override };
         return;
       }
       case "usage":
         return this.#addUsage(event);
       case "inherited":
         // The session that made these replies counts them.
-        while (this.#ownFrom < this.nodes.length) this.nodes[this.#ownFrom++].usage = null;
+        for (const node of this.nodes.slice(this.#inheritedCount)) node.usage = null;
+        this.#inheritedCount = this.nodes.length;
         return;
       default:
-        // If the line of a fork is lost, the lines after it still say where it went.
-        if (event.active === undefined || event.active === (this.active?.id ?? null)) return;
-        this.active = event.active === null ? null : this.find(event.active) ?? this.active;
+        return this.#followActive(event);
     }
   }
 
@@ -123,103 +128,130 @@ export class Tree {
   /** What a model should see: the leading system messages, and all from the latest summary on. */
   path(last = this.active): Node[] {
     const climbed = this.#climb(last, true);
-    const nodes = this.#leads.get(climbed[0])?.concat(climbed) ?? climbed;
+    const nodes = this.#keptAbove.get(climbed[0])?.concat(climbed) ?? climbed;
     const shown = this.#hidden.size === 0 ? nodes : nodes.filter((node) => !this.#hidden.has(node));
-    if (!this.#holding) return shown;
-    const edits = new Map(this.#changes().reverse().map(({ node, edit }) => [node, edit]));
-    return shown.flatMap((node) => {
-      const edit = edits.get(node);
-      if (!edit) return [node];
-      return edit.content ? [withOtherContent(node, edit.content)] : [];
-    });
+    return this.#override ? this.#withEdits(shown) : shown;
   }
 
   /** Every node, each before its children, and older branches first. */
   depthFirst(): Node[] {
     const { nodes } = this;
-    // Most nodes follow their parent in the log, and a list of children for each would be large.
+    // Most nodes come right after their parent. Only the rest are listed by parent, to save memory.
     const followsParent = (at: number): boolean => at > 0 && nodes[at]?.parent === nodes[at - 1].id;
-    const others = Map.groupBy(
+    const distantChildren = Map.groupBy(
       [...nodes.keys()].filter((at) => !followsParent(at)),
       (at) => nodes[at].parent,
     );
     const ordered: Node[] = [];
-    const stack = others.get(null)?.reverse() ?? [];
+    const stack = distantChildren.get(null)?.reverse() ?? [];
     while (stack.length > 0) {
       const at = stack.pop()!;
       ordered.push(nodes[at]);
-      const children = (others.get(nodes[at].id) ?? []).concat(followsParent(at + 1) ? at + 1 : []);
+      const children = distantChildren.get(nodes[at].id) ?? [];
+      if (followsParent(at + 1)) children.push(at + 1);
       for (const child of children.sort((a, b) => b - a)) stack.push(child);
     }
     return ordered;
   }
 
-  /** Each compaction asks for the path, so that must not cost the length of the whole branch. */
+  /** Each compaction asks for the path, so for a path this stops at the latest summary. */
   #climb(last: Node | null, stopsAtSummary: boolean): Node[] {
     const nodes: Node[] = [];
-    const holding = new Set(this.#changes().map(({ node }) => node));
+    const overridden = new Set(this.#overrides().map(({ node }) => node));
     for (let node = last; node; node = this.parentOf(node)) {
       const isSummary = node.compacted_count > 0;
-      if (isSummary && this.#local.has(node) && !holding.has(node)) continue;
+      const isForOtherBranch = isSummary && this.#localSummaries.has(node) &&
+        !overridden.has(node);
+      if (isForOtherBranch) continue;
       nodes.push(node);
       if (isSummary && stopsAtSummary) break;
     }
     return nodes.reverse();
   }
 
-  #changes(): Change[] {
-    const changes: Change[] = [];
-    for (let change = this.#holding; change; change = change.earlier) changes.push(change);
-    return changes;
+  /** Those on the active branch, the latest first. */
+  #overrides(): Override[] {
+    const overrides: Override[] = [];
+    for (let each = this.#override; each; each = each.earlier) overrides.push(each);
+    return overrides;
+  }
+
+  #withEdits(nodes: readonly Node[]): Node[] {
+    const latestEdits = new Map(this.#overrides().reverse().map(({ node, edit }) => [node, edit]));
+    const edited: Node[] = [];
+    for (const node of nodes) {
+      const edit = latestEdits.get(node);
+      if (!edit) edited.push(node);
+      else if (edit.content) edited.push(withOtherContent(node, edit.content));
+    }
+    return edited;
+  }
+
+  #fork(event: EventOf<"fork">): string | undefined {
+    const node = this.find(event.node);
+    if (node === undefined) return `the fork names ${quote(event.node)}, which is not in the log`;
+    this.active = node;
+    this.#override = this.#overrideAt.get(event.node);
+  }
+
+  /** If the line of a fork is lost, the lines after it still say where it went. */
+  #followActive({ active }: Event): undefined {
+    if (active === undefined || active === this.active?.id) return;
+    this.active = active === null ? null : this.find(active) ?? this.active;
+  }
+
+  #addLink(event: EventOf<"link">): undefined {
+    const node = event.parent === undefined ? undefined : this.find(event.parent);
+    this.#links.set(event.id, node === undefined ? this.active : node);
+    this.#inheritOverrides(event);
   }
 
   #addMessage(event: EventOf<"message">): string | undefined {
-    if (event.continues && this.#reply) {
-      this.#reply.content = this.#reply.content.concat(event.content);
+    if (event.continues && this.#latestReply) {
+      this.#latestReply.content = this.#latestReply.content.concat(event.content);
       this.#links.set(event.id, this.active);
       return;
     }
-    const twin = this.#byId.get(event.id);
-    if (twin?.created === event.time && twin.role === event.role) {
-      this.active = twin; // Resuming writes some lines a second time.
+    const namesake = this.#byId.get(event.id);
+    if (namesake?.created === event.time && namesake.role === event.role) {
+      this.active = namesake; // Resuming writes some lines a second time.
       return;
     }
-    this.#noteHolding(event);
+    this.#inheritOverrides(event);
     const isNext = event.parent === undefined || event.parent === this.active?.id;
     const parent = isNext ? this.active : this.find(event.parent!);
-    this.active = this.#insert(event, parent === undefined ? this.active : parent, !!twin);
-    if (twin && event.id) return `the id ${quote(event.id)} is used twice`;
+    this.active = this.#insert(event, parent === undefined ? this.active : parent, !!namesake);
+    if (namesake && event.id) return `the id ${quote(event.id)} is used twice`;
     if (parent === undefined) return `the parent ${quote(event.parent)} is not in the log`;
   }
 
   #addSummary(event: EventOf<"compaction">): undefined {
     const { id, time, summary, before, local, model, usage } = event;
-    let kept = before && local ? this.#firstFrom(before) : this.find(before || null);
+    let firstKept = before && local ? this.#firstFrom(before) : this.find(before || null);
     // A result stays with its call.
-    while (kept?.role === "tool_result" && kept.parent !== null) kept = this.parentOf(kept);
-    const last = kept ? this.parentOf(kept) : this.active;
-    const above = this.path(last);
-    const lead = leadOf(above, event);
-    const node = this.#insert(
-      {
-        type: "message",
-        id,
-        time,
-        role: "assistant",
-        content: textBlocks(summary),
-        model,
-        usage,
-        compacted_count: Math.max(1, above.length - lead.length),
-      },
-      last,
-      this.#byId.has(id),
-    );
-    this.#leads.set(node, lead);
-    if (kept) kept.parent = node.id;
+    while (firstKept?.role === "tool_result" && firstKept.parent !== null) {
+      firstKept = this.parentOf(firstKept);
+    }
+    const lastReplaced = firstKept ? this.parentOf(firstKept) : this.active;
+    const above = this.path(lastReplaced);
+    const staying = keptAbove(above, event);
+    const message: EventOf<"message"> = {
+      type: "message",
+      id,
+      time,
+      role: "assistant",
+      content: textBlocks(summary),
+      model,
+      usage,
+      compacted_count: Math.max(1, above.length - staying.length),
+    };
+    const node = this.#insert(message, lastReplaced, this.#byId.has(id));
+    this.#keptAbove.set(node, staying);
+    if (firstKept) firstKept.parent = node.id;
     else this.active = node;
     if (!local) return;
-    this.#local.add(node);
-    this.#holding = { node, earlier: this.#holding };
+    this.#localSummaries.add(node);
+    this.#override = { node, earlier: this.#override };
   }
 
   /** The message with this id or, if the id is a link, the next one on the active branch. */
@@ -234,15 +266,16 @@ export class Tree {
     return first;
   }
 
-  #noteHolding({ id, parent }: { id: string; parent?: string | null }): void {
-    if (parent !== undefined) this.#holding = this.#holdingAt.get(parent);
-    if (this.#holding) this.#holdingAt.set(id, this.#holding);
+  /** A new place in the tree starts with the overrides of its parent. */
+  #inheritOverrides({ id, parent }: { id: string; parent?: string | null }): void {
+    if (parent !== undefined) this.#override = this.#overrideAt.get(parent);
+    if (this.#override) this.#overrideAt.set(id, this.#override);
   }
 
-  #insert(event: EventOf<"message">, parent: Node | null, isTaken: boolean): Node {
-    const reused = !event.id || isTaken;
+  #insert(event: EventOf<"message">, parent: Node | null, isIdTaken: boolean): Node {
+    const needsNewId = !event.id || isIdTaken;
     const node: Node = {
-      id: reused ? this.#spareId(event.id) : event.id,
+      id: needsNewId ? this.#unusedId(event.id) : event.id,
       parent: parent ? parent.id : null,
       role: event.role,
       content: event.content,
@@ -255,30 +288,32 @@ export class Tree {
     if (event.native) node.native = event.native;
     this.nodes.push(node);
     this.#byId.set(node.id, node);
-    if (reused) this.#links.set(event.id, node);
-    if (node.role === "assistant" || node.role === "error") this.#reply = node;
+    if (needsNewId) this.#links.set(event.id, node);
+    if (node.role === "assistant" || node.role === "error") this.#latestReply = node;
     return node;
   }
 
-  #spareId(id: string): string {
-    do id += `~${this.nodes.length}`; while (this.#byId.has(id));
+  #unusedId(taken: string): string {
+    const suffix = `~${this.nodes.length}`;
+    let id = taken + suffix;
+    while (this.#byId.has(id)) id += suffix;
     return id;
   }
 
   /** Each line of a reply may repeat its usage, with the output growing. */
   #addUsage({ reply, usage, ahead, aside }: EventOf<"usage">): undefined {
-    if (ahead || aside || !this.#reply || !hasTokens(usage)) return;
-    if (!reply || reply !== this.#counted?.reply) {
-      this.#counted = { reply, node: this.#reply, before: this.#reply.usage, output: 0 };
+    if (ahead || aside || !this.#latestReply || !hasTokens(usage)) return;
+    if (!reply || reply !== this.#tally?.reply) {
+      this.#tally = { reply, node: this.#latestReply, before: this.#latestReply.usage, output: 0 };
     }
-    if (usage.output < this.#counted.output) return;
-    this.#counted.output = usage.output;
-    this.#counted.node.usage = sumUsage(this.#counted.before, usage);
+    if (usage.output < this.#tally.output) return;
+    this.#tally.output = usage.output;
+    this.#tally.node.usage = sumUsage(this.#tally.before, usage);
   }
 }
 
 /** The messages that a summary leaves on the path above itself. */
-function leadOf(above: Node[], event: EventOf<"compaction">): readonly Node[] {
+function keptAbove(above: Node[], event: EventOf<"compaction">): readonly Node[] {
   const { keeps_system, keeps_prompts } = event;
   if (keeps_prompts) return above.filter(({ role }) => role === "user").slice(-keeps_prompts);
   return keeps_system ? above.slice(0, leadingSystemCount(above)) : NONE;
@@ -287,7 +322,7 @@ function leadOf(above: Node[], event: EventOf<"compaction">): readonly Node[] {
 /** A result with other content still answers the same call. */
 function withOtherContent(node: Node, content: Block[]): Node {
   if (node.role !== "tool_result") return { ...node, content };
-  const { tool_use_id, is_error } = node.content[0] as Extract<Block, { type: "tool_result" }>;
+  const { tool_use_id, is_error } = node.content[0] as ToolResult;
   return { ...node, content: [{ type: "tool_result", tool_use_id, content, is_error }] };
 }
 

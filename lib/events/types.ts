@@ -144,7 +144,7 @@ export type StoredEvent =
     cloned_from?: string;
   }
   | Details & { type: "details"; title?: string }
-  /** That session was given this one as its parent. */
+  /** The session with this source and id was given this one as its parent. */
   | { type: "child"; source: string; id: string }
   | {
     type: "message";
@@ -204,7 +204,7 @@ export type StoredEvent =
 
 /** What only decoders emit, to say what other tools' logs say. */
 export type DecodedEvent =
-  /** No message, but it can be a parent. It stands for `parent`, else the active node. */
+  /** Not a message, but one may name it as its parent. It stands for `parent`, else the active node. */
   | { type: "link"; id: string; parent?: string | null }
   /** The model no longer sees this node. */
   | { type: "hidden"; node: string }
@@ -218,11 +218,11 @@ export type DecodedEvent =
     usage: Usage;
     /** The part of `cache_write` that is kept for an hour, which costs more. */
     cache_write_1h?: number;
-    /** The record says that another session made this reply. */
+    /** The log says that another session made this reply, and this one only has a copy of it. */
     copied?: boolean;
-    /** It is logged before its reply. If that comes, the event is given again after it. */
+    /** The reply is not in the log yet. If it comes, this event is given again, without the flag. */
     ahead?: boolean;
-    /** A request on the side, such as an advisor's, which is no part of a message's own count. */
+    /** The tokens count in totals but belong to no message, as with a request to an advisor. */
     aside?: boolean;
     /** Who served it, in the log's own words, such as `ollama` or `amazon-bedrock`. */
     provider?: string;

@@ -17,7 +17,7 @@ import { LongInteger } from "../base/long_integer.ts";
 import { Flaw, type Path, TOO_DEEP } from "./rules.ts";
 
 /** A place in an event, and the kind of value that its text or digits stand for. */
-export type TypedValue = { path: Path; kind: string };
+type TypedValue = { path: Path; kind: string };
 
 type Runtime = { Buffer?: { from(bytes: ArrayBuffer): Uint8Array } };
 
@@ -58,6 +58,7 @@ interface Walk {
   path: Path;
   /** The containers that lead to the present value. */
   above: object[];
+  /** How many containers deep the value may go. */
   room: number;
   found: TypedValue[];
 }
@@ -73,8 +74,8 @@ export function typedValuesIn(value: unknown, depth = 0): TypedValue[] {
 }
 
 function visit(value: unknown, walk: Walk): void {
-  if (typeof value === "object") return value === null ? undefined : visitObject(value, walk);
-  if (typeof value === "string" || typeof value === "boolean") return;
+  if (typeof value === "string" || typeof value === "boolean" || value === null) return;
+  if (typeof value === "object") return visitObject(value, walk);
   if (typeof value === "bigint") return note("bigint", walk);
   if (value === undefined) return refuse("a gap or undefined in a list", "null", walk);
   if (typeof value !== "number") return refuse(`a ${typeof value}`, "plain data", walk);
@@ -84,40 +85,46 @@ function visit(value: unknown, walk: Walk): void {
 
 function visitObject(value: object, walk: Walk): void {
   if (!isPlainData(value)) return visitInstance(value, walk);
-  const { path, above } = walk;
-  above.push(value);
-  if (above.length > walk.room) throw tooDeep(walk);
-  const keys = Object.keys(value);
-  if (Array.isArray(value)) {
-    for (let at = 0; at < value.length; at++) {
-      path.push(at);
-      visit(value[at], walk);
-      path.pop();
-    }
-    if (keys.length > value.length) refuse("a list with named fields", "a plain list", walk);
-  } else {
-    for (const key of keys) {
-      const item = (value as Fields)[key];
-      if (!key.isWellFormed()) refuseClash(key, keys, walk);
-      if (item === undefined || typeof item === "string") continue;
-      path.push(key);
-      visit(item, walk);
-      path.pop();
-    }
-  }
+  walk.above.push(value);
+  if (walk.above.length > walk.room) throw tooDeep(walk);
+  if (Array.isArray(value)) visitItems(value, walk);
+  else visitFields(value as Fields, walk);
   for (const symbol of Object.getOwnPropertySymbols(value)) {
     if (!Object.prototype.propertyIsEnumerable.call(value, symbol)) continue;
     refuse("a field named by a symbol", "names that are text", walk);
   }
-  above.pop();
+  walk.above.pop();
 }
 
-/** Whether an object's fields are all there is to it. A method or a getter may guard more. */
+function visitItems(list: unknown[], walk: Walk): void {
+  for (let at = 0; at < list.length; at++) {
+    walk.path.push(at);
+    visit(list[at], walk);
+    walk.path.pop();
+  }
+  if (Object.keys(list).length > list.length) {
+    refuse("a list with named fields", "a plain list", walk);
+  }
+}
+
+function visitFields(fields: Fields, walk: Walk): void {
+  const keys = Object.keys(fields);
+  for (const key of keys) {
+    const item = fields[key];
+    if (!key.isWellFormed()) refuseClash(key, keys, walk);
+    if (item === undefined || typeof item === "string") continue;
+    walk.path.push(key);
+    visit(item, walk);
+    walk.path.pop();
+  }
+}
+
+/** Whether an object's fields are all there is to it. A method or a getter may hide more. */
 function isPlainData(value: object): boolean {
   if (!isContainer(value)) return false;
   let prototype = Object.getPrototypeOf(value);
   if (prototype === Object.prototype || prototype === Array.prototype) return true;
-  // Another realm has its own `Object` and `Array`.
+  // Another realm, such as a `vm` context, has its own `Object` and `Array`.
   for (; prototype !== null; prototype = Object.getPrototypeOf(prototype)) {
     const name = Object.hasOwn(prototype, "constructor") && prototype.constructor?.name;
     if (name === "Object" || name === "Array") return true;
@@ -130,6 +137,7 @@ function visitInstance(value: object, walk: Walk): void {
   if (value instanceof LongInteger) return;
   const kind: string = Object.getPrototypeOf(value)?.constructor?.name ?? "Object";
   const tag = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  // The tag tells a real `Date` from a caller's class of that name. A `Buffer` has no own tag.
   if (RESTORERS.has(kind) && (kind === tag || isBytes(value))) {
     if (kind === "Date" && Number.isNaN(Number(value))) refuse("an invalid Date", "null", walk);
     return note(kind, walk);
@@ -176,7 +184,7 @@ export function restoreValues(record: Fields, typed: unknown): void {
     try {
       (holder as Fields)[steps.at(-1) as string] = restore(`${stored}`);
     } catch {
-      // The text was edited, and is more use than a lost message.
+      // Someone edited the text. Keeping it as text is better than losing the message.
     }
   }
 }
@@ -188,7 +196,7 @@ function ownField(holder: unknown, step: unknown): unknown {
   return (holder as Fields)[step as string];
 }
 
-/** Fields as JSON from which {@linkcode unpackValues} makes them again, if that can be done. */
+/** JSON for {@linkcode unpackValues}, or nothing if some value would not come back equal. */
 export function packValues(fields: Fields): string | undefined {
   try {
     if (isPlainJson(fields)) return JSON.stringify(fields);
@@ -199,7 +207,8 @@ export function packValues(fields: Fields): string | undefined {
 }
 
 export function unpackValues(json: string): Fields {
-  const { typed, ...fields } = (needsCare(json) ? parseJson(json) : JSON.parse(json)) as Fields;
+  const parsed = needsCare(json) ? parseJson(json) : JSON.parse(json);
+  const { typed, ...fields } = parsed as Fields;
   if (typed !== undefined) restoreValues(fields, typed);
   return fields;
 }

@@ -19,10 +19,11 @@ class Spooled {
   constructor(readonly spool: Spool, readonly offset: number, readonly length: number) {}
 }
 
+/** Moves the content of messages to a spool, once the budget for memory is spent. */
 export class Bodies {
-  #held = 0;
+  #totalSize = 0;
   #spool: Spool | undefined;
-  #failed = false;
+  #hasFailed = false;
 
   /** With no folder to spool in, or none that can be written, all stays in memory. */
   constructor(readonly scratch: { disk: Disk; folder?: string }) {}
@@ -30,10 +31,10 @@ export class Bodies {
   /** The event to give a tree. Read its node's content through {@linkcode withContent}. */
   hold(event: Event): Event {
     const { disk, folder } = this.scratch;
-    if (event.type !== "message" || !folder || this.#failed) return event;
+    if (event.type !== "message" || !folder || this.#hasFailed) return event;
     const size = sizeOf(event.content);
-    this.#held += size;
-    if (this.#held <= BODY_BUDGET || size < MIN_SPOOLED) return event;
+    this.#totalSize += size;
+    if (this.#totalSize <= BODY_BUDGET || size < MIN_SPOOLED) return event;
     const json = packValues({ content: event.content });
     if (json === undefined) return event;
     try {
@@ -47,7 +48,7 @@ export class Bodies {
       }
       return { ...event, content: [spooled as unknown as Block] };
     } catch {
-      this.#failed = true;
+      this.#hasFailed = true;
       return event;
     }
   }
@@ -76,16 +77,17 @@ export function withContent<T extends Node>(node: T): T {
 }
 
 const PARTS = Symbol("parts");
-// Most readers ask for one node's content several times in a row. Weak, so that spools are freed.
-let latest = new WeakMap<Block[], Block[]>();
+// The content that was loaded last, since most readers ask for one node's several times in a row.
+// It is weak so that it keeps no spool open.
+let lastLoaded = new WeakMap<Block[], Block[]>();
 
 // One getter for all nodes, since one for each would cost several times their memory.
 const LAZY_CONTENT: PropertyDescriptor = {
   enumerable: true,
   get(this: { [PARTS]: Block[] }): Block[] {
     const parts = this[PARTS];
-    if (!latest.has(parts)) latest = new WeakMap([[parts, parts.flatMap(loadPart)]]);
-    return latest.get(parts)!;
+    if (!lastLoaded.has(parts)) lastLoaded = new WeakMap([[parts, parts.flatMap(loadPart)]]);
+    return lastLoaded.get(parts)!;
   },
 };
 

@@ -1,9 +1,8 @@
 /** The files that a session's tool calls changed, on all of its branches. */
 import { pathFrom } from "../base/logged_path.ts";
-import type { ToolUse } from "../events/content.ts";
+import type { ToolResult, ToolUse } from "../events/content.ts";
 import { parseCall } from "../events/edits/calls.ts";
 import { stepsDone } from "../events/edits/outcome.ts";
-import type { Block } from "../events/types.ts";
 import type { View } from "./view.ts";
 
 export interface ChangedFiles {
@@ -20,7 +19,7 @@ interface OpenEdit {
   steps: { folder: string; paths: string[] }[];
 }
 
-// A call that was interrupted never gets a result.
+// A call that was interrupted never gets a result, so without a limit these would pile up.
 const MAX_OPEN = 256;
 
 export const CHANGED_FILES: View<ChangedFiles> = {
@@ -30,7 +29,10 @@ export const CHANGED_FILES: View<ChangedFiles> = {
   step(state, event) {
     if (event.type === "session" || event.type === "details") state.cwd = event.cwd ?? state.cwd;
     // What a fork or a clone copied is the work of the session that it came from.
-    if (event.type === "inherited") Object.assign(state, { files: [], open: [] });
+    if (event.type === "inherited") {
+      state.files = [];
+      state.open = [];
+    }
     if (event.type !== "message") return;
     for (const block of event.content) {
       if (block.type === "tool_use") noteCall(state, block);
@@ -49,11 +51,12 @@ function noteCall(state: ChangedFiles, call: ToolUse): void {
   if (steps.length > 0) state.open.push({ id: call.id, steps });
 }
 
-function noteResult(state: ChangedFiles, result: Extract<Block, { type: "tool_result" }>): void {
+function noteResult(state: ChangedFiles, result: ToolResult): void {
   const at = state.open.findIndex(({ id }) => id === result.tool_use_id);
   if (at < 0) return;
   const [{ steps }] = state.open.splice(at, 1);
-  const done = steps.slice(0, stepsDone(steps.map(({ paths }) => paths), result));
+  const doneCount = stepsDone(steps.map(({ paths }) => paths), result);
+  const done = steps.slice(0, doneCount);
   const changed = new Set(
     done.flatMap(({ folder, paths }) => paths.map((path) => pathFrom(folder, path))),
   );

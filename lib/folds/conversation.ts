@@ -15,34 +15,36 @@ export function treeView(bodies?: Bodies): View<Tree> {
 }
 
 export interface PathFold {
-  /** Right about the active path. It may lack all else. */
+  /** It has the active path, but may lack every other node. */
   tree: Tree;
   /** The log is logbook's own, whose events say all that a tree of the path needs. */
   isJournal?: boolean;
-  /** The tree began as a checkpoint's path. */
-  pruned?: boolean;
-  shrunk?: boolean;
+  /** The tree was loaded from a checkpoint, which holds the path alone. */
+  isPathOnly?: boolean;
+  /** A compaction or a fork has come since that checkpoint, so a new one may be much smaller. */
+  hasShrunk?: boolean;
+  /** Of the last event that was folded. */
   seq: number;
 }
 
 // A path of more nodes than this is saved only if it is a small part of its tree.
 const SHORT_PATH = 1000;
 // In characters. It is more than a model takes in, and so more than a compacted path holds.
-const MAX_SAVED = 8 * MIB;
+const MAX_SAVED_LENGTH = 8 * MIB;
 
 /** The active path, at the cost of the path and what is new, however much was compacted. */
 export function pathView(bodies?: Bodies): View<PathFold> {
   return {
-    checkpoint: { name: "path", save, load, hasShrunk: ({ shrunk }) => !!shrunk },
+    checkpoint: { name: "path", save, load, hasShrunk: (fold) => !!fold.hasShrunk },
     depth: "full",
     start: () => ({ tree: new Tree(), seq: 0 }),
     step(fold, event) {
-      if (fold.pruned && needsWholeTree(fold, event)) throw new StaleCheckpoint();
+      if (fold.isPathOnly && needsWholeTree(fold, event)) throw new StaleCheckpoint();
       if (event.type === "session") fold.isJournal = true;
-      if (event.type === "compaction" || event.type === "fork") fold.shrunk = fold.pruned;
+      if (event.type === "compaction" || event.type === "fork") fold.hasShrunk = fold.isPathOnly;
       fold.seq = event.seq ?? 0;
       const problem = fold.tree.add(bodies?.hold(event) ?? event);
-      if (problem && fold.pruned) throw new StaleCheckpoint();
+      if (problem && fold.isPathOnly) throw new StaleCheckpoint();
       return problem;
     },
   };
@@ -51,9 +53,9 @@ export function pathView(bodies?: Bodies): View<PathFold> {
 /** Whether an event may name a node that is not on the path. */
 function needsWholeTree({ tree, seq }: PathFold, event: Event): boolean {
   // A line that is out of order may repeat one of those nodes.
-  if (!(event.seq! > seq)) return true;
+  if (event.seq === undefined || event.seq <= seq) return true;
   if (event.type === "compaction") {
-    // The tree would put the summary above any of these, where there is nothing.
+    // For each of these, the summary's place is further up, where this tree may have no nodes.
     const kept = tree.find(event.before ?? null);
     return !kept || kept.role === "tool_result" || kept.compacted_count > 0;
   }
@@ -61,10 +63,11 @@ function needsWholeTree({ tree, seq }: PathFold, event: Event): boolean {
 }
 
 function save({ tree, isJournal, seq }: PathFold, logBytes: number): Saved | undefined {
-  const path = isJournal ? tree.path() : undefined;
-  if (!path || path.length > Math.max(SHORT_PATH, tree.nodes.length / 2)) return undefined;
+  if (!isJournal) return undefined;
+  const path = tree.path();
+  if (path.length > Math.max(SHORT_PATH, tree.nodes.length / 2)) return undefined;
   const size = path.reduce((sum, { content }) => sum + sizeOf(content), 0);
-  if (size > Math.min(MAX_SAVED, logBytes / 2)) return undefined;
+  if (size > Math.min(MAX_SAVED_LENGTH, logBytes / 2)) return undefined;
   const nodes = path.map((node) => packValues({ ...withContent(node) }));
   return nodes.includes(undefined) ? undefined : { value: { nodes, seq } };
 }
@@ -72,5 +75,5 @@ function save({ tree, isJournal, seq }: PathFold, logBytes: number): Saved | und
 function load(value: unknown): PathFold {
   const { nodes, seq } = value as { nodes: string[]; seq: number };
   const tree = Tree.ofPath(nodes.map(unpackValues) as Node[]);
-  return { tree, isJournal: true, pruned: true, seq };
+  return { tree, isJournal: true, isPathOnly: true, seq };
 }

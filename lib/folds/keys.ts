@@ -44,7 +44,8 @@ export function offsetsOf({ saved, recent }: Keys, key: string): number[] {
 }
 
 function pairsIn({ saved, recent }: Keys, table: number): Float64Array {
-  const [before, since] = [saved?.(table) ?? [], recent.get(table) ?? []];
+  const before = saved?.(table) ?? [];
+  const since = recent.get(table) ?? [];
   const pairs = new Float64Array(before.length + since.length);
   pairs.set(before);
   pairs.set(since, before.length);

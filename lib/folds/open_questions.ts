@@ -1,8 +1,8 @@
-/** The one fold of which questions are open. Rows and the questions' history both use it. */
+/** The one fold of which questions are open. `status` and a session's history both use it. */
 import { compareTimes } from "../base/time.ts";
 import type { Event, EventOf, Process } from "../events/types.ts";
 
-export interface OpenQuestion {
+interface OpenQuestion {
   id: string;
   text: string;
   since: string;
@@ -14,8 +14,13 @@ export interface OpenQuestion {
 /** It survives JSON, and each step costs the same however many are open. */
 export interface OpenQuestions {
   count: number;
-  /** Oldest first. The keys have a prefix, or ids that are numbers would be put in their order. */
+  /** Oldest first, by {@linkcode keyOf} the id. */
   byId: Record<string, OpenQuestion>;
+}
+
+/** Without the prefix, an object would sort the ids that are numbers, and lose their order. */
+function keyOf(id: string): string {
+  return `#${id}`;
 }
 
 /** Changes `open` in place and returns it. With none open, there is no object. */
@@ -28,7 +33,7 @@ export function stepOpenQuestions(
   const id = questionIn(event);
   if (id === undefined) return open;
 
-  const key = `#${id}`;
+  const key = keyOf(id);
   open ??= { count: 0, byId: {} };
   if (key in open.byId) {
     delete open.byId[key];
@@ -54,7 +59,7 @@ export function dismissesAll({ revision, question }: EventOf<"dismissed">): bool
 }
 
 export function findOpen(open: OpenQuestions | undefined, id: string): OpenQuestion | undefined {
-  return open?.byId[`#${id}`];
+  return open?.byId[keyOf(id)];
 }
 
 export function listOpen(open: OpenQuestions | undefined): OpenQuestion[] {
@@ -62,7 +67,7 @@ export function listOpen(open: OpenQuestions | undefined): OpenQuestion[] {
 }
 
 export function isOpen(open: OpenQuestions | undefined, id: string): boolean {
-  return !!open && `#${id}` in open.byId;
+  return findOpen(open, id) !== undefined;
 }
 
 /** Whether a person has withdrawn, at `dismissed`, what had been waiting `since`. */

@@ -13,6 +13,7 @@ export type PlanRevision = {
 };
 
 export interface PlanLog {
+  /** The name of the plan's file, if it is not the usual one. */
   file?: string;
   revisions: PlanRevision[];
   /** The text of the last revision. The others stay on disk until they are asked for. */
@@ -42,16 +43,19 @@ export function stepPlan(log: PlanLog, event: Event): void {
   if (!log.review) {
     log.revisions = [];
     log.text = undefined;
-  } else if (event.type === "plan") {
+    return;
+  }
+  if (event.type === "plan") {
     const { revision, time, edited = false } = event;
     log.contested ||= before?.state === "ready";
     log.revisions.push({ revision, time, edited, state: "draft", comment: null });
     log.text = event.text;
     log.mirrored = event.mirrored;
-  } else {
-    const last = log.revisions.at(-1)!;
-    last.state = log.review.state;
-    if (event.type !== "verdict") return;
+    return;
+  }
+  const last = log.revisions.at(-1)!;
+  last.state = log.review.state;
+  if (event.type === "verdict") {
     last.comment = event.comment || null;
     log.contested = false;
   }

@@ -33,6 +33,7 @@ export interface Question {
   dialog?: Process;
 }
 
+/** A session's questions and answers, with the goal and status of its planning. */
 export interface Exchange {
   prompt?: string;
   config?: string;
@@ -92,7 +93,9 @@ function step(exchange: Exchange, event: Event): void {
     case "question": {
       const { id, text, choices, mirrored, dialog, time: ts } = event;
       if (!dialog) {
-        exchange.entries.push({ type: "user_prompt", id, text, ts, ...choices && { choices } });
+        const entry: ConversationEntry = { type: "user_prompt", id, text, ts };
+        if (choices) entry.choices = choices;
+        exchange.entries.push(entry);
       }
       exchange.questions.set(id, { id, text, choices, mirrored, dialog });
       // A new question reopens a finished session. Other tools' own status is final.
@@ -114,6 +117,7 @@ function step(exchange: Exchange, event: Event): void {
     default:
       if (exchange.open === before) return;
   }
+  // Only an event that opens or closes a question gets this far.
   if (!isFinished(exchange)) exchange.status = exchange.open ? "waiting_for_input" : "active";
 }
 
@@ -122,22 +126,14 @@ function isFinished({ status }: Exchange): boolean {
 }
 
 function merge(log: Exchange, companion: Exchange): Exchange {
-  const theirs = isFinished(log)
-    ? []
-    : listOpen(log.open).filter(({ id, since }) =>
-      !companion.questions.has(id) && !isDismissed(since, companion.dismissed)
-    );
-  let open: OpenQuestions | undefined;
-  for (const { id, text, since } of [...listOpen(companion.open), ...theirs]) {
-    open = stepOpenQuestions(open, { type: "question", id, text, time: since });
-  }
+  const open = mergeOpen(log, companion);
   const entries = log.entries.concat(companion.entries);
   const isMixed = log.entries.length > 0 && companion.entries.length > 0;
-  const otherwise = isFinished(log) ? log.status : companion.status ?? log.status;
+  const recordedStatus = isFinished(log) ? log.status : companion.status ?? log.status;
   return {
     prompt: companion.prompt ?? log.prompt,
     config: companion.config ?? log.config,
-    status: open ? "waiting_for_input" : otherwise,
+    status: open ? "waiting_for_input" : recordedStatus,
     iterations: log.iterations + companion.iterations,
     entries: isMixed ? entries.sort((a, b) => compareTimes(a.ts, b.ts)) : entries,
     questions: new Map([...log.questions, ...companion.questions]),
@@ -147,6 +143,19 @@ function merge(log: Exchange, companion: Exchange): Exchange {
     ]),
     open,
   };
+}
+
+/** The companion's open questions, and then those in the tool's log that it has not dealt with. */
+function mergeOpen(log: Exchange, companion: Exchange): OpenQuestions | undefined {
+  const openInLog = isFinished(log) ? [] : listOpen(log.open);
+  const unhandled = openInLog.filter(({ id, since }) =>
+    !companion.questions.has(id) && !isDismissed(since, companion.dismissed)
+  );
+  let open: OpenQuestions | undefined;
+  for (const { id, text, since } of [...listOpen(companion.open), ...unhandled]) {
+    open = stepOpenQuestions(open, { type: "question", id, text, time: since });
+  }
+  return open;
 }
 
 export function stateOf(

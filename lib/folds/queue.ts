@@ -1,7 +1,8 @@
+/** The messages that were sent to an agent and not taken yet. */
 import { closesAllCalls, stepOpenCalls } from "./open_calls.ts";
 import type { View } from "./view.ts";
 
-export interface Queue {
+interface Queue {
   /** The texts that are still queued, by id and oldest first. */
   waiting: Map<string, string>;
   /** The tool calls that have no result yet. Unknown after a fork, when only the path can tell. */

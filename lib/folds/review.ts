@@ -1,4 +1,4 @@
-/** The one fold of where a plan's latest text stands. Rows and the plan's history both use it. */
+/** The one fold of where a plan's latest text stands. `status` and a plan's history both use it. */
 import type { Event, Process } from "../events/types.ts";
 
 /** Where one text of a plan stands. */
@@ -27,7 +27,8 @@ export function stepReview(review: Review | undefined, event: Event): Review | u
   if (event.type === "plan") {
     // A person may change the text while the hook waits, and then approve that.
     const dialog = review?.dialog;
-    const fromDialog = dialog || event.edited ? review?.fromDialog : undefined;
+    const isSamePlan = dialog !== undefined || event.edited;
+    const fromDialog = isSamePlan ? review?.fromDialog : undefined;
     return { revision: event.revision, state: "draft", dialog, fromDialog };
   }
   if (!review) return undefined;
@@ -45,11 +46,11 @@ export function stepReview(review: Review | undefined, event: Event): Review | u
       return { revision, state, fromDialog, decidedInDialog: event.in_dialog };
     }
     case "dismissed":
-      if (event.question !== undefined || (review.state !== "ready" && !review.dialog)) {
-        return review;
-      }
+      if (event.question !== undefined) return review;
+      if (review.state !== "ready" && !review.dialog) return review;
       return { revision, state: "draft", fromDialog, withdrawn: true };
     case "listener":
+      // With an MCP server listening, a verdict can reach the agent without a hook.
       return fromDialog && !review.dialog ? { ...review, fromDialog: undefined } : review;
     case "received":
       return event.revision === undefined ? review : { ...review, received: true };

@@ -55,7 +55,7 @@ async function locateName(
   const isCaller = mayBeNew && precision === "whole" && !name.origin;
   const matches = (await findMatches(store, name, precision))
     .filter(({ machine }) => !(isCaller && machine));
-  if (matches.length === 1) return new Handle(store, matches[0], { as: name.id });
+  if (matches.length === 1) return new Handle(store, matches[0], { namedAs: name.id });
   if (matches.length > 1) {
     const couldBeNew = mayBeNew && precision === "write" && matches[0].id !== name.id;
     const isChosen = matches.some(({ id }) => isChosenId(id));

@@ -2,7 +2,7 @@
 import { join, SEPARATOR } from "@std/path";
 import { defaultStoreDir } from "../base/host.ts";
 import { isId } from "../base/ids.ts";
-import { isReachable, plainName, storableName } from "../disk/file_names.ts";
+import { isOpenableName, plainName, storableName } from "../disk/file_names.ts";
 import { filesUnder, listFolder } from "../disk/folders.ts";
 import { decodeEvent } from "../events/line.ts";
 import type { FileSource } from "./decoder.ts";
@@ -11,10 +11,11 @@ import { offsetNear } from "./seek.ts";
 import type { Discovery } from "./source.ts";
 import { wasNeverAcknowledged } from "./torn.ts";
 
+/** The source of logbook's own sessions. */
 export const OWN = "logbook";
 /** The store's folder for what hooks report of other tools' sessions. */
 export const LIVE = "live";
-const NESTING = 8;
+const MAX_FOLDER_DEPTH = 8;
 
 /** One of logbook's own logs. */
 export class OwnLog extends FileLog<null> {
@@ -40,23 +41,32 @@ export function folderName(about: string, id: string): string {
 }
 
 export function ownLogs(store: string, context: Discovery): OwnLog[] {
-  return listFolder(join(store, "sessions"), context.warn).flatMap(({ name, path, isFolder }) => {
-    const [id, about] = name.split("@");
-    if (!isFolder) return [];
-    if (!isReachable(name)) {
+  const logs: OwnLog[] = [];
+  for (const { name, path, isFolder } of listFolder(join(store, "sessions"), context.warn)) {
+    if (!isFolder) continue;
+    if (!isOpenableName(name)) {
       const message = `skipped: Windows cannot open it, so rename it to ${storableName(name)}`;
       context.warn({ path, message });
-      return [];
+      continue;
     }
-    if (about === undefined) {
-      return isId(plainName(id)) ? new OwnLog(path, OWN, plainName(id), context) : [];
-    }
-    try {
-      return new OwnLog(path, about, decodeURIComponent(id), context);
-    } catch {
-      return []; // logbook did not name this folder.
-    }
-  });
+    const session = parseFolderName(name);
+    if (session) logs.push(new OwnLog(path, session.about, session.id, context));
+  }
+  return logs;
+}
+
+/** Undoes {@linkcode folderName}. Gives nothing for a folder that logbook did not name. */
+function parseFolderName(name: string): { about: string; id: string } | undefined {
+  const [storedId, about] = name.split("@");
+  if (about === undefined) {
+    const id = plainName(storedId);
+    return isId(id) ? { about: OWN, id } : undefined;
+  }
+  try {
+    return { about, id: decodeURIComponent(storedId) };
+  } catch {
+    return undefined;
+  }
 }
 
 export const logbook: FileSource<null> = {
@@ -65,7 +75,9 @@ export const logbook: FileSource<null> = {
   folders: (root) => [join(root, "sessions"), join(root, LIVE)],
   discover: ownLogs,
   belongings: (root, warn) =>
-    ["sessions", "session_plans"].flatMap((name) => filesUnder(join(root, name), NESTING, warn)),
+    ["sessions", "session_plans"].flatMap((name) =>
+      filesUnder(join(root, name), MAX_FOLDER_DEPTH, warn)
+    ),
   sessionVariable: "LOGBOOK_SESSION",
   resume: (id) => ["logbook", "session", "new", "--resume", "--id", id],
   excuses: wasNeverAcknowledged,

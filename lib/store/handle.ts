@@ -7,13 +7,13 @@ import { OWN } from "../sources/logbook.ts";
 import { findEntries } from "./catalog.ts";
 import { type Entry, pathOf, refuseOtherMachine } from "./entry.ts";
 import { refuseUnreadable } from "./fold.ts";
-import { Journal, type Needs, type Writer } from "./journal.ts";
+import { Journal, type Reads, type Writer } from "./journal.ts";
 import type { Store } from "./store.ts";
 
 /** One session: its conversation, from whatever source, and the journal that logbook writes. */
 export class Handle {
   readonly journal: Journal;
-  /** The session was only a name when it was looked for. */
+  /** No session had this name when it was looked for, and `createIfNew` has not made it yet. */
   #isNew: boolean;
   /** The start of its id by which it was named, if that was not all of it. */
   readonly abbreviation: string | undefined;
@@ -21,37 +21,38 @@ export class Handle {
   constructor(
     readonly store: Store,
     public entry: Entry,
-    found: { isNew?: boolean; as?: string } = {},
+    found: { isNew?: boolean; namedAs?: string } = {},
   ) {
     this.journal = new Journal(store, entry);
     this.#isNew = found.isNew ?? false;
-    this.abbreviation = found.as === entry.id ? undefined : found.as;
+    this.abbreviation = found.namedAs === entry.id ? undefined : found.namedAs;
   }
 
   get isNew(): boolean {
     return this.#isNew;
   }
 
-  /** Whether the journal holds the conversation itself. */
-  get #isOneLog(): boolean {
+  /** Whether the session is logbook's own, so that the journal holds the conversation itself. */
+  get #isOwn(): boolean {
     return this.entry.source === OWN;
   }
 
   /** Another tool may have added or moved files since the session was found. */
   async refresh(): Promise<Entry> {
+    if (this.#isOwn) return this.entry;
     const { origin, source, id, shadowed, machine } = this.entry;
-    if (this.#isOneLog) return this.entry;
-    const namesakes = (await findEntries(this.store, { source })).filter((entry) =>
-      entry.id === id
-    );
-    // Its origin changes if an original is gone and the archive has it under another.
-    const now = namesakes.find((entry) => entry.origin === origin) ??
-      (shadowed ? undefined : namesakes.find((entry) => !entry.machine === !machine));
-    if (now) {
+    const ofSource = await findEntries(this.store, { source });
+    const namesakes = ofSource.filter((entry) => entry.id === id);
+    let current = namesakes.find((entry) => entry.origin === origin);
+    // The origin changes if the original is gone and the archive has the session under another.
+    if (!shadowed) {
+      current ??= namesakes.find((entry) => Boolean(entry.machine) === Boolean(machine));
+    }
+    if (current) {
       this.entry = {
-        ...now,
-        log: now.log ?? this.entry.log,
-        companion: now.companion ?? this.entry.companion,
+        ...current,
+        log: current.log ?? this.entry.log,
+        companion: current.companion ?? this.entry.companion,
       };
     }
     return this.entry;
@@ -62,10 +63,11 @@ export class Handle {
    * Where the companion's state is `enough`, the other tool's log is not read.
    */
   async read<State>(view: View<State>, enough?: (companion: State) => boolean): Promise<State> {
-    if (!view.merge) return await this.readConversation(new RunningFold(view, this.store.cache));
+    const fold = new RunningFold(view, this.store.cache);
+    if (!view.merge) return await this.readConversation(fold);
     const ours = await this.readJournal(view);
-    if (this.#isOneLog || enough?.(ours)) return ours;
-    return view.merge(await this.readConversation(new RunningFold(view, this.store.cache)), ours);
+    if (this.#isOwn || enough?.(ours)) return ours;
+    return view.merge(await this.readConversation(fold), ours);
   }
 
   /** Moves a fold of the conversation on to its end. */
@@ -81,20 +83,21 @@ export class Handle {
   /** Folds what logbook wrote, which for a new session or another tool's may be nothing. */
   async readJournal<State>(view: View<State>): Promise<State> {
     const state = await this.journal.read(view);
-    if (state === undefined && this.#isOneLog && !this.#isNew) throw this.journal.gone();
+    if (state === undefined && this.#isOwn && !this.#isNew) throw this.journal.gone();
     return state ?? view.start();
   }
 
   /** Whether a write with this key is stored. */
   async has(key: string): Promise<boolean> {
-    if (this.#isOneLog && !this.journal.exists()) throw this.journal.gone();
+    if (this.#isOwn && !this.journal.exists()) throw this.journal.gone();
     return typeof key === "string" && (await this.journal.keyed([key])).has(key);
   }
 
   /** Creates the session if it is only a name so far. */
   async createIfNew(): Promise<void> {
     const { journal, store, entry } = this;
-    if ((journal.exists() && !this.#isNew) || (entry.log && !this.#isOneLog)) return;
+    if (journal.exists() && !this.#isNew) return;
+    if (entry.log && !this.#isOwn) return;
     await journal.locked(async () => {
       if (journal.exists()) journal.refuseOtherSpelling();
       else await journal.create({ cwd: store.cwd });
@@ -103,29 +106,30 @@ export class Handle {
   }
 
   /** Writes to the journal, which any session allows. */
-  writeJournal<T>(work: (writer: Writer) => T | Promise<T>, needs?: Needs): Promise<T> {
+  writeJournal<T>(work: (writer: Writer) => T | Promise<T>, reads?: Reads): Promise<T> {
     const { abbreviation, entry: { id }, journal } = this;
     if (abbreviation !== undefined && isChosenId(id)) {
       const guess = `took ${quote(abbreviation)} for the session ${quote(id)}`;
       const message = `${guess}; give whole ids to be sure`;
       this.store.warn({ path: pathOf(this.entry), message });
     }
-    return journal.update(work, needs);
+    return journal.update(work, reads);
   }
 
   /** Writes to the conversation, which only logbook's own sessions allow. */
   async writeConversation<T>(
     action: string,
     work: (writer: Writer) => T | Promise<T>,
-    needs?: Needs,
+    reads?: Reads,
   ): Promise<T> {
     this.refuseForeign(action);
-    return await this.writeJournal(work, needs);
+    return await this.writeJournal(work, reads);
   }
 
+  /** Throws if the conversation is another tool's or another machine's. */
   refuseForeign(action: string): void {
     refuseOtherMachine(this.entry, action);
-    if (this.#isOneLog) return;
+    if (this.#isOwn) return;
     const { source, id } = this.entry;
     const cause = `its conversation belongs to ${source}, which logbook only reads`;
     throw new ConflictError(

@@ -1,3 +1,4 @@
+/** The one writer of logbook's own logs. */
 import { dirname } from "@std/path";
 import { ConflictError, NotFoundError, unlessMissing, unreadable } from "../base/errors.ts";
 import { joinBytes, quote } from "../base/text.ts";
@@ -14,13 +15,13 @@ import type { View } from "../folds/view.ts";
 import { fs } from "../platform/mod.ts";
 import { folderName, OWN, type OwnLog, ownLogs } from "../sources/logbook.ts";
 import { type Entry, journalIn, planPathOf, refuseOtherMachine } from "./entry.ts";
-import { type Draft, emptyEnd, type End, endOf, linesFor } from "./journal_lines.ts";
+import { type Draft, emptyEnd, endOf, type JournalEnd, linesFor } from "./journal_lines.ts";
 import type { Store } from "./store.ts";
 
 /** A journal while its lock is held. */
 export interface Writer {
-  readonly end: Readonly<End>;
-  /** Stores the events with one write and one sync. With none, makes sure of what is there. */
+  readonly end: Readonly<JournalEnd>;
+  /** Stores the events with one write and one sync. With none, syncs what is already there. */
   write(drafts: readonly Draft[]): void;
   /** The state of a view, up to the last byte of the log. */
   look<State>(view: View<State>): Promise<State>;
@@ -28,11 +29,11 @@ export interface Writer {
   keyed(keys: readonly string[]): Promise<Map<string, Event>>;
 }
 
-/** What a write will look at. It is read before the lock is taken, and then only what is new. */
-export interface Needs {
+/** What a write will read. It is read before the lock is taken, to hold that for less time. */
+export interface Reads {
   views?: readonly View<unknown>[];
   keys?: readonly string[];
-  /** Reads whatever else it needs. */
+  /** Reads anything else that the write will ask for. */
   prepare?: () => Promise<unknown>;
 }
 
@@ -59,16 +60,13 @@ export class Journal {
   }
 
   /** Runs `work` under the session's lock, whether or not the log exists. */
-  async locked<T>(work: () => T | Promise<T>, needs?: Needs): Promise<T> {
+  async locked<T>(work: () => T | Promise<T>, reads?: Reads): Promise<T> {
     this.refuseOtherStore();
-    const prepare = needs && (async (): Promise<void> => {
-      for (const view of needs.views ?? []) await this.read(view);
-      await this.keyed(needs.keys ?? []);
-      await needs.prepare?.();
-    });
+    const prepare = reads && (() => this.#readAhead(reads));
     return await withLock(this.#store.disk, this.#store.lockOf(this.log.id), work, prepare);
   }
 
+  /** Throws unless the session's log belongs in the store that is open. */
   refuseOtherStore(): void {
     refuseOtherMachine(this.#entry, "change");
     const { home } = this.#entry;
@@ -85,7 +83,7 @@ export class Journal {
   /** A disk that ignores case would open the log of `abc` as that of `ABC`. */
   refuseOtherSpelling(): void {
     const name = otherSpellingOf(dirname(this.path));
-    if (name && this.exists()) throw this.#taken(decodeURIComponent(name.split("@")[0]));
+    if (name && this.exists()) throw this.#idInUse(decodeURIComponent(name.split("@")[0]));
   }
 
   /** Writes the log whole, with its header and first events. The caller holds the lock. */
@@ -96,48 +94,41 @@ export class Journal {
     const { about, id } = this.log;
     const namesakes = ownLogs(this.#store.dir, this.#store)
       .filter((log) => log.id.toLowerCase() === id.toLowerCase() && fs.exists(log.path));
-    // A listing can fail, and must not be all that stands between a log and its replacement.
-    const rival = namesakes.find((log) => log.about === about) ?? (this.exists() && this.log);
-    if (rival) throw this.#taken(rival.id);
+    const rival = namesakes.find((log) => log.about === about);
+    if (rival) throw this.#idInUse(rival.id);
+    // The listing may have failed, and that must never let a log be replaced.
+    if (this.exists()) throw this.#idInUse(id);
 
     const source = about === OWN ? undefined : about;
-    // The usual plan file may be another's, if only because the disk ignores case.
-    const isUsualTaken = namesakes.length > 0 || !!otherSpellingOf(this.#usualPlanPath);
-    const plan_file = isUsualTaken
-      ? `${folderName(about, id)}${source ? "" : `@${OWN}`}.md`
-      : undefined;
-    const all = (function* (): Generator<Draft> {
+    // The usual plan file may be another session's, if only because the disk ignores case.
+    const isPlanPathTaken = namesakes.length > 0 || !!otherSpellingOf(this.#usualPlanPath);
+    const uniquePlanName = about === OWN ? `${id}@${OWN}` : folderName(about, id);
+    const plan_file = isPlanPathTaken ? `${uniquePlanName}.md` : undefined;
+    function* withHeader(): Generator<Draft> {
       yield { type: "session", format: FORMAT, id, source, plan_file, ...header };
       yield* drafts;
-    })();
-    await replaceFile(this.#store.disk, this.path, linesFor(all, emptyEnd(), this.#store.time()));
+    }
+    const lines = linesFor(withHeader(), emptyEnd(), this.#store.time());
+    await replaceFile(this.#store.disk, this.path, lines);
   }
 
-  /** Locks, then looks. A companion is created by its first write. */
-  update<T>(work: (writer: Writer) => T | Promise<T>, needs?: Needs): Promise<T> {
+  /** Runs `work` with a writer, under the lock. A companion is created by its first write. */
+  update<T>(work: (writer: Writer) => T | Promise<T>, reads?: Reads): Promise<T> {
     return this.locked(async () => {
       if (this.log.about !== OWN && !this.exists()) await this.create({});
       const writer = this.writer();
       if (!writer) throw this.gone();
       return await work(writer);
-    }, needs);
+    }, reads);
   }
 
   /** For work that already holds the lock. Gives nothing if there is no log. */
   writer(): Writer | undefined {
     const end = this.#readEnd();
     if (!end) return undefined;
-    const { disk } = this.#store;
     return {
       end,
-      write: (drafts) => {
-        // A writer that was killed may have left its event, or a whole new log, unsynced.
-        if (end.seq <= 1 || drafts.length === 0) disk.syncFolder(dirname(this.path));
-        if (drafts.length === 0) return syncFile(disk, this.path);
-        const next = { ...end };
-        appendFile(disk, this.path, joinBytes([...linesFor(drafts, next, this.#store.time())]));
-        Object.assign(end, next);
-      },
+      write: (drafts) => this.#append(drafts, end),
       look: async (view) => await this.read(view, true) ?? view.start(),
       keyed: (keys) => this.keyed(keys, true),
     };
@@ -145,7 +136,7 @@ export class Journal {
 
   /** The state of a view, or nothing if there is no log. Later calls read only what was added. */
   read<State>(view: View<State>, locked = false): Promise<State | undefined> {
-    return this.#use(view, (state) => state, locked);
+    return this.#fold(view, (state) => state, locked);
   }
 
   /** The events that are stored under any of these keys. */
@@ -154,15 +145,17 @@ export class Journal {
     if (keys.length === 0) return events;
     const firstOffsets = (index: Keys): (number | undefined)[] =>
       keys.map((key) => offsetsOf(index, key)[0]);
-    const offsets = await this.#use(KEYS, firstOffsets, locked) ?? [];
+    const offsets = await this.#fold(KEYS, firstOffsets, locked) ?? [];
     for (const [at, key] of keys.entries()) {
       const offset = offsets[at];
-      const event = offset !== undefined && await eventWithKey(this.path, offset, key);
+      if (offset === undefined) continue;
+      const event = await eventWithKey(this.path, offset, key);
       if (event) events.set(key, event);
     }
     return events;
   }
 
+  /** The error for a session that was removed after it was found. */
   gone(): NotFoundError {
     return new NotFoundError(
       `Cannot find session ${quote(this.log.id)}: it was removed, so start a new one`,
@@ -170,7 +163,25 @@ export class Journal {
     );
   }
 
-  async #use<State, T>(
+  #append(drafts: readonly Draft[], end: JournalEnd): void {
+    const { disk } = this.#store;
+    // A writer that was killed may have left its event, or a whole new log, unsynced.
+    if (end.seq <= 1 || drafts.length === 0) disk.syncFolder(dirname(this.path));
+    if (drafts.length === 0) return syncFile(disk, this.path);
+    // `end` moves only once the write has succeeded.
+    const next = { ...end };
+    const bytes = joinBytes([...linesFor(drafts, next, this.#store.time())]);
+    appendFile(disk, this.path, bytes);
+    Object.assign(end, next);
+  }
+
+  async #readAhead({ views = [], keys = [], prepare }: Reads): Promise<void> {
+    for (const view of views) await this.read(view);
+    await this.keyed(keys);
+    await prepare?.();
+  }
+
+  async #fold<State, T>(
     view: View<State>,
     use: (state: State) => T,
     locked: boolean,
@@ -185,7 +196,7 @@ export class Journal {
     }
   }
 
-  #readEnd(): End | undefined {
+  #readEnd(): JournalEnd | undefined {
     try {
       return unlessMissing(() => withFile(this.path, endOf));
     } catch (error) {
@@ -193,7 +204,7 @@ export class Journal {
     }
   }
 
-  #taken(rival: string): ConflictError {
+  #idInUse(rival: string): ConflictError {
     const { id } = this.log;
     const advice = rival === id ? "resume that one" : "spell it as that one does";
     const cause = `${quote(rival)} exists; choose another id, or ${advice}`;
@@ -205,12 +216,13 @@ export class Journal {
   }
 }
 
-/** It is on the line at `offset`, unless another key has the same hash. */
+/** The event is on the line at `offset`, or further on if another key has the same hash. */
 async function eventWithKey(path: string, offset: number, key: string): Promise<Event | undefined> {
   // Offsets count bytes of UTF-8, so a log that an editor saved otherwise is read from its start.
   const start = markAt(path, offset) === undefined ? 0 : offset;
   for await (const record of recordsOf(path, start)) {
-    const event = record.key === key && decodeEvent(record);
-    if (typeof event === "object") return event;
+    if (record.key !== key) continue;
+    const event = decodeEvent(record);
+    if (typeof event !== "string") return event;
   }
 }

@@ -15,51 +15,58 @@ import { isMarkedTorn, seqOfLine, TORN } from "../sources/torn.ts";
 export type Draft = StoredEvent & { time?: string; key?: string };
 
 /** What the last event says, which is all that an append needs. */
-export interface End {
+export interface JournalEnd {
   seq: number;
   active: string | null;
   time: string;
-  /** What has to come before the next line, if the file does not end in a line feed. */
-  closer: string;
+  /** What ends the last line, if that has no line feed. It is written before the next line. */
+  repair: string;
 }
 
-export function emptyEnd(): End {
-  return { seq: 0, active: null, time: "", closer: "" };
+const HEAD_BYTES = 512;
+/** Lines are turned into bytes once they add up to this many characters. */
+const PIECE_LENGTH = MIB / 16;
+
+export function emptyEnd(): JournalEnd {
+  return { seq: 0, active: null, time: "", repair: "" };
 }
 
-export function endOf(file: ReadableFile): End {
+/** Reads back to the last intact event. Throws if this release must not write to the file. */
+export function endOf(file: ReadableFile): JournalEnd {
   const size = file.size();
-  refuseUnwritable(fromBytes(readAt(file, 0, 512)));
+  refuseUnwritable(fromBytes(readAt(file, 0, HEAD_BYTES)));
   const end = emptyEnd();
   let isUnfinished = size > 0 && readAt(file, size - 1, 1)[0] !== LF;
-  if (isUnfinished) end.closer = "\n";
+  if (isUnfinished) end.repair = "\n";
   let brokenLines = 0;
   let usedSeq: number | undefined;
   for (const bytes of linesBackward(file, size)) {
     let line = fromBytes(bytes);
     if (isUnfinished) {
-      if (salvage(line).problem) end.closer = `${TORN}\n`;
-      // From here on it is taken as readers will find it.
-      line += end.closer;
+      if (salvage(line).problem) end.repair = `${TORN}\n`;
+      // The line is judged as readers will find it after the next write.
+      line += end.repair;
       isUnfinished = false;
     }
     const events = salvage(line).records.map(decodeEvent);
     const last = events.findLast((event) => typeof event !== "string");
     if (last) {
-      Object.assign(end, { seq: last.seq, active: last.active ?? null, time: last.time });
+      end.seq = last.seq!;
+      end.active = last.active ?? null;
+      end.time = last.time;
       break;
     }
     brokenLines++;
     usedSeq ??= lastSeqUsedAt(line);
   }
-  // A number that is out of reach is itself damaged.
+  // Each broken line can have used one number. A `seq` beyond that is itself damaged.
   if (usedSeq && usedSeq > end.seq && usedSeq <= end.seq + brokenLines) end.seq = usedSeq;
   return end;
 }
 
 /**
- * A failed write gives its number back. A line that was damaged after it was acknowledged keeps
- * its own, since readers take a number that is used again as the sign of a failed write.
+ * The `seq` of a write that failed is used again. That of a line which was damaged after it was
+ * acknowledged is not, since readers take a repeated `seq` as the sign of a failed write.
  */
 function lastSeqUsedAt(brokenLine: string): number | undefined {
   const seq = seqOfLine(brokenLine);
@@ -67,7 +74,9 @@ function lastSeqUsedAt(brokenLine: string): number | undefined {
 }
 
 function refuseUnwritable(head: string): void {
-  if (/^\ufffd\ufffd/.test(head)) throw new Error("it was saved as UTF-16, so convert it to UTF-8");
+  // Read as UTF-8, the byte order mark of UTF-16 is two bad bytes.
+  const isUtf16 = head.startsWith("\ufffd\ufffd");
+  if (isUtf16) throw new Error("it was saved as UTF-16, so convert it to UTF-8");
   // The header can be long, and so is not parsed.
   const format = /^[^\n]*?"format":\s*(\d+)/.exec(head)?.[1];
   if (/^[^\n]*?"type":\s*"session"/.test(head)) {
@@ -75,22 +84,28 @@ function refuseUnwritable(head: string): void {
   }
 }
 
-/** Gives each draft its place after `end`, which moves on, and yields the lines in large pieces. */
-export function* linesFor(drafts: Iterable<Draft>, end: End, now: string): Generator<Uint8Array> {
-  let text = end.closer;
-  end.closer = "";
+/** Yields the lines of `drafts` in large pieces, and moves `end` past each one. */
+export function* linesFor(
+  drafts: Iterable<Draft>,
+  end: JournalEnd,
+  now: string,
+): Generator<Uint8Array> {
+  let text = end.repair;
+  end.repair = "";
   for (const draft of drafts) {
-    // The first four keys are named ahead of the rest, so that every line begins alike.
-    const event: Fields = { seq: ++end.seq, time: "", type: "", active: null, ...draft as Fields };
+    end.seq++;
+    // These four keys come first, so that every line begins alike. Their values are set below.
+    const event: Fields = { seq: end.seq, time: "", type: "", active: null, ...draft as Fields };
     if (draft.type === "message") {
       event.parent = end.active;
       end.active = draft.id;
-    } else if (draft.type === "fork") end.active = draft.node;
+    }
+    if (draft.type === "fork") end.active = draft.node;
     end.time = draft.time ?? now;
     event.time = end.time;
     event.active = end.active;
     text += `${encodeEvent(event)}\n`;
-    if (text.length < MIB / 16) continue;
+    if (text.length < PIECE_LENGTH) continue;
     yield toBytes(text);
     text = "";
   }

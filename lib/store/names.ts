@@ -19,16 +19,25 @@ export type Name = Partial<Reference> & { id: string };
 /** How much of an id is enough: any unique start, one of 8 characters or more, or all of it. */
 export type Precision = "read" | "write" | "whole";
 
+/** rune's ids may have letters of any script. */
+const RUNE_ID = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
+
 /** Takes a name apart, without checking its id. */
 export function splitName(store: Store, text: string): Name {
-  const cut = text.lastIndexOf("/");
-  const [place, rest] = [text.slice(0, Math.max(0, cut)), cut > 0 ? text.slice(cut + 1) : text];
-  const isPath = place && place !== LOCAL && !store.places().some(({ origin }) => origin === place);
-  const origin = isPath ? folderNamed(store, place) : place || undefined;
+  const slash = text.lastIndexOf("/");
+  const origin = slash > 0 ? originNamed(store, text.slice(0, slash)) : undefined;
+  const rest = slash > 0 ? text.slice(slash + 1) : text;
   const source = SOURCES.find(({ kind }) => rest.toLowerCase().startsWith(`${kind}:`))?.kind;
   return { origin, source, id: source ? rest.slice(source.length + 1) : rest };
 }
 
+/** A word that is no origin's name is taken as the path of a folder. */
+function originNamed(store: Store, word: string): string {
+  const isKnown = word === LOCAL || store.places().some(({ origin }) => origin === word);
+  return isKnown ? word : folderNamed(store, word);
+}
+
+/** Takes a name apart, and throws if it could mean no session. */
 export function parseName(store: Store, text: string): Name {
   if (typeof text !== "string") checkId(text);
   const name = splitName(store, text);
@@ -45,8 +54,7 @@ export function parseName(store: Store, text: string): Name {
     }
     checkId(text);
   }
-  // rune's ids may have letters of any script.
-  if (!/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u.test(name.id)) checkId(name.id);
+  if (!RUNE_ID.test(name.id)) checkId(name.id);
   return name;
 }
 
@@ -70,18 +78,25 @@ export function nameAmong(entries: readonly Reference[]): (entry: Reference) => 
 
 /** The sessions that a name could mean. A whole id wins over a prefix. */
 export function matching(entries: readonly Entry[], { origin, source, id }: Name): Entry[] {
-  const isAt = (entry: Entry): boolean =>
-    !origin || entry.origin === origin ||
-    !!entry.sightings?.some(({ place }) =>
-      !place.archived && (place.root === origin || (!!place.theirStore && place.origin === origin))
-    );
   const candidates = entries.filter((entry) =>
-    entry.id.startsWith(id) && (!source || entry.source === source) && isAt(entry) &&
+    entry.id.startsWith(id) &&
+    (!source || entry.source === source) &&
+    (!origin || isAt(entry, origin)) &&
     isReachable(pathOf(entry))
   );
-  const whole = candidates.filter((entry) => entry.id === id);
-  const exact = whole.filter((entry) => entry.origin === origin);
-  return [exact, whole].find((some) => some.length > 0) ?? candidates;
+  const withWholeId = candidates.filter((entry) => entry.id === id);
+  if (withWholeId.length === 0) return candidates;
+  const withSameOrigin = withWholeId.filter((entry) => entry.origin === origin);
+  return withSameOrigin.length > 0 ? withSameOrigin : withWholeId;
+}
+
+/** A session that was found in several places answers to each of them, but not to an archive. */
+function isAt(entry: Entry, origin: string): boolean {
+  if (entry.origin === origin) return true;
+  return (entry.sightings ?? []).some(({ place }) => {
+    if (place.archived) return false;
+    return place.root === origin || (!!place.theirStore && place.origin === origin);
+  });
 }
 
 /** The sessions that a name means at this precision: one, unless it is ambiguous. */
@@ -90,45 +105,52 @@ export async function findMatches(
   name: Name,
   precision: Precision,
 ): Promise<Entry[]> {
-  const { origin = LOCAL, source = OWN, id } = name;
   // Writers run in loops, so a whole id in the store is taken without looking anywhere else.
-  const isInStore = origin === LOCAL && source === OWN && store.readsLocal &&
-    !store.readsOtherStore;
-  if (precision !== "read" && isInStore && isId(id)) {
-    const entry = ownEntry(store, OWN, id);
-    if (fs.exists(pathOf(entry)) && !otherSpellingOf(dirname(pathOf(entry)))) return [entry];
-  }
+  const inStore = precision === "read" ? undefined : findInStore(store, name);
+  if (inStore) return [inStore];
+
+  const { id } = name;
   const entries = await findEntries(store, { source: name.source, places: store.places() });
   const matches = matching(entries, name);
-  // An agent that reads its own session is neither stopped nor told by what is wrong elsewhere.
-  const isOwnId = matches.some((entry) => entry.id === id && !entry.machine);
-  if (precision === "read" && !isOwnId) missingHomes(store);
-  const enough = precision === "read" || (precision === "write" && id.length >= SHORT_ID);
-  if (matches.length === 0 || (matches[0].id !== id && !enough)) return [];
+  // An agent that reads its own session is not stopped by, or warned of, another machine's trouble.
+  const isOnThisMachine = matches.some((entry) => entry.id === id && !entry.machine);
+  if (precision === "read" && !isOnThisMachine) missingHomes(store);
+  if (matches.length === 0) return [];
+  const mayBePrefix = precision === "read" || (precision === "write" && id.length >= SHORT_ID);
+  if (matches[0].id !== id && !mayBePrefix) return [];
+  if (!isFirstMeant(matches)) return matches;
 
-  const [first, ...others] = matches;
-  const isNamesake = (other: Entry): boolean =>
-    other.id === first.id && other.source === first.source;
-  // A bare id means the session that is here, or else the only one that is not just a copy.
-  const isPlain = first.origin === LOCAL ||
-    (!first.archived && others.every((other) => other.archived));
-  if (!isPlain || !others.every(isNamesake)) return matches;
-  // An agent need not hear, at each of its writes, that other machines use the same id.
-  for (const other of others.filter(({ machine }) => precision === "read" || !machine)) {
-    const message = `another session has the id ${quote(other.id)}; its name is ${
-      formatName({ origin: other.origin, id: other.id })
-    }`;
+  const [first, ...namesakes] = matches;
+  for (const other of namesakes) {
+    // An agent need not hear, at each of its writes, that other machines use the same id.
+    if (other.machine && precision !== "read") continue;
+    const fullName = formatName({ origin: other.origin, id: other.id });
+    const message = `another session has the id ${quote(other.id)}; its name is ${fullName}`;
     store.warn({ path: pathOf(other), message });
   }
   return [first];
 }
 
+/** The store's own session with exactly this id, found without a listing. */
+function findInStore(store: Store, { origin = LOCAL, source = OWN, id }: Name): Entry | undefined {
+  if (origin !== LOCAL || source !== OWN || !isId(id)) return undefined;
+  if (!store.readsLocal || store.readsOtherStore) return undefined;
+  const entry = ownEntry(store, OWN, id);
+  const path = pathOf(entry);
+  return fs.exists(path) && !otherSpellingOf(dirname(path)) ? entry : undefined;
+}
+
+/** Of sessions with one id and source, a name means the local one, or else the only original. */
+function isFirstMeant([first, ...others]: readonly Entry[]): boolean {
+  if (others.some(({ id, source }) => id !== first.id || source !== first.source)) return false;
+  return first.origin === LOCAL || (!first.archived && others.every(({ archived }) => archived));
+}
+
 export function ambiguous({ id }: Name, matches: readonly Entry[]): InputError {
   const isWhole = matches[0].id === id;
   const nameOf = isWhole ? nameAmong(matches) : (entry: Entry) => `${entry.source}:${entry.id}`;
-  const cause = `it matches ${matches.length} sessions (${
-    matches.slice(0, 4).map(nameOf).join(", ")
-  })`;
+  const examples = matches.slice(0, 4).map(nameOf).join(", ");
+  const cause = `it matches ${matches.length} sessions (${examples})`;
   const advice = isWhole ? "name its source or origin as one of these does" : "give more of the id";
   return new InputError(`Cannot find session ${quote(id)}: ${cause}, so ${advice}`, {
     code: "ambiguous_id",

@@ -8,6 +8,7 @@ import type { Change, FileEdit, ParsedCall } from "./types.ts";
 
 type Parser = (input: unknown) => ParsedCall | undefined;
 
+// The names that different tools give to the same field of an input.
 const PATH = ["file_path", "filePath", "path", "notebook_path"];
 const BEFORE = ["old_string", "oldString", "oldText", "old_str"];
 const AFTER = ["new_string", "newString", "newText", "new_str", "insert_text", "new_source"];
@@ -58,10 +59,14 @@ function editOfOneFile(
 function parseReplace(input: unknown): ParsedCall | undefined {
   const { edits, edit_mode } = asFields(input);
   // Some models write the list as a string of JSON, and pi takes that.
-  const changes = [...asList(asEmbeddedJson(edits)), input].flatMap((edit) => {
-    const [before, after] = [textIn(edit, BEFORE), textIn(edit, AFTER)];
-    return (before ?? after) === undefined ? [] : { before: before ?? "", after: after ?? "" };
-  });
+  const listed = asList(asEmbeddedJson(edits));
+  const changes: Change[] = [];
+  for (const edit of [...listed, input]) {
+    const before = textIn(edit, BEFORE);
+    const after = textIn(edit, AFTER);
+    if (before === undefined && after === undefined) continue;
+    changes.push({ before: before ?? "", after: after ?? "" });
+  }
   if (changes.length === 0 && edit_mode !== "delete") return undefined;
   return editOfOneFile(input, "update", changes);
 }
@@ -110,7 +115,7 @@ function parseShell(input: unknown): ParsedCall | undefined {
   return steps.some(({ edits }) => edits.length > 0) ? { steps } : undefined;
 }
 
-/** The script is kept as the rest unless all that it calls are known commands and patches. */
+/** Codex's `exec`. The script is kept as `rest`, unless the steps show all that it surely does. */
 function parseScript(input: unknown): ParsedCall | undefined {
   const script = typeof input === "string" ? input : textIn(input, ["code", "input"]);
   if (script === undefined) return parseShell(input);

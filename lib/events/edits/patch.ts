@@ -3,6 +3,7 @@ import type { Change, FileEdit } from "./types.ts";
 
 const FILE_HEADER = /^\*\*\* (Add|Update|Delete) File: (.+)$/;
 const MOVE_HEADER = /^\*\*\* Move to: (.+)$/;
+const MARKER = /^\*\*\* (Begin Patch|End Patch|End of File)/;
 const ACTIONS = { Add: "write", Update: "update", Delete: "delete" } as const;
 
 /** The edits of a patch. Gives none for a text that has anything else before its first file. */
@@ -10,16 +11,20 @@ export function editsInPatch(patch: string): FileEdit[] {
   const files: (Omit<FileEdit, "changes"> & { lines: string[] })[] = [];
   for (const line of patch.trim().split(/\r?\n/)) {
     const file = files.at(-1);
-    const header = FILE_HEADER.exec(file ? line : line.trim());
-    const move = MOVE_HEADER.exec(line);
+    // Inside a file, a leading space marks a line of context, so only lines before it are trimmed.
+    const text = file ? line : line.trim();
+    if (MARKER.test(text)) continue;
+    const header = FILE_HEADER.exec(text);
     if (header) {
       const action = ACTIONS[header[1] as keyof typeof ACTIONS];
       files.push({ action, path: header[2].trim(), lines: [] });
-    } else if (move && file) file.movedTo = move[1].trim();
-    else if (/^\*\*\* (Begin Patch|End Patch|End of File)/.test(file ? line : line.trim())) {
-      continue;
-    } else if (file) file.lines.push(line);
-    else if (line.trim()) return [];
+    } else if (file) {
+      const move = MOVE_HEADER.exec(line);
+      if (move) file.movedTo = move[1].trim();
+      else file.lines.push(line);
+    } else if (text) {
+      return [];
+    }
   }
   return files.map(({ lines, ...file }) => ({ ...file, changes: changesInHunks(lines) }));
 }

@@ -2,7 +2,7 @@
 import { type AnyNode, parse, type TemplateLiteral } from "acorn";
 
 /** A call of `tools.NAME`. It has no `input` if only running the script would tell. */
-export interface InnerCall {
+interface InnerCall {
   name: string;
   input?: unknown;
   /** It is made exactly once, with no condition. */
@@ -13,7 +13,8 @@ type Constants = Map<string, unknown>;
 
 // Constants that are built from each other could double in length with every line.
 const MAX_TEXT_LENGTH = 1 << 24;
-const MAX_TURNS = 1000;
+/** How many turns of loops are followed, in the whole script. */
+const MAX_LOOP_TURNS = 1000;
 const BRANCHING = /^(If|Switch|For|While|DoWhile|Conditional|Logical|Catch)/;
 
 /** The calls in the order that they are written. A script that does not parse has none. */
@@ -31,22 +32,35 @@ export function callsInScript(script: string): InnerCall[] {
 class Walk {
   readonly calls: InnerCall[] = [];
   readonly #constants: Constants = new Map();
-  #turns = 0;
+  #loopTurns = 0;
 
   visit(node: AnyNode, isCertain: boolean): void {
-    const constants = this.#constants;
-    const loop = loopIn(node);
-    const items = loop && valueOf(loop.list, constants);
-    if (loop && Array.isArray(items) && (this.#turns += items.length) <= MAX_TURNS) {
-      for (const item of items) this.#visitWith([[loop.name, item]], loop.body, isCertain);
-      return;
-    }
+    if (this.#unrollLoop(node, isCertain)) return;
     if ("params" in node) {
+      // A function may run any number of times, and its parameters hide constants of their names.
       const names = node.params.filter((param) => param.type === "Identifier");
       return this.#visitWith(names.map(({ name }) => [name, undefined]), node.body, false);
     }
     const hasCertainParts = isCertain && !BRANCHING.test(node.type);
     for (const child of childrenOf(node)) this.visit(child, hasCertainParts);
+    this.#noteEffect(node, isCertain);
+  }
+
+  /** Visits a loop over a known list once for each item. Tells whether `node` was such a loop. */
+  #unrollLoop(node: AnyNode, isCertain: boolean): boolean {
+    const loop = loopIn(node);
+    if (!loop) return false;
+    const items = valueOf(loop.list, this.#constants);
+    if (!Array.isArray(items)) return false;
+    this.#loopTurns += items.length;
+    if (this.#loopTurns > MAX_LOOP_TURNS) return false;
+    for (const item of items) this.#visitWith([[loop.name, item]], loop.body, isCertain);
+    return true;
+  }
+
+  /** Notes the variable that a node sets, or the tool that it calls. */
+  #noteEffect(node: AnyNode, isCertain: boolean): void {
+    const constants = this.#constants;
     if (node.type === "VariableDeclarator" && node.id.type === "Identifier") {
       constants.set(node.id.name, valueOf(node.init, constants));
     } else if (node.type === "AssignmentExpression" && node.left.type === "Identifier") {
@@ -72,19 +86,17 @@ class Walk {
 function loopIn(node: AnyNode): { name: string; list: AnyNode; body: AnyNode } | undefined {
   if (node.type === "ForOfStatement" && node.left.type === "VariableDeclaration") {
     const [{ id }] = node.left.declarations;
-    return id.type === "Identifier"
-      ? { name: id.name, list: node.right, body: node.body }
-      : undefined;
+    if (id.type !== "Identifier") return undefined;
+    return { name: id.name, list: node.right, body: node.body };
   }
   if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return undefined;
-  const { callee: { object, property, computed }, arguments: [each] } = node;
-  if (keyOf(property, computed) !== "map" || each?.type !== "ArrowFunctionExpression") {
-    return undefined;
-  }
-  const [param] = each.params;
-  return param?.type === "Identifier"
-    ? { name: param.name, list: object, body: each.body }
-    : undefined;
+  const { object, property, computed } = node.callee;
+  if (keyOf(property, computed) !== "map") return undefined;
+  const [callback] = node.arguments;
+  if (callback?.type !== "ArrowFunctionExpression") return undefined;
+  const [param] = callback.params;
+  if (param?.type !== "Identifier") return undefined;
+  return { name: param.name, list: object, body: callback.body };
 }
 
 function childrenOf(node: AnyNode): AnyNode[] {
@@ -104,37 +116,53 @@ function keyOf(key: AnyNode, isComputed: boolean): string | undefined {
 
 /** The value of an expression made of literals and constants, or else nothing. */
 function valueOf(node: AnyNode | null | undefined, constants: Constants): unknown {
-  const of = (inner: AnyNode | null): unknown => valueOf(inner, constants);
-  const filled = ({ quasis, expressions }: TemplateLiteral, form: "raw" | "cooked"): unknown =>
-    joined(quasis.flatMap(({ value, tail }, at) => [value[form], tail ? "" : of(expressions[at])]));
+  const evaluate = (inner: AnyNode | null): unknown => valueOf(inner, constants);
   switch (node?.type) {
     case "Literal":
       return node.value;
     case "Identifier":
       return constants.get(node.name);
     case "TemplateLiteral":
-      return filled(node, "cooked");
+      return templateText(node, "cooked", constants);
     case "TaggedTemplateExpression":
-      return memberOf(node.tag, "String") === "raw" ? filled(node.quasi, "raw") : undefined;
+      if (memberOf(node.tag, "String") !== "raw") return undefined;
+      return templateText(node.quasi, "raw", constants);
     case "BinaryExpression":
-      return node.operator === "+" ? joined([of(node.left), of(node.right)]) : undefined;
+      return node.operator === "+"
+        ? joined([evaluate(node.left), evaluate(node.right)])
+        : undefined;
     case "ArrayExpression":
-      return node.elements.map(of);
+      return node.elements.map(evaluate);
     case "ObjectExpression":
       return Object.fromEntries(
         node.properties.filter((property) => property.type === "Property")
-          .map(({ key, computed, value }) => [keyOf(key, computed), of(value)]),
+          .map(({ key, computed, value }) => [keyOf(key, computed), evaluate(value)]),
       );
     case "CallExpression": {
       const { callee, arguments: [separator] } = node;
       if (callee.type !== "MemberExpression") return undefined;
-      const list = keyOf(callee.property, callee.computed) === "join" && of(callee.object);
+      if (keyOf(callee.property, callee.computed) !== "join") return undefined;
+      const list = evaluate(callee.object);
       if (!Array.isArray(list)) return undefined;
-      return joined(list.flatMap((item, at) => at > 0 ? [of(separator), item] : [item]));
+      return joined(list.flatMap((item, at) => at > 0 ? [evaluate(separator), item] : [item]));
     }
   }
 }
 
+function templateText(
+  { quasis, expressions }: TemplateLiteral,
+  form: "raw" | "cooked",
+  constants: Constants,
+): string | undefined {
+  const parts: unknown[] = [];
+  for (const [at, { value, tail }] of quasis.entries()) {
+    parts.push(value[form]);
+    if (!tail) parts.push(valueOf(expressions[at], constants));
+  }
+  return joined(parts);
+}
+
+/** The parts as one text, or nothing if one of them is not known to be text. */
 function joined(parts: unknown[]): string | undefined {
   if (!parts.every((part) => typeof part === "string")) return undefined;
   const length = parts.reduce((sum, part) => sum + part.length, 0);

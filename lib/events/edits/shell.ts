@@ -17,15 +17,21 @@ export function stepsInShell(input: unknown): Step[] {
   const folder = asText(fields.workdir ?? fields.working_directory ?? fields.dir_path);
   const folders = folder ? [folder] : [];
   const commands = fields.commands ?? [fields.cmd ?? fields.command];
-  return asList(commands).flatMap((command) => {
-    if (!Array.isArray(command)) return stepsInCommand(asText(command), folders);
-    const words = command.map(asText);
-    if (/^apply_?patch$/.test(words[0])) return { edits: editsInPatch(words[1] ?? ""), folders };
-    const isScript = words.length === 3 && /^-(l?c|Command)$/.test(words[1]);
-    return stepsInCommand(isScript ? words[2] : words.map(shellWord).join(" "), folders);
-  });
+  return asList(commands).flatMap((command) =>
+    Array.isArray(command)
+      ? stepsInWords(command.map(asText), folders)
+      : stepsInCommand(asText(command), folders)
+  );
 }
 
+/** A command that is given as a program and its arguments. */
+function stepsInWords(words: string[], folders: string[]): Step[] {
+  if (/^apply_?patch$/.test(words[0])) return [{ edits: editsInPatch(words[1] ?? ""), folders }];
+  const isShellScript = words.length === 3 && /^-(l?c|Command)$/.test(words[1]);
+  return stepsInCommand(isShellScript ? words[2] : words.map(shellWord).join(" "), folders);
+}
+
+/** A step for the command, with `…` in the place of each patch, and then a step for each patch. */
 function stepsInCommand(command: string, startFolders: string[]): Step[] {
   if (!command) return [];
   const steps: Step[] = [];
@@ -34,10 +40,11 @@ function stepsInCommand(command: string, startFolders: string[]): Step[] {
   let rest = command;
   while (true) {
     const start = rest.indexOf(BEGIN);
-    const end = rest.indexOf(END, start) + END.length;
-    if (start < 0 || end < END.length) break;
-    const [before, patch] = [rest.slice(0, start), rest.slice(start, end)];
-    rest = rest.slice(end);
+    const end = rest.indexOf(END, start);
+    if (start < 0 || end < 0) break;
+    const before = rest.slice(0, start);
+    const patch = rest.slice(start, end + END.length);
+    rest = rest.slice(end + END.length);
     const isApplied = RUNS_APPLY_PATCH.test(before.trimEnd().split("\n").at(-1)!);
     const edits = isApplied ? editsInPatch(unquoted(patch, before.at(-1))) : [];
     folders = folders.concat(foldersIn(before));
