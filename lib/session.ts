@@ -19,20 +19,17 @@ import {
 } from "./questions/questions.ts";
 import { compact, type CompactOptions, type Summarizer } from "./sessions/compact.ts";
 import { cloneSession, type NewSession } from "./sessions/create.ts";
+import { setDetails } from "./sessions/details.ts";
 import type { NumberedEvent } from "./sessions/event_reader.ts";
+import { fork } from "./sessions/fork.ts";
 import type { SessionInfo } from "./sessions/info.ts";
 import { NativeSession } from "./sessions/native.ts";
 import { activePath, allNodes, endOfPath, EVENTS, type TreeNode } from "./sessions/nodes.ts";
+import { endSession } from "./sessions/owner.ts";
 import { send, take, type Taken } from "./sessions/queue.ts";
 import { recordLines, type RecordLinesOptions } from "./sessions/stream.ts";
 import { subscribe, type SubscribeOptions } from "./sessions/subscribe.ts";
-import {
-  type AppendOptions,
-  endSession,
-  fork,
-  recordEvents,
-  setDetails,
-} from "./sessions/write.ts";
+import { type AppendOptions, recordEvents } from "./sessions/write.ts";
 import { pathOf } from "./store/entry.ts";
 import type { Handle } from "./store/handle.ts";
 import type { ExportOptions } from "./transcripts/export.ts";
@@ -42,7 +39,7 @@ import type { ExportOptions } from "./transcripts/export.ts";
  * disk when it returns. Calls that would change another tool's conversation throw `ConflictError`.
  */
 export class Session {
-  /** With {@linkcode origin} and {@linkcode source}, what the session is known by. */
+  /** It is unique together with {@linkcode origin} and {@linkcode source}. */
   readonly id: string;
   /** `local`, or the root that it was read from. */
   readonly origin: string;
@@ -69,7 +66,8 @@ export class Session {
   /** Adds a message under the active node, and gives its id. */
   async append(message: NewMessage, options: AppendOptions = {}): Promise<string> {
     const events = [{ ...message, type: "message" }];
-    return (await recordEvents(this.#handle, events, () => "the message", options))[0]!;
+    const [id] = await recordEvents(this.#handle, events, () => "the message", options);
+    return id!;
   }
 
   /** The conversation in a provider's own format, to append to and to make requests from. */
@@ -105,7 +103,7 @@ export class Session {
     return [...await activePath(this.#handle, {})];
   }
 
-  /** The same for a path of any length: its content stays on disk until a node is read. */
+  /** Like {@linkcode nodes}, for a path of any length: content stays on disk until it is read. */
   lazyNodes(): Promise<Iterable<Node>> {
     return activePath(this.#handle, { lazy: true });
   }
@@ -120,7 +118,7 @@ export class Session {
     return [...await allNodes(this.#handle, {})];
   }
 
-  /** The same for a tree of any size: its content stays on disk until a node is read. */
+  /** Like {@linkcode tree}, for a tree of any size: content stays on disk until it is read. */
   lazyTree(): Promise<Iterable<TreeNode>> {
     return allNodes(this.#handle, { lazy: true });
   }
@@ -159,8 +157,9 @@ export class Session {
   }
 
   /**
-   * Puts a summary in place of the older messages, also inside one turn, and destroys nothing. The
-   * leading system messages stay. Gives the summary's id, or `null` if there was nothing new to summarise.
+   * Puts a summary in place of the older messages on the active path, even inside one turn. They
+   * stay in the tree, and the leading system messages stay on the path. Gives the summary's id, or
+   * `null` if there was nothing new to summarise.
    */
   compact(summarize: Summarizer, options: CompactOptions = {}): Promise<string | null> {
     return compact(this.#handle, summarize, options);
@@ -185,8 +184,8 @@ export class Session {
   }
 
   /**
-   * Deletes logbook's own files for it, by force if it is pinned, running, waiting or archived.
-   * The session has to have been found by its whole id.
+   * Deletes logbook's own files for the session, which has to have been found by its whole id.
+   * One that is pinned, running, waiting or archived needs `force`.
    */
   async remove(options: { force?: boolean } = {}): Promise<void> {
     await (await import("./upkeep/remove.ts")).removeSession(this.#handle, options.force ?? false);
@@ -221,7 +220,7 @@ export class Session {
     return (await import("./agents/open.ts")).open(this.#handle, options);
   }
 
-  /** Sends SIGTERM to the agent's process, if that is known and runs no other session. Gives its id. */
+  /** Sends SIGTERM to the agent's process, if it is known and runs no other session. Gives the pid. */
   async stop(): Promise<number> {
     return (await import("./agents/stop.ts")).stop(this.#handle);
   }

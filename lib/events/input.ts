@@ -1,4 +1,4 @@
-/** What callers may hand to a session, and the way from there to what is stored. */
+/** The events that callers may give a session, and the check that puts them in their stored form. */
 import { InputError } from "../base/errors.ts";
 import { isFields } from "../base/json.ts";
 import { quote } from "../base/text.ts";

@@ -204,7 +204,7 @@ export type StoredEvent =
 
 /** What only decoders emit, to say what other tools' logs say. */
 export type DecodedEvent =
-  /** Not a message, but one may name it as its parent. It stands for `parent`, else the active node. */
+  /** An id that a message may name as its parent. It stands for `parent`, else the active node. */
   | { type: "link"; id: string; parent?: string | null }
   /** The model no longer sees this node. */
   | { type: "hidden"; node: string }

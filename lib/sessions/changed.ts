@@ -9,7 +9,10 @@ import { foldAll } from "../store/fold.ts";
 import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 
-/** The last changed comes first. Some tools name a session's directory only beside its log. */
+/**
+ * The paths that a session changed, the latest first. Some are still relative after the fold, since
+ * some tools record a session's directory outside its log.
+ */
 export function filesChanged(store: Store, overview: Overview, { files }: ChangedFiles): string[] {
   const home = overview.entry.origin === LOCAL ? homeOf(store.env) : undefined;
   const paths = files.map((path) =>
@@ -21,7 +24,7 @@ export function filesChanged(store: Store, overview: Overview, { files }: Change
 }
 
 /** The sessions that changed the file at `path`, or any file under it. */
-export async function thatChanged(
+export async function sessionsThatChanged(
   store: Store,
   all: Overview[],
   path: string,
@@ -34,12 +37,12 @@ export async function thatChanged(
   const real = followLinks(named);
   const isWanted = (file: string, { entry }: Overview): boolean =>
     liesIn(named, file) || (!entry.machine && liesIn(real, followLinks(file)));
-  const logs = all.flatMap(({ entry }) => entry.log ?? []);
+  const logs = all.map(({ entry }) => entry.log).filter((log) => log !== undefined);
   const readings = await foldAll(store, CHANGED_FILES, logs, { quiet: true });
   return all.filter((overview) => {
     const reading = overview.entry.log && readings.get(overview.entry.log);
-    return reading &&
-      filesChanged(store, overview, reading.state).some((file) => isWanted(file, overview));
+    if (!reading) return false;
+    return filesChanged(store, overview, reading.state).some((file) => isWanted(file, overview));
   });
 }
 
@@ -48,7 +51,10 @@ function linkFollower(): (path: string) => string {
   const known = new Map<string, string>();
   return function follow(path): string {
     if (resolve(path) !== path || dirname(path) === path) return path;
-    if (!known.has(path)) known.set(path, realPath(join(follow(dirname(path)), basename(path))));
+    if (!known.has(path)) {
+      const folder = follow(dirname(path));
+      known.set(path, realPath(join(folder, basename(path))));
+    }
     return known.get(path)!;
   };
 }

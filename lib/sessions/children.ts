@@ -37,24 +37,34 @@ export function noteChild(parent: Handle, { entry: { source, id } }: Handle): Pr
 }
 
 /** The sessions whose parent this is now, oldest first. */
-export async function childrenOf(store: Store, { entry, notes }: Overview): Promise<Overview[]> {
-  const noted = notes?.children ?? [];
-  const candidates = noted.filter(({ source, id }) => source === OWN && isId(id))
-    .map(({ id }): Entry => {
-      const child = ownEntry({ dir: entry.home }, OWN, id);
-      return entry.machine ? { ...child, origin: entry.machine, machine: entry.machine } : child;
-    });
-  // Other tools name the parent only in the child.
+export async function childrenOf(store: Store, parent: Overview): Promise<Overview[]> {
+  const candidates = [...ownCandidates(parent), ...await foreignCandidates(store, parent)];
+  const found = await overviews(store, candidates, { quiet: true });
+  // A child that the parent's log names may have been given another parent since.
+  return found.filter(({ details }) => details.parent === parent.entry.id)
+    .sort((a, b) => compareTimes(a.summary.created, b.summary.created));
+}
+
+/** logbook's own sessions that the parent's log names. They are in the same store as that log. */
+function ownCandidates({ entry: { home, machine }, notes }: Overview): Entry[] {
+  const named = (notes?.children ?? []).filter(({ source, id }) => source === OWN && isId(id));
+  return named.map(({ id }) => {
+    const child = ownEntry({ dir: home }, OWN, id);
+    return machine ? { ...child, origin: machine, machine } : child;
+  });
+}
+
+async function foreignCandidates(store: Store, { entry, notes }: Overview): Promise<Entry[]> {
+  const named = notes?.children ?? [];
+  // Other tools name the parent only in the child, so any session of that tool may be one.
   const scanned = entry.log?.source.hasSubagents ? [entry.source] : [];
-  for (const source of new Set([...scanned, ...noted.map(({ source }) => source)])) {
+  const candidates: Entry[] = [];
+  for (const source of new Set([...scanned, ...named.map(({ source }) => source)])) {
     if (source === OWN) continue;
     for (const other of await findEntries(store, { source })) {
-      if (scanned.includes(source) || noted.some(({ id }) => id === other.id)) {
-        candidates.push(other);
-      }
+      const isNamed = named.some(({ id }) => id === other.id);
+      if (isNamed || scanned.includes(source)) candidates.push(other);
     }
   }
-  return (await overviews(store, candidates, { quiet: true }))
-    .filter(({ details }) => details.parent === entry.id)
-    .sort((a, b) => compareTimes(a.summary.created, b.summary.created));
+  return candidates;
 }

@@ -1,6 +1,8 @@
+/** Puts a summary in the place of the older messages on the active path. */
 import { ConflictError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import { requireText } from "../base/text.ts";
+import { answeredIdsIn } from "../events/content.ts";
 import { checkEvent } from "../events/input.ts";
 import { leadingSystemCount, type Node } from "../events/tree.ts";
 import type { Usage } from "../events/types.ts";
@@ -34,7 +36,8 @@ export async function compact(
   handle.refuseForeign("compact");
   options.signal?.throwIfAborted();
   const fold = pathFoldOf(handle, { lazy: true });
-  const path = (await handle.readConversation(fold)).tree.path().map(withContent);
+  const { tree: treeAtStart } = await handle.readConversation(fold);
+  const path = treeAtStart.path().map(withContent);
   const cut = chooseCut(path, options);
   if (!cut) return null;
   const { id: before, parent } = path[cut.at];
@@ -43,13 +46,13 @@ export async function compact(
     requestFrom(replaced, codecOf(format)) as NativeRequests[F];
 
   // No lock is held meanwhile: a summary can take minutes, and the session goes on.
-  const made = checkSummary(
-    await untilAborted(summarize([...replaced], { ...options, request }), options.signal),
-  );
+  const summarizing = summarize([...replaced], { ...options, request });
+  const summary = checkSummary(await untilAborted(summarizing, options.signal));
+  // What was added meanwhile is read now, so that the lock is held for less time.
   await handle.readConversation(fold);
   const id = await handle.writeConversation("compact", async ({ write }) => {
     const { tree } = await handle.readConversation(fold, true);
-    // A tree of the path alone may have lost the node to a fork.
+    // After a fork, the node may be missing from a tree that has only the active path.
     const kept = tree.find(before) ?? (await treeOf(handle, { lazy: true })).find(before);
     if (kept?.parent !== parent || answersAny(tree.path(), before, cut.unanswered)) {
       throw new ConflictError(
@@ -59,7 +62,7 @@ export async function compact(
     }
     options.signal?.throwIfAborted();
     const id = randomId();
-    write([{ type: "compaction", id, before, ...made }]);
+    write([{ type: "compaction", id, before, ...summary }]);
     return id;
   });
   // This leaves a checkpoint of the short path, so that no reader has to fold the long one.
@@ -67,11 +70,10 @@ export async function compact(
   return id;
 }
 
-/** Checks what a summariser gave as a reply is checked. */
+/** A summary's usage and model are held to the same rules as a reply's. */
 function checkSummary(made: string | CostedSummary): CostedSummary & { usage?: Usage } {
-  const { summary, usage, model } = typeof made === "string"
-    ? { summary: made } as CostedSummary
-    : made ?? {};
+  const costed: CostedSummary = typeof made === "string" ? { summary: made } : made;
+  const { summary, usage, model } = costed ?? {};
   requireText(summary, "compact with a summary");
   const reply = { type: "message", role: "assistant", content: "", usage, model };
   const checked = checkEvent(reply, () => "the summary") as { usage?: Usage; model?: string };
@@ -81,14 +83,13 @@ function checkSummary(made: string | CostedSummary): CostedSummary & { usage?: U
 /** Whether the path, from the node `first` on, has a result to one of these calls. */
 function answersAny(path: readonly Node[], first: string, calls: Set<string>): boolean {
   const start = path.findLastIndex(({ id }) => id === first);
-  return start >= 0 && calls.size > 0 &&
-    path.slice(start).some((node) =>
-      withContent(node).content.some((block) =>
-        block.type === "tool_result" && calls.has(block.tool_use_id)
-      )
-    );
+  if (start < 0 || calls.size === 0) return false;
+  return path.slice(start).some((node) =>
+    answeredIdsIn(withContent(node).content).some((id) => calls.has(id))
+  );
 }
 
+/** Rejects as soon as the signal aborts, even if the work ignores it. */
 function untilAborted<T>(work: T | Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal?.reason);

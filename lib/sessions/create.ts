@@ -1,3 +1,4 @@
+/** Creates, resumes and clones sessions. */
 import { InputError } from "../base/errors.ts";
 import { checkId, randomId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
@@ -12,7 +13,7 @@ import type { Store } from "../store/store.ts";
 import { findParent, noteChild } from "./children.ts";
 import { checkDetails } from "./details.ts";
 import { activePath } from "./nodes.ts";
-import { claimEvent, resumeEvents } from "./owner.ts";
+import { claimEvent, resumeEvents, type Resumer } from "./owner.ts";
 
 /** A new session. Its `cwd` is by default the current directory, and its `id` a random one. */
 export type NewSession = Details & {
@@ -45,7 +46,7 @@ export async function createSession(
   const details = checkDetails(handle, given);
   const parent = details.parent ? await findParent(handle, details.parent) : undefined;
   if (parent) details.parent = parent.entry.id;
-  function* opening(): Generator<Draft> {
+  function* firstEvents(): Generator<Draft> {
     yield* first;
     if (own) yield claimEvent(handle);
   }
@@ -53,21 +54,24 @@ export async function createSession(
   await journal.locked(async () => {
     const writer = resume ? journal.writer() : undefined;
     if (!writer) {
-      return await journal.create(
-        { cwd: store.cwd, ...details, cloned_from: clonedFrom },
-        opening(),
-      );
+      const header = { cwd: store.cwd, ...details, cloned_from: clonedFrom };
+      return await journal.create(header, firstEvents());
     }
 
     journal.refuseOtherSpelling();
     const drafts = [...first];
     const { memory } = (await writer.look(SUMMARY)).progress;
-    const resumer = drafts.length > 0 ? "run" : own ? "owner" : "guest";
-    const reopening = await resumeEvents(handle, memory, resumer);
+    const reopening = await resumeEvents(handle, memory, resumerOf(drafts, own));
     writer.write([{ type: "details", ...details }, ...reopening, ...drafts]);
   }, { views: resume ? [SUMMARY] : [] });
   if (parent) await noteChild(parent, handle);
   return handle;
+}
+
+/** Only `run` resumes a session with events of its own. */
+function resumerOf(first: readonly Draft[], own: boolean | undefined): Resumer {
+  if (first.length > 0) return "run";
+  return own ? "owner" : "guest";
 }
 
 /** A new session with the active path of another, from any source, and none of its usage. */
@@ -81,9 +85,9 @@ export async function cloneSession(handle: Handle, options: NewSession): Promise
     }
     yield { type: "inherited" };
   }
-  const kept = { name, provider, model: modelOf(overview) || undefined, cwd };
+  const inherited = { name, provider, model: modelOf(overview) || undefined, cwd };
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  const clone = { ...kept, ...Object.fromEntries(given), resume: false };
+  const clone = { ...inherited, ...Object.fromEntries(given), resume: false };
   const { source, id } = handle.entry;
   return await createSession(handle.store, clone, drafts(), `${source}:${id}`);
 }

@@ -1,7 +1,9 @@
 /** Where a compaction cuts a path: the index of the first message that it keeps. */
-import { InputError, NotFoundError } from "../base/errors.ts";
+import { InputError } from "../base/errors.ts";
 import { checkCount, quote } from "../base/text.ts";
+import { answeredIdsIn, callIdsIn } from "../events/content.ts";
 import { leadingSystemCount, type Node } from "../events/tree.ts";
+import { wholeNodeId } from "./node_ids.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** Where to cut. By default before the last user message, or failing that the last tool step. */
@@ -12,10 +14,21 @@ export type CutOptions = {
   before?: string;
 };
 
-export interface Cut {
+interface Cut {
+  /** The index of the first message that is kept. */
   at: number;
   /** The calls before the cut that never had a result. */
   unanswered: Set<string>;
+}
+
+/** How the tool calls of a path pair with their results. Every number is an index in the path. */
+interface Pairing {
+  /** The messages before which a cut would separate a call from its result. */
+  insideSteps: Set<number>;
+  /** The messages that are results. */
+  results: Set<number>;
+  /** Where each call without a result was made, by its id. */
+  open: Map<string, number>;
 }
 
 /** Gives nothing if there is nothing new to summarise. */
@@ -26,25 +39,31 @@ export function chooseCut(
   if (keepTokens !== undefined && before !== undefined) {
     throw new InputError("Cannot compact both to a size and before a node: choose one");
   }
-  const { parted, open, results } = pairingOf(path);
+  const { insideSteps, results, open } = pairingOf(path);
   // A reply may be several messages, such as its reasoning and then its calls, which go together.
+  const continuesReply = (at: number): boolean =>
+    path[at].role === "assistant" && isReply(path[at - 1]);
   const cuts = [...path.keys()].filter((at) =>
-    !parted.has(at) && !results.has(at) && !(path[at].role === "assistant" && isReply(path[at - 1]))
+    !insideSteps.has(at) && !results.has(at) && !continuesReply(at)
   );
+  // A cut has to replace at least one message besides an earlier summary.
   const start = leadingSystemCount(path);
-  const first = start + (path[start]?.compacted_count > 0 ? 2 : 1);
+  const startsWithSummary = path[start]?.compacted_count > 0;
+  const earliest = start + (startsWithSummary ? 2 : 1);
 
   let at: number | undefined;
-  if (before !== undefined) at = cutBefore(path, before, cuts);
-  else if (keepTokens !== undefined) {
+  if (before !== undefined) {
+    at = cutBefore(path, before, cuts);
+  } else if (keepTokens !== undefined) {
     at = cutToFit(path, checkCount(keepTokens, "tokens to keep"), cuts);
   } else {
-    const useful = cuts.filter((cut) => cut >= first);
+    const useful = cuts.filter((cut) => cut >= earliest);
     at = useful.findLast((cut) => path[cut].role === "user") ??
       useful.findLast((cut) => results.has(cut - 1));
   }
-  if (at === undefined || at < first) return undefined;
-  return { at, unanswered: new Set([...open].filter(([, index]) => index < at).map(([id]) => id)) };
+  if (at === undefined || at < earliest) return undefined;
+  const unanswered = [...open.keys()].filter((id) => open.get(id)! < at);
+  return { at, unanswered: new Set(unanswered) };
 }
 
 function isReply(node: Node | undefined): boolean {
@@ -53,18 +72,8 @@ function isReply(node: Node | undefined): boolean {
 
 function cutBefore(path: readonly Node[], node: string, cuts: readonly number[]): number {
   const action = `Cannot compact before ${quote(node)}`;
-  const matches = [...path.keys()].filter((at) => node && path[at].id.startsWith(node));
-  if (matches.length === 0) {
-    throw new NotFoundError(`${action}: the active path has no such node`, {
-      code: "node_not_found",
-    });
-  }
-  if (matches.length > 1) {
-    throw new InputError(`${action}: it matches ${matches.length} nodes, so give more of the id`, {
-      code: "ambiguous_id",
-    });
-  }
-  const [at] = matches;
+  const ids = path.map(({ id }) => id);
+  const at = ids.indexOf(wholeNodeId(node, ids, { action, place: "the active path" }));
   if (cuts.includes(at)) return at;
   const earlier = path[cuts.findLast((cut) => cut < at) ?? 0].id;
   throw new InputError(
@@ -86,43 +95,36 @@ function cutToFit(
   return cuts.find((cut) => cut >= start) ?? cuts.at(-1);
 }
 
-/**
- * `parted` has the indexes that lie after a call and not after its result, `open` the index of each
- * call that has no result, and `results` the indexes of results.
- */
-function pairingOf(
-  path: readonly Node[],
-): { parted: Set<number>; open: Map<string, number>; results: Set<number> } {
+function pairingOf(path: readonly Node[]): Pairing {
   const open = new Map<string, number>();
   const results = new Set<number>();
   // For each message, the index of the last result to its calls.
-  const reach = path.map(() => 0);
-  const answer = (id: string, at: number): void => {
-    if (open.has(id)) reach[open.get(id)!] = at;
-    open.delete(id);
-  };
+  const stepEnds = path.map(() => 0);
   for (const [at, { role, content }] of path.entries()) {
-    const answered = content.flatMap((block) =>
-      block.type === "tool_result" ? block.tool_use_id : []
-    );
-    for (const block of content) if (block.type === "tool_use") open.set(block.id, at);
-    if (role === "tool_result" || answered.length > 0) results.add(at);
+    for (const id of callIdsIn(content)) open.set(id, at);
+    const answered = answeredIdsIn(content);
+    if (role !== "tool_result" && answered.length === 0) continue;
+    results.add(at);
     // A result that names no call answers the oldest.
     const [oldest] = open.keys();
-    for (const id of role === "tool_result" && answered.length === 0 ? [oldest] : answered) {
-      answer(id, at);
+    for (const id of answered.length > 0 ? answered : [oldest]) {
+      const calledAt = open.get(id);
+      if (calledAt !== undefined) stepEnds[calledAt] = at;
+      open.delete(id);
     }
   }
   // The latest reply's open calls may yet be answered. Older ones were given up.
-  let latest = path.findLastIndex(({ role }) => role === "assistant");
-  while (isReply(path[latest - 1])) latest--;
-  for (const at of open.values()) if (at >= latest) reach[at] = path.length;
-
-  const parted = new Set<number>();
-  let until = -1;
-  for (const at of path.keys()) {
-    if (at <= until) parted.add(at);
-    until = Math.max(until, reach[at]);
+  let latestReply = path.findLastIndex(({ role }) => role === "assistant");
+  while (isReply(path[latestReply - 1])) latestReply--;
+  for (const at of open.values()) {
+    if (at >= latestReply) stepEnds[at] = path.length;
   }
-  return { parted, open, results };
+
+  const insideSteps = new Set<number>();
+  let stepEnd = -1;
+  for (const at of path.keys()) {
+    if (at <= stepEnd) insideSteps.add(at);
+    stepEnd = Math.max(stepEnd, stepEnds[at]);
+  }
+  return { insideSteps, results, open };
 }

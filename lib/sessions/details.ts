@@ -1,4 +1,4 @@
-/** Checks what callers say about a session. */
+/** Checks and changes a session's details, such as its name, model and parent. */
 import { resolve } from "@std/path";
 import { InputError } from "../base/errors.ts";
 import { isBlank, quote } from "../base/text.ts";
@@ -6,13 +6,52 @@ import { Flaw, recordOf, text } from "../events/rules.ts";
 import { DETAIL_NAMES } from "../events/stored.ts";
 import type { Details } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
+import { findParent, noteChild } from "./children.ts";
 
 const SIMPLE_DETAILS = [...DETAIL_NAMES, "pinned", "parent"] as const;
 const ALL_DETAILS: readonly string[] = [...SIMPLE_DETAILS, "metadata"];
 
+export async function setDetails(handle: Handle, given: Details): Promise<void> {
+  const details = checkDetails(handle, given);
+  if (Object.keys(details).length === 0) {
+    throw new InputError("Cannot change the session: name at least one detail to set");
+  }
+  const parent = details.parent ? await findParent(handle, details.parent) : undefined;
+  if (parent) details.parent = parent.entry.id;
+  await handle.writeJournal(({ write }) => write([{ type: "details", ...details }]));
+  if (parent) await noteChild(parent, handle);
+}
+
 /** The details in `given`, checked. Anything else in it is reported and left out. */
-export function checkDetails({ store, journal }: Handle, given: Details): Details {
-  // Only a warning, since programs that pass an unknown option have to keep working.
+export function checkDetails(handle: Handle, given: Details): Details {
+  warnOfUnknownOptions(handle, given);
+  const details: Record<string, unknown> = {};
+  for (const name of SIMPLE_DETAILS) {
+    const value = given[name];
+    // `info` gives `null` for no parent.
+    if (value === undefined || (name === "parent" && value === null)) continue;
+    const isFlag = name === "pinned";
+    const hasRightType = isFlag ? typeof value === "boolean" : typeof value === "string";
+    if (!hasRightType) {
+      const wanted = isFlag ? "true or false" : "text";
+      throw new InputError(`Cannot set ${name} to ${quote(value)}: give ${wanted}`);
+    }
+    details[name] = value;
+  }
+  // git would take it as an option.
+  if (given.base?.startsWith("-")) {
+    throw new InputError(
+      `Cannot use ${quote(given.base)} as the base: give a branch, tag or commit`,
+    );
+  }
+  if (given.cwd) details.cwd = resolve(handle.store.cwd, given.cwd.trim());
+  const metadata = checkMetadata(given.metadata);
+  if (Object.keys(metadata).length > 0) details.metadata = metadata;
+  return details;
+}
+
+/** Only a warning, since programs that pass an unknown option have to keep working. */
+function warnOfUnknownOptions({ store, journal }: Handle, given: Details): void {
   for (const [name, value] of Object.entries(given)) {
     if (value === undefined || ALL_DETAILS.includes(name)) continue;
     const advice = "correct its name, or keep your own values in metadata";
@@ -21,32 +60,12 @@ export function checkDetails({ store, journal }: Handle, given: Details): Detail
       message: `the unknown option ${quote(name)} is ignored; ${advice}`,
     });
   }
-  const details: Record<string, unknown> = {};
-  for (const name of SIMPLE_DETAILS) {
-    const value = given[name];
-    // `info` gives `null` for no parent.
-    if (value === undefined || (name === "parent" && value === null)) continue;
-    if (name === "pinned" ? typeof value !== "boolean" : typeof value !== "string") {
-      const wanted = name === "pinned" ? "true or false" : "text";
-      throw new InputError(`Cannot set ${name} to ${quote(value)}: give ${wanted}`);
-    }
-    details[name] = value;
-  }
-  if (given.base?.startsWith("-")) {
-    throw new InputError(
-      `Cannot use ${quote(given.base)} as the base: give a branch, tag or commit`,
-    );
-  }
-  if (given.cwd) details.cwd = resolve(store.cwd, given.cwd.trim());
-  const metadata = checkMetadata(given.metadata);
-  if (Object.keys(metadata).length > 0) details.metadata = metadata;
-  return details;
 }
 
 export function checkMetadata(given: unknown): Record<string, string> {
   try {
     const metadata = recordOf(text)(given ?? {}, "caller") as Record<string, string>;
-    // Otherwise `KEY=VALUE` could not name it.
+    // Every key has to be one that `KEY=VALUE` on the command line can name.
     const bad = Object.keys(metadata).find((key) => isBlank(key) || key.includes("="));
     if (bad === undefined) return metadata;
     throw new Flaw('give a key that is not blank and has no "="', [bad]);

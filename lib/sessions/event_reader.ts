@@ -17,6 +17,7 @@ type Give = (events: NumberedEvent[]) => Promise<void>;
 export class EventReader {
   /** Of the last event that was read. */
   seq = 0;
+  /** Where the last reading ended. */
   stop: Stop | undefined;
   isGone = false;
   readonly #store: Store;
@@ -46,11 +47,12 @@ export class EventReader {
     }
   }
 
-  /** Between two looks, a session can be removed and its id used again. */
+  /** Between two readings, a session can be removed and its id used again. */
   async #isSameSession(log: OwnLog): Promise<boolean> {
     const header = (await log.opening())?.record;
     if (header && !this.#header) refuseNewerFormat(parseJson(header) as Fields);
-    return (this.#header ??= header) === header;
+    this.#header ??= header;
+    return this.#header === header;
   }
 
   async #read(log: Log, give: Give): Promise<Stop | undefined> {
@@ -71,14 +73,15 @@ export class EventReader {
         this.seq = event.seq ?? this.seq + 1;
         if (this.seq > this.#after) events.push({ seq: this.seq, ...event });
       },
-      damage: (warning) => this.#store.warn(this.#placed(warning)),
+      damage: (warning) => this.#store.warn(this.#withoutWrongLine(warning)),
       onRead: () => give(events.splice(0)),
     });
     await give(events);
-    return stop?.heldBack ? { ...stop, heldBack: this.#placed(stop.heldBack) } : stop;
+    if (!stop?.heldBack) return stop;
+    return { ...stop, heldBack: this.#withoutWrongLine(stop.heldBack) };
   }
 
-  #placed(warning: Warning): Warning {
+  #withoutWrongLine(warning: Warning): Warning {
     return this.#hasJumped ? { ...warning, line: undefined } : warning;
   }
 }

@@ -1,3 +1,4 @@
+/** All that `session info` tells: details, files, subagents, usage and open calls. */
 import { asCount } from "../base/json.ts";
 import { hasTokens, noUsage, sumAmounts, sumUsage } from "../events/content.ts";
 import { type Node, Tree } from "../events/tree.ts";
@@ -11,7 +12,7 @@ import { resumeCommand } from "../sources/mod.ts";
 import { Handle } from "../store/handle.ts";
 import { filesChanged } from "./changed.ts";
 import { childrenOf } from "./children.ts";
-import { type SessionSummary, summarize } from "./list.ts";
+import { type SessionSummary, sessionSummary } from "./list.ts";
 import { activePath } from "./nodes.ts";
 import { contextOf } from "./tokens.ts";
 
@@ -56,26 +57,26 @@ export type SessionInfo = SessionSummary & {
 /** A tool call, with all that is needed to run it. */
 export type OpenCall = { id: string; name: string; input: unknown };
 
+/** What a session did. */
 interface Work {
+  /** Its messages have no content, which saves memory. */
   tree: Tree;
-  files: string[];
+  filesRead: string[];
   changed: ChangedFiles;
   tasks?: SubagentTask[];
 }
 
-const MAX_FILES = 50;
+const MAX_FILES_READ = 50;
 
 const WORK: View<Work> = {
   depth: "full",
-  start: () => ({ tree: new Tree(), files: [], changed: CHANGED_FILES.start() }),
+  start: () => ({ tree: new Tree(), filesRead: [], changed: CHANGED_FILES.start() }),
   step(work, event, offsetOf) {
     CHANGED_FILES.step(work.changed, event, offsetOf);
     if (event.type === "subagents") work.tasks = event.tasks;
     if (event.type === "file_read" && event.path) {
-      work.files = [event.path, ...work.files.filter((path) => path !== event.path)].slice(
-        0,
-        MAX_FILES,
-      );
+      const others = work.filesRead.filter((path) => path !== event.path);
+      work.filesRead = [event.path, ...others].slice(0, MAX_FILES_READ);
     }
     return work.tree.add(event.type === "message" ? { ...event, content: [] } : event);
   },
@@ -84,14 +85,14 @@ const WORK: View<Work> = {
 export async function sessionInfo(handle: Handle): Promise<SessionInfo> {
   const overview = await overviewOf(handle);
   const { details } = overview;
-  const { tree, files, changed, tasks } = await handle.read(WORK);
+  const { tree, filesRead, changed, tasks } = await handle.read(WORK);
   const subagents = await subagentsOf(handle, overview, tasks);
   const path = [...await activePath(handle, { lazy: true })];
   const context = contextOf(tree, path);
   const sum = (name: "input_tokens" | "output_tokens"): number =>
     subagents.reduce((total, task) => total + asCount(task[name]), 0);
   return {
-    ...await summarize(handle.store, overview),
+    ...await sessionSummary(handle.store, overview),
     agent: agentOf(overview),
     phase: overview.phase,
     parent: details.parent || null,
@@ -99,7 +100,7 @@ export async function sessionInfo(handle: Handle): Promise<SessionInfo> {
     pinned: details.pinned ?? false,
     provider: details.provider ?? "",
     effort: details.effort ?? "",
-    files_read: files,
+    files_read: filesRead,
     files_changed: filesChanged(handle.store, overview, changed),
     subagents,
     resume: resumeCommand(handle.entry),
@@ -117,10 +118,13 @@ export async function sessionInfo(handle: Handle): Promise<SessionInfo> {
 
 function openCallsIn(path: readonly Node[]): OpenCall[] {
   const open = openCallsOn(path);
+  const missing = new Set(open);
   const calls = new Map<string, OpenCall>();
-  for (let at = path.length - 1; at >= 0 && calls.size < new Set(open).size; at--) {
+  // Open calls are near the end, so going backward leaves most content on disk.
+  for (let at = path.length - 1; at >= 0 && missing.size > 0; at--) {
     for (const block of path[at].content) {
-      if (block.type !== "tool_use" || !open.includes(block.id) || calls.has(block.id)) continue;
+      if (block.type !== "tool_use" || !missing.has(block.id)) continue;
+      missing.delete(block.id);
       calls.set(block.id, { id: block.id, name: block.name, input: block.input });
     }
   }
@@ -129,11 +133,9 @@ function openCallsIn(path: readonly Node[]): OpenCall[] {
 
 function statsOf(tree: Tree): Omit<SessionStats, `subagent_${string}`> {
   const turns = tree.branch().filter(({ usage }) => hasTokens(usage));
-  const { input, output, cache_read, cache_write } = turns.map(({ usage }) => usage!).reduce(
-    sumUsage,
-    noUsage(),
-  );
-  const duration_ms = turns.reduce((total, node) => sumAmounts(total, node.duration_ms), 0);
+  const total = turns.reduce((sum, { usage }) => sumUsage(sum, usage!), noUsage());
+  const { input, output, cache_read, cache_write } = total;
+  const duration_ms = turns.reduce((sum, node) => sumAmounts(sum, node.duration_ms), 0);
   return { turns: turns.length, input, output, cache_read, cache_write, duration_ms };
 }
 
@@ -145,9 +147,8 @@ async function subagentsOf(
 ): Promise<SubagentTask[]> {
   const tasks = new Map<string, SubagentTask>();
   for (const child of await childrenOf(store, overview)) {
-    const { input, output } = statsOf(
-      (await new Handle(store, child.entry).read(WORK)).tree,
-    );
+    const { tree } = await new Handle(store, child.entry).read(WORK);
+    const { input, output } = statsOf(tree);
     tasks.set(child.entry.id, {
       task_id: child.entry.id,
       name: child.details.name || (child.details.title ?? child.summary.preview ?? ""),

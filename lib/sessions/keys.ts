@@ -18,7 +18,7 @@ function kindOf(write: Write): string {
   return "dequeued" in write && write.dequeued ? "take" : write.type;
 }
 
-/** A key from another kind of write is a mistake. */
+/** Throws if the key belongs to a write of another kind, which a repeat never is. */
 export function checkKind(key: string, earlier: Write, kind: string): void {
   if (kindOf(earlier) === kind) return;
   const cause = `it belongs to another kind of write (${kindOf(earlier)})`;
@@ -27,7 +27,7 @@ export function checkKind(key: string, earlier: Write, kind: string): void {
   });
 }
 
-/** Checks that `again` repeats `earlier`, and warns if what it says is being dropped. */
+/** Checks that `again` repeats `earlier`, and warns if it has other content, which is dropped. */
 export function checkRepeat(
   { store, journal }: Handle,
   key: string,
@@ -35,13 +35,12 @@ export function checkRepeat(
   again: Write,
 ): void {
   checkKind(key, earlier, kindOf(again));
-  if (substanceOf(earlier) === substanceOf(again)) return;
+  if (contentOf(earlier) === contentOf(again)) return;
   const cause = `the key ${quote(key)} is stored with other content, which stays`;
-  const message = `${cause}; this write was not stored`;
-  store.warn({ path: journal.path, message });
+  store.warn({ path: journal.path, message: `${cause}; this write was not stored` });
 }
 
-function substanceOf(write: Write): string {
+function contentOf(write: Write): string {
   const fields = Object.entries(write).filter(([name]) => !INCIDENTAL.has(name));
   return canonicalJson(Object.fromEntries(fields));
 }

@@ -28,7 +28,7 @@ export type SessionSummary = {
 export type ListOptions = Where & {
   /** Only sessions that have all of these values. An empty one stands for a key that is not set. */
   metadata?: Record<string, string>;
-  /** Leaves out other tools' warm-ups, and their logs in which nothing was said. */
+  /** Leaves out logs in which nothing was said, and the warm-up sessions that some tools start. */
   skipEmpty?: boolean;
   /** Only sessions that changed this file, or one in this folder. */
   changed?: string;
@@ -44,12 +44,13 @@ export async function listSessions(store: Store, options: ListOptions): Promise<
     let matches = inFolder(store, all, options).filter(isWanted);
     if (options.skipEmpty) matches = matches.filter((overview) => !isEmpty(overview));
     if (options.changed !== undefined) {
-      matches = await (await import("./changed.ts")).thatChanged(store, matches, options.changed);
+      const { sessionsThatChanged } = await import("./changed.ts");
+      matches = await sessionsThatChanged(store, matches, options.changed);
     }
     return matches.sort(newestFirst).slice(0, limit);
   });
   const list: SessionSummary[] = [];
-  for (const overview of chosen) list.push(await summarize(store, overview));
+  for (const overview of chosen) list.push(await sessionSummary(store, overview));
   return list;
 }
 
@@ -61,7 +62,7 @@ function isEmpty({ entry, summary, notes, details, phase }: Overview): boolean {
   return phase === "open" && preview === undefined && !details.title && !hasWork;
 }
 
-export async function summarize(store: Store, overview: Overview): Promise<SessionSummary> {
+export async function sessionSummary(store: Store, overview: Overview): Promise<SessionSummary> {
   const { entry, details, summary } = overview;
   return {
     id: entry.id,

@@ -29,7 +29,7 @@ export async function locate(
 ): Promise<Handle> {
   if (text !== ".") return await locateName(store, parseName(store, text), precision, mayBeNew);
   const caller = callerOf(store);
-  // An agent can call before its own log exists.
+  // Another tool's agent can call logbook before that tool has written its log.
   if (caller) return await locateName(store, caller, "whole", mayBeNew || !!caller.source);
   if (precision !== "read") {
     throw new InputError(
@@ -53,13 +53,14 @@ async function locateName(
 ): Promise<Handle> {
   // An agent that names its own session means one here, whatever ids other machines have.
   const isCaller = mayBeNew && precision === "whole" && !name.origin;
-  const matches = (await findMatches(store, name, precision))
-    .filter(({ machine }) => !(isCaller && machine));
+  const found = await findMatches(store, name, precision);
+  const matches = isCaller ? found.filter(({ machine }) => !machine) : found;
   if (matches.length === 1) return new Handle(store, matches[0], { namedAs: name.id });
   if (matches.length > 1) {
     const couldBeNew = mayBeNew && precision === "write" && matches[0].id !== name.id;
     const isChosen = matches.some(({ id }) => isChosenId(id));
-    throw couldBeNew && isChosen ? similarId(name.id, matches) : ambiguous(name, matches);
+    if (couldBeNew && isChosen) throw similarId(name.id, matches);
+    throw ambiguous(name, matches);
   }
   checkId(name.id);
   const isHere = (name.origin ?? LOCAL) === LOCAL && store.readsLocal;

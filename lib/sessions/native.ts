@@ -1,5 +1,4 @@
-import type { Fields } from "../base/json.ts";
-import { checkKey } from "../events/input.ts";
+import { type CheckedEvent, checkKey } from "../events/input.ts";
 import type { Codec } from "../formats/codec.ts";
 import { eventsFrom } from "../formats/events.ts";
 import { codecOf } from "../formats/mod.ts";
@@ -34,11 +33,12 @@ export class NativeSession<F extends Format> {
 
   /** The active path as its part of a request. Any session of any source gives one. */
   async request(): Promise<NativeRequests[F]> {
-    return await nativeRequest(this.#handle, this.#codec) as NativeRequests[F];
+    const path = [...await activePath(this.#handle, {})];
+    return requestFrom(path, this.#codec) as NativeRequests[F];
   }
 }
 
-export async function appendNative(
+async function appendNative(
   handle: Handle,
   codec: Codec,
   input: unknown,
@@ -49,13 +49,15 @@ export async function appendNative(
   const events = Array.isArray(input)
     ? input.flatMap((one, at) => eventsFrom(one, codec, () => `message ${at + 1}`))
     : eventsFrom(input, codec, () => "the message");
-  // Each has a key of its own, so that a write which was cut short can be finished by a repeat.
-  const keyed = events.map((event, at) =>
-    key ? { ...event, key: at === events.length - 1 ? key : `${key}#${at + 1}` } : event
-  );
-  return (await storeEvents(handle, keyed, options)).at(-1)?.id ?? null;
+  const acks = await storeEvents(handle, key ? withKeys(events, key) : events, options);
+  return acks.at(-1)?.id ?? null;
 }
 
-export async function nativeRequest(handle: Handle, codec: Codec): Promise<Fields> {
-  return requestFrom([...await activePath(handle, {})], codec);
+/**
+ * Each event gets a key of its own, so that a repeat can finish a write that was cut short. The
+ * last has the caller's key, which is therefore stored only once they all are.
+ */
+function withKeys(events: readonly CheckedEvent[], key: string): CheckedEvent[] {
+  const last = events.length - 1;
+  return events.map((event, at) => ({ ...event, key: at === last ? key : `${key}#${at + 1}` }));
 }

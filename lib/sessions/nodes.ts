@@ -1,3 +1,4 @@
+/** Reads a session's conversation: its active path, its whole tree, or its events. */
 import { mapLazily } from "../base/iterables.ts";
 import { checkCount } from "../base/text.ts";
 import { RunningFold } from "../cache/running_fold.ts";
@@ -22,7 +23,9 @@ type NodeOptions = { lazy?: boolean };
 export const EVENTS: View<Event[]> = {
   depth: "full",
   start: () => [],
-  step: (events, event) => void events.push({ seq: events.length + 1, ...event }),
+  step(events, event) {
+    events.push({ seq: events.length + 1, ...event });
+  },
 };
 
 function bodiesFor({ store }: Handle, { lazy }: NodeOptions): Bodies | undefined {
@@ -38,14 +41,19 @@ export function pathFoldOf(handle: Handle, options: NodeOptions): RunningFold<Pa
   return new RunningFold(pathView(bodiesFor(handle, options)), handle.store.cache);
 }
 
+async function readPath(handle: Handle, options: NodeOptions): Promise<Node[]> {
+  const { tree } = await handle.readConversation(pathFoldOf(handle, options));
+  return tree.path();
+}
+
 export async function activePath(handle: Handle, options: NodeOptions): Promise<Iterable<Node>> {
-  const path = (await handle.readConversation(pathFoldOf(handle, options))).tree.path();
+  const path = await readPath(handle, options);
   return options.lazy ? mapLazily(path, withContent) : path;
 }
 
 export async function endOfPath(handle: Handle, count: number): Promise<Node[]> {
   checkCount(count, "count of nodes");
-  const path = (await handle.readConversation(pathFoldOf(handle, { lazy: true }))).tree.path();
+  const path = await readPath(handle, { lazy: true });
   return path.slice(Math.max(0, path.length - count)).map((node) => withContent(node));
 }
 

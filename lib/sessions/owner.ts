@@ -1,7 +1,7 @@
 /** Which process a session belongs to: who may resume it, and when it is free again. */
-import { ConflictError } from "../base/errors.ts";
+import { ConflictError, InputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
-import type { Process } from "../events/types.ts";
+import { type Ending, ENDINGS, type Process } from "../events/types.ts";
 import type { Memory } from "../folds/progress.ts";
 import { SUMMARY } from "../folds/summary.ts";
 import { isAlive, processRecord } from "../overview/liveness.ts";
@@ -13,6 +13,7 @@ import type { Draft } from "../store/journal_lines.ts";
 /** Who resumes a session: an owner, `run` for a new command, or a caller that claims nothing. */
 export type Resumer = "owner" | "run" | "guest";
 
+/** Clears every process that the log has named so far. */
 const NO_PROCESS: Draft = { type: "process", process: null };
 
 /** The logs that this process has claimed. */
@@ -24,7 +25,7 @@ export function claimEvent({ journal }: Handle): Draft {
   return { type: "process", process: { ...processRecord(os.pid), own: true } };
 }
 
-function isThisOwner(process: Process): boolean {
+function isOwnClaim(process: Process): boolean {
   return !!process.own && process.pid === os.pid && isOnThisMachine(process);
 }
 
@@ -36,37 +37,45 @@ export async function resumeEvents(
 ): Promise<Draft[]> {
   const { store, entry: { id } } = handle;
   // The process that `logbook run` started for a session may resume it freely.
-  const isInside = store.env.LOGBOOK_SESSION === id && processes.length > 0 && resumer !== "run";
-  if (isInside && resumer === "guest") return [];
+  const isUnderRun = store.env.LOGBOOK_SESSION === id && processes.length > 0 && resumer !== "run";
+  if (isUnderRun && resumer === "guest") return [];
   const live: Process[] = [];
-  for (const process of processes) if (await isAlive(process)) live.push(process);
+  for (const process of processes) {
+    if (await isAlive(process)) live.push(process);
+  }
 
   const claim = resumer === "owner" ? [claimEvent(handle)] : [];
   const resumed: Draft = { type: "resumed" };
-  if (live.length === 0) return [...processes.length > 0 ? [NO_PROCESS] : [], resumed, ...claim];
-  // Whoever is in the session already must not cut short the turn that is in flight.
+  if (processes.length === 0) return [resumed, ...claim];
+  if (live.length === 0) return [NO_PROCESS, resumed, ...claim];
+  // A `resumed` event would cut short the turn of the live process, so it only follows an end.
   const reopened = ended ? [resumed] : [];
-  if (resumer !== "run" && live.some(isThisOwner)) return reopened;
-  const rival = isInside ? live.find(({ own }) => own) : live[0];
+  if (resumer !== "run" && live.some(isOwnClaim)) return reopened;
+  const rival = isUnderRun ? live.find(({ own }) => own) : live[0];
   if (!rival) return [...reopened, ...claim];
   const cause = `its process ${rival.pid} still runs, so end that first`;
   throw new ConflictError(`Cannot resume session ${quote(id)}: ${cause}`);
 }
 
 /** Stores a session's end, which frees it if this process owns it. */
-export async function endAndRelease(handle: Handle, ending: Draft): Promise<void> {
+export async function endSession(handle: Handle, as: Ending): Promise<void> {
+  if (!ENDINGS.includes(as)) {
+    throw new InputError(
+      `Cannot end a session as ${quote(as)}: choose one of ${ENDINGS.join(", ")}`,
+    );
+  }
   // Only an owner has to read the log.
   const mayOwn = claimed.has(handle.journal.path);
   await handle.writeConversation("end", async ({ write, look }) => {
     const release = mayOwn ? releaseEvents((await look(SUMMARY)).progress.memory) : [];
-    write([...release, ending]);
+    write([...release, { type: "ended", as }]);
     if (mayOwn) claimed.delete(handle.journal.path);
   }, mayOwn ? { views: [SUMMARY] } : undefined);
 }
 
-/** The records of a `run` around this process stay. */
+/** Drops this process's claim. The other processes, such as a `run` around it, are named again. */
 function releaseEvents({ processes = [] }: Memory): Draft[] {
-  const kept = processes.filter((process) => !isThisOwner(process));
+  const kept = processes.filter((process) => !isOwnClaim(process));
   if (kept.length === processes.length) return [];
   return [NO_PROCESS, ...kept.map((process): Draft => ({ type: "process", process }))];
 }

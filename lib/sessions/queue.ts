@@ -1,3 +1,4 @@
+/** Messages that wait for an agent: one process sends them, and the agent takes them in order. */
 import { randomId } from "../base/ids.ts";
 import { quote, requireText } from "../base/text.ts";
 import { spokenText, textBlocks } from "../events/content.ts";
@@ -14,8 +15,8 @@ import { pathFoldOf } from "./nodes.ts";
 /** A queued message that is now in the conversation. */
 export type Taken = { node: string; text: string };
 
-export async function send(handle: Handle, text: string, given?: string): Promise<void> {
-  const key = checkKey(given);
+export async function send(handle: Handle, text: string, givenKey?: string): Promise<void> {
+  const key = checkKey(givenKey);
   requireText(text, "send a message");
   const draft: Draft = { type: "queued", id: randomId(), text, key };
   const keys = key === undefined ? [] : [key];
@@ -26,31 +27,33 @@ export async function send(handle: Handle, text: string, given?: string): Promis
   }, { keys });
 }
 
-/** One event both leaves the queue and enters the conversation, so no crash can part the two. */
-export async function take(handle: Handle, given?: string): Promise<Taken | undefined> {
-  const key = checkKey(given);
+/** One event both leaves the queue and enters the conversation, so a crash cannot do only one. */
+export async function take(handle: Handle, givenKey?: string): Promise<Taken | undefined> {
+  const key = checkKey(givenKey);
   const keys = key === undefined ? [] : [key];
-  const path = pathFoldOf(handle, { lazy: true });
+  const pathFold = pathFoldOf(handle, { lazy: true });
+  const openCallsOnPath = async (): Promise<string[]> => {
+    const { tree } = await handle.readConversation(pathFold, true);
+    return openCallsOn(tree.path().map(withContent));
+  };
   const prepare = async (): Promise<void> => {
     const { waiting, calls } = await handle.readJournal(QUEUE);
-    if (waiting.size > 0 && !calls) await handle.readConversation(path);
+    if (waiting.size > 0 && !calls) await handle.readConversation(pathFold);
   };
   return await handle.writeConversation("take from", async ({ write, look, keyed }) => {
     const earlier = (await keyed(keys)).get(key!) as EventOf<"message"> | undefined;
     if (earlier) {
       checkKind(key!, earlier, "take");
-      write([]);
+      write([]); // The first take may have been killed before it synced.
       return { node: earlier.id, text: spokenText(earlier.content) };
     }
     const { waiting: [oldest], calls } = await look(QUEUE);
     if (!oldest) return undefined;
-    const [openCall] = calls ??
-      openCallsOn((await handle.readConversation(path, true)).tree.path().map(withContent));
+    const [openCall] = calls ?? await openCallsOnPath();
     if (openCall !== undefined) {
-      // Providers refuse a conversation in which a message parts a call from its result.
-      const message = `a message stays queued until the tool call ${
-        quote(openCall)
-      } has its result`;
+      // Providers refuse a conversation that has a message between a call and its result.
+      const call = `the tool call ${quote(openCall)}`;
+      const message = `a message stays queued until ${call} has its result`;
       handle.store.warn({ path: handle.journal.path, message });
       return undefined;
     }

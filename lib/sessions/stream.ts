@@ -1,3 +1,4 @@
+/** Records a stream of JSON Lines in a session, as the lines arrive. */
 import { causeOf, InputError } from "../base/errors.ts";
 import { parseJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
@@ -32,10 +33,11 @@ export async function recordLines(
   const eventsIn = (value: unknown, label: () => string): CheckedEvent[] =>
     codec ? eventsFrom(value, codec, label) : [checkEvent(value, label)];
   let stored = 0;
-  let line = 0;
-  const batch: CheckedEvent[][] = [];
+  let lineNumber = 0;
+  // The events of each line that is not stored yet.
+  const pending: CheckedEvent[][] = [];
   const flush = async (): Promise<void> => {
-    const lines = batch.splice(0);
+    const lines = pending.splice(0);
     const events = lines.flat();
     const acks = events.length > 0 ? await storeEvents(handle, events) : [];
     stored += acks.length;
@@ -46,18 +48,21 @@ export async function recordLines(
       await onAck(length > 0 ? acks[count - 1] : { seq: null, id: null });
     }
   };
+  // A session that cannot be written to is refused now, and not when the first line arrives.
   await handle.writeConversation("add to", () => {});
   try {
     for await (const { kind, bytes } of blocksOf(asUtf8(chunks))) {
       if (kind === "overlong") {
-        throw refusal(line + 1, `it is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`);
+        throw refusal(lineNumber + 1, `it is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`);
       }
       try {
-        for (const text of linesIn(bytes)) {
-          const event = parseLine(text, ++line);
-          if (event !== undefined) batch.push(eventsIn(event, () => `line ${line}`));
+        for (const line of linesIn(bytes)) {
+          lineNumber++;
+          const value = parseLine(line, lineNumber);
+          if (value !== undefined) pending.push(eventsIn(value, () => `line ${lineNumber}`));
         }
       } finally {
+        // The lines before a bad one are stored too.
         await flush();
       }
     }
@@ -68,12 +73,13 @@ export async function recordLines(
   return stored;
 }
 
-const strict = new TextDecoder("utf-8", { fatal: true });
+const strictUtf8 = new TextDecoder("utf-8", { fatal: true });
 
+/** Gives nothing for a blank line. */
 function parseLine(bytes: Uint8Array, line: number): unknown {
   let text: string;
   try {
-    text = strict.decode(bytes);
+    text = strictUtf8.decode(bytes);
   } catch {
     throw refusal(line, "it is not UTF-8 text");
   }

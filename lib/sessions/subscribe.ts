@@ -1,4 +1,4 @@
-/** A session's whole events from a cursor on, as they come. */
+/** Yields a session's events from a cursor on, as they are written. */
 import { dirname } from "@std/path";
 import { handedOver } from "../base/handover.ts";
 import { checkCount } from "../base/text.ts";
@@ -13,7 +13,7 @@ import { EventReader, type NumberedEvent } from "./event_reader.ts";
 export type SubscribeOptions = {
   /** The `seq` of the last event that you have. By default it begins with the first. */
   after?: number;
-  /** Turned off, it ends with the events that are there now. */
+  /** With `false`, it ends after the events that are there now. */
   follow?: boolean;
   signal?: AbortSignal;
 };
@@ -29,15 +29,16 @@ export async function* subscribe(
 ): AsyncGenerator<NumberedEvent> {
   const { store } = handle;
   const reader = new EventReader(store, checkCount(after, "seq to go on after"));
-  let refreshed = -Infinity;
-  let rested = performance.now();
+  let refreshedAt = -Infinity;
+  let pausedAt = performance.now();
   let isFirst = true;
   const hadCompanion = handle.journal.exists();
   const folder = dirname(pathOf(handle.entry));
-  for await (const _ of follow ? timesToLook(store, signal, folder) : [undefined]) {
-    if (performance.now() - refreshed > REFRESH_MS || !fs.exists(pathOf(handle.entry))) {
+  const readings = follow ? timesToLook(store, signal, folder) : ["once"];
+  for await (const _ of readings) {
+    if (performance.now() - refreshedAt > REFRESH_MS || !fs.exists(pathOf(handle.entry))) {
       await handle.refresh();
-      refreshed = performance.now();
+      refreshedAt = performance.now();
     }
     const { log } = handle.entry;
     if (!log) {
@@ -45,18 +46,20 @@ export async function* subscribe(
       if (hadCompanion && !handle.journal.exists()) return;
       continue;
     }
-    if ((log.source.supersedes || log.source.changesInPlace) && (follow || after > 0)) {
+    const isRewritten = log.source.supersedes || log.source.changesInPlace;
+    if (isRewritten && (follow || after > 0)) {
       const message = "its tool rewrites it whole, so a cursor holds only until it changes";
       store.warn({ path: log.path, message });
     }
-    for await (const events of handedOver<NumberedEvent[]>((give) => reader.readOn(log, give))) {
+    const batches = handedOver<NumberedEvent[]>((give) => reader.readOn(log, give));
+    for await (const events of batches) {
       for (const event of events) {
         if (signal?.aborted) return;
         yield event;
       }
-      if (performance.now() - rested > BUSY_MS) {
+      if (performance.now() - pausedAt > BUSY_MS) {
         await sleep(0);
-        rested = performance.now();
+        pausedAt = performance.now();
       }
       if (signal?.aborted) return;
     }

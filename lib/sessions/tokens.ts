@@ -15,13 +15,14 @@ export function estimateTokens({ content }: Pick<Node, "content">): number {
 function tokensIn(content: string | readonly Block[]): number {
   if (typeof content === "string") return Math.ceil(content.length / CHARACTERS_PER_TOKEN);
   let tokens = 0;
-  for (const block of content) {
-    if (block.type === "tool_result") tokens += tokensIn(block.content);
-    else if (block.type === "image" || (block.type === "document" && !block.text)) {
-      tokens += TOKENS_PER_IMAGE;
-    } else tokens += tokensIn(readableText(block));
-  }
+  for (const block of content) tokens += tokensInBlock(block);
   return tokens;
+}
+
+function tokensInBlock(block: Block): number {
+  if (block.type === "tool_result") return tokensIn(block.content);
+  const isImage = block.type === "image" || (block.type === "document" && !block.text);
+  return isImage ? TOKENS_PER_IMAGE : tokensIn(readableText(block));
 }
 
 /**
@@ -32,23 +33,28 @@ export function contextOf(
   tree: Tree,
   path: readonly Node[],
 ): { tokens: number; estimated: boolean } {
-  const sizeOf = ({ input, cache_read, cache_write }: Usage): number =>
-    input + cache_read + cache_write;
-  let counted = path.findLastIndex(({ role, usage, compacted_count }) =>
-    role === "assistant" && compacted_count === 0 && usage && sizeOf(usage) > 0
-  );
-  // A reply that a compaction kept was counted with all that the summary has replaced since.
-  const orderOf = (node?: Node): number =>
-    node ? tree.nodes.findLastIndex(({ id }) => id === node.id) : -1;
-  if (orderOf(path[counted]) < orderOf(path.find(({ compacted_count }) => compacted_count > 0))) {
-    counted = -1;
-  }
-
+  const counted = lastCountedReply(tree, path);
   const usage = path[counted]?.usage;
   const rest = path.slice(counted + 1);
-  const known = usage ? sizeOf(usage) + usage.output : 0;
+  const known = usage ? requestSize(usage) + usage.output : 0;
   return {
     tokens: rest.reduce((sum, node) => sum + estimateTokens(node), known),
     estimated: rest.length > 0,
   };
+}
+
+/** The index of the latest reply whose usage still tells the size of the path, or -1. */
+function lastCountedReply(tree: Tree, path: readonly Node[]): number {
+  const at = path.findLastIndex(({ role, usage, compacted_count }) =>
+    role === "assistant" && compacted_count === 0 && usage && requestSize(usage) > 0
+  );
+  const summary = path.find(({ compacted_count }) => compacted_count > 0);
+  if (at < 0 || !summary) return at;
+  // The count of a reply from before the summary includes all that the summary has replaced.
+  const orderOf = (node: Node): number => tree.nodes.findLastIndex(({ id }) => id === node.id);
+  return orderOf(path[at]) < orderOf(summary) ? -1 : at;
+}
+
+function requestSize({ input, cache_read, cache_write }: Usage): number {
+  return input + cache_read + cache_write;
 }

@@ -1,23 +1,12 @@
-import { ConflictError, InputError, NotFoundError } from "../base/errors.ts";
+/** Adds a caller's events to a conversation. */
+import { ConflictError, InputError } from "../base/errors.ts";
 import { randomId, SHORT_ID } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import { type CheckedEvent, checkEvents } from "../events/input.ts";
-import { type Details, type Ending, ENDINGS, type Event } from "../events/types.ts";
-import type { View } from "../folds/view.ts";
+import type { Event } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
-import { findParent, noteChild } from "./children.ts";
-import { checkDetails } from "./details.ts";
 import { checkRepeat } from "./keys.ts";
-import { endAndRelease } from "./owner.ts";
-
-const NODE_IDS: View<string[]> = {
-  depth: "outline",
-  start: () => [],
-  step(ids, event) {
-    if (event.type === "message" || event.type === "compaction") ids.push(event.id);
-  },
-};
 
 /** What has to hold for a write to be stored. */
 export type AppendOptions = {
@@ -39,40 +28,44 @@ export async function recordEvents(
   options: AppendOptions = {},
 ): Promise<(string | null)[]> {
   handle.refuseForeign("add to");
-  return (await storeEvents(handle, checkEvents(events, label), options)).map(({ id }) => id);
+  const acks = await storeEvents(handle, checkEvents(events, label), options);
+  return acks.map(({ id }) => id);
 }
 
+/** Stores checked events with one write. One whose key is stored gets the ack of that first write. */
 export function storeEvents(
   handle: Handle,
   events: readonly CheckedEvent[],
   { ifActive }: AppendOptions = {},
 ): Promise<Ack[]> {
-  if (ifActive !== undefined && ifActive !== null && (typeof ifActive !== "string" || !ifActive)) {
+  const isNodeId = typeof ifActive === "string" && ifActive !== "";
+  if (ifActive !== undefined && ifActive !== null && !isNodeId) {
     throw new InputError(`Cannot expect ${quote(ifActive)} to be active: give the id of a node`);
   }
-  const keys = events.flatMap(({ key }) => key ?? []);
+  const keys = events.map(({ key }) => key).filter((key) => key !== undefined);
   return handle.writeConversation("add to", async ({ write, keyed, end }) => {
-    const stored: Map<string, Event | Draft & { seq: number }> = await keyed(keys);
+    const byKey: Map<string, Event | Draft & { seq: number }> = await keyed(keys);
     const drafts: Draft[] = [];
     // A batch that was cut short has itself moved the active node, to its last stored message.
-    let reached: string | undefined;
+    let lastStored: string | undefined;
     const acks = events.map((event): Ack => {
       const { key } = event;
-      const earlier = key === undefined ? undefined : stored.get(key);
+      const earlier = key === undefined ? undefined : byKey.get(key);
       if (earlier) {
         checkRepeat(handle, key!, earlier, event);
         const id = earlier.type === "message" ? earlier.id : null;
-        if (id && drafts.length === 0) reached = id;
+        if (id && drafts.length === 0) lastStored = id;
         return { seq: earlier.seq!, id };
       }
       const id = event.type === "message" ? randomId() : null;
       const draft = (id ? { id, parent: null, ...event } : event) as Draft;
-      const seq = end.seq + drafts.push(draft);
-      if (key !== undefined) stored.set(key, { ...draft, seq });
+      drafts.push(draft);
+      const seq = end.seq + drafts.length;
+      if (key !== undefined) byKey.set(key, { ...draft, seq });
       return { seq, id };
     });
     const isRepeat = events.length > 0 && drafts.length === 0;
-    if (ifActive !== undefined && !isRepeat && end.active !== reached) {
+    if (ifActive !== undefined && !isRepeat && end.active !== lastStored) {
       requireActive(end.active, ifActive);
     }
     write(drafts);
@@ -83,50 +76,13 @@ export function storeEvents(
 function requireActive(active: string | null, expected: string | null): void {
   const isShortForm = !!expected && expected.length >= SHORT_ID && active?.startsWith(expected);
   if (active === expected || isShortForm) return;
-  const [now, before] = [active, expected].map((id) => id === null ? "the root" : quote(id));
+  const cause = `the active node is now ${describeNode(active)}`;
   throw new ConflictError(
-    `Cannot add under ${before}: the active node is now ${now}, so read the conversation again`,
+    `Cannot add under ${describeNode(expected)}: ${cause}, so read the conversation again`,
     { code: "active_moved", subject: active ?? undefined },
   );
 }
 
-/** Makes a node active: one named by its id or the start of it, or the root. */
-export function fork(handle: Handle, node: string | null): Promise<void> {
-  return handle.writeConversation("fork", async ({ write, look }) => {
-    if (node === null) return write([{ type: "fork", node }]);
-    const matches = node ? (await look(NODE_IDS)).filter((id) => id.startsWith(node)) : [];
-    if (matches.length === 1 || matches.includes(node)) {
-      return write([{ type: "fork", node: matches.includes(node) ? node : matches[0] }]);
-    }
-    const action = `Cannot fork at ${quote(node)}`;
-    if (matches.length > 1) {
-      throw new InputError(
-        `${action}: it matches ${matches.length} nodes, so give more of the id`,
-        { code: "ambiguous_id" },
-      );
-    }
-    throw new NotFoundError(`${action}: this session's tree has no such node`, {
-      code: "node_not_found",
-    });
-  }, { views: node ? [NODE_IDS] : [] });
-}
-
-export async function setDetails(handle: Handle, given: Details): Promise<void> {
-  const details = checkDetails(handle, given);
-  if (Object.keys(details).length === 0) {
-    throw new InputError("Cannot change the session: name at least one detail to set");
-  }
-  const parent = details.parent ? await findParent(handle, details.parent) : undefined;
-  if (parent) details.parent = parent.entry.id;
-  await handle.writeJournal(({ write }) => write([{ type: "details", ...details }]));
-  if (parent) await noteChild(parent, handle);
-}
-
-export async function endSession(handle: Handle, as: Ending): Promise<void> {
-  if (!ENDINGS.includes(as)) {
-    throw new InputError(
-      `Cannot end a session as ${quote(as)}: choose one of ${ENDINGS.join(", ")}`,
-    );
-  }
-  await endAndRelease(handle, { type: "ended", as });
+function describeNode(id: string | null): string {
+  return id === null ? "the root" : quote(id);
 }

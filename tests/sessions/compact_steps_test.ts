@@ -61,6 +61,18 @@ test("before cuts at a named node, and refuses one inside a step", async (s) => 
   assertEquals(callsIn(await session.nodes()), ["t1", "a", "b"]);
 });
 
+test("before takes a whole id that is also the start of another", async (s) => {
+  const session = await s.logbook.create();
+  const ids = await session.record([user("one"), user("two"), user("three")]);
+  const log = Deno.readTextFileSync(session.path);
+  Deno.writeTextFileSync(session.path, log.replaceAll(ids[2], `${ids[1]}-2`));
+
+  await session.compact(() => "summary", { before: ids[1] });
+
+  const texts = (await session.nodes()).map(({ content }) => content[0].text);
+  assertEquals(texts, ["summary", "two", "three"]);
+});
+
 test("no cut parts a call from its result, with a checkpoint or without", async (s) => {
   for (let seed = 1; seed <= 3 * EFFORT; seed++) {
     const below = seeded(seed);

@@ -57,9 +57,10 @@ function stepsInCommand(command: string, startFolders: string[]): Step[] {
 }
 
 function foldersIn(command: string): string[] {
-  return Array.from(command.matchAll(CHANGE_OF_FOLDER), ([, double, single, bare]) => {
-    return double ?? single ?? bare;
-  });
+  const matches = [...command.matchAll(CHANGE_OF_FOLDER)];
+  return matches.map(([, doubleQuoted, singleQuoted, bare]) =>
+    doubleQuoted ?? singleQuoted ?? bare
+  );
 }
 
 /** A patch that is an argument, and not a here-document, has the shell's escapes in it. */
