@@ -1,2 +1,2 @@
 // A hash of the code that fills the cache, made by `deno task edition`. Do not edit.
-export const EDITION = 1851678112274006;
+export const EDITION = 1914792768554491;

@@ -44,7 +44,8 @@ const NONE: readonly Node[] = [];
 export class Tree {
   readonly nodes: Node[] = [];
   active: Node | null = null;
-  readonly #byId = new Map<string, Node>();
+  /** The index in `nodes` of each id. */
+  readonly #indexes = new Map<string, number>();
   /** Other names for places in the tree. `null` is the root. */
   readonly #links = new Map<string, Node | null>();
   readonly #hidden = new Set<Node>();
@@ -65,7 +66,7 @@ export class Tree {
     const tree = new Tree();
     for (const [at, node] of path.entries()) {
       tree.nodes.push(node);
-      tree.#byId.set(node.id, node);
+      tree.#indexes.set(node.id, at);
       if (node.compacted_count > 0) tree.#keptAbove.set(node, path.slice(0, at));
     }
     tree.active = path.at(-1) ?? null;
@@ -89,12 +90,12 @@ export class Tree {
       case "link":
         return this.#addLink(event);
       case "hidden": {
-        const node = this.#byId.get(event.node);
+        const node = this.#withId(event.node);
         if (node) this.#hidden.add(node);
         return;
       }
       case "edited": {
-        const node = this.#byId.get(event.node);
+        const node = this.#withId(event.node);
         if (node) this.#override = { node, edit: event, earlier: this.#override };
         return;
       }
@@ -113,11 +114,11 @@ export class Tree {
   /** The node with this id, `null` for the root, or `undefined` if there is none. */
   find(id: string | null): Node | null | undefined {
     if (id === null) return null;
-    return this.#links.size > 0 && this.#links.has(id) ? this.#links.get(id) : this.#byId.get(id);
+    return this.#links.size > 0 && this.#links.has(id) ? this.#links.get(id) : this.#withId(id);
   }
 
   parentOf({ parent }: Node): Node | null {
-    return parent === null ? null : this.#byId.get(parent)!;
+    return parent === null ? null : this.#withId(parent)!;
   }
 
   /** Every node from the root to `last`, compacted ones included. */
@@ -154,11 +155,17 @@ export class Tree {
     return ordered;
   }
 
+  #withId(id: string): Node | undefined {
+    const at = this.#indexes.get(id);
+    return at === undefined ? undefined : this.nodes[at];
+  }
+
   /** Each compaction asks for the path, so for a path this stops at the latest summary. */
   #climb(last: Node | null, stopsAtSummary: boolean): Node[] {
     const nodes: Node[] = [];
     const overridden = new Set(this.#overrides().map(({ node }) => node));
-    for (let node = last; node; node = this.parentOf(node)) {
+    for (let at = last ? this.#indexes.get(last.id)! : -1; at >= 0; at = this.#parentIndex(at)) {
+      const node = this.nodes[at];
       const isSummary = node.compacted_count > 0;
       const isForOtherBranch = isSummary && this.#localSummaries.has(node) &&
         !overridden.has(node);
@@ -167,6 +174,13 @@ export class Tree {
       if (isSummary && stopsAtSummary) break;
     }
     return nodes.reverse();
+  }
+
+  /** Gives -1 at the root. Most parents come right before their child, which saves a lookup. */
+  #parentIndex(at: number): number {
+    const { parent } = this.nodes[at];
+    if (parent === null) return -1;
+    return at > 0 && this.nodes[at - 1].id === parent ? at - 1 : this.#indexes.get(parent) ?? -1;
   }
 
   /** Those on the active branch, the latest first. */
@@ -212,7 +226,7 @@ export class Tree {
       this.#links.set(event.id, this.active);
       return;
     }
-    const namesake = this.#byId.get(event.id);
+    const namesake = this.#withId(event.id);
     if (namesake?.created === event.time && namesake.role === event.role) {
       this.active = namesake; // Resuming writes some lines a second time.
       return;
@@ -245,7 +259,7 @@ export class Tree {
       usage,
       compacted_count: Math.max(1, above.length - staying.length),
     };
-    const node = this.#insert(message, lastReplaced, this.#byId.has(id));
+    const node = this.#insert(message, lastReplaced, this.#indexes.has(id));
     this.#keptAbove.set(node, staying);
     if (firstKept) firstKept.parent = node.id;
     else this.active = node;
@@ -256,7 +270,7 @@ export class Tree {
 
   /** The message with this id or, if the id is a link, the next one on the active branch. */
   #firstFrom(id: string): Node | undefined {
-    if (this.#byId.has(id) || !this.#links.has(id)) return this.#byId.get(id);
+    if (this.#indexes.has(id) || !this.#links.has(id)) return this.#withId(id);
     const above = this.#links.get(id);
     let first: Node | undefined;
     for (let node = this.active; node !== above; node = this.parentOf(node)) {
@@ -268,6 +282,7 @@ export class Tree {
 
   /** A new place in the tree starts with the overrides of its parent. */
   #inheritOverrides({ id, parent }: { id: string; parent?: string | null }): void {
+    if (!this.#override && this.#overrideAt.size === 0) return;
     if (parent !== undefined) this.#override = this.#overrideAt.get(parent);
     if (this.#override) this.#overrideAt.set(id, this.#override);
   }
@@ -286,8 +301,8 @@ export class Tree {
       model: event.model || null,
     };
     if (event.native) node.native = event.native;
+    this.#indexes.set(node.id, this.nodes.length);
     this.nodes.push(node);
-    this.#byId.set(node.id, node);
     if (needsNewId) this.#links.set(event.id, node);
     if (node.role === "assistant" || node.role === "error") this.#latestReply = node;
     return node;
@@ -296,7 +311,7 @@ export class Tree {
   #unusedId(taken: string): string {
     const suffix = `~${this.nodes.length}`;
     let id = taken + suffix;
-    while (this.#byId.has(id)) id += suffix;
+    while (this.#indexes.has(id)) id += suffix;
     return id;
   }
 
