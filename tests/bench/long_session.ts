@@ -52,7 +52,7 @@ export const benches: Record<string, () => Promise<void>> = {
   async loop() {
     const sessions = [await sessionOf("long", 500), await sessionOf("short", 0.04)];
     for (const session of sessions) await session.compact(() => "A summary");
-    const library = await built("tests/bench/programs/messages.ts");
+    const library = await built("messages.ts");
     const prints = (pattern: RegExp) => (stdout: string) => assert(pattern.test(stdout), stdout);
     // Each sample needs arguments of its own.
     const fresh = (args: () => string[], check: RegExp): Contender => ({
@@ -93,7 +93,7 @@ export const benches: Record<string, () => Promise<void>> = {
     };
     for (const [work, contender] of Object.entries(works)) {
       const [long, short] = await race(15, ...sessions.map(contender));
-      row(`${work}, 500 MB`, long, "at 40 KB", short, 1.5);
+      row(`${work}, 500 MB`, long, "at 40 KB", short, { cpu: 1.5 });
     }
     const [cold] = await race(3, {
       ...works["`session has`"](sessions[0]),
@@ -208,6 +208,6 @@ export const benches: Record<string, () => Promise<void>> = {
       };
     };
     const [many, few] = await race(7, withOpen(20_000), withOpen(2000));
-    row("First `status`, 20,000 open questions", many, "at 2,000", few, 10);
+    row("First `status`, 20,000 open questions", many, "at 2,000", few, { cpu: 10 });
   },
 };

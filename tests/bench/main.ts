@@ -1,21 +1,31 @@
 /**
- * deno task bench [--source] [NAME…]
+ * deno task bench [--source | --npm] [--logs HOME] [--rounds N] [NAME…]
  *
- * Races the offline binary, or with `--source` the source, against its peers, checks every
- * answer, and prints Markdown rows. `growth` runs only when it is named. Linux only.
+ * Races logbook against its peers, checks every answer, and prints Markdown rows. Linux only.
+ * It builds and runs the offline binary, unless `$LOGBOOK_BINARY` names another.
+ *
+ *   --source     Run the source instead.
+ *   --npm        Run the npm package on Node instead.
+ *   --logs HOME  Run the benches of `logs.ts` on a copy of the real logs in HOME/.claude/projects.
+ *   --rounds N   Take N samples for each figure, in place of the usual number.
+ *   NAME…        Run only these benches. `growth` runs only when it is named.
  */
 import { assert } from "@std/assert";
+import { benches as logs } from "./logs.ts";
 import { benches as longSession } from "./long_session.ts";
+import { benches as manySessions } from "./many_sessions.ts";
+import { options } from "./options.ts";
 import { scratch, wipe } from "./program.ts";
 
-const named = Deno.args.filter((arg) => arg !== "--source");
-const needsPeers = named.length === 0 || named.some((name) => !(name in longSession));
-const benches = { ...needsPeers && (await import("./many_sessions.ts")).benches, ...longSession };
-const usual = Object.keys(benches).filter((name) => name !== "growth");
+const benches = options.logs ? logs : { ...logs, ...manySessions, ...longSession };
+const known = Object.keys(benches);
+const names = options._.length > 0 ? options._ : known.filter((name) => name !== "growth");
+for (const name of names) {
+  assert(known.includes(name), `Cannot run "${name}": choose from ${known.join(", ")}`);
+}
 
 console.log("Each figure is CPU ms / wall ms / peak MiB.");
-for (const name of named.length > 0 ? named : usual) {
-  assert(name in benches, `Choose from ${Object.keys(benches).join(", ")}`);
+for (const name of names) {
   wipe(scratch);
   Deno.mkdirSync(scratch);
   await benches[name]();

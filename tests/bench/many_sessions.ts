@@ -1,39 +1,17 @@
-/** Many sessions of another tool, against peers. Loading this makes the logs and gets the peers. */
+/** The work on many sessions that needs made logs, and the library against pi's. */
 import { assert, assertEquals } from "@std/assert";
 import { join } from "@std/path";
 import { openLogbook } from "../../lib/mod.ts";
+import { busyHome, first, grow, rareSearchOf, usageOf } from "./home.ts";
 import { screenIdle, watchIdle } from "./idle.ts";
 import { type Contender, describe, race } from "./measure.ts";
+import { options } from "./options.ts";
 import { built, limitRow, logbook, row, scratch, wipe } from "./program.ts";
-import { corpus, peers, piCorpus } from "./setup.ts";
+import { type Corpus, corpus, peers, piCorpus } from "./setup.ts";
 
-type Corpus = Awaited<ReturnType<typeof corpus>>;
-
-const big = await corpus(1000, 1000);
-const { ccusage, pi } = await peers();
-
-function usageOf({ home, truth }: Corpus, extraOutput = () => 0): Contender {
-  const { input, output, cacheRead, cacheCreation } = truth.tokens;
-  const check = (stdout: string) => {
-    const { total } = JSON.parse(stdout);
-    assertEquals([total.input, total.output, total.cache_read, total.cache_write], [
-      input,
-      output + extraOutput(),
-      cacheRead,
-      cacheCreation,
-    ]);
-  };
-  return { command: [...logbook, "usage", "--json"], home, check };
-}
-
-function searchOf({ home, truth }: Corpus): Contender {
-  const check = (stdout: string) =>
-    assertEquals(
-      JSON.parse(stdout).map((hit: { session: string }) => hit.session).sort(),
-      Object.keys(truth.planted.sessions),
-    );
-  return { command: [...logbook, "search", truth.planted.word, "--json"], home, check };
-}
+const usageIn = ({ home, truth }: Corpus) => usageOf(home, truth.tokens);
+const searchIn = ({ home, truth }: Corpus) =>
+  rareSearchOf(home, Object.keys(truth.planted.sessions));
 
 const lengthIs = (length: number) => (stdout: string) =>
   assertEquals(JSON.parse(stdout).length, length);
@@ -41,8 +19,8 @@ const countIs = (count: number) => (stdout: string) =>
   assertEquals(JSON.parse(stdout).count, count);
 
 /** The corpus is old, so one session is given fresh activity: that is the row to check. */
-function statusOf({ home, truth }: Corpus): Contender {
-  const [id] = Object.keys(truth.bySession);
+function statusIn({ home, truth }: Corpus): Contender {
+  const id = Object.keys(truth.bySession).find((id) => !truth.bySession[id].parent)!;
   const before = async () => {
     const session = await openLogbook({ env: { HOME: home }, cwd: home }).session(id);
     await session.set({ name: "today's work" });
@@ -58,83 +36,17 @@ function statusOf({ home, truth }: Corpus): Contender {
   return { command: [...logbook, "status"], home, before, check };
 }
 
-/** The same work with no store, and so no cache. */
-function first(contender: Contender): Contender {
-  return {
-    ...contender,
-    before: () => (wipe(join(contender.home, ".local")), contender.before?.()),
-  };
-}
-
-/** Lets `work` add replies to one session of the large corpus, and takes them out again. */
-async function whileGrowing(work: (grow: (text: string) => void) => Promise<void>): Promise<void> {
-  const { path, bytes } = Object.values<{ path: string; bytes: number }>(big.truth.bySession)[0];
-  try {
-    await work((text) => {
-      const message = {
-        id: crypto.randomUUID(),
-        model: "claude-sonnet-4-5",
-        content: [{ type: "text", text }],
-        usage: { output_tokens: 1 },
-      };
-      const line = {
-        type: "assistant",
-        uuid: crypto.randomUUID(),
-        timestamp: new Date().toISOString(),
-        message,
-      };
-      Deno.writeTextFileSync(join(big.home, path), `${JSON.stringify(line)}\n`, { append: true });
-    });
-  } finally {
-    Deno.truncateSync(join(big.home, path), bytes);
-  }
-}
-
 export const benches: Record<string, () => Promise<void>> = {
-  async usage() {
-    const check = (stdout: string) =>
-      assertEquals(JSON.parse(stdout).totals.inputTokens, big.truth.tokens.input);
-    const peer = { command: [ccusage, "daily", "--offline", "--json"], home: big.home, check };
-    const [ours, theirs] = await race(9, first(usageOf(big)), peer);
-    row(
-      "First `usage`, 1 GB",
-      ours,
-      "ccusage",
-      theirs,
-      0.6,
-      ours.wall < theirs.wall && ours.mib < theirs.mib,
-    );
-    await whileGrowing(async (grow) => {
-      let added = 0;
-      const [next, again] = await race(7, {
-        ...usageOf(big, () => added),
-        before: () => grow(`reply ${++added}`),
-      }, peer);
-      row("Next `usage`, one session grew", next, "ccusage", again, 0.05);
-    });
-  },
-
-  async status() {
+  async "next-status"() {
     const many = await corpus(10_000, 200);
     const floor = {
-      command: await built("tests/bench/programs/list_and_stat.ts"),
+      command: await built(options.npm ? "list_and_stat.mjs" : "list_and_stat.ts"),
       home: many.home,
-      check: (stdout: string) => assertEquals(Number(stdout), 10_000),
+      check: (stdout: string) =>
+        assertEquals(Number(stdout), Object.keys(many.truth.bySession).length),
     };
-    const [ours, theirs] = await race(11, statusOf(many), floor);
-    row("Next `status`, 10,000 sessions", ours, "list and stat", theirs, 2.5);
-  },
-
-  async search() {
-    const { word, sessions } = big.truth.planted;
-    const check = (stdout: string) =>
-      assertEquals(stdout.trim().split("\n").length, Object.keys(sessions).length);
-    const [ours, theirs] = await race(9, searchOf(big), {
-      command: ["rg", "-l", "-F", word, ".claude"],
-      home: big.home,
-      check,
-    });
-    row("`search`, a rare word, 1 GB", ours, "`rg -l -F`", theirs, 4);
+    const [ours, theirs] = await race(11, statusIn(many), floor);
+    row("Next `status`, 10,000 sessions", ours, "list and stat", theirs, { cpu: 2.5 });
   },
 
   async append() {
@@ -150,14 +62,15 @@ export const benches: Record<string, () => Promise<void>> = {
         check,
       };
     };
-    const empty = { command: await built("tests/bench/programs/empty.ts"), home: scratch };
+    const empty = { command: await built("empty.ts"), home: scratch };
     const [short, long, floor] = await race(41, await appendTo(10), await appendTo(100_000), empty);
-    row("`session append`", short, "empty program", floor, 2);
-    row("`session append` at 100,000 messages", long, "at 10", short, 1.15);
+    row("`session append`", short, "empty program", floor, { cpu: 2 });
+    row("`session append` at 100,000 messages", long, "at 10", short, { cpu: 1.15 });
   },
 
   async library() {
-    const library = await built("tests/bench/programs/library.ts", "--allow-all");
+    const { pi } = await peers();
+    const library = await built("library.ts", "--allow-all");
     const both = (task: string, fresh: boolean) =>
       [library, pi].map((program, at): Contender => {
         const dir = join(scratch, `library-${at}`);
@@ -170,13 +83,14 @@ export const benches: Record<string, () => Promise<void>> = {
         };
       });
     const [appended, piAppended] = await race(9, ...both("append", true));
-    row("Library: append 50,000", appended, "pi", piAppended, 1);
+    row("Library: append 50,000", appended, "pi", piAppended, { cpu: 1 });
     const [opened, piOpened] = await race(15, ...both("open", false));
-    row("Library: open 50,000", opened, "pi", piOpened, 1);
+    row("Library: open 50,000", opened, "pi", piOpened, { cpu: 1 });
   },
 
   async list() {
-    const home = await piCorpus(big.home);
+    const { pi } = await peers();
+    const home = await piCorpus();
     const ours = {
       command: [...logbook, "session", "list", "--json"],
       home,
@@ -188,26 +102,16 @@ export const benches: Record<string, () => Promise<void>> = {
       selfTimed: true,
       check: countIs(1000),
     });
-    row("Next `session list`, 1,000 sessions", listed, "pi", theirs, 0.07);
-  },
-
-  async tail() {
-    const check = (stdout: string) => assertEquals(stdout.trim().split("\n").length, 50);
-    const [ours, status] = await race(15, {
-      command: [...logbook, "tail", "-n", "50"],
-      home: big.home,
-      check,
-    }, statusOf(big));
-    row("`tail -n 50`, 1 GB", ours, "next `status`", status, 2);
+    row("Next `session list`, 1,000 sessions", listed, "pi", theirs, { cpu: 0.07 });
   },
 
   async memory() {
     const one = await corpus(1, 2000);
     for (
       const [name, contender] of Object.entries({
-        status: statusOf(one),
-        usage: usageOf(one),
-        search: searchOf(one),
+        status: statusIn(one),
+        usage: usageIn(one),
+        search: searchIn(one),
       })
     ) {
       const [ours] = await race(3, first(contender));
@@ -215,16 +119,20 @@ export const benches: Record<string, () => Promise<void>> = {
     }
   },
 
-  idle: () =>
-    whileGrowing(async (grow) => {
-      for (const args of [["tail", "-f"], ["status", "--watch"]]) {
-        const { percent, delay, worst } = await watchIdle([...logbook, ...args], big.home, grow);
-        const figures = `${percent.toFixed(1)}% of a core; shown in ${
-          Math.round(delay)
-        } ms, at worst ${Math.round(worst)}`;
-        limitRow(`\`${args.join(" ")}\`, idle`, figures, "2%, 500 ms", percent < 2 && worst < 500);
-      }
-    }),
+  async idle() {
+    const home = await busyHome();
+    for (const args of [["tail", "-f"], ["status", "--watch"]]) {
+      const { percent, delay, worst } = await watchIdle(
+        [...logbook, ...args],
+        home.path,
+        (word) => grow(home, word),
+      );
+      const figures = `${percent.toFixed(1)}% of a core; shown in ${
+        Math.round(delay)
+      } ms, at worst ${Math.round(worst)}`;
+      limitRow(`\`${args.join(" ")}\`, idle`, figures, "2%, 500 ms", percent < 2 && worst < 500);
+    }
+  },
 
   async screen() {
     const { home } = await corpus(10_000, 200);
@@ -237,13 +145,13 @@ export const benches: Record<string, () => Promise<void>> = {
   },
 
   async growth() {
-    const sizes = [big, await corpus(10_000, 10_000)];
+    const sizes = [await corpus(1000, 1000), await corpus(10_000, 10_000)];
     const works: Record<string, (size: Corpus) => Contender> = {
-      "First `usage`": (size) => first(usageOf(size)),
-      "Next `usage`": (size) => usageOf(size),
-      "First `status`": (size) => first(statusOf(size)),
-      "Next `status`": statusOf,
-      "`search`": searchOf,
+      "First `usage`": (size) => first(usageIn(size)),
+      "Next `usage`": usageIn,
+      "First `status`": (size) => first(statusIn(size)),
+      "Next `status`": statusIn,
+      "`search`": searchIn,
     };
     for (const [work, contender] of Object.entries(works)) {
       const [small, large] = await race(3, ...sizes.map(contender));

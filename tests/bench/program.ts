@@ -2,42 +2,87 @@
 import { existsSync } from "@std/fs";
 import { basename, join } from "@std/path";
 import { compile } from "../../scripts/compile.ts";
+import { MANIFEST } from "../../scripts/pack/manifest.ts";
 import { denoRun, ROOT } from "../support/program.ts";
 import { describe, type Sample } from "./measure.ts";
-import { WORK } from "./setup.ts";
+import { options } from "./options.ts";
+import { node, run, WORK } from "./setup.ts";
 
-const fromSource = Deno.args.includes("--source");
+const NPM_PROJECT = join(WORK, "npm");
+
 Deno.mkdirSync(WORK, { recursive: true });
-export const logbook = await built("main.ts");
 export const scratch = join(WORK, "scratch");
+export const logbook = await builtLogbook();
 
-export async function built(entry: string, ...permissions: string[]): Promise<string[]> {
-  if (fromSource) return denoRun(join(ROOT, entry));
+async function builtLogbook(): Promise<string[]> {
+  if (options.npm) return await installedPackage();
+  if (options.source) return denoRun(join(ROOT, "main.ts"));
+  return [Deno.env.get("LOGBOOK_BINARY") ?? await compiled("main.ts")];
+}
+
+async function installedPackage(): Promise<string[]> {
+  await run([Deno.execPath(), "task", "pack"], ROOT);
+  wipe(NPM_PROJECT);
+  const tarball = join(ROOT, "dist/logbook.tgz");
+  await run(["npm", "install", "--prefix", NPM_PROJECT, "--ignore-scripts", tarball]);
+  return [await node(), join(NPM_PROJECT, "node_modules/.bin/logbook")];
+}
+
+async function compiled(entry: string, permissions: string[] = []): Promise<string> {
   const output = join(WORK, `bin-${basename(entry, ".ts")}`);
   await compile(entry, output, true, permissions);
-  return [output];
+  return output;
+}
+
+/** The command for a file of `programs`, which then runs in the same way as logbook. */
+export async function built(name: string, ...permissions: string[]): Promise<string[]> {
+  const entry = join(ROOT, "tests/bench/programs", name);
+  if (options.source) return denoRun(entry);
+  if (!options.npm) return [await compiled(entry, permissions)];
+
+  const code = Deno.readTextFileSync(entry)
+    .replace("../../../lib/mod.ts", MANIFEST.name)
+    .replace("./workload.mjs", import.meta.resolve("./programs/workload.mjs"))
+    .replace("Deno.args", "process.argv.slice(2)");
+  const script = join(NPM_PROJECT, `${name}.mjs`);
+  Deno.writeTextFileSync(script, code);
+  return [await node(), script];
 }
 
 export function wipe(path: string): void {
   if (existsSync(path)) Deno.removeSync(path, { recursive: true });
 }
 
+const LABELS = { cpu: "", wall: "wall ", mib: "memory " };
+
+/** `targets` holds the highest ratio that is allowed, for each measure that has one. */
 export function row(
   work: string,
   ours: Sample,
   peer: string,
   theirs: Sample,
-  target: number,
-  alsoMet = true,
+  targets: Partial<Sample>,
 ): void {
-  const ratio = ours.cpu / theirs.cpu;
-  const verdict = `${ratio.toFixed(ratio < 0.2 ? 3 : 2)} | ${target} | ${
-    ratio <= target && alsoMet ? "met" : "**missed**"
-  }`;
-  console.log(`| ${work} | ${describe(ours)} | ${peer} | ${describe(theirs)} | ${verdict} |`);
+  const measures = Object.entries(targets).map(([name, target]) => (
+    { label: LABELS[name], ratio: ours[name] / theirs[name], target }
+  ));
+  const cells = [
+    work,
+    describe(ours),
+    peer,
+    describe(theirs),
+    measures.map(({ label, ratio }) => label + ratio.toFixed(ratio < 0.2 ? 3 : 2)).join(", "),
+    measures.map(({ label, target }) => label + target).join(", "),
+    verdict(measures.every(({ ratio, target }) => ratio <= target)),
+  ];
+  console.log(`| ${cells.join(" | ")} |`);
 }
 
 /** A row for work that has no peer. */
 export function limitRow(work: string, figures: string, target: string, isMet: boolean): void {
-  console.log(`| ${work} | ${figures} | | | | ${target} | ${isMet ? "met" : "**missed**"} |`);
+  console.log(`| ${work} | ${figures} | | | | ${target} | ${verdict(isMet)} |`);
+}
+
+function verdict(isMet: boolean): string {
+  return isMet ? "met" : "**missed**";
 }

@@ -1,13 +1,16 @@
 /** The corpora and the peers. Each is made once, in `$BENCH_DIR` or the temporary folder. */
 import { existsSync } from "@std/fs";
 import { join } from "@std/path";
+import { hashText } from "../../lib/base/hash.ts";
 import { openLogbook } from "../../lib/mod.ts";
+import type { Truth } from "../support/corpus/truth.ts";
 import { denoRun, ROOT } from "../support/program.ts";
 
 export const WORK = Deno.env.get("BENCH_DIR") ??
   join(Deno.env.get("TMPDIR") ?? "/tmp", "logbook-bench");
+const MAKER = join(ROOT, "tests/support/make_corpus.ts");
 
-async function run([program, ...args]: string[], cwd = WORK): Promise<void> {
+export async function run([program, ...args]: string[], cwd = WORK): Promise<void> {
   const { success, stderr } = await new Deno.Command(program, { args, cwd }).output();
   if (!success) throw new Error(`${program} failed:\n${new TextDecoder().decode(stderr)}`);
 }
@@ -24,18 +27,30 @@ async function once(name: string, make: (path: string) => Promise<unknown>): Pro
 }
 
 /** A home directory with Claude Code's logs, and what is true of them. */
-export async function corpus(sessions: number, mb: number) {
-  const maker = denoRun(join(ROOT, "tests/support/make_corpus.ts"));
+export interface Corpus {
+  home: string;
+  truth: Truth;
+}
+
+export async function corpus(sessions: number, mb: number): Promise<Corpus> {
   const home = await once(
-    `claude-${sessions}-${mb}`,
-    (path) => run([...maker, path, "--sessions", `${sessions}`, "--mb", `${mb}`]),
+    `claude-${sessions}-${mb}-${makerVersion()}`,
+    (path) => run([...denoRun(MAKER), path, "--sessions", `${sessions}`, "--mb", `${mb}`]),
   );
   return { home, truth: JSON.parse(Deno.readTextFileSync(join(home, "truth.json"))) };
 }
 
-/** A home directory with the same conversations in pi's format. */
-export function piCorpus(claudeHome: string): Promise<string> {
-  return once("pi-1000", async (home) => {
+/** Part of each corpus's name, so that one from an older maker is never measured. */
+function makerVersion(): string {
+  const folder = join(ROOT, "tests/support/corpus");
+  const parts = [...Deno.readDirSync(folder)].map(({ name }) => join(folder, name)).sort();
+  return hashText([MAKER, ...parts].map((path) => Deno.readTextFileSync(path)).join()).toString(36);
+}
+
+/** A home directory with the 1,000 sessions of the large corpus in pi's format. */
+export async function piCorpus(): Promise<string> {
+  const { home: claudeHome, truth } = await corpus(1000, 1000);
+  return once(`pi-1000-${makerVersion()}`, async (home) => {
     const logbook = openLogbook({
       env: { HOME: claudeHome },
       cwd: claudeHome,
@@ -45,6 +60,7 @@ export function piCorpus(claudeHome: string): Promise<string> {
     const folder = join(home, ".pi/agent/sessions/--project--");
     Deno.mkdirSync(folder, { recursive: true });
     for (const { id, created } of await logbook.list()) {
+      if (truth.bySession[id].parent) continue;
       const lines: unknown[] = [{
         type: "session",
         version: 3,
@@ -83,12 +99,17 @@ export function piCorpus(claudeHome: string): Promise<string> {
   });
 }
 
-export async function peers(): Promise<{ ccusage: string; pi: string[] }> {
-  const node = await once(
+/** The Node that runs pi and the npm package. */
+export async function node(): Promise<string> {
+  const prefix = await once(
     "node-22",
     (path) =>
       run(["micromamba", "create", "-y", "-q", "-p", path, "-c", "conda-forge", "nodejs=22"]),
   );
+  return join(prefix, "bin/node");
+}
+
+export async function peers(): Promise<{ ccusage: string; pi: string[] }> {
   const packages = await once(
     "peers",
     (path) =>
@@ -112,6 +133,6 @@ export async function peers(): Promise<{ ccusage: string; pi: string[] }> {
   const manager = join(modules, "@earendil-works/pi-coding-agent/dist/core/session-manager.js");
   return {
     ccusage,
-    pi: [join(node, "bin/node"), join(ROOT, "tests/bench/programs/pi.mjs"), manager],
+    pi: [await node(), join(ROOT, "tests/bench/programs/pi.mjs"), manager],
   };
 }

@@ -1,9 +1,13 @@
 // The least that any status without a daemon must do.
 const projects = `${Deno.env.get("HOME")}/.claude/projects`;
-let files = 0;
-for (const project of Deno.readDirSync(projects)) {
-  for (const { name } of Deno.readDirSync(`${projects}/${project.name}`)) {
-    if (Deno.statSync(`${projects}/${project.name}/${name}`).isFile) files++;
+
+function countFiles(folder: string): number {
+  let files = 0;
+  for (const entry of Deno.readDirSync(folder)) {
+    const path = `${folder}/${entry.name}`;
+    if (entry.isDirectory) files += countFiles(path);
+    else if (Deno.statSync(path).isFile) files++;
   }
+  return files;
 }
-console.log(files);
+console.log(`${countFiles(projects)}`);
