@@ -9,14 +9,14 @@ import { logbook, scratch, wipe } from "./program.ts";
 import { corpus, run } from "./setup.ts";
 
 export const AT_WORK = 5;
-const PROMPT = "Carry on today";
+const NEWLINE = 10;
 const SESSION_LOG = /\/projects\/[^/]+\/[0-9a-f-]{36}\.jsonl$/;
 
 export interface Home {
   path: string;
   /** Says which logs these are, in a row. */
   label: string;
-  /** The sessions that were given `PROMPT` just now. */
+  /** The sessions that were given a prompt just now. */
   atWork: { id: string; log: string }[];
   /** The sessions that hold `PLANTED_WORD`. */
   planted: string[];
@@ -31,25 +31,19 @@ export async function busyHome(): Promise<Home> {
   assert(sessions.length >= AT_WORK, `Cannot use --logs: it needs ${AT_WORK} sessions or more`);
   const megabytes = logs.reduce((sum, log) => sum + Deno.statSync(log).size, 0) / 1e6;
 
+  const planted = made ? Object.keys(made.truth.planted.sessions) : plantWord(sessions);
   const atWork = Array.from({ length: AT_WORK }, (_, at) => {
     const log = sessions[Math.floor(at * sessions.length / AT_WORK)];
+    addLine(log, "user", { role: "user", content: "Carry on" });
     return { id: basename(log, ".jsonl"), log };
   });
-  // No word is known to be rare in real logs, so these prompts bring one.
-  const content = made ? PROMPT : `${PROMPT} with ${PLANTED_WORD}`;
-  for (const { log } of atWork) {
-    if (!Deno.readTextFileSync(log).endsWith("\n")) {
-      Deno.writeTextFileSync(log, "\n", { append: true });
-    }
-    addLine(log, "user", { role: "user", content });
-  }
 
   const size = `${sessions.length.toLocaleString("en")} sessions, ${Math.round(megabytes)} MB`;
   return {
     path: scratch,
     label: `${made ? "made" : "real"} logs (${size})`,
     atWork,
-    planted: made ? Object.keys(made.truth.planted.sessions) : atWork.map(({ id }) => id).sort(),
+    planted,
     tokens: made?.truth.tokens ?? await tokensWithoutCache(),
   };
 }
@@ -64,6 +58,23 @@ async function copyLogs(home: string): Promise<string[]> {
   // Otherwise the system would write the copy out during the first samples.
   await run(["sync", "--file-system", to]);
   return [...walkSync(to, { exts: [".jsonl"] })].map(({ path }) => path).sort();
+}
+
+/** No word is known to be rare in real logs, so 1% of them get one, as the made logs have. */
+function plantWord(sessions: string[]): string[] {
+  const chosen = sessions.filter((_, at) => at % 100 === 1);
+  for (const log of chosen) {
+    const modified = Deno.statSync(log).mtime!;
+    const content = [{ type: "text", text: `See ${PLANTED_WORD} for details.` }];
+    addLine(
+      log,
+      "assistant",
+      { id: crypto.randomUUID(), content, stop_reason: "end_turn" },
+      modified,
+    );
+    Deno.utimeSync(log, modified, modified);
+  }
+  return chosen.map((log) => basename(log, ".jsonl")).sort();
 }
 
 /** Real logs come with no truth, so every later answer must agree with this one. */
@@ -90,9 +101,10 @@ export function grow(home: Home, text = "Still at it"): void {
   home.tokens.output++;
 }
 
-function addLine(log: string, type: string, message: unknown): void {
-  const line = { type, uuid: crypto.randomUUID(), timestamp: new Date().toISOString(), message };
-  Deno.writeTextFileSync(log, `${JSON.stringify(line)}\n`, { append: true });
+function addLine(log: string, type: string, message: unknown, time = new Date()): void {
+  const line = { type, uuid: crypto.randomUUID(), timestamp: time.toISOString(), message };
+  const isTorn = Deno.readFileSync(log).at(-1) !== NEWLINE;
+  Deno.writeTextFileSync(log, `${isTorn ? "\n" : ""}${JSON.stringify(line)}\n`, { append: true });
 }
 
 export function usageOf(home: string, tokens: Tokens): Contender {

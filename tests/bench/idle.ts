@@ -46,8 +46,8 @@ export async function watchIdle(
   const delays = [];
   for (let round = 0; round < 7; round++) {
     const word = crypto.randomUUID();
-    const start = performance.now();
     addEvent(word);
+    const start = performance.now();
     while (!shown.includes(word)) {
       assert(performance.now() - start < 10_000, "the event never showed");
       await sleep(2);
