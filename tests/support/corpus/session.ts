@@ -68,6 +68,7 @@ export class Session {
   /** Adds whole turns, at least one, until there are about `budget` bytes. */
   fill(budget: number): void {
     const r = this.random;
+    for (let left = r.chance(0.21) ? 3 : 0; left > 0; left--) this.warmUp();
     do {
       this.startTurn();
       for (let steps = r.skewed(3, 1.2, 80); steps > 0 && this.bytes < budget; steps--) {
@@ -96,6 +97,16 @@ export class Session {
     this.log.save(`${this.setting.out}/${path}`, new Date(this.clock));
     const parent = agentId && sessionId;
     this.setting.truth.bySession[id] = { path, parent, bytes: this.log.bytes, ...this.counts };
+  }
+
+  /** Some versions start each session with idle subagents, whose logs are many and tiny. */
+  private warmUp(): void {
+    const agentId = `a${this.random.chars(HEX, 16)}`;
+    const subagent = new Session(this.setting, { ...this.log.envelope, agentId }, this.clock);
+    subagent.prompt("Warmup");
+    subagent.respond([{ type: "text", text: this.filler.prose(30) }], "end_turn");
+    subagent.save();
+    this.subagentBytes += subagent.bytes;
   }
 
   private startTurn(): void {
