@@ -70,7 +70,7 @@ export const benches: Record<string, () => Promise<void>> = {
 
   async library() {
     const { pi } = await peers();
-    const library = await built("library.ts", "--allow-all");
+    const library = await built("library.ts");
     const both = (task: string, fresh: boolean) =>
       [library, pi].map((program, at): Contender => {
         const dir = join(scratch, `library-${at}`);

@@ -28,17 +28,17 @@ async function installedPackage(): Promise<string[]> {
   return [await node(), join(NPM_PROJECT, "node_modules/.bin/logbook")];
 }
 
-async function compiled(entry: string, permissions: string[] = []): Promise<string> {
+async function compiled(entry: string): Promise<string> {
   const output = join(WORK, `bin-${basename(entry, ".ts")}`);
-  await compile(entry, output, true, permissions);
+  await compile(entry, output, true);
   return output;
 }
 
 /** The command for a file of `programs`, which then runs in the same way as logbook. */
-export async function built(name: string, ...permissions: string[]): Promise<string[]> {
+export async function built(name: string): Promise<string[]> {
   const entry = join(ROOT, "tests/bench/programs", name);
   if (options.source) return denoRun(entry);
-  if (!options.npm) return [await compiled(entry, permissions)];
+  if (!options.npm) return [await compiled(entry)];
 
   const code = Deno.readTextFileSync(entry)
     .replace("../../../lib/mod.ts", MANIFEST.name)
