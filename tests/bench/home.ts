@@ -89,13 +89,13 @@ function tokensIn(stdout: string): Tokens {
   return { input, output, cacheRead: cache_read, cacheCreation: cache_write };
 }
 
-/** Adds a reply of one token to a session that is at work, and does not end its turn. */
-export function grow(home: Home, text = "Still at it"): void {
+/** Adds a reply of one token to a session that is at work. By default, its turn goes on. */
+export function grow(home: Home, text = "Still at it", stopReason = "tool_use"): void {
   addLine(home.atWork[0].log, "assistant", {
     id: crypto.randomUUID(),
     model: "claude-sonnet-4-5",
     content: [{ type: "text", text }],
-    stop_reason: "tool_use",
+    stop_reason: stopReason,
     usage: { output_tokens: 1 },
   });
   home.tokens.output++;

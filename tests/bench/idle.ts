@@ -30,7 +30,7 @@ export async function watchIdle(
   home: string,
   addEvent: (word: string) => void,
 ) {
-  const child = new Deno.Command(program, {
+  await using child = new Deno.Command(program, {
     args,
     env: bareEnv(home),
     clearEnv: true,

@@ -125,7 +125,7 @@ export const benches: Record<string, () => Promise<void>> = {
       const { percent, delay, worst } = await watchIdle(
         [...logbook, ...args],
         home.path,
-        (word) => grow(home, word),
+        (word) => grow(home, word, "end_turn"),
       );
       const figures = `${percent.toFixed(1)}% of a core; shown in ${
         Math.round(delay)
