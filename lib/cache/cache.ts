@@ -1,3 +1,4 @@
+/** The cache: how far each log has been folded, and what was made of it. It may be deleted. */
 import { join } from "@std/path";
 import { hashText } from "../base/hash.ts";
 import { entriesOf } from "../disk/folders.ts";
@@ -50,9 +51,12 @@ export class Cache {
     const shard = this.#shardFor(view, key);
     if (!shard || !reading) return shard?.set(key, undefined);
     const { rows } = reading.state as WithRows;
+    // A damaged log never counts as at rest, so that its warning is not skipped along with it.
+    const isDamaged = damageIn(reading).length > 0;
+    const restingSince = isDamaged ? undefined : view.restingSince?.(reading.state);
     shard.set(key, {
       stamp: reading.version ?? NaN,
-      time: (damageIn(reading).length === 0 && view.restingSince?.(reading.state)) || Infinity,
+      time: restingSince || Infinity,
       value: rows ? { ...reading, state: { ...reading.state, rows: [] } } : reading,
       numbers: rows,
     });
@@ -70,7 +74,7 @@ export class Cache {
     }
   }
 
-  /** What `make` gives, which must survive JSON and depend on nothing but `name` and `version`. */
+  /** Caches the result of `make`. It must survive JSON, and depend only on `name` and `version`. */
   async remember<T>(name: string, version: number, make: () => Promise<T>): Promise<T> {
     const shard = this.folder ? this.#shard("remembered") : undefined;
     const known = shard?.get(hashText(name));
@@ -98,20 +102,7 @@ export class Cache {
   /** For each file that holds readings of logs that are gone, how many and how to drop them. */
   deadEntries(): DeadEntries[] {
     const names = this.folder ? entriesOf(this.folder).map(({ name }) => name) : [];
-    return names.flatMap((name): DeadEntries | [] => {
-      const path = join(this.folder!, name);
-      if (isCheckpointFile(name) && !isOfLiveLog(new Shard(path), READING)) {
-        return { path, count: 1, drop: () => void removeFile(this.disk, path) };
-      }
-      if (!READINGS_FILE.test(name)) return [];
-      const shard = this.#shard(name);
-      const dead = shard.keys().filter((key) => !isOfLiveLog(shard, key));
-      const drop = (): Promise<void> => {
-        for (const key of dead) shard.set(key, undefined);
-        return this.#write(name, shard);
-      };
-      return dead.length > 0 ? { path, count: dead.length, drop } : [];
-    });
+    return names.map((name) => this.#deadEntriesIn(name)).filter((dead) => dead !== undefined);
   }
 
   async dropDeadEntries(): Promise<void> {
@@ -120,6 +111,22 @@ export class Cache {
     } catch {
       // A sweep will try again.
     }
+  }
+
+  #deadEntriesIn(name: string): DeadEntries | undefined {
+    const path = join(this.folder!, name);
+    if (isCheckpointFile(name) && !isOfLiveLog(new Shard(path), READING)) {
+      return { path, count: 1, drop: () => void removeFile(this.disk, path) };
+    }
+    if (!READINGS_FILE.test(name)) return undefined;
+    const shard = this.#shard(name);
+    const dead = shard.keys().filter((key) => !isOfLiveLog(shard, key));
+    if (dead.length === 0) return undefined;
+    const drop = (): Promise<void> => {
+      for (const key of dead) shard.set(key, undefined);
+      return this.#write(name, shard);
+    };
+    return { path, count: dead.length, drop };
   }
 
   #write(name: string, shard: Shard): Promise<void> {
@@ -133,7 +140,10 @@ export class Cache {
 
   #shard(name: string): Shard {
     let shard = this.#shards.get(name);
-    if (!shard) this.#shards.set(name, shard = new Shard(join(this.folder!, name)));
+    if (!shard) {
+      shard = new Shard(join(this.folder!, name));
+      this.#shards.set(name, shard);
+    }
     return shard;
   }
 }

@@ -1,2 +1,2 @@
 // A hash of the code that fills the cache, made by `deno task edition`. Do not edit.
-export const EDITION = 234378445044301;
+export const EDITION = 6756554573206056;

@@ -9,7 +9,9 @@ import { EDITION } from "./edition.ts";
 
 /** What the table says of a value, so that it need not be parsed. */
 export interface Label {
+  /** The version of what the value was made from. */
   stamp: number;
+  /** For a reading, since when its session has been at rest. */
   time: number;
 }
 
@@ -20,7 +22,8 @@ export interface Stored extends Label {
   numbers?: ArrayLike<number>;
 }
 
-// The file is made of doubles: these three, these for each value, and then the values.
+// The file is a head, a table with a row for each value, and then the values. Head and rows are
+// made of doubles. These are their fields in order, and `HEAD` and `ROW` are their lengths.
 const [HEAD_EDITION, HEAD_COUNT, HEAD_HASH, HEAD] = [0, 1, 2, 3];
 const [KEY, STAMP, TIME, START, JSON_BYTES, ALL_BYTES, HASH, ROW] = [0, 1, 2, 3, 4, 5, 6, 7];
 const DOUBLE = 8;
@@ -39,7 +42,7 @@ export class Shard {
   readonly #entries = new Map<number, number | Stored>();
   readonly #parsed = new Map<number, Stored>();
 
-  /** A file that is missing, damaged or of another edition counts as empty, and so does none. */
+  /** It starts empty if there is no path, or if the file is missing, damaged or of another edition. */
   constructor(path?: string) {
     this.#path = path;
     const head = new Float64Array(HEAD);
@@ -47,9 +50,11 @@ export class Shard {
     if (head[HEAD_EDITION] !== EDITION) return;
     const bytes = this.#read(HEAD * DOUBLE, head[HEAD_COUNT] * ROW * DOUBLE);
     if (head[HEAD_HASH] !== hashBytes(bytes)) return;
-    const table = this.#table = new Float64Array(bytes.buffer);
+    const table = new Float64Array(bytes.buffer);
+    this.#table = table;
     for (let row = 0; row < table.length; row += ROW) this.#entries.set(table[row + KEY], row);
-    this.size = (table.at(START - ROW) ?? 0) + (table.at(ALL_BYTES - ROW) ?? 0);
+    const last = table.length - ROW;
+    if (last >= 0) this.size = table[last + START] + table[last + ALL_BYTES];
   }
 
   keys(): number[] {
@@ -64,7 +69,8 @@ export class Shard {
 
   get(key: number): Stored | undefined {
     const row = this.#entries.get(key);
-    return typeof row === "number" ? this.#parsed.get(key) ?? this.#parse(key, row) : row;
+    if (typeof row !== "number") return row;
+    return this.#parsed.get(key) ?? this.#parse(key, row);
   }
 
   set(key: number, stored: Stored | undefined): void {
@@ -110,8 +116,10 @@ export class Shard {
   /** If the file has been replaced since its table was read, these bytes fail their hash. */
   #packedAt(row: number): Packed {
     const base = (HEAD + this.#table.length) * DOUBLE;
-    const [start, length] = [this.#table[row + START], this.#table[row + ALL_BYTES]];
-    if (++this.#reads > SINGLE_READS) this.#values ??= this.#read(base, Infinity);
+    const start = this.#table[row + START];
+    const length = this.#table[row + ALL_BYTES];
+    this.#reads++;
+    if (this.#reads > SINGLE_READS) this.#values ??= this.#read(base, Infinity);
     const bytes = this.#values?.subarray(start, start + length) ?? this.#read(base + start, length);
     return { bytes, jsonBytes: this.#table[row + JSON_BYTES], hash: this.#table[row + HASH] };
   }

@@ -6,16 +6,16 @@ import { LF } from "./lines.ts";
 
 /**
  * The keys of a record that are wanted. A shape applies to each item of a list. If some keys are
- * vital, a record that has none of them is not wanted at all. A shape is loaded into the kernel
+ * marked "filter", a record that has none of them is skipped. A shape is loaded into the kernel
  * for good, so make each one once.
  */
 export interface Shape {
-  readonly [key: string]: true | "vital" | Shape;
+  readonly [key: string]: true | "filter" | Shape;
 }
 
 interface LoadedShape {
   address: number;
-  hasVitalKey: boolean;
+  hasFilterKey: boolean;
 }
 
 interface Exports {
@@ -63,16 +63,16 @@ function reserve(size: number): void {
 function load(shape: Shape): LoadedShape {
   const known = loadedShapes.get(shape);
   if (known) return known;
-  const loaded = { address: shapesEnd, hasVitalKey: false };
+  const loaded = { address: shapesEnd, hasFilterKey: false };
   const entries = Object.entries(shape);
   shapesEnd += (entries.length + 1) * ENTRY_BYTES;
   for (const [index, [key, value]] of entries.entries()) {
     const at = loaded.address + index * ENTRY_BYTES;
     const inner = typeof value === "object" ? load(value) : undefined;
-    const isVital = value === "vital";
-    new Int32Array(memory.buffer, at).set([key.length, inner?.address ?? 1, Number(isVital)]);
+    const isFilter = value === "filter";
+    new Int32Array(memory.buffer, at).set([key.length, inner?.address ?? 1, Number(isFilter)]);
     memory.set(toBytes(key), at + 16);
-    if (isVital || inner?.hasVitalKey) loaded.hasVitalKey = true;
+    if (isFilter || inner?.hasFilterKey) loaded.hasFilterKey = true;
   }
   loadedShapes.set(shape, loaded);
   return loaded;
@@ -88,11 +88,11 @@ export function project(lines: Uint8Array, shape: Shape): (Fields | [number, num
   const start = end + SLACK;
   reserve(start + lines.length);
   memory.set(lines, INPUT);
-  const { address, hasVitalKey } = load(shape);
+  const { address, hasFilterKey } = load(shape);
   let at = INPUT;
   let out = start;
   while (at < end) {
-    const nextLine = kernel.project(at, address, out, Number(!hasVitalKey));
+    const nextLine = kernel.project(at, address, out, Number(!hasFilterKey));
     if (nextLine) {
       at = nextLine;
       out = kernel.written();

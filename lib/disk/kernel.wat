@@ -8,8 +8,8 @@
 
   ;; Where the next byte of output goes.
   (global $out (mut i32) (i32.const 0))
-  ;; Whether the line so far is worth writing.
-  (global $worth (mut i32) (i32.const 0))
+  ;; Whether the line is wanted: its shape has no filter key, or one has been seen.
+  (global $keep (mut i32) (i32.const 0))
 
   (func $put (param $byte i32)
     (i32.store8 (global.get $out) (local.get $byte))
@@ -119,7 +119,7 @@
       (else (local.get $at))))
 
   ;; What a shape says of the key between $from and $to: see $value. A shape is a list of
-  ;; 48-byte entries (key length, inner shape, vital, key) that ends at a length of 0.
+  ;; 48-byte entries (key length, inner shape, is filter, key) that ends at a length of 0.
   ;; A key with an escape in it could be any key, so it gives -1.
   (func $lookup (param $shape i32) (param $from i32) (param $to i32) (result i32)
     (local $length i32) (local $wanted i32) (local $low v128) (local $high v128)
@@ -145,7 +145,7 @@
                   (i8x16.ne (local.get $high) (v128.load offset=32 (local.get $shape))))
                 (i32.const 16)))))
           (then
-            (global.set $worth (i32.or (global.get $worth) (i32.load offset=8 (local.get $shape))))
+            (global.set $keep (i32.or (global.get $keep) (i32.load offset=8 (local.get $shape))))
             (return (i32.load offset=4 (local.get $shape)))))))
       (local.set $shape (i32.add (local.get $shape) (i32.const 48)))
       (br $entry))
@@ -207,18 +207,18 @@
     (i32.add (local.get $at) (i32.const 1)))
 
   ;; Writes the line at $at to $out with only the keys of $shape, then a comma. Unless it has a
-  ;; vital key or $worth is 1, it is written as 0.
+  ;; filter key or $keep is 1, it is written as 0.
   ;; Returns the start of the next line, or 0 if this one is not plainly one JSON object.
   (func (export "project")
-    (param $at i32) (param $shape i32) (param $out i32) (param $worth i32) (result i32)
+    (param $at i32) (param $shape i32) (param $out i32) (param $keep i32) (result i32)
     (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x7b)) (then (return (i32.const 0))))
     (global.set $out (local.get $out))
-    (global.set $worth (local.get $worth))
+    (global.set $keep (local.get $keep))
     (local.set $at (call $value (local.get $at) (local.get $shape) (i32.const 128)))
     (local.set $at
       (i32.add (local.get $at) (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x0d))))
     (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x0a)) (then (return (i32.const 0))))
-    (if (i32.eqz (global.get $worth)) (then
+    (if (i32.eqz (global.get $keep)) (then
       (global.set $out (local.get $out))
       (call $put (i32.const 0x30))))
     (call $put (i32.const 0x2c))

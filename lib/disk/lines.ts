@@ -1,9 +1,14 @@
+/** Cuts bytes into lines, without decoding them. */
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { joinBytes } from "../base/text.ts";
 import type { ReadableFile } from "../platform/types.ts";
 import { type Chunks, readAt } from "./read.ts";
 
 export const LF = 0x0a;
+const NOTHING = new Uint8Array();
+
+/** Kept from one file for the next, since a new buffer each time keeps the collector busy. */
+let spareBuffer: Uint8Array | undefined;
 
 /** A run of bytes that holds only whole lines, one overlong line, or an unfinished last line. */
 export interface ByteBlock {
@@ -19,7 +24,7 @@ export interface ByteBlock {
  * An overlong line is announced as soon as it passes the limit, and again where it ends.
  */
 export async function* blocksOf(chunks: Chunks): AsyncGenerator<ByteBlock> {
-  // The start of a line that a chunk ended in. Making a new buffer each time costs collections.
+  // The start of a line that a chunk ended in.
   let held = spareBuffer ?? new Uint8Array(65_536);
   let heldLength = 0;
   spareBuffer = undefined;
@@ -58,9 +63,6 @@ export async function* blocksOf(chunks: Chunks): AsyncGenerator<ByteBlock> {
   if (held.length <= MIB) spareBuffer = held;
 }
 
-let spareBuffer: Uint8Array | undefined;
-const NOTHING = new Uint8Array();
-
 /** Each line in `bytes`, with its line feed if it has one. */
 export function* linesIn(bytes: Uint8Array): Generator<Uint8Array> {
   for (let start = 0, end = 0; start < bytes.length; start = end) {
@@ -73,13 +75,14 @@ export function* linesIn(bytes: Uint8Array): Generator<Uint8Array> {
 export function* linesBackward(file: ReadableFile, size: number): Generator<Uint8Array> {
   let held: Uint8Array[] = [];
   let heldLength = 0;
-  for (let end = size, step = 4096; end > 0; step = Math.min(2 * step, 1 << 20)) {
+  for (let end = size, step = 4096; end > 0; step = Math.min(2 * step, MIB)) {
     const start = Math.max(0, end - step);
     let chunk = readAt(file, start, end - start);
-    for (let cut; (cut = chunk.lastIndexOf(LF)) >= 0; chunk = chunk.subarray(0, cut)) {
+    for (let cut = chunk.lastIndexOf(LF); cut >= 0; cut = chunk.lastIndexOf(LF)) {
       if (heldLength <= MAX_EVENT_BYTES) yield joinBytes([chunk.subarray(cut + 1), ...held]);
       held = [];
       heldLength = 0;
+      chunk = chunk.subarray(0, cut);
     }
     heldLength += chunk.length;
     held = heldLength > MAX_EVENT_BYTES ? [] : [chunk, ...held];

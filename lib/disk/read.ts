@@ -1,3 +1,4 @@
+/** Reads files: whether they have changed, and their bytes, unpacked and as UTF-8. */
 import { unlessMissing } from "../base/errors.ts";
 import { hashBytes, hashMore } from "../base/hash.ts";
 import { MIB } from "../base/limits.ts";
@@ -157,7 +158,8 @@ export async function gather(chunks: Chunks, limit: number): Promise<Uint8Array 
   const parts: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of chunks) {
-    if ((size += chunk.length) > limit) return undefined;
+    size += chunk.length;
+    if (size > limit) return undefined;
     parts.push(chunk.slice());
   }
   return joinBytes(parts);

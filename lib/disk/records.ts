@@ -1,3 +1,4 @@
+/** Reads the records of a file of JSON Lines. */
 import { type Fields, isFields, needsCare, parseJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { fromBytes } from "../base/text.ts";
@@ -36,7 +37,7 @@ export interface ReadOptions {
 
 // For less than this, the kernel costs more than it saves.
 const PROJECT_FROM_BYTES = 16_384;
-// A string much longer than this is left for a full collection to free.
+// Text is decoded in pieces of about this size, since only a full collection frees a large string.
 const PIECE_BYTES = 49_152;
 const OVERLONG = `the line is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`;
 
@@ -50,6 +51,7 @@ export async function readRecords(
   const start = position.offset;
   for await (const { kind, bytes, length } of blocksOf(text)) {
     if (kind === "overlong") {
+      // It comes twice: with no length when it passes the limit, and again at its end.
       if (length > 0) position.line++;
       else sink.damage(OVERLONG, position.offset);
     } else if (kind === "unfinished") {
@@ -61,7 +63,8 @@ export async function readRecords(
     } else if (canSkip?.(bytes)) {
       for (const _ of linesIn(bytes)) position.line++;
     } else {
-      const shape = position.offset + length - start > PROJECT_FROM_BYTES && shapeOf?.(bytes);
+      const isWorthProjecting = position.offset + length - start > PROJECT_FROM_BYTES;
+      const shape = isWorthProjecting ? shapeOf?.(bytes) : undefined;
       if (shape) readProjected(bytes, shape, position, sink);
       else readWhole(bytes, position, sink);
     }
@@ -82,11 +85,13 @@ function readPiece(bytes: Uint8Array, offset: number, position: Position, sink: 
   const text = fromBytes(bytes);
   const parse: (line: string) => unknown = needsCare(text) ? parseJson : JSON.parse;
   const offsetOf = lineOffsetIn(bytes, offset, position);
-  for (let start = 0, end; (end = text.indexOf("\n", start)) >= 0; start = end + 1) {
+  let start = 0;
+  for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", start)) {
     const line = text.slice(start, end);
+    start = end + 1;
     let value: unknown;
     try {
-      value = end > start ? parse(line) : undefined;
+      value = line ? parse(line) : undefined;
     } catch {
       // Salvaged below.
     }
@@ -120,6 +125,7 @@ function lineOffsetIn(bytes: Uint8Array, offset: number, position: Position): Li
   };
 }
 
+/** For a line that is not plainly one JSON object. */
 function readDoubtful(line: string, offsetOf: LineOffset, sink: RecordSink): void {
   const { records, problem } = salvage(line);
   if (problem) sink.damage(problem, offsetOf(), records.length === 0 ? line : undefined);

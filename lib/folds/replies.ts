@@ -4,9 +4,12 @@ import { hasTokens } from "../events/content.ts";
 import type { EventOf, LimitWindow } from "../events/types.ts";
 import type { View } from "./view.ts";
 
-/** The places of a reply's numbers in its row. A log can have a great many, so rows lie flat. */
+// The columns of a reply's row. A log can have a great many replies, so its rows follow one
+// another in a single list of numbers, each `ROW` long.
+/** A hash of the reply's id, or 0 if it has none. */
 export const KEY = 0;
 export const TIME = 1;
+/** An index into `models`. */
 export const MODEL = 2;
 export const INPUT = 3;
 export const OUTPUT = 4;
@@ -15,6 +18,7 @@ export const CACHE_WRITE = 6;
 export const CACHE_WRITE_1H = 7;
 /** -1 where the log records none. */
 export const COST = 8;
+/** 1 if the log says that another session made the reply. */
 export const COPIED = 9;
 /** A second hash of what names the reply, since `KEY` is too short to be unique across machines. */
 export const CHECK = 10;
@@ -43,7 +47,7 @@ export interface Replies {
   /** The tool's latest running total for each model. */
   reckonings?: Pick<EventOf<"reckoning">, "model" | "usage">[];
   limits?: LimitsSeen;
-  /** The cache gives them back as they lie in its file. */
+  /** They come from the cache as a typed array, which becomes a list when a reply is added. */
   rows: number[] | Float64Array;
 }
 
@@ -82,7 +86,8 @@ export const REPLIES: View<Replies> = {
 
 function addReply(replies: Replies, event: EventOf<"usage">, node = ""): void {
   const { usage } = event;
-  const rows = Array.isArray(replies.rows) ? replies.rows : replies.rows = Array.from(replies.rows);
+  if (!Array.isArray(replies.rows)) replies.rows = Array.from(replies.rows);
+  const { rows } = replies;
   const cost = usage.cost_usd ?? -1;
   if (cost <= 0 && !hasTokens(usage)) return;
   const key = event.reply ? hashText(event.reply) : 0;
@@ -95,7 +100,7 @@ function addReply(replies: Replies, event: EventOf<"usage">, node = ""): void {
   rows.push(
     key,
     Date.parse(event.time || replies.began) || 0,
-    placeOfModel(replies, event),
+    indexOfModel(replies, event),
     usage.input,
     usage.output,
     usage.cache_read,
@@ -107,14 +112,17 @@ function addReply(replies: Replies, event: EventOf<"usage">, node = ""): void {
   );
 }
 
-function placeOfModel(replies: Replies, event: EventOf<"usage">): number {
+/** Adds the reply's model to `models` if it is new. */
+function indexOfModel(replies: Replies, event: EventOf<"usage">): number {
   const model = event.model || replies.model;
   // A reply from another model than the session's may be from another provider too.
   const isUsual = !replies.model || model === replies.model;
   const provider = event.provider || (isUsual && replies.provider) || "";
   const tier = event.tier ?? "";
-  const place = replies.models.findIndex((known) =>
+  const index = replies.models.findIndex((known) =>
     known.model === model && known.provider === provider && known.tier === tier
   );
-  return place < 0 ? replies.models.push({ model, provider, tier }) - 1 : place;
+  if (index >= 0) return index;
+  replies.models.push({ model, provider, tier });
+  return replies.models.length - 1;
 }

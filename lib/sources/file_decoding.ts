@@ -1,4 +1,6 @@
+/** Runs a decoder over one of a session's files. */
 import { causeOf } from "../base/errors.ts";
+import type { Fields } from "../base/json.ts";
 import { readDocument } from "../disk/documents.ts";
 import type { Warning } from "../disk/folders.ts";
 import {
@@ -28,12 +30,12 @@ import type { Sink } from "./source.ts";
 export interface FileState {
   path: string;
   stamp: Stamp | undefined;
-  /** Stands for the stamps of its other versions. */
+  /** A hash of the stamps of its archived copies. */
   copies: number;
 }
 
 export interface FilePosition extends FileState, Position {
-  /** Absent if reading cannot go on from here. */
+  /** See `markAt`. It is absent if a later reading cannot go on from here. */
   mark?: number;
 }
 
@@ -65,7 +67,7 @@ export class FileDecoding<State> {
     const report = (message: string, offset?: number): void =>
       sink.damage({ path, message, line: file.line, offset });
     const records: RecordSink = {
-      record: this.#decoding(report),
+      record: this.#recordDecoder(report),
       damage(problem, offset, text) {
         if (text === undefined || !source.excuses?.(text, path, offset)) report(problem, offset);
       },
@@ -82,7 +84,7 @@ export class FileDecoding<State> {
     };
     for (const copy of fullerCopies.toReversed()) {
       if (await wasRewound(source, () => textOf(path), () => textOf(copy))) continue;
-      this.#tellOf(copy);
+      this.#warnOfRestoring(copy);
       break;
     }
 
@@ -106,7 +108,12 @@ export class FileDecoding<State> {
     const { path, stamp } = this.#file;
     const report = (message: string): void => this.sink.damage({ path, message });
     let failure: unknown;
-    let document = await readDocument(path).catch((error) => void (failure = error));
+    let document: Fields | undefined;
+    try {
+      document = await readDocument(path);
+    } catch (error) {
+      failure = error;
+    }
     for (const copy of copies.toReversed()) {
       // Only a source that can merge two versions has a use for copies of a readable document.
       if (document && !this.source.restore) break;
@@ -114,9 +121,9 @@ export class FileDecoding<State> {
       const restored = earlier && document ? this.source.restore?.(earlier, document) : earlier;
       if (!restored) continue;
       document = restored;
-      this.#tellOf(copy);
+      this.#warnOfRestoring(copy);
     }
-    if (document) this.#decoding(report)(document, () => 0);
+    if (document) this.#recordDecoder(report)(document, () => 0);
     else if (dependsOnIt) throw failure;
     else report(causeOf(failure));
     await this.sink.onRead?.(stamp!.size);
@@ -132,14 +139,14 @@ export class FileDecoding<State> {
     );
   }
 
-  #tellOf(copy: string): void {
+  #warnOfRestoring(copy: string): void {
     // A mirror and the tool's own file may each be ahead of the other, with nothing lost.
     if (!this.isOriginal || [copy, this.#file.path].some(isInMirror)) return;
     const message = `it was cut short or rewritten, so what it lacks is read from ${copy}`;
     this.sink.damage({ path: this.#file.path, message });
   }
 
-  #decoding(report: (problem: string) => void): RecordSink["record"] {
+  #recordDecoder(report: (problem: string) => void): RecordSink["record"] {
     const { source, sink, state } = this;
     const index = this.files.length - 1;
     const decode = (sink.depth === "usage" && source.decodeUsage) || source.decode;

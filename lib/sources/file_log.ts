@@ -52,9 +52,9 @@ export class FileLog<State> implements Log {
   }
 
   version(cursor?: unknown): number {
-    const past = (cursor as Cursor<State> | undefined)?.files.slice(0, -this.#paths.length);
+    const past = (cursor as Cursor<State> | undefined)?.files.slice(0, -this.#paths.length) ?? [];
     let hash = 0;
-    if (past) { for (const { path } of past) hash = hashFile(hash, this.#stateOf(path)); }
+    for (const { path } of past) hash = hashFile(hash, this.#stateOf(path));
     for (const path of this.#paths) hash = hashFile(hash, this.#stateOf(path));
     return hash;
   }
@@ -160,7 +160,9 @@ export class FileLog<State> implements Log {
 
   #copiesOf(path: string): readonly string[] {
     const copies = this.context?.copies;
-    return (copies?.size && copies.get(path)) || NO_PATHS;
+    // A look-up hashes the path, and most stores have no copies at all.
+    if (!copies?.size) return NO_PATHS;
+    return copies.get(path) ?? NO_PATHS;
   }
 
   /** For one reading, so that it compares each file with its copies only once. */

@@ -50,12 +50,13 @@ export async function foldAll<State>(
   let done = 0;
   const giveWay = options.shareTime ? timeSharer() : undefined;
   const onRead = (bytes: number): Promise<void> | undefined => {
-    store.progress(done += bytes, total);
+    done += bytes;
+    store.progress(done, total);
     return giveWay?.();
   };
   for (const log of stale) {
     const earlier = store.cache.get(view, log);
-    // Taken out while it moves on, so that no other call sees or saves it half done.
+    // Reading on changes it in place, and no other call may see or save it half done.
     if (earlier) store.cache.put(view, log, undefined);
     try {
       const reading = await readOn(log, view, earlier, { ...options, onRead });
@@ -72,12 +73,13 @@ export async function foldAll<State>(
   if (!options.dry) await store.cache.save();
   if (!options.quiet) {
     const [first, ...others] = readings.keys();
-    const isScan = others.some(({ id }) => id !== first.id);
-    for (const reading of readings.values()) warnOfDamage(store, damageIn(reading), !isScan);
+    const isOneSession = others.every(({ id }) => id === first.id);
+    for (const reading of readings.values()) warnOfDamage(store, damageIn(reading), isOneSession);
   }
   return readings;
 }
 
+/** Gives a function that yields to the event loop once a time slice is used up. */
 function timeSharer(): () => Promise<void> | undefined {
   let since = performance.now();
   return () => {

@@ -20,10 +20,10 @@ const PROVIDERS = [
 export const BUNDLED: PriceList = {
   find(name, provider) {
     const providerId = provider.includes("azure") ? "azure" : provider;
-    const named = providerId && findProvider({ providerId }) && calcPrice({}, name, { providerId });
+    const isKnown = providerId && findProvider({ providerId });
+    const atProvider = isKnown ? listingFor(name, providerId) : undefined;
     // A provider may list a model with no price, as part of a subscription.
-    return [named, calcPrice({}, name)].map((found) => found ? listingOf(found.model) : undefined)
-      .find(Boolean);
+    return atProvider ?? listingFor(name);
   },
   models: () =>
     PROVIDERS.flatMap((provider) =>
@@ -32,15 +32,23 @@ export const BUNDLED: PriceList = {
     ),
 };
 
+function listingFor(name: string, providerId?: string): Listing | undefined {
+  const found = calcPrice({}, name, { providerId });
+  return found ? listingOf(found.model) : undefined;
+}
+
 function listingOf(model: ModelInfo): Listing | undefined {
   const periods = Array.isArray(model.prices) ? model.prices : [{ prices: model.prices }];
-  const standard = periods.flatMap(({ prices, constraint }): Tariff | [] => {
-    if (prices.input_mtok === undefined) return [];
-    const rates = ratesIn(prices);
-    if (!constraint) return { rates };
-    if (constraint.type === "start_date") return { rates, from: Date.parse(constraint.start_date) };
-    return { rates, daily: [timeOfDay(constraint.start_time), timeOfDay(constraint.end_time)] };
-  });
+  const standard = periods.filter(({ prices }) => prices.input_mtok !== undefined).map(
+    ({ prices, constraint }): Tariff => {
+      const rates = ratesIn(prices);
+      if (!constraint) return { rates };
+      if (constraint.type === "start_date") {
+        return { rates, from: Date.parse(constraint.start_date) };
+      }
+      return { rates, daily: [timeOfDay(constraint.start_time), timeOfDay(constraint.end_time)] };
+    },
+  );
   if (standard.length === 0) return undefined;
 
   const tiers = new Map<string, Tariff[]>();

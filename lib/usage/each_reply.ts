@@ -1,5 +1,6 @@
 /** The one count of replies and their cost, behind `usage`, exports and the status line. */
-import * as at from "../folds/replies.ts";
+import * as column from "../folds/replies.ts";
+import type { Replies } from "../folds/replies.ts";
 import { noUsage } from "../events/content.ts";
 import type { Usage } from "../events/types.ts";
 import type { Store } from "../store/store.ts";
@@ -10,7 +11,7 @@ import { costAt, ratesAt } from "./rates.ts";
 /** One reply. The object is reused for the next, since a report visits a great many. */
 export interface Reply<Session> {
   session: Session;
-  /** Its `KEY` and `CHECK`. */
+  /** The two hashes that tell it from every other reply. */
   key: number;
   check: number;
   time: number;
@@ -23,46 +24,46 @@ export interface Reply<Session> {
   guess: Guess | undefined;
 }
 
-interface Holder {
-  replies: at.Replies;
+interface WithReplies {
+  replies: Replies;
 }
 
 /** A reply's session and time, and where its numbers are. */
 interface Copy<Session> {
   session: Session;
   time: number;
-  holder: at.Replies;
+  replies: Replies;
   row: number;
 }
 
 /**
- * Each reply of these sessions once, with its cost, as often as the result is gone through.
- * Earlier sessions have the first claim.
+ * Gives each reply of these sessions once, with its cost. A reply that several of them hold counts
+ * for the first. The result can be iterated more than once.
  */
-export async function eachReply<Session extends Holder>(
+export async function eachReply<Session extends WithReplies>(
   store: Store,
   sessions: readonly Session[],
 ): Promise<Iterable<Reply<Session>>> {
   const prices = await pricesFor(store, sessions.map(({ replies }) => replies));
   const usage = noUsage();
   const reply = { usage } as Reply<Session>;
-  const read = (session: Session, time: number, holder: at.Replies, row: number): typeof reply => {
-    const { rows } = holder;
-    const served = holder.models[rows[row + at.MODEL]];
+  const read = (session: Session, time: number, replies: Replies, row: number): typeof reply => {
+    const { rows } = replies;
+    const served = replies.models[rows[row + column.MODEL]];
     reply.session = session;
-    reply.key = rows[row + at.KEY];
-    reply.check = rows[row + at.CHECK];
+    reply.key = rows[row + column.KEY];
+    reply.check = rows[row + column.CHECK];
     reply.time = time;
-    reply.model = served.model || holder.model;
-    usage.input = rows[row + at.INPUT];
-    usage.output = rows[row + at.OUTPUT];
-    usage.cache_read = rows[row + at.CACHE_READ];
-    usage.cache_write = rows[row + at.CACHE_WRITE];
+    reply.model = served.model || replies.model;
+    usage.input = rows[row + column.INPUT];
+    usage.output = rows[row + column.OUTPUT];
+    usage.cache_read = rows[row + column.CACHE_READ];
+    usage.cache_write = rows[row + column.CACHE_WRITE];
 
-    const logged = rows[row + at.COST];
+    const logged = rows[row + column.COST];
     const price = logged < 0 ? prices.get(served) : undefined;
     const rates = price && ratesAt(price.tariffs, time);
-    const long = Math.min(rows[row + at.CACHE_WRITE_1H], usage.cache_write);
+    const long = Math.min(rows[row + column.CACHE_WRITE_1H], usage.cache_write);
     const amount = price ? rates && costAt(rates, usage, long) : logged;
     reply.guess = rates && price?.guess;
     reply.cost = reply.guess ? undefined : amount;
@@ -77,45 +78,45 @@ export async function eachReply<Session extends Holder>(
  * Forks and archives repeat replies. Each is read once, with the session and time of its
  * first copy that is not marked as one, and with the row of whichever copy has most output.
  */
-function* eachRowOnce<Session extends Holder, T>(
+function* eachRowOnce<Session extends WithReplies, T>(
   sessions: readonly Session[],
   repeated: ReadonlySet<number>,
-  read: (session: Session, time: number, holder: at.Replies, row: number) => T,
+  read: (session: Session, time: number, replies: Replies, row: number) => T,
 ): Generator<T> {
   const seen = new Map<number, Copy<Session>>();
   for (const copied of [0, 1]) {
     for (const session of sessions) {
-      const holder = session.replies;
-      const { rows } = holder;
-      for (let row = 0; row < rows.length; row += at.ROW) {
-        if (rows[row + at.COPIED] !== copied) continue;
-        const key = rows[row + at.KEY];
-        const time = rows[row + at.TIME];
+      const { replies } = session;
+      const { rows } = replies;
+      for (let row = 0; row < rows.length; row += column.ROW) {
+        if (rows[row + column.COPIED] !== copied) continue;
+        const key = rows[row + column.KEY];
+        const time = rows[row + column.TIME];
         if (!repeated.has(key)) {
-          yield read(session, time, holder, row);
+          yield read(session, time, replies, row);
           continue;
         }
         const first = seen.get(key);
-        if (!first) seen.set(key, { session, time, holder, row });
-        else if (rows[row + at.OUTPUT] > first.holder.rows[first.row + at.OUTPUT]) {
-          Object.assign(first, { holder, row });
+        if (!first) seen.set(key, { session, time, replies, row });
+        else if (rows[row + column.OUTPUT] > first.replies.rows[first.row + column.OUTPUT]) {
+          Object.assign(first, { replies, row });
         }
       }
     }
   }
-  for (const { session, time, holder, row } of seen.values()) {
-    yield read(session, time, holder, row);
+  for (const { session, time, replies, row } of seen.values()) {
+    yield read(session, time, replies, row);
   }
 }
 
 /** Few keys are repeated, and sorting finds those far sooner than a map of them all would. */
-function repeatedKeys(sessions: readonly Holder[]): Set<number> {
+function repeatedKeys(sessions: readonly WithReplies[]): Set<number> {
   const keys = new Float64Array(
-    sessions.reduce((sum, { replies }) => sum + replies.rows.length / at.ROW, 0),
+    sessions.reduce((sum, { replies }) => sum + replies.rows.length / column.ROW, 0),
   );
   let count = 0;
   for (const { replies: { rows } } of sessions) {
-    for (let row = 0; row < rows.length; row += at.ROW) keys[count++] = rows[row + at.KEY];
+    for (let row = 0; row < rows.length; row += column.ROW) keys[count++] = rows[row + column.KEY];
   }
   keys.sort();
   const repeated = new Set<number>();

@@ -10,6 +10,7 @@ import type { Price, PriceList } from "./rates.ts";
 import { reckonedTariffs } from "./reckoning.ts";
 
 const LIBRARY = config.imports["@pydantic/genai-prices"];
+const NO_FILE = 0;
 const RECKONED: Guess = { method: "log", priced_as: null };
 
 /** The price of each of the `models` of these logs, except in a log that records all its costs. */
@@ -21,7 +22,8 @@ export async function pricesFor(
   const listed = new Map<string, Price>();
   const prices = new Map<Served, Price>();
   for (const log of logs) {
-    for (const served of lacksCost(log) ? log.models : []) {
+    if (!lacksCost(log)) continue;
+    for (const served of log.models) {
       if (prices.has(served)) continue;
       const model = served.model || log.model;
       const key = `${model}\n${served.provider}\n${served.tier}`;
@@ -38,6 +40,7 @@ function lacksCost({ rows }: Replies): boolean {
   return false;
 }
 
+/** What the tool itself reckoned that a model cost beats a guess, but not a listed price. */
 function withReckoning(price: Price, model: string, { reckonings }: Replies): Price {
   if (!reckonings || (price.tariffs.length > 0 && !price.guess)) return price;
   const tariffs = reckonedTariffs(reckonings, model, price.tariffs.at(-1)?.rates);
@@ -47,13 +50,16 @@ function withReckoning(price: Price, model: string, { reckonings }: Replies): Pr
 /** Loading a list takes longer than all the rest of a report, so the cache keeps its answers. */
 async function listedPrices(store: Store): Promise<(served: Served) => Promise<Price>> {
   const path = store.path("prices.json");
-  const version = fs.exists(path) ? fingerprintOf(path) : 0;
+  const version = fs.exists(path) ? fingerprintOf(path) : NO_FILE;
   let reading: Promise<PriceList | undefined> | undefined;
-  const readFile = async (): Promise<PriceList | undefined> =>
-    version === 0
-      ? undefined
-      : await (reading ??= (await import("./price_file.ts")).readPriceFile(path));
-  if (version !== 0 && !await store.cache.remember(path, version, async () => !!await readFile())) {
+  const readFile = async (): Promise<PriceList | undefined> => {
+    if (version === NO_FILE) return undefined;
+    const { readPriceFile } = await import("./price_file.ts");
+    reading ??= readPriceFile(path);
+    return await reading;
+  };
+  const isBlank = async (): Promise<boolean> => await readFile() === undefined;
+  if (version !== NO_FILE && await store.cache.remember(`blank ${path}`, version, isBlank)) {
     store.warn({ path, message: "it is empty, as after a failed download, so it adds no prices" });
   }
   return (served) =>

@@ -1,3 +1,4 @@
+/** Sums replies into the rows of a usage report. */
 import { compare } from "../base/text.ts";
 import { DAY, formatUtc } from "../base/time.ts";
 import type { Zone } from "../base/zone.ts";
@@ -84,7 +85,8 @@ export async function usageReport(
     let group = groups.get(id);
     if (!group) {
       const keys = second ? [first, second] : [first];
-      groups.set(id, group = { keys, session: reply.session, totals: noTotals() });
+      group = { keys, session: reply.session, totals: noTotals() };
+      groups.set(id, group);
     }
     addTo(group.totals, reply);
     if (reply.cost !== undefined) continue;
@@ -118,8 +120,10 @@ export async function usageReport(
 function keyFor(grouping: Grouping, zone: Zone, blocks?: Map<number, number>): KeyOf {
   const dayOf: KeyOf = ({ time }) => time ? zone.day(time) : "";
   const mondayOf = memoized((day: string) => {
+    if (!day) return "";
     const date = new Date(day);
-    return day && new Date(+date - (date.getUTCDay() + 6) % 7 * DAY).toISOString().slice(0, 10);
+    const daysSinceMonday = (date.getUTCDay() + 6) % 7;
+    return new Date(date.getTime() - daysSinceMonday * DAY).toISOString().slice(0, 10);
   });
   const blockOf = memoized((hour: number) => formatUtc(blocks?.get(hour) ?? 0));
   const repoOf = repoOfSessions();
@@ -140,7 +144,10 @@ function keyFor(grouping: Grouping, zone: Zone, blocks?: Map<number, number>): K
 
 function memoized<Key>(make: (key: Key) => string): (key: Key) => string {
   const known = new Map<Key, string>();
-  return (key) => known.get(key) ?? known.set(key, make(key)).get(key)!;
+  return (key) => {
+    if (!known.has(key)) known.set(key, make(key));
+    return known.get(key)!;
+  };
 }
 
 function totalOf(groups: readonly Group[]): UsageTotals {
@@ -156,10 +163,10 @@ export async function titlesOf(
   store: Store,
   sessions: readonly SessionUsage[],
 ): Promise<Map<Entry, string>> {
-  const entries = [...new Set(sessions.flatMap(({ entry, remote }) => remote ? [] : entry))];
+  const entries = [...new Set(sessions.filter(({ remote }) => !remote).map(({ entry }) => entry))];
   const titles = new Map<Entry, string>();
   // Counting the replies has told of any damage already.
-  for (const overview of await overviews(store, entries, { quiet: true })) {
+  for (const overview of await overviews(store, entries, { quiet: true, beside: [] })) {
     const { name, title } = overview.details;
     titles.set(overview.entry, name || title || await previewFor(store, overview));
   }

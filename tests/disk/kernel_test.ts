@@ -5,7 +5,7 @@ import { kernelModule } from "../../scripts/kernel.ts";
 import { EFFORT } from "../support/builders.ts";
 import { decode, encode } from "../support/scratch.ts";
 
-const VITAL = { type: "vital" } as const;
+const FILTER = { type: "filter" } as const;
 const SHAPE = { a: true, type: true, message: { a: true, usage: { a: true } } } as const;
 
 /** What the kernel should make of a value, said plainly. */
@@ -84,8 +84,8 @@ Deno.test("the kernel gives what the full parser does, or hands the line back", 
           return assertEquals(decode(bytes.subarray(...result)), lines[at]);
         }
         projected++;
-        const hasVital = project(encode(`${lines[at]}\n`), VITAL)[0] !== 0;
-        assertEquals(hasVital, Object.hasOwn(JSON.parse(lines[at]), "type"));
+        const hasType = project(encode(`${lines[at]}\n`), FILTER)[0] !== 0;
+        assertEquals(hasType, Object.hasOwn(JSON.parse(lines[at]), "type"));
         assertEquals(result, pick(JSON.parse(lines[at]), SHAPE));
       });
     }),

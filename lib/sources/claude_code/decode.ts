@@ -97,7 +97,8 @@ function decodeReply(line: Line, content: Block[]): void {
     state.calls = [];
   }
   if (isError) {
-    state.turn = state.reply = undefined;
+    state.turn = undefined;
+    state.reply = undefined;
     return addMessage(line, "error", content, namedParent(line));
   }
   state.reply = reply;
@@ -139,7 +140,8 @@ function decodeSidechain(line: Line, from: "user" | "assistant", content: Block[
   const { record, state, emit, time, id } = line;
   const parent = asText(record.parentUuid) || undefined;
   const isResult = content.some(({ type }) => type === "tool_result");
-  const role = from === "assistant" ? from : isResult ? "tool_result" : "system";
+  const userRole = isResult ? "tool_result" : "system";
+  const role = from === "assistant" ? from : userRole;
   emit({ type: "message", time, id, parent, role, content, ends_turn: false });
   if (role === "assistant") {
     state.reply = undefined;

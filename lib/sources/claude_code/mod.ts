@@ -1,4 +1,7 @@
-/** Where Claude Code keeps its sessions. */
+/**
+ * Claude Code is Anthropic's coding agent. It keeps a file of JSON Lines for each session, in a
+ * folder for each project. A subagent has a file of its own, in a folder named after its parent.
+ */
 import { dirname, join } from "@std/path";
 import { homeFolder, homeOf } from "../../base/host.ts";
 import { filesUnder, type Item, listFolder, pathNamed } from "../../disk/folders.ts";

@@ -1,9 +1,10 @@
+/** The keys of a line that a scan needs. The kernel leaves out the rest, such as tool output. */
 import { toBytes } from "../../base/text.ts";
 import { mayHold, type Needle, type Shape } from "../../disk/kernel.ts";
 import type { Depth } from "../source.ts";
 import type { State } from "./state.ts";
 
-function usageShape(count: true | "vital"): Shape {
+function usageShape(count: true | "filter"): Shape {
   const tokens: Shape = {
     input_tokens: count,
     output_tokens: count,
@@ -27,9 +28,9 @@ function usageShape(count: true | "vital"): Shape {
   };
 }
 
-/** Until a line has told the session's directory, any line may. After that only replies matter. */
+/** Every line is read until one names the session's directory, and then only those with counts. */
 const FIRST_USAGE: Shape = { ...usageShape(true), cwd: true };
-const USAGE: Shape = usageShape("vital");
+const USAGE: Shape = usageShape("filter");
 
 const BLOCK: Shape = {
   type: true,

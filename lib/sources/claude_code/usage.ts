@@ -24,7 +24,7 @@ export function emitEchoedUsage({ record, time, emit }: Line): void {
   for (const usage of usageIn(message, time)) emit({ ...usage, copied: true, aside: true });
 }
 
-/** The client's own running totals. */
+/** Claude Code's own running totals of tokens and cost, from which a price can be worked out. */
 export function emitReckonings({ record, time, emit }: Line): void {
   if (record.hasUnknownModelCost === true) return;
   for (const [model, value] of Object.entries(asFields(record.modelUsage))) {
