@@ -1,3 +1,4 @@
+/** Keeps one view of one log up to date, and saves checkpoints of it for other processes. */
 import { join } from "@std/path";
 import { MIB } from "../base/limits.ts";
 import type { Warn } from "../disk/folders.ts";
@@ -8,7 +9,7 @@ import type { Disk } from "../platform/types.ts";
 import type { Log } from "../sources/source.ts";
 import { Shard } from "./shard.ts";
 
-/** Where a checkpoint's file has its reading. Its tables are under their own indexes. */
+/** The key of the reading in a checkpoint's file. Each table's key is its index. */
 export const READING = -1;
 
 // Reading this much takes about a millisecond, so a checkpoint would gain nothing.
@@ -20,7 +21,7 @@ export function isCheckpointFile(name: string): boolean {
 }
 
 export interface FoldRunOptions {
-  /** The caller holds the log's lock, so nothing slow is done that can wait. */
+  /** The caller holds the log's lock, so saving a checkpoint is left for later. */
   locked?: boolean;
   warn?: Warn;
 }
@@ -31,7 +32,7 @@ export interface FoldRunOptions {
  */
 export class RunningFold<State> {
   #reading: Reading<State> | undefined;
-  /** Where the checkpoint stands in the log, and its own size. */
+  /** How far into the log the checkpoint reaches, and the size of its file. */
   #saved = { offset: 0, bytes: 0 };
 
   constructor(readonly view: View<State>, readonly cache: { disk: Disk; folder?: string }) {}
@@ -42,13 +43,15 @@ export class RunningFold<State> {
     use: (state: State) => T | Promise<T>,
     { locked, warn }: FoldRunOptions = {},
   ): Promise<T | undefined> {
-    // Taken out while it moves on, so that no other call sees it half done.
+    // The reading is taken out while it is updated, so that no other call sees it half done.
     const kept = this.#reading;
     this.#reading = undefined;
-    // Each start is slower than the one before, and is tried if the view finds that one stale.
+    // Each start is slower than the one before, and is tried only if that one proves stale.
+    const fromMemory = (): Reading<State> | undefined => kept;
     const fromCheckpoint = (): Reading<State> | undefined => this.#load(log);
     const fromNothing = (): undefined => undefined;
-    for (const start of [...kept ? [() => kept] : [], fromCheckpoint, fromNothing]) {
+    const starts = kept ? [fromMemory, fromCheckpoint, fromNothing] : [fromCheckpoint, fromNothing];
+    for (const start of starts) {
       try {
         const earlier = start();
         const reading = await readOn(log, this.view, earlier, { locked });
@@ -68,8 +71,8 @@ export class RunningFold<State> {
   #pathFor(log: Log): string | undefined {
     const { checkpoint } = this.view;
     const { folder } = this.cache;
-    return checkpoint && folder &&
-      join(folder, `${checkpoint.name}.${log.key.toString(16)}`);
+    if (!checkpoint || !folder) return undefined;
+    return join(folder, `${checkpoint.name}.${log.key.toString(16)}`);
   }
 
   #load(log: Log): Reading<State> | undefined {
@@ -91,15 +94,16 @@ export class RunningFold<State> {
     return { ...stored, state };
   }
 
-  /** Gives the reading to go on with, which after a save holds no more than a loaded one. */
+  /** Gives the reading to go on with. After a save it is loaded afresh, which frees memory. */
   async #saveIfDue(log: Log, reading: Reading<State>): Promise<Reading<State>> {
     const path = this.#pathFor(log);
-    // A large checkpoint is rewritten less often, so that its cost stays in step with the log's.
-    const backlog = Math.max(MIN_BACKLOG_BYTES, this.#saved.bytes / 8);
     const { checkpoint } = this.view;
-    const isDue = reading.offset - this.#saved.offset >= backlog ||
-      checkpoint?.hasShrunk?.(reading.state);
-    const saved = path && isDue && checkpoint!.save(reading.state, reading.offset);
+    if (!path || !checkpoint) return reading;
+    // A large checkpoint is rewritten less often, so that its cost stays in step with the log's.
+    const dueAfter = Math.max(MIN_BACKLOG_BYTES, this.#saved.bytes / 8);
+    const backlog = reading.offset - this.#saved.offset;
+    if (backlog < dueAfter && !checkpoint.hasShrunk?.(reading.state)) return reading;
+    const saved = checkpoint.save(reading.state, reading.offset);
     if (!saved) return reading;
 
     const shard = new Shard();

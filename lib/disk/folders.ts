@@ -1,3 +1,4 @@
+/** Lists and walks folders, and warns of what has to be skipped. */
 import { basename, dirname, join, SEPARATOR } from "@std/path";
 import { causeOf, unlessMissing } from "../base/errors.ts";
 import { fs, os } from "../platform/mod.ts";
@@ -10,7 +11,7 @@ export type Warning = {
   message: string;
   line?: number;
   offset?: number;
-  /** It was met in a scan of many sessions, and is not in one that the call gives. */
+  /** It came up in a scan of many sessions, and concerns none of those that the call returns. */
   incidental?: boolean;
 };
 
@@ -40,7 +41,7 @@ export function entriesOf(folder: string): FolderEntry[] {
   return unlessMissing(() => fs.list(folder)) ?? [];
 }
 
-/** Whether a path exists, and the way to it may be taken. Listing its folder tells why not. */
+/** Whether a path exists. An error counts as no, and is reported when its folder is listed. */
 export function isReachable(path: string): boolean {
   try {
     return fs.exists(path);
@@ -55,7 +56,7 @@ export function listFolder(folder: string, warn: Warn): Item[] {
     try {
       return operation();
     } catch (error) {
-      const blamed = os.codeOf(error) === "EACCES" ? closedAbove(path) : path;
+      const blamed = os.codeOf(error) === "EACCES" ? blockingFolder(path) : path;
       warn({ path: blamed, message: `skipped: ${causeOf(error)}` });
     }
   };
@@ -77,10 +78,10 @@ export function listFolder(folder: string, warn: Warn): Item[] {
   return items;
 }
 
-/** The folder that bars the way to a path, so that all that lies in it costs one warning. */
-function closedAbove(path: string): string {
+/** The outermost folder that denies access to a path, so that its contents share one warning. */
+function blockingFolder(path: string): string {
   const parent = dirname(path);
-  return parent === path || isListable(parent) ? path : closedAbove(parent);
+  return parent === path || isListable(parent) ? path : blockingFolder(parent);
 }
 
 function isListable(folder: string): boolean {
@@ -94,9 +95,10 @@ function isListable(folder: string): boolean {
 
 /** The files at most `depth` folders below `folder`. The bound also ends a loop of symlinks. */
 export function filesUnder(folder: string, depth: number, warn: Warn): Item[] {
-  return listFolder(folder, warn).flatMap((item) =>
-    !item.isFolder ? item : depth > 0 ? filesUnder(item.path, depth - 1, warn) : []
-  );
+  return listFolder(folder, warn).flatMap((item) => {
+    if (!item.isFolder) return item;
+    return depth > 0 ? filesUnder(item.path, depth - 1, warn) : [];
+  });
 }
 
 export function pathNamed(items: readonly Item[], name: string): string | undefined {
@@ -112,11 +114,12 @@ export function* walk(folder: string): Generator<FolderEntry & { path: string }>
   }
 }
 
-/** On a disk that ignores case, the name in another spelling of the file that `path` opens. */
+/** On a disk that ignores case, the real name of the file at `path`, if its case is different. */
 export function otherSpellingOf(path: string): string | undefined {
-  const [folder, name] = [dirname(path), basename(path)];
+  const folder = dirname(path);
+  const name = basename(path);
   const respelled = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
-  // A listing is slow, and on most disks this rules it out.
+  // A listing is slow, and this check avoids it on disks that respect case.
   if (!fs.exists(join(folder, respelled)) || !fs.exists(path)) return undefined;
   const names = entriesOf(folder).map((entry) => entry.name);
   if (names.includes(name)) return undefined;

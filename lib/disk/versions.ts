@@ -8,10 +8,13 @@ import { salvage } from "./salvage.ts";
 /** Opens a version's content. Each may have to be read more than once. */
 export type Version = () => Chunks;
 
+/** How often each line has occurred, by its hash. */
+type LineCounts = Map<number, number>;
+
 const CR = 0x0d;
 const LINE_FEED = Uint8Array.of(LF);
 
-/** Whether `later` has every line of `earlier`. It throws only if all that could be read agrees. */
+/** Whether `later` has every line of `earlier`. It throws if a read fails before it knows. */
 export async function holdsAllOf(later: Version, earlier: Version): Promise<boolean> {
   if (await beginsWith(later(), earlier())) return true;
   for await (const _ of addedLines(earlier, later)) return false;
@@ -20,8 +23,10 @@ export async function holdsAllOf(later: Version, earlier: Version): Promise<bool
 
 /** Runs of the lines that `version` has and `other` lacks. */
 export async function* addedLines(version: Version, other: Version): AsyncGenerator<Uint8Array> {
-  const counts = new Map<number, number>();
-  for await (const _ of newLines(other(), counts));
+  const counts: LineCounts = new Map();
+  for await (const _ of newLines(other(), counts)) {
+    // Going through them fills in `counts`.
+  }
   yield* newLines(version(), counts);
 }
 
@@ -31,7 +36,7 @@ export async function* unionOfLines(
   latest: Version,
   onFailure: (error: unknown, index: number) => void,
 ): AsyncGenerator<Uint8Array> {
-  const counts = new Map<number, number>();
+  const counts: LineCounts = new Map();
   for (const [index, version] of earlier.entries()) {
     try {
       for await (const lines of newLines(version(), counts)) {
@@ -46,9 +51,9 @@ export async function* unionOfLines(
   yield* newLines(latest(), counts);
 }
 
-/** Runs of the lines that occur more often here than `counts` says, which it then raises. */
-async function* newLines(content: Chunks, counts: Map<number, number>): AsyncGenerator<Uint8Array> {
-  const own = new Map<number, number>();
+/** Runs of the lines that occur more often here than `counts` says. It raises `counts` to match. */
+async function* newLines(content: Chunks, counts: LineCounts): AsyncGenerator<Uint8Array> {
+  const own: LineCounts = new Map();
   const isNew = (line: Uint8Array): boolean => {
     let end = line.length;
     while (line[end - 1] === LF || line[end - 1] === CR) end--;
@@ -67,6 +72,7 @@ async function* newLines(content: Chunks, counts: Map<number, number>): AsyncGen
 }
 
 async function beginsWith(content: Chunks, start: Chunks): Promise<boolean> {
+  // `content` may be synchronous or not, and this gives one way to step through either.
   const chunks = (async function* () {
     yield* content;
   })();

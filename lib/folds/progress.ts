@@ -33,7 +33,7 @@ export type Progress = {
 export type ProgressLine = { time: string; kind: LineKind; text: string };
 
 export interface Memory {
-  /** The log marks its turns, so messages do not set the phase. */
+  /** The log marks where its turns start and end, so messages do not set the phase. */
   marked?: boolean;
   /** The log numbers its turns, so prompts are not counted. */
   numbered?: boolean;
@@ -41,11 +41,11 @@ export interface Memory {
   ended?: boolean;
   /** `logbook run` records itself and then its child. The session lives while either does. */
   processes?: Process[];
-  /** The log is in order whatever times its writers gave. Other tools' logs can run backwards. */
+  /** The log is logbook's own, so its last event is the latest, whatever time its writer gave. */
   ordered?: boolean;
   questions?: OpenQuestions;
   review?: Review;
-  /** Of the plan's latest text. */
+  /** The title and hash of the plan's latest text. */
   plan?: { title: string; hash: number };
   /** The turn in which that text was written. */
   planTurn?: number;
@@ -58,6 +58,7 @@ export interface Memory {
 }
 
 export type State = Progress & { memory: Memory };
+/** Adds a line for `tail`. Where none are wanted it is missing, so `say?.()` builds no text. */
 type Say = (kind: LineKind, text: string) => void;
 
 const LINE_BYTES = 200;
@@ -102,23 +103,27 @@ export function stepProgress(state: State, event: Event, lines?: ProgressLine[])
       ? event.time
       : later(state.last_activity, event.time);
   }
-  const say: Say | undefined = lines && ((kind, said) => {
-    const text = clipBytes(collapse(said.trimStart().slice(0, 20 * LINE_BYTES)), LINE_BYTES);
-    if (text) lines.push({ time: event.time, kind, text: text.toWellFormed() });
-  });
-  if (event.type === "message") stepMessage(state, event, say);
-  else {
-    stepWork(state, event, say);
-    const isRepeat = say && isInAgentsLog(state.memory, event);
-    stepWaiting(state.memory, event, isRepeat ? undefined : say);
-    // The agent's log has the approval, but not the words that went with it.
-    if (isRepeat && event.type === "verdict" && event.approved && event.comment) {
-      say("gate", `comment on the plan: ${event.comment}`);
-    }
+  const say = lines && sayInto(lines, event.time);
+  if (event.type === "message") return stepMessage(state, event, say);
+  stepWork(state, event, say);
+  if (!say || !isInAgentsLog(state.memory, event)) return stepWaiting(state.memory, event, say);
+
+  stepWaiting(state.memory, event);
+  // The agent's log has the approval, but not the words that went with it.
+  if (event.type === "verdict" && event.approved && event.comment) {
+    say("gate", `comment on the plan: ${event.comment}`);
   }
 }
 
-/** What is done to a session from outside does not make it any younger. */
+function sayInto(lines: ProgressLine[], time: string): Say {
+  return (kind, said) => {
+    const start = said.trimStart().slice(0, 20 * LINE_BYTES);
+    const text = clipBytes(collapse(start), LINE_BYTES);
+    if (text) lines.push({ time, kind, text: text.toWellFormed() });
+  };
+}
+
+/** Whether an event was done to the session from outside, and so does not count as activity. */
 export function isUpkeep(event: Event): boolean {
   return event.type === "plan_swept" || event.type === "transcript" ||
     (event.type === "session" && event.source !== undefined);
@@ -139,17 +144,17 @@ function stepMessage(state: State, message: EventOf<"message">, say?: Say): void
     say?.("error", spokenText(content));
   } else if (role === "assistant") {
     let said = "";
-    let calls = false;
+    let callsTools = false;
     for (const block of content) {
       if (block.type === "text") said = block.text || said;
       if (block.type !== "tool_use") continue;
-      calls = true;
+      callsTools = true;
       state.tool_calls++;
       say?.("tool", `${block.name} ${gistOf(block.input)}`);
     }
     said = firstLine(said);
     if (said) state.last_note = clipBytes(said, NOTE_BYTES).toWellFormed();
-    if (message.ends_turn ?? !calls) {
+    if (message.ends_turn ?? !callsTools) {
       phase = "open";
       say?.("turn", said);
     }
@@ -158,11 +163,17 @@ function stepMessage(state: State, message: EventOf<"message">, say?: Say): void
   if (phase && !memory.marked) state.phase = phase;
 }
 
-function setPhase(state: State, phase: State["phase"], ended?: true): void {
+function setPhase(state: State, phase: State["phase"]): void {
   state.phase = phase;
-  state.memory.ended = ended;
+  state.memory.ended = undefined;
 }
 
+function endSession(state: State, ending: Ending): void {
+  state.phase = ending;
+  state.memory.ended = true;
+}
+
+/** The events, other than messages, that tell what the agent is doing. */
 function stepWork(state: State, event: Event, say?: Say): void {
   const { memory } = state;
   switch (event.type) {
@@ -175,17 +186,7 @@ function stepWork(state: State, event: Event, say?: Say): void {
       Object.assign(state, { phase: "open", turn: 0, tool_calls: 0, last_note: "" });
       break;
     case "turn":
-      // The prompt that comes just before a log's first marked turn belongs to that turn.
-      if (
-        event.state === "started" && (memory.marked || state.phase !== "running" || !state.turn)
-      ) {
-        state.turn++;
-      }
-      memory.marked = memory.numbered = true;
-      setPhase(state, event.state === "started" ? "running" : event.error ? "failed" : "open");
-      if (event.error) say?.("error", event.error);
-      else say?.("turn", `turn ${state.turn}${event.state === "finished" ? " done" : ""}`);
-      break;
+      return stepTurn(state, event, say);
     case "activity":
       memory.marked ||= event.marks_turns;
       if (event.turn !== undefined) {
@@ -196,10 +197,7 @@ function stepWork(state: State, event: Event, say?: Say): void {
       if (event.text) say?.(event.kind ?? "turn", event.text);
       break;
     case "gate":
-      return say?.(
-        "gate",
-        `${event.gate} ${event.decision}${event.reason ? `: ${event.reason}` : ""}`,
-      );
+      return say?.("gate", withDetail(`${event.gate} ${event.decision}`, event.reason));
     case "plan":
       memory.planTurn = state.turn;
       break;
@@ -213,7 +211,7 @@ function stepWork(state: State, event: Event, say?: Say): void {
       state.queued++;
       return say?.("turn", "message sent");
     case "process":
-      // An owner's turns show in its messages. A command that `run` starts may write none.
+      // A program that owns its session writes messages. A command that `run` starts may not.
       if (event.process && !event.process.own && !memory.processes) setPhase(state, "running");
       memory.processes = event.process ? [...memory.processes ?? [], event.process] : undefined;
       break;
@@ -221,21 +219,41 @@ function stepWork(state: State, event: Event, say?: Say): void {
       setPhase(state, "open");
       return say?.("turn", "resumed");
     case "ended":
-      setPhase(state, event.as, true);
+      endSession(state, event.as);
       return say?.(
         event.as === "failed" ? "error" : "turn",
-        `session ${event.as}${event.reason ? `: ${event.reason}` : ""}`,
+        withDetail(`session ${event.as}`, event.reason),
       );
     case "planning_status":
-      if (event.status === "completed") setPhase(state, "closed", true);
+      if (event.status === "completed") endSession(state, "closed");
       else if (event.status === "failed" || event.status === "timed_out") {
-        setPhase(state, "failed", true);
+        endSession(state, "failed");
       } else if (memory.ended) setPhase(state, "open");
       return say?.("turn", `planning ${event.status.replaceAll("_", " ")}`);
   }
 }
 
-/** What a hook notes of a dialog is in the agent's own log too, and gets its line from there. */
+function stepTurn(state: State, event: EventOf<"turn">, say?: Say): void {
+  const { memory } = state;
+  if (event.state === "started") {
+    // The prompt that comes just before a log's first marked turn has counted that turn already.
+    const isCounted = !memory.marked && state.phase === "running" && state.turn > 0;
+    if (!isCounted) state.turn++;
+    setPhase(state, "running");
+  } else {
+    setPhase(state, event.error ? "failed" : "open");
+  }
+  memory.marked = true;
+  memory.numbered = true;
+  if (event.error) say?.("error", event.error);
+  else say?.("turn", `turn ${state.turn}${event.state === "finished" ? " done" : ""}`);
+}
+
+function withDetail(text: string, detail: string | undefined): string {
+  return detail ? `${text}: ${detail}` : text;
+}
+
+/** A dialog that a hook recorded is in the agent's own log too, which gives it its line. */
 function isInAgentsLog({ review, questions }: Memory, event: Event): boolean {
   switch (event.type) {
     case "plan":
@@ -252,6 +270,7 @@ function isInAgentsLog({ review, questions }: Memory, event: Event): boolean {
   }
 }
 
+/** The events about what waits for a person: questions, and plans under review. */
 function stepWaiting(memory: Memory, event: Event, say?: Say): void {
   memory.questions = stepOpenQuestions(memory.questions, event);
   memory.review = stepReview(memory.review, event);
@@ -271,11 +290,12 @@ function stepWaiting(memory: Memory, event: Event, say?: Say): void {
     }
     case "plan_ready":
       return say?.("gate", "plan ready for review");
-    case "verdict": {
+    case "verdict":
       memory.closed = event.time;
-      const comment = event.comment ? `: ${event.comment}` : "";
-      return say?.("gate", `plan ${event.approved ? "approved" : "rejected"}${comment}`);
-    }
+      return say?.(
+        "gate",
+        withDetail(event.approved ? "plan approved" : "plan rejected", event.comment),
+      );
     case "dismissed":
       memory.closed = event.time;
       if (!dismissesAll(event)) return;

@@ -19,14 +19,14 @@ export interface Summary {
   progress: State;
   details: FullDetails;
   created: string;
-  /** No event but upkeep is later than this. */
+  /** The latest time of any event, apart from upkeep. */
   latest: string;
   events: number;
   messages: number;
   planFile?: string;
-  /** The first prompt. It is `null` once a branch leaves from above it: only the tree can tell. */
+  /** The first prompt, or `null` if a branch may bypass it, so that only the tree can tell. */
   preview?: string | null;
-  /** The ids that came before the first prompt. */
+  /** The ids of the nodes above the first prompt. */
   preamble: string[];
   /** The sessions that were ever given this one as their parent. */
   children?: { source: string; id: string }[];
@@ -73,7 +73,8 @@ export function stepSummary(summary: Summary, event: Event, lines?: ProgressLine
       summary.details = withDetails(summary.details, event);
       break;
     case "child":
-      (summary.children ??= []).push({ source: event.source, id: event.id });
+      summary.children ??= [];
+      summary.children.push({ source: event.source, id: event.id });
       break;
     case "planning":
       summary.details.title = previewOf(textBlocks(event.prompt));
@@ -85,8 +86,9 @@ export function stepSummary(summary: Summary, event: Event, lines?: ProgressLine
       noteBranch(summary, event.node);
       break;
     case "link":
-      if (summary.preview === undefined) notePreamble(summary, event.id);
-      else if (isAbovePrompt(summary, event.parent)) notePreamble(summary, event.id);
+      if (summary.preview === undefined || isAbovePrompt(summary, event.parent)) {
+        notePreamble(summary, event.id);
+      }
       break;
     case "message":
       if (!event.continues) summary.messages++;
@@ -113,7 +115,9 @@ const SKILL_LINK = /\[([$@][^\]\n]{1,80})\]\([^)\n]{1,400}\)/g;
 
 export function previewOf(content: readonly Block[]): string {
   const start = spokenText(content, " ").trimStart().slice(0, 100 * PREVIEW_LENGTH);
-  return clip(collapse(start.replace(SKILL_LINK, "$1")), PREVIEW_LENGTH).toWellFormed();
+  // This many words are always enough, so the rest of a long prompt need not be collapsed.
+  const words = start.replace(SKILL_LINK, "$1").split(/\p{White_Space}+/u, PREVIEW_LENGTH);
+  return clip(collapse(words.join(" ")), PREVIEW_LENGTH).toWellFormed();
 }
 
 function isAbovePrompt({ preamble }: Summary, id: string | null | undefined): boolean {

@@ -2,7 +2,7 @@ import type { LineOffset } from "../disk/records.ts";
 import type { Event } from "../events/types.ts";
 import type { Depth } from "../sources/source.ts";
 
-/** A fold over events. One that the cache keeps belongs in this folder, which its edition covers. */
+/** A fold over events. A cached one belongs in this folder, which the cache's edition covers. */
 export interface View<State> {
   /** Caches a small state, which must survive JSON, for commands that read many sessions. */
   readonly name?: string;
@@ -20,7 +20,7 @@ export interface View<State> {
 
 export interface Checkpointing<State> {
   readonly name: string;
-  /** Gives nothing if this state is not worth saving. `logBytes` is what it took to fold it. */
+  /** Gives nothing if this state, which covers `logBytes` of the log, is not worth saving. */
   save(state: State, logBytes: number): Saved | undefined;
   /** Whether a save is due however little is new, since it would be much smaller than the last. */
   hasShrunk?(state: State): boolean;

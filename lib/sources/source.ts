@@ -1,3 +1,4 @@
+/** What a source, and each log that it finds, has to offer to the rest of the code. */
 import type { Env, Host } from "../base/host.ts";
 import type { Fields } from "../base/json.ts";
 import type { Item, Warn, Warning } from "../disk/folders.ts";
@@ -23,7 +24,7 @@ export interface Source {
   belongings(root: string, warn: Warn): Item[];
   /** The sessions that `archive` writes out, since they have no file that it could copy. */
   extracts?(root: string, context: Discovery): Extract[];
-  /** For a file that holds many sessions: whether the one that gave this cursor has left it. */
+  /** For a file that holds many sessions: whether the one with this cursor was deleted. */
   hasDeleted?(path: string, cursor: unknown): boolean;
   /** Its records change after they were written, so events can change their numbers. */
   readonly changesInPlace?: boolean;
@@ -33,7 +34,7 @@ export interface Source {
   readonly isRewind?: (record: Fields) => boolean;
   /** A subagent has a session of its own, which names its parent. */
   readonly hasSubagents?: boolean;
-  /** Whether the tool began a session for its own ends, going by the start of its only prompt. */
+  /** Whether the tool, and no person, began a session, judged by the start of its only prompt. */
   isWarmUp?(id: string, prompt: string): boolean;
   /** The command that resumes a session in its own tool. */
   resume?(id: string, log?: Log): string[];
@@ -41,20 +42,20 @@ export interface Source {
   start?(prompt: string): string[];
   /** The variables that the tool needs in order to find this log. */
   variablesFor?(log: LogPlace): Env;
-  /** How to know its processes. */
+  /** How to recognise the tool's processes. */
   readonly program?: Program;
   /** The variable in which the tool tells the commands that it runs their session. */
   readonly sessionVariable?: string;
-  /** Called when an MCP server starts. Its result tells a call's session, if this tool made it. */
+  /** Called when an MCP server starts. Gives a look-up of the session that a call comes from. */
   mcpCaller?(host: Host): (meta: Fields) => string | undefined | Promise<string | undefined>;
-  /** The name that it gives an MCP server, if its calls may have to be looked up in its logs. */
+  /** Its name as an MCP client, if a call's session may have to be found by searching its logs. */
   readonly mcpClient?: string;
 }
 
 export interface LogPlace {
   root: string;
   path: string;
-  /** The tool looks in this root when no variable says otherwise, and none does. */
+  /** This is the tool's default root, and no variable is set that names another. */
   isDefault: boolean;
 }
 
@@ -73,6 +74,7 @@ export interface Program {
   readonly planQuestion?: string;
 }
 
+/** What a source is given while it looks for sessions. */
 export interface Discovery {
   readonly warn: Warn;
   /** Where copies of this root's files may be, the likeliest first. Some may be only there. */
@@ -113,7 +115,7 @@ export interface Extract {
 export interface Log {
   readonly source: Source;
   readonly id: string;
-  /** A hash by which the cache knows it. It covers the source, since one file can be read as several. */
+  /** The log's key in the cache. It covers the source, since several may read the same file. */
   readonly key: number;
   /** The file to name to a person. */
   readonly path: string;
@@ -124,11 +126,11 @@ export interface Log {
   version(cursor?: unknown): number;
   /** About how many bytes there are to read. */
   size(): number;
-  /** Nothing if it has no record to know it by. */
+  /** Its first record, or nothing if it has none by which to recognise it. */
   opening(): Promise<Opening | undefined>;
-  /** Reads on from `cursor`, which it uses up, or else from the start. Nothing if it is gone. */
+  /** Reads from `cursor`, which it may change, or else from the start. Nothing if it is gone. */
   read(cursor: unknown, sink: Sink): Promise<Stop | undefined>;
-  /** The JSON that its events are made from, for a search to rule it out by. */
+  /** The JSON that its events are made from, so that a search can rule it out without decoding. */
   rawText(): Chunks[];
   /** The files of other sessions that hold the start of this one. */
   past(): Promise<readonly string[]>;
@@ -140,7 +142,7 @@ export interface Log {
   readonly within?: string;
 }
 
-/** A log's first record, by which its copies know each other. */
+/** A log's first record, by which its copies are recognised. */
 export interface Opening {
   record: string;
   /** False if no session begins with such a record, so the log has lost its start. */
@@ -152,13 +154,13 @@ export interface ReadingOptions {
   locked?: boolean;
   /** Picks the blocks of lines that are needed whole, whatever the depth. */
   whole?: (bytes: Uint8Array) => boolean;
-  /** A promise from it holds the reading back, which is how a slow taker bounds memory. */
+  /** The reading waits for a promise from this, so that a slow consumer can bound memory. */
   onRead?: (bytes: number) => void | Promise<void>;
   /** Told the type of each record that gave no event. */
   onPassedOver?: (type: string) => void;
 }
 
-/** Takes what a log holds. */
+/** Receives a log's events and damage as it is read. */
 export interface Sink extends ReadingOptions {
   readonly depth: Depth;
   /** The events that follow begin at the start of the log. */
@@ -191,6 +193,7 @@ export interface Facts {
   locked?: boolean;
 }
 
+/** A process's own statement that it has a session. */
 export interface Claim {
   process: Process;
   /** What the process says of itself, and since when. */

@@ -6,8 +6,8 @@ import { logbook, OWN, OwnLog, ownLogs } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import type { Entry, Sighting } from "./entry.ts";
 import { foldAll } from "./fold.ts";
-import { isEmpty } from "./homes.ts";
-import { type Copies, groupBySession, originOf } from "./namesakes.ts";
+import { isEmptyFolder } from "./homes.ts";
+import { type Copies, groupBySession, originOfGroup } from "./namesakes.ts";
 import {
   archivesBeside,
   archivesOf,
@@ -27,12 +27,12 @@ export interface CatalogOptions {
 
 /** Every session. One that is in several places counts once, with all that any of them holds. */
 export async function findEntries(store: Store, options: CatalogOptions = {}): Promise<Entry[]> {
-  // Only a look at everything is stopped by a bad `config.json`, and tells of a missing folder.
+  // Only a scan of everything fails on a bad `config.json`, or warns of a missing folder.
   if (!options.source && !options.places) missingHomes(store, options.warn);
   const copies: Copies = new Map();
   const entries: Entry[] = [];
   for (const namesakes of await discoverAll(store, options, copies)) {
-    // Most ids have one log, and waiting on each of them would add up.
+    // Most ids have one log, and an `await` for each of them would add up.
     if (namesakes.length > 1) entries.push(...await entriesAmong(store, namesakes, copies));
     else if (isCompanion(namesakes[0])) entries.push(entryOf(store, undefined, namesakes));
     else entries.push(entryOf(store, namesakes, undefined));
@@ -43,14 +43,15 @@ export async function findEntries(store: Store, options: CatalogOptions = {}): P
 
 /** Warns of each origin whose folder has nothing to read, and gives their names. */
 export function missingHomes(store: Store, warn = store.warn, homes = store.homes()): string[] {
-  return homes.filter(({ home }) => isEmpty(home)).map(({ name, home }) => {
+  const missing = homes.filter(({ home }) => isEmptyFolder(home));
+  for (const { name, home } of missing) {
     const message = `the origin ${name} is skipped: its folder is missing, empty or unreadable`;
     warn({ path: home, message });
-    return name;
-  });
+  }
+  return missing.map(({ name }) => name);
 }
 
-/** The logs of all places, in a list for each source and id. */
+/** The logs of all places, as lists of namesakes: logs with the same source and id. */
 async function discoverAll(
   store: Store,
   { source: only, places = store.places(), warn = store.warn }: CatalogOptions,
@@ -58,10 +59,11 @@ async function discoverAll(
 ): Promise<Iterable<Sighting[]>> {
   const found = new Map<string, Sighting[]>();
   const mirrors: Place[] = [];
-  const holders: Sighting[] = [];
+  const withSubagents: Sighting[] = [];
   const { revise } = store.cache;
   const addMirror = (log: OwnLog, beside: Place): void => {
-    const mirror = !only || log.about === only ? mirrorOf(log, beside) : undefined;
+    if (only && log.about !== only) return;
+    const mirror = mirrorOf(log, beside);
     if (mirror) mirrors.push(mirror);
   };
   const add = (log: Log, place: Place): void => {
@@ -76,10 +78,10 @@ async function discoverAll(
   // A store's companions belong to their sessions even where its own sessions are not wanted.
   const kinds = new Set(places.map(({ source }) => source.kind));
   for (const place of unlistedStores(store, places)) {
-    const usual = places.filter(({ origin, archived }) => origin === place.origin && !archived);
+    const originals = places.filter(({ origin, archived }) => origin === place.origin && !archived);
     for (const log of ownLogs(place.root, { warn, copies })) {
       if (log.about !== OWN && kinds.has(log.about)) add(log, place);
-      if (usual.some(({ source }) => source.kind === log.about)) addMirror(log, place);
+      if (originals.some(({ source }) => source.kind === log.about)) addMirror(log, place);
     }
   }
   for (const place of places) {
@@ -90,18 +92,18 @@ async function discoverAll(
     const context = { warn, archives, archived, copies, revise, copyOfDatabase };
     for (const log of await source.discover(root, context)) {
       add(log, place);
-      if (log.subagent) holders.push({ log, place });
+      if (log.subagent) withSubagents.push({ log, place });
       if (log instanceof OwnLog) addMirror(log, place);
     }
   }
   for (const place of mirrors) {
     for (const log of await place.source.discover(place.root, { warn, copies })) add(log, place);
   }
-  for (const { log, place } of await subagentsWithin(store, holders)) add(log, place);
+  for (const { log, place } of await subagentsWithin(store, withSubagents)) add(log, place);
   return found.values();
 }
 
-/** The stores of the origins that are read, where they are not among the places themselves. */
+/** The store of each origin that is read, unless it is one of the `places` already. */
 function unlistedStores(store: Store, places: readonly Place[]): Place[] {
   const stores = new Map<string, string>(store.readsLocal ? [[LOCAL, store.dir]] : []);
   for (const { origin, theirStore } of places) if (theirStore) stores.set(origin, theirStore);
@@ -114,12 +116,12 @@ function unlistedStores(store: Store, places: readonly Place[]): Place[] {
 }
 
 /** Finding the subagents inside a log takes a reading of it, which the cache keeps. */
-async function subagentsWithin(store: Store, holders: readonly Sighting[]): Promise<Sighting[]> {
-  if (holders.length === 0) return [];
-  // What is wrong with a log is told when its session is read, and the cache is saved then too.
+async function subagentsWithin(store: Store, parents: readonly Sighting[]): Promise<Sighting[]> {
+  if (parents.length === 0) return [];
+  // Damage in a log is reported when its session is read, and the cache is saved then too.
   const options = { quiet: true, dry: true, onFailure() {} };
-  const readings = await foldAll(store, INNER_SESSIONS, holders.map(({ log }) => log), options);
-  return holders.flatMap(({ log, place }) =>
+  const readings = await foldAll(store, INNER_SESSIONS, parents.map(({ log }) => log), options);
+  return parents.flatMap(({ log, place }) =>
     readings.get(log)?.state.ids.map((id) => ({ log: log.subagent!(id), place })) ?? []
   );
 }
@@ -133,7 +135,7 @@ function isCompanion({ log }: Sighting): boolean {
   return sourceOf(log) !== log.source.kind;
 }
 
-/** The first session with an id shadows all the others. */
+/** The sessions that share one source and id. The first shadows all the others. */
 async function entriesAmong(store: Store, namesakes: Sighting[], copies: Copies): Promise<Entry[]> {
   const group = (some: Sighting[]): Promise<Sighting[][]> =>
     groupBySession(store.dir, some, copies);
@@ -156,23 +158,24 @@ async function entriesAmong(store: Store, namesakes: Sighting[], copies: Copies)
 }
 
 /**
- * Takes a session's companion out of the list. That of a session here goes to the first with its
- * id, and is never another machine's, since it could not be written to.
+ * Takes a session's companion out of the list. A companion on this machine goes to the first
+ * session with its id. Another machine's is read-only, so it goes only to the session there.
  */
 function takeCompanion(
   companions: Sighting[][],
   session: readonly Sighting[],
   isFirst: boolean,
 ): Sighting[] | undefined {
-  const isRemote = (group: readonly Sighting[]): boolean => isOtherMachine(originOf(group));
+  const isElsewhere = (group: readonly Sighting[]): boolean => isOtherMachine(originOfGroup(group));
   const isBeside = (group: readonly Sighting[]): boolean =>
     group.some(({ place }) => session.some((one) => one.place.origin === place.origin));
   const fits = (group: readonly Sighting[]): boolean =>
-    isRemote(session) ? isRemote(group) && isBeside(group) : isFirst && !isRemote(group);
+    isElsewhere(session) ? isElsewhere(group) && isBeside(group) : isFirst && !isElsewhere(group);
   const at = companions.findIndex(fits);
   return at < 0 ? undefined : companions.splice(at, 1)[0];
 }
 
+/** At least one of the two lists is given, and the first sighting in each is the one to read. */
 function entryOf(
   store: Store,
   sightings: Sighting[] | undefined,
@@ -182,9 +185,9 @@ function entryOf(
   const { log, place } = group[0];
   const source = sourceOf(log);
   const journal = source === OWN ? group[0] : companions?.[0];
-  const origin = originOf(group);
+  const origin = originOfGroup(group);
   const machine = isOtherMachine(origin) ? origin : undefined;
-  // The notes that this store keeps under an id are never another machine's.
+  // Another machine's session must not pick up what this store keeps under the same id.
   const usualStore = machine ? join(archivesOf(store.dir, machine), OWN) : store.dir;
   return {
     origin,

@@ -28,20 +28,22 @@ export function readOrigins(store: Host & { dir: string }): Origin[] {
     refuseKeys(others, "");
     if (!isFields(origins)) throw new Error("origins is not an object");
     const host = { env: store.env, cwd: store.dir };
-    return Object.entries(origins).map(([name, value]) => originOf(host, name, value));
+    return Object.entries(origins).map(([name, value]) => parseOrigin(host, name, value));
   } catch (cause) {
     const message = `Cannot read ${path}: ${causeOf(cause)}; it should look like ${EXAMPLE}`;
     throw new InputError(message, { cause });
   }
 }
 
-function originOf(host: Host, name: string, value: unknown): Origin {
+function parseOrigin(host: Host, name: string, value: unknown): Origin {
   const key = `origins.${name}`;
   if (name === LOCAL) throw new Error(`${key} has the name of this machine's own sessions`);
   if (!NAME.test(name)) throw new Error(`${key} needs a name of letters, digits and . _ @ -`);
   if (!isFields(value)) throw new Error(`${key} is not an object`);
-  if ("home" in value === "ssh" in value) throw new Error(`${key} needs either ssh or home`);
-  if ("home" in value) {
+  const isHome = "home" in value;
+  const isSsh = "ssh" in value;
+  if (isHome === isSsh) throw new Error(`${key} needs either ssh or home`);
+  if (isHome) {
     const { home, ...others } = value;
     refuseKeys(others, `${key}.`);
     return { name, home: folderNamed(host, textAt(`${key}.home`, home)) };

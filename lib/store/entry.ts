@@ -1,3 +1,4 @@
+/** What the catalog knows of a session before any of its logs is read. */
 import { join } from "@std/path";
 import { ConflictError, type ErrorCode } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
@@ -61,7 +62,7 @@ export function ownEntry({ dir }: { dir: string }, source: string, id: string): 
   return { origin: LOCAL, machine: undefined, source, id, home: dir, ...journal };
 }
 
-/** Only a copy of another machine's session is here, so whatever was done to it would be lost. */
+/** Refuses to act on another machine's session: only a copy is here, so a change would be lost. */
 export function refuseOtherMachine(
   { machine, id }: Entry,
   action: string,
@@ -77,7 +78,7 @@ export function refuseOtherMachine(
 
 /** The plan file of a session. Its journal names another where the usual one was taken. */
 export function planPathOf({ home, id }: Entry, planFile?: string): string {
-  const usable = planFile && /^[^/\\]+\.md$/.test(planFile);
-  const name = usable ? planFile : `${encodeURIComponent(id)}.md`;
+  const isUsable = planFile && /^[^/\\]+\.md$/.test(planFile);
+  const name = isUsable ? planFile : `${encodeURIComponent(id)}.md`;
   return storedPath(join(home, "session_plans"), name);
 }

@@ -21,7 +21,7 @@ export function placesInHome(
   const theirStore = storeIn(home);
   const archives = archivesIn(theirStore);
   return sources.flatMap((source) => {
-    // A setting there, or a look upward, can lead out of the folder and into this machine's own.
+    // A source may follow a setting or search parent folders, and so leave this home for our own.
     const roots = source.kind === OWN
       ? [theirStore]
       : source.roots({ env: { HOME: home }, cwd: home }).filter((root) => isWithin(home, root));
@@ -33,14 +33,15 @@ export function placesInHome(
   });
 }
 
-/** The other machine may run another system than this one. */
+/** The store in a home. That machine may run Windows though this one does not. */
 function storeIn(home: string): string {
   const onWindows = join(home, "AppData", "Local", "logbook");
-  return isEmpty(onWindows) ? defaultStoreDir({ env: { HOME: home }, cwd: home }) : onWindows;
+  if (!isEmptyFolder(onWindows)) return onWindows;
+  return defaultStoreDir({ env: { HOME: home }, cwd: home });
 }
 
-/** A disk that is not mounted leaves an empty folder. */
-export function isEmpty(folder: string): boolean {
+/** A missing or unreadable folder counts too. A disk that is not mounted leaves an empty one. */
+export function isEmptyFolder(folder: string): boolean {
   return listFolder(folder, () => {}).length === 0;
 }
 

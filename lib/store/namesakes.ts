@@ -1,4 +1,4 @@
-/** Among logs with one id, tells the copies of one session from other sessions. */
+/** Namesakes are logs with the same id: either copies of one session, or different sessions. */
 import { basename } from "@std/path";
 import {
   gzipTrailerOf,
@@ -22,8 +22,8 @@ interface Candidate extends Sighting {
 }
 
 /**
- * Groups the sightings by session, the local one first. The first of a group is the one to read,
- * and `copies` learns what the others can add to it.
+ * Groups the sightings by session, the local one first. The first of a group is the one to read.
+ * The files of the others that may add to it are entered in `copies`.
  */
 export async function groupBySession(
   storeDir: string,
@@ -35,7 +35,7 @@ export async function groupBySession(
     [place.root !== storeDir, place.archived, isReplaced(place)].filter(Boolean).length;
   // Copying can give a file any time, so between machines the size decides.
   const spansMachines = sightings.some(({ place }) => isOtherMachine(place.origin));
-  const weight = (one: Sighting): number => spansMachines ? fullnessOf(one) : 0;
+  const weight = (one: Sighting): number => spansMachines ? weightOf(one) : 0;
   const candidates = sightings.map(candidateOf)
     .sort((a, b) => rank(a) - rank(b) || weight(b) - weight(a) || b.modified - a.modified);
 
@@ -53,12 +53,15 @@ export async function groupBySession(
   }
   for (const group of groups) noteCopies(group, copies);
   const isHere = (group: Sighting[]): boolean =>
-    originOf(group) === LOCAL && !group[0].place.archived;
+    originOfGroup(group) === LOCAL && !group[0].place.archived;
   return [...groups.filter(isHere), ...groups.filter((group) => !isHere(group))];
 }
 
-/** A log of this machine comes first if it can be read together with its fuller copies. */
-function fullnessOf({ log, place }: Sighting): number {
+/**
+ * The heaviest log is the one to read. That is the largest, except that this machine's wins a tie,
+ * and wins outright if it only grows, since the lines of larger copies can then be added to it.
+ */
+function weightOf({ log, place }: Sighting): number {
   const isHere = !isOtherMachine(place.origin);
   if (place.archived) return Number(isHere);
   if (isHere && !log.source.changesInPlace) return Number.MAX_SAFE_INTEGER;
@@ -70,12 +73,13 @@ function fullnessOf({ log, place }: Sighting): number {
 }
 
 /** A session that is here as well as elsewhere is local. */
-export function originOf(group: readonly Sighting[]): string {
+export function originOfGroup(group: readonly Sighting[]): string {
   const { origin, archived } = group[0].place;
   if (origin === LOCAL) return origin;
-  return group.some(({ place }) => place.origin === LOCAL && place.archived === archived)
-    ? LOCAL
-    : origin;
+  const isHereToo = group.some(({ place }) =>
+    place.origin === LOCAL && place.archived === archived
+  );
+  return isHereToo ? LOCAL : origin;
 }
 
 function candidateOf({ log, place }: Sighting): Candidate {
@@ -88,6 +92,7 @@ function candidateOf({ log, place }: Sighting): Candidate {
   };
 }
 
+/** The group that a log is a copy of, if there is one. */
 async function groupFor(
   candidate: Candidate,
   groups: readonly Candidate[][],
@@ -116,11 +121,11 @@ async function groupForMirror(
 ): Promise<Candidate[] | undefined> {
   return await groupFor(mirror, groups) ??
     groups.find((group) =>
-      originOf(group) === mirror.place.origin && !group.some(({ place }) => place.mirror)
+      originOfGroup(group) === mirror.place.origin && !group.some(({ place }) => place.mirror)
     );
 }
 
-/** The later one's lines come last, but only the tool's own file leads to a running process. */
+/** The newer file is read, so that its lines come last, unless a process claims the tool's own. */
 function isBetterToRead(mirror: Candidate, { log, place, modified }: Candidate): boolean {
   return place.archived || (!log.facts?.claims && mirror.modified > modified);
 }
@@ -132,25 +137,28 @@ function mayBeCopyOf({ place }: Sighting, original: Sighting): boolean {
 
 async function openingsIn(group: readonly Candidate[]): Promise<Opening[]> {
   const openings = await Promise.all(group.map(({ opening }) => opening()));
-  return openings.flatMap((opening) => opening ?? []);
+  return openings.filter((opening) => opening !== undefined);
 }
 
-interface File {
+/** One version of a file, in its original place or in an archive. */
+interface FileVersion {
   path: string;
   stamp: Stamp | undefined;
   replaced: boolean;
 }
 
+/** For each file of a session, enters its other versions that may hold more in `copies`. */
 function noteCopies(group: readonly Sighting[], copies: Copies): void {
   if (group.length === 1 && group[0].log.files.length === 1) return;
-  const files = new Map<string, File>();
+  const files = new Map<string, FileVersion>();
   for (const { log, place } of group) {
-    for (const path of log.files.filter((path) => !files.has(path))) {
+    for (const path of log.files) {
+      if (files.has(path)) continue;
       const replaced = isReplaced(place) && path.startsWith(place.root);
       files.set(path, { path, stamp: stampIfReadable(path), replaced });
     }
   }
-  const nameOf = ({ path }: File): string => basename(path).replace(/\.(gz|zst)$/, "");
+  const nameOf = ({ path }: FileVersion): string => basename(path).replace(/\.(gz|zst)$/, "");
   for (const versions of Map.groupBy(files.values(), nameOf).values()) {
     versions.sort((a, b) => (a.stamp?.modified ?? 0) - (b.stamp?.modified ?? 0));
     for (const file of versions) {
@@ -160,8 +168,8 @@ function noteCopies(group: readonly Sighting[], copies: Copies): void {
   }
 }
 
-/** Judged without reading either, since an archive has a copy of every log. */
-function mayHoldMore(copy: File, file: File): boolean {
+/** Goes by times and sizes. An archive has a copy of every log, so reading both would be slow. */
+function mayHoldMore(copy: FileVersion, file: FileVersion): boolean {
   if (!copy.stamp || !file.stamp) return false;
   if (copy.replaced || copy.stamp.modified !== file.stamp.modified) return true;
   if (isCompressed(file.path)) return false;
@@ -169,5 +177,6 @@ function mayHoldMore(copy: File, file: File): boolean {
   if (!copy.path.endsWith(".gz")) return false;
   // A file can be cut and have its time set back, but not the time of its last change.
   if (file.stamp.changed < copy.stamp.changed) return false;
+  // A gzip file ends with the size of its content, modulo 2³².
   return gzipTrailerOf(copy.path)?.size !== file.stamp.size % 2 ** 32;
 }

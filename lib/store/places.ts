@@ -17,7 +17,7 @@ export function isOtherMachine(origin: string): boolean {
   return origin !== LOCAL && !isAbsolute(origin);
 }
 
-/** Under an archive, the folder of the copies that their originals have parted from. */
+/** Under an archive, the folder for older copies that hold something their originals have lost. */
 export const REPLACED = "replaced";
 
 /** A source to read, in its usual places unless it has a root. */
@@ -26,6 +26,7 @@ export interface Choice {
   root?: string;
 }
 
+/** A folder in which one source looks for sessions. */
 export interface Place {
   source: Source;
   root: string;
@@ -36,7 +37,7 @@ export interface Place {
   archived: boolean;
   /** The root is one session's mirror, in the folder of its companion. */
   mirror?: boolean;
-  /** The root lies in another machine's home, where nothing may change. This is the store there. */
+  /** Set if the root is in another machine's home, where nothing may change: that home's store. */
   theirStore?: string;
 }
 
@@ -44,7 +45,8 @@ export interface Place {
 export function parseChoice(host: Host, choice: string): Choice {
   const [, kind, root] = /^([^=]*)(?:=(.*))?$/s.exec(choice)!;
   const source = sourceNamed(kind);
-  return root === undefined ? { source } : { source, root: root && folderNamed(host, root) };
+  // An empty root stays empty, to be refused, and does not become the working directory.
+  return { source, root: root && folderNamed(host, root) };
 }
 
 /** A shell does not expand the tilde in `KIND=~/path`. */
@@ -55,17 +57,17 @@ export function folderNamed({ cwd, env }: Host, path: string): string {
 /** The places of these choices, with each source's archives after its originals. */
 export function placesOf(store: Host & { dir: string }, choices: readonly Choice[]): Place[] {
   const archives = archivesIn(store.dir);
-  return [...Map.groupBy(choices, ({ source }) => source)].flatMap(([source, own]) => {
+  return [...Map.groupBy(choices, ({ source }) => source)].flatMap(([source, chosen]) => {
     const isStore = source.kind === OWN;
     const usual = isStore ? [store.dir] : source.roots(store);
-    const roots = new Set(own.flatMap(({ root }) => root ?? usual));
+    const roots = new Set(chosen.flatMap(({ root }) => root ?? usual));
     const originals = [...roots].map((root): Place => {
       const origin = usual.includes(root) ? LOCAL : root;
       const archive = isStore ? undefined : join(archivesOf(store.dir, origin), source.kind);
       return { source, root, origin, archive, archived: false };
     });
     const copies = archives.flatMap(({ origin, folder }) =>
-      // cron lacks the variables that make a root the usual one, and so files it by its path.
+      // Under cron, no variable marks a root as the usual one, so it is archived under its path.
       copiesIn(folder, source, usual.includes(origin) ? LOCAL : origin)
     );
     return originals.concat(copies);
@@ -75,7 +77,7 @@ export function placesOf(store: Host & { dir: string }, choices: readonly Choice
 /** The places of one source among an origin's archives: the latest copies, then the replaced. */
 export function copiesIn(folder: string, source: Source, origin: string): Place[] {
   const archive = join(folder, source.kind);
-  // Only another machine's store is ever archived.
+  // A store is archived only if it is another machine's, so this folder seldom exists.
   if (source.kind === OWN && !isReachable(archive)) return [];
   const replaced = foldersIn(join(archive, REPLACED)).sort().reverse();
   return [archive, ...replaced].map((root) => ({ source, root, origin, archive, archived: true }));
@@ -108,13 +110,15 @@ export function mirrorOf(
   { about, path }: OwnLog,
   { origin, theirStore }: Place,
 ): Place | undefined {
-  const source = about === OWN ? undefined : SOURCES.find(({ kind }) => kind === about);
+  if (about === OWN) return undefined;
+  const source = SOURCES.find(({ kind }) => kind === about);
   if (!source) return undefined;
   const root = mirrorBeside(path);
   if (!isReachable(root)) return undefined;
   return { source, root, origin, archived: false, mirror: true, theirStore };
 }
 
+/** Whether a place is a folder of {@linkcode REPLACED} copies. */
 export function isReplaced({ archived, root, archive }: Place): boolean {
   return archived && root !== archive;
 }

@@ -47,7 +47,7 @@ export class Store implements Host {
   readonly dir: string;
   readonly disk: Disk;
   readonly cache: Cache;
-  /** The ids that the latest look at all sources found. */
+  /** The ids that the latest scan of all sources found. */
   seenIds: string[] | undefined;
   /** Ids on `ssh` origins that begin alike, and so must not be shortened to the same. */
   readonly remoteIds: Set<string> = new Set();
@@ -76,6 +76,7 @@ export class Store implements Host {
     return new Store({ ...this.#options, ...options }, this.disk);
   }
 
+  /** Refuses a root that does not exist, or with `skipMissing` warns of it. */
   #checked(choice: Choice): Choice {
     const { source: { kind }, root } = choice;
     if (root === undefined || (root && fs.exists(root, { isDirectory: true }))) return choice;
@@ -96,7 +97,7 @@ export class Store implements Host {
   origins(): Origin[] {
     if (this.#origins) return this.#origins;
     const { origins: picked = [], from = [] } = this.#options;
-    // `from` says "only these".
+    // `from` reads only the sources that it names, unless origins are asked for too.
     const all = from.length > 0 && picked.length === 0 ? [] : readOrigins(this);
     const names = [LOCAL, ...all.map(({ name }) => name)];
     const unknown = picked.find((name) => !names.includes(name));
@@ -104,7 +105,8 @@ export class Store implements Host {
       const advice = `choose one of ${names.join(", ")}, or add it to ${this.path("config.json")}`;
       throw new InputError(`Cannot read the origin ${quote(unknown)}: ${advice}`);
     }
-    return this.#origins = all.filter(({ name }) => picked.length === 0 || picked.includes(name));
+    this.#origins = all.filter(({ name }) => picked.length === 0 || picked.includes(name));
+    return this.#origins;
   }
 
   /** Whether only some origins were asked for. */
@@ -132,6 +134,7 @@ export class Store implements Host {
     return this.picksOrigins ? this.homes() : readOrigins(this).filter(isHome);
   }
 
+  /** Whether `from` names a logbook store other than this one. */
   get readsOtherStore(): boolean {
     return this.#chosen.some(({ source, root = this.dir }) =>
       source.kind === OWN && root !== this.dir
@@ -171,7 +174,7 @@ export class Store implements Host {
     );
   }
 
-  /** Also the usual roots and those that were archived: all that could depend on the archive. */
+  /** Every place that could depend on the archive: the chosen, usual and once archived roots. */
   allPlacesOf(source: Source): Place[] {
     const chosen = [{ source }, ...this.#chosen.filter((choice) => choice.source === source)];
     const archived = placesOf(this, chosen)
@@ -207,7 +210,7 @@ export class Store implements Host {
 
   readonly warn: Warn = onceEach((warning) => this.#options.onWarning?.(warning));
 
-  /** Reports a mistake in the calling program, which must be seen even if nobody listens. */
+  /** Reports a mistake in the calling program, on the console if there is no `onWarning`. */
   warnOfMisuse(warning: Warning): void {
     if (this.#options.onWarning) this.warn(warning);
     else console.warn(`logbook: ${warning.message}`);

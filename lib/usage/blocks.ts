@@ -13,25 +13,25 @@ export type OpenBlock = {
   /** What the whole block comes to if it goes on at these rates. */
   projected_tokens: number;
   projected_usd: number;
-  /** Its dollars rest on an estimate. */
+  /** Whether some of its cost is an estimate. */
   estimated: boolean;
 };
 
 const BLOCK = 5 * HOUR;
-// Over less time than this, one reply would pass for a torrent.
+// Rates are taken over at least this long, or a single reply would project a huge total.
 const SHORTEST_SAMPLE = 10 * MINUTE;
 
 /** For the start of each hour that has a reply, the start of its block. */
 export function blockStarts(replies: Iterable<Reply<unknown>>): Map<number, number> {
   const hours = new Set<number>();
   for (const { time } of replies) if (time > 0) hours.add(hourOf(time));
+  const starts = new Map<number, number>();
   let start = -Infinity;
-  return new Map(
-    [...hours].sort((a, b) => a - b).map((hour) => {
-      if (hour >= start + BLOCK) start = hour;
-      return [hour, start];
-    }),
-  );
+  for (const hour of [...hours].sort((a, b) => a - b)) {
+    if (hour >= start + BLOCK) start = hour;
+    starts.set(hour, start);
+  }
+  return starts;
 }
 
 export function hourOf(time: number): number {
@@ -55,7 +55,8 @@ export function openBlock(
   }
   const elapsed = Math.max(now - first, SHORTEST_SAMPLE);
   const growth = 1 + (end - now) / elapsed;
-  const [tokens, spent] = [tokensIn(totals), (totals.cost_usd ?? 0) + totals.estimated_usd];
+  const tokens = tokensIn(totals);
+  const spent = (totals.cost_usd ?? 0) + totals.estimated_usd;
   return {
     start: formatUtc(start),
     end: formatUtc(end),

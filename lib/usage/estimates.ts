@@ -3,20 +3,24 @@ import { compare } from "../base/text.ts";
 /** How some of a model's cost was estimated. */
 export type UsageEstimate = {
   model: string;
-  /** From the log's own figures, the nearest model of the family, or what such a tier costs. */
+  /** By the log's own figures, by the nearest model of its family, or by the tier's usual cost. */
   method: "log" | "nearest" | "tier";
-  /** That model, or that tier and its factor. */
+  /** The nearest model, or the tier and its factor. It is `null` for the method `log`. */
   priced_as: string | null;
 };
 
 /** How a cost with no known price was estimated. */
 export type Guess = Omit<UsageEstimate, "model">;
 
-/** Each way that each model was estimated, once. */
+/** Lists each way in which each model was estimated, without repeats. */
 export function estimatesIn(unpriced: Map<string, Set<Guess | undefined>>): UsageEstimate[] {
-  const all = [...unpriced].flatMap(([model, guesses]) =>
-    [...guesses].flatMap((guess) => guess ? { model, ...guess } : [])
-  );
-  const distinct = new Map(all.map((estimate) => [JSON.stringify(estimate), estimate]));
+  const distinct = new Map<string, UsageEstimate>();
+  for (const [model, guesses] of unpriced) {
+    for (const guess of guesses) {
+      if (!guess) continue;
+      const estimate = { model, ...guess };
+      distinct.set(JSON.stringify(estimate), estimate);
+    }
+  }
   return [...distinct].sort(([a], [b]) => compare(a, b)).map(([, estimate]) => estimate);
 }

@@ -29,13 +29,15 @@ export const GROUPINGS: readonly Grouping[] = [
 
 /** Reads one grouping, or two, as a list or joined by a comma. */
 export function parseGroupings(by: string | readonly string[] = "day"): Grouping[] {
-  const names = `${by}`.split(",") as Grouping[];
-  const refuse = (advice: string): never => {
-    throw new InputError(`Cannot group by ${quote(`${by}`)}: ${advice}`);
-  };
+  const text = String(by);
+  const names = text.split(",") as Grouping[];
+  const refusal = (advice: string): InputError =>
+    new InputError(`Cannot group by ${quote(text)}: ${advice}`);
   if (!names.every((name) => GROUPINGS.includes(name))) {
-    refuse(`choose one of ${GROUPINGS.join(", ")}`);
+    throw refusal(`choose one of ${GROUPINGS.join(", ")}`);
   }
-  if (names.length > 2 || names[0] === names[1]) refuse("give one grouping, or two that differ");
+  if (names.length > 2 || names[0] === names[1]) {
+    throw refusal("give one grouping, or two that differ");
+  }
   return names;
 }

@@ -1,4 +1,4 @@
-/** How much of each subscription is used, as the tools themselves last told it. */
+/** How much of each subscription is used, as the tools themselves last reported it. */
 import { asFields, asList, asText } from "../base/json.ts";
 import { compare } from "../base/text.ts";
 import { compareTimes, MINUTE, toUtc } from "../base/time.ts";
@@ -11,10 +11,10 @@ import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import type { SessionUsage } from "./scope.ts";
 
-/** One allowance of one tool. `seen` is when the tool told of it. */
+/** One allowance of one tool. `seen` is when the tool reported it. */
 export type UsageLimit = LimitWindow & { origin: string; source: string; seen: string };
 
-/** The latest word of each tool at each origin, without the windows that have been renewed since. */
+/** Each tool's latest report at each origin, without the windows that have been reset since. */
 export function currentLimits(store: Store, sessions: readonly SessionUsage[]): UsageLimit[] {
   const latest = new Map<string, LimitsSeen & { origin: string; source: string }>();
   const note = (origin: string, source: string, limits: LimitsSeen | undefined): void => {
@@ -28,18 +28,23 @@ export function currentLimits(store: Store, sessions: readonly SessionUsage[]): 
   }
   return [...latest].sort(([a], [b]) => compare(a, b))
     .flatMap(([, { windows, ...rest }]) => windows.map((window) => ({ ...rest, ...window })))
-    .filter(({ resets_at, seen, minutes }) =>
-      (resets_at ? Date.parse(resets_at) : Date.parse(seen) + minutes * MINUTE) > store.now()
-    );
+    .filter((limit) => resetTimeOf(limit) > store.now());
+}
+
+/** A window that does not say when it resets has done so once its whole length has passed. */
+function resetTimeOf({ resets_at, seen, minutes }: UsageLimit): number {
+  return resets_at ? Date.parse(resets_at) : Date.parse(seen) + minutes * MINUTE;
 }
 
 /** Keeps the limits of a tool that does not log them, unless later ones are kept already. */
 export async function keepLimits(store: Store, source: string, limits: LimitsSeen): Promise<void> {
   const kept = keptLimits(store, source);
   if (kept && Date.parse(kept.seen) <= store.now()) {
-    const later = Date.parse(limits.seen) - Date.parse(kept.seen);
+    const newerBy = Date.parse(limits.seen) - Date.parse(kept.seen);
+    if (newerBy < 0) return;
+    // A status line is drawn very often, so the same figures are written only once a minute.
     const isSame = JSON.stringify(kept.windows) === JSON.stringify(limits.windows);
-    if (later < (isSame ? MINUTE : 0)) return;
+    if (isSame && newerBy < MINUTE) return;
   }
   await replaceFile(withoutSync(store.disk), pathOf(store, source), `${JSON.stringify(limits)}\n`);
 }
@@ -51,15 +56,17 @@ function pathOf(store: Store, source: string): string {
 function keptLimits(store: Store, source: string): LimitsSeen | undefined {
   try {
     const { seen, windows } = asFields(JSON.parse(smallText(pathOf(store, source))));
-    return {
-      seen: toUtc(seen),
-      windows: asList(windows).map(asFields).flatMap(({ minutes, used_percent, resets_at }) =>
-        typeof minutes === "number" && typeof used_percent === "number"
-          ? { minutes, used_percent, resets_at: asText(resets_at) || null }
-          : []
-      ),
-    };
+    return { seen: toUtc(seen), windows: windowsIn(windows) };
   } catch {
     return undefined; // The next status line writes it anew.
   }
+}
+
+function windowsIn(list: unknown): LimitWindow[] {
+  const windows: LimitWindow[] = [];
+  for (const { minutes, used_percent, resets_at } of asList(list).map(asFields)) {
+    if (typeof minutes !== "number" || typeof used_percent !== "number") continue;
+    windows.push({ minutes, used_percent, resets_at: asText(resets_at) || null });
+  }
+  return windows;
 }

@@ -1,11 +1,11 @@
 /** Reads the entries of LiteLLM's `model_prices_and_context_window.json`. */
 import { asFields, asList, type Fields } from "../base/json.ts";
-import { type Listing, type Rate, type Rates, scaled, type Tariff, times } from "./rates.ts";
+import { type Listing, type Rate, type Rates, scaled, scaledRate, type Tariff } from "./rates.ts";
 
 const TEXT_MODES: unknown[] = [undefined, "chat", "responses", "completion"];
 const TIER_SUFFIXES = { priority: "_priority", flex: "_flex", batch: "_batches" };
 
-/** What LiteLLM calls the providers that other tools have other words for. */
+/** A route is the `azure` in the key `azure/gpt-5`. Logs have other names for these providers. */
 const ROUTES: [provider: RegExp, route: string][] = [
   [/azure/, "azure"],
   [/azure|foundry/, "azure_ai"],
@@ -15,7 +15,7 @@ const ROUTES: [provider: RegExp, route: string][] = [
   [/fireworks/, "fireworks_ai"],
   [/vercel/, "vercel_ai_gateway"],
 ];
-/** It lists these makers' own prices only under a route. */
+/** LiteLLM lists these makers' own prices only under a route. */
 const MAKERS = ["gemini", "xai", "deepseek", "mistral", "moonshot", "zai", "minimax", "dashscope"];
 
 /** The keys that a model may be under, the most exact first. */
@@ -32,11 +32,12 @@ export function isLiteLlmEntry(value: unknown): boolean {
 
 /** Gives nothing for the many entries that have no price for tokens of text. */
 export function liteLlmListing(name: string, entry: Fields): Listing | undefined {
-  const rates = TEXT_MODES.includes(entry.mode) ? ratesIn(flattened(entry), "") : undefined;
-  // It writes 0 for routers, and for prices that nobody has filled in.
+  if (!TEXT_MODES.includes(entry.mode)) return undefined;
+  const rates = ratesIn(withFlatTiers(entry), "");
+  // LiteLLM writes 0 for routers, and for prices that nobody has filled in.
   if (!rates || (rates.input === 0 && rates.output === 0)) return undefined;
   // Many entries leave this out. Anthropic charges twice the price of input.
-  if (name.includes("claude")) rates.cache_write_1h ??= times(2)(rates.input);
+  if (name.includes("claude")) rates.cache_write_1h ??= scaledRate(rates.input, 2);
 
   const standard = [{ rates }];
   const tiers = new Map<string, Tariff[]>();
@@ -50,8 +51,8 @@ export function liteLlmListing(name: string, entry: Fields): Listing | undefined
   return { standard, tiers };
 }
 
-/** Spells a list of prices by size of prompt the way that most entries do. */
-function flattened(entry: Fields): Fields {
+/** Turns a `tiered_pricing` list into the `…_above_200k_tokens` keys that most entries have. */
+function withFlatTiers(entry: Fields): Fields {
   const steps = asList(entry.tiered_pricing).map(asFields).flatMap((step) => {
     const [start] = asList(step.range);
     const above = isPrice(start) && start > 0 ? `_above_${start / 1000}k_tokens` : "";
@@ -62,7 +63,8 @@ function flattened(entry: Fields): Fields {
 
 function ratesIn(entry: Fields, suffix: string): Rates | undefined {
   const rate = (key: string): Rate | undefined => rateIn(entry, key, suffix);
-  const [input, output] = [rate("input_cost_per_token"), rate("output_cost_per_token")];
+  const input = rate("input_cost_per_token");
+  const output = rate("output_cost_per_token");
   if (input === undefined || output === undefined) return undefined;
   const cache = Object.entries({
     cache_read: rate("cache_read_input_token_cost") ?? rate("input_cost_per_token_cache_hit"),
@@ -76,11 +78,14 @@ function rateIn(entry: Fields, key: string, suffix: string): Rate | undefined {
   const base = entry[key + suffix];
   if (!isPrice(base)) return undefined;
   const above = new RegExp(`^${key}_above_([\\d.]+)k_tokens${suffix}$`);
-  const tiers = Object.entries(entry).flatMap(([name, price]) => {
-    const [, thousands] = above.exec(name) ?? [];
-    return thousands && isPrice(price) ? { start: Number(thousands) * 1000, price } : [];
-  }).sort((a, b) => a.start - b.start);
-  return times(1e6)(tiers.length > 0 ? { base, tiers } : base);
+  const tiers: { start: number; price: number }[] = [];
+  for (const [name, price] of Object.entries(entry)) {
+    const thousands = above.exec(name)?.[1];
+    if (thousands && isPrice(price)) tiers.push({ start: Number(thousands) * 1000, price });
+  }
+  tiers.sort((a, b) => a.start - b.start);
+  const perToken = tiers.length > 0 ? { base, tiers } : base;
+  return scaledRate(perToken, 1e6);
 }
 
 function isPrice(value: unknown): value is number {

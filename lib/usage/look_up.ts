@@ -13,16 +13,19 @@ export function lookUp(asLogged: Served, file: PriceList | undefined): Price {
   const { model, provider, tier } = served;
   if (isFree(served)) {
     // Someone may put a price on their own hardware, but the hosted model's price is not that.
-    return {
-      tariffs: file?.find(model, provider)?.standard ?? [{ rates: { input: 0, output: 0 } }],
-    };
+    const listing = file?.find(model, provider);
+    return { tariffs: listing?.standard ?? [{ rates: { input: 0, output: 0 } }] };
   }
-  const lists = file ? [file, BUNDLED] : [BUNDLED];
   const names = spellingsOf(model);
-  const ownTier = tier && file && listingIn(file, names.map((name) => `${name}-${tier}`), provider);
-  if (ownTier) return { tariffs: ownTier.standard };
+  if (tier && file) {
+    // A person prices a tier by listing it as a model, such as `my-model-fast`.
+    const listing = listingIn(file, names.map((name) => `${name}-${tier}`), provider);
+    if (listing) return { tariffs: listing.standard };
+  }
 
-  const listings = lists.flatMap((list) => listingIn(list, names, provider) ?? []);
+  const lists = file ? [file, BUNDLED] : [BUNDLED];
+  const listings = lists.map((list) => listingIn(list, names, provider))
+    .filter((listing) => listing !== undefined);
   if (listings.length > 0) return atTier(listings, served);
   const nearest = nearestTo(model, lists);
   if (!nearest) return { tariffs: [] };
@@ -36,17 +39,26 @@ function listingIn(list: PriceList, names: string[], provider: string): Listing 
 
 function atTier(listings: Listing[], { model, tier }: Served): Price {
   const [{ standard }] = listings;
-  const tariffs = tier ? listings.map(({ tiers }) => tiers.get(tier)).find(Boolean) : standard;
+  if (!tier) return { tariffs: standard };
+  const tariffs = listings.map(({ tiers }) => tiers.get(tier)).find(Boolean);
   if (tariffs) return { tariffs };
-  // Anthropic's priority tier is capacity that is bought ahead, at no published price.
-  const factor = tier === "priority" && model.includes("claude") ? 1 : USUAL_FACTORS.get(tier) ?? 1;
+  const factor = usualFactor(model, tier);
   return {
     tariffs: scaled(standard, factor),
     guess: { method: "tier", priced_as: `${tier} at ${factor} times the standard price` },
   };
 }
 
-function nearestTo(model: string, lists: PriceList[]): { name: string; listing: Listing } | void {
+function usualFactor(model: string, tier: string): number {
+  // Anthropic's priority tier is capacity that is bought ahead, at no published price.
+  if (tier === "priority" && model.includes("claude")) return 1;
+  return USUAL_FACTORS.get(tier) ?? 1;
+}
+
+function nearestTo(
+  model: string,
+  lists: PriceList[],
+): { name: string; listing: Listing } | undefined {
   const models = lists.flatMap((list) => list.models().map((known) => ({ ...known, list })));
   for (const { name, provider, list } of relativesOf(model, models)) {
     const listing = list.find(name, provider);

@@ -4,8 +4,8 @@ import type { Served } from "../folds/replies.ts";
 const BEDROCK_PREFIX =
   /^(?:[a-z-]+\.)?(?:anthropic|amazon|openai|meta|mistral|deepseek|qwen|moonshot(?:ai)?|minimax|zai|google|cohere)\./;
 
-/** What is added to a model's own name, from the outside in. */
-const WRAPPINGS = [
+/** The prefixes and suffixes that get added to a model's own name, the outermost first. */
+const AFFIXES = [
   /\[\w+\]$/, // Claude Code's context size: `[1m]`
   /^[^/]*\//, // A gateway's route, a step at a time, or the head of an ARN
   /^[a-z_-]+:(?=[a-z]+-)/, // `anthropic:claude-…`
@@ -28,28 +28,32 @@ const HOSTED_ONLY = /^(?:claude-(?:opus|sonnet|haiku|fable|\d)|gpt-\d|gemini-\d|
 
 const STANDARD_TIERS = ["standard", "default", "auto", "normal", "on_demand"];
 
-/** In lower case, with what a name says of its provider and tier moved there. */
+/** Puts all in lower case, and takes the provider and tier from the name where it gives them. */
 export function normalize(served: Served): Served {
   let model = served.model.trim().toLowerCase();
   let provider = served.provider.toLowerCase();
-  let tier = STANDARD_TIERS.includes(served.tier.toLowerCase()) ? "" : served.tier.toLowerCase();
-  const named = /(?<=claude.*)-(fast)$|:(batch|flex)$/.exec(model);
-  if (named) [model, tier] = [model.slice(0, named.index), named[1] ?? named[2]];
+  let tier = served.tier.toLowerCase();
+  if (STANDARD_TIERS.includes(tier)) tier = "";
+  const tierSuffix = /(?<=claude.*)-(fast)$|:(batch|flex)$/.exec(model);
+  if (tierSuffix) {
+    model = model.slice(0, tierSuffix.index);
+    tier = tierSuffix[1] ?? tierSuffix[2];
+  }
   const [route, ...rest] = model.split("/");
   if (model.startsWith("arn:") || BEDROCK_PREFIX.test(rest.at(-1) ?? route)) provider = "bedrock";
   else if (rest.length > 0 && (!provider || provider === "litellm")) provider = route;
   return { model, provider, tier };
 }
 
-/** The name, and then what is left of it as each wrapping comes off. */
-export function unwrapped(model: string): string[] {
-  const wrapping = WRAPPINGS.find((pattern) => pattern.test(model));
-  return wrapping ? [model, ...unwrapped(model.replace(wrapping, ""))] : [model];
+/** The name, and then what is left of it as each affix comes off. */
+function shorterForms(model: string): string[] {
+  const affix = AFFIXES.find((pattern) => pattern.test(model));
+  return affix ? [model, ...shorterForms(model.replace(affix, ""))] : [model];
 }
 
 /** The names that a price may be listed under, the most exact first. */
 export function spellingsOf(model: string): string[] {
-  const spellings = unwrapped(model).flatMap((name) => [
+  const spellings = shorterForms(model).flatMap((name) => [
     name,
     name.replace(/(?<=\d)\.(?=\d)/g, "-"),
     name.replace(/(?<=\d)-(?=\d\b)/, "."),
@@ -58,14 +62,15 @@ export function spellingsOf(model: string): string[] {
   return [...new Set(spellings)];
 }
 
-/** The same for a model however it was reached. */
+/** The name without its affixes, which is the same whichever provider served the model. */
 export function bareName(model: string): string {
-  return unwrapped(model.toLowerCase()).at(-1)!.replace(/(?<=\d)\.(?=\d)/g, "-");
+  return shorterForms(model.toLowerCase()).at(-1)!.replace(/(?<=\d)\.(?=\d)/g, "-");
 }
 
+/** Whether the model is a gateway's free offer, or runs on the user's own hardware. */
 export function isFree({ model, provider }: Served): boolean {
   if (/[:/-]free$/.test(model)) return true;
-  if (provider.includes("cloud") || unwrapped(model).some((name) => HOSTED_ONLY.test(name))) {
+  if (provider.includes("cloud") || shorterForms(model).some((name) => HOSTED_ONLY.test(name))) {
     return false;
   }
   return LOCAL_PROVIDER.test(provider) || LOCAL_NAME.test(model);

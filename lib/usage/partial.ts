@@ -5,7 +5,7 @@ import type { Entry } from "../store/entry.ts";
 import { fileInTransit } from "../store/homes.ts";
 import type { Store } from "../store/store.ts";
 
-/** The `home` origins with something that was `skipped`, could not be read, or has yet to arrive. */
+/** The `home` origins with a file that was `skipped`, is unreadable, or is still being copied. */
 export function partialHomes(
   store: Store,
   skipped: readonly string[],
@@ -19,7 +19,8 @@ export function partialHomes(
     if (machine && log && !readings.has(log)) partial.add(machine);
   }
   for (const place of store.places()) {
-    const path = place.theirStore && !place.archived && fileInTransit(place);
+    if (!place.theirStore || place.archived) continue;
+    const path = fileInTransit(place);
     if (!path) continue;
     store.warn({
       path,

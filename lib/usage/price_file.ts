@@ -37,16 +37,16 @@ export async function readPriceFile(path: string): Promise<PriceList | undefined
 
 function listIn(document: unknown): PriceList {
   const entries = Object.entries(asFields(document));
-  const theirs = entries.filter(([, entry]) => isLiteLlmEntry(entry));
-  // LiteLLM's file also has entries that are no models. Only what a person wrote is checked.
-  const written = entries.filter(([, entry]) => "input" in asFields(entry));
+  const liteLlmEntries = entries.filter(([, entry]) => isLiteLlmEntry(entry));
+  // LiteLLM's file also has entries that are not models, so only what a person added is checked.
+  const added = entries.filter(([, entry]) => "input" in asFields(entry));
   const { data, error } = PRICES.safeParse(
-    theirs.length > 0 ? Object.fromEntries(written) : document,
+    liteLlmEntries.length > 0 ? Object.fromEntries(added) : document,
   );
   if (error) throw new Error(explain(error));
 
   const own = byName(Object.entries(data));
-  const liteLlm = byName(theirs as [string, Fields][]);
+  const liteLlm = byName(liteLlmEntries as [string, Fields][]);
   const find = (name: string, provider: string): Listing | undefined => {
     const rates = own.get(`${provider}/${name}`) ?? own.get(name);
     if (rates) return { standard: [{ rates }], tiers: new Map() };

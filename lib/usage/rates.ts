@@ -3,7 +3,7 @@ import { DAY } from "../base/time.ts";
 import type { Usage } from "../events/types.ts";
 import type { Guess } from "./estimates.ts";
 
-/** Dollars for a million tokens. Past `start` tokens of input, a step's price holds for all. */
+/** Dollars for a million tokens. A prompt over a tier's `start` pays its price on every token. */
 export type Rate = number | { base: number; tiers: { start: number; price: number }[] };
 
 export interface Rates {
@@ -14,7 +14,7 @@ export interface Rates {
   cache_write_1h?: Rate;
 }
 
-/** Rates that hold from a moment on, or between two times of each day. The last that holds wins. */
+/** Rates that apply from a moment on, or between two times of each day. The last match wins. */
 export interface Tariff {
   rates: Rates;
   from?: number;
@@ -36,52 +36,56 @@ export interface Price {
 export interface PriceList {
   /** `name` is in lower case. */
   find(name: string, provider: string): Listing | undefined;
-  /** The models that an estimate may go by, the most trusted first. */
+  /** The models that an estimate may be based on, the most trusted first. */
   models(): { name: string; provider: string }[];
 }
 
 export function ratesAt(tariffs: readonly Tariff[], time: number): Rates | undefined {
-  return (tariffs.length === 1 ? tariffs[0] : tariffs.findLast((one) => holdsAt(one, time)))?.rates;
+  if (tariffs.length === 1) return tariffs[0].rates;
+  return tariffs.findLast((tariff) => appliesAt(tariff, time))?.rates;
 }
 
-function holdsAt({ from = 0, daily }: Tariff, time: number): boolean {
+function appliesAt({ from = 0, daily }: Tariff, time: number): boolean {
   if (!daily) return time >= from;
   const [start, end] = daily;
-  const now = time % DAY;
-  return start <= end ? now >= start && now < end : now >= start || now < end;
+  const timeOfDay = time % DAY;
+  const spansMidnight = start > end;
+  if (spansMidnight) return timeOfDay >= start || timeOfDay < end;
+  return timeOfDay >= start && timeOfDay < end;
 }
 
-/** `long` is the part of `cache_write` that is kept for an hour. */
+/** In dollars. `cacheWrite1h` is the part of `cache_write` that is kept for an hour. */
 export function costAt(
   rates: Rates,
   { input, output, cache_read, cache_write }: Usage,
-  long: number,
+  cacheWrite1h: number,
 ): number {
-  const size = input + cache_read + cache_write;
-  const write = rates.cache_write ?? rates.input;
-  return (input * priceAt(rates.input, size) + output * priceAt(rates.output, size) +
-    cache_read * priceAt(rates.cache_read ?? rates.input, size) +
-    (cache_write - long) * priceAt(write, size) +
-    long * priceAt(rates.cache_write_1h ?? write, size)) / 1e6;
+  const promptSize = input + cache_read + cache_write;
+  const writeRate = rates.cache_write ?? rates.input;
+  const microdollars = input * priceAt(rates.input, promptSize) +
+    output * priceAt(rates.output, promptSize) +
+    cache_read * priceAt(rates.cache_read ?? rates.input, promptSize) +
+    (cache_write - cacheWrite1h) * priceAt(writeRate, promptSize) +
+    cacheWrite1h * priceAt(rates.cache_write_1h ?? writeRate, promptSize);
+  return microdollars / 1e6;
 }
 
-export function priceAt(rate: Rate, size: number): number {
+export function priceAt(rate: Rate, promptSize: number): number {
   if (typeof rate === "number") return rate;
   let price = rate.base;
-  for (const tier of rate.tiers) if (size > tier.start) price = tier.price;
+  for (const tier of rate.tiers) if (promptSize > tier.start) price = tier.price;
   return price;
 }
 
 export function scaled(tariffs: readonly Tariff[], factor: number): Tariff[] {
-  return tariffs.map((tariff) => ({ ...tariff, rates: mapRates(tariff.rates, times(factor)) }));
+  const scale = (rate: Rate): Rate => scaledRate(rate, factor);
+  return tariffs.map((tariff) => ({ ...tariff, rates: mapRates(tariff.rates, scale) }));
 }
 
-export function times(factor: number): (rate: Rate) => Rate {
-  return (rate) =>
-    typeof rate === "number" ? rate * factor : {
-      base: rate.base * factor,
-      tiers: rate.tiers.map(({ start, price }) => ({ start, price: price * factor })),
-    };
+export function scaledRate(rate: Rate, factor: number): Rate {
+  if (typeof rate === "number") return rate * factor;
+  const tiers = rate.tiers.map(({ start, price }) => ({ start, price: price * factor }));
+  return { base: rate.base * factor, tiers };
 }
 
 export function mapRates(rates: Rates, change: (rate: Rate) => Rate): Rates {

@@ -1,16 +1,16 @@
-/** Works a price out from what a tool itself reckoned that some tokens cost. */
+/** Works out a price from a tool's reckoning: its own figure for what some tokens cost. */
 import { noUsage, sumUsage } from "../events/content.ts";
 import type { Usage } from "../events/types.ts";
 import type { Replies } from "../folds/replies.ts";
 import { bareName } from "./model_names.ts";
 import { costAt, mapRates, priceAt, type Rates, scaled, type Tariff } from "./rates.ts";
 
-/** How the kinds of token weigh against each other, for a model with no relative. */
+/** The usual ratios between the prices of the kinds of token, for a model with no relative. */
 const USUAL_WEIGHTS: Rates = { input: 1, output: 5, cache_read: 0.1, cache_write: 1.25 };
 
 /**
- * Scales the `likely` rates so that the reckoned tokens cost what the tool says. The total itself
- * is of no use: it has calls that are no replies, and a fork's begins at its parent's.
+ * Scales the `likely` rates so that the reckoned tokens cost what the tool says. Its total cannot
+ * be used directly: that includes calls that are not replies, and in a fork the parent's costs.
  */
 export function reckonedTariffs(
   reckonings: NonNullable<Replies["reckonings"]>,

@@ -54,13 +54,13 @@ export async function replyRows(
   return { [Symbol.iterator]: rows };
 }
 
-/** People store these, so a later release has to give the same. */
+/** People store these ids, so every later release has to give the same ones. */
 function idOf({ key, check, session: { entry, replies } }: Reply<SessionUsage>): string {
   const first = key || hashText(`${entry.source} ${entry.id} ${replies.began}`);
   return [first, check].map((hash) => hash.toString(16).padStart(14, "0")).join("");
 }
 
-/** Rounding to a fixed place, as totals do, would add up over a million rows. */
+/** Keeps significant digits, since errors from rounding to a fixed place add up over many rows. */
 function withoutNoise(cost: number): number {
-  return cost && Number(cost.toPrecision(14));
+  return cost === 0 ? 0 : Number(cost.toPrecision(14));
 }

@@ -33,7 +33,7 @@ export interface SessionUsage {
 }
 
 export interface Scope {
-  /** In the order of their claim to a reply that several of them hold. */
+  /** Oldest first. A reply that several of them hold counts for the first. */
   sessions: SessionUsage[];
   /** The origins that could not be read in full. */
   partial: string[];
@@ -59,15 +59,17 @@ export async function sessionsIn(store: Store): Promise<Scope> {
   const entries = await findEntries(store, { warn });
   const readings = await foldAll(store, REPLIES, entries.flatMap(logsOf));
   const nameOf = nameAmong(entries);
-  const sessions = entries.flatMap((entry): SessionUsage[] => {
+  const sessions: SessionUsage[] = [];
+  for (const entry of entries) {
     const replies = entry.log && readings.get(entry.log)?.state;
-    if (!replies) return [];
-    const noted = entry.companion && readings.get(entry.companion)?.state;
+    if (!replies) continue;
+    const companion = entry.companion && readings.get(entry.companion)?.state;
     const facts = entry.log?.facts?.details;
-    const cwd = noted?.cwd ?? facts?.cwd ?? replies.cwd ?? "";
-    const agent = (noted?.agent ?? facts?.agent ?? replies.agent) || entry.source;
-    return [{ entry, replies, name: nameOf(entry), cwd, agent }];
-  }).sort(inOrderOfClaim);
+    const cwd = companion?.cwd ?? facts?.cwd ?? replies.cwd ?? "";
+    const agent = (companion?.agent ?? facts?.agent ?? replies.agent) || entry.source;
+    sessions.push({ entry, replies, name: nameOf(entry), cwd, agent });
+  }
+  sessions.sort(inOrderOfClaim);
   return { sessions, partial: partialHomes(store, skipped, entries, readings) };
 }
 

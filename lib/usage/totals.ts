@@ -7,9 +7,9 @@ export type UsageTotals = {
   output: number;
   cache_read: number;
   cache_write: number;
-  /** What is known. It is `null` if no reply had a known price. */
+  /** The cost of the replies whose price is known. It is `null` if there are none. */
   cost_usd: number | null;
-  /** The estimate for the rest, or 0. */
+  /** The estimated cost of the other replies, or 0. */
   estimated_usd: number;
 };
 

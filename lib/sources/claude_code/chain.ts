@@ -1,6 +1,9 @@
 /**
- * Where a line goes in the tree. Each names a parent, but only some of the lines that name an older
- * one are a rewind. A parent of `undefined` is the active node.
+ * Where a line goes in the tree. Each line names a parent, but naming an older line is not always
+ * a rewind. A parent of `undefined` is the active node.
+ *
+ * A step is one reply with its tool results. A link is a line that is not a message, but that other
+ * lines may name as their parent. A caveat is the note that comes before a local command.
  */
 import type { Block, Role } from "../../events/types.ts";
 import type { Line } from "./state.ts";
@@ -18,10 +21,11 @@ export function namedParent({ record: { parentUuid }, state: { chain } }: Line):
 }
 
 export function parentOfPrompt(line: Line): Parent {
-  return line.record.parentUuid === null && !line.state.chain.subagent ? null : namedParent(line);
+  const isRoot = line.record.parentUuid === null && !line.state.chain.subagent;
+  return isRoot ? null : namedParent(line);
 }
 
-/** A command or a notice rewinds nothing itself, but follows a line just before it that did. */
+/** A command or a notice never rewinds, so its parent counts only if that is the latest link. */
 export function parentOfNotice(line: Line): Parent {
   const parent = namedParent(line);
   return parent === line.state.chain.link ? parent : undefined;
@@ -36,8 +40,9 @@ export function addMessage(line: Line, role: Role, content: Block[], parent: Par
 export function addLink(line: Line): void {
   const { state: { chain }, emit, time, id } = line;
   const named = namedParent(line);
-  const isOffCaveat = !!named && named !== chain.link && chain.caveats.includes(named);
-  const parent = isOffCaveat ? undefined : named;
+  // Naming an old caveat is not a rewind.
+  const namesOldCaveat = !!named && named !== chain.link && chain.caveats.includes(named);
+  const parent = namesOldCaveat ? undefined : named;
   if (parent === undefined) joinStep(line);
   chain.link = id;
   emit({ type: "link", time, id, parent });
@@ -46,7 +51,8 @@ export function addLink(line: Line): void {
 export function addCaveat(line: Line): void {
   addLink(line);
   const { caveats } = line.state.chain;
-  if (caveats.push(line.id) > MAX_CAVEATS) caveats.shift();
+  caveats.push(line.id);
+  if (caveats.length > MAX_CAVEATS) caveats.shift();
 }
 
 export function followsCaveat({ state: { chain } }: Line): boolean {
@@ -66,6 +72,8 @@ export function extendStep(line: Line): void {
   if (line.record.isSidechain !== true) chain.head = line.id;
 }
 
+/** For any line of the step under way, so that naming it as a parent makes no branch. */
 export function joinStep({ state: { chain }, id }: Line): void {
-  if (chain.step.push(id) > MAX_STEP) chain.step.shift();
+  chain.step.push(id);
+  if (chain.step.length > MAX_STEP) chain.step.shift();
 }

@@ -10,7 +10,7 @@ import type { Emit } from "../source.ts";
 export interface Dialog {
   /** How many plans the log has shown. */
   plans: number;
-  /** The fingerprint of the latest. */
+  /** The hash of the latest plan. */
   latest?: number;
   planFolder: string;
   /** The name of the session's file in that folder, without `.md`. */
@@ -36,6 +36,7 @@ export function openDialog(call: ToolUse, dialog: Dialog, time: string, emit: Em
   }
 }
 
+/** Ends the open dialog if its result is among these. `outcome` is the line's `toolUseResult`. */
 export function closeDialog(
   results: Block[],
   outcome: Fields,
@@ -44,18 +45,16 @@ export function closeDialog(
   emit: Emit,
 ): void {
   const { open } = dialog;
-  const result = open &&
-    results.find((block) => block.type === "tool_result" && block.tool_use_id === open.call);
-  if (!open || result?.type !== "tool_result") return;
+  if (!open) return;
+  const result = results.find((block) =>
+    block.type === "tool_result" && block.tool_use_id === open.call
+  );
+  if (result?.type !== "tool_result") return;
   dialog.open = undefined;
   if (open.plan === undefined) {
+    if (result.is_error) return emit({ type: "dismissed", time });
     const text = leavesOf(outcome.answers).join("\n");
-    emit(
-      result.is_error
-        ? { type: "dismissed", time }
-        : { type: "answer", time, id: open.call, text, mirrored: true },
-    );
-    return;
+    return emit({ type: "answer", time, id: open.call, text, mirrored: true });
   }
   // The user can edit the plan in the dialog.
   const final = asText(outcome.plan) || open.plan;
@@ -85,10 +84,11 @@ export function approvePlan(plan: string, dialog: Dialog, time: string, emit: Em
 
 function addRevision(text: string, dialog: Dialog, time: string, emit: Emit): void {
   dialog.latest = hashText(text.trim());
-  emit({ type: "plan", time, revision: ++dialog.plans, text, mirrored: true });
+  dialog.plans++;
+  emit({ type: "plan", time, revision: dialog.plans, text, mirrored: true });
 }
 
-/** Some versions leave the text out of the call. A log can name no file outside the folder. */
+/** Some versions leave the text out of the call. No file outside the plan folder is read. */
 function planInFile({ planFolder, slug }: Dialog, path: string): string {
   const name = basename(path.replaceAll("\\", "/") || `${slug ?? ""}.md`);
   return /^[\w.-]+\.md$/.test(name) ? smallText(join(planFolder, name)) : "";

@@ -15,7 +15,7 @@ const PHASES = new Map<unknown, Claim["phase"]>([
   ["waiting", "waiting"],
 ]);
 
-/** What the processes say, by session. */
+/** The claims of the running processes, by the id of their session. */
 export async function readClaims(root: string, warn: Warn): Promise<Map<string, Claim[]>> {
   const claims = new Map<string, Claim[]>();
   for (const { name, path } of listFolder(join(root, "sessions"), warn)) {
@@ -25,45 +25,53 @@ export async function readClaims(root: string, warn: Warn): Promise<Map<string, 
     if (!state || !asAmount(state.pid)) continue;
     const id = asText(state.sessionId);
     const ticks = /^\d+$/.test(asText(state.procStart)) ? Number(state.procStart) : undefined;
-    claims.set(id, [...claims.get(id) ?? [], {
+    const claim: Claim = {
       process: { pid: asAmount(state.pid), seen: toUtc(state.startedAt), ticks },
       phase: PHASES.get(state.status),
       since: toUtc(state.statusUpdatedAt),
       waitingFor: asText(state.waitingFor),
       pane: asText(state.tmux) || undefined,
-    }]);
+    };
+    claims.set(id, [...claims.get(id) ?? [], claim]);
   }
   return claims;
 }
 
 export async function claimants(root: string): Promise<Process[]> {
-  return [...(await readClaims(root, () => {})).values()].flat().map(({ process }) => process);
+  const claims = await readClaims(root, () => {});
+  return [...claims.values()].flat().map(({ process }) => process);
 }
 
 /**
- * Tells which session the Claude Code that started this process is in by now. Its variable goes
- * stale at `/clear` and its file does not, so the variable serves to find the file.
+ * Gives a look-up of the current session of the Claude Code that started this process. After
+ * `/clear` its file has the new id and its variable the old, so the variable only finds the file.
  */
 export function followCaller(
   { env }: Host,
   root: string | undefined,
 ): () => Promise<string | undefined> {
   // pi passes its whole environment on, which may be that of a Claude Code further out.
-  const first = env.AI_AGENT === "pi" ? undefined : env.CLAUDE_CODE_SESSION_ID;
+  const firstId = env.AI_AGENT === "pi" ? undefined : env.CLAUDE_CODE_SESSION_ID;
   const read = async (): Promise<Map<string, Claim[]>> =>
     root ? await readClaims(root, () => {}) : new Map();
   const atStart = read();
   return async () => {
-    const pids = [
-      os.parentPid(),
-      ...(await atStart).get(first ?? "")?.map(({ process }) => process.pid) ?? [],
-    ];
-    const now = [...await read()];
+    const firstClaims = (await atStart).get(firstId ?? "") ?? [];
+    const pids = [os.parentPid(), ...firstClaims.map(({ process }) => process.pid)];
+    const current = await read();
     for (const pid of pids) {
-      const [id] = now.find(([, claims]) => claims.some(({ process }) => process.pid === pid)) ??
-        [];
+      const id = sessionOfProcess(pid, current);
       if (id) return id;
     }
-    return first;
+    return firstId;
   };
+}
+
+function sessionOfProcess(
+  pid: number,
+  claims: Map<string, Claim[]>,
+): string | undefined {
+  for (const [id, ofSession] of claims) {
+    if (ofSession.some(({ process }) => process.pid === pid)) return id;
+  }
 }

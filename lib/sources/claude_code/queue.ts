@@ -13,13 +13,13 @@ import { readUserText } from "./user_text.ts";
 
 export interface Queue {
   waiting: Prompt[];
-  /** The model was given these, and they wait for a place that parts no call from its result. */
+  /** The model was given these. They become messages once no call is waiting for its result. */
   sent: Prompt[];
   /** The texts that became messages since the last prompt, in case their own lines still come. */
   shown: string[];
   /** The next user line comes from the queue. */
   dequeued?: boolean;
-  /** How many prompts have been held, which gives each an id. */
+  /** How many prompts have been queued, which gives each an id. */
   count: number;
 }
 
@@ -33,21 +33,23 @@ interface Prompt {
   offered?: boolean;
 }
 
-const MAX_HELD = 64;
+const MAX_PROMPTS = 64;
 const COMMAND = /^\/[\w:-]+(\s|$)/;
 const PASTE = /\[Pasted text #\d+[^\]]{0,40}\]/;
 
 export function stepQueue(queue: Queue, record: Fields, time: string): void {
   const { kind, content } = readUserText(anthropicBlocks(record.content));
   const isTyped = kind === "prompt" || kind === "command";
-  const isNamed = kind !== "context";
+  // Some versions do not say which prompt an operation is about.
+  const hasText = kind !== "context";
   const { waiting } = queue;
-  const named = waiting.findIndex((prompt) => textOf(prompt) === textOf({ content }));
+  const match = waiting.findIndex((prompt) => textOf(prompt) === textOf({ content }));
   switch (record.operation) {
     case "enqueue":
       // Some versions put a prompt back when they cannot send it yet.
-      if (!isTyped || waiting[named]?.offered) return;
-      if (waiting.push(hold(queue, content, time)) > MAX_HELD) waiting.shift();
+      if (!isTyped || waiting[match]?.offered) return;
+      waiting.push(newPrompt(queue, content, time));
+      if (waiting.length > MAX_PROMPTS) waiting.shift();
       return;
     case "dequeue":
       queue.dequeued = true;
@@ -55,15 +57,17 @@ export function stepQueue(queue: Queue, record: Fields, time: string): void {
       return;
     case "remove": {
       // Prompts go ahead of notices, and commands wait for the turn to end.
-      const at = isNamed ? named : waiting.findIndex((prompt) => !COMMAND.test(textOf(prompt)));
-      const [prompt] = at < 0 ? [] : waiting.splice(at, 1);
+      const at = hasText ? match : waiting.findIndex((prompt) => !COMMAND.test(textOf(prompt)));
+      if (at < 0) return;
+      const [prompt] = waiting.splice(at, 1);
       const reason = asText(record.reason);
-      if (!prompt || (reason && !reason.startsWith("absorbed"))) return;
+      if (reason && !reason.startsWith("absorbed")) return;
       queue.sent.push({ ...prompt, announced: record.commandUuid !== undefined });
       return;
     }
     case "popOne":
-      if (named >= 0 || !isNamed) waiting.splice(named, 1);
+      if (match >= 0) waiting.splice(match, 1);
+      else if (!hasText) waiting.pop();
       return;
     case "popAll":
       queue.waiting = [];
@@ -72,14 +76,14 @@ export function stepQueue(queue: Queue, record: Fields, time: string): void {
 
 /** For words that reached the model in some other way than the queue, but in mid-turn too. */
 export function noteSent(queue: Queue, content: Block[], time: string): void {
-  if (claim(queue, content, true)) queue.sent.push(hold(queue, content, time));
+  if (takeFromQueue(queue, content, true)) queue.sent.push(newPrompt(queue, content, time));
 }
 
 /**
  * Takes a prompt that has a line of its own out of the queue. Gives false if it is a message
  * already. `isMidTurn` is for a line that never follows a `dequeue`.
  */
-export function claim(queue: Queue, content: Block[], isMidTurn: boolean): boolean {
+export function takeFromQueue(queue: Queue, content: Block[], isMidTurn: boolean): boolean {
   const text = textOf({ content });
   const isFromQueue = isMidTurn || queue.dequeued;
   for (const prompts of [queue.sent, queue.waiting]) {
@@ -89,8 +93,9 @@ export function claim(queue: Queue, content: Block[], isMidTurn: boolean): boole
     return true;
   }
   if (!isFromQueue) return true;
-  if (queue.shown.includes(text)) {
-    queue.shown.splice(queue.shown.indexOf(text), 1);
+  const shownAt = queue.shown.indexOf(text);
+  if (shownAt >= 0) {
+    queue.shown.splice(shownAt, 1);
     return false;
   }
   const isOther = (prompt: Prompt): boolean => !isPartOf(text, textOf(prompt));
@@ -99,18 +104,20 @@ export function claim(queue: Queue, content: Block[], isMidTurn: boolean): boole
   return true;
 }
 
-/** Makes messages of the prompts that were sent. Unless it is the `lastChance`, some may wait. */
+/** Makes messages of the prompts that were sent. Until the `lastChance`, announced ones wait. */
 export function showSent(queue: Queue, emit: Emit, lastChance: boolean): void {
   while (queue.sent.length > 0 && (lastChance || !queue.sent[0].announced)) {
     const prompt = queue.sent.shift()!;
     show(prompt, emit);
-    if (queue.shown.push(textOf(prompt)) > MAX_HELD) queue.shown.shift();
+    queue.shown.push(textOf(prompt));
+    if (queue.shown.length > MAX_PROMPTS) queue.shown.shift();
   }
 }
 
 /** A prompt that was typed afresh shows that older ones were never sent, as after a crash. */
 export function showAbandoned(queue: Queue, time: string, emit: Emit): void {
-  while (!queue.dequeued && queue.waiting[0] && compareTimes(queue.waiting[0].time, time) < 0) {
+  if (queue.dequeued) return;
+  while (queue.waiting.length > 0 && compareTimes(queue.waiting[0].time, time) < 0) {
     const prompt = queue.waiting.shift()!;
     show(prompt, emit);
     emit({ type: "hidden", time: prompt.time, node: prompt.id });
@@ -127,8 +134,9 @@ function show({ id, time, content }: Prompt, emit: Emit): void {
   emit({ type: "message", time, id, role: "user", content });
 }
 
-function hold(queue: Queue, content: Block[], time: string): Prompt {
-  return { id: `queued-${++queue.count}`, time, content };
+function newPrompt(queue: Queue, content: Block[], time: string): Prompt {
+  queue.count++;
+  return { id: `queued-${queue.count}`, time, content };
 }
 
 function textOf({ content }: Pick<Prompt, "content">): string {

@@ -7,21 +7,26 @@ export interface Seen {
   lines: string;
 }
 
-// About 20,000 lines. Past that, a reading knows the later lines only until it stops.
-const MAX_SAVED = 340_000;
+// About 20,000 lines. Later ones are remembered during a reading, but not in the cache.
+const MAX_SAVED_LENGTH = 340_000;
 const sets = new WeakMap<Seen, Set<number>>();
 
 /** Notes a line, and tells whether it was there before. An id with other content is a new line. */
 export function isRepeat(seen: Seen, id: string, content: readonly Block[]): boolean {
-  let set = sets.get(seen);
-  if (!set) sets.set(seen, set = new Set(seen.lines.split(" ").map(Number)));
-  const length = content.reduce(
-    (sum, part) => sum + (part.type === "text" ? part.text.length : 0),
-    0,
-  );
-  const fingerprint = hashMore(hashText(id), length);
+  const set = fingerprintsIn(seen);
+  let textLength = 0;
+  for (const block of content) if (block.type === "text") textLength += block.text.length;
+  const fingerprint = hashMore(hashText(id), textLength);
   if (set.has(fingerprint)) return true;
   set.add(fingerprint);
-  if (seen.lines.length < MAX_SAVED) seen.lines += ` ${fingerprint}`;
+  if (seen.lines.length < MAX_SAVED_LENGTH) seen.lines += ` ${fingerprint}`;
   return false;
+}
+
+function fingerprintsIn(seen: Seen): Set<number> {
+  const known = sets.get(seen);
+  if (known) return known;
+  const set = new Set(seen.lines.split(" ").map(Number));
+  sets.set(seen, set);
+  return set;
 }

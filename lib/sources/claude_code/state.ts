@@ -16,8 +16,8 @@ export interface State {
   turn?: "prompt" | "command" | "reply" | "result";
   /** The first line that the compaction under way keeps. */
   kept?: string;
-  /** What the session is known by so far. */
-  knownBy?: "title" | "prompt" | "sender";
+  /** Where the session's title comes from so far. */
+  titledBy?: "title" | "prompt" | "sender";
   chain: Chain;
   dialog: Dialog;
   queue: Queue;
@@ -31,9 +31,9 @@ interface Chain {
    * whose parent is one of these just goes on from the active node.
    */
   step: string[];
-  /** The latest line that is no message. */
+  /** The latest line that is not a message. */
   link?: string;
-  /** The notes that Claude Code puts before local commands. It may hang later ones off them. */
+  /** The notes that Claude Code puts before local commands. Later lines may name them. */
   caveats: string[];
   /** The latest message that is not a subagent's. */
   head?: string;

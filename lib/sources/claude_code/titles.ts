@@ -1,3 +1,4 @@
+/** A session's title: Claude Code's own, else a plan's heading or another agent's message. */
 import { asText } from "../../base/json.ts";
 import { clip, firstLine } from "../../base/text.ts";
 import type { Line } from "./state.ts";
@@ -11,7 +12,7 @@ export function decodeTitle({ record, state, emit }: Line): void {
   const described = record.agentType === undefined ? undefined : record.description;
   const title = asText(record.aiTitle ?? summary ?? described);
   if (title) {
-    state.knownBy = "title";
+    state.titledBy = "title";
     emit({ type: "details", time: "", title });
   }
   if (typeof record.customTitle === "string") {
@@ -19,19 +20,20 @@ export function decodeTitle({ record, state, emit }: Line): void {
   }
 }
 
-/** A session that another agent began goes by that message, until a person says something. */
+/** A session that another agent began is titled by that message, until a person says something. */
 export function titleBySender(line: Line, subject: string): void {
-  if (line.state.knownBy) return;
-  line.state.knownBy = "sender";
+  if (line.state.titledBy) return;
+  line.state.titledBy = "sender";
   setTitle(line, subject);
 }
 
-/** The first prompt needs no title, unless it is Claude Code's words around a `plan`. */
+/** A first prompt stands in for a title, unless it only wraps a `plan`, whose heading is used. */
 export function titleByPrompt(line: Line, plan: string | undefined): void {
-  const { knownBy } = line.state;
-  if (knownBy === "title" || knownBy === "prompt") return;
-  line.state.knownBy = "prompt";
-  if (plan || knownBy === "sender") setTitle(line, plan ?? "");
+  const { titledBy } = line.state;
+  if (titledBy === "title" || titledBy === "prompt") return;
+  line.state.titledBy = "prompt";
+  if (plan) setTitle(line, plan);
+  else if (titledBy === "sender") setTitle(line, "");
 }
 
 function setTitle({ emit }: Line, text: string): void {

@@ -13,12 +13,12 @@ import {
   parentOfPrompt,
 } from "./chain.ts";
 import { approvePlan, closeDialog, planToImplement, withdrawDialog } from "./dialogs.ts";
-import { claim, noteSent, showAbandoned, showSent } from "./queue.ts";
+import { noteSent, showAbandoned, showSent, takeFromQueue } from "./queue.ts";
 import type { Line } from "./state.ts";
 import { titleByPrompt, titleBySender } from "./titles.ts";
 import { readUserText, type UserText } from "./user_text.ts";
 
-const LEAVING = /^\/(exit|quit|clear)\b/;
+const EXIT_COMMAND = /^\/(exit|quit|clear)\b/;
 
 export function decodeUser(line: Line, content: Block[]): void {
   const { record, state, emit, time, id } = line;
@@ -30,7 +30,7 @@ export function decodeUser(line: Line, content: Block[]): void {
     extendStep(line);
     return emit({ type: "link", time, id });
   }
-  const said = byOrigin(readUserText(content, followsCaveat(line)), record);
+  const said = withSender(readUserText(content, followsCaveat(line)), record);
   if (said.kind === "prompt" || said.kind === "command") decodePrompt(line, said);
   else decodeNotice(line, said);
 }
@@ -38,11 +38,11 @@ export function decodeUser(line: Line, content: Block[]): void {
 /** Something that was queued, and given to the model in mid-turn. */
 export function decodeQueued(line: Line, attachment: Fields, content: Block[]): void {
   const { state, emit } = line;
-  const said = byOrigin(readUserText(content), attachment);
+  const said = withSender(readUserText(content), attachment);
   if (said.kind === "peer") return decodeNotice(line, said);
   const isTyped = (attachment.commandMode ?? "prompt") === "prompt" &&
     (said.kind === "prompt" || said.kind === "command");
-  if (!isTyped || !claim(state.queue, said.content, true)) return addLink(line);
+  if (!isTyped || !takeFromQueue(state.queue, said.content, true)) return addLink(line);
   showSent(state.queue, emit, false);
   state.turn = "prompt";
   addMessage(line, "user", said.content, namedParent(line));
@@ -56,14 +56,15 @@ export function decodeLocalCommand(line: Line, content: Block[]): void {
 
 /** For the lines that show a turn to be over, whatever its last message was. */
 export function endTurn({ state, emit, time }: Line): void {
-  const isOverdue = state.queue.sent.length > 0 && !state.queue.dequeued;
-  if (isOverdue) showSent(state.queue, emit, true);
-  if (state.turn || isOverdue) emit({ type: "activity", time, phase: "open" });
+  // These were sent, but no line of their own is coming any more.
+  const hasUnshown = state.queue.sent.length > 0 && !state.queue.dequeued;
+  if (hasUnshown) showSent(state.queue, emit, true);
+  if (state.turn || hasUnshown) emit({ type: "activity", time, phase: "open" });
   state.turn = undefined;
 }
 
-/** A record's own fields can say that words are not a person's, though they look it. */
-function byOrigin(said: UserText, { origin, isMeta }: Fields): UserText {
+/** Corrects the kind of a text that looks like a person's, if its record says otherwise. */
+function withSender(said: UserText, { origin, isMeta }: Fields): UserText {
   if (said.kind === "peer" || said.kind === "caveat" || said.kind === "interruption") return said;
   const sender = asFields(origin).kind ?? "human";
   const text = spokenText(said.content);
@@ -78,7 +79,7 @@ function decodeResults(line: Line, blocks: Block[]): void {
   const { record, state, emit, time, id } = line;
   // A person can add words as they allow a call.
   const texts = blocks.filter(({ type }) => type === "text");
-  const added = texts.length > 0 ? byOrigin(readUserText(texts), record) : undefined;
+  const added = texts.length > 0 ? withSender(readUserText(texts), record) : undefined;
   const isAdded = added?.kind === "prompt";
   const content = isAdded ? blocks.filter(({ type }) => type !== "text") : blocks;
   extendStep(line);
@@ -95,7 +96,7 @@ function decodeResults(line: Line, blocks: Block[]): void {
 
 function decodePrompt(line: Line, { kind, content }: UserText): void {
   const { state, emit, time } = line;
-  const isNew = claim(state.queue, content, false);
+  const isNew = takeFromQueue(state.queue, content, false);
   settleQueue(line);
   state.queue.shown = [];
   state.turn = kind === "command" ? "command" : "prompt";
@@ -112,7 +113,7 @@ function decodePrompt(line: Line, { kind, content }: UserText): void {
   addMessage(line, "user", content, undefined);
 }
 
-/** Before a line that a person typed, all that they typed earlier gets its place. */
+/** Before a line that a person typed, makes messages of all that they queued earlier. */
 function settleQueue({ state: { queue }, emit, time }: Line): void {
   showSent(queue, emit, true);
   showAbandoned(queue, time, emit);
@@ -131,9 +132,9 @@ function decodeNotice(line: Line, said: UserText): void {
     return emit({ type: "activity", time, phase: "open", kind: "turn", text: "interrupted" });
   }
 
-  const isLeaving = kind === "local" && LEAVING.test(spokenText(content));
-  if (kind === "local") claim(state.queue, content, false);
-  if (isLeaving) {
+  const isExit = kind === "local" && EXIT_COMMAND.test(spokenText(content));
+  if (kind === "local") takeFromQueue(state.queue, content, false);
+  if (isExit) {
     settleQueue(line);
     withdrawDialog(state.dialog, time, emit);
   }
@@ -145,7 +146,7 @@ function decodeNotice(line: Line, said: UserText): void {
 
   if (said.kind === "peer") titleBySender(line, said.subject);
   // A command that prints something has been dealt with by the client.
-  if (isLeaving || (kind === "output" && state.turn === "command")) endTurn(line);
+  if (isExit || (kind === "output" && state.turn === "command")) endTurn(line);
   else if (kind === "peer" || (kind === "notice" && content.length > 0)) {
     state.turn = "prompt";
     emit({ type: "activity", time, phase: "running" });

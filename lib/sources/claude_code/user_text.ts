@@ -1,4 +1,4 @@
-/** Claude Code gives the user's role to much that no person typed. This tells them apart. */
+/** Claude Code gives the user's role to much that no person typed. This tells the kinds apart. */
 import { spokenText, textBlocks } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
 
@@ -10,7 +10,7 @@ export type UserText =
     | { kind: "prompt" | "command" }
     /** A slash command or a shell line that the client ran itself, and what it printed. */
     | { kind: "local" | "output" }
-    /** Word from a background task or a hook. */
+    /** A message from a background task or a hook. */
     | { kind: "notice" }
     /** A message from another agent. */
     | { kind: "peer"; subject: string }
@@ -18,9 +18,10 @@ export type UserText =
     | { kind: "caveat" | "interruption" | "context" }
   );
 
-const CONTEXT_TAG =
+const OPENING_TAG =
   /^<(system-reminder|ide_[a-z_]+|local-command-caveat|[a-z-]+-hook|available-deferred-tools)>/;
 const CLOSING_TAG = /<\/(system-reminder|ide_[a-z_]+)>$/;
+const MAX_TAG_LENGTH = 40;
 const CAVEAT = /^(<local-command-caveat>|Caveat: The messages below were generated)/;
 const INTERRUPTION = /^\[Request interrupted[^\]\n]*\]?/;
 const INJECTED = /^(Base directory for this skill: |Tool loaded\.$)/;
@@ -68,19 +69,29 @@ export function readUserText(blocks: Block[], followsCaveat = false): UserText {
 function withoutContext(block: Block): Block[] {
   if (block.type !== "text") return [block];
   const whole = block.text.trim();
-  let text = whole.replace(INTERRUPTION, "").trimStart();
-  for (let tag; (tag = CONTEXT_TAG.exec(text)?.[1]);) {
-    const end = text.indexOf(`</${tag}>`);
-    if (end < 0) break;
+  const rest = whole.replace(INTERRUPTION, "").trimStart();
+  const text = withoutTrailingContext(withoutLeadingContext(rest));
+  if (INJECTED.test(text) || CAVEAT.test(text)) return [];
+  return text && text === whole ? [block] : textBlocks(text);
+}
+
+function withoutLeadingContext(text: string): string {
+  while (true) {
+    const tag = OPENING_TAG.exec(text)?.[1];
+    const end = tag ? text.indexOf(`</${tag}>`) : -1;
+    if (end < 0) return text;
     text = text.slice(end + `</${tag}>`.length).trimStart();
   }
-  for (let tag; text.endsWith(">") && (tag = CLOSING_TAG.exec(text.slice(-40))?.[1]);) {
-    const start = text.lastIndexOf(`<${tag}>`);
+}
+
+function withoutTrailingContext(text: string): string {
+  while (text.endsWith(">")) {
+    const tag = CLOSING_TAG.exec(text.slice(-MAX_TAG_LENGTH))?.[1];
+    const start = tag ? text.lastIndexOf(`<${tag}>`) : -1;
     if (start < 0) break;
     text = text.slice(0, start).trimEnd();
   }
-  if (INJECTED.test(text) || CAVEAT.test(text)) return [];
-  return text && text === whole ? [block] : textBlocks(text);
+  return text;
 }
 
 function readCommand(text: string, content: Block[], followsCaveat: boolean): UserText {
@@ -108,6 +119,7 @@ function readPeer(text: string): UserText {
 }
 
 function inside(text: string, tag: string): string {
-  const [start, end] = [text.indexOf(`<${tag}>`), text.lastIndexOf(`</${tag}>`)];
+  const start = text.indexOf(`<${tag}>`);
+  const end = text.lastIndexOf(`</${tag}>`);
   return start < 0 || end < start ? "" : text.slice(start + `<${tag}>`.length, end).trim();
 }
