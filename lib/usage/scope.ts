@@ -73,7 +73,11 @@ export async function sessionsIn(store: Store): Promise<Scope> {
   return { sessions, partial: partialHomes(store, skipped, entries, readings) };
 }
 
-export function inOrderOfClaim(a: SessionUsage, b: SessionUsage): number {
+/** The order in which sessions claim a reply that several hold. Every count must use this one. */
+export function inOrderOfClaim(
+  a: Pick<SessionUsage, "entry" | "replies">,
+  b: Pick<SessionUsage, "entry" | "replies">,
+): number {
   return compareTimes(a.replies.began, b.replies.began) || compare(a.entry.id, b.entry.id);
 }
 

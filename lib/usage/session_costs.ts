@@ -1,10 +1,11 @@
-import { compareTimes } from "../base/time.ts";
-import { REPLIES } from "../folds/replies.ts";
+import { REPLIES, type Replies } from "../folds/replies.ts";
 import type { Overview } from "../overview/overview.ts";
+import type { Entry } from "../store/entry.ts";
 import { foldAll } from "../store/fold.ts";
 import { formatName } from "../store/names.ts";
 import type { Store } from "../store/store.ts";
 import { eachReply } from "./each_reply.ts";
+import { inOrderOfClaim } from "./scope.ts";
 import { addTo, noTotals, rounded, type UsageTotals } from "./totals.ts";
 
 /**
@@ -17,11 +18,14 @@ export async function usageOfSessions(
 ): Promise<Map<string, UsageTotals>> {
   const logs = sessions.flatMap(({ entry }) => entry.log ?? []);
   const readings = await foldAll(store, REPLIES, logs, { quiet: true, dry: true, shareTime: true });
-  const holders = sessions.flatMap(({ entry, details: { parent } }) => {
+  const holders: { entry: Entry; replies: Replies; names: string[] }[] = [];
+  for (const { entry, details: { parent } } of sessions) {
     const replies = entry.log && readings.get(entry.log)?.state;
+    if (!replies) continue;
     const ids = parent ? [entry.id, parent] : [entry.id];
-    return replies ? { replies, names: ids.map((id) => formatName({ ...entry, id })) } : [];
-  }).sort((a, b) => compareTimes(a.replies.began, b.replies.began));
+    holders.push({ entry, replies, names: ids.map((id) => formatName({ ...entry, id })) });
+  }
+  holders.sort(inOrderOfClaim);
 
   const totals = new Map<string, UsageTotals>();
   for (const reply of await eachReply(store, holders)) {

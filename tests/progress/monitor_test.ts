@@ -114,6 +114,22 @@ test("monitor() gives recent sessions first, and then usage with that of subagen
   assertEquals([counted.usage.cost_usd, watch.alerts], [2, []]);
 });
 
+test("monitor() counts a reply that two sessions hold for the same one as usage()", async (s) => {
+  // Each pair begins at the same moment, and the pairs are found in opposite orders.
+  const start = Date.now() - 60_000;
+  for (const [id, folder] of [["a1", "p"], ["a2", "q"], ["b1", "q"], ["b2", "p"]]) {
+    const log = new ClaudeLog(id, "/shop", start).user("go").reply("shared", { id: id[0] })
+      .user("more").reply("its own");
+    s.write(`.claude/projects/${folder}/${id}.jsonl`, log.text);
+  }
+  await using watch = monitor(s, { usage: true });
+  const { rows } = await watch.until(({ rows }) => rows[0].usage);
+  const live = Object.fromEntries(rows.map(({ id, usage }) => [id, usage.output]));
+  assertEquals(live, { a1: 10, a2: 5, b1: 10, b2: 5 });
+  const report = await s.logbook.usage({ by: "session" });
+  assertEquals(Object.fromEntries(report.rows.map(({ key, output }) => [key, output])), live);
+});
+
 test("an edited or annotated plan decides only the revision that it was made from", async (s) => {
   const { plan } = await s.logbook.create();
   for (const text of ["One\n", "Two\n"]) {
