@@ -1,2 +1,2 @@
 // A hash of the code that fills the cache, made by `deno task edition`. Do not edit.
-export const EDITION = 6756554573206056;
+export const EDITION = 5491239258547984;
