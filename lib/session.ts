@@ -17,7 +17,7 @@ import {
   findAnswer,
   waitForAnswer,
 } from "./questions/questions.ts";
-import { compact, type CompactOptions, type Summarizer } from "./sessions/compact.ts";
+import { compact, type CompactOptions, type ModelSummarizer } from "./sessions/compact.ts";
 import { cloneSession, type NewSession } from "./sessions/create.ts";
 import { setDetails } from "./sessions/details.ts";
 import type { NumberedEvent } from "./sessions/event_reader.ts";
@@ -161,7 +161,7 @@ export class Session {
    * stay in the tree, and the leading system messages stay on the path. Gives the summary's id, or
    * `null` if there was nothing new to summarise.
    */
-  compact(summarize: Summarizer, options: CompactOptions = {}): Promise<string | null> {
+  compact(summarize: ModelSummarizer, options: CompactOptions = {}): Promise<string | null> {
     return compact(this.#handle, summarize, options);
   }
 

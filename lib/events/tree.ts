@@ -316,8 +316,8 @@ export class Tree {
   }
 
   /** Each line of a reply may repeat its usage, with the output growing. */
-  #addUsage({ reply, usage, ahead, aside }: EventOf<"usage">): undefined {
-    if (ahead || aside || !this.#latestReply || !hasTokens(usage)) return;
+  #addUsage({ reply, usage, before_reply, side_request }: EventOf<"usage">): undefined {
+    if (before_reply || side_request || !this.#latestReply || !hasTokens(usage)) return;
     if (!reply || reply !== this.#tally?.reply) {
       this.#tally = { reply, node: this.#latestReply, before: this.#latestReply.usage, output: 0 };
     }

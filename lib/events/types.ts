@@ -221,9 +221,9 @@ export type DecodedEvent =
     /** The log says that another session made this reply, and this one only has a copy of it. */
     copied?: boolean;
     /** The reply is not in the log yet. If it comes, this event is given again, without the flag. */
-    ahead?: boolean;
+    before_reply?: boolean;
     /** The tokens count in totals but belong to no message, as with a request to an advisor. */
-    aside?: boolean;
+    side_request?: boolean;
     /** Who served it, in the log's own words, such as `ollama` or `amazon-bedrock`. */
     provider?: string;
     /** The speed or tier of service, if it is not the usual one, such as `fast` or `priority`. */

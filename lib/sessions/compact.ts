@@ -21,8 +21,11 @@ export type CompactOptions = CutOptions & { instructions?: string; signal?: Abor
 /** A summary with what it cost, which then counts in the session's usage. */
 export type CostedSummary = { summary: string; usage?: Partial<Usage>; model?: string };
 
-/** Makes one text to stand for the given messages. `request` gives them in a provider's format. */
-export type Summarizer = (
+/** Makes one text to stand for the given messages. */
+export type Summarizer = (messages: Node[], options: CompactOptions) => string | Promise<string>;
+
+/** A summarizer that may ask for the messages in a provider's format, and say what it cost. */
+export type ModelSummarizer = (
   messages: Node[],
   options: CompactOptions & { request<F extends Format>(format: F): NativeRequests[F] },
 ) => string | CostedSummary | Promise<string | CostedSummary>;
@@ -30,7 +33,7 @@ export type Summarizer = (
 /** Gives the id of the summary, or `null` if there was nothing new to summarise. */
 export async function compact(
   handle: Handle,
-  summarize: Summarizer,
+  summarize: ModelSummarizer,
   options: CompactOptions,
 ): Promise<string | null> {
   handle.refuseForeign("compact");

@@ -52,14 +52,14 @@ function branchView(bodies: Bodies): View<State> {
     step(state, event, offsetOf) {
       const { tree, replies, nodes } = state;
       // A subagent's replies are in its own transcript.
-      if (event.type === "usage" && event.aside && event.copied) return;
+      if (event.type === "usage" && event.side_request && event.copied) return;
       if (event.type === "inherited") state.inherited = tree.nodes.length;
       const problem = tree.add(bodies.hold(event));
       REPLIES.step(replies, event, offsetOf);
       if (nodes.length * ROW < replies.rows.length) {
-        state.awaited = event.type === "usage" && event.ahead ? event.reply : undefined;
+        state.awaited = event.type === "usage" && event.before_reply ? event.reply : undefined;
         nodes.push(event.type === "message" || state.awaited ? tree.active : tree.latestReply);
-      } else if (event.type === "usage" && !event.ahead && event.reply === state.awaited) {
+      } else if (event.type === "usage" && !event.before_reply && event.reply === state.awaited) {
         nodes[nodes.length - 1] = tree.latestReply;
       }
       return problem;

@@ -97,7 +97,7 @@ test("a dialog that outlasts its answer by a moment gives no second alert", asyn
 test("monitor() gives recent sessions first, and then usage with that of subagents", async (s) => {
   const line = { type: "user", timestamp: "2020-01-01T00:00:00Z", message: { content: "Old" } };
   for (let count = 0; count <= 200; count++) {
-    backdate(s.write(`.claude/projects/p/${crypto.randomUUID()}.jsonl`, jsonLines(line)), 9);
+    backdate(s.write(`.claude/projects/p/${crypto.randomUUID()}.jsonl`, jsonLines(line)), 1.5);
   }
   for (const options of [{ id: "parent" }, { id: "child", parent: "parent" }]) {
     const session = await s.logbook.create(options);

@@ -21,7 +21,7 @@ export function emitReplyUsage({ record, time, emit }: Line): void {
 export function emitEchoedUsage({ record, time, emit }: Line): void {
   const message = asFields(asFields(asFields(record.data).message).message);
   if (message.usage === undefined || !message.id) return;
-  for (const usage of usageIn(message, time)) emit({ ...usage, copied: true, aside: true });
+  for (const usage of usageIn(message, time)) emit({ ...usage, copied: true, side_request: true });
 }
 
 /** Claude Code's own running totals of tokens and cost, from which a price can be worked out. */
@@ -61,7 +61,7 @@ function usageIn(message: Fields, time: string): EventOf<"usage">[] {
     if (!BILLED_APART.has(step.type)) continue;
     const id = main.reply && `${main.reply}/${all.length}`;
     const apart = anthropicUsage({ id, model: step.model ?? main.model, usage: step }, time);
-    all.push({ ...apart, provider: main.provider, aside: true });
+    all.push({ ...apart, provider: main.provider, side_request: true });
   }
   return all;
 }

@@ -27,7 +27,7 @@ export function countRequest(line: Line): void {
   ledger.itemized = "this run";
   ledger.pending = usageEvent(line, asText(counts.model), usageIn(counts));
   if (provider && provider !== "other") ledger.pending.provider = provider;
-  emit({ ...ledger.pending, ahead: true });
+  emit({ ...ledger.pending, before_reply: true });
 }
 
 export function countReply(line: Line): void {
