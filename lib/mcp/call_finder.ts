@@ -106,9 +106,9 @@ export class CallFinder {
     const entries = (await findEntries(store, { source })).filter(({ origin }) => origin === LOCAL);
     const candidates: Overview[] = [];
     for (const overview of await overviews(store, awakeSince(store, entries, this.#since))) {
-      const { details: { cwd }, updated, notes } = overview;
+      const { details: { cwd }, updated, journal } = overview;
       if ((cwd && !isHere(cwd)) || Date.parse(updated) < this.#since) continue;
-      const listener = notes?.progress.memory.listener;
+      const listener = journal?.progress.memory.listener;
       if (!listener || listener.pid === os.pid || !await isAlive(listener)) {
         candidates.push(overview);
       }

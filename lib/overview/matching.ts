@@ -13,7 +13,7 @@ import { processRecord } from "./liveness.ts";
 export interface Logged {
   entry: Entry;
   summary: Summary;
-  notes: Summary | undefined;
+  journal: Summary | undefined;
   details: FullDetails;
   updated: string;
   phase: string;

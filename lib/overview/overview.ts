@@ -44,7 +44,7 @@ export interface Overview {
   /** Of the conversation's log. */
   summary: Summary;
   /** Of the log that logbook writes, which is the same one for its own sessions. */
-  notes: Summary | undefined;
+  journal: Summary | undefined;
   details: FullDetails;
   updated: string;
   damaged: boolean;
@@ -77,8 +77,8 @@ export function newestFirst(a: Overview, b: Overview): number {
     compare(a.entry.source, b.entry.source) || compare(a.entry.origin, b.entry.origin);
 }
 
-export function modelOf({ entry, summary, notes }: Overview): string {
-  return notes?.progress.model || entry.log?.facts?.details?.model || summary.progress.model;
+export function modelOf({ entry, summary, journal }: Overview): string {
+  return journal?.progress.model || entry.log?.facts?.details?.model || summary.progress.model;
 }
 
 export async function overviews(
@@ -98,12 +98,12 @@ export async function overviews(
   for (const overview of all) {
     const presence = presences.get(overview);
     // Most sessions have nothing left to check, and waiting on each of them would add up.
-    if (presence || isUnsettled(overview.summary) || isUnsettled(overview.notes)) {
+    if (presence || isUnsettled(overview.summary) || isUnsettled(overview.journal)) {
       await settle(store, overview, presence ?? { alive: undefined });
     }
     if (overview.phase !== "running" || overview.alive !== undefined) continue;
     overview.stale = !(now - Date.parse(overview.updated) <= STALE_MS);
-    overview.guessed = overview.stale || overview.summary !== overview.notes;
+    overview.guessed = overview.stale || overview.summary !== overview.journal;
   }
   return all;
 }
@@ -138,14 +138,14 @@ async function readLogs(
     const main = log ?? companion;
     if (!main) continue;
     const summary = main.state;
-    const notes = readings.get(journalOf(entry)!)?.state;
+    const journal = readings.get(journalOf(entry)!)?.state;
     const facts = entry.log?.facts;
     all.push({
       entry,
       summary,
-      notes,
+      journal,
       details: withDetails(withDetails(summary.details, facts?.details), companion?.state.details),
-      updated: later(summary.progress.last_activity, notes?.progress.last_activity ?? ""),
+      updated: later(summary.progress.last_activity, journal?.progress.last_activity ?? ""),
       damaged: damageIn(companion ?? main).length > 0,
       damage: log && companion ? damageIn(log).concat(damageIn(companion)) : damageIn(main),
       phase: facts?.ended ?? summary.progress.phase,
@@ -202,12 +202,12 @@ export async function overviewWithPeers(handle: Handle): Promise<WithPeers> {
 }
 
 async function settle(store: Store, overview: Overview, presence: Presence): Promise<void> {
-  const { summary, notes } = overview;
+  const { summary, journal } = overview;
   const { alive, guessed, process, pane } = presence;
   Object.assign(overview, { alive, process, pane });
 
   const { memory } = summary.progress;
-  let prompts = summary === notes || memory.ended ? [] : promptsIn(memory);
+  let prompts = summary === journal || memory.ended ? [] : promptsIn(memory);
   if (presence.phase === "waiting" && prompts.length === 0) {
     prompts = [prompt(presence.waitingFor || "input needed", presence.since || overview.updated)];
   } else if (presence.phase === "running" || presence.phase === "open") {
@@ -221,16 +221,16 @@ async function settle(store: Store, overview: Overview, presence: Presence): Pro
     overview.phase = "lost";
     prompts = [];
   }
-  const isGuess = guessed ?? (alive === undefined && summary !== notes);
+  const isGuess = guessed ?? (alive === undefined && summary !== journal);
   overview.guessed = isGuess && ["running", "waiting", "lost"].includes(overview.phase);
 
   // Nothing would ever settle what was open when another machine's folder let go of a session.
   if (overview.entry.machine && overview.entry.archived) return;
-  const own = notes ? await needsIn(overview, notes) : [];
+  const own = journal ? await needsIn(overview, journal) : [];
   if (own.length > 0) Object.assign(overview, { phase: "waiting", guessed: false });
-  const dismissed = notes?.progress.memory.dismissed;
+  const dismissed = journal?.progress.memory.dismissed;
   // What a hook handed over is the same as what the dialog shows.
-  const handedOver = own.some((need) => isFromDialog(need, notes!.progress.memory));
+  const handedOver = own.some((need) => isFromDialog(need, journal!.progress.memory));
   overview.needs = own.concat(
     prompts.filter(({ since }) =>
       !handedOver && store.now() - Date.parse(since) <= DAY &&
@@ -259,8 +259,8 @@ function promptsIn({ questions, review, plan }: Memory): Need[] {
   return [...prompts, prompt(`plan: ${plan!.title}`, review.since!)];
 }
 
-async function needsIn(overview: Overview, notes: Summary): Promise<Need[]> {
-  const { questions, review, plan } = notes.progress.memory;
+async function needsIn(overview: Overview, journal: Summary): Promise<Need[]> {
+  const { questions, review, plan } = journal.progress.memory;
   const needs: Need[] = [];
   for (const { dialog, ...open } of listOpen(questions)) {
     if (await whyUnheard(overview, { dialog })) continue;
@@ -269,7 +269,7 @@ async function needsIn(overview: Overview, notes: Summary): Promise<Need[]> {
   if (review?.state !== "ready" || await whyUnheard(overview, review)) return needs;
   const { revision, since = "" } = review;
   // An edit by hand makes a new draft. A file that cannot be read changes nothing.
-  const path = planPathOf(overview.entry, notes.planFile);
+  const path = planPathOf(overview.entry, journal.planFile);
   const text = await readEdited(path, MAX_PLAN_BYTES).catch(() => undefined);
   if (text !== undefined && hashText(text) !== plan!.hash) return needs;
   return [...needs, { kind: "plan", id: null, revision, text: plan!.title, since }];

@@ -153,10 +153,10 @@ async function presenceBy(claims: Claim[]): Promise<Presence> {
 }
 
 function isWorthLookingUp(session: Logged, recent: number): boolean {
-  const { entry, phase, summary, notes, updated } = session;
+  const { entry, phase, summary, journal, updated } = session;
   if (!programOf(session) || !isLive(entry)) return false;
   return phase === "running" || !!entry.log!.facts?.locked || isUnsettled(summary) ||
-    isUnsettled(notes) || Date.parse(updated) >= recent;
+    isUnsettled(journal) || Date.parse(updated) >= recent;
 }
 
 /** The store's last survey, unless a log has grown or a process has ended since. */

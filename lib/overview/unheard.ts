@@ -8,7 +8,7 @@ import type { Handle } from "../store/handle.ts";
 import { isAlive } from "./liveness.ts";
 
 /** What this needs of a session's overview. */
-type Asker = { entry: Entry; summary: Summary; notes?: Summary; alive?: boolean };
+type Asker = { entry: Entry; summary: Summary; journal?: Summary; alive?: boolean };
 
 const EXITED = "the agent has exited";
 const CLOSED = "its dialog is closed";
@@ -18,20 +18,20 @@ const CLOSED = "its dialog is closed";
  * neither a hook nor another tool's MCP server is kept for whoever reads it later.
  */
 export async function whyUnheard(
-  { entry, summary, notes, alive }: Asker,
+  { entry, summary, journal, alive }: Asker,
   { dialog, fromDialog }: { dialog?: Process; fromDialog?: boolean },
 ): Promise<string | undefined> {
   const hasEnded = async (process: Process): Promise<boolean> =>
     !entry.machine && await isAlive(process) === false;
   if (dialog) {
-    if (summary !== notes && showsClosed(summary, dialog)) return CLOSED;
+    if (summary !== journal && showsClosed(summary, dialog)) return CLOSED;
     // Only a dead claim is proof enough against a hook that still runs.
     if (alive === false && entry.log?.facts?.claims?.length) return EXITED;
     return await hasEnded(dialog) ? "the hook has stopped waiting" : undefined;
   }
   if (fromDialog) return CLOSED;
   // An agent that was resumed has a new server, which it may not have called yet.
-  const listener = notes?.progress.memory.listener;
+  const listener = journal?.progress.memory.listener;
   return listener && !alive && await hasEnded(listener) ? EXITED : undefined;
 }
 

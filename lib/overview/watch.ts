@@ -138,9 +138,12 @@ async function mayHaveDied({ alive, process }: Overview): Promise<boolean> {
 }
 
 /** A text, because the next reading changes a summary in place. */
-function progressOf({ summary, notes, updated, stale, needs, damage, process }: Overview): string {
+function progressOf(
+  { summary, journal, updated, stale, needs, damage, process }: Overview,
+): string {
   const open = needs.map(({ since, text }) => since + text);
-  return [summary.events, notes?.events, updated, stale, damage.length, process?.pid, open].join();
+  return [summary.events, journal?.events, updated, stale, damage.length, process?.pid, open]
+    .join();
 }
 
 function wasWrittenSince(entry: Entry, time: number): boolean {

@@ -99,7 +99,7 @@ export async function* followAll(
       for (const log of logsOf(overview.entry)) {
         const key = keyOf(log, overview.entry);
         const seen = (cursors.get(key)?.reading as Reading<Summary> | undefined)?.state;
-        const summary = log === overview.entry.companion ? overview.notes : overview.summary;
+        const summary = log === overview.entry.companion ? overview.journal : overview.summary;
         if (seen?.events === summary?.events && seen?.latest === summary?.latest) continue;
         const followed = await followLog(log, cursors.get(key), store.warn).catch((error) =>
           skip(store, log, error)

@@ -94,7 +94,7 @@ export async function lastLines(
   const view = recentLines(filter.count, filter.kinds);
   const logs = sessions.flatMap((overview) =>
     logsOf(overview.entry).flatMap((log) => {
-      const summary = log === overview.entry.companion ? overview.notes : overview.summary;
+      const summary = log === overview.entry.companion ? overview.journal : overview.summary;
       return summary ? { overview, log, latest: summary.latest, events: summary.events } : [];
     })
   ).sort((a, b) => compareTimes(b.latest, a.latest));

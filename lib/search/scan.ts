@@ -9,8 +9,8 @@ import type { Store } from "../store/store.ts";
 import { type Matches, matchesIn, mayHaveMatches, type Query } from "./matches.ts";
 
 /** No message of a session is later than this. A file's own time would be only a guess. */
-export function latestIn({ summary, notes }: Overview): string {
-  return later(summary.latest, notes?.latest ?? "");
+export function latestIn({ summary, journal }: Overview): string {
+  return later(summary.latest, journal?.latest ?? "");
 }
 
 export class Scan {

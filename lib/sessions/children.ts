@@ -37,8 +37,8 @@ export function noteChild(parent: Handle, { entry: { source, id } }: Handle): Pr
 }
 
 /** The sessions whose parent this is now, oldest first. */
-export async function childrenOf(store: Store, { entry, notes }: Overview): Promise<Overview[]> {
-  const noted = notes?.children ?? [];
+export async function childrenOf(store: Store, { entry, journal }: Overview): Promise<Overview[]> {
+  const noted = journal?.children ?? [];
   const candidates = noted.filter(({ source, id }) => source === OWN && isId(id))
     .map(({ id }): Entry => {
       const child = ownEntry({ dir: entry.home }, OWN, id);

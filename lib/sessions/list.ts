@@ -53,8 +53,8 @@ export async function listSessions(store: Store, options: ListOptions): Promise<
   return list;
 }
 
-function isEmpty({ entry, summary, notes, details, phase }: Overview): boolean {
-  if (notes || details.name) return false;
+function isEmpty({ entry, summary, journal, details, phase }: Overview): boolean {
+  if (journal || details.name) return false;
   const { preview, progress: { turn, tool_calls, last_note, memory } } = summary;
   if (turn <= 1 && entry.log?.source.isWarmUp?.(entry.id, preview ?? "")) return true;
   const hasWork = turn > 0 || tool_calls > 0 || last_note || memory.review;

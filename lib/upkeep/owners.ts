@@ -61,7 +61,7 @@ export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]>
     const handle = new Handle(store, entry);
     const folder = dirname(handle.journal.path);
     const overview = all.get(entry);
-    const planPath = planPathOf(entry, overview?.notes?.planFile);
+    const planPath = planPathOf(entry, overview?.journal?.planFile);
     const updated = overview ? lastSignOfLife(overview, folder) : NaN;
     const owner = { handle, folder, planPath, overview, updated };
     const failure = failures.get(entry.companion) ?? failures.get(entry.log);
@@ -82,9 +82,9 @@ export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]>
 }
 
 /** A caller can give an event any time, so the files count too. With no time at all it is `NaN`. */
-function lastSignOfLife({ summary, notes }: Overview, folder: string): number {
+function lastSignOfLife({ summary, journal }: Overview, folder: string): number {
   // A companion that has only its header has no event of its own.
-  let latest = Date.parse(later(summary.latest, notes?.latest ?? "") || notes?.created || "");
+  let latest = Date.parse(later(summary.latest, journal?.latest ?? "") || journal?.created || "");
   for (const { path, isFile } of walk(folder)) {
     if (isFile) latest = Math.max(latest, modifiedAt(path));
   }

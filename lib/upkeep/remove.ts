@@ -45,7 +45,7 @@ export async function removeSession(handle: Handle, force: boolean): Promise<voi
       const message = `Cannot remove session ${quote(entry.id)}: ${cause}`;
       throw new ConflictError(message, { code: "protected" });
     }
-    if (journal.exists()) await removeLog(handle, overview.notes?.planFile);
+    if (journal.exists()) await removeLog(handle, overview.journal?.planFile);
   };
   if (entry.home !== store.dir) await removeJournal();
   else await journal.locked(removeJournal, { prepare: () => overviewOf(handle) });

@@ -85,7 +85,7 @@ async function candidateOf(store: Store, owner: Owner): Promise<Candidate> {
 
 /** When a session was last active. An edit of its plan counts, even before it is logged. */
 async function touchedAt({ handle, overview, updated, planPath, spared }: Owner): Promise<number> {
-  if (!overview?.notes) return NaN;
+  if (!overview?.journal) return NaN;
   if (spared || !(writtenAt(planPath) > updated)) return updated;
   // A plan that cannot be read is taken to have been edited.
   const edited = await currentPlan(handle).then(
@@ -97,15 +97,17 @@ async function touchedAt({ handle, overview, updated, planPath, spared }: Owner)
 
 function removeUnchanged(before: Owner, touched: number): Promise<string | void> {
   const { handle } = before;
-  const events = before.overview!.notes!.events;
+  const events = before.overview!.journal!.events;
   return handle.journal.locked(async () => {
     const writer = handle.journal.writer();
     if (!writer) return GONE;
     const now = await rereadOwner(before);
     if (now.spared) return now.spared;
-    if (now.overview!.notes!.events !== events || await touchedAt(now) !== touched) return CHANGED;
+    if (now.overview!.journal!.events !== events || await touchedAt(now) !== touched) {
+      return CHANGED;
+    }
     // If the sweep stops between the plan and the log, the session is still whole.
     await catchUp(handle, writer, false);
-    await removeLog(handle, now.overview!.notes!.planFile);
+    await removeLog(handle, now.overview!.journal!.planFile);
   }, { views: [PLAN] });
 }
