@@ -1,26 +1,42 @@
-import { assertEquals } from "@std/assert";
+import { assert, assertEquals } from "@std/assert";
 import { existsSync } from "@std/fs";
-import { dirname, join } from "@std/path";
+import { dirname, join, relative } from "@std/path";
+import MarkdownIt from "markdown-it";
 import { readPage } from "../support/examples.ts";
 import { ROOT } from "../support/program.ts";
+import { filesIn } from "../support/scratch.ts";
 
-const proseOf = (page: string) => readPage(page).replace(/^```[^]*?^```/gm, "");
-
-/** The names that GitHub gives to a page's headings. */
-function anchorsIn(page: string): string[] {
-  const headings = proseOf(page).match(/(?<=^#+ ).*/gm) ?? [];
-  return headings.map((text) => text.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+/** A page's links, and the anchors that GitHub gives its headings. */
+function parse(page: string) {
+  const links: string[] = [];
+  const anchors = new Set<string>();
+  const tokens = new MarkdownIt().parse(readPage(page), {});
+  for (const [index, { type, children }] of tokens.entries()) {
+    for (const child of children ?? []) {
+      if (child.type === "link_open") links.push(child.attrGet("href"));
+    }
+    if (type !== "heading_open") continue;
+    const title = tokens[index + 1].children.map(({ content }) => content).join("");
+    anchors.add(title.toLowerCase().replace(/[^\p{L}\p{N}_ -]/gu, "").replaceAll(" ", "-"));
+  }
+  return { links, anchors };
 }
 
-Deno.test("every link within the manual leads to a file and a heading", () => {
-  const guides = [...Deno.readDirSync(join(ROOT, "docs"))].map(({ name }) => join("docs", name))
-    .filter((path) => path.endsWith(".md"));
+Deno.test("every relative link in the manual leads to a file and a heading that exist", () => {
+  const docs = filesIn(join(ROOT, "docs")).map((path) => relative(ROOT, path));
+  const names = ["README.md", ...docs.filter((name) => name.endsWith(".md"))];
+  const pages = new Map(names.map((name) => [name, parse(name)]));
+  assert(pages.get("README.md").links.length > 0);
+
   const broken = [];
-  for (const page of ["README.md", ...guides]) {
-    for (const [link, file, anchor] of proseOf(page).matchAll(/\]\(([\w./-]*)(?:#([^)]+))?\)/g)) {
-      const target = file ? join(dirname(page), file) : page;
-      const exists = existsSync(join(ROOT, target));
-      if (!exists || (anchor && !anchorsIn(target).includes(anchor))) broken.push(page + link);
+  for (const [name, { links }] of pages) {
+    for (const link of links.filter((link) => !URL.canParse(link))) {
+      const [file, anchor] = link.split("#");
+      const target = file ? join(dirname(name), file) : name;
+      const found = anchor
+        ? pages.get(target)?.anchors.has(anchor)
+        : existsSync(join(ROOT, target));
+      if (!found) broken.push(`${name}: ${link}`);
     }
   }
   assertEquals(broken, []);
