@@ -1,6 +1,7 @@
 /** The platform on Deno. */
 import { existsSync } from "@std/fs";
 import { basename, fromFileUrl, resolve } from "@std/path";
+import { currentFolder } from "./current_folder.ts";
 import type { Disk, FileInfo, FileSystem, OperatingSystem, SystemCode, Terminal } from "./types.ts";
 
 const disk: Disk = {
@@ -95,7 +96,7 @@ export const os: OperatingSystem = {
   parentPid: () => Deno.ppid,
   hostname: () => Deno.hostname(),
   uptimeSeconds: () => Deno.osUptime(),
-  cwd: () => Deno.cwd(),
+  cwd: () => currentFolder(Deno.cwd),
   env: () => Deno.env.toObject(),
   variable: (name) => Deno.env.get(name),
   ownCommand() {

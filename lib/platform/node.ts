@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { realpathSync } from "node:fs";
 import { hostname, uptime } from "node:os";
+import { currentFolder } from "./current_folder.ts";
 import type { OperatingSystem, SystemCode } from "./types.ts";
 
 export { fs } from "./node/files.ts";
@@ -17,7 +18,7 @@ export const os: OperatingSystem = {
   parentPid: () => process.ppid,
   hostname,
   uptimeSeconds: uptime,
-  cwd: () => process.cwd(),
+  cwd: () => currentFolder(process.cwd),
   env: () => ({ ...process.env }) as Record<string, string>,
   variable: (name) => process.env[name],
   // The script's first line looks for `node` on the PATH, where cron may not find it.
