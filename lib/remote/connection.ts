@@ -9,8 +9,10 @@ import {
   NotFoundError,
   TimeoutError,
 } from "../base/errors.ts";
+import { InvalidIdError } from "../base/ids.ts";
 import { clip, fromBytes, oneLine, toBytes } from "../base/text.ts";
 import { sleep } from "../base/time.ts";
+import { PlanNotFoundError } from "../plans/files.ts";
 import type { ChildProcess } from "../platform/types.ts";
 import type { SshOrigin } from "../store/config.ts";
 import type { Store } from "../store/store.ts";
@@ -27,9 +29,8 @@ const MAX_STDERR = 4000;
 
 const ERROR_CLASSES = new Map<string, typeof LogbookError>([
   ["InputError", InputError],
-  ["InvalidIdError", InputError],
+  ["InvalidIdError", InvalidIdError],
   ["NotFoundError", NotFoundError],
-  ["PlanNotFoundError", NotFoundError],
   ["ConflictError", ConflictError],
   ["TimeoutError", TimeoutError],
 ]);
@@ -185,12 +186,18 @@ export function unreadableAnswer(origin: SshOrigin, error: unknown): LogbookErro
 }
 
 function errorFrom(origin: string, failure: NonNullable<Message["error"]>): LogbookError {
-  const { name, code, message, subject } = failure;
-  const Failure = ERROR_CLASSES.get(name) ?? LogbookError;
+  const { name, code, subject, path = "" } = failure;
+  const message = `On ${origin}: ${oneLine(failure.message)}`;
   // A hint puts the subject into a command for this machine, where a session needs its origin.
   const isSession = typeof subject === "string";
-  return new Failure(`On ${origin}: ${oneLine(message)}`, {
+  const options = {
     code: code as ErrorCode,
     subject: isSession ? `${origin}/${oneLine(subject)}` : subject,
-  });
+  };
+  if (name === "PlanNotFoundError") {
+    // Its constructor words a message of its own, which would not name the machine.
+    return Object.assign(new PlanNotFoundError(path, undefined, options), { message });
+  }
+  const Failure = ERROR_CLASSES.get(name) ?? LogbookError;
+  return new Failure(message, options);
 }

@@ -27,6 +27,8 @@ const FAILURE = z.object({
   code: z.string().regex(/^\w+$/),
   message: z.string(),
   subject: z.union([z.string(), z.number()]).optional(),
+  /** Where a missing plan would be. */
+  path: z.string().optional(),
 });
 
 export const MESSAGE = z.object({

@@ -4,6 +4,7 @@ import { SHORT_ID } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
 import type { Chunks } from "../disk/read.ts";
+import { PlanNotFoundError } from "../plans/files.ts";
 import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { type CallName, CALLS } from "./calls.ts";
@@ -55,7 +56,8 @@ export async function serve(
       const { name, code, message, subject } = error instanceof LogbookError
         ? error
         : new LogbookError(causeOf(error));
-      send({ id, error: { name, code, message, subject } });
+      const path = error instanceof PlanNotFoundError ? error.path : undefined;
+      send({ id, error: { name, code, message, subject, path } });
     }
   }
 

@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
 import { DAY } from "../../lib/base/time.ts";
-import { ConflictError, InputError, NotFoundError } from "../../lib/mod.ts";
+import { ConflictError, InputError, NotFoundError, PlanNotFoundError } from "../../lib/mod.ts";
 import { reply, textsOf, user } from "../support/builders.ts";
 import { fakeSsh, farMachine } from "../support/far.ts";
 import { configure, machines } from "../support/homes.ts";
@@ -174,6 +174,9 @@ test("replies are given there, and their text never meets a shell", async (s) =>
   const { far, calls, logbook } = withDevbox(s);
   const there = await far.logbook.create({ id: "there" });
   await there.ask("Which?");
+  const readPlan = async () => (await logbook.reachPlan("there")).read();
+  const missing = await assertRejects(readPlan, PlanNotFoundError, "On devbox: ");
+  assertEquals(missing.path, (await assertRejects(() => there.plan.read())).path);
   await there.plan.write("# Plan\n");
   await there.plan.ready();
   const text = `it's "$(touch ${s.root}/ran)" \`id\`; é\nlogbook/1 {}`;
