@@ -49,14 +49,14 @@ interface State extends Omit<Matches, "found"> {
   /** How many messages, from the first on, were copied from another session. */
   inherited: number;
   latestReply?: Message;
-  /** Texts are matched in batches, since each call of a term has its price. */
+  /** Texts are matched in batches, since a call to a term may go to a worker. */
   unmatched: { message: Message; text: string; time: string }[];
   found: Message[];
 }
 
 const BATCH_BYTES = MIB;
 
-/** Most logs can be ruled out without decoding any of them. */
+/** Looks for the terms in a log's raw bytes, which rules most logs out without decoding them. */
 export async function mayHaveMatches(
   log: Log,
   { terms }: Query,
@@ -64,18 +64,18 @@ export async function mayHaveMatches(
 ): Promise<boolean> {
   let unseen = terms.flatMap(({ mayMatch }) => mayMatch ?? []);
   if (unseen.length === 0) return true;
-  const room = new Uint8Array(2 * MAX_NEEDLE_BYTES);
+  const seamBuffer = new Uint8Array(2 * MAX_NEEDLE_BYTES);
   for (const text of log.rawText()) {
-    // The end of one piece and the start of the next, for a match that lies across the two.
+    // A match can lie across two pieces, so the seam joins the end of one to the start of the next.
     let carried = 0;
     for await (const bytes of text) {
       const start = bytes.subarray(0, MAX_NEEDLE_BYTES);
-      room.set(start, carried);
-      const seam = room.subarray(0, carried + start.length);
+      seamBuffer.set(start, carried);
+      const seam = seamBuffer.subarray(0, carried + start.length);
       unseen = unseen.filter((mayMatch) => !mayMatch(seam) && !mayMatch(bytes));
       if (unseen.length === 0) return true;
       const end = (bytes.length > start.length ? bytes : seam).subarray(-MAX_NEEDLE_BYTES);
-      room.set(end);
+      seamBuffer.set(end);
       carried = end.length;
       onRead(bytes.length);
     }
@@ -89,19 +89,22 @@ export async function matchesIn(
   query: Query,
   { onRead, warn }: { onRead: (bytes: number) => void; warn: Warn },
 ): Promise<Matches | undefined> {
-  const start = (): State => ({
-    messages: 0,
-    inherited: 0,
-    unmatched: [],
-    found: [],
-    hasCopies: false,
-  });
-  let state = start();
-  const view: View<State> = { depth: "outline", start: () => state = start(), step };
-  // A reader may take a failure for damage to its file, so one is kept to be thrown again.
+  let state = emptyState();
+  const view: View<State> = {
+    depth: "outline",
+    start() {
+      state = emptyState();
+      return state;
+    },
+    step,
+  };
+  // A reader may take an error from matching for damage to its file, and go on. The chain of
+  // promises keeps that error, so that the last call below throws it again.
   let matching = Promise.resolve();
-  const matchNewTexts = (): Promise<void> =>
+  const matchNewTexts = (): Promise<void> => {
     matching = matching.then(() => matchTexts(state, query));
+    return matching;
+  };
   let unmatchedBytes = 0;
   const reading = await readOn(log, view, undefined, {
     whole: (lines) => query.terms.some(({ mayMatch }) => mayMatch?.(lines) ?? true),
@@ -125,6 +128,10 @@ export async function matchesIn(
   return { found, clonedFrom, hasCopies };
 }
 
+function emptyState(): State {
+  return { messages: 0, inherited: 0, unmatched: [], found: [], hasCopies: false };
+}
+
 function step(state: State, event: Event): void {
   if (event.type === "inherited") state.inherited = state.messages;
   if (event.type === "session") state.clonedFrom = event.cloned_from;
@@ -133,8 +140,11 @@ function step(state: State, event: Event): void {
   if (!said) return;
   const { node, role, texts } = said;
   const isReply = event.type === "message" && role === "assistant";
-  const message = (isReply && event.continues && state.latestReply) ||
-    { node, role, isPlan: event.type === "plan", index: state.messages++ };
+  let message = isReply && event.continues ? state.latestReply : undefined;
+  if (!message) {
+    message = { node, role, isPlan: event.type === "plan", index: state.messages };
+    state.messages++;
+  }
   if (isReply) state.latestReply = message;
   for (const text of texts) state.unmatched.push({ message, text, time: event.time });
 }

@@ -1,4 +1,4 @@
-/** What a search looks for: in decoded text exactly, and in raw JSON generously. */
+/** Turns a query into terms. Each has an exact test for text, and a quick, rough one for raw JSON. */
 import { InputError } from "../base/errors.ts";
 import { toBytes } from "../base/text.ts";
 import { MAX_NEEDLE_BYTES, mayHold } from "../disk/kernel.ts";

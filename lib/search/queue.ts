@@ -7,6 +7,7 @@ import { compareTimes } from "../base/time.ts";
 import type { Overview } from "../overview/overview.ts";
 import type { Reference } from "../store/entry.ts";
 import type { Match, Matches } from "./matches.ts";
+import { latestIn } from "./scan.ts";
 
 /** A session that has been searched. */
 export interface Searched extends Omit<Matches, "found"> {
@@ -66,15 +67,15 @@ export class MatchQueue {
   }
 
   /**
-   * Takes out the matches that no unread session can come before or be the original of. Those
-   * hold nothing later than `unreadUntil`, which is left out once all have been read.
+   * Takes out the matches that no unread session can come before or be the original of. The unread
+   * sessions hold nothing later than `unreadUntil`, which is `undefined` once all have been read.
    */
   *take(unreadUntil: string | undefined): Generator<Found> {
     const isComplete = unreadUntil === undefined;
     while (!this.isEmpty) {
       const found = this.#queue.at(-1)!;
       if (!isComplete && compareTimes(found.match.time, unreadUntil) <= 0) return;
-      const isCopy = found.match.inherited && this.#hasOriginal(found);
+      const isCopy = this.#isCopy(found);
       if (isCopy === undefined && !isComplete) return;
       this.#queue.pop();
       found.session.waiting--;
@@ -84,18 +85,58 @@ export class MatchQueue {
     }
   }
 
+  /**
+   * The place in `unread`, whose newest is last, of a session that could have the original of a
+   * match that `session` still has in the queue. It is -1 if there is none.
+   */
+  findRival(session: Searched, unread: readonly Overview[]): number {
+    const own = this.#queue.filter((found) => found.session === session && !this.#isCopy(found));
+    // The original of what is marked as a copy could be in any session.
+    if (own.some(({ match }) => match.inherited)) return unread.length - 1;
+    // A copy with no mark has the time of its original, and `originalFirst` picks between the two.
+    const oldest = own.find(({ match }) => match.time !== "")?.match.time;
+    if (oldest === undefined) return -1;
+    const { created } = session.overview.summary;
+    for (let at = unread.length - 1; at >= 0; at--) {
+      if (compareTimes(latestIn(unread[at]), oldest) < 0) break;
+      if (session.hasCopies || compareTimes(unread[at].summary.created, created) <= 0) return at;
+    }
+    return -1;
+  }
+
+  /** Takes out all of a session's matches ahead of their turn. It must have no rival unread. */
+  takeRestOf(session: Searched): Found[] {
+    const rest: Found[] = [];
+    const own = this.#queue.filter((found) => found.session === session);
+    const openKeys = new Set(own.map(({ key }) => key).filter((key) => !this.#taken.has(key)));
+    // Each key goes to the first match in the queue that has it, as it would in `take`.
+    for (const found of this.#queue.toReversed()) {
+      if (!openKeys.has(found.key) || this.#isCopy(found)) continue;
+      openKeys.delete(found.key);
+      if (found.session === session) rest.push(found);
+    }
+    for (const { key } of rest) this.#taken.add(key);
+    this.#queue = this.#queue.filter((found) => found.session !== session);
+    session.waiting = 0;
+    return rest;
+  }
+
   #noteSaid(words: string, time: string): void {
     const known = this.#firstSaid.get(words);
     if (known === undefined || compareTimes(time, known) < 0) this.#firstSaid.set(words, time);
   }
 
-  /** Copies may get new ids and times, so they are known by their words. Nothing if it is too soon to say. */
-  #hasOriginal({ session: { clonedFrom, overview }, match }: Found): boolean | undefined {
+  /**
+   * Whether a match is marked as copied and its original has been found, or `undefined` if it is
+   * too soon to say. Copies may get new ids and times, so they are known by their words.
+   */
+  #isCopy({ session: { clonedFrom, overview }, match }: Found): boolean | undefined {
+    if (!match.inherited) return false;
     const isNoLater = (time: string | undefined): boolean =>
       time !== undefined && compareTimes(time, match.time) <= 0;
     if (clonedFrom === undefined) {
-      return isNoLater(this.#firstSaid.get(`${overview.entry.source} ${match.snippet}`)) ||
-        undefined;
+      const firstSaid = this.#firstSaid.get(`${overview.entry.source} ${match.snippet}`);
+      return isNoLater(firstSaid) ? true : undefined;
     }
     if (this.#unread.get(clonedFrom)?.length) return undefined;
     return (this.#searched.get(clonedFrom) ?? []).some((parent) => {

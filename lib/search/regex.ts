@@ -13,7 +13,8 @@ export type Range = [start: number, end: number];
 type Batch = { regex: RegExp; texts: readonly string[] };
 type Find = (text: string) => Range | undefined;
 
-// The time allowed is one of these reserves, which text that is matched quickly fills up again.
+// A batch of texts gets some time for each character, and beyond that it draws on a reserve.
+// Time that a batch leaves unused fills the reserve up again.
 const RESERVE_MS = 500;
 const RESERVE_WITHOUT_RE2_MS = 4000;
 const MS_FOR_A_CHARACTER = 0.002;
@@ -29,7 +30,7 @@ export function firstMatches({ regex, texts }: Batch): (Range | undefined)[] {
 export class GuardedRegex {
   readonly #regex: RegExp;
   #native: TimeLimited<Batch, (Range | undefined)[]> | undefined;
-  #linear: Find | undefined;
+  #re2: Find | undefined;
   #reserve = RESERVE_MS;
   #timeLeft = RESERVE_MS;
 
@@ -38,7 +39,7 @@ export class GuardedRegex {
   }
 
   async find(texts: readonly string[]): Promise<(Range | undefined)[]> {
-    if (this.#linear) return texts.map(this.#linear);
+    if (this.#re2) return texts.map(this.#re2);
     const found = await this.#findInTime(texts);
     if (found) return found;
     if (this.#reserve === RESERVE_WITHOUT_RE2_MS) {
@@ -48,8 +49,10 @@ export class GuardedRegex {
         { code: "invalid_pattern" },
       );
     }
-    this.#linear = await withRe2(this.source, this.#regex.ignoreCase);
-    this.#timeLeft = this.#reserve = RESERVE_WITHOUT_RE2_MS;
+    this.#re2 = await withRe2(this.source, this.#regex.ignoreCase);
+    // If RE2 cannot run the pattern, the runtime's engine gets one more try, with more time.
+    this.#reserve = RESERVE_WITHOUT_RE2_MS;
+    this.#timeLeft = RESERVE_WITHOUT_RE2_MS;
     return await this.find(texts);
   }
 
@@ -68,6 +71,7 @@ export class GuardedRegex {
     this.#timeLeft = Math.min(this.#reserve, allowed - (performance.now() - start));
     if (found) return found;
     this.close();
+    return undefined;
   }
 }
 

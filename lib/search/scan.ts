@@ -23,7 +23,7 @@ export class Scan {
 
   /** The sessions that may have a match, the newest first. */
   async candidates(entries: readonly Entry[]): Promise<Overview[]> {
-    const sizes = new Map(entries.flatMap(logsOf).map((log) => [log, sizeOr0(log)]));
+    const sizes = new Map(entries.flatMap(logsOf).map((log) => [log, sizeOrZero(log)]));
     for (const size of sizes.values()) this.#total += size;
     for (const [log, size] of sizes) {
       const isKept = await this.#reading(
@@ -53,7 +53,8 @@ export class Scan {
       if (matches) all.push(matches);
       this.#done += size;
     }
-    return { ...all.at(0) ?? { hasCopies: false }, found: all.flatMap(({ found }) => found) };
+    const { clonedFrom, hasCopies = false } = all.at(0) ?? {};
+    return { clonedFrom, hasCopies, found: all.flatMap(({ found }) => found) };
   }
 
   /** Takes a progress bar away, so that hits can be printed. */
@@ -61,7 +62,7 @@ export class Scan {
     if (this.#total > 0) this.store.progress(this.#total, this.#total);
   }
 
-  /** A log that cannot be read costs only itself. A pattern that cannot be run ends the search. */
+  /** Shows progress, and skips a log that cannot be read. A pattern that cannot run ends the search. */
   async #reading<T>(
     log: Log,
     size: number,
@@ -81,7 +82,7 @@ export class Scan {
 }
 
 /** A file that cannot be measured is reported when it cannot be read. */
-function sizeOr0(log: Log): number {
+function sizeOrZero(log: Log): number {
   try {
     return log.size();
   } catch {

@@ -1,6 +1,7 @@
+/** Finds a text in the messages of all sessions. */
 import { InputError } from "../base/errors.ts";
 import { checkCount, quote } from "../base/text.ts";
-import { compareTimes, formatUtc } from "../base/time.ts";
+import { formatUtc } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
 import { type Role, ROLES } from "../events/types.ts";
 import { overviews } from "../overview/overview.ts";
@@ -9,9 +10,10 @@ import { inFolder, type Where } from "../overview/select.ts";
 import { resumeCommand } from "../sources/mod.ts";
 import { findEntries } from "../store/catalog.ts";
 import type { Store } from "../store/store.ts";
+import { NewestFirst } from "./order.ts";
 import { termsOf } from "./pattern.ts";
-import { type Found, MatchQueue, type Searched } from "./queue.ts";
-import { latestIn, Scan } from "./scan.ts";
+import type { Found } from "./queue.ts";
+import { Scan } from "./scan.ts";
 
 /** How and where to search. */
 export type SearchOptions = Where & {
@@ -68,8 +70,7 @@ export async function* lazySearch(
   const terms = termsOf(text, options);
   const scan = new Scan(store, { terms, mask });
   try {
-    const batches = newestFirst(store, scan, options);
-    for await (const batch of options.bySession ? bySession(batches) : batches) {
+    for await (const batch of findBatches(store, scan, options)) {
       if (batch.length === 0) continue;
       const hits: SearchHit[] = [];
       for (const found of batch) hits.push(await hitOf(store, found));
@@ -82,13 +83,12 @@ export async function* lazySearch(
   }
 }
 
-/** Reads the sessions from the newest back, and no more of them than the answer needs. */
-async function* newestFirst(
+async function* findBatches(
   store: Store,
   scan: Scan,
   { role, cwd, repo, ...options }: SearchOptions,
 ): AsyncGenerator<Found[]> {
-  let left = checkCount(options.limit ?? Infinity, "limit");
+  const limit = checkCount(options.limit ?? Infinity, "limit");
   if (role !== undefined && !ROLES.includes(role)) {
     throw new InputError(
       `Cannot search the role ${quote(role)}: choose one of ${ROLES.join(", ")}`,
@@ -97,45 +97,13 @@ async function* newestFirst(
   const since = options.since === undefined
     ? ""
     : formatUtc(new Zone().moment(options.since, store.now()));
-  if (left === 0) return;
+  if (limit === 0) return;
   const entries = (cwd ?? repo) === undefined
     ? await findEntries(store)
     : inFolder(store, await overviews(store), { cwd, repo }).map(({ entry }) => entry);
 
-  const sessions = await scan.candidates(entries);
-  const queue = new MatchQueue(
-    sessions,
-    (match) => (!role || match.role === role) && compareTimes(match.time, since) >= 0,
-  );
-  for (const [at, session] of sessions.entries()) {
-    if (queue.isEmpty && compareTimes(latestIn(session), since) < 0) return;
-    queue.add(session, await scan.read(session));
-    const next = sessions.at(at + 1);
-    const batch: Found[] = [];
-    for (const found of queue.take(next && latestIn(next))) {
-      if (batch.push(found) === left) break;
-    }
-    yield batch;
-    left -= batch.length;
-    if (left === 0) return;
-  }
-}
-
-/** Holds a session's hits back until it has no more to come. */
-async function* bySession(batches: AsyncIterable<Found[]>): AsyncGenerator<Found[]> {
-  const held = new Map<Searched, Found[]>();
-  for await (const batch of batches) {
-    for (const found of batch) {
-      if (!held.has(found.session)) held.set(found.session, []);
-      held.get(found.session)!.push(found);
-    }
-    for (const [session, group] of held) {
-      if (session.waiting > 0) break;
-      held.delete(session);
-      yield group;
-    }
-  }
-  yield* held.values();
+  const hits = new NewestFirst(scan, await scan.candidates(entries), since, role);
+  yield* options.bySession ? hits.bySession(limit) : hits.byTime(limit);
 }
 
 async function hitOf(store: Store, { session: { overview }, match }: Found): Promise<SearchHit> {

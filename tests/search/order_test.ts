@@ -61,7 +61,7 @@ test("a limit gives the start of the whole answer, and grouping only reorders it
   assertEquals(all.length, 72);
   const times = all.map(({ time }) => time ?? "");
   assertEquals(times, times.toSorted().reverse());
-  for (const limit of [1, 2, 7, 20, 71]) {
+  for (const limit of [1, 2, 7, 20, 71, undefined]) {
     const hits = all.slice(0, limit);
     assertEquals(await s.logbook.search("word", { limit }), hits);
     const groups = await Array.fromAsync(s.logbook.lazySearch("word", { limit, bySession: true }));
@@ -121,4 +121,46 @@ test("an agent's search takes words, and masks titles, also one that is cut shor
   assertStringIncludes(text, "The total of the cart");
   assertStringIncludes(text, "go go …");
   assert(!text.includes("a1B2"));
+});
+
+test("a long-lived session's hits come before the sessions within its life are read", async (s) => {
+  const start = Date.now() - 900_000;
+  const long = new ClaudeLog("long", "/shop", start).user("coupon");
+  s.write(long.path, long.user("coupon again", { timestamp: new Date().toISOString() }).text);
+  const short = new ClaudeLog("short", "/shop", start + 60_000).user("coupon");
+  s.write(short.path, `${short.text}damaged\n`);
+  const batches = s.logbook.lazySearch("coupon", { bySession: true });
+  assertEquals(sessionsOf((await batches.next()).value), ["long", "long"]);
+  assertEquals(s.warnings.splice(0), []);
+  assertEquals(sessionsOf((await Array.fromAsync(batches)).flat()), ["short"]);
+  assertEquals(s.warnings.splice(0).length, 1);
+});
+
+test("grouping gives each copied message to the same session as the order of time", async (s) => {
+  const random = seeded(5);
+  const logs: ClaudeLog[] = [];
+  let time = Date.now() - 900_000;
+  for (let step = 0; step < 80; step++) {
+    time += 1000;
+    let log = logs[random(logs.length)];
+    if (!log || random(5) === 0) {
+      const original = random(3) > 0 ? log : undefined;
+      const mark = random(2) > 0 ? { requestSessionId: original?.id } : {};
+      log = new ClaudeLog(`session-${random(9)}-${step}`);
+      log.lines.push(
+        ...original?.lines.map((line) => ({ ...line, ...mark, sessionId: log.id })) ?? [],
+      );
+      logs.push(log);
+    }
+    const timestamp = new Date(time).toISOString();
+    log.user(`word ${random(9)}`, { timestamp }).reply("ok", {}, { timestamp });
+  }
+  for (const log of logs) s.write(log.path, log.text);
+  for (const { id } of logs.slice(0, 3)) {
+    await (await (await s.logbook.session(id)).clone()).append(user("word"));
+  }
+  const hits = await s.logbook.search("word");
+  assertEquals(hits.length, 83);
+  const groups = await Array.fromAsync(s.logbook.lazySearch("word", { bySession: true }));
+  assertEquals(groups, [...Map.groupBy(hits, ({ session }) => session).values()]);
 });
