@@ -138,7 +138,7 @@ async function resume(
     session: entry.id,
     pane: null,
     cwd,
-    env: source.variablesFor!({ root, path, isDefault }),
+    env: source.variablesFor?.({ root, path, isDefault }) ?? {},
     command: resumeWords(entry),
     restore: missing,
   };
@@ -180,8 +180,8 @@ async function handOver(
 }
 
 async function refuseSecondCopy(overview: Overview, peers: Overview[]): Promise<void> {
-  const { entry, details, alive } = overview;
-  if (alive || seemsToBe(overview, "running", "waiting")) {
+  const { entry, details, alive, mayHaveTerminal } = overview;
+  if (alive || mayHaveTerminal || seemsToBe(overview, "running", "waiting")) {
     throw maybeRunning(entry.id, "to be running still");
   }
   const { holdsLog, makesClaims } = sourceNamed(entry.source).program ?? {};

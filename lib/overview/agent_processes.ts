@@ -11,6 +11,7 @@ export interface AgentProcess extends RunningProcess {
   paths: string[];
 }
 
+/** This machine's processes at one moment, and the agents among them. */
 export interface Survey {
   time: number;
   agents: AgentProcess[];
@@ -26,20 +27,23 @@ export async function surveyAgents(): Promise<Survey | undefined> {
   const { time, byPid } = await processesSince(Date.now());
   if (!byPid) return undefined;
   const all = [...byPid.values()].filter(({ isZombie }) => !isZombie);
-  const named = all.flatMap((process) => {
+  const named: (RunningProcess & { source: string })[] = [];
+  for (const process of all) {
     const name = PROGRAM.exec(process.command)?.[1];
     const source = name && SOURCES.find(({ program }) => program?.name === name);
-    return source ? { ...process, source: source.kind } : [];
-  });
+    if (source) named.push({ ...process, source: source.kind });
+  }
   const found = named.filter((process) => !named.some((child) => isLauncherOf(process, child)));
   if (found.length === 0) return { time, agents: [], all };
 
   const files = await openFilesOf(found.map(({ pid }) => pid));
-  const agents = found.flatMap((process) => {
-    const { cwd, paths = [] } = files?.get(process.pid) ?? {};
-    return cwd ? { ...process, cwd, paths } : [];
-  });
-  return files && { time, agents, all };
+  if (!files) return undefined;
+  const agents: AgentProcess[] = [];
+  for (const process of found) {
+    const { cwd, paths = [] } = files.get(process.pid) ?? {};
+    if (cwd) agents.push({ ...process, cwd, paths });
+  }
+  return { time, agents, all };
 }
 
 /** npm installs some tools as a script that starts the real program and waits for it. */

@@ -39,7 +39,7 @@ export async function isAlive(process: Process): Promise<boolean | undefined> {
   if (!Number.isInteger(pid) || pid < 1 || pid >= 2 ** 31 || await hasEnded(pid)) return false;
 
   let { byPid } = await processesSince(Date.now() - TRUST_MS);
-  if (byPid && !byPid.has(pid)) ({ byPid } = await processesSince(Date.now()));
+  if (byPid && !byPid.has(pid)) byPid = (await processesSince(Date.now())).byPid;
   const running = byPid?.get(pid);
   // With no list to go by, it is only known that no process outlives a restart.
   if (!running) return !(Date.now() - 1000 * os.uptimeSeconds() > Date.parse(seen) + SLACK_MS);

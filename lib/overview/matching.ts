@@ -3,27 +3,25 @@ import { resolve } from "@std/path";
 import { realPath } from "../base/host.ts";
 import { compareTimes } from "../base/time.ts";
 import type { Process } from "../events/types.ts";
-import { type FullDetails, isUnsettled, type Summary } from "../folds/summary.ts";
+import { isUnsettled } from "../folds/summary.ts";
 import type { Claim, Program } from "../sources/source.ts";
-import type { Entry } from "../store/entry.ts";
 import type { AgentProcess } from "./agent_processes.ts";
 import { processRecord } from "./liveness.ts";
+import type { Overview } from "./types.ts";
 
 /** A session as its logs alone show it. */
-export interface Logged {
-  entry: Entry;
-  summary: Summary;
-  journal: Summary | undefined;
-  details: FullDetails;
-  updated: string;
-  phase: string;
-}
+export type Logged = Pick<
+  Overview,
+  "entry" | "summary" | "journal" | "details" | "updated" | "phase"
+>;
 
-/** What is known of a session's process, and what that says of itself. */
+/** What is known of a session's process, with what the process says that it is doing. */
 export interface Presence extends Partial<Claim> {
   alive: boolean | undefined;
-  /** It rests on the directory that a process is in, or on finding none. */
+  /** The only evidence is the directory that a process is in, or that none was found. */
   guessed?: boolean;
+  /** `alive` is unknown because a terminal has either this session or another. */
+  mayHaveTerminal?: boolean;
 }
 
 export type Presences = Map<Logged, Presence>;
@@ -35,7 +33,7 @@ export function programOf({ entry }: Logged): Program | undefined {
   return entry.log?.source.program;
 }
 
-/** Gives each session the process that has its log open, or that daemon's terminal. */
+/** Gives each session the process that has its log open, or a terminal if that process is a daemon. */
 export function byOpenLog(sessions: Logged[], agents: AgentProcess[]): Presences {
   const found: Presences = new Map();
   if (agents.length === 0) return found;
@@ -52,48 +50,43 @@ export function byOpenLog(sessions: Logged[], agents: AgentProcess[]): Presences
     else found.set(session, { alive: true, process: recordOf(holder) });
   }
 
-  const clients = agents.filter((agent) => !holders.has(agent) && !isDaemon(agent));
-  const attended = byFolder(served, clients, firstIfInTurn);
-  for (const session of served) {
-    // The daemon goes on with a turn whose terminal has gone, but then it can show no dialog.
-    const client = attended.get(session);
-    const atWork = session.phase === "running" && !isUnsettled(session.summary);
-    if (client) found.set(session, { ...client, guessed: !client.process });
-    else found.set(session, { alive: atWork, guessed: !atWork });
+  const terminals = agents.filter((agent) => !holders.has(agent) && !isDaemon(agent));
+  return new Map([...found, ...byTerminal(served, terminals)]);
+}
+
+/** The presence of the sessions that a daemon holds, which does not say what terminal has each. */
+function byTerminal(served: Logged[], terminals: AgentProcess[]): Presences {
+  const attended = byFolder(served, terminals);
+  // The daemon holds a session for a minute after its terminal has quit or begun a new session.
+  // Nothing tells those two apart, so while one is left over, the terminal could have any of them.
+  const inDoubt = new Set<Logged>();
+  for (const terminal of terminals) {
+    const fitting = served.filter((session) => couldRun(terminal, session));
+    if (fitting.every((session) => attended.has(session))) continue;
+    for (const session of fitting) inDoubt.add(session);
   }
-  return found;
+
+  const presenceOf = (session: Logged): Presence => {
+    // The daemon goes on with a turn whose terminal has gone, but then it can show no dialog.
+    const isAtWork = session.phase === "running" && !isUnsettled(session.summary);
+    if (inDoubt.has(session)) {
+      if (isAtWork) return { alive: true, guessed: true };
+      return { alive: undefined, guessed: true, mayHaveTerminal: true };
+    }
+    const terminal = attended.get(session);
+    if (terminal) return { ...terminal, guessed: !terminal.process };
+    return { alive: isAtWork, guessed: !isAtWork };
+  };
+  return new Map(served.map((session) => [session, presenceOf(session)]));
 }
 
-/**
- * A terminal whose first session is in the middle of a turn is taken to have that one still. A later
- * one is likely that of a terminal which has quit, since the daemon holds it for another minute.
- */
-function firstIfInTurn(sessions: Logged[], since: number): Logged | undefined {
-  const [first] = sessions.filter(({ summary }) => Date.parse(summary.created) >= since)
-    .sort((a, b) => compareTimes(a.summary.created, b.summary.created));
-  return first?.phase === "running" || first?.phase === "waiting" ? first : undefined;
-}
-
-/**
- * Gives each process the latest session of its directory that was written to in its lifetime,
- * unless `prefer` picks another of those.
- */
-export function byFolder(
-  sessions: Logged[],
-  agents: AgentProcess[],
-  prefer?: typeof firstIfInTurn,
-): Presences {
+/** Gives each process the latest session that it could be running. */
+export function byFolder(sessions: Logged[], agents: AgentProcess[]): Presences {
   const found: Presences = new Map();
-  const mains = sessions.filter(({ details }) => !details.parent && details.cwd)
-    .sort((a, b) => compareTimes(b.updated, a.updated));
+  const latestFirst = sessions.toSorted((a, b) => compareTimes(b.updated, a.updated));
   for (const agent of agents.toSorted((a, b) => b.started - a.started)) {
-    const since = agent.started - START_SLACK_MS;
-    const fitting = mains.filter(({ entry, details, summary }) =>
-      agent.command.split(/[ =]/).includes(entry.id) ||
-      (Date.parse(summary.progress.last_activity) >= since && isIn(agent, details.cwd!))
-    );
-    const free = fitting.filter((session) => !found.has(session));
-    const session = prefer?.(free, since) ?? free.at(0);
+    const fitting = latestFirst.filter((session) => couldRun(agent, session));
+    const session = fitting.find((session) => !found.has(session));
     if (!session) continue;
     // A process can be stopped by its id, so it is named only where it can be no other's.
     const isOnly = fitting.length === 1 &&
@@ -105,6 +98,14 @@ export function byFolder(
     });
   }
   return found;
+}
+
+/** Whether a process names a session, or is in its directory and was running when it last grew. */
+function couldRun(agent: AgentProcess, { entry, details, summary }: Logged): boolean {
+  if (details.parent || !details.cwd) return false;
+  if (agent.command.split(/[ =]/).includes(entry.id)) return true;
+  const lastActivity = Date.parse(summary.progress.last_activity);
+  return lastActivity >= agent.started - START_SLACK_MS && isIn(agent, details.cwd);
 }
 
 function isIn({ cwd, command }: AgentProcess, folder: string): boolean {

@@ -1,72 +1,24 @@
 /** Joins a session's log, its companion and its process into what is true of it now. */
-import { hashText } from "../base/hash.ts";
-import { MAX_PLAN_BYTES } from "../base/limits.ts";
 import { compare } from "../base/text.ts";
 import { compareTimes, DAY, later, MINUTE } from "../base/time.ts";
-import type { Warning } from "../disk/folders.ts";
-import { readEdited } from "../disk/read.ts";
-import type { Ending, Process } from "../events/types.ts";
-import { findOpen, isDismissed, listOpen } from "../folds/open_questions.ts";
-import type { Memory } from "../folds/progress.ts";
 import { damageIn } from "../folds/reading.ts";
-import {
-  type FullDetails,
-  isUnsettled,
-  SUMMARY,
-  type Summary,
-  withDetails,
-} from "../folds/summary.ts";
+import { isUnsettled, SUMMARY, withDetails } from "../folds/summary.ts";
 import { findEntries } from "../store/catalog.ts";
-import { type Entry, journalOf, logsOf, planPathOf } from "../store/entry.ts";
+import { type Entry, journalOf, logsOf } from "../store/entry.ts";
 import { foldAll, type FoldOptions, refuseUnreadable, warnOfDamage } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Store } from "../store/store.ts";
 import { awakeSince } from "./awake.ts";
-import type { Presence } from "./matching.ts";
+import { applyPresence } from "./needs.ts";
 import { findPresences } from "./presence.ts";
-import { whyUnheard } from "./unheard.ts";
+import type { Overview } from "./types.ts";
 
-/** Where a session stands. `lost` means that its process died in the middle of a turn. */
-export type Phase = "running" | "waiting" | "open" | "lost" | Ending;
-
-/** Something that needs a person. A prompt is in another tool's own dialog. */
-export type Need = {
-  kind: "question" | "plan" | "prompt";
-  id: string | null;
-  revision: number | null;
-  text: string;
-  since: string;
-  choices?: string[];
-};
-
-export interface Overview {
-  entry: Entry;
-  /** Of the conversation's log. */
-  summary: Summary;
-  /** Of the log that logbook writes, which is the same one for its own sessions. */
-  journal: Summary | undefined;
-  details: FullDetails;
-  updated: string;
-  damaged: boolean;
-  /** What had to be skipped in its logs. */
-  damage: Warning[];
-  phase: Phase;
-  /** Whether its process runs, where that can be known. */
-  alive: boolean | undefined;
-  /** The process that runs it now. */
-  process?: Process;
-  /** The tmux pane of that process, as `session:@window.%pane`. */
-  pane?: string;
-  stale: boolean;
-  /** No process vouches for its phase. */
-  guessed: boolean;
-  needs: Need[];
-}
+export type { Need, Overview, Phase } from "./types.ts";
 
 export interface OverviewOptions extends FoldOptions {
-  /** The sessions that a process may have besides the entries. Without this they are looked for. */
+  /** The other sessions that a process could belong to. If left out, the recent ones are read. */
   beside?: readonly Overview[];
-  /** Looks for the process of a session at rest back to this time, and not only for a day. */
+  /** A session at rest gets a process only if it was active since then. By default, a day ago. */
   restingSince?: number;
 }
 
@@ -81,6 +33,7 @@ export function modelOf({ entry, summary, journal }: Overview): string {
   return journal?.progress.model || entry.log?.facts?.details?.model || summary.progress.model;
 }
 
+/** The overviews of these sessions, or of all. One whose logs cannot be read is left out. */
 export async function overviews(
   store: Store,
   entries?: readonly Entry[],
@@ -99,7 +52,7 @@ export async function overviews(
     const presence = presences.get(overview);
     // Most sessions have nothing left to check, and waiting on each of them would add up.
     if (presence || isUnsettled(overview.summary) || isUnsettled(overview.journal)) {
-      await settle(store, overview, presence ?? { alive: undefined });
+      await applyPresence(overview, presence ?? { alive: undefined }, now);
     }
     if (overview.phase !== "running" || overview.alive !== undefined) continue;
     overview.stale = !(now - Date.parse(overview.updated) <= STALE_MS);
@@ -108,6 +61,7 @@ export async function overviews(
   return all;
 }
 
+/** A source's recent sessions, apart from the `known` ones. */
 async function othersOf(
   store: Store,
   source: string,
@@ -158,7 +112,7 @@ async function readLogs(
   return all;
 }
 
-/** Reads these sessions, and gives the ones that `choose` picks. Others' damage is incidental. */
+/** Gives the sessions that `choose` picks. Damage to the others is reported only as incidental. */
 export async function chosenOverviews(
   store: Store,
   entries: readonly Entry[] | undefined,
@@ -187,7 +141,7 @@ export interface WithPeers {
 
 /**
  * A session and the others of its source, each with its process however long it has been idle.
- * For work that must neither miss a process nor take another session's.
+ * This is for work that must neither miss a process nor take another session's.
  */
 export async function overviewWithPeers(handle: Handle): Promise<WithPeers> {
   const { store } = handle;
@@ -199,82 +153,4 @@ export async function overviewWithPeers(handle: Handle): Promise<WithPeers> {
   // A log that cannot be read gives no overview, and reading it alone says why.
   const overview = all.find((one) => one.entry === entry) ?? await overviewOf(handle);
   return { overview, peers: all.filter((one) => one !== overview) };
-}
-
-async function settle(store: Store, overview: Overview, presence: Presence): Promise<void> {
-  const { summary, journal } = overview;
-  const { alive, guessed, process, pane } = presence;
-  Object.assign(overview, { alive, process, pane });
-
-  const { memory } = summary.progress;
-  let prompts = summary === journal || memory.ended ? [] : promptsIn(memory);
-  if (presence.phase === "waiting" && prompts.length === 0) {
-    prompts = [prompt(presence.waitingFor || "input needed", presence.since || overview.updated)];
-  } else if (presence.phase === "running" || presence.phase === "open") {
-    prompts = [];
-    if (presence.phase === "running" || overview.phase !== "failed") {
-      overview.phase = presence.phase;
-    }
-  } else if (alive && prompts.length === 0) prompts = planDialogOf(overview);
-  if (prompts.length > 0) overview.phase = "waiting";
-  if (alive === false && (overview.phase === "running" || prompts.length > 0)) {
-    overview.phase = "lost";
-    prompts = [];
-  }
-  const isGuess = guessed ?? (alive === undefined && summary !== journal);
-  overview.guessed = isGuess && ["running", "waiting", "lost"].includes(overview.phase);
-
-  // Nothing would ever settle what was open when another machine's folder let go of a session.
-  if (overview.entry.machine && overview.entry.archived) return;
-  const own = journal ? await needsIn(overview, journal) : [];
-  if (own.length > 0) Object.assign(overview, { phase: "waiting", guessed: false });
-  const dismissed = journal?.progress.memory.dismissed;
-  // What a hook handed over is the same as what the dialog shows.
-  const handedOver = own.some((need) => isFromDialog(need, journal!.progress.memory));
-  overview.needs = own.concat(
-    prompts.filter(({ since }) =>
-      !handedOver && store.now() - Date.parse(since) <= DAY &&
-      !isDismissed(since, dismissed)
-    ),
-  );
-}
-
-function prompt(text: string, since: string): Need {
-  return { kind: "prompt", id: null, revision: null, text, since };
-}
-
-function planDialogOf({ entry, phase, summary: { progress } }: Overview): Need[] {
-  const question = entry.log?.source.program?.planQuestion;
-  const { plan, planTurn } = progress.memory;
-  if (!question || phase !== "open" || planTurn !== progress.turn) return [];
-  return [prompt(`${question} ${plan!.title}`, progress.last_activity)];
-}
-
-function promptsIn({ questions, review, plan }: Memory): Need[] {
-  const prompts = listOpen(questions).map(({ id, text, since }): Need => ({
-    ...prompt(text, since),
-    id,
-  }));
-  if (review?.state !== "ready") return prompts;
-  return [...prompts, prompt(`plan: ${plan!.title}`, review.since!)];
-}
-
-async function needsIn(overview: Overview, journal: Summary): Promise<Need[]> {
-  const { questions, review, plan } = journal.progress.memory;
-  const needs: Need[] = [];
-  for (const { dialog, ...open } of listOpen(questions)) {
-    if (await whyUnheard(overview, { dialog })) continue;
-    needs.push({ kind: "question", revision: null, ...open });
-  }
-  if (review?.state !== "ready" || await whyUnheard(overview, review)) return needs;
-  const { revision, since = "" } = review;
-  // An edit by hand makes a new draft. A file that cannot be read changes nothing.
-  const path = planPathOf(overview.entry, journal.planFile);
-  const text = await readEdited(path, MAX_PLAN_BYTES).catch(() => undefined);
-  if (text !== undefined && hashText(text) !== plan!.hash) return needs;
-  return [...needs, { kind: "plan", id: null, revision, text: plan!.title, since }];
-}
-
-function isFromDialog({ kind, id }: Need, { review, questions }: Memory): boolean {
-  return !!(kind === "plan" ? review : findOpen(questions, id!))?.dialog;
 }

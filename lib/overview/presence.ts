@@ -19,17 +19,17 @@ import {
   programOf,
   START_SLACK_MS,
 } from "./matching.ts";
-import { type Report, reportedProcesses, reportsIn } from "./reports.ts";
+import { type Report, reportedProcesses, type ReportOf, reportsIn } from "./reports.ts";
 
 /** How long before its dialog a hook may have run. */
 const HOOK_LEAD_MS = 1000;
-// Nothing tells of a command's approval but its start, so that is looked for more often.
+/** The only sign that a command was allowed is its process, so that is looked for more often. */
 const APPROVAL_TRUST_MS = 2000;
 
 const surveys = new WeakMap<Store, Survey>();
 
 /** Whether a log is where its tool writes it on this machine, and so is no copy. */
-function isLive({ sightings, archived }: Entry): boolean {
+function isOriginal({ sightings, archived }: Entry): boolean {
   const place = sightings?.[0].place;
   return !archived && (!place || (place.origin === LOCAL && !place.mirror));
 }
@@ -50,7 +50,7 @@ export async function findPresences(
   const readClaims = async (some: readonly Logged[]): Promise<void> => {
     for (const session of some) {
       if (session.entry.machine) {
-        const presence = lastWordOf(session, reportOf);
+        const presence = lastKnownDialog(session, reportOf);
         if (presence) presences.set(session, presence);
         continue;
       }
@@ -60,7 +60,8 @@ export async function findPresences(
     }
   };
   await readClaims(sessions);
-  const survey = unclaimed.length > 0 && await surveyFor(store, unclaimed, reportOf);
+  if (unclaimed.length === 0) return presences;
+  const survey = await surveyFor(store, unclaimed, reportOf);
   if (!survey) return presences;
 
   const isHere = folderTest(store);
@@ -84,25 +85,21 @@ export async function findPresences(
 }
 
 /** What another machine's agent last said that it waits for. Nothing here can tell if it still does. */
-function lastWordOf(
-  session: Logged,
-  reportOf: (entry: Entry) => Report | undefined,
-): Presence | undefined {
+function lastKnownDialog(session: Logged, reportOf: ReportOf): Presence | undefined {
   const { entry } = session;
   if (entry.archived) return undefined;
+  const waitingAt = ({ since, waitingFor }: Claim | Report): Presence => {
+    return { alive: undefined, guessed: true, phase: "waiting", since, waitingFor };
+  };
   const report = reportOf(entry);
   const claim = entry.log?.facts?.claims?.find(({ phase }) => phase === "waiting");
-  const dialog = claim
-    ? worded(claim, report)
-    : report?.process
-    ? report
-    : openDialog(session, reportOf);
-  if (!claim && !dialog?.waitingFor) return undefined;
-  const { since, waitingFor } = dialog!;
-  return { alive: undefined, guessed: true, phase: "waiting", since, waitingFor };
+  if (claim) return waitingAt(withHookText(claim, report));
+  // A report that names its process is kept up to date. Any other may be of a closed dialog.
+  const dialog = report?.process ? report : openDialog(session, reportOf);
+  return dialog?.waitingFor ? waitingAt(dialog) : undefined;
 }
 
-/** A process that has said which session it has is no other's, even if that has no log yet. */
+/** Leaves out each process that has claimed a session, even one that has no log yet. */
 async function unclaimedAgents(
   store: Store,
   survey: Survey,
@@ -125,19 +122,21 @@ async function unclaimedAgents(
 
 function claimsOn(
   { entry, summary }: Logged,
-  reportOf: (entry: Entry) => Report | undefined,
+  reportOf: ReportOf,
 ): Claim[] {
   const { processes } = summary.progress.memory;
   if (processes) return processes.map((process) => ({ process }));
-  if (!entry.log?.source.program || !isLive(entry)) return [];
+  if (!entry.log?.source.program || !isOriginal(entry)) return [];
   const report = reportOf(entry);
-  if (!report?.process) return entry.log.facts?.claims?.map((claim) => worded(claim, report)) ?? [];
+  if (!report?.process) {
+    return entry.log.facts?.claims?.map((claim) => withHookText(claim, report)) ?? [];
+  }
   const { process, waitingFor, since } = report;
   return [{ process, since, waitingFor, phase: waitingFor ? "waiting" : undefined }];
 }
 
-/** Claude Code says only that it wants a permission, and logs the call once it has an answer. */
-function worded(claim: Claim, report: Report | undefined): Claim {
+/** Claude Code's claim says only that it wants a permission, so the hook's report adds for what. */
+function withHookText(claim: Claim, report: Report | undefined): Claim {
   const isSameDialog = report && claim.waitingFor === "permission prompt" &&
     Date.parse(report.since) >= Date.parse(claim.since ?? "") - HOOK_LEAD_MS;
   return isSameDialog ? { ...claim, waitingFor: report.waitingFor } : claim;
@@ -146,15 +145,16 @@ function worded(claim: Claim, report: Report | undefined): Claim {
 async function presenceBy(claims: Claim[]): Promise<Presence> {
   for (const claim of claims) {
     const alive = await isAlive(claim.process);
-    if (alive !== false) return alive ? { ...claim, alive } : { alive };
+    if (alive) return { ...claim, alive };
+    if (alive === undefined) return { alive };
   }
-  // A dialog may show in nothing but the claim.
+  // An agent that died at a dialog is lost, and its claim may be the only sign of that dialog.
   return { alive: false, phase: claims.find(({ phase }) => phase === "waiting")?.phase };
 }
 
 function isWorthLookingUp(session: Logged, recent: number): boolean {
   const { entry, phase, summary, journal, updated } = session;
-  if (!programOf(session) || !isLive(entry)) return false;
+  if (!programOf(session) || !isOriginal(entry)) return false;
   return phase === "running" || !!entry.log!.facts?.locked || isUnsettled(summary) ||
     isUnsettled(journal) || Date.parse(updated) >= recent;
 }
@@ -163,7 +163,7 @@ function isWorthLookingUp(session: Logged, recent: number): boolean {
 async function surveyFor(
   store: Store,
   sessions: Logged[],
-  reportOf: (entry: Entry) => Report | undefined,
+  reportOf: ReportOf,
 ): Promise<Survey | undefined> {
   const last = surveys.get(store);
   if (last) {
@@ -179,7 +179,7 @@ async function surveyFor(
   return survey;
 }
 
-/** A log whose directory is not this machine's was written in a container, or copied here. */
+/** Tests whether a directory is this machine's. If not, its log is from a container or a copy. */
 function folderTest({ env }: Store): (cwd: string | undefined) => boolean {
   const home = homeOf(env);
   const known = new Map<string, boolean>();
@@ -190,10 +190,10 @@ function folderTest({ env }: Store): (cwd: string | undefined) => boolean {
   };
 }
 
-/** No hook tells of a dialog's end, but the log moves on. */
+/** No hook reports the end of a dialog, so it counts as open until the log goes on. */
 function openDialog(
   { entry, phase, summary }: Logged,
-  reportOf: (entry: Entry) => Report | undefined,
+  reportOf: ReportOf,
 ): Report | undefined {
   const report = phase === "running" ? reportOf(entry) : undefined;
   const isOpen = report?.waitingFor &&
@@ -201,22 +201,25 @@ function openDialog(
   return isOpen ? report : undefined;
 }
 
+/** Adds the dialog that a hook has reported, if that is still open. */
 function withDialog(
   presence: Presence,
   session: Logged,
-  reportOf: (entry: Entry) => Report | undefined,
+  reportOf: ReportOf,
   { all }: Survey,
 ): Presence {
   const report = openDialog(session, reportOf);
   if (!report) return presence;
   const { since, waitingFor, command } = report;
-  // A shell either shows the whole command, or has given way to its last part.
+  // A command that has started was allowed. `ps` shows it within its shell's arguments, or only
+  // its last part if the shell has replaced itself with that.
   const isAllowed = command &&
     all.some((process) =>
       process.started >= Date.parse(since) - START_SLACK_MS &&
       (process.command.includes(command) || command.endsWith(process.command))
     );
   if (isAllowed) return presence;
+  // A daemon's turn that has no terminal cannot show the dialog, so it will never go on.
   const isUnattended = !presence.process && !presence.guessed;
   return isUnattended
     ? { alive: false, guessed: true }

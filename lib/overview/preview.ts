@@ -11,7 +11,10 @@ const PROMPTS: View<Tree> = {
   depth: "outline",
   start: () => new Tree(),
   step(tree, event) {
-    if (event.type !== "message") return void tree.add(event);
+    if (event.type !== "message") {
+      tree.add(event);
+      return;
+    }
     const content = textBlocks(event.role === "user" ? previewOf(event.content) : "");
     tree.add({ ...event, content });
   },

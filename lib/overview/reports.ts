@@ -24,10 +24,12 @@ export interface Report {
 
 type Named = Pick<Entry, "source" | "id" | "machine" | "sightings">;
 
+export type ReportOf = (session: Named) => Report | undefined;
+
 const KEPT_MS = 30 * DAY;
 
 /** Lists each store's reports once, and gives a way to read that of a session. */
-export function reportsIn(store: Store): (session: Named) => Report | undefined {
+export function reportsIn(store: Store): ReportOf {
   const listed = new Map<string, Map<string, string>>();
   return (session) => {
     const dir = session.machine ? session.sightings?.[0].place.theirStore : store.dir;
@@ -53,7 +55,10 @@ export function reportedProcesses(store: Store, source: string): Process[] {
 export async function writeReport(store: Store, session: Named, report?: Report): Promise<void> {
   const folder = store.path(LIVE);
   const path = join(folder, nameOf(session));
-  if (!report) return void removeFile(store.disk, path);
+  if (!report) {
+    removeFile(store.disk, path);
+    return;
+  }
   ensureFolder(store.disk, folder);
   await replaceFile(store.disk, path, `${toJson(report)}\n`);
   for (const { path } of listFolder(folder, () => {})) {

@@ -1,3 +1,4 @@
+/** Picks sessions by name or by directory. */
 import { resolve } from "@std/path";
 import { NotFoundError } from "../base/errors.ts";
 import { sameFolderAs } from "../base/host.ts";
@@ -22,23 +23,21 @@ export type Where = {
 };
 
 export function inFolder(store: Store, all: Overview[], { cwd, repo }: Where): Overview[] {
-  let kept = all;
-  for (const [folder, sameAs] of [[cwd, sameFolderAs], [repo, sameRepoAs]] as const) {
-    if (folder === undefined) continue;
+  const within = (some: Overview[], folder: string, sameAs: typeof sameRepoAs): Overview[] => {
+    if (!folder.trim()) return [];
     const isHere = sameAs(resolve(store.cwd, folder));
     // The same path on another machine may hold any other project.
-    kept = folder.trim()
-      ? kept.filter(({ entry, details }) => !entry.machine && isHere(details.cwd))
-      : [];
-  }
-  return kept;
+    return some.filter(({ entry, details }) => !entry.machine && isHere(details.cwd));
+  };
+  const inCwd = cwd === undefined ? all : within(all, cwd, sameFolderAs);
+  return repo === undefined ? inCwd : within(inCwd, repo, sameRepoAs);
 }
 
 /** The session that the environment names as the caller's: that of the innermost agent. */
 export function callerOf(store: Store): Name | undefined {
   // `logbook run` clears the other tools' variables, so one that is set was set further in.
-  for (const { kind, sessionVariable = "" } of SOURCES.toReversed()) {
-    const id = store.env[sessionVariable];
+  for (const { kind, sessionVariable } of SOURCES.toReversed()) {
+    const id = sessionVariable && store.env[sessionVariable];
     if (id) return parseName(store, kind === OWN ? id : `${kind}:${id}`);
   }
 }

@@ -2,13 +2,10 @@
 import { compareTimes } from "../base/time.ts";
 import type { Process } from "../events/types.ts";
 import { SUMMARY, type Summary } from "../folds/summary.ts";
-import type { Entry } from "../store/entry.ts";
 import { fold } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import { isAlive } from "./liveness.ts";
-
-/** What this needs of a session's overview. */
-type Asker = { entry: Entry; summary: Summary; journal?: Summary; alive?: boolean };
+import type { Overview } from "./types.ts";
 
 const EXITED = "the agent has exited";
 const CLOSED = "its dialog is closed";
@@ -18,14 +15,14 @@ const CLOSED = "its dialog is closed";
  * neither a hook nor another tool's MCP server is kept for whoever reads it later.
  */
 export async function whyUnheard(
-  { entry, summary, journal, alive }: Asker,
+  { entry, summary, journal, alive }: Overview,
   { dialog, fromDialog }: { dialog?: Process; fromDialog?: boolean },
 ): Promise<string | undefined> {
   const hasEnded = async (process: Process): Promise<boolean> =>
     !entry.machine && await isAlive(process) === false;
   if (dialog) {
     if (summary !== journal && showsClosed(summary, dialog)) return CLOSED;
-    // Only a dead claim is proof enough against a hook that still runs.
+    // A hook can outlive its agent. Only a claim, and not a guess, proves that the agent is gone.
     if (alive === false && entry.log?.facts?.claims?.length) return EXITED;
     return await hasEnded(dialog) ? "the hook has stopped waiting" : undefined;
   }

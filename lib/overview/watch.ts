@@ -6,27 +6,28 @@ import { findEntries } from "../store/catalog.ts";
 import { timesToLook } from "../store/changes.ts";
 import { type Entry, logsOf, pathOf } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
-import { type Overview, overviews } from "./overview.ts";
+import { type Overview, type OverviewOptions, overviews } from "./overview.ts";
 
-/** A scan of every source makes up for lost events. It gets this small a share of idle time. */
-const IDLE_RATIO = 200;
+/** A full scan makes up for lost file events. The pause after one is this many times its length. */
+const PAUSE_PER_SCAN = 200;
 const MAX_SCAN_PAUSE_MS = 60_000;
 /** How often a session that is under way is read with no sign that it has changed. */
 const RECHECK_MS = 4000;
-/** With fewer sessions than this to leave out, a first look at the recent ones gains nothing. */
+/** With no more sessions than this, reading the recent ones first gains nothing. */
 const MANY = 200;
 
 export interface WatchOptions {
   signal?: AbortSignal;
   /** The sessions to read. By default, all. */
   find?: () => Promise<Entry[]>;
-  /** If there is much to read, begins with a partial look at the logs written in the last day. */
+  /** If there is much to read, begins with only the logs written in the last day. */
   recentFirst?: boolean;
 }
 
-export interface Look {
+export interface WatchUpdate {
   all: Overview[];
   hasChanged: boolean;
+  /** Only the recently written logs have been read yet. */
   isPartial?: boolean;
 }
 
@@ -34,47 +35,42 @@ export interface Look {
 export async function* watchOverviews(
   store: Store,
   { signal, find = () => findEntries(store), recentFirst }: WatchOptions,
-): AsyncGenerator<Look> {
-  const read = (
-    entries: readonly Entry[],
-    dry = true,
-    beside: Overview[] = [],
-  ): Promise<Overview[]> =>
-    overviews(store, entries, { quiet: true, shareTime: true, dry, beside });
-  let known: Known | undefined;
+): AsyncGenerator<WatchUpdate> {
+  const options = { quiet: true, shareTime: true, dry: true, beside: [] };
+  const read = (entries: readonly Entry[], more?: OverviewOptions): Promise<Overview[]> =>
+    overviews(store, entries, { ...options, ...more });
+  let watched: WatchedSessions | undefined;
   let nextScan = 0;
-  let cost = Infinity;
+  let scanMs: number | undefined;
   for await (const paths of timesToLook(store, signal)) {
-    const suspects = performance.now() < nextScan ? await known?.suspects(paths) : undefined;
-    if (suspects?.length === 0) {
-      yield { all: known!.all, hasChanged: false };
-      continue;
-    }
-    const outcome = suspects
-      ? known!.update(suspects, await read(suspects, true, known!.all))
-      : "unsure";
-    if (outcome !== "unsure") {
-      yield { all: known!.all, hasChanged: outcome === "changed" };
-      continue;
+    if (watched && performance.now() < nextScan) {
+      const beside = watched.all;
+      const outcome = await watched.catchUp(paths, (entries) => read(entries, { beside }));
+      if (outcome !== "needs_scan") {
+        yield { all: watched.all, hasChanged: outcome === "changed" };
+        continue;
+      }
     }
 
     const start = performance.now();
     const entries = await find();
-    if (!known && recentFirst && entries.length > MANY) {
+    const isFirstScan = !watched;
+    if (isFirstScan && recentFirst && entries.length > MANY) {
       const recent = entries.filter((entry) => wasWrittenSince(entry, store.now() - DAY));
       yield { all: await read(recent), hasChanged: true, isPartial: true };
     }
-    known = new Known(await read(entries, !!known));
+    // Only the first scan is saved in the cache.
+    watched = new WatchedSessions(await read(entries, { dry: !isFirstScan }));
     // One slow scan, such as the first, says little about the next.
-    cost = Math.min(performance.now() - start, Number.isFinite(cost) ? 4 * cost : 50);
-    nextScan = performance.now() + Math.min(IDLE_RATIO * cost, MAX_SCAN_PAUSE_MS);
-    yield { all: known.all, hasChanged: true };
+    scanMs = Math.min(performance.now() - start, scanMs === undefined ? 50 : 4 * scanMs);
+    nextScan = performance.now() + Math.min(PAUSE_PER_SCAN * scanMs, MAX_SCAN_PAUSE_MS);
+    yield { all: watched.all, hasChanged: true };
   }
 }
 
 /** The sessions as the last scan found them, and as they have gone on since. */
-class Known {
-  readonly #sessions = new Map<Entry, { overview: Overview; progress: string }>();
+class WatchedSessions {
+  readonly #sessions = new Map<Entry, { overview: Overview; fingerprint: string }>();
   readonly #byFile = new Map<string, Entry[]>();
   /** Those that can change with no event: a process dies, a plan is edited, or time passes. */
   readonly #unsettled = new Set<Entry>();
@@ -89,35 +85,22 @@ class Known {
     }
   }
 
-  /** The sessions to read again, or nothing if a path belongs to none of them. */
-  async suspects(paths: ReadonlySet<string>): Promise<Entry[] | undefined> {
-    const isDue = performance.now() >= this.#nextRecheck;
-    if (isDue) this.#nextRecheck = performance.now() + RECHECK_MS;
-    const suspects = new Set<Entry>();
-    for (const entry of this.#unsettled) {
-      if (isDue || await mayHaveDied(this.#sessions.get(entry)!.overview)) suspects.add(entry);
-    }
-    for (const path of paths) {
-      const entries = this.#byFile.get(path);
-      // A session whose process was gone may have a new one, which only a scan finds.
-      if (
-        !entries || entries.some((entry) => this.#sessions.get(entry)!.overview.alive === false)
-      ) {
-        return undefined;
-      }
-      for (const entry of entries) suspects.add(entry);
-    }
-    return [...suspects];
-  }
-
-  /** A new phase is `unsure`, since it also depends on what a tool keeps beside its logs. */
-  update(suspects: readonly Entry[], fresh: readonly Overview[]): "same" | "changed" | "unsure" {
-    if (fresh.length < suspects.length) return "unsure";
+  /** Reads again the sessions that may have changed. `paths` are the files that did. */
+  async catchUp(
+    paths: ReadonlySet<string>,
+    read: (entries: Entry[]) => Promise<Overview[]>,
+  ): Promise<"same" | "changed" | "needs_scan"> {
+    const entries = await this.#entriesToReread(paths);
+    if (!entries) return "needs_scan";
+    if (entries.length === 0) return "same";
+    const fresh = await read(entries);
+    if (fresh.length < entries.length) return "needs_scan";
     let hasChanged = false;
     for (const now of fresh) {
-      const { overview, progress } = this.#sessions.get(now.entry)!;
-      if (now.phase !== overview.phase || now.alive !== overview.alive) return "unsure";
-      hasChanged ||= progress !== progressOf(now);
+      const { overview, fingerprint } = this.#sessions.get(now.entry)!;
+      // A phase also depends on the files that a tool keeps beside its logs, which a scan reads.
+      if (now.phase !== overview.phase || now.alive !== overview.alive) return "needs_scan";
+      hasChanged ||= fingerprint !== fingerprintOf(now);
       this.#keep(now);
     }
     if (!hasChanged) return "same";
@@ -125,10 +108,30 @@ class Known {
     return "changed";
   }
 
+  /** Gives nothing if only a scan can tell what has changed. */
+  async #entriesToReread(paths: ReadonlySet<string>): Promise<Entry[] | undefined> {
+    const isDue = performance.now() >= this.#nextRecheck;
+    if (isDue) this.#nextRecheck = performance.now() + RECHECK_MS;
+    const overviewOf = (entry: Entry): Overview => this.#sessions.get(entry)!.overview;
+    const toReread = new Set<Entry>();
+    for (const entry of this.#unsettled) {
+      if (isDue || await mayHaveDied(overviewOf(entry))) toReread.add(entry);
+    }
+    for (const path of paths) {
+      const entries = this.#byFile.get(path);
+      if (!entries) return undefined;
+      // A session whose process was gone may have a new one, which only a scan finds.
+      if (entries.some((entry) => overviewOf(entry).alive === false)) return undefined;
+      for (const entry of entries) toReread.add(entry);
+    }
+    return [...toReread];
+  }
+
   #keep(overview: Overview): void {
-    const { entry, alive, needs, phase, stale } = overview;
-    this.#sessions.set(entry, { overview, progress: progressOf(overview) });
-    if (alive || needs.length > 0 || (phase === "running" && !stale)) this.#unsettled.add(entry);
+    const { entry, alive, mayHaveTerminal, needs, phase, stale } = overview;
+    this.#sessions.set(entry, { overview, fingerprint: fingerprintOf(overview) });
+    const isRunning = phase === "running" && !stale;
+    if (alive || mayHaveTerminal || needs.length > 0 || isRunning) this.#unsettled.add(entry);
     else this.#unsettled.delete(entry);
   }
 }
@@ -137,8 +140,8 @@ async function mayHaveDied({ alive, process }: Overview): Promise<boolean> {
   return alive === true && (!process || await hasEnded(process.pid));
 }
 
-/** A text, because the next reading changes a summary in place. */
-function progressOf(
+/** Changes when the session does. Overviews cannot be compared, since they share their summaries. */
+function fingerprintOf(
   { summary, journal, updated, stale, needs, damage, process }: Overview,
 ): string {
   const open = needs.map(({ since, text }) => since + text);
@@ -150,6 +153,6 @@ function wasWrittenSince(entry: Entry, time: number): boolean {
   try {
     return !!entry.companion || fs.stat(pathOf(entry)).modified >= time;
   } catch {
-    return false; // The whole look says what is wrong with it.
+    return false; // The full scan says what is wrong with it.
   }
 }

@@ -5,6 +5,7 @@ import { replaceFile } from "../disk/write.ts";
 import type { Process } from "../events/types.ts";
 import { nextRevision, PLAN } from "../folds/plan.ts";
 import { isDecided } from "../folds/review.ts";
+import { isAtPlanDialog } from "../overview/needs.ts";
 import { overviewOf } from "../overview/overview.ts";
 import { whyUnheard } from "../overview/unheard.ts";
 import { whereToReply } from "../progress/inbox.ts";
@@ -141,6 +142,10 @@ export async function giveVerdict(
     if (unheard) refuse("reply_elsewhere", `${unheard}; ${elsewhere}`);
     if (plan.review?.decidedInDialog) {
       refuse("reply_elsewhere", `it was ${state} already in its dialog; ${elsewhere}`);
+    }
+    // The agent has gone on to another plan, which only its own log has.
+    if (overview && state !== "ready" && !plan.review!.fromDialog && isAtPlanDialog(overview)) {
+      refuse("reply_elsewhere", elsewhere);
     }
     const changed = "the text has changed, so read it again";
     if (wanted !== undefined && wanted !== revision) {

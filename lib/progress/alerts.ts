@@ -11,6 +11,7 @@ const PLACEHOLDERS = ["permission prompt", "input needed"];
 /** With the watch's tick, this keeps an alert within a second even where no hook is set up. */
 const HOOK_WAIT_MS = 600;
 
+/** A session at one moment. */
 export interface Standing {
   row: StatusRow;
   needs: readonly Need[];
@@ -43,7 +44,7 @@ function eventOf(
     const isNew = (need: Need): boolean => !before?.needs.some((known) => isSame(known, need));
     return before?.row.phase !== "waiting" || needs.some(isNew) ? "waiting" : undefined;
   }
-  // A subagent's end is its parent's business.
+  // When a subagent ends, its parent goes on, so no person is needed.
   if (row.phase === "running" || row.parent) return undefined;
   // An old session can come into view with nothing having happened in it.
   if (!before && !(Date.parse(row.last_activity ?? "") >= start)) return undefined;

@@ -6,6 +6,7 @@ import type { Progress, ProgressLine } from "../folds/progress.ts";
 import { damageIn, type Reading, readOn } from "../folds/reading.ts";
 import { stepSummary, SUMMARY, type Summary } from "../folds/summary.ts";
 import type { View } from "../folds/view.ts";
+import type { Overview } from "../overview/overview.ts";
 import { named, withDotFixed } from "../overview/select.ts";
 import { watchOverviews } from "../overview/watch.ts";
 import type { Log } from "../sources/source.ts";
@@ -13,10 +14,12 @@ import { type Entry, logsOf } from "../store/entry.ts";
 import { foldAll, skip, warnOfDamage } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
 import {
+  type Filter,
   filterOf,
   inTimeOrder,
   lastLines,
   lineOf,
+  summaryOfLog,
   type TailLine,
   type TailOptions,
 } from "./tail.ts";
@@ -72,8 +75,6 @@ export async function* followAll(
   options: TailOptions & { signal?: AbortSignal },
 ): AsyncGenerator<TailLine[]> {
   const filter = filterOf(store, options);
-  const keyOf = (log: Log, { source, id, origin, shadowed }: Entry): string =>
-    `${log.source.kind} ${source} ${id} ${shadowed ? origin : ""}`;
   let { names = [] } = options;
   let cursors: Map<string, Cursor> | undefined;
   for await (const { all, hasChanged } of watchOverviews(store, { signal: options.signal })) {
@@ -82,35 +83,54 @@ export async function* followAll(
     names = withDotFixed(store, all, names);
     const sessions = named(store, all, names);
     if (!cursors) {
-      cursors = new Map();
-      for (const { entry } of sessions) {
-        for (
-          const [log, reading] of await foldAll(store, SUMMARY, logsOf(entry), { dry: true })
-        ) {
-          cursors.set(keyOf(log, entry), cursorAt(structuredClone(reading)));
-        }
-      }
+      cursors = await cursorsAtEnd(store, sessions);
       yield await lastLines(store, sessions, filter);
       continue;
     }
 
-    const lines: TailLine[] = [];
-    for (const overview of sessions) {
-      for (const log of logsOf(overview.entry)) {
-        const key = keyOf(log, overview.entry);
-        const seen = (cursors.get(key)?.reading as Reading<Summary> | undefined)?.state;
-        const summary = log === overview.entry.companion ? overview.journal : overview.summary;
-        if (seen?.events === summary?.events && seen?.latest === summary?.latest) continue;
-        const followed = await followLog(log, cursors.get(key), store.warn).catch((error) =>
-          skip(store, log, error)
-        );
-        if (!followed) continue;
-        cursors.set(key, followed.cursor);
-        for (const line of followed.lines) {
-          if (filter.passes(line)) lines.push(lineOf(overview, line));
-        }
-      }
-    }
+    const lines = await newLines(store, sessions, cursors, filter);
     if (lines.length > 0) yield lines.sort(inTimeOrder);
   }
+}
+
+function keyOf(log: Log, { source, id, origin, shadowed }: Entry): string {
+  return `${log.source.kind} ${source} ${id} ${shadowed ? origin : ""}`;
+}
+
+async function cursorsAtEnd(store: Store, sessions: Overview[]): Promise<Map<string, Cursor>> {
+  const cursors = new Map<string, Cursor>();
+  for (const { entry } of sessions) {
+    const readings = await foldAll(store, SUMMARY, logsOf(entry), { dry: true });
+    for (const [log, reading] of readings) {
+      cursors.set(keyOf(log, entry), cursorAt(structuredClone(reading)));
+    }
+  }
+  return cursors;
+}
+
+/** The lines that come after the cursors, which it moves on. */
+async function newLines(
+  store: Store,
+  sessions: Overview[],
+  cursors: Map<string, Cursor>,
+  filter: Filter,
+): Promise<TailLine[]> {
+  const lines: TailLine[] = [];
+  for (const overview of sessions) {
+    for (const log of logsOf(overview.entry)) {
+      const key = keyOf(log, overview.entry);
+      const cursor = cursors.get(key);
+      const seen = (cursor?.reading as Reading<Summary> | undefined)?.state;
+      const summary = summaryOfLog(overview, log);
+      if (seen?.events === summary?.events && seen?.latest === summary?.latest) continue;
+      const followed = await followLog(log, cursor, store.warn)
+        .catch((error) => skip(store, log, error));
+      if (!followed) continue;
+      cursors.set(key, followed.cursor);
+      for (const line of followed.lines) {
+        if (filter.passes(line)) lines.push(lineOf(overview, line));
+      }
+    }
+  }
+  return lines;
 }

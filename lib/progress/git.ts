@@ -1,4 +1,4 @@
-/** A log can name any folder, so git must run no program that the repository there names. */
+/** Runs git to count work. A log can name any folder, so git must run no program named there. */
 import type { Env } from "../base/host.ts";
 import { fromBytes, joinBytes } from "../base/text.ts";
 import { fs, os } from "../platform/mod.ts";
@@ -37,6 +37,7 @@ export function gitCounts(
 export class GitCounter {
   readonly #env: Record<string, string>;
   readonly #answers = new Map<string, Promise<number>>();
+  /** The last count of each lane. A lane runs its counts one after another. */
   readonly #lanes: Promise<unknown>[] = [];
   #asked = 0;
 
@@ -73,7 +74,8 @@ export class GitCounter {
     const key = `${worktree}\0${question}`;
     let answer = this.#answers.get(key);
     if (!answer) {
-      const lane = this.#asked++ % AT_ONCE;
+      const lane = this.#asked % AT_ONCE;
+      this.#asked++;
       const run = (): Promise<number> => count(this.#gitUntil(performance.now() + TIMEOUT_MS));
       answer = (this.#lanes[lane]?.then(run) ?? run()).catch(() => 0);
       this.#lanes[lane] = answer;

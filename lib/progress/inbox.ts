@@ -1,3 +1,4 @@
+/** What waits for a person in all sessions, and what can be done about each item. */
 import { NotFoundError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
@@ -46,7 +47,7 @@ export async function inbox(store: Store): Promise<InboxItem[]> {
     const target = { session: nameOf(entry), store: entry.home === store.dir ? null : entry.home };
     return needs.map((need): InboxItem => {
       const actions = entry.machine
-        ? [readingOf(need, entry)]
+        ? [readOnlyAction(need, entry)]
         : actionsFor(need, entry, target, canOpen(entry, details.parent, entries));
       const main = actions.find(({ type }) => type !== "show_plan" && type !== "open");
       return {
@@ -105,7 +106,7 @@ function actionsFor(
 }
 
 /** All that can be done here about an item of another machine. */
-function readingOf({ kind, revision }: Need, entry: Entry): InboxAction {
+function readOnlyAction({ kind, revision }: Need, entry: Entry): InboxAction {
   const target = { session: formatName(entry), store: null };
   if (kind === "plan") return { type: "show_plan", ...target, revision: revision! };
   return { type: "show_session", ...target, from: null };

@@ -1,3 +1,4 @@
+/** Picks the sessions that `status` shows, and makes their rows. */
 import { repoFinder } from "../base/repo.ts";
 import { DAY } from "../base/time.ts";
 import { awakeSince } from "../overview/awake.ts";
@@ -102,6 +103,7 @@ export function countRows(
   };
 }
 
+/** The sessions that have to be read to find those that are shown. */
 export async function candidates(store: Store, { all, names }: StatusOptions): Promise<Entry[]> {
   const entries = await findEntries(store);
   return all || names?.length ? entries : awakeSince(store, entries, store.now() - DAY);

@@ -1,11 +1,14 @@
+/** The latest events of sessions, as lines merged by time. */
 import { checkCount, compare, oneLine } from "../base/text.ts";
 import { compareTimes, formatUtc } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
 import type { LineKind } from "../events/types.ts";
 import { parseKinds, type ProgressLine } from "../folds/progress.ts";
 import { recentLines } from "../folds/recent_lines.ts";
+import type { Summary } from "../folds/summary.ts";
 import { type Overview, overviews } from "../overview/overview.ts";
 import { agentOf, named, requireNames } from "../overview/select.ts";
+import type { Log } from "../sources/source.ts";
 import { logsOf } from "../store/entry.ts";
 import { foldAll } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
@@ -84,6 +87,10 @@ export async function tail(store: Store, options: TailOptions): Promise<TailLine
   return await lastLines(store, named(store, all, options.names), filter);
 }
 
+export function summaryOfLog({ entry, summary, journal }: Overview, log: Log): Summary | undefined {
+  return log === entry.companion ? journal : summary;
+}
+
 /** The last lines, as of the overviews. Sessions too old to have any of them are not read. */
 export async function lastLines(
   store: Store,
@@ -92,24 +99,26 @@ export async function lastLines(
 ): Promise<TailLine[]> {
   if (filter.count === 0) return [];
   const view = recentLines(filter.count, filter.kinds);
-  const logs = sessions.flatMap((overview) =>
-    logsOf(overview.entry).flatMap((log) => {
-      const summary = log === overview.entry.companion ? overview.journal : overview.summary;
-      return summary ? { overview, log, latest: summary.latest, events: summary.events } : [];
-    })
-  ).sort((a, b) => compareTimes(b.latest, a.latest));
+  const logs: { overview: Overview; log: Log; latest: string; events: number }[] = [];
+  for (const overview of sessions) {
+    for (const log of logsOf(overview.entry)) {
+      const summary = summaryOfLog(overview, log);
+      if (summary) logs.push({ overview, log, latest: summary.latest, events: summary.events });
+    }
+  }
+  logs.sort((a, b) => compareTimes(b.latest, a.latest));
 
   let lines: TailLine[] = [];
-  let floor = filter.since;
+  let oldestWanted = filter.since;
   for (const { overview, log, latest, events } of logs) {
-    if (compareTimes(latest, floor) < 0) break;
+    if (compareTimes(latest, oldestWanted) < 0) break;
     const recent = (await foldAll(store, view, [log], { dry: true })).get(log)?.state;
     for (const line of recent?.lines ?? []) {
       if (line.event <= events && filter.passes(line)) lines.push(lineOf(overview, line));
     }
     if (lines.length < filter.count) continue;
     lines = lines.sort(inTimeOrder).slice(-filter.count);
-    floor = lines[0].time ?? "";
+    oldestWanted = lines[0].time ?? "";
   }
   await store.cache.save();
   return lines.sort(inTimeOrder);

@@ -2,6 +2,7 @@ import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/
 import { existsSync } from "@std/fs";
 import { dirname, join } from "@std/path";
 import { LogbookError } from "../../lib/mod.ts";
+import { sourceNamed } from "../../lib/sources/mod.ts";
 import { call, ClaudeLog, reply, result, user } from "../support/builders.ts";
 import { claim, claudeSession, fakeTools } from "../support/fake_tools.ts";
 import { encode, expected, filesIn, type Scratch, test } from "../support/scratch.ts";
@@ -154,5 +155,18 @@ test("a hand-over has the goal, the plan and the last turns in one argument", as
       assertStringIncludes(prompt, text);
     }
     assert(!/hunter2|a page of output|step 1 /.test(prompt));
+  }
+});
+
+test("a source needs no variablesFor to be resumed", async (s) => {
+  claudeSession(s, "one");
+  const source = sourceNamed("claude-code");
+  const { variablesFor } = source;
+  delete source.variablesFor;
+  try {
+    const { command, env } = await (await sessionIn(s, "one")).howToOpen();
+    assertEquals([command, env], [["claude", "--resume", "one"], {}]);
+  } finally {
+    source.variablesFor = variablesFor;
   }
 });

@@ -141,7 +141,7 @@ posixTest(
 );
 
 posixTest(
-  "a Codex at its dialog keeps its terminal when another in the folder quits",
+  "a Codex at its approval dialog goes on waiting when another in the folder quits",
   async (s) => {
     await agent(s, "codex");
     const first = codexLog(s, "first");
@@ -160,7 +160,47 @@ posixTest(
     }
     const needs = "permission: Bash deploy it";
     assertEquals(await stateOf(s, "first"), state("waiting", true, { needs, guessed: true }));
-    assertEquals(await stateOf(s, "second"), state("open", false));
+    assertEquals(await stateOf(s, "second"), state("open", null));
+  },
+);
+
+posixTest("with more Codex sessions than terminals, it is unknown which is alive", async (s) => {
+  const terminal = await agent(s, "codex");
+  const daemonFor = ({ path }) => agent(s, "codex app-server --listen unix://", { holds: path });
+  const first = codexLog(s, "first");
+  first.event("item_completed", { item: { type: "Plan", text: "# Add tax" } });
+  first.event("task_complete");
+  await daemonFor(first);
+  // This is a `/new` in that terminal, or the session of another terminal that has quit.
+  const second = codexLog(s, "second");
+  const holder = await daemonFor(second);
+  const needs = "Implement this plan? Add tax";
+  assertEquals(await stateOf(s, "second"), state("running", true, { guessed: true }));
+  second.event("task_complete");
+  assertEquals(await stateOf(s, "first"), state("waiting", null, { needs, guessed: true }));
+  assertEquals(await stateOf(s, "second"), state("open", null));
+  await assertRejects(async () => (await s.open().session("second")).howToOpen(), Error, "seems");
+
+  await holder.kill();
+  assertEquals(await stateOf(s, "first"), state("waiting", true, { needs, pid: terminal.pid }));
+  assertEquals(await stateOf(s, "second"), state("open", false));
+});
+
+posixTest(
+  "a verdict at Codex's own plan dialog is sent there, after any earlier plan",
+  async (s) => {
+    const { path, event } = codexLog(s, "one");
+    await agent(s, "codex", { holds: path });
+    const { plan } = await s.logbook.session("one");
+    await plan.write("# Add fees");
+    await plan.ready();
+    await plan.approve();
+    await assertRejects(() => plan.approve(), Error, "approved already");
+    event("item_completed", { item: { type: "Plan", text: "# Add tax" } });
+    event("task_complete");
+    await assertRejects(() => plan.approve(), Error, "give it in codex itself");
+    await plan.write("# A draft");
+    await assertRejects(() => plan.approve(), Error, "give it in codex itself");
   },
 );
 
