@@ -1,5 +1,4 @@
 /** Rows, alerts and costs for a live view of the agents, from one watch of their logs. */
-import { causeOf } from "../base/errors.ts";
 import type { Need, Overview } from "../overview/overview.ts";
 import { watchOverviews } from "../overview/watch.ts";
 import { type Alert, alertFor, awaitsHook, type Standing } from "../progress/alerts.ts";
@@ -10,6 +9,7 @@ import { formatName } from "../store/names.ts";
 import { isOtherMachine } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import type { UsageTotals } from "../usage/totals.ts";
+import { LiveUsage } from "./live_usage.ts";
 
 /** Which sessions to watch, and until when. */
 export type MonitorOptions = StatusOptions & {
@@ -40,14 +40,12 @@ export type Snapshot = {
   unreachable?: string[];
 };
 
-const USAGE_PAUSE_MS = 2000;
-
 export async function* monitor(store: Store, options: MonitorOptions): AsyncGenerator<Snapshot> {
   const start = store.now();
   const git = new LiveCounts(store.env);
   const usage = new LiveUsage(store);
   const find = () => candidates(store, options);
-  const looks = watchOverviews(store, { signal: options.signal, find, recentFirst: true });
+  const updates = watchOverviews(store, { signal: options.signal, find, recentFirst: true });
   let sessions: Overview[] = [];
   let before = new Map<string, Standing>();
   // Until every log has been read once, a session that comes into view is old and not news.
@@ -59,13 +57,13 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
     const rows = await rowsOf(store, some, git);
     return new Map(rows.map((row, at) => [formatName(row), { row, needs: some[at].needs }]));
   };
-  for await (const { all, hasChanged, isPartial = false } of looks) {
+  for await (const { all, hasChanged, isPartial = false } of updates) {
     if (hasChanged) {
       sessions = shownWithWarnings(store, all, options);
-      usage.follow(sessions, all);
+      if (options.usage) usage.follow(sessions, all);
     }
     git.refresh(sessions);
-    if (options.usage) usage.refresh(!hasChanged);
+    usage.refresh(!hasChanged);
     const version = git.version + usage.version;
     if (!hasChanged && !isAlertHeld && version === shownVersion) continue;
     shownVersion = version;
@@ -99,40 +97,5 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
     const text = JSON.stringify([rows, isPartial]);
     if (text !== shownRows || alerts.length > 0) yield { rows, alerts, partial: isPartial };
     shownRows = text;
-  }
-}
-
-/** Counts in the background, since prices are slow to load and a first count reads whole logs. */
-class LiveUsage {
-  totals = new Map<string, UsageTotals>();
-  /** Goes up with each count. */
-  version = 0;
-  #uncounted: Overview[] | undefined;
-  #nextCount = performance.now();
-
-  constructor(readonly store: Store) {}
-
-  /** Has the next count cover these sessions, and their subagents among `all`. */
-  follow(sessions: readonly Overview[], all: readonly Overview[]): void {
-    const ids = new Set(sessions.map(({ entry }) => entry.id));
-    this.#uncounted = all.filter(({ entry, details }) =>
-      ids.has(entry.id) || ids.has(details.parent ?? "")
-    );
-  }
-
-  /** Counts if a count is due. While the logs keep changing, it puts that off a little longer. */
-  async refresh(isQuiet: boolean): Promise<void> {
-    const sessions = this.#uncounted;
-    if (!sessions || performance.now() < this.#nextCount + (isQuiet ? 0 : USAGE_PAUSE_MS)) return;
-    this.#uncounted = undefined;
-    this.#nextCount = Infinity;
-    try {
-      const { usageOfSessions } = await import("../usage/session_costs.ts");
-      this.totals = await usageOfSessions(this.store, sessions);
-      this.version++;
-    } catch (error) {
-      this.store.warn({ path: this.store.dir, message: `costs are left out: ${causeOf(error)}` });
-    }
-    this.#nextCount = performance.now() + USAGE_PAUSE_MS;
   }
 }

@@ -95,9 +95,11 @@ test("a dialog that outlasts its answer by a moment gives no second alert", asyn
 });
 
 test("monitor() gives recent sessions first, and then usage with that of subagents", async (s) => {
-  const line = { type: "user", timestamp: "2020-01-01T00:00:00Z", message: { content: "Old" } };
+  // Old logs of Claude Code or Codex would not be read at all.
+  const header = { type: "session", version: 3, timestamp: "2020-01-01T00:00:00Z", cwd: "/old" };
   for (let count = 0; count <= 200; count++) {
-    backdate(s.write(`.claude/projects/p/${crypto.randomUUID()}.jsonl`, jsonLines(line)), 9);
+    const path = `.pi/agent/sessions/--old--/2020-01-01T00-00-00-000Z_old-${count}.jsonl`;
+    backdate(s.write(path, jsonLines({ ...header, id: `old-${count}` })), 9);
   }
   for (const options of [{ id: "parent" }, { id: "child", parent: "parent" }]) {
     const session = await s.logbook.create(options);
@@ -112,6 +114,20 @@ test("monitor() gives recent sessions first, and then usage with that of subagen
   assertEquals([partial, first.name, first.usage], [true, "local/logbook:parent", null]);
   const { rows: [counted] } = await watch.until(({ rows }) => rows[0].usage);
   assertEquals([counted.usage.cost_usd, watch.alerts], [2, []]);
+});
+
+test("a session's usage includes subagents that have been at rest for days", async (s) => {
+  const spend = async (options) => {
+    const session = await s.daysAgo(5).create(options);
+    await session.append({ role: "assistant", content: "Ok", usage: { output: 5, cost_usd: 1 } });
+  };
+  await spend({ id: "parent" });
+  await spend({ id: "child", parent: "parent" });
+  await (await s.logbook.session("parent")).append({ role: "user", content: "Go on" });
+  await s.logbook.status(); // The cache now knows that the child is at rest.
+  await using watch = monitor(s, { usage: true });
+  const { rows } = await watch.until(({ rows }) => rows[0].usage);
+  assertEquals(rows.map(({ id, usage }) => [id, usage.cost_usd]), [["parent", 2]]);
 });
 
 test("an edited or annotated plan decides only the revision that it was made from", async (s) => {
