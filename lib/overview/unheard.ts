@@ -2,13 +2,10 @@
 import { compareTimes } from "../base/time.ts";
 import type { Process } from "../events/types.ts";
 import { SUMMARY, type Summary } from "../folds/summary.ts";
-import type { Entry } from "../store/entry.ts";
 import { fold } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import { isAlive } from "./liveness.ts";
-
-/** What this needs of a session's overview. */
-type Asker = { entry: Entry; summary: Summary; notes?: Summary; alive?: boolean };
+import type { Overview } from "./types.ts";
 
 const EXITED = "the agent has exited";
 const CLOSED = "its dialog is closed";
@@ -18,20 +15,20 @@ const CLOSED = "its dialog is closed";
  * neither a hook nor another tool's MCP server is kept for whoever reads it later.
  */
 export async function whyUnheard(
-  { entry, summary, notes, alive }: Asker,
+  { entry, summary, journal, alive }: Overview,
   { dialog, fromDialog }: { dialog?: Process; fromDialog?: boolean },
 ): Promise<string | undefined> {
   const hasEnded = async (process: Process): Promise<boolean> =>
     !entry.machine && await isAlive(process) === false;
   if (dialog) {
-    if (summary !== notes && showsClosed(summary, dialog)) return CLOSED;
-    // Only a dead claim is proof enough against a hook that still runs.
+    if (summary !== journal && showsClosed(summary, dialog)) return CLOSED;
+    // A hook can outlive its agent. Only a claim, and not a guess, proves that the agent is gone.
     if (alive === false && entry.log?.facts?.claims?.length) return EXITED;
     return await hasEnded(dialog) ? "the hook has stopped waiting" : undefined;
   }
   if (fromDialog) return CLOSED;
   // An agent that was resumed has a new server, which it may not have called yet.
-  const listener = notes?.progress.memory.listener;
+  const listener = journal?.progress.memory.listener;
   return listener && !alive && await hasEnded(listener) ? EXITED : undefined;
 }
 

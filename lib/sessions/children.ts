@@ -46,16 +46,16 @@ export async function childrenOf(store: Store, parent: Overview): Promise<Overvi
 }
 
 /** logbook's own sessions that the parent's log names. They are in the same store as that log. */
-function ownCandidates({ entry: { home, machine }, notes }: Overview): Entry[] {
-  const named = (notes?.children ?? []).filter(({ source, id }) => source === OWN && isId(id));
+function ownCandidates({ entry: { home, machine }, journal }: Overview): Entry[] {
+  const named = (journal?.children ?? []).filter(({ source, id }) => source === OWN && isId(id));
   return named.map(({ id }) => {
     const child = ownEntry({ dir: home }, OWN, id);
     return machine ? { ...child, origin: machine, machine } : child;
   });
 }
 
-async function foreignCandidates(store: Store, { entry, notes }: Overview): Promise<Entry[]> {
-  const named = notes?.children ?? [];
+async function foreignCandidates(store: Store, { entry, journal }: Overview): Promise<Entry[]> {
+  const named = journal?.children ?? [];
   // Other tools name the parent only in the child, so any session of that tool may be one.
   const scanned = entry.log?.source.hasSubagents ? [entry.source] : [];
   const candidates: Entry[] = [];
