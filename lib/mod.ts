@@ -50,7 +50,7 @@ export type {
 export type { Format } from "./formats/names.ts";
 export type { NativeInputs, NativeRequests } from "./formats/types.ts";
 export type { NativeSession } from "./sessions/native.ts";
-export type { RecordLinesOptions } from "./sessions/stream.ts";
+export type { RecordLinesOptions } from "./sessions/record_lines.ts";
 export type { CutOptions } from "./sessions/cut.ts";
 export type {
   CompactOptions,

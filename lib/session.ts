@@ -27,7 +27,7 @@ import { NativeSession } from "./sessions/native.ts";
 import { activePath, allNodes, endOfPath, EVENTS, type TreeNode } from "./sessions/nodes.ts";
 import { endSession } from "./sessions/owner.ts";
 import { send, take, type Taken } from "./sessions/queue.ts";
-import { recordLines, type RecordLinesOptions } from "./sessions/stream.ts";
+import { recordLines, type RecordLinesOptions } from "./sessions/record_lines.ts";
 import { subscribe, type SubscribeOptions } from "./sessions/subscribe.ts";
 import { type AppendOptions, recordEvents } from "./sessions/write.ts";
 import { pathOf } from "./store/entry.ts";

@@ -2,7 +2,7 @@
 import { causeOf } from "../base/errors.ts";
 import { checkId } from "../base/ids.ts";
 import { asCount, asFields, asList, asText, type Fields } from "../base/json.ts";
-import { clip, collapse, firstLine } from "../base/text.ts";
+import { clip, collapseSpaces, firstLine } from "../base/text.ts";
 import { gistOf } from "../events/content.ts";
 import { editsInPatch } from "../events/edits/patch.ts";
 import { processRecord } from "../overview/liveness.ts";
@@ -37,7 +37,7 @@ function sourceOf({ agent, transcript_path, turn_id }: Fields): string {
 function permissionIn({ tool_name, tool_input }: Fields): Report {
   const tool = asText(tool_name);
   const input = asFields(tool_input);
-  const waitingFor = clip(collapse(questionOf(tool, input)), MAX_LENGTH);
+  const waitingFor = clip(collapseSpaces(questionOf(tool, input)), MAX_LENGTH);
   const command = tool === "apply_patch" ? undefined : asText(input.command);
   return { since: new Date().toISOString(), waitingFor, command };
 }

@@ -14,7 +14,7 @@ const SURROGATE = /\\u[dD][89a-fA-F]/;
  * Whether `text` needs {@linkcode parseJson} and not just `JSON.parse`: it may hold an integer past
  * 2^53, a lone surrogate or deep nesting.
  */
-export function needsCare(text: string): boolean {
+export function needsExactParse(text: string): boolean {
   return text.length > MIB || LONG_INTEGER.test(text) || hasSurrogate(text);
 }
 
@@ -118,13 +118,13 @@ export function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): u
 
 /** Escapes what line readers split on or terminals obey, and replaces lone surrogates. */
 export function tidyJson(json: string): string {
-  const escaped = json.replace(/[\u007f-\u009f\u2028\u2029]/g, escape);
+  const escaped = json.replace(/[\u007f-\u009f\u2028\u2029]/g, unicodeEscape);
   if (!escaped.includes("\\ud")) return escaped;
   return escaped.replace(/\\(?:\\|ud[89a-f]..)/g, (found) => found === "\\\\" ? found : "\ufffd");
 }
 
 /** The `\uXXXX` form of one code unit. */
-export function escape(unit: string): string {
+export function unicodeEscape(unit: string): string {
   return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 

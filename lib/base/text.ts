@@ -61,7 +61,7 @@ export function plural(count: number, noun: string): string {
 }
 
 /** A count with commas, the same in every locale. */
-export function grouped(count: number): string {
+export function withCommas(count: number): string {
   return `${Math.round(count)}`.replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
@@ -82,7 +82,7 @@ export function checkCount(count: number, name: string): number {
 }
 
 /** Trims, and turns each run of white space into one space. */
-export function collapse(text: string): string {
+export function collapseSpaces(text: string): string {
   return text.replace(/\p{White_Space}+/gu, " ").replace(/^ | $/g, "");
 }
 

@@ -1,5 +1,5 @@
 /** All output goes through here, so that escape sequences in stored text reach no terminal. */
-import { escape, type Fields, toJson } from "../base/json.ts";
+import { type Fields, toJson, unicodeEscape } from "../base/json.ts";
 import { sanitize, toBytes } from "../base/text.ts";
 import { writeAll } from "../disk/write.ts";
 import { os, terminal } from "../platform/mod.ts";
@@ -177,7 +177,7 @@ class Stream {
 
 /** JSON that is safe to show on a terminal: the marks that reorder text are escaped too. */
 export function safeJson(value: unknown, indent?: number): string {
-  return toJson(value, indent).replace(/[\u202a-\u202e\u2066-\u2069]/g, escape);
+  return toJson(value, indent).replace(/[\u202a-\u202e\u2066-\u2069]/g, unicodeEscape);
 }
 
 export const stdout = new Stream(terminal.stdout);

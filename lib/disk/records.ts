@@ -1,5 +1,5 @@
 /** Reads the records of a file of JSON Lines. */
-import { type Fields, isFields, needsCare, parseJson } from "../base/json.ts";
+import { type Fields, isFields, needsExactParse, parseJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { fromBytes } from "../base/text.ts";
 import { project, type Shape } from "./kernel.ts";
@@ -83,7 +83,7 @@ function readWhole(bytes: Uint8Array, position: Position, sink: RecordSink): voi
 
 function readPiece(bytes: Uint8Array, offset: number, position: Position, sink: RecordSink): void {
   const text = fromBytes(bytes);
-  const parse: (line: string) => unknown = needsCare(text) ? parseJson : JSON.parse;
+  const parse: (line: string) => unknown = needsExactParse(text) ? parseJson : JSON.parse;
   const offsetOf = lineOffsetIn(bytes, offset, position);
   let start = 0;
   for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", start)) {

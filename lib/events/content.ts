@@ -1,6 +1,6 @@
 /** What readers want from a message: its text, its tool calls and its tokens. */
 import { asFields, asText, isContainer, isFields, leavesOf, stringify } from "../base/json.ts";
-import { firstLine, grouped } from "../base/text.ts";
+import { firstLine, withCommas } from "../base/text.ts";
 import type { Block, Usage } from "./types.ts";
 
 export type ToolUse = Extract<Block, { type: "tool_use" }>;
@@ -76,8 +76,8 @@ export function hasTokens(usage: Usage | null | undefined): usage is Usage {
 }
 
 export function describeTokens({ input, output, cache_read, cache_write }: Usage): string {
-  const cached = `${grouped(cache_read)} cache read, ${grouped(cache_write)} cache write`;
-  return `${grouped(input)} in, ${grouped(output)} out, ${cached}`;
+  const cached = `${withCommas(cache_read)} cache read, ${withCommas(cache_write)} cache write`;
+  return `${withCommas(input)} in, ${withCommas(output)} out, ${cached}`;
 }
 
 export function sumUsage(a: Usage | null, b: Usage): Usage {

@@ -8,7 +8,7 @@ import {
   asList,
   type Fields,
   isContainer,
-  needsCare,
+  needsExactParse,
   parseJson,
   stringify,
 } from "../base/json.ts";
@@ -207,7 +207,7 @@ export function packValues(fields: Fields): string | undefined {
 }
 
 export function unpackValues(json: string): Fields {
-  const parsed = needsCare(json) ? parseJson(json) : JSON.parse(json);
+  const parsed = needsExactParse(json) ? parseJson(json) : JSON.parse(json);
   const { typed, ...fields } = parsed as Fields;
   if (typed !== undefined) restoreValues(fields, typed);
   return fields;

@@ -1,7 +1,7 @@
 /** The one fold behind `status`, `tail` and `inbox`. */
 import { InputError } from "../base/errors.ts";
 import { hashText } from "../base/hash.ts";
-import { clip, clipBytes, collapse, firstLine, quote } from "../base/text.ts";
+import { clip, clipBytes, collapseSpaces, firstLine, quote } from "../base/text.ts";
 import { later } from "../base/time.ts";
 import { gistOf, spokenText } from "../events/content.ts";
 import type { Ending, Event, EventOf, LineKind, Process } from "../events/types.ts";
@@ -118,7 +118,7 @@ export function stepProgress(state: State, event: Event, lines?: ProgressLine[])
 function sayInto(lines: ProgressLine[], time: string): Say {
   return (kind, said) => {
     const start = said.trimStart().slice(0, 20 * LINE_BYTES);
-    const text = clipBytes(collapse(start), LINE_BYTES);
+    const text = clipBytes(collapseSpaces(start), LINE_BYTES);
     if (text) lines.push({ time, kind, text: text.toWellFormed() });
   };
 }

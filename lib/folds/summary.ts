@@ -1,5 +1,5 @@
 /** The cached fold: all that lists and rows need, in a few hundred bytes for each log. */
-import { clip, collapse } from "../base/text.ts";
+import { clip, collapseSpaces } from "../base/text.ts";
 import { later } from "../base/time.ts";
 import { spokenText, textBlocks } from "../events/content.ts";
 import { DETAIL_NAMES } from "../events/stored.ts";
@@ -117,7 +117,7 @@ export function previewOf(content: readonly Block[]): string {
   const start = spokenText(content, " ").trimStart().slice(0, 100 * PREVIEW_LENGTH);
   // This many words are always enough, so the rest of a long prompt need not be collapsed.
   const words = start.replace(SKILL_LINK, "$1").split(/\p{White_Space}+/u, PREVIEW_LENGTH);
-  return clip(collapse(words.join(" ")), PREVIEW_LENGTH).toWellFormed();
+  return clip(collapseSpaces(words.join(" ")), PREVIEW_LENGTH).toWellFormed();
 }
 
 function isAbovePrompt({ preamble }: Summary, id: string | null | undefined): boolean {

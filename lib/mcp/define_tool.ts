@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { InputError } from "../base/errors.ts";
-import { explain } from "../base/explain.ts";
+import { describeZodError } from "../base/zod_error.ts";
 import type { Tool, ToolCall } from "./types.ts";
 
 /** A tool, with the schema that an MCP server needs beside the JSON one that hosts get. */
@@ -32,7 +32,7 @@ export function defineTool<Shape extends z.ZodRawShape>(
     async call(input, call) {
       try {
         const { data, error } = schema.safeParse(input ?? {});
-        if (error) throw new InputError(`Cannot call ${name}: ${explain(error)}`);
+        if (error) throw new InputError(`Cannot call ${name}: ${describeZodError(error)}`);
         return { text: await run(data, call), isError: false };
       } catch (error) {
         call.signal?.throwIfAborted();

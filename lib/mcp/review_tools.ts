@@ -6,7 +6,7 @@ import { waitFor } from "../base/wait.ts";
 import { isOpen } from "../folds/open_questions.ts";
 import { EXCHANGE, type Question, stateOf } from "../folds/questions.ts";
 import { isDecided } from "../folds/review.ts";
-import { type Current, currentPlan } from "../plans/current.ts";
+import { type CurrentPlan, currentPlan } from "../plans/current.ts";
 import { markReady, writePlan } from "../plans/review.ts";
 import { acknowledge, ask, waitForAnswer } from "../questions/questions.ts";
 import { locate } from "../sessions/locate.ts";
@@ -193,7 +193,7 @@ async function takeReplies(handle: Handle): Promise<string | undefined> {
   throw new NotFoundError(`nothing to wait for; call ${EXIT_PLAN_MODE_TOOL} or ask_user first`);
 }
 
-function verdictOn({ revisions, review }: Current): string | undefined {
+function verdictOn({ revisions, review }: CurrentPlan): string | undefined {
   const { state, comment, edited } = revisions.at(-1) ?? {};
   if (review?.withdrawn) return "The user dismissed the plan without a verdict.";
   if (!isDecided(state)) return undefined;

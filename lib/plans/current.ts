@@ -15,7 +15,7 @@ import { planTextAt, writtenAt } from "./files.ts";
 import { revisionFor } from "./shown.ts";
 
 /** A plan as it is now. */
-export interface Current extends PlanLog {
+export interface CurrentPlan extends PlanLog {
   path: string;
   onDisk: boolean;
   /** The last revision is an edit of the file that no reader has been shown. */
@@ -23,7 +23,7 @@ export interface Current extends PlanLog {
 }
 
 /** For readers, which take no lock: the log as it will be once a writer has caught it up. */
-export async function currentPlan(handle: Handle): Promise<Current> {
+export async function currentPlan(handle: Handle): Promise<CurrentPlan> {
   const logged = await handle.journal.read(PLAN) ?? PLAN.start();
   const { current, unlogged } = await findUnlogged(handle, logged, true);
   for (const draft of unlogged) stepPlan(current, { time: "", ...draft } as Event);
@@ -34,7 +34,11 @@ export async function currentPlan(handle: Handle): Promise<Current> {
  * For writers: logs what the log lacks, so that nothing they do next can lose it.
  * A writer that only replaces or removes a symlink need not follow it: the target stays as it is.
  */
-export async function catchUp(handle: Handle, writer: Writer, followLink = true): Promise<Current> {
+export async function catchUp(
+  handle: Handle,
+  writer: Writer,
+  followLink = true,
+): Promise<CurrentPlan> {
   const { current, unlogged } = await findUnlogged(handle, await writer.look(PLAN), followLink);
   for (const draft of unlogged) {
     // An edit keeps its own time, so it does not look like new activity. But time never goes back.
@@ -50,14 +54,14 @@ async function findUnlogged(
   handle: Handle,
   folded: PlanLog,
   followLink: boolean,
-): Promise<{ current: Current; unlogged: Draft[] }> {
+): Promise<{ current: CurrentPlan; unlogged: Draft[] }> {
   // A copy, since another call may move the fold on while this one waits.
   const log = { ...folded, revisions: folded.revisions.map((revision) => ({ ...revision })) };
   const path = planPathOf(handle.entry, log.file);
   const unlogged = await outcomeOfDialog(handle, log);
   const skipsFile = !followLink && unlessMissing(() => fs.lstat(path))?.isSymlink;
   const text = skipsFile ? undefined : await planTextAt(path);
-  const current: Current = { ...log, path, onDisk: text !== undefined };
+  const current: CurrentPlan = { ...log, path, onDisk: text !== undefined };
   if (text !== undefined && text !== log.text) {
     const time = formatUtc(Math.min(writtenAt(path), handle.store.now())) || undefined;
     const { revision, seen } = revisionFor(handle, nextRevision(log), text);

@@ -7,7 +7,7 @@ import { isDecided, type PlanState } from "../folds/review.ts";
 import { planPathOf } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import { similarId } from "../store/names.ts";
-import { type Current, currentPlan } from "./current.ts";
+import { type CurrentPlan, currentPlan } from "./current.ts";
 import { giveVerdict, markReady, planNotFound, withPlan, writePlan } from "./review.ts";
 import { noteShown } from "./shown.ts";
 
@@ -136,7 +136,7 @@ export class Plan {
   }
 
   /** The plan that logbook keeps, or failing that the one in the agent's own log. */
-  async #visible(): Promise<Current> {
+  async #visible(): Promise<CurrentPlan> {
     const plan = await currentPlan(this.#handle);
     if (plan.review) return plan;
     const merged = await this.#handle.read(PLAN);
@@ -144,13 +144,13 @@ export class Plan {
   }
 
   /** Like `#visible`, but notes that the caller has seen its revision, and so may name it. */
-  async #shown(): Promise<Current> {
+  async #shown(): Promise<CurrentPlan> {
     const plan = await this.#visible();
     if (plan.unseen) await noteShown(this.#handle, plan.review!.revision, plan.text!);
     return plan;
   }
 
-  #textOf({ path, text = "", revisions }: Current): PlanText {
+  #textOf({ path, text = "", revisions }: CurrentPlan): PlanText {
     const { revision, state, comment } = revisions.at(-1)!;
     return { session: this.#handle.entry.id, path, content: text, revision, state, comment };
   }

@@ -13,16 +13,16 @@ import { OWN } from "../sources/logbook.ts";
 import { refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Writer } from "../store/journal.ts";
-import { catchUp, type Current, currentPlan } from "./current.ts";
+import { catchUp, type CurrentPlan, currentPlan } from "./current.ts";
 import { checkSize, PlanNotFoundError, refuseOtherSpelling } from "./files.ts";
 import { revisionFor } from "./shown.ts";
 
 /** Locks a session, new or not, catches its plan up, and gives the plan as `work` left it. */
 export async function withPlan(
   handle: Handle,
-  work: (plan: Current, writer: Writer) => void | Promise<void>,
+  work: (plan: CurrentPlan, writer: Writer) => void | Promise<void>,
   { followLink = true } = {},
-): Promise<Current> {
+): Promise<CurrentPlan> {
   await handle.createIfNew();
   return await handle.writeJournal(async (writer) => {
     const plan = await catchUp(handle, writer, followLink);
@@ -35,9 +35,9 @@ export async function writePlan(
   handle: Handle,
   given: string,
   ifRevision?: number,
-): Promise<Current> {
+): Promise<CurrentPlan> {
   const text = checkSize(requireText(given, "write a plan")).toWellFormed();
-  const refuseIfStale = (plan: Current): void => {
+  const refuseIfStale = (plan: CurrentPlan): void => {
     const latest = nextRevision(plan) - 1;
     if (ifRevision === undefined || (ifRevision === latest && !plan.unseen)) return;
     // A script that was killed after this very write may make it again.
@@ -69,7 +69,7 @@ export async function writePlan(
  */
 async function putText(
   handle: Handle,
-  plan: Current,
+  plan: CurrentPlan,
   writer: Writer,
   text: string,
   { isNewRevision, in_dialog }: { isNewRevision?: boolean; in_dialog?: boolean } = {},
@@ -83,7 +83,7 @@ async function putText(
   return revision;
 }
 
-export async function markReady(handle: Handle): Promise<Current> {
+export async function markReady(handle: Handle): Promise<CurrentPlan> {
   requirePlan(await currentPlan(handle));
   return await withPlan(handle, (plan, { write }) => {
     const { revision, state } = requirePlan(plan);
@@ -94,12 +94,12 @@ export async function markReady(handle: Handle): Promise<Current> {
   });
 }
 
-function requirePlan(plan: Current): Current["revisions"][number] {
+function requirePlan(plan: CurrentPlan): CurrentPlan["revisions"][number] {
   if (!plan.onDisk) throw planNotFound(plan);
   return plan.revisions.at(-1)!;
 }
 
-export function planNotFound({ path, revisions, review }: Current): PlanNotFoundError {
+export function planNotFound({ path, revisions, review }: CurrentPlan): PlanNotFoundError {
   const last = revisions.at(-1);
   if (!last) return new PlanNotFoundError(path);
   const fate = review?.swept ? "swept" : "removed";
@@ -116,7 +116,7 @@ export async function giveVerdict(
   approved: boolean,
   { revision: wanted, comment }: { revision?: number; comment?: string },
   edited?: string,
-): Promise<Current> {
+): Promise<CurrentPlan> {
   if (edited !== undefined) checkSize(requireText(edited, "approve a plan"));
   if (comment !== undefined && typeof comment !== "string") {
     throw new InputError(`Cannot use ${quote(comment)} as a comment: give text`);

@@ -1,6 +1,6 @@
 /** Another machine, as something to make calls on. */
 import { causeOf, InputError } from "../base/errors.ts";
-import { explain } from "../base/explain.ts";
+import { describeZodError } from "../base/zod_error.ts";
 import type { SshOrigin } from "../store/config.ts";
 import type { Store } from "../store/store.ts";
 import { type ArgsOf, type CallName, CALLS, type ItemOf } from "./calls.ts";
@@ -25,7 +25,7 @@ export class Machine {
   ): AsyncGenerator<ItemOf<Name>> {
     // The far side would take a bad argument for one of a later release.
     const { error } = CALLS[call].args.safeParse(args);
-    if (error) throw new InputError(`Cannot ask ${this.name}: ${explain(error)}`);
+    if (error) throw new InputError(`Cannot ask ${this.name}: ${describeZodError(error)}`);
     if (!this.#connection || this.#connection.isClosed) {
       this.#connection = new Connection(this.store, this.origin, () => this.activeRounds > 0);
     }

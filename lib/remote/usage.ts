@@ -7,8 +7,8 @@ import { type UsageOptions, type UsageReport, usageReport } from "../usage/repor
 import { type ReplyRow, replyRows } from "../usage/rows.ts";
 import {
   inOrderOfClaim,
+  readScope,
   type Scope,
-  sessionsIn,
   type SessionUsage,
   type UsageSpan,
 } from "../usage/scope.ts";
@@ -32,7 +32,7 @@ export function usageRows(round: Round, span: UsageSpan): Promise<Iterable<Reply
 async function allSessions(round: Round, titles: boolean, limits: UsageLimit[]): Promise<Scope> {
   const partial: string[] = [];
   const here = async (): Promise<SessionUsage[]> => {
-    const scope = await sessionsIn(round.store);
+    const scope = await readScope(round.store);
     partial.push(...scope.partial);
     return scope.sessions;
   };

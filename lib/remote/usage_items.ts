@@ -7,7 +7,7 @@ import * as at from "../folds/replies.ts";
 import type { Store } from "../store/store.ts";
 import { currentLimits } from "../usage/limits.ts";
 import { titlesOf } from "../usage/report.ts";
-import { sessionsIn, type SessionUsage } from "../usage/scope.ts";
+import { readScope, type SessionUsage } from "../usage/scope.ts";
 import type { ItemOf } from "./calls.ts";
 
 type SentSession = NonNullable<ItemOf<"usage">["session"]>;
@@ -32,7 +32,7 @@ export async function* usageItems(
   store: Store,
   withTitles = false,
 ): AsyncGenerator<ItemOf<"usage">> {
-  const { sessions: all } = await sessionsIn(store);
+  const { sessions: all } = await readScope(store);
   const sessions = all.filter(({ replies }) => replies.rows.length > 0);
   const titles = withTitles ? await titlesOf(store, sessions) : undefined;
   const repoOf = repoFinder();

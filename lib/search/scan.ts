@@ -35,7 +35,8 @@ export class Scan {
       else this.#done += size;
     }
     const kept = entries.filter((entry) => logsOf(entry).some((log) => this.#kept.has(log)));
-    return (await overviews(this.store, kept, { quiet: true }))
+    // A hit does not say whose process a session has, so no other session need be read.
+    return (await overviews(this.store, kept, { quiet: true, beside: [] }))
       .sort((a, b) => compareTimes(latestIn(b), latestIn(a)));
   }
 
@@ -62,7 +63,7 @@ export class Scan {
     if (this.#total > 0) this.store.progress(this.#total, this.#total);
   }
 
-  /** Shows progress, and skips a log that cannot be read. A pattern that cannot run ends the search. */
+  /** Shows progress, and skips a log that cannot be read. A bad pattern ends the search. */
   async #reading<T>(
     log: Log,
     size: number,

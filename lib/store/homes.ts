@@ -5,7 +5,7 @@ import { filesUnder, listFolder } from "../disk/folders.ts";
 import { OWN } from "../sources/logbook.ts";
 import type { Source } from "../sources/source.ts";
 import type { HomeOrigin } from "./config.ts";
-import { archivesIn, archivesOf, copiesIn, type Place } from "./places.ts";
+import { archivedPlacesIn, archivesIn, archivesOf, type Place } from "./places.ts";
 
 /** What rsync and rclone call a file, or its folder, until all of it has arrived. */
 const IN_TRANSIT =
@@ -28,7 +28,7 @@ export function placesInHome(
     const archive = join(archivesOf(storeDir, origin), source.kind);
     return [
       ...roots.map((root) => ({ source, root, origin, archive, archived: false })),
-      ...archives.flatMap(({ folder }) => copiesIn(folder, source, origin)),
+      ...archives.flatMap(({ folder }) => archivedPlacesIn(folder, source, origin)),
     ].map((place) => ({ ...place, theirStore }));
   });
 }

@@ -68,14 +68,14 @@ export function placesOf(store: Host & { dir: string }, choices: readonly Choice
     });
     const copies = archives.flatMap(({ origin, folder }) =>
       // Under cron, no variable marks a root as the usual one, so it is archived under its path.
-      copiesIn(folder, source, usual.includes(origin) ? LOCAL : origin)
+      archivedPlacesIn(folder, source, usual.includes(origin) ? LOCAL : origin)
     );
     return originals.concat(copies);
   });
 }
 
 /** The places of one source among an origin's archives: the latest copies, then the replaced. */
-export function copiesIn(folder: string, source: Source, origin: string): Place[] {
+export function archivedPlacesIn(folder: string, source: Source, origin: string): Place[] {
   const archive = join(folder, source.kind);
   // A store is archived only if it is another machine's, so this folder seldom exists.
   if (source.kind === OWN && !isReachable(archive)) return [];

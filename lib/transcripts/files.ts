@@ -2,7 +2,7 @@
 import { dirname, join, resolve } from "@std/path";
 import { type ErrorCode, InputError, NotFoundError } from "../base/errors.ts";
 import { type Env, homeOf, realPath, upward } from "../base/host.ts";
-import { escape, toJson } from "../base/json.ts";
+import { toJson, unicodeEscape } from "../base/json.ts";
 import { quote, toBytes } from "../base/text.ts";
 import { parseTime, toUtc } from "../base/time.ts";
 import { createFile, replaceFile } from "../disk/write.ts";
@@ -118,7 +118,7 @@ function* encode(
   transcript: Transcript,
   messages: LongTranscript["messages"],
 ): Generator<Uint8Array> {
-  const json = (value: unknown): string => toJson(value, 2).replace(/[<>&]/g, escape);
+  const json = (value: unknown): string => toJson(value, 2).replace(/[<>&]/g, unicodeEscape);
   const [head, tail] = json(transcript).split('"messages": null');
   let text = `${head}"messages": ${messages ? "[" : "null"}`;
   let count = 0;

@@ -1,6 +1,6 @@
 /** The part of a sweep that judges the store's own sessions, by age and by size. */
 import { dirname } from "@std/path";
-import { compare, grouped } from "../base/text.ts";
+import { compare, withCommas } from "../base/text.ts";
 import { DAY } from "../base/time.ts";
 import { PLAN } from "../folds/plan.ts";
 import { catchUp, currentPlan } from "../plans/current.ts";
@@ -43,8 +43,8 @@ export async function judgeSessions(
   const isOutOfReach = mustStay > maxBytes;
   if (isOutOfReach) {
     const message =
-      `nothing is removed for size: the sessions that must stay take ${grouped(mustStay)} ` +
-      `bytes, which is over the limit of ${grouped(maxBytes)}; raise it, or remove some by hand`;
+      `nothing is removed for size: the sessions that must stay take ${withCommas(mustStay)} ` +
+      `bytes, which is over the limit of ${withCommas(maxBytes)}; raise it, or remove some by hand`;
     store.warn({ path: store.dir, message });
   }
 

@@ -1,7 +1,7 @@
 /** The store's `prices.json`: a person's own prices, LiteLLM's file, or both in one. */
 import * as z from "zod";
 import { causeOf, InputError } from "../base/errors.ts";
-import { explain } from "../base/explain.ts";
+import { describeZodError } from "../base/zod_error.ts";
 import { asFields, type Fields } from "../base/json.ts";
 import { isBlank } from "../base/text.ts";
 import { readText } from "../disk/documents.ts";
@@ -43,7 +43,7 @@ function listIn(document: unknown): PriceList {
   const { data, error } = PRICES.safeParse(
     liteLlmEntries.length > 0 ? Object.fromEntries(added) : document,
   );
-  if (error) throw new Error(explain(error));
+  if (error) throw new Error(describeZodError(error));
 
   const own = byName(Object.entries(data));
   const liteLlm = byName(liteLlmEntries as [string, Fields][]);

@@ -12,9 +12,9 @@ import { estimatesIn, type Guess, type UsageEstimate } from "./estimates.ts";
 import { type Grouping, parseGroupings } from "./groupings.ts";
 import { currentLimits, type UsageLimit } from "./limits.ts";
 import {
+  readScope,
   repoOfSessions,
   type Scope,
-  sessionsIn,
   type SessionUsage,
   spanOf,
   type UsageSpan,
@@ -65,7 +65,7 @@ const UNKNOWN = "unknown";
 export async function usageReport(
   store: Store,
   options: UsageOptions,
-  read: (store: Store) => Promise<Scope> = sessionsIn,
+  read: (store: Store) => Promise<Scope> = readScope,
 ): Promise<UsageReport> {
   const by = parseGroupings(options.by);
   const { zone, since, until } = spanOf(store, options);

@@ -4,9 +4,9 @@ import { formatUtc } from "../base/time.ts";
 import type { Store } from "../store/store.ts";
 import { eachReply, type Reply } from "./each_reply.ts";
 import {
+  readScope,
   repoOfSessions,
   type Scope,
-  sessionsIn,
   type SessionUsage,
   spanOf,
   type UsageSpan,
@@ -28,7 +28,7 @@ export type ReplyRow = {
 export async function replyRows(
   store: Store,
   span: UsageSpan,
-  read: (store: Store) => Promise<Scope> = sessionsIn,
+  read: (store: Store) => Promise<Scope> = readScope,
 ): Promise<Iterable<ReplyRow>> {
   const { since, until } = spanOf(store, span);
   const replies = await eachReply(store, (await read(store)).sessions);

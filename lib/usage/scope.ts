@@ -50,7 +50,7 @@ export function spanOf(
   throw new InputError("Cannot report on a span that ends before it begins: swap since and until");
 }
 
-export async function sessionsIn(store: Store): Promise<Scope> {
+export async function readScope(store: Store): Promise<Scope> {
   const skipped: string[] = [];
   const warn: Warn = (warning) => {
     skipped.push(warning.path);

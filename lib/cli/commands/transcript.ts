@@ -1,5 +1,5 @@
 import { basename, join, resolve } from "@std/path";
-import { grouped, toBytes } from "../../base/text.ts";
+import { toBytes, withCommas } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
 import { replaceFile } from "../../disk/write.ts";
 import type { Role } from "../../events/types.ts";
@@ -136,7 +136,7 @@ function transcriptTable(list: readonly TranscriptSummary[]): Promise<Line[]> {
 }
 
 function transcriptLines({ started_at, ended_at, model, messages, usage }: Transcript): Line[] {
-  const tokens = `${grouped(usage.input_tokens)} in, ${grouped(usage.output_tokens)} out`;
+  const tokens = `${withCommas(usage.input_tokens)} in, ${withCommas(usage.output_tokens)} out`;
   const lines = fields([
     ["started", clock(toUtc(started_at))],
     ["ended", clock(toUtc(ended_at))],

@@ -1,5 +1,5 @@
 /** What is shown of the selected session: its plan, its question, or its latest turns. */
-import { clip, collapse, firstLine, oneLine, plural } from "../../base/text.ts";
+import { clip, collapseSpaces, firstLine, oneLine, plural } from "../../base/text.ts";
 import { gistOf, readableText } from "../../events/content.ts";
 import type { Block, Need, Node, SearchHit } from "../../mod.ts";
 import { DIFF_STYLES, minute, ROLE_STYLES } from "../format.ts";
@@ -120,7 +120,7 @@ export function hitsPage(hits: readonly SearchHit[]): Page {
 }
 
 function hitLines({ time, role, snippet, match }: SearchHit, width: number): string[] {
-  const words = collapse(oneLine(snippet.slice(...match)));
+  const words = collapseSpaces(oneLine(snippet.slice(...match)));
   const highlight = (line: string): string =>
     words ? line.split(words).join(paint("bold", paint("yellow", words))) : line;
   return [

@@ -1,7 +1,7 @@
 /** What `session show` and `session tree` print. */
 import { idShortener } from "../../base/ids.ts";
 import { mapLazily } from "../../base/iterables.ts";
-import { clip, collapse, oneLine, plural } from "../../base/text.ts";
+import { clip, collapseSpaces, oneLine, plural } from "../../base/text.ts";
 import { describeInput, gistOf, readableText } from "../../events/content.ts";
 import type { Node } from "../../events/tree.ts";
 import type { Block } from "../../events/types.ts";
@@ -62,7 +62,7 @@ function gistOfNode({ content }: Node): string {
     if (block.type === "tool_use") return `[${`${block.name} ${gistOf(block.input)}`.trim()}]`;
     return readableText(block).slice(0, 4 * GIST_LENGTH) || `[${block.type}]`;
   });
-  return clip(oneLine(collapse(gists.join(" "))), GIST_LENGTH);
+  return clip(oneLine(collapseSpaces(gists.join(" "))), GIST_LENGTH);
 }
 
 /** A node with several children: how many are yet to be drawn, and the indent that they share. */

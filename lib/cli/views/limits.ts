@@ -1,6 +1,6 @@
 /** Usage limits and the burn rate, for `usage --by block` and the status line. */
 import type { Statusline } from "../../agents/statusline.ts";
-import { grouped } from "../../base/text.ts";
+import { withCommas } from "../../base/text.ts";
 import { DAY, formatAge, HOUR, MINUTE } from "../../base/time.ts";
 import type { Zone } from "../../base/zone.ts";
 import type { LimitWindow } from "../../events/types.ts";
@@ -11,8 +11,8 @@ import { age, costText, dollars, hasSeveralOrigins } from "../format.ts";
 export function openBlockLines(block: OpenBlock, zone: Zone): string[] {
   const mark = block.estimated ? "~" : "";
   const cost = (usd: number, unit = ""): string => usd > 0 ? `${mark}${dollars(usd)}${unit}, ` : "";
-  const rate = `${cost(block.usd_per_hour, " an hour")}${grouped(block.tokens_per_minute)}`;
-  const projected = `${cost(block.projected_usd)}${grouped(block.projected_tokens)}`;
+  const rate = `${cost(block.usd_per_hour, " an hour")}${withCommas(block.tokens_per_minute)}`;
+  const projected = `${cost(block.projected_usd)}${withCommas(block.projected_tokens)}`;
   const end = zone.clock(Date.parse(block.end)).slice(11, 16);
   return [
     `The open block ends at ${end}, in ${timeUntil(block.end)}.`,

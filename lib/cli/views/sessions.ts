@@ -1,5 +1,5 @@
 /** What `session list` and `session info` print. */
-import { grouped, plural } from "../../base/text.ts";
+import { plural, withCommas } from "../../base/text.ts";
 import { describeTokens, gistOf } from "../../events/content.ts";
 import type { Logbook } from "../../logbook.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
@@ -66,7 +66,10 @@ export function infoLines(logbook: Logbook, info: SessionInfo): Line[] {
     ["updated", clock(info.updated)],
     ["messages", info.message_count],
     ["tokens", `${describeTokens(stats)}, in ${plural(stats.turns, "turn")}`],
-    ["context", `${info.context_estimated ? "about " : ""}${grouped(info.context_tokens)} tokens`],
+    [
+      "context",
+      `${info.context_estimated ? "about " : ""}${withCommas(info.context_tokens)} tokens`,
+    ],
     ...listField("open calls", calls),
     ["duration", stats.duration_ms ? `${(stats.duration_ms / 1000).toFixed(1)} s` : null],
     ...listField("files read", info.files_read),

@@ -1,5 +1,5 @@
 /** What `sweep`, `archive` and `check` print. */
-import { grouped, oneLine, plural } from "../../base/text.ts";
+import { oneLine, plural, withCommas } from "../../base/text.ts";
 import type { ArchiveReport } from "../../upkeep/archive.ts";
 import type { CheckReport } from "../../upkeep/check.ts";
 import type { SweepReport } from "../../upkeep/sweep.ts";
@@ -34,7 +34,9 @@ export function archiveLines({ copied, unchanged }: ArchiveReport): Line[] {
 export function checkSummaryLines({ sessions, problems, passed_over }: CheckReport): Line[] {
   const lines: Line[] = [];
   for (const [source, types] of Map.groupBy(passed_over, ({ source }) => source)) {
-    const list = types.map(({ type, count }) => `${oneLine(type)} (${grouped(count)})`).join(", ");
+    const list = types.map(({ type, count }) => `${oneLine(type)} (${withCommas(count)})`).join(
+      ", ",
+    );
     lines.push(styled("dim", `Passed over in ${source}: ${list}`));
   }
   lines.push(`Checked ${plural(sessions, "session")}: ${plural(problems.length, "problem")}.`);

@@ -1,5 +1,5 @@
 /** What `usage` prints: a table with bars, and notes on limits and prices. */
-import { grouped } from "../../base/text.ts";
+import { withCommas } from "../../base/text.ts";
 import { Zone } from "../../base/zone.ts";
 import type { UsageEstimate } from "../../usage/estimates.ts";
 import type { Grouping } from "../../usage/groupings.ts";
@@ -55,7 +55,7 @@ function usageTable(
   }
   const labels = new Map(rows.map((row) => [row, labelsOf(row)]));
   const figures = (row: UsageTotals): string[] => [
-    ...[row.input, row.output, row.cache_read, row.cache_write].map(grouped),
+    ...[row.input, row.output, row.cache_read, row.cache_write].map(withCommas),
     costText(row),
   ];
 

@@ -1,6 +1,6 @@
 /** What a session's folder says beside its log: its title, and which processes have it open. */
 import { asFields, asText, type Fields } from "../../base/json.ts";
-import { clip, collapse } from "../../base/text.ts";
+import { clip, collapseSpaces } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
 import { readText } from "../../disk/documents.ts";
 import type { Item } from "../../disk/folders.ts";
@@ -28,7 +28,7 @@ export async function readWorkspace(path: string | undefined): Promise<Workspace
     return {};
   }
   const cwd = asText(fields.cwd) || undefined;
-  const name = collapse(asText(fields.name) || asText(fields.summary)).toWellFormed();
+  const name = collapseSpaces(asText(fields.name) || asText(fields.summary)).toWellFormed();
   if (!name) return { cwd };
   return fields.user_named === "true" ? { cwd, name } : { cwd, title: clip(name, TITLE_LENGTH) };
 }
