@@ -10,7 +10,10 @@ import { type Overview, type OverviewOptions, overviews } from "./overview.ts";
 
 /** A full scan makes up for lost file events. The pause after one is this many times its length. */
 const PAUSE_PER_SCAN = 200;
-const MAX_SCAN_PAUSE_MS = 60_000;
+const MAX_SCAN_PAUSE_MS = 120_000;
+/** What a scan that finds nothing new is expected to take, until one has been timed. */
+const LEAST_SCAN_MS = 50;
+const SCAN_MS_PER_SESSION = 0.05;
 /** How often a session that is under way is read with no sign that it has changed. */
 const RECHECK_MS = 4000;
 /** With no more sessions than this, reading the recent ones first gains nothing. */
@@ -62,7 +65,8 @@ export async function* watchOverviews(
     // Only the first scan is saved in the cache.
     watched = new WatchedSessions(await read(entries, { dry: !isFirstScan }));
     // One slow scan, such as the first, says little about the next.
-    scanMs = Math.min(performance.now() - start, scanMs === undefined ? 50 : 4 * scanMs);
+    const expectedMs = Math.max(LEAST_SCAN_MS, SCAN_MS_PER_SESSION * entries.length);
+    scanMs = Math.min(performance.now() - start, scanMs === undefined ? expectedMs : 4 * scanMs);
     nextScan = performance.now() + Math.min(PAUSE_PER_SCAN * scanMs, MAX_SCAN_PAUSE_MS);
     yield { all: watched.all, hasChanged: true };
   }

@@ -6,22 +6,21 @@ import { Tmux } from "../support/tmux.ts";
 import { median } from "./measure.ts";
 
 const SETTLE_MS = 12_000;
-const WATCH_MS = 20_000;
 /** Long enough to take in the scans that make up for lost events. */
-const SCREEN_MS = 60_000;
+const IDLE_MS = 120_000;
 const AGENTS = 5;
 const TICK_MS = 10;
 
 /** The share of a core that a process and its finished children take, once it has settled. */
-async function idlePercent(pid: number, ms: number): Promise<number> {
+async function idlePercent(pid: number): Promise<number> {
   const cpu = () => {
     const fields = Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ")[1].split(" ");
     return TICK_MS * fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0);
   };
   await sleep(SETTLE_MS);
   const before = cpu();
-  await sleep(ms);
-  return 100 * (cpu() - before) / ms;
+  await sleep(IDLE_MS);
+  return 100 * (cpu() - before) / IDLE_MS;
 }
 
 /** The share of a core that a watching command takes when idle, and how soon it shows an event. */
@@ -41,7 +40,7 @@ export async function watchIdle(
   const reading = (async () => {
     for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) shown += text;
   })();
-  const percent = await idlePercent(child.pid, WATCH_MS);
+  const percent = await idlePercent(child.pid);
 
   const delays = [];
   for (let round = 0; round < 7; round++) {
@@ -76,7 +75,7 @@ export async function screenIdle([program, ...args]: string[], home: string, dir
   const asker = await logbook.create();
   await using tmux = await Tmux.start(dir, env, `exec ${[program, ...args].join(" ")} watch`);
   await tmux.shows(`${AGENTS} running`);
-  const percent = await idlePercent(Number(await tmux.format("pane_pid")), SCREEN_MS);
+  const percent = await idlePercent(Number(await tmux.format("pane_pid")));
 
   const delayOf = async (change: () => unknown, text: string) => {
     await sleep(500 + 500 * Math.random());
