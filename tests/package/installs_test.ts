@@ -1,5 +1,5 @@
 /** The command as Deno and npm install it for a user. */
-import { assert, assertEquals } from "@std/assert";
+import { assert } from "@std/assert";
 import { DELIMITER, dirname, join } from "@std/path";
 import { readPage } from "../support/examples.ts";
 import { ROOT } from "../support/program.ts";
@@ -15,9 +15,10 @@ test("the README's `deno install`, in a git clone, does the main job", async (s)
   await succeed(s.root, ["git", "clone", "--quiet", ROOT, clone]);
 
   s.env.PATH = `${dirname(Deno.execPath())}${DELIMITER}${s.env.PATH}`;
-  const { code, stderr } = await s.run([], { cwd: clone }, command.split(/\s+/));
-  assertEquals(code, 0, stderr);
-  await doMainJob(s, join(s.home, ".deno", "bin", "logbook"));
+  const root = join(s.home, ".deno");
+  // The installer needs this machine's settings to reach the registry. The command gets none.
+  await succeed(clone, command.split(/\s+/), { ...s.env, DENO_INSTALL_ROOT: root });
+  await doMainJob(s, join(root, "bin", "logbook"));
 });
 
 test("`npm install --global` of the tarball does the main job", async (s) => {

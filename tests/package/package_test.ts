@@ -170,12 +170,13 @@ for (const [name, runtime] of Object.entries(RUNTIMES)) {
     assertEquals(await s.run(args, {}, logbook), expected);
   });
 
+  // Node 20.0.0 stops there by itself, before it loads any module.
   test(`${name} says what to do in a deleted working directory`, async (s) => {
     const script = 'mkdir gone && cd gone && rmdir ../gone && exec "$@"';
     const { code, stderr } = await s.run(["status"], {}, ["sh", "-c", script, "sh", ...logbook]);
     assertEquals(code, 1);
     assertStringIncludes(stderr, "it was deleted or cannot be read, so change to another");
-  });
+  }, name === "the oldest Node");
 
   test(`${name} names the cause of a damaged archive`, async (s) => {
     const logs = s.sample("pi");
