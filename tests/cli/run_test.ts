@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { denoEval, PROGRAM } from "../support/program.ts";
-import { posixTest, type Scratch, test, until } from "../support/scratch.ts";
+import { IS_WINDOWS, posixTest, type Scratch, test, until } from "../support/scratch.ts";
 
 const phaseOf = async (s: Scratch, id: string) => (await s.json(["status", id]))[0].phase;
 
@@ -63,8 +63,11 @@ test("a killed agent is lost, and only then can be resumed", async (s) => {
   assertEquals([await phaseOf(s, "one"), (await s.run(resume)).code], ["running", 4]);
 
   Deno.kill(runner.pid, "SIGKILL");
-  assertEquals(await phaseOf(s, "one"), "running");
-  Deno.kill(pid, "SIGKILL");
+  // On Windows, Deno's children end with it.
+  if (!IS_WINDOWS) {
+    assertEquals(await phaseOf(s, "one"), "running");
+    Deno.kill(pid, "SIGKILL");
+  }
   await runner.finish();
   assertEquals(await s.ok(["wait", "one", "--idle"]), "lost");
   await s.ok(resume);
