@@ -67,7 +67,8 @@ export type { Taken } from "./sessions/queue.ts";
 export type { SubscribeOptions } from "./sessions/subscribe.ts";
 export type { AppendOptions } from "./sessions/write.ts";
 
-export { foldProgress, parseKinds, type Progress, type ProgressLine } from "./folds/progress.ts";
+export { parseKinds } from "./events/line_kinds.ts";
+export { foldProgress, type Progress, type ProgressLine } from "./folds/progress.ts";
 export type { Cursor, Followed } from "./progress/follow.ts";
 export type { InboxAction } from "./progress/actions.ts";
 export type { InboxItem } from "./progress/inbox.ts";

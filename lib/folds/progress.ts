@@ -1,7 +1,6 @@
 /** The one fold behind `status`, `tail` and `inbox`. */
-import { InputError } from "../base/errors.ts";
 import { hashText } from "../base/hash.ts";
-import { clip, clipBytes, collapseSpaces, firstLine, quote } from "../base/text.ts";
+import { clip, clipBytes, collapseSpaces, firstLine } from "../base/text.ts";
 import { later } from "../base/time.ts";
 import { gistOf, spokenText } from "../events/content.ts";
 import type { Ending, Event, EventOf, LineKind, Process } from "../events/types.ts";
@@ -13,8 +12,6 @@ import {
   stepOpenQuestions,
 } from "./open_questions.ts";
 import { type Review, stepReview } from "./review.ts";
-
-export const LINE_KINDS: readonly LineKind[] = ["turn", "tool", "gate", "merge", "error"];
 
 /** What the events so far say of a session, before any process is checked. */
 export type Progress = {
@@ -302,14 +299,4 @@ function stepWaiting(memory: Memory, event: Event, say?: Say): void {
       memory.dismissed = event.time;
       return say?.("gate", "dismissed");
   }
-}
-
-/** The kinds in a list such as `turn, tool`. An empty list means all of them. */
-export function parseKinds(list: string): LineKind[] {
-  const words = list.split(",").map((word) => word.trim()).filter(Boolean);
-  return (words.length > 0 ? words : LINE_KINDS).map((word) => {
-    const kind = LINE_KINDS.find((kind) => kind === word.toLowerCase());
-    if (kind) return kind;
-    throw new InputError(`unknown kind ${quote(word)}; want one of ${LINE_KINDS.join(", ")}`);
-  });
 }

@@ -1,13 +1,8 @@
 /** The fold behind the lines that `tail` starts with. */
 import { compareTimes } from "../base/time.ts";
+import { LINE_KINDS } from "../events/line_kinds.ts";
 import type { LineKind } from "../events/types.ts";
-import {
-  LINE_KINDS,
-  type ProgressLine,
-  startProgress,
-  type State,
-  stepProgress,
-} from "./progress.ts";
+import { type ProgressLine, startProgress, type State, stepProgress } from "./progress.ts";
 import type { View } from "./view.ts";
 
 /** A line, and the number of the event that it came from, counting from 1. */

@@ -1,6 +1,6 @@
 /** Keeps overviews up to date, at a cost that follows what is going on and not what is stored. */
 import { DAY } from "../base/time.ts";
-import { fs } from "../platform/mod.ts";
+import { modifiedAt } from "../disk/read.ts";
 import { hasEnded } from "../platform/processes.ts";
 import { findEntries } from "../store/catalog.ts";
 import { timesToLook } from "../store/changes.ts";
@@ -153,10 +153,7 @@ function fingerprintOf(
     .join();
 }
 
+/** A file whose time cannot be read is left to the full scan, which says what is wrong with it. */
 function wasWrittenSince(entry: Entry, time: number): boolean {
-  try {
-    return !!entry.companion || fs.stat(pathOf(entry)).modified >= time;
-  } catch {
-    return false; // The full scan says what is wrong with it.
-  }
+  return !!entry.companion || modifiedAt(pathOf(entry)) >= time;
 }

@@ -2,8 +2,9 @@
 import { checkCount, compare, oneLine } from "../base/text.ts";
 import { compareTimes, formatUtc } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
+import { parseKinds } from "../events/line_kinds.ts";
 import type { LineKind } from "../events/types.ts";
-import { parseKinds, type ProgressLine } from "../folds/progress.ts";
+import type { ProgressLine } from "../folds/progress.ts";
 import { recentLines } from "../folds/recent_lines.ts";
 import type { Summary } from "../folds/summary.ts";
 import { type Overview, overviews } from "../overview/overview.ts";

@@ -5,7 +5,7 @@
 import { z } from "zod";
 import { toUtc } from "../base/time.ts";
 import { type Block, type LineKind, type Native, type Role, ROLES } from "../events/types.ts";
-import { LINE_KINDS } from "../folds/progress.ts";
+import { LINE_KINDS } from "../events/line_kinds.ts";
 
 export const ROLE = z.enum(ROLES as [Role]);
 export const LINE_KIND = z.enum(LINE_KINDS as [LineKind]);

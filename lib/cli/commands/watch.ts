@@ -1,4 +1,4 @@
-import { parseKinds } from "../../folds/progress.ts";
+import { parseKinds } from "../../events/line_kinds.ts";
 import type { Logbook } from "../../logbook.ts";
 import { terminal } from "../../platform/mod.ts";
 import type { StatusOptions, StatusRow } from "../../progress/status.ts";
