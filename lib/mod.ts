@@ -117,6 +117,7 @@ export type { ReplyRow } from "./usage/rows.ts";
 export type { UsageSpan } from "./usage/scope.ts";
 export type { UsageTotals } from "./usage/totals.ts";
 export type { Statusline } from "./agents/statusline.ts";
+export type { SaveOptions } from "./transcripts/save.ts";
 export type { ArchiveReport } from "./upkeep/archive.ts";
 export type { CheckReport, PassedOver } from "./upkeep/check.ts";
 export type { SweepOptions } from "./upkeep/policy.ts";

@@ -33,6 +33,7 @@ import { type AppendOptions, recordEvents } from "./sessions/write.ts";
 import { pathOf } from "./store/entry.ts";
 import type { Handle } from "./store/handle.ts";
 import type { ExportOptions } from "./transcripts/export.ts";
+import type { SaveOptions } from "./transcripts/save.ts";
 
 /**
  * One session, from any source. Every call sees the files as they are then, and a write is on
@@ -271,11 +272,8 @@ export class Session {
   }
 
   /** Saves a transcript in the project and gives its path, or throws `NoProjectError`. */
-  async saveTranscript(options: { agentsDir?: string } = {}): Promise<string> {
-    return (await import("./transcripts/save.ts")).saveSessionTranscript(
-      this.#handle,
-      options.agentsDir,
-    );
+  async saveTranscript(options: SaveOptions = {}): Promise<string> {
+    return (await import("./transcripts/save.ts")).saveSessionTranscript(this.#handle, options);
   }
 
   /** The session as Markdown, one HTML page or ATIF JSON, in pieces to join or write in order. */

@@ -17,6 +17,12 @@ import {
   ZERO_TIME,
 } from "./files.ts";
 
+/** Where a transcript is saved. */
+export type SaveOptions = {
+  /** The project's `.agents` folder. By default it is found from the session's directory. */
+  agentsDir?: string;
+};
+
 const SAVED: View<{ path?: string }> = {
   depth: "outline",
   start: () => ({}),
@@ -26,7 +32,10 @@ const SAVED: View<{ path?: string }> = {
 };
 
 /** Saves a session's transcript in its project, in place of the one that it saved before. */
-export async function saveSessionTranscript(handle: Handle, agentsDir?: string): Promise<string> {
+export async function saveSessionTranscript(
+  handle: Handle,
+  { agentsDir }: SaveOptions = {},
+): Promise<string> {
   const { store } = handle;
   if (agentsDir === "") return "";
   handle.journal.refuseOtherStore();

@@ -1,0 +1,32 @@
+import { os } from "../../platform/mod.ts";
+import type { SetupTool } from "../../setup/types.ts";
+import type { Command } from "../command.ts";
+import { report } from "../output.ts";
+import { changeLines, stepLines } from "../views/setup.ts";
+
+export const SETUP_COMMAND: Command = {
+  name: "setup",
+  args: "TOOL",
+  choices: ["claude-code", "codex", "pi", "cron", "gemini", "opencode", "copilot", "qwen"],
+  summary: "Connect a tool to logbook",
+  details: "Without a flag it prints what to paste, and changes no file. --write is safe to " +
+    "repeat: it changes only logbook's own entries, and leaves a backup.",
+  example: "claude-code --write",
+  flags: {
+    write: { help: "Put logbook into the tool's settings" },
+    remove: { help: "Take logbook out of them" },
+  },
+  async run({ logbook, args, flags }) {
+    const tool = args[0] as SetupTool;
+    const options = { command: os.ownCommand() };
+    const change = flags.oneOf("write", "remove");
+    if (!change) {
+      const steps = await logbook.setupSteps(tool, options);
+      return await report(flags.on("json"), steps, () => stepLines(steps));
+    }
+    const changes = change === "write"
+      ? await logbook.writeSetup(tool, options)
+      : await logbook.removeSetup(tool, options);
+    await report(flags.on("json"), changes, () => changeLines(changes));
+  },
+};
