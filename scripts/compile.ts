@@ -101,18 +101,25 @@ async function oldDeno(): Promise<string> {
 }
 
 if (import.meta.main) {
-  const output = join(ROOT, "dist", "logbook");
+  const dist = join(ROOT, "dist");
+  await Deno.mkdir(dist, { recursive: true });
+  // `deno compile` removes its output when it fails, so the last binary is replaced only at the end.
+  const staging = await Deno.makeTempDir({ dir: dist, prefix: "compiling-" });
   try {
-    await Deno.mkdir(join(ROOT, "dist"), { recursive: true });
     await compile(
       "main.ts",
-      output,
+      join(staging, "logbook"),
       Deno.args.includes("--offline"),
       Deno.args.filter((arg) => arg !== "--offline"),
     );
-    console.log(output);
+    // For Windows, its name ends in `.exe`.
+    const [{ name }] = Deno.readDirSync(staging);
+    await Deno.rename(join(staging, name), join(dist, name));
+    console.log(join(dist, name));
   } catch (error) {
     console.error((error as Error).message);
-    Deno.exit(1);
+    Deno.exitCode = 1;
+  } finally {
+    await Deno.remove(staging, { recursive: true });
   }
 }
