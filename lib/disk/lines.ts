@@ -5,7 +5,6 @@ import type { ReadableFile } from "../platform/types.ts";
 import { type Chunks, readAt } from "./read.ts";
 
 export const LF = 0x0a;
-const NOTHING = new Uint8Array();
 
 /** Kept from one file for the next, since a new buffer each time keeps the collector busy. */
 let spareBuffer: Uint8Array | undefined;
@@ -13,7 +12,7 @@ let spareBuffer: Uint8Array | undefined;
 /** A run of bytes that holds only whole lines, one overlong line, or an unfinished last line. */
 export interface ByteBlock {
   kind: "lines" | "overlong" | "unfinished";
-  /** Good until the next block is asked for. Empty for an overlong line. */
+  /** Good until the next block is asked for. Of an overlong line, its start or its end. */
   bytes: Uint8Array;
   /** How far the block advances the offset. */
   length: number;
@@ -46,10 +45,11 @@ export async function* blocksOf(chunks: Chunks): AsyncGenerator<ByteBlock> {
       const end = chunk.indexOf(LF) + 1;
       const wasOverlong = isOverlong();
       hold(end ? chunk.subarray(0, end) : chunk);
-      if (isOverlong() && !wasOverlong) yield { kind: "overlong", bytes: NOTHING, length: 0 };
+      if (isOverlong() && !wasOverlong) yield { kind: "overlong", bytes: held, length: 0 };
       if (!end) continue;
-      if (isOverlong()) yield { kind: "overlong", bytes: NOTHING, length: heldLength };
-      else yield { kind: "lines", bytes: held.subarray(0, heldLength), length: heldLength };
+      if (isOverlong()) {
+        yield { kind: "overlong", bytes: chunk.subarray(0, end), length: heldLength };
+      } else yield { kind: "lines", bytes: held.subarray(0, heldLength), length: heldLength };
       heldLength = 0;
       chunk = chunk.subarray(end);
     }

@@ -2,11 +2,11 @@ import { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { causeOf } from "../base/errors.ts";
 import { asFields } from "../base/json.ts";
-import { MAX_EVENT_BYTES } from "../base/limits.ts";
 import { VERSION } from "../base/version.ts";
-import { nodeStreams } from "../platform/node_streams.ts";
+import { nodeStreams, PassThrough } from "../platform/node_streams.ts";
 import type { Store } from "../store/store.ts";
 import { callerFinder } from "./caller.ts";
+import { requestsIn } from "./input.ts";
 import { underSecondNames } from "./review_tools.ts";
 import { toolsFor } from "./toolset.ts";
 import type { ToolsetOptions } from "./types.ts";
@@ -40,16 +40,18 @@ export async function serveMcp(
     }
     return server;
   };
-  // Roomy enough that a plan over its limit is refused by name, and does not end the connection.
-  const transport = new StdioServerTransport(nodeStreams.stdin, nodeStreams.stdout, {
-    maxBufferSize: MAX_EVENT_BYTES,
+  const input = new PassThrough();
+  const transport = new StdioServerTransport(input, nodeStreams.stdout, {
+    maxBufferSize: Infinity,
   });
-  const ended = new Promise<void>((resolve) =>
-    nodeStreams.stdin.once("end", resolve).once("close", resolve)
-  );
-  serveStdio(createServer, {
-    transport,
-    onerror: (error) => store.warn({ path: "mcp", message: causeOf(error) }),
-  });
-  await ended;
+  const warn = (message: string): void => store.warn({ path: "mcp", message });
+  serveStdio(createServer, { transport, onerror: (error) => warn(causeOf(error)) });
+  for await (const request of requestsIn(nodeStreams.stdin)) {
+    if (request instanceof Uint8Array) input.write(request);
+    else {
+      warn(request.error.message);
+      await transport.send(request);
+    }
+  }
+  await new Promise((resolve) => input.once("end", resolve).end());
 }

@@ -2,4 +2,5 @@
 import "./node_globals.ts";
 import process from "node:process";
 
+export { PassThrough } from "node:stream";
 export const nodeStreams: Pick<typeof process, "stdin" | "stdout"> = process;
