@@ -5,6 +5,8 @@ import type { RunOptions, RunResult } from "./agents/run.ts";
 import type { Statusline } from "./agents/statusline.ts";
 import { LogbookError } from "./base/errors.ts";
 import { idShortener, isChosenId } from "./base/ids.ts";
+import { checkOptions } from "./base/options.ts";
+import { WAIT_OPTIONS } from "./base/wait.ts";
 import type { Toolset, ToolsetOptions } from "./mcp/types.ts";
 import { Plan } from "./plans/plan.ts";
 import { followAll } from "./progress/follow.ts";
@@ -23,7 +25,7 @@ import type { AllMachines } from "./remote/mod.ts";
 import type { ReachedPlan, ReachedSession } from "./remote/types.ts";
 import type { SearchHit, SearchOptions } from "./search/search.ts";
 import { Session } from "./session.ts";
-import { createSession, type NewSession } from "./sessions/create.ts";
+import { createSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/create.ts";
 import { type ListOptions, listSessions, type SessionSummary } from "./sessions/list.ts";
 import { locate } from "./sessions/locate.ts";
 import type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./setup/types.ts";
@@ -37,9 +39,25 @@ import type { ArchiveReport } from "./upkeep/archive.ts";
 import type { CheckReport } from "./upkeep/check.ts";
 import type { SweepOptions } from "./upkeep/policy.ts";
 import type { SweepReport } from "./upkeep/sweep.ts";
+import type { UsageGaps } from "./usage/gaps.ts";
 import type { UsageOptions, UsageReport } from "./usage/report.ts";
 import type { ReplyRow } from "./usage/rows.ts";
 import type { UsageSpan } from "./usage/scope.ts";
+
+const STATUS_OPTIONS = ["names", "all", "cwd", "repo"] as const;
+const TAIL_OPTIONS = ["names", "count", "kinds", "since"] as const;
+const TOOLSET_OPTIONS = ["recall", "allProjects", "waitMs", "onPlan"] as const;
+const SEARCH_OPTIONS = [
+  "ignoreCase",
+  "regex",
+  "words",
+  "role",
+  "since",
+  "limit",
+  "bySession",
+  "cwd",
+  "repo",
+] as const;
 
 /**
  * Opens a store. Nothing is created until the first write, and nothing needs closing.
@@ -83,6 +101,7 @@ export class Logbook {
 
   /** Creates a session. An id that is in use, in any letter case, is a conflict. */
   async create(options: NewSession = {}): Promise<Session> {
+    checkOptions("create", options, [...NEW_SESSION_OPTIONS, "resume", "own"]);
     return new Session(await createSession(this.#store, options));
   }
 
@@ -91,10 +110,11 @@ export class Logbook {
     prompt: string,
     options: Omit<NewSession, "resume"> & { config?: string } = {},
   ): Promise<Session> {
+    checkOptions("startPlanning", options, [...NEW_SESSION_OPTIONS, "own", "config"]);
     return new Session(await startPlanning(this.#store, prompt, options));
   }
 
-  /** Finds a session by `[ORIGIN/][KIND:]id`, the start of its id, or `.` for the caller's. */
+  /** Finds a session by `[ORIGIN/][KIND:]id`, the start of a random id, or `.` for the caller's. */
   async session(name: string, precision: Precision = "write"): Promise<Session> {
     return new Session(await locate(this.#store, name, precision));
   }
@@ -119,6 +139,7 @@ export class Logbook {
 
   /** Sessions, newest first. */
   async list(options: ListOptions = {}): Promise<SessionSummary[]> {
+    checkOptions("list", options, ["cwd", "repo", "metadata", "skipEmpty", "changed", "limit"]);
     return (await this.#allMachines(options))?.list(options) ?? listSessions(this.#store, options);
   }
 
@@ -141,11 +162,13 @@ export class Logbook {
 
   /** A row for each session: those that need a person first, then by last activity. */
   async status(options: StatusOptions = {}): Promise<StatusRow[]> {
+    checkOptions("status", options, STATUS_OPTIONS);
     return (await this.#allMachines(options))?.status(options) ?? status(this.#store, options);
   }
 
   /** How many of those rows are waiting and running. It costs far less than the rows. */
   async counts(options: StatusOptions = {}): Promise<StatusCounts> {
+    checkOptions("counts", options, STATUS_OPTIONS);
     return (await this.#allMachines(options))?.counts(options) ?? countStatus(this.#store, options);
   }
 
@@ -153,6 +176,7 @@ export class Logbook {
   async *watch(
     options: StatusOptions & { signal?: AbortSignal } = {},
   ): AsyncGenerator<StatusRow[]> {
+    checkOptions("watch", options, [...STATUS_OPTIONS, "signal"]);
     yield* (await this.#allMachines(options))?.watch(options) ?? watchStatus(this.#store, options);
   }
 
@@ -161,17 +185,20 @@ export class Logbook {
    * alert for each session that has begun to wait, finished, failed or died since the last time.
    */
   async *monitor(options: MonitorOptions = {}): AsyncGenerator<Snapshot> {
+    checkOptions("monitor", options, [...STATUS_OPTIONS, "signal", "usage"]);
     yield* (await this.#allMachines(options))?.monitor(options) ??
       (await import("./agents/monitor.ts")).monitor(this.#store, options);
   }
 
   /** The last lines of all sessions, merged by time. */
   async tail(options: TailOptions = {}): Promise<TailLine[]> {
+    checkOptions("tail", options, TAIL_OPTIONS);
     return (await this.#allMachines())?.tail(options) ?? tail(this.#store, options);
   }
 
   /** Yields the lines of {@linkcode tail}, and then each batch of new ones. */
   async *follow(options: TailOptions & { signal?: AbortSignal } = {}): AsyncGenerator<TailLine[]> {
+    checkOptions("follow", options, [...TAIL_OPTIONS, "signal"]);
     yield* (await this.#allMachines())?.follow(options) ?? followAll(this.#store, options);
   }
 
@@ -182,12 +209,14 @@ export class Logbook {
 
   /** Tokens and cost. */
   async usage(options: UsageOptions = {}): Promise<UsageReport> {
+    checkOptions("usage", options, ["since", "until", "tz", "by"]);
     return (await this.#allMachines())?.usage(options) ??
       (await import("./usage/report.ts")).usageReport(this.#store, options);
   }
 
   /** A row for each model reply, in no particular order. They are made as they are asked for. */
-  async usageRows(span: UsageSpan = {}): Promise<Iterable<ReplyRow>> {
+  async usageRows(span: UsageSpan = {}): Promise<Iterable<ReplyRow> & UsageGaps> {
+    checkOptions("usageRows", span, ["since", "until", "tz"]);
     return (await this.#allMachines())?.usageRows(span) ??
       (await import("./usage/rows.ts")).replyRows(this.#store, span);
   }
@@ -199,18 +228,21 @@ export class Logbook {
 
   /** Finds a text in what was said, called and returned, newest first. */
   async search(text: string, options: SearchOptions = {}): Promise<SearchHit[]> {
+    checkOptions("search", options, SEARCH_OPTIONS);
     return (await this.#allMachines(options))?.search(text, options) ??
       (await import("./search/search.ts")).search(this.#store, text, options);
   }
 
   /** Yields the hits of {@linkcode search} in batches, as they are found. */
   async *lazySearch(text: string, options: SearchOptions = {}): AsyncGenerator<SearchHit[]> {
+    checkOptions("lazySearch", options, SEARCH_OPTIONS);
     yield* (await this.#allMachines(options))?.lazySearch(text, options) ??
       (await import("./search/search.ts")).lazySearch(this.#store, text, options);
   }
 
   /** The transcripts of the current project, newest first. Throws `NoProjectError` outside one. */
   async transcripts(options: { agentsDir?: string } = {}): Promise<TranscriptSummary[]> {
+    checkOptions("transcripts", options, ["agentsDir"]);
     const { cwd, env, warn } = this.#store;
     const folder = options.agentsDir ? resolve(cwd, options.agentsDir) : findAgentsDir(cwd, env);
     return (await import("./transcripts/read.ts")).listTranscripts(folder, warn);
@@ -218,6 +250,7 @@ export class Logbook {
 
   /** Removes old plan files and leftovers, and sessions or archived copies only if asked to. */
   async sweep(options: SweepOptions = {}): Promise<SweepReport> {
+    checkOptions("sweep", options, ["plansMs", "sessionsMs", "maxBytes", "archivesMs", "dryRun"]);
     return (await import("./upkeep/sweep.ts")).sweep(this.#store, options);
   }
 
@@ -235,33 +268,40 @@ export class Logbook {
 
   /** Runs a command as a session, on this process's terminal, and records how it ends. */
   async run(command: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+    checkOptions("run", options, [...NEW_SESSION_OPTIONS, "resume", "onStart"]);
     return (await import("./agents/run.ts")).run(this.#store, command, options);
   }
 
   /** What to paste, and where, to connect a tool to this store. It changes no file. */
   async setupSteps(tool: SetupTool, options: SetupOptions = {}): Promise<SetupStep[]> {
+    checkOptions("setupSteps", options, ["command", "system"]);
     return (await import("./setup/setup.ts")).setupSteps(this.#store, tool, options);
   }
 
   /** Puts logbook's entries into a tool's settings, in the place of any older ones. */
   async writeSetup(tool: SetupTool, options: SetupOptions = {}): Promise<SetupChange[]> {
+    checkOptions("writeSetup", options, ["command", "system"]);
     return (await import("./setup/setup.ts")).writeSetup(this.#store, tool, options);
   }
 
   /** Takes logbook's entries out of a tool's settings. */
   async removeSetup(tool: SetupTool, options: SetupOptions = {}): Promise<SetupChange[]> {
+    checkOptions("removeSetup", options, ["command", "system"]);
     return (await import("./setup/setup.ts")).removeSetup(this.#store, tool, options);
   }
 
-  /** The tools of the MCP server, for a host to give to its own model. */
+  /** The tools for plans and questions, for a host to give to its own model. */
   async toolset(options: ToolsetOptions = {}): Promise<Toolset> {
+    checkOptions("toolset", options, TOOLSET_OPTIONS);
     return (await import("./mcp/toolset.ts")).toolsFor(this.#store, options);
   }
 
-  /** Serves the toolset over MCP on stdin and stdout, until the client leaves. */
+  /** Serves the toolset, by default with `recall`, over MCP on stdin and stdout, until the client leaves. */
   async serveMcp(options: ToolsetOptions & { session?: string } = {}): Promise<void> {
+    checkOptions("serveMcp", options, [...TOOLSET_OPTIONS, "session"]);
     if (options.session !== undefined) parseName(this.#store, options.session);
-    await (await import("./mcp/server.ts")).serveMcp(this.#store, options);
+    const recall = options.recall ?? true;
+    await (await import("./mcp/server.ts")).serveMcp(this.#store, { ...options, recall });
   }
 
   /** Answers another machine's logbook, from this machine's own sessions, until `input` ends. */
@@ -277,6 +317,7 @@ export class Logbook {
     payload: unknown,
     options: HookOptions = {},
   ): Promise<Record<string, unknown> | undefined> {
+    checkOptions("hook", options, [...WAIT_OPTIONS, "transcripts"]);
     return (await import("./agents/hook.ts")).handleHook(this.#store, payload, options);
   }
 

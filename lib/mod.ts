@@ -110,6 +110,7 @@ export { readTranscript, type TranscriptSummary } from "./transcripts/read.ts";
 export type { SearchHit, SearchOptions } from "./search/search.ts";
 export type { Grouping } from "./usage/groupings.ts";
 export type { UsageEstimate } from "./usage/estimates.ts";
+export type { Skipped, UsageGaps } from "./usage/gaps.ts";
 export type { UsageOptions, UsageReport, UsageRow } from "./usage/report.ts";
 export type { OpenBlock } from "./usage/blocks.ts";
 export type { UsageLimit } from "./usage/limits.ts";

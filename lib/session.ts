@@ -1,5 +1,6 @@
 import type { Destination, OpenOptions } from "./agents/open.ts";
-import { waitFor, type WaitOptions } from "./base/wait.ts";
+import { checkOptions } from "./base/options.ts";
+import { WAIT_OPTIONS, waitFor, type WaitOptions } from "./base/wait.ts";
 import type { NewEvent, NewMessage } from "./events/input.ts";
 import type { Node } from "./events/tree.ts";
 import type { Block, Details, Ending, Event, PlanningStatus, Role } from "./events/types.ts";
@@ -18,8 +19,8 @@ import {
   waitForAnswer,
 } from "./questions/questions.ts";
 import { compact, type CompactOptions, type ModelSummarizer } from "./sessions/compact.ts";
-import { cloneSession, type NewSession } from "./sessions/create.ts";
-import { setDetails } from "./sessions/details.ts";
+import { cloneSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/create.ts";
+import { DETAIL_OPTIONS, setDetails } from "./sessions/details.ts";
 import type { NumberedEvent } from "./sessions/event_reader.ts";
 import { fork } from "./sessions/fork.ts";
 import type { SessionInfo } from "./sessions/info.ts";
@@ -34,6 +35,8 @@ import { pathOf } from "./store/entry.ts";
 import type { Handle } from "./store/handle.ts";
 import type { ExportOptions } from "./transcripts/export.ts";
 import type { SaveOptions } from "./transcripts/save.ts";
+
+export const OPEN_OPTIONS = ["with", "cwd", "force", "onStart"] as const;
 
 /**
  * One session, from any source. Every call sees the files as they are then, and a write is on
@@ -65,8 +68,12 @@ export class Session {
   }
 
   /** Adds a message under the active node, and gives its id. */
-  async append(message: NewMessage, options: AppendOptions = {}): Promise<string> {
-    const events = [{ ...message, type: "message" }];
+  async append(
+    message: NewMessage,
+    options: AppendOptions & { key?: string } = {},
+  ): Promise<string> {
+    checkOptions("append", options, ["ifActive", "key"]);
+    const events = [{ ...message, type: "message", key: options.key ?? message?.key }];
     const [id] = await recordEvents(this.#handle, events, () => "the message", options);
     return id!;
   }
@@ -77,16 +84,21 @@ export class Session {
   }
 
   /** Stores events with one sync, or none of them if one is bad. Gives each message's node id. */
-  record(events: readonly NewEvent[], options: AppendOptions = {}): Promise<(string | null)[]> {
-    return recordEvents(this.#handle, events, (index) => `event ${index + 1}`, options);
+  async record(
+    events: readonly NewEvent[],
+    options: AppendOptions = {},
+  ): Promise<(string | null)[]> {
+    checkOptions("record", options, ["ifActive"]);
+    return await recordEvents(this.#handle, events, (index) => `event ${index + 1}`, options);
   }
 
   /** Records JSON Lines as they arrive, up to the first bad line. Gives how many events it stored. */
-  recordLines(
+  async recordLines(
     bytes: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
     options: RecordLinesOptions = {},
   ): Promise<number> {
-    return recordLines(this.#handle, bytes, options);
+    checkOptions("recordLines", options, ["format", "onAck"]);
+    return await recordLines(this.#handle, bytes, options);
   }
 
   /** Whether a write with this key is stored, so that the work behind it need not be done again. */
@@ -134,6 +146,7 @@ export class Session {
    * is removed. To go on later with no gap and no repeat, pass the last `seq` as `after`.
    */
   subscribe(options: SubscribeOptions = {}): AsyncGenerator<NumberedEvent> {
+    checkOptions("subscribe", options, ["after", "follow", "signal"]);
     return subscribe(this.#handle, options);
   }
 
@@ -143,8 +156,9 @@ export class Session {
   }
 
   /** Changes the details that are given. */
-  set(details: Details): Promise<void> {
-    return setDetails(this.#handle, details);
+  async set(details: Details): Promise<void> {
+    checkOptions("set", details, DETAIL_OPTIONS);
+    return await setDetails(this.#handle, details);
   }
 
   /** Makes a node active, or with `null` the root, so that the next message starts a branch. */
@@ -154,6 +168,7 @@ export class Session {
 
   /** A new logbook session with this one's active path. */
   async clone(options: Omit<NewSession, "resume"> = {}): Promise<Session> {
+    checkOptions("clone", options, [...NEW_SESSION_OPTIONS, "own"]);
     return new Session(await cloneSession(this.#handle, options));
   }
 
@@ -162,21 +177,24 @@ export class Session {
    * stay in the tree, and the leading system messages stay on the path. Gives the summary's id, or
    * `null` if there was nothing new to summarise.
    */
-  compact(summarize: ModelSummarizer, options: CompactOptions = {}): Promise<string | null> {
-    return compact(this.#handle, summarize, options);
+  async compact(summarize: ModelSummarizer, options: CompactOptions = {}): Promise<string | null> {
+    checkOptions("compact", options, ["keepTokens", "before", "instructions", "signal"]);
+    return await compact(this.#handle, summarize, options);
   }
 
   /** Queues a message for the agent. */
-  send(text: string, options: { key?: string } = {}): Promise<void> {
-    return send(this.#handle, text, options.key);
+  async send(text: string, options: { key?: string } = {}): Promise<void> {
+    checkOptions("send", options, ["key"]);
+    return await send(this.#handle, text, options.key);
   }
 
   /**
    * Moves the oldest queued message into the conversation. No two takers get the same one. While a
    * tool call waits for its result, nothing is taken.
    */
-  take(options: { key?: string } = {}): Promise<Taken | undefined> {
-    return take(this.#handle, options.key);
+  async take(options: { key?: string } = {}): Promise<Taken | undefined> {
+    checkOptions("take", options, ["key"]);
+    return await take(this.#handle, options.key);
   }
 
   /** Ends the session, and frees it if this process owns it. A later message reopens it. */
@@ -189,6 +207,7 @@ export class Session {
    * One that is pinned, running, waiting or archived needs `force`.
    */
   async remove(options: { force?: boolean } = {}): Promise<void> {
+    checkOptions("remove", options, ["force"]);
     await (await import("./upkeep/remove.ts")).removeSession(this.#handle, options.force ?? false);
   }
 
@@ -201,8 +220,9 @@ export class Session {
   }
 
   /** Waits until no turn is in flight, and gives the phase. */
-  waitUntilIdle(options: WaitOptions = {}): Promise<Phase> {
-    return waitFor("the session to be idle", options, async () => {
+  async waitUntilIdle(options: WaitOptions = {}): Promise<Phase> {
+    checkOptions("waitUntilIdle", options, WAIT_OPTIONS);
+    return await waitFor("the session to be idle", options, async () => {
       const { phase } = await overviewOf(this.#handle);
       return phase === "running" ? undefined : phase;
     });
@@ -210,6 +230,7 @@ export class Session {
 
   /** What {@linkcode open} would do. It changes nothing. */
   async howToOpen(options: OpenOptions = {}): Promise<Destination> {
+    checkOptions("howToOpen", options, OPEN_OPTIONS);
     return (await import("./agents/open.ts")).howToOpen(this.#handle, options);
   }
 
@@ -218,6 +239,7 @@ export class Session {
    * this process's terminal. Gives the exit code of tmux or of the tool, once that has ended.
    */
   async open(options: OpenOptions = {}): Promise<number> {
+    checkOptions("open", options, OPEN_OPTIONS);
     return (await import("./agents/open.ts")).open(this.#handle, options);
   }
 
@@ -227,13 +249,15 @@ export class Session {
   }
 
   /** Puts a question in the inbox, and gives its id. */
-  ask(text: string, options: AskOptions = {}): Promise<string> {
-    return ask(this.#handle, text, options);
+  async ask(text: string, options: AskOptions = {}): Promise<string> {
+    checkOptions("ask", options, ["id", "resume", "choices"]);
+    return await ask(this.#handle, text, options);
   }
 
   /** Answers a question, which need not be named if only one is open. Gives its id. */
-  answer(text: string, options: { id?: string } = {}): Promise<string> {
-    return answer(this.#handle, text, options.id);
+  async answer(text: string, options: { id?: string } = {}): Promise<string> {
+    checkOptions("answer", options, ["id"]);
+    return await answer(this.#handle, text, options.id);
   }
 
   /** The answer to a question, if it has one. */
@@ -242,8 +266,9 @@ export class Session {
   }
 
   /** Waits for the answer to a question. After a timeout the question is still open. */
-  waitForAnswer(id: string, options: WaitOptions = {}): Promise<string> {
-    return waitForAnswer(this.#handle, id, options);
+  async waitForAnswer(id: string, options: WaitOptions = {}): Promise<string> {
+    checkOptions("waitForAnswer", options, WAIT_OPTIONS);
+    return await waitForAnswer(this.#handle, id, options);
   }
 
   /** Notes that the agent has had an answer, so that `resume` no longer takes its question up. */
@@ -273,11 +298,13 @@ export class Session {
 
   /** Saves a transcript in the project and gives its path, or throws `NoProjectError`. */
   async saveTranscript(options: SaveOptions = {}): Promise<string> {
+    checkOptions("saveTranscript", options, ["agentsDir"]);
     return (await import("./transcripts/save.ts")).saveSessionTranscript(this.#handle, options);
   }
 
   /** The session as Markdown, one HTML page or ATIF JSON, in pieces to join or write in order. */
   async export(options: ExportOptions = {}): Promise<Iterable<string>> {
+    checkOptions("export", options, ["format", "redact"]);
     return (await import("./transcripts/export.ts")).exportSession(this.#handle, options);
   }
 }

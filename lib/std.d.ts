@@ -30,6 +30,10 @@ declare module "@std/fs" {
   ): IterableIterator<Deno.DirEntry & { path: string }>;
 }
 
+declare module "@std/jsonc" {
+  export function parse(text: string): unknown;
+}
+
 declare module "@std/path" {
   export const SEPARATOR: string;
   export function basename(path: string, suffix?: string): string;

@@ -11,8 +11,9 @@ import type {
 } from "@openai/agents";
 import { InputError } from "../base/errors.ts";
 import { checkId, randomId } from "../base/ids.ts";
+import { checkOptions } from "../base/options.ts";
 import { quote } from "../base/text.ts";
-import { createSession, type NewSession } from "../sessions/create.ts";
+import { createSession, NEW_SESSION_OPTIONS, type NewSession } from "../sessions/create.ts";
 import { type LogbookOptions, Store } from "../store/store.ts";
 import { History, messagesFrom, type NewItem } from "./item_history.ts";
 import { noteEarlierUsage, storeWithUsage } from "./run_usage.ts";
@@ -39,9 +40,12 @@ export class LogbookSession implements Session {
    * to get costs, since the SDK does not tell a session which one it used.
    */
   constructor(session: Omit<NewSession, "resume"> = {}, options: LogbookOptions = {}) {
-    if (typeof session !== "object" || session === null) {
-      throw new InputError(`Cannot open the session ${quote(session)}: give it as { id }`);
-    }
+    // It always resumes, but takes all that `create` does.
+    checkOptions("LogbookSession", session as NewSession, [
+      ...NEW_SESSION_OPTIONS,
+      "own",
+      "resume",
+    ]);
     this.#store = new Store(options);
     this.#session = { ...session, id: checkId(session.id ?? randomId()), resume: true };
     this.#history = new History(this.#store, this.#session.id);

@@ -33,6 +33,8 @@ export function checkId(id: string): string {
  * (`fix` of `fix-cart`) may well be meant as the whole id of another session.
  */
 export function isChosenId(id: string): boolean {
+  // A number, such as a user's, only looks hexadecimal. A random id has 16 digits.
+  if (/^\d+$/.test(id)) return id.length !== 16;
   return !/^(?:[0-9a-f]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/i.test(id);
 }
 

@@ -35,6 +35,10 @@ export function sameRepoAs(folder: string): (other: string | undefined) => boole
   return (other) => !!other && isRoot(repoOf(other).root);
 }
 
+export function isInRepo(folder: string): boolean {
+  return isAbsolute(folder) && fs.exists(folder) && [...upward(realPath(folder))].some(gitDirOf);
+}
+
 function findRepo(folder: string): Repo {
   // A relative path, or one of another system, says nothing about this machine's folders.
   const isHere = os.name === "windows" ? isWindowsPath(folder) : isAbsolute(folder);

@@ -4,6 +4,8 @@ import { formatAge, sleep } from "./time.ts";
 /** How long to wait, and a way to stop. By default a wait has no end. */
 export type WaitOptions = { timeoutMs?: number; signal?: AbortSignal };
 
+export const WAIT_OPTIONS = ["timeoutMs", "signal"] as const;
+
 const MIN_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 1000;
 /** A pause is this many times as long as a check, so that a slow one takes little of the CPU. */

@@ -1,2 +1,2 @@
 // A hash of the code that fills the cache, made by `deno task edition`. Do not edit.
-export const EDITION = 1835295645461817;
+export const EDITION = 4562499091682622;

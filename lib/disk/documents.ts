@@ -1,12 +1,14 @@
 /** Files that are read whole. */
+import { parse as parseJsonc } from "@std/jsonc";
 import { causeOf } from "../base/errors.ts";
 import { type Fields, isFields, parseJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
-import { encodingOf, fromBytes } from "../base/text.ts";
+import { encodingOf, fromBytes, isBlank } from "../base/text.ts";
 import { asUtf8, type Chunks, contentOf, gather, readAt, stampOf, withFile } from "./read.ts";
 
 const MAX_DOCUMENT_BYTES = 4 * MAX_EVENT_BYTES;
 const TOO_LARGE = `it is over the limit of ${MAX_DOCUMENT_BYTES / MIB} MiB`;
+const COMMENTS = /\/\/.*|\/\*[^]*?\*\//g;
 
 /** The text of a small file, without a byte order mark. */
 export function readText(path: string): Promise<string> {
@@ -24,9 +26,19 @@ export async function documentIn(content: Chunks): Promise<Fields> {
 
 /** For a file that is not compressed. Over many small files it costs far less CPU. */
 export function readDocumentSync(path: string): Fields {
+  return parseDocument(readTextSync(path));
+}
+
+/** A file of JSON that people edit, so with comments and trailing commas. It may hold nothing. */
+export function readSettings(path: string): unknown {
+  const text = readTextSync(path);
+  return isBlank(text.replace(COMMENTS, "")) ? undefined : parseJsonc(text);
+}
+
+function readTextSync(path: string): string {
   if ((stampOf(path)?.size ?? 0) > MAX_DOCUMENT_BYTES) throw new Error(TOO_LARGE);
   const bytes = bytesOf(path);
-  return parseDocument(new TextDecoder(encodingOf(bytes)).decode(bytes));
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
 }
 
 export function parseDocument(text: string): Fields {

@@ -13,6 +13,8 @@ export type Warning = {
   offset?: number;
   /** It came up in a scan of many sessions, and concerns none of those that the call returns. */
   incidental?: boolean;
+  /** What it concerns was read from an archived copy instead, so nothing is missing. */
+  recovered?: boolean;
 };
 
 export type Warn = (warning: Warning) => void;
@@ -65,6 +67,10 @@ export function listFolder(folder: string, warn: Warn): Item[] {
   let names: Set<string> | undefined;
   for (const entry of entries) {
     const path = folder + SEPARATOR + entry.name;
+    if (entry.name.includes("\ufffd") && !unlessMissing(() => fs.lstat(path))) {
+      warn({ path, message: "skipped: its name is not UTF-8, so rename it" });
+      continue;
+    }
     const info = entry.isSymlink ? attempt(path, () => fs.stat(path)) : entry;
     if (!info) continue;
     let { name } = entry;

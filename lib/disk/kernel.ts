@@ -1,4 +1,5 @@
 /** The way into `kernel.wat`, the WebAssembly that scans raw JSON without building it. */
+import { causeOf, LogbookError } from "../base/errors.ts";
 import type { Fields } from "../base/json.ts";
 import { fromBytes, toBytes } from "../base/text.ts";
 import { KERNEL_BASE64 } from "./kernel_bytes.ts";
@@ -48,12 +49,28 @@ let memory: Uint8Array = new Uint8Array();
 let shapesEnd = SHAPES;
 const loadedShapes = new Map<Shape, LoadedShape>();
 
+/** The kernel cannot start. That is no fault of one log, so the whole call has to fail. */
+export class KernelError extends LogbookError {}
+
+function start(): Exports {
+  const bytes = Uint8Array.from(atob(KERNEL_BASE64), (char) => char.charCodeAt(0));
+  try {
+    return new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports as unknown as Exports;
+  } catch (cause) {
+    throw new KernelError(
+      `Cannot start the reader of logs, which is WebAssembly: ${
+        causeOf(cause)
+      }; lift \`ulimit -v\`, ` +
+        "or on Node set NODE_OPTIONS=--disable-wasm-trap-handler",
+      { code: "read_failed", cause },
+    );
+  }
+}
+
 /** Starts the kernel if need be, and grows its memory to hold `size` bytes. */
 function reserve(size: number): void {
   if (size + SLACK <= memory.length) return;
-  kernel ??= new WebAssembly.Instance(
-    new WebAssembly.Module(Uint8Array.from(atob(KERNEL_BASE64), (char) => char.charCodeAt(0))),
-  ).exports as unknown as Exports;
+  kernel ??= start();
   const missing = size + SLACK - kernel.memory.buffer.byteLength;
   if (missing > 0) kernel.memory.grow(Math.ceil(missing / PAGE_BYTES));
   memory = new Uint8Array(kernel.memory.buffer);

@@ -52,6 +52,11 @@ export async function readOn<State>(
   return stop && Object.assign(reading, stop);
 }
 
+/** The damage that may have cost events. A last line that is not finished has recorded none yet. */
+export function lossesIn(reading: Reading<unknown>): Warning[] {
+  return damageIn(reading).filter((damage) => damage !== reading.heldBack && !damage.recovered);
+}
+
 /** All that a reading had to skip. */
 export function damageIn({ damage, unlisted, heldBack }: Reading<unknown>): Warning[] {
   if (damage.length === 0 && !heldBack) return damage;

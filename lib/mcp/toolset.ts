@@ -8,8 +8,10 @@ export function toolsFor(
   store: Store,
   options: ToolsetOptions,
 ): { instructions: string; tools: DefinedTool[] } {
+  const tools = reviewTools(store, options);
+  if (!options.recall) return { instructions: REVIEW_INSTRUCTIONS, tools };
   return {
     instructions: `${REVIEW_INSTRUCTIONS}\n${RECALL_INSTRUCTIONS}`,
-    tools: [...reviewTools(store, options), ...recallTools(store, options)],
+    tools: [...tools, ...recallTools(store, options)],
   };
 }

@@ -23,7 +23,9 @@ export type Toolset = { instructions: string; tools: Tool[] };
 
 /** How the tools behave. */
 export type ToolsetOptions = {
-  /** Lets `search_sessions` and `read_session` see every project, and not only the current one. */
+  /** Adds `search_sessions` and `read_session`, which read other sessions, whoever's they are. */
+  recall?: boolean;
+  /** With `recall`, lets those two see every project, and not only the current one. */
   allProjects?: boolean;
   /** How long a tool waits for a person before it asks to be called again. By default 50 s. */
   waitMs?: number;

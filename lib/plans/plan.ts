@@ -1,12 +1,11 @@
 import { ConflictError, NotFoundError } from "../base/errors.ts";
-import { isChosenId } from "../base/ids.ts";
+import { checkOptions } from "../base/options.ts";
 import { quote } from "../base/text.ts";
-import { waitFor, type WaitOptions } from "../base/wait.ts";
+import { WAIT_OPTIONS, waitFor, type WaitOptions } from "../base/wait.ts";
 import { PLAN, type PlanRevision, textOfRevision } from "../folds/plan.ts";
 import { isDecided, type PlanState } from "../folds/review.ts";
 import { planPathOf } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
-import { similarId } from "../store/names.ts";
 import { type CurrentPlan, currentPlan } from "./current.ts";
 import { giveVerdict, markReady, planNotFound, withPlan, writePlan } from "./review.ts";
 import { noteShown } from "./shown.ts";
@@ -23,6 +22,8 @@ export type PlanText = {
 
 /** A verdict belongs to one text. Naming its `revision` makes sure that it is the one you read. */
 export type VerdictOptions = { revision?: number; comment?: string };
+
+export const VERDICT_OPTIONS = ["revision", "comment"] as const;
 
 /** A session's plan: a Markdown file that a person may edit, and its revisions in the log. */
 export class Plan {
@@ -59,8 +60,7 @@ export class Plan {
 
   /** Replaces the plan, creating the session if need be. The same text again changes nothing. */
   async write(content: string, options: { ifRevision?: number } = {}): Promise<PlanText> {
-    const { abbreviation, entry } = this.#handle;
-    if (abbreviation !== undefined && isChosenId(entry.id)) throw similarId(abbreviation, [entry]);
+    checkOptions("write", options, ["ifRevision"]);
     return this.#textOf(await writePlan(this.#handle, content, options.ifRevision));
   }
 
@@ -77,11 +77,13 @@ export class Plan {
 
   /** Approves the text that is ready. */
   async approve(options: VerdictOptions = {}): Promise<PlanText> {
+    checkOptions("approve", options, VERDICT_OPTIONS);
     return this.#textOf(await giveVerdict(this.#handle, true, options));
   }
 
   /** Rejects the text that is ready. */
   async reject(options: VerdictOptions = {}): Promise<PlanText> {
+    checkOptions("reject", options, VERDICT_OPTIONS);
     return this.#textOf(await giveVerdict(this.#handle, false, options));
   }
 
@@ -101,8 +103,9 @@ export class Plan {
   }
 
   /** Waits until the latest text has a verdict, which may have been given already. */
-  wait(options: WaitOptions = {}): Promise<PlanText> {
-    return waitFor("a verdict on the plan", options, async () => {
+  async wait(options: WaitOptions = {}): Promise<PlanText> {
+    checkOptions("wait", options, WAIT_OPTIONS);
+    return await waitFor("a verdict on the plan", options, async () => {
       const plan = await this.#visible();
       const state = plan.revisions.at(-1)?.state;
       if (!state) throw planNotFound(plan);

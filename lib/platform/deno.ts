@@ -2,7 +2,17 @@
 import { existsSync } from "@std/fs";
 import { basename, fromFileUrl, resolve } from "@std/path";
 import { currentFolder } from "./current_folder.ts";
-import type { Disk, FileInfo, FileSystem, OperatingSystem, SystemCode, Terminal } from "./types.ts";
+import type {
+  Disk,
+  FileInfo,
+  FileSystem,
+  FolderEntry,
+  OperatingSystem,
+  SystemCode,
+  Terminal,
+} from "./types.ts";
+
+const IS_DENO_1 = Deno.version.deno.startsWith("1.");
 
 const disk: Disk = {
   create: (path) => Deno.openSync(path, { write: true, createNew: true, mode: 0o600 }),
@@ -31,7 +41,7 @@ export const fs: FileSystem = {
   exists: existsSync,
   stat: (path) => infoOf(Deno.statSync(path)),
   lstat: (path) => infoOf(Deno.lstatSync(path)),
-  list: (folder) => [...Deno.readDirSync(folder)],
+  list: IS_DENO_1 && Deno.build.os === "linux" ? listWithUnnamed : list,
   realPath: (path) => Deno.realPathSync(path),
   open(path) {
     const file = Deno.openSync(path);
@@ -66,6 +76,26 @@ export const fs: FileSystem = {
     return () => watcher.close();
   },
 };
+
+function list(folder: string): FolderEntry[] {
+  return [...Deno.readDirSync(folder)];
+}
+
+/**
+ * Deno 1 hides a name that is not UTF-8, where others put U+FFFD in it. A folder has two links and
+ * one for each subfolder, so a hidden subfolder still shows in that count.
+ */
+function listWithUnnamed(folder: string): FolderEntry[] {
+  const links = (): number => (Deno.statSync(folder).nlink ?? 0) - 2;
+  const entries = list(folder);
+  const count = links();
+  // Some file systems count files too.
+  const explains = (listed: FolderEntry[]): boolean =>
+    count <= listed.filter(({ isDirectory }) => isDirectory).length || count === listed.length;
+  // A second look rules out a subfolder that came or went meanwhile.
+  if (explains(entries) || explains(list(folder)) || links() !== count) return entries;
+  return [...entries, { name: "\ufffd", isDirectory: true, isFile: false, isSymlink: false }];
+}
 
 function infoOf(info: Deno.FileInfo): FileInfo {
   return {
@@ -151,7 +181,7 @@ export const os: OperatingSystem = {
   async timeLimited(work) {
     const { limitedByVm, limitedByWorker } = await import("./time_limit.ts");
     // Deno 1 ignores a timeout in `node:vm`, and Deno 2 does not stop a worker that is busy.
-    return Deno.version.deno.startsWith("1.") ? limitedByWorker(work) : limitedByVm(work);
+    return IS_DENO_1 ? limitedByWorker(work) : limitedByVm(work);
   },
   onSignal: (signal, listener) => Deno.addSignalListener(signal as Deno.Signal, listener),
   onCrash(listener) {

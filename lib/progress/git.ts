@@ -1,5 +1,6 @@
 /** Runs git to count work. A log can name any folder, so git must run no program named there. */
 import type { Env } from "../base/host.ts";
+import { checkOptions } from "../base/options.ts";
 import { fromBytes, joinBytes } from "../base/text.ts";
 import { fs, os } from "../platform/mod.ts";
 import { countChanges, type Git } from "./git_changes.ts";
@@ -19,24 +20,32 @@ const VARIABLES = {
   GIT_ALLOW_PROTOCOL: "no_protocol",
 };
 
+type Count = number | undefined;
+
 /** The work in a git working tree, as `status` shows it. */
 export type GitCounts = { commits_ahead: number; changed_files: number };
+
+export const GIT_COUNTS = ["commits_ahead", "changed_files"] as const;
+export const NO_WORK: GitCounts = { commits_ahead: 0, changed_files: 0 };
 
 /**
  * Counts the commits that `worktree` is ahead of `base`, and the entries of its `git status`.
  * A count is 0 if git fails or takes over 3 s. No program that the repository names is run.
  */
-export function gitCounts(
+export async function gitCounts(
   worktree: string,
-  { base, env = os.env() }: { base?: string; env?: Env } = {},
+  options: { base?: string; env?: Env } = {},
 ): Promise<GitCounts> {
-  return new GitCounter(env).count(worktree, base);
+  checkOptions("gitCounts", options, ["base", "env"]);
+  const counter = new GitCounter(options.env ?? os.env());
+  const { commits_ahead = 0, changed_files = 0 } = await counter.count(worktree, options.base);
+  return { commits_ahead, changed_files };
 }
 
-/** Counts work in repositories. It asks each question once, and gives 0 when git fails. */
+/** Counts work in repositories. It asks each question once, and has no count where git fails. */
 export class GitCounter {
   readonly #env: Record<string, string>;
-  readonly #answers = new Map<string, Promise<number>>();
+  readonly #answers = new Map<string, Promise<Count>>();
   /** The last count of each lane. A lane runs its counts one after another. */
   readonly #lanes: Promise<unknown>[] = [];
   #asked = 0;
@@ -48,7 +57,7 @@ export class GitCounter {
     this.#env = { ...Object.fromEntries(kept), ...VARIABLES };
   }
 
-  async count(worktree: string, base: string | undefined): Promise<GitCounts> {
+  async count(worktree: string, base: string | undefined): Promise<Partial<GitCounts>> {
     const [commits_ahead, changed_files] = await Promise.all([
       this.#commitsAhead(worktree, base),
       this.#ask(worktree, "changed", (git) => countChanges(git, worktree)),
@@ -56,10 +65,13 @@ export class GitCounter {
     return { commits_ahead, changed_files };
   }
 
-  async #commitsAhead(worktree: string, base: string | undefined): Promise<number> {
+  async #commitsAhead(worktree: string, base: string | undefined): Promise<Count> {
     if (!base || base.startsWith("-")) return 0;
     const args = ["rev-list", "--count", `${base}..HEAD`, "--"];
-    const count = async (git: Git): Promise<number> => Number(await git(worktree, args)) || 0;
+    const count = async (git: Git): Promise<Count> => {
+      const output = await git(worktree, args);
+      return output === undefined ? undefined : Number(output);
+    };
     return await this.#ask(worktree, `ahead of ${base}`, count);
   }
 
@@ -70,14 +82,14 @@ export class GitCounter {
     }
   }
 
-  #ask(worktree: string, question: string, count: (git: Git) => Promise<number>): Promise<number> {
+  #ask(worktree: string, question: string, count: (git: Git) => Promise<Count>): Promise<Count> {
     const key = `${worktree}\0${question}`;
     let answer = this.#answers.get(key);
     if (!answer) {
       const lane = this.#asked % AT_ONCE;
       this.#asked++;
-      const run = (): Promise<number> => count(this.#gitUntil(performance.now() + TIMEOUT_MS));
-      answer = (this.#lanes[lane]?.then(run) ?? run()).catch(() => 0);
+      const run = (): Promise<Count> => count(this.#gitUntil(performance.now() + TIMEOUT_MS));
+      answer = (this.#lanes[lane]?.then(run) ?? run()).catch(() => undefined);
       this.#lanes[lane] = answer;
       this.#answers.set(key, answer);
     }

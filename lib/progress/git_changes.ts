@@ -19,19 +19,22 @@ export type Git = (
 // git would enter submodules with their own filters on, so they are visited here instead.
 const STATUS = ["status", "--porcelain", "-z", "--ignore-submodules=dirty"];
 
-/** `outer` holds the repositories that this one is a submodule of, since they can form a loop. */
+/**
+ * Gives nothing if git fails. `outer` holds the repositories that this one is a submodule of, since
+ * they can form a loop.
+ */
 export async function countChanges(
   git: Git,
   folder: string,
   { untracked = true, outer = [] }: { untracked?: boolean; outer?: string[] } = {},
-): Promise<number> {
+): Promise<number | undefined> {
   const listed = await git(folder, LIST_SETTINGS);
-  if (listed === undefined) return 0;
+  if (listed === undefined) return undefined;
   const settings = parseSettings(listed);
   const overrides = filterOverrides(settings);
-  if (!overrides) return 0;
+  if (!overrides) return undefined;
   const status = await git(folder, untracked ? STATUS : [...STATUS, "-uno"], overrides);
-  if (status === undefined) return 0;
+  if (status === undefined) return undefined;
   const changes = parseStatus(status);
   let count = changes.length;
 
@@ -45,7 +48,7 @@ export async function countChanges(
     if (ignore === "all" || ignore === "dirty" || state) continue;
     if (!fs.exists(join(top, path, ".git"))) continue;
     const inside = { untracked: untracked && ignore !== "untracked", outer: [...outer, top] };
-    if (await countChanges(git, join(top, path), inside) > 0) count++;
+    if (await countChanges(git, join(top, path), inside)) count++;
   }
   return count;
 }

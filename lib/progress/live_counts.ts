@@ -1,25 +1,24 @@
 import type { Env } from "../base/host.ts";
 import type { Overview } from "../overview/overview.ts";
-import { GitCounter, type GitCounts } from "./git.ts";
+import { GitCounter, type GitCounts, NO_WORK } from "./git.ts";
 
 const MIN_PAUSE_MS = 1000;
 const IDLE_PAUSE_MS = 30_000;
-const NONE: GitCounts = { commits_ahead: 0, changed_files: 0 };
 
 /** The latest git counts of the sessions being watched. git can take seconds, so no row waits. */
 export class LiveCounts {
   /** Goes up whenever git has answered. */
   version = 0;
   readonly #git: GitCounter;
-  readonly #counts = new Map<string, GitCounts>();
+  readonly #counts = new Map<string, Partial<GitCounts>>();
   readonly #asked = new Map<string, { updated: string; at: number }>();
 
   constructor(env: Env) {
     this.#git = new GitCounter(env);
   }
 
-  count(worktree: string, base: string | undefined): Promise<GitCounts> {
-    return Promise.resolve(this.#counts.get(`${worktree}\0${base}`) ?? NONE);
+  count(worktree: string, base: string | undefined): Promise<Partial<GitCounts>> {
+    return Promise.resolve(this.#counts.get(`${worktree}\0${base}`) ?? NO_WORK);
   }
 
   /** git costs far more than a log does, so it is asked again only after activity, or now and then. */

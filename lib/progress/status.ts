@@ -1,5 +1,5 @@
 /** Picks the sessions that `status` shows, and makes their rows. */
-import { repoFinder } from "../base/repo.ts";
+import { isInRepo, repoFinder } from "../base/repo.ts";
 import { DAY } from "../base/time.ts";
 import { awakeSince } from "../overview/awake.ts";
 import {
@@ -15,7 +15,7 @@ import { agentOf, inFolder, named, requireNames, type Where } from "../overview/
 import { findEntries } from "../store/catalog.ts";
 import type { Entry } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
-import { GitCounter } from "./git.ts";
+import { GIT_COUNTS, GitCounter, type GitCounts, NO_WORK } from "./git.ts";
 
 /** One session in `status`. */
 export type StatusRow = {
@@ -48,6 +48,8 @@ export type StatusRow = {
   tool_calls: number;
   commits_ahead: number;
   changed_files: number;
+  /** Those of the two counts that are 0 only because git failed or took too long, if any are. */
+  uncounted?: (keyof GitCounts)[];
   model: string;
   conversation: string | null;
   last_activity: string | null;
@@ -130,9 +132,8 @@ export function rowsOf(
     const { entry, details, summary: { progress } } = overview;
     const cwd = details.cwd ?? "";
     const { root, branch } = repoOf(cwd, entry.machine);
-    const counts = entry.machine
-      ? { commits_ahead: 0, changed_files: 0 }
-      : git.count(cwd, details.base);
+    const counts = entry.machine ? NO_WORK : await git.count(cwd, details.base);
+    const uncounted = GIT_COUNTS.filter((name) => counts[name] === undefined);
     return {
       id: entry.id,
       origin: entry.origin,
@@ -153,7 +154,9 @@ export function rowsOf(
       turn: progress.turn,
       queued: entry.log?.facts?.queued ?? progress.queued,
       tool_calls: progress.tool_calls,
-      ...await counts,
+      commits_ahead: counts.commits_ahead ?? 0,
+      changed_files: counts.changed_files ?? 0,
+      ...uncounted.length > 0 && isInRepo(cwd) && { uncounted },
       model: modelOf(overview),
       conversation: details.conversation || null,
       last_activity: overview.updated || null,

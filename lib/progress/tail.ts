@@ -1,4 +1,5 @@
 /** The latest events of sessions, as lines merged by time. */
+import { checkOptions } from "../base/options.ts";
 import { checkCount, compare, oneLine } from "../base/text.ts";
 import { compareTimes, formatUtc } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
@@ -41,9 +42,10 @@ export type TailOptions = {
  */
 export function formatTailLine(
   { time, agent, kind, text }: Pick<TailLine, "time" | "agent" | "kind" | "text">,
-  { tz }: { tz?: string } = {},
+  options: { tz?: string } = {},
 ): string {
-  const zone = new Zone(tz);
+  checkOptions("formatTailLine", options, ["tz"]);
+  const zone = new Zone(options.tz);
   const ms = Date.parse(time ?? "");
   const clock = Number.isNaN(ms) ? "00:00:00" : zone.clock(ms).slice(11);
   return `${clock} ${oneLine(agent)} ${kind} ${oneLine(text)}`;

@@ -53,7 +53,11 @@ export const CALLS = {
   }, shape.HIT),
   usage: call(
     { titles: maybeFlag },
-    z.object({ session: shape.SESSION_USAGE.optional(), limit: shape.LIMIT.optional() }),
+    z.object({
+      session: shape.SESSION_USAGE.optional(),
+      limit: shape.LIMIT.optional(),
+      gap: shape.GAP.optional(),
+    }),
   ),
 
   find: call({ name: text, precision: z.enum(["read", "write", "whole"]) }, shape.REFERENCE),

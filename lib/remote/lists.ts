@@ -58,7 +58,8 @@ export function inStatusOrder(a: StatusRow, b: StatusRow): number {
 
 export async function counts(round: Round, options: StatusOptions): Promise<StatusCounts> {
   const counted = countRows(await status(round, options));
-  return round.missing.length > 0 ? { ...counted, partial: round.missing } : counted;
+  const partial = round.missing.map(({ name }) => name);
+  return partial.length > 0 ? { ...counted, partial } : counted;
 }
 
 export async function tail(round: Round, options: TailOptions): Promise<TailLine[]> {

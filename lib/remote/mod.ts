@@ -7,6 +7,7 @@ import type { SearchHit, SearchOptions } from "../search/search.ts";
 import type { ListOptions, SessionSummary } from "../sessions/list.ts";
 import type { Precision } from "../store/names.ts";
 import type { Store } from "../store/store.ts";
+import type { UsageGaps } from "../usage/gaps.ts";
 import type { UsageOptions, UsageReport } from "../usage/report.ts";
 import type { ReplyRow } from "../usage/rows.ts";
 import type { UsageSpan } from "../usage/scope.ts";
@@ -66,7 +67,7 @@ export class AllMachines {
     return (await import("./usage.ts")).usage(this.#round(), options);
   }
 
-  async usageRows(span: UsageSpan): Promise<Iterable<ReplyRow>> {
+  async usageRows(span: UsageSpan): Promise<Iterable<ReplyRow> & UsageGaps> {
     return (await import("./usage.ts")).usageRows(this.#round(), span);
   }
 

@@ -16,9 +16,9 @@ export class Round {
     this.#skipped = skipped;
   }
 
-  /** The names of the machines that have failed. */
-  get missing(): string[] {
-    return this.machines.filter((machine) => this.#failures.has(machine)).map(({ name }) => name);
+  /** The machines that have failed. */
+  get missing(): Machine[] {
+    return this.machines.filter((machine) => this.#failures.has(machine));
   }
 
   /** The error for which a machine was left out, if it was. */

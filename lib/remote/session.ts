@@ -1,9 +1,12 @@
 /** A session on another machine: finding it, and acting on it there. */
 import type { Destination, OpenOptions } from "../agents/open.ts";
 import { InputError, LogbookError } from "../base/errors.ts";
+import { checkOptions } from "../base/options.ts";
 import { quote } from "../base/text.ts";
 import type { Format } from "../formats/names.ts";
 import type { NativeRequests } from "../formats/types.ts";
+import { VERDICT_OPTIONS, type VerdictOptions } from "../plans/plan.ts";
+import { OPEN_OPTIONS } from "../session.ts";
 import { formatName, type Precision } from "../store/names.ts";
 import { LOCAL } from "../store/places.ts";
 import { countArg } from "./args.ts";
@@ -60,6 +63,11 @@ export async function findSession(
 function sessionOn(machine: Machine, { id, source }: SessionKey): ReachedSession {
   const session = keyOf({ id, source });
   const nodes = (last?: number) => machine.all("nodes", { session, last }, { patient: true });
+  const verdict = (kind: "approve" | "reject") => async (options: VerdictOptions = {}) => {
+    checkOptions(kind, options, VERDICT_OPTIONS);
+    const { revision, comment } = options;
+    return await change(machine, `plan_${kind}`, { session, revision, comment });
+  };
   const tree = () => machine.all("tree", { session }, { patient: true });
   return {
     id,
@@ -74,7 +82,10 @@ function sessionOn(machine: Machine, { id, source }: SessionKey): ReachedSession
     as: <F extends Format>(format: F) => ({
       request: async () => await machine.one("request", { session, format }) as NativeRequests[F],
     }),
-    answer: (text, options) => change(machine, "answer", { session, text, question: options?.id }),
+    async answer(text, options = {}) {
+      checkOptions("answer", options, ["id"]);
+      return await change(machine, "answer", { session, text, question: options.id });
+    },
     async dismiss() {
       await change(machine, "dismiss", { session });
     },
@@ -84,10 +95,8 @@ function sessionOn(machine: Machine, { id, source }: SessionKey): ReachedSession
     plan: {
       read: (revision) => machine.one("plan_read", { session, revision }),
       diff: (from, to) => machine.one("plan_diff", { session, from, to }),
-      approve: ({ revision, comment } = {}) =>
-        change(machine, "plan_approve", { session, revision, comment }),
-      reject: ({ revision, comment } = {}) =>
-        change(machine, "plan_reject", { session, revision, comment }),
+      approve: verdict("approve"),
+      reject: verdict("reject"),
       approveEdited: (content, revision) =>
         change(machine, "plan_approve_edited", { session, content, revision }),
       rejectAnnotated: (content, revision) =>
@@ -115,8 +124,10 @@ async function change<Name extends CallName>(
 async function howToOpen(
   machine: Machine,
   session: string,
-  { with: tool, cwd, force }: OpenOptions,
+  options: OpenOptions,
 ): Promise<Destination> {
+  checkOptions("open", options, OPEN_OPTIONS);
+  const { with: tool, cwd, force } = options;
   const words = ["open", session];
   if (tool !== undefined) words.push("--with", tool);
   if (cwd !== undefined) words.push("--cwd", cwd);

@@ -6,6 +6,7 @@ import { z } from "zod";
 import { toUtc } from "../base/time.ts";
 import { type Block, type LineKind, type Native, type Role, ROLES } from "../events/types.ts";
 import { LINE_KINDS } from "../events/line_kinds.ts";
+import { GIT_COUNTS } from "../progress/git.ts";
 
 export const ROLE = z.enum(ROLES as [Role]);
 export const LINE_KIND = z.enum(LINE_KINDS as [LineKind]);
@@ -57,6 +58,7 @@ export const STATUS_ROW = z.object({
   tool_calls: amount,
   commits_ahead: amount,
   changed_files: amount,
+  uncounted: z.array(z.enum(GIT_COUNTS)).optional(),
   model: text,
   conversation: text.nullable(),
   last_activity: time.nullable(),
@@ -243,3 +245,5 @@ export const LIMIT = z.object({
   used_percent: z.number(),
   resets_at: time.nullable(),
 });
+
+export const GAP = z.object({ path: text, line: amount.nullable(), message: text });

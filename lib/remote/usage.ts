@@ -1,6 +1,8 @@
 /** Usage over all machines. It is counted and priced here, as if the logs were all here. */
+import { causeOf } from "../base/errors.ts";
 import * as at from "../folds/replies.ts";
 import { nameAmong } from "../store/names.ts";
+import type { Skipped, UsageGaps } from "../usage/gaps.ts";
 import { parseGroupings } from "../usage/groupings.ts";
 import type { UsageLimit } from "../usage/limits.ts";
 import { type UsageOptions, type UsageReport, usageReport } from "../usage/report.ts";
@@ -24,23 +26,24 @@ export async function usage(round: Round, options: UsageOptions): Promise<UsageR
   return report;
 }
 
-export function usageRows(round: Round, span: UsageSpan): Promise<Iterable<ReplyRow>> {
+export function usageRows(round: Round, span: UsageSpan): Promise<Iterable<ReplyRow> & UsageGaps> {
   return replyRows(round.store, span, () => allSessions(round, false, []));
 }
 
 /** The sessions of all machines. The other machines' limits are added to `limits`. */
 async function allSessions(round: Round, titles: boolean, limits: UsageLimit[]): Promise<Scope> {
-  const partial: string[] = [];
+  const skipped: Skipped[] = [];
   const here = async (): Promise<SessionUsage[]> => {
     const scope = await readScope(round.store);
-    partial.push(...scope.partial);
+    for (const gap of scope.skipped) skipped.push(gap);
     return scope.sessions;
   };
   const lists = await round.ask(here, async (machine, signal) => {
     const sessions: SessionUsage[] = [];
-    for (const { session, limit } of await machine.all("usage", { titles }, { signal })) {
+    for (const { session, limit, gap } of await machine.all("usage", { titles }, { signal })) {
       if (session) sessions.push(sessionFrom(machine.name, session));
       if (limit) limits.push(machine.label(limit));
+      if (gap) skipped.push({ ...gap, origin: machine.name });
     }
     return sessions;
   });
@@ -52,7 +55,11 @@ async function allSessions(round: Round, titles: boolean, limits: UsageLimit[]):
   const sessions = groups.flatMap((copies) =>
     withoutRepeats(copies).map((copy) => ({ ...copy, name: nameOf(copies[0].entry) }))
   ).sort(inOrderOfClaim);
-  return { sessions, partial: [...partial, ...round.missing] };
+  for (const machine of round.missing) {
+    const message = causeOf(round.failureOf(machine));
+    skipped.push({ origin: machine.name, path: machine.origin.ssh, line: null, message });
+  }
+  return { sessions, skipped };
 }
 
 /**

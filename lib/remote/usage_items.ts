@@ -32,7 +32,7 @@ export async function* usageItems(
   store: Store,
   withTitles = false,
 ): AsyncGenerator<ItemOf<"usage">> {
-  const { sessions: all } = await readScope(store);
+  const { sessions: all, skipped } = await readScope(store);
   const sessions = all.filter(({ replies }) => replies.rows.length > 0);
   const titles = withTitles ? await titlesOf(store, sessions) : undefined;
   const repoOf = repoFinder();
@@ -59,6 +59,7 @@ export async function* usageItems(
     };
   }
   for (const limit of currentLimits(store, all)) yield { limit };
+  for (const { origin: _, ...gap } of skipped) yield { gap };
 }
 
 export function sessionFrom(origin: string, sent: SentSession): SessionUsage {

@@ -11,7 +11,7 @@ import { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
 import type { Store } from "../store/store.ts";
 import { findParent, noteChild } from "./children.ts";
-import { checkDetails } from "./details.ts";
+import { checkDetails, DETAIL_OPTIONS } from "./details.ts";
 import { activePath } from "./nodes.ts";
 import { claimEvent, resumeEvents, type Resumer } from "./owner.ts";
 
@@ -26,6 +26,9 @@ export type NewSession = Details & {
    */
   own?: boolean;
 };
+
+/** What every call that makes a session takes. */
+export const NEW_SESSION_OPTIONS = ["id", ...DETAIL_OPTIONS] as const;
 
 /** Creates a session that begins with `first`, or adds `first` to one that is resumed. */
 export async function createSession(

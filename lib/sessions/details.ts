@@ -9,7 +9,7 @@ import type { Handle } from "../store/handle.ts";
 import { findParent, noteChild } from "./children.ts";
 
 const SIMPLE_DETAILS = [...DETAIL_NAMES, "pinned", "parent"] as const;
-const ALL_DETAILS: readonly string[] = [...SIMPLE_DETAILS, "metadata"];
+export const DETAIL_OPTIONS = [...SIMPLE_DETAILS, "metadata"] as const;
 
 export async function setDetails(handle: Handle, given: Details): Promise<void> {
   const details = checkDetails(handle, given);
@@ -22,9 +22,8 @@ export async function setDetails(handle: Handle, given: Details): Promise<void> 
   if (parent) await noteChild(parent, handle);
 }
 
-/** The details in `given`, checked. Anything else in it is reported and left out. */
+/** The details in `given`, checked. */
 export function checkDetails(handle: Handle, given: Details): Details {
-  warnOfUnknownOptions(handle, given);
   const details: Record<string, unknown> = {};
   for (const name of SIMPLE_DETAILS) {
     const value = given[name];
@@ -48,18 +47,6 @@ export function checkDetails(handle: Handle, given: Details): Details {
   const metadata = checkMetadata(given.metadata);
   if (Object.keys(metadata).length > 0) details.metadata = metadata;
   return details;
-}
-
-/** Only a warning, since programs that pass an unknown option have to keep working. */
-function warnOfUnknownOptions({ store, journal }: Handle, given: Details): void {
-  for (const [name, value] of Object.entries(given)) {
-    if (value === undefined || ALL_DETAILS.includes(name)) continue;
-    const advice = "correct its name, or keep your own values in metadata";
-    store.warnOfMisuse({
-      path: journal.path,
-      message: `the unknown option ${quote(name)} is ignored; ${advice}`,
-    });
-  }
 }
 
 export function checkMetadata(given: unknown): Record<string, string> {

@@ -1,4 +1,5 @@
-import { checkCount } from "../base/text.ts";
+import { InputError } from "../base/errors.ts";
+import { checkCount, quote } from "../base/text.ts";
 import { chosenOverviews, modelOf, newestFirst, type Overview } from "../overview/overview.ts";
 import { previewFor } from "../overview/preview.ts";
 import { inFolder, type Where } from "../overview/select.ts";
@@ -37,7 +38,7 @@ export type ListOptions = Where & {
 
 export async function listSessions(store: Store, options: ListOptions): Promise<SessionSummary[]> {
   const limit = checkCount(options.limit ?? Infinity, "limit");
-  const wanted = Object.entries(checkMetadata(options.metadata));
+  const wanted = Object.entries(checkFilter(options.metadata));
   const isWanted = ({ details: { metadata = {} } }: Overview): boolean =>
     wanted.every(([key, value]) => (Object.hasOwn(metadata, key) ? metadata[key] : "") === value);
   const chosen = await chosenOverviews(store, undefined, async (all) => {
@@ -52,6 +53,17 @@ export async function listSessions(store: Store, options: ListOptions): Promise<
   const list: SessionSummary[] = [];
   for (const overview of chosen) list.push(await sessionSummary(store, overview));
   return list;
+}
+
+/** A value that is `undefined`, as for a user who is not signed in, must not match everyone. */
+export function checkFilter(metadata: ListOptions["metadata"]): Record<string, string> {
+  const filter = checkMetadata(metadata);
+  const unset = Object.keys(metadata ?? {}).find((key) => !Object.hasOwn(filter, key));
+  if (unset === undefined) return filter;
+  throw new InputError(
+    `Cannot filter by the metadata ${quote(unset)}: it is undefined, ` +
+      'so give its value, or "" for the sessions without one',
+  );
 }
 
 function isEmpty({ entry, summary, journal, details, phase }: Overview): boolean {

@@ -3,7 +3,7 @@ import { checkId, isChosenId } from "../base/ids.ts";
 import { overviews } from "../overview/overview.ts";
 import { callerOf, meantBy } from "../overview/select.ts";
 import { OWN } from "../sources/logbook.ts";
-import { ownEntry } from "../store/entry.ts";
+import { type Entry, ownEntry } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
 import {
   ambiguous,
@@ -12,7 +12,6 @@ import {
   notFound,
   parseName,
   type Precision,
-  similarId,
 } from "../store/names.ts";
 import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
@@ -55,17 +54,18 @@ async function locateName(
   const isCaller = mayBeNew && precision === "whole" && !name.origin;
   const found = await findMatches(store, name, precision);
   const matches = isCaller ? found.filter(({ machine }) => !machine) : found;
-  if (matches.length === 1) return new Handle(store, matches[0], { namedAs: name.id });
-  if (matches.length > 1) {
-    const couldBeNew = mayBeNew && precision === "write" && matches[0].id !== name.id;
-    const isChosen = matches.some(({ id }) => isChosenId(id));
-    if (couldBeNew && isChosen) throw similarId(name.id, matches);
-    throw ambiguous(name, matches);
+  // `user-123` is not short for `user-1234`, unless a person asks only to read it.
+  const isLookalike = ({ id }: Entry): boolean => id !== name.id && isChosenId(id);
+  const lookalikes = precision === "read" ? [] : matches.filter(isLookalike);
+  if (lookalikes.length === 0) {
+    if (matches.length === 1) return new Handle(store, matches[0], { namedAs: name.id });
+    if (matches.length > 1) throw ambiguous(name, matches);
   }
   checkId(name.id);
   const isHere = (name.origin ?? LOCAL) === LOCAL && store.readsLocal;
   if (!mayBeNew || !isHere) throw notFound(name, precision);
-  const handle = new Handle(store, ownEntry(store, name.source ?? OWN, name.id), { isNew: true });
+  const entry = ownEntry(store, name.source ?? OWN, name.id);
+  const handle = new Handle(store, entry, { isNew: true, lookalikes });
   handle.journal.refuseOtherSpelling();
   return handle;
 }

@@ -1,3 +1,4 @@
+import { checkOptions } from "../base/options.ts";
 import { type CheckedEvent, checkKey } from "../events/input.ts";
 import type { Codec } from "../formats/codec.ts";
 import { eventsFrom } from "../formats/events.ts";
@@ -28,6 +29,7 @@ export class NativeSession<F extends Format> {
     input: Input | readonly Input[],
     options: AppendOptions & { key?: string } = {},
   ): Promise<string | null> {
+    checkOptions("append", options, ["ifActive", "key"]);
     return await appendNative(this.#handle, this.#codec, input, options);
   }
 

@@ -3,6 +3,7 @@ import { causeOf } from "../base/errors.ts";
 import type { Fields } from "../base/json.ts";
 import { readDocument } from "../disk/documents.ts";
 import type { Warning } from "../disk/folders.ts";
+import { KernelError } from "../disk/kernel.ts";
 import {
   type Chunks,
   isBeingWritten,
@@ -92,7 +93,7 @@ export class FileDecoding<State> {
     try {
       ({ heldBack } = await readRecords(this.#textWith(fullerCopies), file, records, options));
     } catch (error) {
-      if (!isCompressed(path) || file.offset === 0) throw error;
+      if (!isCompressed(path) || file.offset === 0 || error instanceof KernelError) throw error;
       report(`the rest cannot be unpacked: ${causeOf(error)}`);
     }
     file.mark = mayGrow && fullerCopies.length === 0 ? markAt(path, file.offset) : undefined;
@@ -143,7 +144,7 @@ export class FileDecoding<State> {
     // A mirror and the tool's own file may each be ahead of the other, with nothing lost.
     if (!this.isOriginal || [copy, this.#file.path].some(isInMirror)) return;
     const message = `it was cut short or rewritten, so what it lacks is read from ${copy}`;
-    this.sink.damage({ path: this.#file.path, message });
+    this.sink.damage({ path: this.#file.path, message, recovered: true });
   }
 
   #recordDecoder(report: (problem: string) => void): RecordSink["record"] {

@@ -1,6 +1,6 @@
 /** Finds the sessions of every source. */
 import { dirname, join } from "@std/path";
-import type { Warn } from "../disk/folders.ts";
+import type { Warning } from "../disk/folders.ts";
 import { INNER_SESSIONS } from "../folds/inner_sessions.ts";
 import { logbook, OWN, OwnLog, ownLogs } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
@@ -18,17 +18,20 @@ import {
 } from "./places.ts";
 import type { Store } from "./store.ts";
 
+/** Told of what has to be skipped, and in which origin. */
+export type OriginWarn = (warning: Warning, origin: string) => void;
+
 export interface CatalogOptions {
   /** Only the sessions of this source. */
   source?: string;
   places?: readonly Place[];
-  warn?: Warn;
+  warn?: OriginWarn;
 }
 
 /** Every session. One that is in several places counts once, with all that any of them holds. */
 export async function findEntries(store: Store, options: CatalogOptions = {}): Promise<Entry[]> {
   // Only a scan of everything fails on a bad `config.json`, or warns of a missing folder.
-  if (!options.source && !options.places) missingHomes(store, options.warn);
+  if (!options.source && !options.places) warnOfMissingHomes(store, options.warn);
   const copies: Copies = new Map();
   const entries: Entry[] = [];
   for (const namesakes of await discoverAll(store, options, copies)) {
@@ -41,26 +44,29 @@ export async function findEntries(store: Store, options: CatalogOptions = {}): P
   return entries;
 }
 
-/** Warns of each origin whose folder has nothing to read, and gives their names. */
-export function missingHomes(store: Store, warn = store.warn, homes = store.homes()): string[] {
-  const missing = homes.filter(({ home }) => isEmptyFolder(home));
-  for (const { name, home } of missing) {
+/** Warns of each origin that has nothing to read. */
+export function warnOfMissingHomes(
+  store: Store,
+  warn: OriginWarn = store.warn,
+  homes = store.homes(),
+): void {
+  for (const { name, home, fault } of homes.filter(({ home }) => isEmptyFolder(home))) {
     const message = `the origin ${name} is skipped: its folder is missing, empty or unreadable`;
-    warn({ path: home, message });
+    warn(fault ?? { path: home, message }, name);
   }
-  return missing.map(({ name }) => name);
 }
 
 /** The logs of all places, as lists of namesakes: logs with the same source and id. */
 async function discoverAll(
   store: Store,
-  { source: only, places = store.places(), warn = store.warn }: CatalogOptions,
+  { source: only, places = store.places(), warn: warnIn = store.warn }: CatalogOptions,
   copies: Copies,
 ): Promise<Iterable<Sighting[]>> {
   const found = new Map<string, Sighting[]>();
   const mirrors: Place[] = [];
   const withSubagents: Sighting[] = [];
   const { revise } = store.cache;
+  const warnFor = ({ origin }: Place) => (warning: Warning): void => warnIn(warning, origin);
   const addMirror = (log: OwnLog, beside: Place): void => {
     if (only && log.about !== only) return;
     const mirror = mirrorOf(log, beside);
@@ -79,7 +85,7 @@ async function discoverAll(
   const kinds = new Set(places.map(({ source }) => source.kind));
   for (const place of unlistedStores(store, places)) {
     const originals = places.filter(({ origin, archived }) => origin === place.origin && !archived);
-    for (const log of ownLogs(place.root, { warn, copies })) {
+    for (const log of ownLogs(place.root, { warn: warnFor(place), copies })) {
       if (log.about !== OWN && kinds.has(log.about)) add(log, place);
       if (originals.some(({ source }) => source.kind === log.about)) addMirror(log, place);
     }
@@ -89,7 +95,7 @@ async function discoverAll(
     if (only && source.kind !== only && source.kind !== OWN) continue;
     const archives = (): string[] => archivesBeside(place, places);
     const copyOfDatabase = store.databaseCopier(place);
-    const context = { warn, archives, archived, copies, revise, copyOfDatabase };
+    const context = { warn: warnFor(place), archives, archived, copies, revise, copyOfDatabase };
     for (const log of await source.discover(root, context)) {
       add(log, place);
       if (log.subagent) withSubagents.push({ log, place });
@@ -97,7 +103,8 @@ async function discoverAll(
     }
   }
   for (const place of mirrors) {
-    for (const log of await place.source.discover(place.root, { warn, copies })) add(log, place);
+    const context = { warn: warnFor(place), copies };
+    for (const log of await place.source.discover(place.root, context)) add(log, place);
   }
   for (const { log, place } of await subagentsWithin(store, withSubagents)) add(log, place);
   return found.values();

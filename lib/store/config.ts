@@ -5,12 +5,18 @@ import type { Host } from "../base/host.ts";
 import { isFields } from "../base/json.ts";
 import { isBlank, quote } from "../base/text.ts";
 import { parseAge } from "../base/time.ts";
-import { readDocumentSync } from "../disk/documents.ts";
+import { readSettings } from "../disk/documents.ts";
+import type { Warning } from "../disk/folders.ts";
 import { fs } from "../platform/mod.ts";
 import { folderNamed, LOCAL } from "./places.ts";
 
 /** A folder that is laid out as a home directory. */
-export type HomeOrigin = { name: string; home: string };
+export type HomeOrigin = {
+  name: string;
+  home: string;
+  /** What is wrong with its entry. It then has no folder, and costs what a missing one does. */
+  fault?: Warning;
+};
 
 /** A machine that the user's `ssh` reaches. `command` starts logbook there. */
 export type SshOrigin = { name: string; ssh: string; command: string; timeoutMs: number };
@@ -20,19 +26,36 @@ export type Origin = HomeOrigin | SshOrigin;
 const NAME = /^\w[\w.@-]*$/;
 const EXAMPLE = '{"origins": {"devbox": {"ssh": "me@devbox"}, "ci": {"home": "/mnt/ci-logs"}}}';
 
+/** Throws only if the file as a whole cannot be understood. */
 export function readOrigins(store: Host & { dir: string }): Origin[] {
   const path = join(store.dir, "config.json");
   if (!fs.exists(path)) return [];
   try {
-    const { origins = {}, ...others } = readDocumentSync(path);
+    const config = readSettings(path) ?? {};
+    if (!isFields(config)) throw new Error("it is not a JSON object");
+    const { origins = {}, ...others } = config;
     refuseKeys(others, "");
     if (!isFields(origins)) throw new Error("origins is not an object");
     const host = { env: store.env, cwd: store.dir };
-    return Object.entries(origins).map(([name, value]) => parseOrigin(host, name, value));
+    return Object.entries(origins).map(([name, value]) => {
+      try {
+        return parseOrigin(host, name, value);
+      } catch (error) {
+        return faultyOrigin(path, name, error);
+      }
+    });
   } catch (cause) {
     const message = `Cannot read ${path}: ${causeOf(cause)}; it should look like ${EXAMPLE}`;
     throw new InputError(message, { cause });
   }
+}
+
+function faultyOrigin(path: string, given: string, error: unknown): HomeOrigin {
+  const name = given !== LOCAL && NAME.test(given) ? given : quote(given);
+  const message = `the origin ${name} is skipped: ${
+    causeOf(error)
+  }; it should look like ${EXAMPLE}`;
+  return { name, home: `${path}#${encodeURIComponent(given)}`, fault: { path, message } };
 }
 
 function parseOrigin(host: Host, name: string, value: unknown): Origin {

@@ -2,6 +2,7 @@
 import { causeOf, unreadable } from "../base/errors.ts";
 import { sleep } from "../base/time.ts";
 import type { Warning } from "../disk/folders.ts";
+import { KernelError } from "../disk/kernel.ts";
 import { damageIn, isCurrent, type Reading, readOn, type ReadOnOptions } from "../folds/reading.ts";
 import type { View } from "../folds/view.ts";
 import { fs, os } from "../platform/mod.ts";
@@ -65,6 +66,7 @@ export async function foldAll<State>(
       if (options.onReading) options.onReading(reading);
       else readings.set(log, reading);
     } catch (error) {
+      if (error instanceof KernelError) throw error;
       // A sweep may have removed it since it was found.
       if (os.codeOf(error) !== "ENOENT" || fs.exists(log.path)) fail(log, error);
     }
@@ -106,6 +108,12 @@ export function refuseUnreadable({ path }: Log, error: unknown): never {
   throw unreadable(path, error);
 }
 
-export function skip(store: Store, { path }: Log, error: unknown): void {
-  store.warn({ path, message: `skipped: ${causeOf(error)}` });
+/** Warns of a log that cannot be read, unless no other could be either. */
+export function skip(store: Store, log: Log, error: unknown): void {
+  if (error instanceof KernelError) throw error;
+  store.warn(skippedLog(log, error));
+}
+
+export function skippedLog({ path }: Log, error: unknown): Warning {
+  return { path, message: `skipped: ${causeOf(error)}` };
 }

@@ -5,9 +5,10 @@ import { RunningFold } from "../cache/running_fold.ts";
 import type { View } from "../folds/view.ts";
 import { OWN } from "../sources/logbook.ts";
 import { findEntries } from "./catalog.ts";
-import { type Entry, pathOf, refuseOtherMachine } from "./entry.ts";
+import { type Entry, refuseOtherMachine } from "./entry.ts";
 import { refuseUnreadable } from "./fold.ts";
 import { Journal, type Reads, type Writer } from "./journal.ts";
+import { notFound, similarId } from "./names.ts";
 import type { Store } from "./store.ts";
 
 /** One session: its conversation, from whatever source, and the journal that logbook writes. */
@@ -17,15 +18,18 @@ export class Handle {
   #isNew: boolean;
   /** The start of its id by which it was named, if that was not all of it. */
   readonly abbreviation: string | undefined;
+  /** For a new session, those whose ids begin with its own, and which may have been meant. */
+  readonly #lookalikes: readonly Entry[];
 
   constructor(
     readonly store: Store,
     public entry: Entry,
-    found: { isNew?: boolean; namedAs?: string } = {},
+    found: { isNew?: boolean; namedAs?: string; lookalikes?: readonly Entry[] } = {},
   ) {
     this.journal = new Journal(store, entry);
     this.#isNew = found.isNew ?? false;
     this.abbreviation = found.namedAs === entry.id ? undefined : found.namedAs;
+    this.#lookalikes = found.lookalikes ?? [];
   }
 
   get isNew(): boolean {
@@ -98,6 +102,9 @@ export class Handle {
     const { journal, store, entry } = this;
     if (journal.exists() && !this.#isNew) return;
     if (entry.log && !this.#isOwn) return;
+    if (this.#lookalikes.length > 0 && !journal.exists()) {
+      throw similarId(entry.id, this.#lookalikes);
+    }
     await journal.locked(async () => {
       if (journal.exists()) journal.refuseOtherSpelling();
       else await journal.create({ cwd: store.cwd });
@@ -106,14 +113,10 @@ export class Handle {
   }
 
   /** Writes to the journal, which any session allows. */
-  writeJournal<T>(work: (writer: Writer) => T | Promise<T>, reads?: Reads): Promise<T> {
-    const { abbreviation, entry: { id }, journal } = this;
-    if (abbreviation !== undefined && isChosenId(id)) {
-      const guess = `took ${quote(abbreviation)} for the session ${quote(id)}`;
-      const message = `${guess}; give whole ids to be sure`;
-      this.store.warn({ path: pathOf(this.entry), message });
-    }
-    return journal.update(work, reads);
+  async writeJournal<T>(work: (writer: Writer) => T | Promise<T>, reads?: Reads): Promise<T> {
+    const { abbreviation: id, entry } = this;
+    if (id !== undefined && isChosenId(entry.id)) throw notFound({ id }, "whole");
+    return await this.journal.update(work, reads);
   }
 
   /** Writes to the conversation, which only logbook's own sessions allow. */

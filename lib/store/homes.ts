@@ -49,13 +49,16 @@ export function isInTransit(path: string): boolean {
   return IN_TRANSIT.test(path);
 }
 
-/** A file of this place that has not arrived whole, if there is one. */
-export function fileInTransit({ source, root }: Place): string | undefined {
+/** For each place in another machine's home, a file that has not arrived whole, if there is one. */
+export function filesInTransit(places: readonly Place[]): { origin: string; path: string }[] {
   const quiet = (): void => {};
-  const folders = source.folders(root);
-  const files = [
-    ...filesUnder(root, 0, quiet),
-    ...folders.flatMap((folder) => filesUnder(folder, MAX_DEPTH, quiet)),
-  ];
-  return files.find(({ path }) => isInTransit(path))?.path;
+  return places.filter(({ theirStore, archived }) => theirStore && !archived)
+    .flatMap(({ source, root, origin }) => {
+      const files = [
+        ...filesUnder(root, 0, quiet),
+        ...source.folders(root).flatMap((folder) => filesUnder(folder, MAX_DEPTH, quiet)),
+      ];
+      const file = files.find(({ path }) => isInTransit(path));
+      return file ? { origin, path: file.path } : [];
+    });
 }

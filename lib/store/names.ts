@@ -8,7 +8,7 @@ import { isReachable, otherSpellingOf } from "../disk/folders.ts";
 import { fs } from "../platform/mod.ts";
 import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
-import { findEntries, missingHomes } from "./catalog.ts";
+import { findEntries, warnOfMissingHomes } from "./catalog.ts";
 import { type Entry, ownEntry, pathOf, type Reference } from "./entry.ts";
 import { folderNamed, LOCAL, type Place } from "./places.ts";
 import type { Store } from "./store.ts";
@@ -16,7 +16,10 @@ import type { Store } from "./store.ts";
 /** A session as a user names it: `[ORIGIN/][KIND:]id`, where `id` may be the start of one. */
 export type Name = Partial<Reference> & { id: string };
 
-/** How much of an id is enough: any unique start, one of 8 characters or more, or all of it. */
+/**
+ * How much of an id is enough: any unique start, the first 8 characters or more of a hexadecimal id
+ * or a UUID, or all of it.
+ */
 export type Precision = "read" | "write" | "whole";
 
 /** rune's ids may have letters of any script. */
@@ -114,7 +117,7 @@ export async function findMatches(
   const matches = matching(entries, name);
   // An agent that reads its own session is not stopped by, or warned of, another machine's trouble.
   const isOnThisMachine = matches.some((entry) => entry.id === id && !entry.machine);
-  if (precision === "read" && !isOnThisMachine) missingHomes(store);
+  if (precision === "read" && !isOnThisMachine) warnOfMissingHomes(store);
   if (matches.length === 0) return [];
   const mayBePrefix = precision === "read" || (precision === "write" && id.length >= SHORT_ID);
   if (matches[0].id !== id && !mayBePrefix) return [];
@@ -158,11 +161,12 @@ export function ambiguous({ id }: Name, matches: readonly Entry[]): InputError {
 }
 
 export function notFound(name: Name, precision: Precision): NotFoundError {
-  let hint = precision === "whole" ? "give the whole id" : "check the id";
-  if (precision === "write" && name.id.length < SHORT_ID) {
-    hint = `to write, give the whole id or its first ${SHORT_ID} characters`;
-  }
-  return new NotFoundError(`Cannot find session ${quote(formatName(name))}: ${hint}`, {
+  const advice = {
+    read: "check the id",
+    write: `give the whole id, or the first ${SHORT_ID} characters of a random one`,
+    whole: "give the whole id",
+  }[precision];
+  return new NotFoundError(`Cannot find session ${quote(formatName(name))}: ${advice}`, {
     code: "session_not_found",
   });
 }

@@ -1,6 +1,7 @@
 import { join, resolve } from "@std/path";
 import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
 import { defaultStoreDir, type Env, type Host } from "../base/host.ts";
+import { checkOptions } from "../base/options.ts";
 import { quote } from "../base/text.ts";
 import { formatUtc } from "../base/time.ts";
 import { Cache } from "../cache/cache.ts";
@@ -40,6 +41,20 @@ export type LogbookOptions = {
   onProgress?: (done: number, total: number) => void;
 };
 
+const OPTIONS = [
+  "dir",
+  "from",
+  "origins",
+  "skipMissing",
+  "sync",
+  "cache",
+  "env",
+  "cwd",
+  "now",
+  "onWarning",
+  "onProgress",
+] as const;
+
 /** The store's layout, and everything else that operations share. */
 export class Store implements Host {
   readonly env: Env;
@@ -51,11 +66,14 @@ export class Store implements Host {
   seenIds: string[] | undefined;
   /** Ids on `ssh` origins that begin alike, and so must not be shortened to the same. */
   readonly remoteIds: Set<string> = new Set();
+  /** The roots in `from` that `skipMissing` has let pass. */
+  readonly missingRoots: Warning[] = [];
   readonly #options: LogbookOptions;
   readonly #chosen: Choice[];
   #origins: Origin[] | undefined;
 
   constructor(options: LogbookOptions, disk: Disk = fs.disk) {
+    checkOptions("openLogbook", options, OPTIONS);
     if (options.dir === "") throw new InputError("Cannot open the store: its folder has no name");
     this.#options = options;
     this.env = options.env ?? os.env();
@@ -84,7 +102,9 @@ export class Store implements Host {
     if (!root || !this.#options.skipMissing) {
       throw new NotFoundError(`Cannot read ${kind} from ${quote(root)}: ${cause}`);
     }
-    this.warn({ path: root, message: `${kind} is skipped: ${cause}` });
+    const warning = { path: root, message: `${kind} is skipped: ${cause}` };
+    this.missingRoots.push(warning);
+    this.warn(warning);
     return choice;
   }
 
@@ -105,6 +125,9 @@ export class Store implements Host {
       const advice = `choose one of ${names.join(", ")}, or add it to ${this.path("config.json")}`;
       throw new InputError(`Cannot read the origin ${quote(unknown)}: ${advice}`);
     }
+    const { fault } =
+      all.filter(isHome).find(({ name, fault }) => fault && picked.includes(name)) ?? {};
+    if (fault) throw new InputError(`Cannot read ${fault.path}: ${fault.message}`);
     this.#origins = all.filter(({ name }) => picked.length === 0 || picked.includes(name));
     return this.#origins;
   }
@@ -129,9 +152,19 @@ export class Store implements Host {
     return this.origins().filter((origin): origin is SshOrigin => "ssh" in origin);
   }
 
-  /** The folders to archive. `from` leaves none out, since the lines for cron name every root. */
-  homesToKeep(): HomeOrigin[] {
-    return this.picksOrigins ? this.homes() : readOrigins(this).filter(isHome);
+  /** The folders to archive. `from` leaves none out, and a bad `config.json` stops no other work. */
+  homesToKeep(warn: Warn = this.warn): HomeOrigin[] {
+    if (this.picksOrigins) return this.homes();
+    return this.#unlessBadConfig(() => readOrigins(this).filter(isHome), warn);
+  }
+
+  #unlessBadConfig(homes: () => HomeOrigin[], warn: Warn): HomeOrigin[] {
+    try {
+      return homes();
+    } catch (error) {
+      warn({ path: this.dir, message: `other origins are skipped: ${causeOf(error)}` });
+      return [];
+    }
   }
 
   /** Whether `from` names a logbook store other than this one. */
@@ -152,12 +185,7 @@ export class Store implements Host {
 
   /** Where to read. An agent's write comes through here, so a bad `config.json` is only a warning. */
   places(): Place[] {
-    let homes: HomeOrigin[] = [];
-    try {
-      homes = this.homes();
-    } catch (error) {
-      this.warn({ path: this.dir, message: `other origins are skipped: ${causeOf(error)}` });
-    }
+    const homes = this.#unlessBadConfig(() => this.homes(), this.warn);
     const { origins = [], from = [] } = this.#options;
     const isRead = ({ origin }: Place): boolean => {
       if (!isOtherMachine(origin)) return this.readsLocal;
@@ -168,8 +196,8 @@ export class Store implements Host {
   }
 
   /** The places that are this store's to copy from or to sweep. */
-  placesToKeep(): Place[] {
-    return this.#placesOf(this.#chosen, this.homesToKeep()).filter((place) =>
+  placesToKeep(homes: readonly HomeOrigin[] = this.homesToKeep()): Place[] {
+    return this.#placesOf(this.#chosen, homes).filter((place) =>
       !isTheirArchive(place) && (this.readsLocal || isOtherMachine(place.origin))
     );
   }
@@ -209,12 +237,6 @@ export class Store implements Host {
   }
 
   readonly warn: Warn = onceEach((warning) => this.#options.onWarning?.(warning));
-
-  /** Reports a mistake in the calling program, on the console if there is no `onWarning`. */
-  warnOfMisuse(warning: Warning): void {
-    if (this.#options.onWarning) this.warn(warning);
-    else console.warn(`logbook: ${warning.message}`);
-  }
 
   progress(done: number, total: number): void {
     this.#options.onProgress?.(Math.min(done, total), total);

@@ -3,7 +3,7 @@ import { causeOf } from "../base/errors.ts";
 import { onceEach, type Warn } from "../disk/folders.ts";
 import { withLock } from "../disk/lock.ts";
 import { stampOf } from "../disk/read.ts";
-import { missingHomes } from "../store/catalog.ts";
+import { warnOfMissingHomes } from "../store/catalog.ts";
 import type { Place } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { type Copied, isCopied, isExtracted, writeCopy, writeExtract } from "./archive_write.ts";
@@ -33,8 +33,10 @@ export function withArchiveLock<T>(store: Store, work: () => T | Promise<T>): Pr
 export async function archive(store: Store): Promise<ArchiveReport> {
   const report: ArchiveReport = { copied: [], unchanged: 0, errors: [] };
   const fail = onceEach(({ path, message }) => report.errors.push({ path, message }));
-  missingHomes(store, store.warn, store.homesToKeep());
-  const places = store.placesToKeep();
+  const homes = store.homesToKeep(fail);
+  // A folder may be on a disk that is not always mounted, but a bad entry needs a person.
+  for (const home of homes) warnOfMissingHomes(store, home.fault ? fail : store.warn, [home]);
+  const places = store.placesToKeep(homes);
   const tasks = fileTasks(store, places, fail).concat(extractTasks(store, places, fail));
   const due: Task[] = [];
   for (const task of tasks) {

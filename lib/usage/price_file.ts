@@ -3,8 +3,7 @@ import * as z from "zod";
 import { causeOf, InputError } from "../base/errors.ts";
 import { describeZodError } from "../base/zod_error.ts";
 import { asFields, type Fields } from "../base/json.ts";
-import { isBlank } from "../base/text.ts";
-import { readText } from "../disk/documents.ts";
+import { readSettings } from "../disk/documents.ts";
 import { isLiteLlmEntry, keysFor, liteLlmListing } from "./litellm.ts";
 import type { Listing, PriceList } from "./rates.ts";
 
@@ -21,10 +20,10 @@ const PRICES = z.record(
 );
 
 /** Gives nothing if the file is blank. */
-export async function readPriceFile(path: string): Promise<PriceList | undefined> {
+export function readPriceFile(path: string): PriceList | undefined {
   try {
-    const text = await readText(path);
-    return isBlank(text) ? undefined : listIn(JSON.parse(text));
+    const document = readSettings(path);
+    return document === undefined ? undefined : listIn(document);
   } catch (cause) {
     throw new InputError(
       `Cannot read ${path}: ${causeOf(cause)}; if it is LiteLLM's price file, download it again, ` +

@@ -54,8 +54,7 @@ async function listedPrices(store: Store): Promise<(served: Served) => Promise<P
   let reading: Promise<PriceList | undefined> | undefined;
   const readFile = async (): Promise<PriceList | undefined> => {
     if (version === NO_FILE) return undefined;
-    const { readPriceFile } = await import("./price_file.ts");
-    reading ??= readPriceFile(path);
+    reading ??= import("./price_file.ts").then(({ readPriceFile }) => readPriceFile(path));
     return await reading;
   };
   const isBlank = async (): Promise<boolean> => await readFile() === undefined;

@@ -9,6 +9,7 @@ import type { Store } from "../store/store.ts";
 import { blockStarts, hourOf, type OpenBlock, openBlock } from "./blocks.ts";
 import { eachReply, type Reply } from "./each_reply.ts";
 import { estimatesIn, type Guess, type UsageEstimate } from "./estimates.ts";
+import { gapsOf, type UsageGaps } from "./gaps.ts";
 import { type Grouping, parseGroupings } from "./groupings.ts";
 import { currentLimits, type UsageLimit } from "./limits.ts";
 import {
@@ -37,14 +38,12 @@ export type UsageRow = {
 } & UsageTotals;
 
 /** Usage on all branches, with each model reply counted once. */
-export type UsageReport = {
+export type UsageReport = UsageGaps & {
   rows: UsageRow[];
   total: UsageTotals;
   /** The models with replies that `cost_usd` leaves out, whether estimated or not. */
   unpriced: string[];
   estimates: UsageEstimate[];
-  /** The origins that could not be read in full, so that the totals may be too low. */
-  partial: string[];
   /** By block, the one that is going on, if any. */
   open_block?: OpenBlock | null;
   /** By block, the limits that the tools have told of. */
@@ -69,7 +68,7 @@ export async function usageReport(
 ): Promise<UsageReport> {
   const by = parseGroupings(options.by);
   const { zone, since, until } = spanOf(store, options);
-  const { sessions, partial } = await read(store);
+  const { sessions, skipped } = await read(store);
   const replies = await eachReply(store, sessions);
   // Blocks come from all replies, so that a filter does not move them.
   const blocks = by.includes("block") ? blockStarts(replies) : undefined;
@@ -109,7 +108,7 @@ export async function usageReport(
     total: totalOf(sorted),
     unpriced: [...unpriced.keys()].sort(),
     estimates: estimatesIn(unpriced),
-    partial,
+    ...gapsOf(store, skipped),
   };
   if (!blocks) return report;
   const open = openBlock(replies, blocks, store.now());

@@ -3,6 +3,7 @@ import { hashText } from "../base/hash.ts";
 import { formatUtc } from "../base/time.ts";
 import type { Store } from "../store/store.ts";
 import { eachReply, type Reply } from "./each_reply.ts";
+import { gapsOf, type UsageGaps } from "./gaps.ts";
 import {
   readScope,
   repoOfSessions,
@@ -29,9 +30,10 @@ export async function replyRows(
   store: Store,
   span: UsageSpan,
   read: (store: Store) => Promise<Scope> = readScope,
-): Promise<Iterable<ReplyRow>> {
+): Promise<Iterable<ReplyRow> & UsageGaps> {
   const { since, until } = spanOf(store, span);
-  const replies = await eachReply(store, (await read(store)).sessions);
+  const { sessions, skipped } = await read(store);
+  const replies = await eachReply(store, sessions);
   const repoOf = repoOfSessions();
   function* rows(): Generator<ReplyRow> {
     for (const reply of replies) {
@@ -51,7 +53,7 @@ export async function replyRows(
       };
     }
   }
-  return { [Symbol.iterator]: rows };
+  return { [Symbol.iterator]: rows, ...gapsOf(store, skipped) };
 }
 
 /** People store these ids, so every later release has to give the same ones. */

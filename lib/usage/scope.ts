@@ -4,14 +4,16 @@ import { repoFinder } from "../base/repo.ts";
 import { compare } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
-import type { Warn } from "../disk/folders.ts";
+import { lossesIn } from "../folds/reading.ts";
 import { REPLIES, type Replies } from "../folds/replies.ts";
-import { findEntries } from "../store/catalog.ts";
+import type { Log } from "../sources/source.ts";
+import { findEntries, type OriginWarn } from "../store/catalog.ts";
 import { type Entry, logsOf } from "../store/entry.ts";
-import { foldAll } from "../store/fold.ts";
+import { foldAll, skippedLog } from "../store/fold.ts";
+import { filesInTransit } from "../store/homes.ts";
 import { nameAmong } from "../store/names.ts";
 import type { Store } from "../store/store.ts";
-import { partialHomes } from "./partial.ts";
+import { type Skipped, skippedIn } from "./gaps.ts";
 
 /** `since` and `until` are dates, times or ages. A date as `until` includes its day. */
 export type UsageSpan = {
@@ -35,8 +37,7 @@ export interface SessionUsage {
 export interface Scope {
   /** Oldest first. A reply that several of them hold counts for the first. */
   sessions: SessionUsage[];
-  /** The origins that could not be read in full. */
-  partial: string[];
+  skipped: Skipped[];
 }
 
 export function spanOf(
@@ -51,18 +52,29 @@ export function spanOf(
 }
 
 export async function readScope(store: Store): Promise<Scope> {
-  const skipped: string[] = [];
-  const warn: Warn = (warning) => {
-    skipped.push(warning.path);
+  const skipped = store.missingRoots.map((root) => skippedIn(root.path, root));
+  const skip: OriginWarn = (warning, origin) => {
+    skipped.push(skippedIn(origin, warning));
     store.warn(warning);
   };
-  const entries = await findEntries(store, { warn });
-  const readings = await foldAll(store, REPLIES, entries.flatMap(logsOf));
+  const entries = await findEntries(store, { warn: skip });
+  const failures = new Map<Log, unknown>();
+  const readings = await foldAll(store, REPLIES, entries.flatMap(logsOf), {
+    onFailure: (log, error) => failures.set(log, error),
+  });
+  for (const { origin, path } of filesInTransit(store.places())) {
+    skip({ path, message: `the origin ${origin} is still being copied, or was left so` }, origin);
+  }
   const nameOf = nameAmong(entries);
   const sessions: SessionUsage[] = [];
   for (const entry of entries) {
-    const replies = entry.log && readings.get(entry.log)?.state;
-    if (!replies) continue;
+    for (const log of logsOf(entry)) {
+      if (failures.has(log)) skip(skippedLog(log, failures.get(log)), entry.origin);
+    }
+    const reading = entry.log && readings.get(entry.log);
+    if (!reading) continue;
+    for (const loss of lossesIn(reading)) skipped.push(skippedIn(entry.origin, loss));
+    const replies = reading.state;
     const companion = entry.companion && readings.get(entry.companion)?.state;
     const facts = entry.log?.facts?.details;
     const cwd = companion?.cwd ?? facts?.cwd ?? replies.cwd ?? "";
@@ -70,7 +82,7 @@ export async function readScope(store: Store): Promise<Scope> {
     sessions.push({ entry, replies, name: nameOf(entry), cwd, agent });
   }
   sessions.sort(inOrderOfClaim);
-  return { sessions, partial: partialHomes(store, skipped, entries, readings) };
+  return { sessions, skipped };
 }
 
 /** The order in which sessions claim a reply that several hold. Every count must use this one. */

@@ -190,7 +190,7 @@ test("calls with no reply of their own are counted, and none twice", async (s) =
 
 test("bad input names its cause, and nothing of its batch is stored", async (s) => {
   assertThrows(() => open(s, "../up"), InputError, "invalid session ID");
-  assertThrows(() => new LogbookSession("shop", s.options()), InputError, "{ id }");
+  assertThrows(() => new LogbookSession("shop", s.options()), InputError, "{ id, ");
   const wrong = { type: "function_call", call_id: "c1", name: "ls", arguments: "{}" };
   const error = await assertRejects(() => open(s).addItems([said("a"), wrong]), InputError);
   assert(/item 2.*callId/.test(error.message), error.message);

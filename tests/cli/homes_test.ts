@@ -44,11 +44,12 @@ test("output names the origin where it matters, and says when totals are partial
 });
 
 test("a bad config.json stops a reading command with 2, but no agent", async (s) => {
-  configure(s, { origins: { ci: { home: 7 } } });
-  for (const command of [["status"], ["usage", "--rows"], ["archive"]]) {
+  configure(s, { origins: 7 });
+  assertEquals((await s.run(["archive"])).code, 1);
+  for (const command of [["status"], ["usage", "--rows"]]) {
     const { code, stdout, stderr } = await s.run(command);
     assertEquals([code, stdout], [2, ""]);
-    assertMatch(stderr, /^logbook: Cannot read .*config\.json: origins\.ci\.home is 7.*\n$/);
+    assertMatch(stderr, /^logbook: Cannot read .*config\.json: origins is not an object.*\n$/);
   }
   await s.ok(["session", "new", "--id", "agent"]);
   await s.ok(["session", "append", "agent", "hello", "--role", "user"]);

@@ -233,7 +233,10 @@ test("old plans are swept at the start, unless that is turned off", async (s) =>
 test("the library offers the same tools, each annotated so that Codex runs it", async (s) => {
   await using mcp = await connect(s);
   const plans = [];
-  const { tools } = await s.logbook.toolset({ onPlan: ({ content }) => plans.push(content) });
+  const { tools } = await s.logbook.toolset({
+    recall: true,
+    onPlan: ({ content }) => plans.push(content),
+  });
   const outline = (
     { name, description, annotations, inputSchema },
   ) => [name, description, annotations, inputSchema.required];
@@ -243,4 +246,16 @@ test("the library offers the same tools, each annotated so that Codex runs it", 
   );
   await tools[0].call({ content: "embedded" }, { session: "one" });
   assertEquals([plans, await s.ok(["plan", "show", "one"])], [["embedded"], "embedded"]);
+});
+
+test("a request over the limit is refused by its id, and the server goes on", async (s) => {
+  const content = "x".repeat(65 * 1024 * 1024);
+  await using mcp = await connect(s, ["--session", "one"]);
+  await assertRejects(() => mcp.call("write_session_plan", { content }), Error, "limit of 64 MiB");
+  await mcp.call("write_session_plan", { content: "1. Shorter" });
+  assertStringIncludes(await mcp.call("read_session_plan"), "1. Shorter");
+
+  const idFirst = { jsonrpc: "2.0", id: "a", method: "tools/call", params: { id: 7, content } };
+  const { code, stdout } = await s.run(["mcp"], { stdin: jsonLines(idFirst) });
+  assertEquals([code, JSON.parse(stdout).id, JSON.parse(stdout).error.code], [0, "a", -32600]);
 });

@@ -27,7 +27,7 @@ async function sessionsInRepos(s: Scratch): Promise<void> {
 }
 
 async function recall(s: Scratch, folder: string) {
-  const { tools } = await s.open({ cwd: join(s.home, folder) }).toolset();
+  const { tools } = await s.open({ cwd: join(s.home, folder) }).toolset({ recall: true });
   const [search, read] = ["search_sessions", "read_session"]
     .map((wanted) => tools.find(({ name }) => name === wanted));
   const { text } = await search.call({ query: "coupon" }, { session: "main" });

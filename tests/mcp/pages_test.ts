@@ -9,7 +9,9 @@ test("later pages of read_session fold no log, and the pages join up to the whol
   const session = await s.logbook.create({ id: "long" });
   const turn = (at: number) => [user(`${at} ${"🙂".repeat(9000)}`), reply("ok ".repeat(at) + at)];
   await session.record(Array.from({ length: 12 }, (_, at) => turn(at)).flat());
-  const tool = (await s.logbook.toolset()).tools.find(({ name }) => name === "read_session");
+  const tool = (await s.logbook.toolset({ recall: true })).tools.find(({ name }) =>
+    name === "read_session"
+  );
   const page = async (offset: number) =>
     (await tool.call({ session: "long", offset }, { session: "caller" })).text;
 

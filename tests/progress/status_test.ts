@@ -102,6 +102,20 @@ posixTest(
   },
 );
 
+posixTest("a count that git could not give is marked, and one outside git is not", async (s) => {
+  s.write("bin/git", "#!/bin/sh\nexit 128\n", { mode: 0o755 });
+  s.write("repo/.git/HEAD", "ref: refs/heads/main\n");
+  await s.logbook.create({ id: "inside", cwd: join(s.home, "repo") });
+  await s.logbook.create({ id: "based", cwd: join(s.home, "repo"), base: "main" });
+  await s.logbook.create({ id: "outside" });
+  const rows = await s.open({ env: { ...s.env, PATH: `${s.home}/bin:${s.env.PATH}` } }).status();
+  assertEquals(Object.fromEntries(rows.map(({ id, uncounted }) => [id, uncounted])), {
+    inside: ["changed_files"],
+    based: ["commits_ahead", "changed_files"],
+    outside: undefined,
+  });
+});
+
 test("tail() merges by time and filters, however far back it has to look", async (s) => {
   const start = Date.now() + DAY;
   const at = (second: number) => ({ time: new Date(start + 1000 * second).toISOString() });

@@ -8,8 +8,8 @@ test("archived sessions of opencode 1.x and 2.x open whole", async (s) => {
   s.copy(join(FIXTURES, "store-opencode"), s.dir);
   const prompts = (nodes) => textsOf(nodes.filter(({ role }) => role === "user"));
   const [first, second] = [
-    await s.logbook.session("ses_d52ec681c"),
-    await s.logbook.session("ses_d52d86259"),
+    await s.logbook.session("ses_d52ec681c", "read"),
+    await s.logbook.session("ses_d52d86259", "read"),
   ];
   assertEquals(prompts(await first.tree()), ["Count the JavaScript files in this project"]);
   assertEquals(prompts(await second.nodes()), ["Summarise the README"]);

@@ -49,7 +49,7 @@ test("the commands, flags, exit codes and MCP tools are pinned", async (s) => {
     [command.name, command.args, command.choices?.join("|")].filter(Boolean).join(" "),
     ...Object.entries(command.flags ?? {}).map((flag) => `${command.name} ${spelled(flag)}`),
   ]);
-  const { tools } = await s.logbook.toolset();
+  const { tools } = await s.logbook.toolset({ recall: true });
   assertPinned("commands", [
     ...Object.entries(flagsOf({})).map(spelled),
     ...commands.sort(),

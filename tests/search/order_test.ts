@@ -115,7 +115,7 @@ test("an agent's search takes words, and masks titles, also one that is cut shor
   const token = `ghp_${"a1B2c3".repeat(6)}`;
   const session = await s.logbook.create();
   await session.record([user(`${"go ".repeat(17)}${token}`), reply("The total of the cart")]);
-  const { tools } = await s.logbook.toolset();
+  const { tools } = await s.logbook.toolset({ recall: true });
   const tool = tools.find(({ name }) => name === "search_sessions");
   const text = JSON.stringify(await tool.call({ query: "cart total", words: true }));
   assertStringIncludes(text, "The total of the cart");

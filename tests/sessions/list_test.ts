@@ -45,19 +45,21 @@ test(
 );
 
 test("a whole id wins, and a prefix must be unique and, to write, 8 characters", async (s) => {
-  for (const id of ["abc", "abcdefgh-1", "abcdefgh-2", "zyxwvuts-long"]) {
+  for (
+    const id of ["abc", "abcdef0011", "abcdef0022", "fedcba9876", "abcdefgh-1", "zyxwvuts-long"]
+  ) {
     await s.logbook.create({ id });
   }
   const idOf = async (name: string, precision?: string) =>
     (await s.logbook.session(name, precision)).id;
-  assertEquals([await idOf("abc", "read"), await idOf("z", "read"), await idOf("zyxwvuts")], [
+  assertEquals([await idOf("abc", "read"), await idOf("z", "read"), await idOf("fedcba98")], [
     "abc",
     "zyxwvuts-long",
-    "zyxwvuts-long",
+    "fedcba9876",
   ]);
-  await assertRejects(() => idOf("abcdefgh"), InputError, "matches 2 sessions");
-  await assertRejects(() => idOf("zyx"), NotFoundError, "first 8 characters");
-  await assertRejects(() => idOf("zyxwvuts", "whole"), NotFoundError, "whole id");
+  await assertRejects(() => idOf("abcdef00"), InputError, "matches 2 sessions");
+  await assertRejects(() => idOf("fed"), NotFoundError, "first 8 characters");
+  await assertRejects(() => idOf("fedcba98", "whole"), NotFoundError, "whole id");
   const shortened = await s.logbook.shortIds(["abc", "abcdefgh-1", "zyxwvuts-long"]);
   assertEquals([...shortened.values()], ["abc", "abcdefgh-1", "zyxwvuts-long"]);
 });

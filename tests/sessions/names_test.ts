@@ -1,4 +1,4 @@
-import { assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
+import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
 import { ConflictError, NotFoundError, writePlanFile } from "../../lib/mod.ts";
 import { pathOf, user } from "../support/builders.ts";
@@ -15,28 +15,32 @@ test("plan write refuses the start of a chosen id, and names both", async (s) =>
   }
 
   await s.logbook.create({ id: "ticket-1235" });
-  await assertRejects(() => s.logbook.plan("ticket-123"), ConflictError);
+  await assertRejects(async () => (await s.logbook.plan("ticket-123")).write("x"), ConflictError);
   await s.logbook.create({ id: "ticket-123" });
   assertEquals((await (await s.logbook.plan("ticket-123")).write("mine")).session, "ticket-123");
 });
 
-test("any other write by the start of a chosen id says which session it took, once", async (s) => {
-  const whole = await s.logbook.create({ id: "ticket-1234" });
-  await whole.plan.write("plan");
-  const writes = [
-    (session) => session.append(user("a")),
-    (session) => session.recordLines([new TextEncoder().encode(JSON.stringify(user("b")))]),
-    (session) => session.send("a"),
-    (session) => session.ask("Why?"),
-    (session) => session.set({ name: "a" }),
-    (session) => session.plan.ready(),
-    (session) => session.end(),
-  ];
-  for (const write of writes) {
-    await write(await s.open().session("ticket-123"));
-    const warnings = s.warnings.splice(0);
-    assertEquals(warnings.length, 1, `${write}`);
-    assertStringIncludes(warnings[0].message, '"ticket-1234"');
+test("the start of a chosen id names no session, unless it is asked for only to read", async (s) => {
+  for (const [id, start] of [["user-1234", "user-123"], ["123456789", "12345678"]]) {
+    const theirs = await s.logbook.create({ id });
+    await theirs.plan.write("theirs");
+    await theirs.plan.ready();
+    const before = Deno.readTextFileSync(theirs.path);
+    const calls = [
+      () => s.logbook.session(start),
+      () => s.logbook.reach(start),
+      () => s.logbook.create({ parent: start }),
+      async () => (await s.logbook.plan(start)).read(),
+      async () => (await s.logbook.reachPlan(start)).approve(),
+      async () => (await s.logbook.session(start, "read")).append(user("a")),
+      async () => (await s.logbook.plan(start, "read")).approve(),
+    ];
+    for (const call of calls) {
+      const { message } = await assertRejects(call, NotFoundError, undefined, `${call}`);
+      assert(!message.includes(id), message);
+    }
+    assertEquals((await s.logbook.session(start, "read")).id, id);
+    assertEquals(Deno.readTextFileSync(theirs.path), before);
   }
 });
 
@@ -52,7 +56,7 @@ test("the start of a random id takes any write in silence", async (s) => {
 test("remove() needs a whole id", async (s) => {
   for (const id of ["customer-1234", "0123456789abcdef"]) {
     await s.logbook.create({ id });
-    const session = await s.logbook.session(id.slice(0, -2));
+    const session = await s.logbook.session(id.slice(0, -2), "read");
     await assertRejects(() => session.remove({ force: true }), NotFoundError, "whole id");
     await (await s.logbook.session(id)).remove();
   }

@@ -1,7 +1,6 @@
-import { assertEquals, assertMatch, assertRejects } from "@std/assert";
+import { assertEquals, assertRejects } from "@std/assert";
 import { ConflictError, InputError, NotFoundError } from "../../lib/mod.ts";
 import { ClaudeLog, reply } from "../support/builders.ts";
-import { denoRun } from "../support/program.ts";
 import { test } from "../support/scratch.ts";
 
 const childIds = async (session) => (await session.info()).subagents.map(({ task_id }) => task_id);
@@ -69,25 +68,4 @@ test("metadata is merged, cleared, matched and checked", async (s) => {
   for (const metadata of [{ n: 1 }, { "": "x" }, { "a=b": "x" }, ["x"], new Map(), "x"]) {
     await assertRejects(() => s.logbook.create({ metadata }), InputError, "metadata");
   }
-});
-
-test("an unknown option is reported, and the known ones are not", async (s) => {
-  const session = await s.logbook.create({ id: "a", resume: true, own: false, nope: undefined });
-  await s.logbook.startPlanning("Goal", { config: "c" });
-  await s.logbook.run([Deno.execPath(), "eval", ""], { onStart() {} });
-  assertEquals(s.warnings, []);
-  await s.logbook.create({ agnet: "x" });
-  await session.clone({ titel: "x" });
-  await session.set({ name: "n", modle: "x" });
-  assertMatch(s.warnings.map(({ message }) => message).join(), /"agnet".*"titel".*"modle"/);
-});
-
-test("with no onWarning, an unknown option is reported on the console", async (s) => {
-  const script = s.write(
-    "project/a.js",
-    `
-    import { openLogbook } from ${JSON.stringify(import.meta.resolve("../../lib/mod.ts"))};
-    await openLogbook().create({ agnet: "x" });`,
-  );
-  assertMatch((await s.run([], {}, denoRun(script))).stderr, /^logbook: .*"agnet"/);
 });

@@ -44,7 +44,9 @@ async function eventsOf(session, type: string) {
 
 test("codex: a remote compaction keeps the prompts, and says that it is encrypted", async (s) => {
   misread(s, "remote-compaction");
-  const [first, second, summary, ...rest] = await pathOf(await s.logbook.session("aaaaaaaa"));
+  const [first, second, summary, ...rest] = await pathOf(
+    await s.logbook.session("aaaaaaaa", "read"),
+  );
   assertEquals([first, second, rest], ["Add coupons", "Keep the tax rule", ["Going on"]]);
   assertMatch(summary, /encrypted/);
 });
@@ -66,7 +68,9 @@ test("codex: each compaction keeps only the prompts that it names", async (s) =>
 
 test("codex: images, tool searches and failed commands", async (s) => {
   misread(s, "tools");
-  const blocks = (await (await s.logbook.session("aaaaaaaa")).nodes()).flatMap((n) => n.content);
+  const blocks = (await (await s.logbook.session("aaaaaaaa", "read")).nodes()).flatMap((n) =>
+    n.content
+  );
   assertEquals(blocks[1], { type: "image", mime_type: "image/png", data: "AAAA" });
   const results = blocks.filter(({ type }) => type === "tool_result");
   assertEquals(results.map((r) => [r.tool_use_id, r.is_error]), [
@@ -223,7 +227,10 @@ test("codex: counts in each spelling", async (s) => {
 
 test("codex: a reply names its provider and tier", async (s) => {
   misread(s, "priority");
-  const [{ model, provider, tier }] = await eventsOf(await s.logbook.session("aaaaaaaa"), "usage");
+  const [{ model, provider, tier }] = await eventsOf(
+    await s.logbook.session("aaaaaaaa", "read"),
+    "usage",
+  );
   assertEquals([model, provider, tier], ["gpt-5.4", "openai", "priority"]);
   const settings = (service_tier) =>
     event("thread_settings_applied", { thread_settings: { service_tier } });

@@ -8,10 +8,12 @@ async function everything(logbook) {
   const sessions = await logbook.list();
   const trees = [];
   for (const { id } of sessions) trees.push(await (await logbook.session(id)).tree());
+  const { skipped, ...usage } = await logbook.usage({ by: "session" });
   return {
+    skipped: skipped.length,
     list: sessions.map(({ path: _, cwd: __, ...rest }) => rest),
     trees,
-    usage: await logbook.usage({ by: "session" }),
+    usage,
     tail: await logbook.tail({ count: Infinity }),
   };
 }

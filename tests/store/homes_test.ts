@@ -92,7 +92,7 @@ test("whatever would change another machine's session is refused, with where to 
     reply_elsewhere: [
       (it) => it.answer("yes"),
       (it) => it.plan.approve(),
-      (it) => it.plan.reject("no"),
+      (it) => it.plan.reject({ comment: "no" }),
     ],
     other_machine: [
       (it) => it.append(reply("more")),

@@ -54,7 +54,7 @@ export function detailsIn(flags: Flags): Details {
 }
 
 export function newSessionIn(flags: Flags): NewSession {
-  return { ...detailsIn(flags), id: flags.text("id"), resume: flags.on("resume") };
+  return { ...detailsIn(flags), id: flags.text("id"), ...flags.on("resume") && { resume: true } };
 }
 
 export function whereIn(flags: Flags): Where {

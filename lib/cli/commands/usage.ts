@@ -2,9 +2,9 @@ import { asEmbeddedJson } from "../../base/json.ts";
 import { GROUPINGS, parseGroupings } from "../../usage/groupings.ts";
 import type { Command } from "../command.ts";
 import { documentFrom } from "../input.ts";
-import { report, stdout } from "../output.ts";
+import { report, stderr, stdout } from "../output.ts";
 import { statuslineText } from "../views/limits.ts";
-import { usageLines } from "../views/usage.ts";
+import { gapLines, usageLines } from "../views/usage.ts";
 import { SINCE_FLAG } from "./shared.ts";
 
 export const USAGE_COMMANDS: Command[] = [
@@ -30,7 +30,9 @@ export const USAGE_COMMANDS: Command[] = [
     async run({ logbook, flags }) {
       const span = { since: flags.text("since"), until: flags.text("until"), tz: flags.text("tz") };
       if (flags.oneOf("rows", "by") === "rows") {
-        return stdout.jsonLines(await logbook.usageRows(span));
+        const rows = await logbook.usageRows(span);
+        stdout.jsonLines(rows);
+        return stderr.lines(gapLines(rows));
       }
       const by = parseGroupings(flags.text("by"));
       const usage = await logbook.usage({ ...span, by });

@@ -2,6 +2,7 @@
 import type { Logbook } from "../../logbook.ts";
 import type { Phase } from "../../overview/overview.ts";
 import { fs } from "../../platform/mod.ts";
+import type { GitCounts } from "../../progress/git.ts";
 import type { StatusCounts, StatusOptions, StatusRow } from "../../progress/status.ts";
 import { age, hasSeveralOrigins, stateLabel, whereLabel, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, type Style, styled } from "../output.ts";
@@ -21,7 +22,7 @@ type Cell = (row: StatusRow) => Span;
 
 interface Count {
   title: string;
-  of(row: StatusRow): number;
+  of(row: StatusRow): number | "?";
   dropOrder: number;
 }
 
@@ -29,8 +30,8 @@ const COUNTS: readonly Count[] = [
   { title: "TURN", of: (row) => row.turn, dropOrder: 5 },
   { title: "QUEUED", of: (row) => row.queued, dropOrder: 2 },
   { title: "TOOLS", of: (row) => row.tool_calls, dropOrder: 6 },
-  { title: "AHEAD", of: (row) => row.commits_ahead, dropOrder: 4 },
-  { title: "CHANGED", of: (row) => row.changed_files, dropOrder: 3 },
+  { title: "AHEAD", of: gitCount("commits_ahead"), dropOrder: 4 },
+  { title: "CHANGED", of: gitCount("changed_files"), dropOrder: 3 },
 ];
 
 const LAST: [Column, Cell] = [{ title: "LAST", right: true }, (row) => age(row.last_activity)];
@@ -63,6 +64,11 @@ function columnsForPeople(rows: readonly StatusRow[]): [Column, Cell][] {
       ({ needs, last_note }) => needs ? styled("yellow", needs) : styled("dim", last_note),
     ],
   ];
+}
+
+/** Scripts expect a number in every row, and find `uncounted` in the JSON. */
+function gitCount(name: keyof GitCounts): Count["of"] {
+  return (row) => stdout.isTerminal && row.uncounted?.includes(name) ? "?" : row[name];
 }
 
 function countColumn({ title, of, dropOrder }: Count): [Column, Cell] {

@@ -2,10 +2,11 @@
 import { withCommas } from "../../base/text.ts";
 import { Zone } from "../../base/zone.ts";
 import type { UsageEstimate } from "../../usage/estimates.ts";
+import type { UsageGaps } from "../../usage/gaps.ts";
 import type { Grouping } from "../../usage/groupings.ts";
 import type { UsageReport, UsageRow } from "../../usage/report.ts";
 import { tokensIn, type UsageTotals } from "../../usage/totals.ts";
-import { bar, costText, withTilde } from "../format.ts";
+import { bar, costText, warningText, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, styled } from "../output.ts";
 import { type Column, GAP, table } from "../table.ts";
 import { limitLines, openBlockLines } from "./limits.ts";
@@ -19,6 +20,7 @@ interface Layout {
 
 const FIGURE_TITLES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"];
 const SPANS_OF_TIME: readonly Grouping[] = ["block", "day", "week", "month"];
+const MAX_GAPS = 5;
 const MIN_BAR = 4;
 const MAX_BAR = 20;
 
@@ -32,7 +34,7 @@ export async function usageLines(usage: UsageReport, layout: Layout): Promise<Li
     open_block ? openBlockLines(open_block, new Zone(layout.tz)) : [],
     limitLines(limits),
     priceNotes(estimates, leftOut),
-    partialNote(usage.partial),
+    gapLines(usage),
   ];
   return [
     ...await usageTable(usage, layout, weight),
@@ -121,9 +123,16 @@ function priceNotes(estimates: readonly UsageEstimate[], leftOut: readonly strin
   return lines;
 }
 
-function partialNote(origins: readonly string[]): Line[] {
-  if (origins.length === 0) return [];
-  return [styled("yellow", `Totals are partial: not all of ${origins.join(", ")} could be read.`)];
+export function gapLines({ partial, skipped }: UsageGaps): Line[] {
+  if (partial.length === 0) return [];
+  const more = skipped.length - MAX_GAPS;
+  return [
+    styled("yellow", `Totals are partial: not all of ${partial.join(", ")} could be read.`),
+    ...skipped.slice(0, MAX_GAPS).map(({ line, ...gap }) =>
+      `  ${warningText({ ...gap, line: line ?? undefined })}`
+    ),
+    ...more > 0 ? [`  and ${more} more, which --json lists`] : [],
+  ];
 }
 
 function methodText({ method, priced_as }: UsageEstimate): string {
