@@ -1,2 +1,2 @@
 // A hash of the code that fills the cache, made by `deno task edition`. Do not edit.
-export const EDITION = 4562499091682622;
+export const EDITION = 6891545248195884;

@@ -231,6 +231,8 @@ export type DecodedEvent =
   }
   /** What the tool itself reckons that these tokens of a model cost. Replies count them already. */
   | { type: "reckoning"; model: string; usage: Usage & { cost_usd: number } }
+  /** This many more replies lack some of their tokens in the log. It is negative once they come. */
+  | { type: "tokens_missing"; replies: number }
   /** How much of a subscription's allowances is used. */
   | { type: "limits"; windows: LimitWindow[] }
   | {

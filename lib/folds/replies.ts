@@ -47,6 +47,8 @@ export interface Replies {
   /** The tool's latest running total for each model. */
   reckonings?: Pick<EventOf<"reckoning">, "model" | "usage">[];
   limits?: LimitsSeen;
+  /** How many replies lack some of their tokens in the log. */
+  incomplete?: number;
   /** They come from the cache as a typed array, which becomes a list when a reply is added. */
   rows: number[] | Float64Array;
 }
@@ -69,6 +71,8 @@ export const REPLIES: View<Replies> = {
       const { model, usage } = event;
       const others = replies.reckonings?.filter((earlier) => earlier.model !== model) ?? [];
       replies.reckonings = [...others, { model, usage }];
+    } else if (event.type === "tokens_missing") {
+      replies.incomplete = (replies.incomplete ?? 0) + event.replies;
     } else if (event.type === "limits" && event.windows.length > 0) {
       replies.limits = { seen: event.time, windows: event.windows };
     } else if (event.type === "inherited") {

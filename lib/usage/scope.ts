@@ -75,6 +75,11 @@ export async function readScope(store: Store): Promise<Scope> {
     if (!reading) continue;
     for (const loss of lossesIn(reading)) skipped.push(skippedIn(entry.origin, loss));
     const replies = reading.state;
+    if (replies.incomplete) {
+      const message =
+        `${entry.source} has not logged all the tokens of its replies (${replies.incomplete} so far)`;
+      skipped.push(skippedIn(entry.origin, { path: reading.path, message }));
+    }
     const companion = entry.companion && readings.get(entry.companion)?.state;
     const facts = entry.log?.facts?.details;
     const cwd = companion?.cwd ?? facts?.cwd ?? replies.cwd ?? "";

@@ -5,7 +5,7 @@ import { ClaudeLog } from "../support/builders.ts";
 import { fakeSsh, farMachine } from "../support/far.ts";
 import { configure } from "../support/homes.ts";
 import { denoRun } from "../support/program.ts";
-import { backdate, posixTest, type Scratch, test } from "../support/scratch.ts";
+import { backdate, jsonLines, posixTest, type Scratch, test } from "../support/scratch.ts";
 
 function writeLog(s: Scratch, id: string, more = "", home = s.home): string {
   const log = new ClaudeLog(id).user("go").reply("done");
@@ -41,6 +41,25 @@ test("a line that is still being written, or that the archive has, leaves a tota
   s.write(emptied, "");
   const { total, partial, skipped } = await s.logbook.usage();
   assertEquals([total.output, partial, skipped], [10, [], []]);
+});
+
+test("replies whose tokens a tool logs only at its exit make a total partial until then", async (s) => {
+  const line = (type: string, data: object) =>
+    jsonLines({ type, data, id: crypto.randomUUID(), timestamp: new Date().toISOString() });
+  const run = line("user.message", { content: "go" }) +
+    line("assistant.message", { content: "done", outputTokens: 5 });
+  const usage = { inputTokens: 100, outputTokens: 5 };
+  const exit = line("session.shutdown", {
+    modelMetrics: { "gpt-5": { requests: { count: 1 }, usage } },
+  });
+  const path = ".copilot/session-state/one/events.jsonl";
+  const seen = [];
+  for (const text of [line("session.start", { selectedModel: "gpt-5" }) + run, exit]) {
+    s.add(path, text);
+    const { total, partial } = await s.open().usage();
+    seen.push([total.input, partial]);
+  }
+  assertEquals(seen, [[0, ["local"]], [100, []]]);
 });
 
 test("a root that is allowed to be missing makes a total partial", async (s) => {

@@ -47,9 +47,13 @@ export function tallySubagent(type: string, line: Line): void {
 }
 
 /** Enters a reply in the ledger, and returns the output tokens that are to be counted now. */
-function tallyReply({ data, state: { ledger } }: Line, model: string, isSubagent: boolean): number {
+function tallyReply(line: Line, model: string, isSubagent: boolean): number {
+  const { data, state: { ledger } } = line;
   if (ledger.itemized === "this run") return 0;
-  if (asCount(data.chunkIndex) === 0) ledger.replies++;
+  if (asCount(data.chunkIndex) === 0) {
+    ledger.replies++;
+    noteMissing(line, 1);
+  }
   // A subagent often has another model than its parent, and only the totals may say which.
   if (isSubagent && !model) return 0;
   const tokens = asCount(data.outputTokens);
@@ -57,6 +61,11 @@ function tallyReply({ data, state: { ledger } }: Line, model: string, isSubagent
   if (counted) counted.tokens += tokens;
   else ledger.output.push({ model, tokens });
   return tokens;
+}
+
+/** Until the totals come, these replies have no input. The parent answers for its subagents. */
+function noteMissing({ state, emit, time }: Line, replies: number): void {
+  if (replies !== 0 && !state.agent) emit({ type: "tokens_missing", time, replies });
 }
 
 /** The totals at an exit leave out a compaction's tokens, so these always count. */
@@ -84,6 +93,7 @@ export function countShutdown(line: Line): void {
       emit(usageEvent(line, total.model, usage, ` ${total.model} ${share}`));
     }
   }
+  noteMissing(line, -ledger.replies);
   ledger.totals = totals;
   ledger.replies = 0;
   ledger.output = [];
