@@ -1,6 +1,6 @@
 /** The first prompt for a tool that takes over another's work. */
 import { commandWord } from "../base/command_line.ts";
-import { clipBytes, sanitize, toBytes } from "../base/text.ts";
+import { clipBytes, oneLine, sanitize, toBytes } from "../base/text.ts";
 import { gistOf, spokenText } from "../events/content.ts";
 import type { Node } from "../events/tree.ts";
 import { withContent } from "../folds/bodies.ts";
@@ -11,11 +11,27 @@ import { treeOf } from "../sessions/nodes.ts";
 import type { Handle } from "../store/handle.ts";
 import { formatName } from "../store/names.ts";
 import { redact } from "../transcripts/redact.ts";
+import { ESCAPES_NOTE, inertText } from "./inert_text.ts";
 
 // The briefing is one argument. Linux allows it 128 KiB, and Windows 32,767 characters in all.
-const MAX_BYTES = { goal: 3000, plan: 9000, summary: 4000, turns: 9000, turn: 2500, call: 160 };
+const MAX_BYTES = {
+  name: 300,
+  goal: 3000,
+  plan: 9000,
+  comment: 2000,
+  summary: 4000,
+  turns: 9000,
+  turn: 5000,
+  speech: 2500,
+  call: 160,
+};
 
-/** It begins with words of its own, so no tool can take it for a flag or a slash command. */
+type Clean = (text: string) => string;
+
+/**
+ * It begins with words of its own, so no tool can take it for a flag, a slash command or a shell
+ * command. All stored text goes through `inertText` last.
+ */
 export async function briefingFor(handle: Handle): Promise<string> {
   const { source, id } = handle.entry;
   const tree = await treeOf(handle, { lazy: true });
@@ -26,23 +42,28 @@ export async function briefingFor(handle: Handle): Promise<string> {
   const own = await currentPlan(handle);
   const plan = own.text === undefined ? await handle.read(PLAN) : own;
   const { state, comment } = plan.revisions.at(-1) ?? {};
+  // Secrets are masked, since any user of the machine can read a process's arguments.
+  const clean: Clean = (text) => redact(sanitize(text)).toWellFormed().trim();
+  const excerpt = (text: string | null | undefined, maxBytes: number): string =>
+    inertText(clean(text ?? ""), maxBytes);
   const sections = [
     ["Goal", excerpt(goal, MAX_BYTES.goal)],
     [`Plan (${state === "approved" ? state : "not approved"})`, excerpt(plan.text, MAX_BYTES.plan)],
-    ["Comment on the plan", excerpt(comment ?? "", MAX_BYTES.turn)],
+    ["Comment on the plan", excerpt(comment, MAX_BYTES.comment)],
     ["Summary of earlier turns", excerpt(summary, MAX_BYTES.summary)],
-    ["Last turns", lastTurns(path)],
+    ["Last turns", lastTurns(path, clean)],
   ];
-  const name = commandWord(formatName({ source, id }));
+  const name = inertText(commandWord(oneLine(formatName({ source, id }))), MAX_BYTES.name);
   return [
     `Take over the work of a ${source} session. Below is a record of it, cut short where it is ` +
     `long; \`logbook session show ${name}\` prints all of it. Check the state of the files, ` +
     "then go on from where it stopped.",
+    ESCAPES_NOTE,
     ...sections.filter(([, text]) => text).map(([title, text]) => `# ${title}\n\n${text}`),
   ].join("\n\n");
 }
 
-function lastTurns(path: readonly Node[]): string {
+function lastTurns(path: readonly Node[], clean: Clean): string {
   const turns: string[] = [];
   let room = MAX_BYTES.turns;
   for (const node of path.toReversed()) {
@@ -50,10 +71,13 @@ function lastTurns(path: readonly Node[]): string {
     const { role, content } = withContent(node);
     const calls = content
       .filter((block) => block.type === "tool_use")
-      .map(({ name, input }) => `[${excerpt(`${name} ${gistOf(input)}`, MAX_BYTES.call)}]`);
-    const text = [excerpt(spokenText(content), MAX_BYTES.turn), ...calls].join("\n").trim();
+      .map(({ name, input }) =>
+        `[${clipBytes(clean(`${name} ${gistOf(input)}`), MAX_BYTES.call)}]`
+      );
+    const speech = clipBytes(clean(spokenText(content)), MAX_BYTES.speech);
+    const text = [speech, ...calls].join("\n").trim();
     if (!text) continue;
-    const turn = clipBytes(`${role}: ${text}`, 2 * MAX_BYTES.turn);
+    const turn = inertText(`${role}: ${text}`, MAX_BYTES.turn);
     room -= toBytes(`${turn}\n\n`).length;
     if (room < 0) break;
     turns.unshift(turn);
@@ -67,9 +91,4 @@ function isSummary({ compacted_count }: Node): boolean {
 
 function textOf(node: Node | undefined): string {
   return node ? spokenText(withContent(node).content) : "";
-}
-
-/** Secrets are masked, since any user of the machine can read a process's arguments. */
-function excerpt(text: string | undefined, maxBytes: number): string {
-  return clipBytes(redact(sanitize(text ?? "")).toWellFormed().trim(), maxBytes);
 }
