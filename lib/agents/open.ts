@@ -2,6 +2,7 @@
 import { resolve } from "@std/path";
 import { causeOf, ConflictError, InputError, LogbookError, NotFoundError } from "../base/errors.ts";
 import { type Env, homeOf, sameFolderAs } from "../base/host.ts";
+import { isId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import { surveyAgents } from "../overview/agent_processes.ts";
 import {
@@ -148,8 +149,8 @@ function whyNotResumable({ entry }: Overview): string | undefined {
   const { id, source, log, archived } = entry;
   if (!TOOLS.includes(source)) return "logbook does not know how to start its agent";
   if (!log) return `${source} has no log of it`;
+  if (!isId(id)) return `${source} could take its id for a flag or a file`;
   if (resumeWords(entry).length === 0) return "it is a subagent, and its parent is gone";
-  if (id.startsWith("-")) return `${source} would take its id for a flag`;
   if (archived && log.source.extracts) return `it is no longer in the database of ${source}`;
 }
 

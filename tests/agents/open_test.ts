@@ -5,7 +5,7 @@ import { LogbookError } from "../../lib/mod.ts";
 import { sourceNamed } from "../../lib/sources/mod.ts";
 import { call, ClaudeLog, reply, result, user } from "../support/builders.ts";
 import { claim, claudeSession, fakeTools } from "../support/fake_tools.ts";
-import { encode, expected, filesIn, type Scratch, test } from "../support/scratch.ts";
+import { encode, expected, filesIn, jsonLines, type Scratch, test } from "../support/scratch.ts";
 
 const codeOf = async (work: Promise<unknown>) =>
   (await assertRejects(() => work, LogbookError)).code;
@@ -113,6 +113,17 @@ test("open() names what stands in its way, and changes nothing", async (s) => {
   assertEquals(await open("own"), "not_resumable");
   const dashed = await s.open({ cwd: s.home }).session(".", "read");
   assertEquals(await codeOf(dashed.howToOpen()), "not_resumable");
+});
+
+test("open() resumes no id that the tool would take for a file", async (s) => {
+  const timestamp = new Date().toISOString();
+  const header = { type: "session", version: 3, id: "tax/../notes", timestamp, cwd: s.cwd };
+  s.write(".pi/agent/sessions/--project--/named.jsonl", jsonLines(header));
+  claudeSession(s, "@notes", s.home);
+  for (const cwd of [s.cwd, s.home]) {
+    const session = await s.open({ cwd }).session(".", "read");
+    assertEquals(await codeOf(session.howToOpen({ force: true })), "not_resumable");
+  }
 });
 
 test("open() starts no second copy beside an agent that runs, or seems to", async (s) => {
