@@ -1,6 +1,5 @@
 /** Node and Bun. `deno task pack` puts this file in the place of `deno.ts`. */
 import { execFileSync } from "node:child_process";
-import { realpathSync } from "node:fs";
 import { hostname, uptime } from "node:os";
 import { currentFolder } from "./current_folder.ts";
 import type { OperatingSystem, SystemCode } from "./types.ts";
@@ -22,7 +21,7 @@ export const os: OperatingSystem = {
   env: () => ({ ...process.env }) as Record<string, string>,
   variable: (name) => process.env[name],
   // The script's first line looks for `node` on the PATH, where cron may not find it.
-  ownCommand: () => [process.execPath, realpathSync(process.argv[1])],
+  ownCommand: () => [process.execPath, process.argv[1]],
   spawn: async (...call) => await (await import("./node/spawn.ts")).spawn(...call),
   outputSync: (program, args) => execFileSync(program, args, { encoding: "utf8" }),
   hasProcess(pid) {

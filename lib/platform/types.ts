@@ -120,7 +120,7 @@ export interface OperatingSystem {
   cwd(): string;
   env(): Record<string, string>;
   variable(name: string): string | undefined;
-  /** The words that start this program again, by absolute paths. */
+  /** The words that start this program again, by absolute paths, which may be links. */
   ownCommand(): string[];
   spawn(program: string, args: readonly string[], options?: SpawnOptions): Promise<ChildProcess>;
   /** What a quick program prints. */

@@ -1,31 +1,40 @@
 /** Has `archive` run each hour and `sweep` each night. */
-import { causeOf, InputError, LogbookError } from "../base/errors.ts";
-import { shellWord, toBytes } from "../base/text.ts";
-import { gather } from "../disk/read.ts";
-import { fs, os } from "../platform/mod.ts";
-import { OWN } from "../sources/logbook.ts";
-import type { Store } from "../store/store.ts";
+import { InputError } from "../base/errors.ts";
+import { shellWord } from "../base/text.ts";
+import { fs } from "../platform/mod.ts";
+import {
+  atHome,
+  existing,
+  leftOut,
+  movingVariables,
+  type Root,
+  rootsOf,
+  rootsOfJob,
+} from "./cron_sources.ts";
+import { type Job, jobLine, jobsIn, listsKinds, readCrontab, writeCrontab } from "./crontab.ts";
 import { backUp } from "./files.ts";
-import { ownCall } from "./own_command.ts";
-import type { SetupChange, SetupOptions, SetupStep } from "./types.ts";
+import { isWrapped, namesStore, renewed, shellLine, valuesOf, withoutFlag } from "./own_command.ts";
+import { assignmentIn, type Word } from "./shell_words.ts";
+import type { SetupChange, SetupStep, Target } from "./types.ts";
 
-type Options = Required<SetupOptions>;
+const JOBS = {
+  archive: { cron: "17 * * * * ", schtasks: "/SC HOURLY /ST 00:17" },
+  sweep: { cron: "43 3 * * * ", schtasks: "/SC DAILY /ST 03:43" },
+};
+/** Marks a job for single folders, which would else be taken for the person's own. */
+const MARK = " # logbook setup";
+/** What release 0.1 always listed. If a list lacks one, the person took it out. */
+const LISTED_KINDS = "claude-code codex pi gemini qwen copilot opencode csf rune".split(" ");
 
-const JOBS = [
-  { name: "archive", cron: "17 * * * *", schtasks: "/SC HOURLY /ST 00:17" },
-  { name: "sweep", cron: "43 3 * * *", schtasks: "/SC DAILY /ST 03:43" },
-];
+type Edited = { lines: string[]; notes: string[] };
 
-/** The schedule, as `@daily` or five fields, and then the command. */
-const CRON_LINE = /^(\s*(?:@\w+|[\d*]\S*(?:\s+\S+){4}))\s+(.*)$/;
-
-export function cronSteps(store: Store, { command, system }: Options): SetupStep[] {
+export function cronSteps(target: Target): SetupStep[] {
+  const { command, store, system } = target;
   if (system !== "windows") {
-    const lines = JOBS.map(({ name, cron }) => cronLine(store, command, cron, name));
-    return [{ where: "Add with `crontab -e`", text: lines.join("\n") }];
+    return [{ where: "Add with `crontab -e`", text: withJobs([], target).lines.join("\n") }];
   }
-  // A task has the user's variables, so it needs no `--from`, and /TR takes only 261 characters.
-  const lines = JOBS.map(({ name, schtasks }) => {
+  // A task has the user's variables, and /TR takes only 261 characters.
+  const lines = Object.entries(JOBS).map(([name, { schtasks }]) => {
     const task = [...command, name, "--quiet", "--dir", store.dir]
       .map((word) => /^[\w:\\/.-]+$/.test(word) ? word : `\\"${word}\\"`).join(" ");
     return `schtasks /Create /F /TN "logbook ${name}" ${schtasks} /TR "${task}"`;
@@ -33,125 +42,142 @@ export function cronSteps(store: Store, { command, system }: Options): SetupStep
   return [{ where: "Run in the Command Prompt", text: lines.join("\n") }];
 }
 
-export async function changeCrontab(
-  store: Store,
-  { command, system }: Options,
-  isWanted: boolean,
-): Promise<SetupChange> {
+export async function changeCrontab(target: Target, isWanted: boolean): Promise<SetupChange> {
+  const { store, system } = target;
   if (system === "windows") {
+    const deletions = Object.keys(JOBS).map((name) => `\`schtasks /Delete /TN "logbook ${name}"\``);
     const advice = isWanted
       ? "run the lines that `logbook setup cron` prints"
-      : `run ${JOBS.map(({ name }) => `\`schtasks /Delete /TN "logbook ${name}"\``).join(" and ")}`;
+      : `run ${deletions.join(" and ")}`;
     throw new InputError(`Cannot change the crontab: Windows has none, so ${advice}`);
   }
   const before = await readCrontab(store);
-  const { text, notes } = editCrontab(store, command, before, isWanted);
-  if (text === before) return { path: "crontab", action: "unchanged", backup: null, notes };
+  const old = before ? before.replace(/\n$/, "").split("\n") : [];
+  const { lines, notes } = (isWanted ? withJobs : withoutJobs)(old, target);
+  if (`${lines}` === `${old}`) return { path: "crontab", action: "unchanged", backup: null, notes };
   const backup = before ? await backUp(store.disk, store.path("crontab"), before) : null;
-  const { code, errors } = await crontab(store, "-", text);
-  if (code !== 0) throw failure(errors || `crontab ended with code ${code}`);
+  await writeCrontab(store, lines.map((line) => `${line}\n`).join(""));
   return { path: "crontab", action: before ? "updated" : "created", backup, notes };
 }
 
-/** A job of ours keeps its place and its schedule, and a second one of its kind is removed. */
-function editCrontab(
-  store: Store,
-  command: readonly string[],
-  before: string,
-  isWanted: boolean,
-): { text: string; notes: string[] } {
-  const missing = new Map(isWanted ? JOBS.map(({ name, cron }) => [name, cron]) : []);
-  const notes: string[] = [];
-  let text = before.replace(/^(.*)(\n?)/gm, (unchanged, line: string, end: string) => {
-    const job = jobIn(line, command);
-    if (!job) return unchanged;
-    const isFirst = missing.delete(job.name);
-    // A second sweep beside the person's own could delete what theirs is set to keep.
-    if (job.isCustomized) {
-      notes.push(`Your own ${job.name} job stays as it is: ${line}`);
-      return unchanged;
-    }
-    return isFirst ? cronLine(store, command, job.when, job.name) + end : "";
-  });
-  for (const [name, when] of missing) {
-    if (/[^\n]$/.test(text)) text += "\n";
-    text += `${cronLine(store, command, when, name)}\n`;
+/** Renews our jobs where they stand, and adds those that were never there. It removes no line. */
+function withJobs(old: readonly string[], target: Target): Edited {
+  const lines = [...old];
+  const jobs = jobsIn(old, target);
+  const ours = jobs.filter((job) => job.isOurs || isMarked(job));
+  for (const job of ours.filter(({ isOn }) => isOn)) lines[job.index] = renewedLine(job, target);
+  const notes = jobs.filter((job) => !job.isOn ? ours.includes(job) : !ours.includes(job))
+    .map((job) => staysNote(job, old));
+
+  const archives = jobs.filter(({ call }) => call.name === "archive");
+  const hasArchive = archives.some(({ call, isOn, isOurs, usesStore }) =>
+    isOurs || (isOn && usesStore && !call.args.some(({ value }) => /^--(from|origin)/.test(value)))
+  );
+  if (!hasArchive) lines.push(newLine("archive", target));
+  // A second sweep beside the person's own could delete what theirs is set to keep.
+  if (!old.some((line, index) => maySweep(line, jobs.find((job) => job.index === index)))) {
+    if (!archives.some(({ isOurs }) => isOurs)) lines.push(newLine("sweep", target));
+    else notes.push(`The sweep job was taken out, and stays out: ${newLine("sweep", target)}`);
   }
-  return { text, notes };
+  const roots = rootsLeftOut(ours, jobsIn(lines, target), target);
+  if (roots.length > 0) lines.push(newLine("archive", target, roots) + MARK);
+  return { lines, notes };
 }
 
-/** Reads a line as one of our jobs. More flags, a pipe or a redirection make it customized. */
-function jobIn(
-  line: string,
-  command: readonly string[],
-): { name: string; when: string; isCustomized: boolean } | undefined {
-  const [, when, written] = CRON_LINE.exec(line) ?? [];
-  if (written === undefined) return undefined;
-  const shellLine = written.replaceAll("\\%", "%");
-  const whole = ownCall(shellLine, command);
-  const call = whole ?? ownCall(shellLine.replace(/\s*[|&;<>#].*/, ""), command);
-  if (!call || !JOBS.some(({ name }) => name === call.name)) return undefined;
-  return { name: call.name, when, isCustomized: !whole || call.added.length > 0 };
+function withoutJobs(old: readonly string[], target: Target): Edited {
+  const isPlain = (job: Job): boolean =>
+    job.isOurs && !isWrapped(job.call) && !job.input &&
+    withoutFlag(withoutFlag(job.call, "--dir"), "--from").args
+      .every(({ value }) => value === job.call.name || value === "--quiet");
+  const jobs = jobsIn(old, target).filter(({ isOn }) => isOn);
+  const gone = jobs.filter((job) => isPlain(job) || isMarked(job));
+  return {
+    lines: old.filter((_, index) => !gone.some((job) => job.index === index)),
+    notes: jobs.filter((job) => !gone.includes(job)).map((job) => staysNote(job, old)),
+  };
 }
 
-function cronLine(store: Store, command: readonly string[], when: string, name: string): string {
-  const from = rootsFor(store).flatMap((choice) => ["--from", choice]);
-  const words = [...command, name, "--quiet", ...from, "--dir", store.dir];
-  // In a crontab, a bare % ends the command.
-  return `${when} ${words.map(shellWord).join(" ").replaceAll("%", "\\%")}`;
+function isMarked({ call, usesStore }: Job): boolean {
+  return usesStore && call.after === MARK;
 }
 
-/** A root that does not exist would be an error, so such a tool is left to its usual place. */
-function rootsFor(store: Store): string[] {
-  const live = store.places().filter(({ archived, theirStore }) => !archived && !theirStore);
-  return [...Map.groupBy(live, ({ source }) => source.kind)].flatMap(([kind, places]) => {
-    const present = places.filter(({ root }) => kind !== OWN && fs.exists(root));
+function staysNote(job: Job, lines: readonly string[]): string {
+  const { call: { name }, index, isOn } = job;
+  const whose = isForOtherStore(job) ? `The ${name} job of another store` : `Your own ${name} job`;
+  return `${whose} stays ${isOn ? "as it is" : "turned off"}: ${lines[index]}`;
+}
+
+function isForOtherStore({ call, usesStore }: Job): boolean {
+  return !usesStore && namesStore(call);
+}
+
+/** A line that cannot be read as a job, such as `cd x && logbook sweep`, may be one too. */
+function maySweep(line: string, job: Job | undefined): boolean {
+  if (!job) return /^[^#]*logbook.*\ssweep\b/.test(line);
+  return job.call.name === "sweep" && !isForOtherStore(job);
+}
+
+/** A job names no source unless asked to, so that it also reads those of later releases. */
+function newLine(name: keyof typeof JOBS, target: Target, roots?: readonly Root[]): string {
+  const { command, store, system } = target;
+  const from = roots?.map(({ kind, path }) => `${kind}=${path}`) ?? pickedChoices(target);
+  const flags = ["--quiet", ...from.flatMap((choice) => ["--from", choice]), "--dir", store.dir];
+  const variables = roots ? [] : withVariables([], target).map(({ written }) => written);
+  const words = [...variables, shellLine([...command, name, ...flags], system)];
+  return jobLine(JOBS[name].cron, words.join(" "));
+}
+
+/** What `setup cron --from` asks for. */
+function pickedChoices({ store }: Target): string[] {
+  const places = store.places().filter(({ archived }) => !archived);
+  return [...new Set(store.pickedSources)].flatMap((kind) => {
+    const present = places.filter(({ source, root }) => source.kind === kind && fs.exists(root));
     return present.length > 0 ? present.map(({ root }) => `${kind}=${root}`) : kind;
   });
 }
 
-async function readCrontab(store: Store): Promise<string> {
-  const { code, output, errors } = await crontab(store, "-l");
-  if (code === 0) return output;
-  // To take any other failure for an empty crontab would wipe the person's jobs.
-  if (/no crontab for|can't open .*No such file/i.test(errors)) return "";
-  throw failure(errors || `crontab -l ended with code ${code}`);
+function renewedLine(job: Job, target: Target): string {
+  const lineOf = (call: Job["call"]): string =>
+    jobLine(job.schedule, renewed(call, target) as string, job.input);
+  if (isMarked(job)) return lineOf(job.call);
+  const call = { ...job.call, before: withVariables(job.call.before, target) };
+  if (!listsAllKinds(job)) return lineOf(call);
+  const usual = rootsOf(atHome({ ...job.env, ...movingVariables(target.store) }));
+  // A sweep has to see every session at once, to spare the plans of those that are at work.
+  const needsList = call.name === "sweep" && leftOut(existing(rootsOfJob(job)), usual).length > 0;
+  return lineOf(needsList ? call : withoutFlag(call, "--from"));
 }
 
-async function crontab(
-  store: Store,
-  flag: string,
-  input?: string,
-): Promise<{ code: number; output: string; errors: string }> {
-  const textOf = async (stream: ReadableStream<Uint8Array>): Promise<string> =>
-    new TextDecoder("utf-8", { fatal: true }).decode(await gather(stream, Infinity));
-  try {
-    const child = await os.spawn("crontab", [flag], {
-      env: { ...store.env as Record<string, string>, LC_ALL: "C" },
-      stdin: input === undefined ? "null" : "piped",
-      stdout: "piped",
-      stderr: "piped",
-    });
-    const feed = async (text: string): Promise<void> => {
-      const writer = child.stdin.getWriter();
-      await writer.write(toBytes(text));
-      await writer.close();
-    };
-    const [output, errors, { code }] = await Promise.all([
-      textOf(child.stdout),
-      textOf(child.stderr),
-      child.status,
-      // If it stops reading, its exit code says why.
-      input !== undefined && feed(input).catch(() => {}),
-    ]);
-    return { code, output, errors: errors.trim() };
-  } catch (error) {
-    throw failure(os.codeOf(error) === "ENOENT" ? "crontab is not on the PATH" : causeOf(error));
+function listsAllKinds({ call }: Job): boolean {
+  const kinds = valuesOf(call, "--from").map((choice) => choice.split("=")[0]);
+  return listsKinds(call) && LISTED_KINDS.every((kind) => kinds.includes(kind));
+}
+
+/** The words before a job's program, with the variables that move a tool's folder now. */
+function withVariables(before: readonly Word[], { store }: Target): Word[] {
+  const words = [...before];
+  for (const [name, value] of Object.entries(movingVariables(store))) {
+    const word = { written: `${name}=${shellWord(value)}`, value: `${name}=${value}` };
+    const at = words.findIndex((present) => assignmentIn(present)?.[0] === name);
+    if (at < 0) words.unshift(word);
+    else if (words[at].value !== word.value) words[at] = word;
   }
+  return words;
 }
 
-function failure(cause: string): LogbookError {
-  return new LogbookError(
-    `Cannot change the crontab: ${causeOf(cause)}; \`logbook setup cron\` prints the lines to add`,
-  );
+/** Folders that were archived or are read here, but that no variable leads cron to. */
+function rootsLeftOut(before: readonly Job[], after: readonly Job[], { store }: Target): Root[] {
+  const isArchive = ({ call, isOn, usesStore }: Job): boolean =>
+    call.name === "archive" && isOn && usesStore;
+  const archives = after.filter(isArchive);
+  // Without a job of ours for all sources, what is archived is the person's choice.
+  if (!archives.some(({ call, isOurs }) => isOurs && valuesOf(call, "--from").length === 0)) {
+    return [];
+  }
+  // A folder that a job names may only be unmounted.
+  const known = before.filter(isArchive).flatMap((job) => {
+    const named = valuesOf(job.call, "--from").filter((choice) => choice.includes("="));
+    return [...existing(rootsOfJob(job)), ...named.length > 0 ? rootsOf(store, named) : []];
+  });
+  return leftOut([...known, ...existing(rootsOf(store))], archives.flatMap(rootsOfJob));
 }

@@ -1,43 +1,71 @@
 /** What `--write` and `--remove` make of a file's text. */
 import { causeOf, unlessMissing } from "../base/errors.ts";
+import { isBlank } from "../base/text.ts";
 import { fs } from "../platform/mod.ts";
 import { Document } from "./document.ts";
-import { addEntry, removeEntry } from "./entries.ts";
+import { addEntries, type Findings, findingsIn, removeEntries } from "./entries.ts";
 import { backupsOf, type Edit, readSettings, refusal } from "./files.ts";
 import { JSON_SYNTAX } from "./json.ts";
+import { isOwnExtension, renewedExtension } from "./pi_extension.ts";
 import { TOML_SYNTAX } from "./toml.ts";
-import type { SettingsFile } from "./types.ts";
+import type { SettingsFile, Target } from "./types.ts";
 
 const BOM = "\ufeff";
 
-export function adding(file: SettingsFile, program: readonly string[]): Edit {
+export const NOTHING_FOUND: Findings = { wasSetUp: false, isNameTaken: false };
+
+/** What all the files of a tool hold now. */
+export function findingsOf(files: readonly SettingsFile[], target: Target): Findings {
+  const found: Findings[] = [];
+  for (const file of files) {
+    if ("text" in file) continue;
+    edited(file.path, readSettings(file.path) ?? "", (document) => {
+      found.push(findingsIn(document, file.entries, target));
+    });
+  }
+  return {
+    wasSetUp: found.some(({ wasSetUp }) => wasSetUp),
+    isNameTaken: found.some(({ isNameTaken }) => isNameTaken),
+  };
+}
+
+export function adding(file: SettingsFile, target: Target, findings: Findings): Edit {
   return (before = "") => {
-    if ("text" in file) return { text: file.text, notes: [] };
-    const notes: string[] = [];
+    if ("text" in file) {
+      const text = isBlank(before) ? file.text : renewedExtension(before, target);
+      if (text !== undefined) return { text, notes: [] };
+      const note = "It stays, as it does not start logbook in a way that setup knows. " +
+        "To have logbook's extension, give that one another name and write again";
+      return { text: before, notes: [note] };
+    }
+    let notes: string[] = [];
     const text = edited(file.path, before, (document) => {
-      for (const entry of file.entries) {
-        const note = addEntry(document, entry, program);
-        if (note) notes.push(note);
-      }
+      notes = addEntries(document, file.entries, target, findings);
     });
     return { text, notes };
   };
 }
 
-export function removing(file: SettingsFile, program: readonly string[]): Edit {
+export function removing(file: SettingsFile, target: Target, findings: Findings): Edit {
   return (before) => {
-    if ("text" in file || before === undefined) return { text: undefined, notes: [] };
+    if (before === undefined) return { text: undefined, notes: [] };
+    if ("text" in file) {
+      return { text: isOwnExtension(before, target) ? undefined : before, notes: [] };
+    }
     const without = (text: string): string =>
-      edited(file.path, text, (document) => {
-        for (const entry of file.entries.toReversed()) removeEntry(document, entry, program);
-      });
+      edited(
+        file.path,
+        text,
+        (document) => removeEntries(document, file.entries, target, findings),
+      );
     const text = without(before);
     if (text === before) return { text, notes: [] };
 
     // Only a backup knows whether an empty `"hooks": {}`, or the file itself, was there before. So
     // a backup is put back if it has no entry of ours and nothing else has changed since.
+    const add = adding(file, target, { ...findings, wasSetUp: false });
     const isOriginal = (original: string): boolean =>
-      without(original) === original && without(adding(file, program)(original).text!) === text;
+      without(original) === original && without(add(original).text!) === text;
     for (const backup of backupsOf(file.path)) {
       try {
         const original = readSettings(backup)!;
@@ -52,11 +80,15 @@ export function removing(file: SettingsFile, program: readonly string[]): Edit {
   };
 }
 
+export function documentOf(path: string, text: string): Document {
+  const syntax = path.endsWith(".toml") ? TOML_SYNTAX : JSON_SYNTAX;
+  return new Document(syntax, text.startsWith(BOM) ? text.slice(BOM.length) : text);
+}
+
 function edited(path: string, text: string, change: (document: Document) => void): string {
   const mark = text.startsWith(BOM) ? BOM : "";
   try {
-    const syntax = path.endsWith(".toml") ? TOML_SYNTAX : JSON_SYNTAX;
-    const document = new Document(syntax, text.slice(mark.length));
+    const document = documentOf(path, text);
     change(document);
     return mark + document.text;
   } catch (error) {

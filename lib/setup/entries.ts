@@ -1,118 +1,149 @@
 /** Puts logbook's entries into a settings file, and takes them out. */
-import { asFields, asList, type Fields } from "../base/json.ts";
+import { asFields, asList } from "../base/json.ts";
 import { type Document, isObject } from "./document.ts";
-import { ownCall } from "./own_command.ts";
-import type { HookGroup, Key, SettingsEntry } from "./types.ts";
+import { isWrapped, namesStore, type OwnCall, ownCall, renewed, usesStore } from "./own_command.ts";
+import type { HookGroup, Key, SettingsEntry, Target } from "./types.ts";
 
-type Program = readonly string[];
+/** An object in a settings file whose `command` runs logbook. */
+export interface OwnEntry {
+  key: Key;
+  call: OwnCall;
+}
 
-/** Gives a note if the person's own setting is in the way. */
-export function addEntry(
+/** What a tool's settings hold before any of them is changed. */
+export interface Findings {
+  /** Set-up has written to one of them before. */
+  wasSetUp: boolean;
+  /** The server named `logbook` is another program. */
+  isNameTaken: boolean;
+}
+
+/** Adds what is new and renews what is there. Gives notes on all that it leaves out. */
+export function addEntries(
   document: Document,
-  entry: SettingsEntry,
-  program: Program,
-): string | undefined {
-  const { key } = entry;
-  switch (entry.kind) {
-    case "server":
-      update(document, key, entry.value, program);
-      return;
-    case "hooks":
-      setHooks(document, key, entry.value, program);
-      return;
-    case "items":
-      for (const item of entry.value) {
-        if (!document.list(key).includes(item)) document.push(key, item);
+  entries: readonly SettingsEntry[],
+  target: Target,
+  findings: Findings,
+): string[] {
+  // Set-up writes a file's entries together, so if one is there, the person took the others out.
+  const isFirstTime = !findingsIn(document, entries, target).wasSetUp;
+  const notes: string[] = [];
+  const takenOut: string[] = [];
+  const offer = (name: string, add: () => void, isWanted = isFirstTime): void => {
+    if (isWanted) add();
+    else takenOut.push(name);
+  };
+  for (const entry of entries) {
+    const { key } = entry;
+    const name = key.join(".");
+    const own = ownEntries(document, entry, target);
+    for (const present of own) renew(document, present, target);
+    if (entry.kind === "hooks") {
+      for (const [event, group] of missingHooks(document, entry.value, own)) {
+        const hook = `the ${event} hook${group.matcher ? ` for ${group.matcher}` : ""}`;
+        offer(hook, () => document.push([...key, event], group));
       }
-      return;
-    case "command": {
-      const present = document.get(key);
-      if (present === undefined || isOwn(present, entry.value, program)) {
-        update(document, key, entry.value, program);
-        return;
-      }
-      return `Your own ${key.join(".")} stays. To have logbook's as well, ${entry.toCombine}`;
+    } else if (entry.kind === "permission") {
+      // It would allow the other program's tools.
+      if (findings.isNameTaken || document.list(key).includes(entry.value)) continue;
+      offer(`${entry.value} in ${name}`, () => document.push(key, entry.value), !findings.wasSetUp);
+    } else if (document.get(key) === undefined) {
+      offer(name, () => document.set(key, entry.value));
+    } else if (own.length === 0) {
+      notes.push(
+        entry.kind === "server"
+          ? `${name} stays, as it does not start logbook in a way that setup knows. ` +
+            "To have logbook's server, give that one another name and write again"
+          : `Your own ${name} stays. To have logbook's as well, ${entry.toCombine}`,
+      );
     }
   }
+  if (takenOut.length === 0) return notes;
+  const advice = "To have it all again, use --remove and then --write";
+  return [...notes, `What was taken out stays out: ${takenOut.join(", ")}. ${advice}`];
 }
 
-export function removeEntry(document: Document, entry: SettingsEntry, program: Program): void {
-  const { key } = entry;
-  switch (entry.kind) {
-    case "server":
-      return document.remove(key);
-    case "hooks":
-      for (const hook of ownHooks(document, key, entry.value, program).reverse()) {
-        removeHook(document, hook);
-      }
-      return;
-    case "items":
-      for (const [at, item] of [...document.list(key).entries()].reverse()) {
-        if (entry.value.includes(item as string)) document.remove([...key, at]);
-      }
-      return;
-    case "command":
-      if (isOwn(document.get(key), entry.value, program)) document.remove(key);
-  }
-}
-
-/** Sets the fields of an object, and keeps the other fields and the flags that a person added. */
-function update(document: Document, key: Key, fields: Fields, program: Program): void {
-  if (document.get(key) === undefined) return document.set(key, fields);
-  const added = ownCall(commandIn(document.fields(key)), program)?.added ?? [];
-  const wanted = { ...fields };
-  const field = "args" in fields ? "args" : "command";
-  const words = fields[field];
-  wanted[field] = Array.isArray(words) ? [...words, ...added] : [words, ...added].join(" ");
-  for (const [name, value] of Object.entries(wanted)) document.set([...key, name], value);
-}
-
-function setHooks(
+export function removeEntries(
   document: Document,
-  key: Key,
-  events: Record<string, HookGroup[]>,
-  program: Program,
+  entries: readonly SettingsEntry[],
+  target: Target,
+  { isNameTaken }: Findings,
 ): void {
-  const outdated = new Set(ownHooks(document, key, events, program));
-  for (const [event, groups] of Object.entries(events)) {
-    for (const group of groups) {
-      const isInGroup = (hookKey: Key): boolean =>
-        hookKey[key.length] === event &&
-        (document.fields(groupKeyOf(hookKey)).matcher || "") === (group.matcher ?? "");
-      const missing: Fields[] = [];
-      for (const hook of group.hooks) {
-        const present = [...outdated].find(isInGroup);
-        if (present) {
-          outdated.delete(present);
-          update(document, present, hook, program);
-        } else {
-          missing.push(hook);
-        }
+  for (const entry of entries.toReversed()) {
+    if (entry.kind === "permission" && !isNameTaken) {
+      for (const [at, item] of [...document.list(entry.key).entries()].reverse()) {
+        if (item === entry.value) document.remove([...entry.key, at]);
       }
-      if (missing.length > 0) document.push([...key, event], { ...group, hooks: missing });
+    }
+    for (const { key, call } of ownEntries(document, entry, target).reverse()) {
+      if (entry.kind === "server") document.remove(key);
+      else if (isWrapped(call)) continue;
+      else if (entry.kind === "command") document.remove(key);
+      else document.remove(document.list(key.slice(0, -1)).length > 1 ? key : groupKeyOf(key));
     }
   }
-  for (const hook of [...outdated].reverse()) removeHook(document, hook);
 }
 
-/** The keys of the hooks, for any event, that run the logbook commands that `events` run. */
-function ownHooks(
+export function findingsIn(
   document: Document,
-  key: Key,
+  entries: readonly SettingsEntry[],
+  target: Target,
+): Findings {
+  return {
+    wasSetUp: entries.flatMap((entry) => ownEntries(document, entry, target))
+      .some(({ call }) => namesStore(call)),
+    isNameTaken: entries.some((entry) =>
+      entry.kind === "server" && document.get(entry.key) !== undefined &&
+      ownEntries(document, entry, target).length === 0
+    ),
+  };
+}
+
+/** What the file has in the place of `entry` that runs the same command of logbook. */
+export function ownEntries(document: Document, entry: SettingsEntry, target: Target): OwnEntry[] {
+  if (entry.kind === "permission") return [];
+  const keys = entry.kind === "hooks" ? hookKeys(document, entry.key) : [entry.key];
+  const name = entry.kind === "command" ? entry.runs : { server: "mcp", hooks: "hook" }[entry.kind];
+  const own = keys.flatMap((key) => {
+    const call = ownCall(commandIn(document.get(key)), target);
+    if (call?.name !== name) return [];
+    // A pipeline that names no store was never set-up's.
+    return call.isLine && isWrapped(call) && !namesStore(call) ? [] : [{ key, call }];
+  });
+  // Beside the hooks of this store, those of another are the person's. Alone, the store has moved.
+  const ofThisStore = own.filter(({ call }) => usesStore(call, target) || !namesStore(call));
+  return ofThisStore.some(({ call }) => namesStore(call)) ? ofThisStore : own;
+}
+
+function renew(document: Document, { key, call }: OwnEntry, target: Target): void {
+  const command = renewed(call, target);
+  if (!Array.isArray(document.fields(key).args)) return document.set([...key, "command"], command);
+  document.set([...key, "command"], command[0]);
+  document.set([...key, "args"], command.slice(1));
+}
+
+function missingHooks(
+  document: Document,
   events: Record<string, HookGroup[]>,
-  program: Program,
-): Key[] {
-  const wanted = Object.values(events).flat().flatMap(({ hooks }) => hooks);
-  const keys: Key[] = [];
-  for (const [event, groups] of Object.entries(document.fields(key))) {
-    for (const [at, group] of asList(groups).entries()) {
-      for (const [index, hook] of asList(asFields(group).hooks).entries()) {
-        const isOurs = wanted.some((own) => isOwn(hook, own, program));
-        if (isOurs) keys.push([...key, event, at, "hooks", index]);
-      }
-    }
-  }
-  return keys;
+  own: readonly OwnEntry[],
+): [event: string, group: HookGroup][] {
+  const isThere = (event: string, { matcher = "" }: HookGroup): boolean =>
+    own.map(({ key }) => groupKeyOf(key)).some((key) =>
+      key.at(-2) === event && (document.fields(key).matcher || "") === matcher
+    );
+  return Object.entries(events).flatMap(([event, groups]) =>
+    groups.filter((group) => !isThere(event, group))
+      .map((group): [string, HookGroup] => [event, group])
+  );
+}
+
+/** The keys of all hooks, for any event. */
+function hookKeys(document: Document, key: Key): Key[] {
+  return Object.entries(document.fields(key)).flatMap(([event, groups]) =>
+    asList(groups).flatMap((group, at) =>
+      asList(asFields(group).hooks).map((_, index) => [...key, event, at, "hooks", index])
+    )
+  );
 }
 
 /** A hook's key is that of its group, then `hooks` and an index. */
@@ -120,18 +151,7 @@ function groupKeyOf(hookKey: Key): Key {
   return hookKey.slice(0, -2);
 }
 
-function removeHook(document: Document, key: Key): void {
-  const isAlone = document.list(key.slice(0, -1)).length === 1;
-  document.remove(isAlone ? groupKeyOf(key) : key);
-}
-
-/** Whether `present` runs the logbook command that `wanted` runs. */
-function isOwn(present: unknown, wanted: unknown, program: Program): boolean {
-  const call = ownCall(commandIn(present), program);
-  return call !== undefined && call.name === ownCall(commandIn(wanted), program)?.name;
-}
-
 function commandIn(value: unknown): unknown {
-  if (!isObject(value)) return value;
+  if (!isObject(value)) return undefined;
   return Array.isArray(value.args) ? [value.command, ...value.args] : value.command;
 }

@@ -1,23 +1,30 @@
 /** Connects other programs to logbook, by steps to follow or by changing their settings. */
-import { commandLine } from "../base/command_line.ts";
 import { InputError } from "../base/errors.ts";
 import { homeFolder, homeOf, isWithin } from "../base/host.ts";
 import { quote } from "../base/text.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { Store } from "../store/store.ts";
 import { changeCrontab, cronSteps } from "./cron.ts";
-import { adding, removing } from "./edits.ts";
+import { adding, findingsOf, NOTHING_FOUND, removing } from "./edits.ts";
 import { changeFile, type Edit, readSettings, withLockFolder } from "./files.ts";
+import { shellLine } from "./own_command.ts";
 import { SETTINGS_FILES } from "./tools.ts";
-import type { SettingsFile, SetupChange, SetupOptions, SetupStep, SetupTool } from "./types.ts";
+import type {
+  SettingsFile,
+  SetupChange,
+  SetupOptions,
+  SetupStep,
+  SetupTool,
+  Target,
+} from "./types.ts";
 
 export function setupSteps(store: Store, tool: SetupTool, given: SetupOptions): SetupStep[] {
-  const options = withDefaults(given);
-  if (tool === "cron") return cronSteps(store, options);
-  const home = options.system === "windows" ? undefined : homeOf(store.env);
-  return filesOf(store, tool, options).map(inUse).map((file) => {
+  const target = targetOf(store, given);
+  if (tool === "cron") return cronSteps(target);
+  const home = target.system === "windows" ? undefined : homeOf(store.env);
+  return filesOf(tool, target).map(inUse).map((file) => {
     const path = home && isWithin(home, file.path) ? `~${file.path.slice(home.length)}` : file.path;
-    const text = adding(file, options.command)("").text!.trimEnd();
+    const text = adding(file, target, NOTHING_FOUND)("").text!.trimEnd();
     return { where: `${verbFor(file)} ${path}`, text };
   });
 }
@@ -27,10 +34,11 @@ export async function writeSetup(
   tool: SetupTool,
   given: SetupOptions,
 ): Promise<SetupChange[]> {
-  const options = withDefaults(given);
-  if (tool === "cron") return [await changeCrontab(store, options, true)];
-  const files = filesOf(store, tool, options).map(inUse);
-  const changes = await changeAll(store, files, (file) => adding(file, options.command));
+  const target = targetOf(store, given);
+  if (tool === "cron") return [await changeCrontab(target, true)];
+  const files = filesOf(tool, target).map(inUse);
+  const findings = findingsOf(files, target);
+  const changes = await changeAll(store, files, (file) => adding(file, target, findings));
   for (const [at, { note }] of files.entries()) {
     if (note && changes[at].action !== "unchanged") changes[at].notes.push(note);
   }
@@ -42,11 +50,14 @@ export async function removeSetup(
   tool: SetupTool,
   given: SetupOptions,
 ): Promise<SetupChange[]> {
-  const options = withDefaults(given);
-  if (tool === "cron") return [await changeCrontab(store, options, false)];
-  const files = filesOf(store, tool, options)
-    .flatMap((file) => inUse(file) === file ? [file] : [file, inUse(file)]);
-  return await changeAll(store, files, (file) => removing(file, options.command));
+  const target = targetOf(store, given);
+  if (tool === "cron") return [await changeCrontab(target, false)];
+  const files = filesOf(tool, target)
+    .flatMap((file) =>
+      file.otherPath && fs.exists(file.otherPath) ? [file, { ...file, path: file.otherPath }] : file
+    );
+  const findings = findingsOf(files, target);
+  return await changeAll(store, files, (file) => removing(file, target, findings));
 }
 
 async function changeAll(
@@ -65,17 +76,17 @@ async function changeAll(
   return changes;
 }
 
-function withDefaults(
+export function targetOf(
+  store: Store,
   { command = ["logbook"], system = os.name }: SetupOptions,
-): Required<SetupOptions> {
+): Target {
   if (command.length === 0) throw new InputError("Cannot set up: the command has no words");
-  return { command, system };
+  return { store, command, system };
 }
 
-function filesOf(
-  store: Store,
+export function filesOf(
   tool: keyof typeof SETTINGS_FILES,
-  { command, system }: Required<SetupOptions>,
+  { store, command, system }: Target,
 ): SettingsFile[] {
   if (!Object.hasOwn(SETTINGS_FILES, tool)) {
     const known = Object.keys(SETTINGS_FILES).join(", ");
@@ -83,12 +94,9 @@ function filesOf(
   }
   // Clients pass on little of the user's environment, so every command names the store.
   const words = (...args: string[]): string[] => [...command, ...args, "--dir", store.dir];
-  // On Windows a hook may go to Git Bash, which takes a backslash for an escape.
-  const slashed = (word: string): string =>
-    system === "windows" ? word.replaceAll("\\", "/") : word;
   return SETTINGS_FILES[tool]({
     words,
-    line: (...args) => commandLine(words(...args).map(slashed), system),
+    line: (...args) => shellLine(words(...args), system),
     server: { command: command[0], args: words("mcp").slice(1) },
     folder(variable, ...path) {
       const [folder] = homeFolder(store, variable, ...path);
@@ -99,9 +107,12 @@ function filesOf(
   });
 }
 
-/** The file under the name that the tool reads it by. */
-function inUse(file: SettingsFile): SettingsFile {
-  return file.otherPath && fs.exists(file.otherPath) ? { ...file, path: file.otherPath } : file;
+/** The file under the name that the tool reads it by. If it reads both, the one with the entry. */
+export function inUse(file: SettingsFile): SettingsFile {
+  const { path, otherPath } = file;
+  if (!otherPath || !fs.exists(otherPath)) return file;
+  const hasEntry = (path: string): boolean => !!readSettings(path)?.includes('"logbook"');
+  return hasEntry(path) && !hasEntry(otherPath) ? file : { ...file, path: otherPath };
 }
 
 function verbFor(file: SettingsFile): string {

@@ -32,10 +32,11 @@ export const SETTINGS_FILES: Table = {
             ],
           },
         },
-        { kind: "items", key: ["permissions", "allow"], value: ["mcp__logbook"] },
+        { kind: "permission", key: ["permissions", "allow"], value: "mcp__logbook" },
         {
           kind: "command",
           key: ["statusLine"],
+          runs: "statusline",
           value: { type: "command", command: line("statusline") },
           toCombine: `have your script pass its input to \`${line("statusline")}\` too`,
         },

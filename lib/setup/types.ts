@@ -1,4 +1,5 @@
 import type { Fields } from "../base/json.ts";
+import type { Store } from "../store/store.ts";
 
 /** A program that logbook can be connected to. */
 export type SetupTool =
@@ -17,6 +18,11 @@ export interface SetupOptions {
   command?: readonly string[];
   /** `windows` or another system, for quoting and scheduling. By default, this one. */
   system?: string;
+}
+
+/** What entries are to start, and on which store. */
+export interface Target extends Required<SetupOptions> {
+  store: Store;
 }
 
 /** A text to paste. */
@@ -49,14 +55,14 @@ export interface HookGroup {
 
 /** One thing that logbook puts into a settings file. */
 export type SettingsEntry =
-  /** An object under logbook's name. Fields that the person has added to it stay. */
+  /** An object under logbook's name. */
   | { kind: "server"; key: Key; value: Fields }
-  /** Hooks by event, beside the person's own. Any other hook that runs logbook is outdated. */
+  /** Hooks by event, beside the person's own. */
   | { kind: "hooks"; key: Key; value: Record<string, HookGroup[]> }
-  /** Items of a list, such as permissions. */
-  | { kind: "items"; key: Key; value: string[] }
-  /** A setting with room for one `{ command }`. The person's own stays. */
-  | { kind: "command"; key: Key; value: Fields; toCombine: string };
+  /** An item of a list, which allows the server's tools. */
+  | { kind: "permission"; key: Key; value: string }
+  /** A setting with room for one `{ command }`, known by what it `runs`. The person's own stays. */
+  | { kind: "command"; key: Key; runs: string; value: Fields; toCombine: string };
 
 export type SettingsFile =
   & {
@@ -71,7 +77,7 @@ export type SettingsFile =
   & (
     /** TOML if the name ends in `.toml`, else JSON, which may have comments. */
     | { entries: SettingsEntry[] }
-    /** A whole file of logbook's own, such as an extension. */
+    /** pi's extension, which is a whole file of logbook's own. */
     | { text: string }
   );
 

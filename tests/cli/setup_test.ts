@@ -1,14 +1,9 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { dirname, join } from "@std/path";
-import { posixTest, type Scratch, test } from "../support/scratch.ts";
+import { join } from "@std/path";
+import { fakeCrontab } from "../setup/fake_crontab.ts";
+import { posixTest, test } from "../support/scratch.ts";
 
 const read = Deno.readTextFileSync;
-
-function fakeCrontab(s: Scratch, list: string) {
-  const script = `#!/bin/sh\nif [ "$1" = -l ]; then ${list}; else cat > "$HOME/table"; fi\n`;
-  const bin = dirname(s.write("bin/crontab", script, { mode: 0o755 }));
-  return { env: { ...s.env, PATH: `${bin}:${s.env.PATH}` } };
-}
 
 test("setup writes and removes JSON and TOML", async (s) => {
   for (
@@ -26,14 +21,15 @@ test("setup writes and removes JSON and TOML", async (s) => {
   }
 });
 
-posixTest("setup cron replaces its older jobs, and leaves the person's own", async (s) => {
-  const options = fakeCrontab(s, 'cat "$HOME/table"');
+posixTest("setup cron renews its older jobs, and leaves the person's own", async (s) => {
+  const options = fakeCrontab(s);
   const own = "# mine\nMAILTO=me\n0 1 * * * backup\n0 2 * * * logbook sweep --plans 90d >log\n";
-  const path = s.write("table", `5 * * * * /old/logbook archive --quiet --dir /old\n${own}`);
+  const path = s.write("table", `5 * * * * /old/logbook archive --quiet --dir ${s.dir}\n${own}`);
   const [{ backup, notes }] = await s.json(["setup", "cron", "--write"], options);
   assertStringIncludes(read(backup), "/old/logbook");
-  assertMatch(notes[0], /Your own sweep job stays/);
+  assertMatch(notes[0], /sweep job.* stays/);
   assert(read(path).startsWith("5 * * * * ") && read(path).endsWith(`--dir ${s.dir}\n${own}`));
+  assert(!read(path).includes("/old/logbook"));
   assertEquals((await s.json(["setup", "cron", "--write"], options))[0].action, "unchanged");
   await s.ok(["setup", "cron", "--remove"], options);
   assertEquals(read(path), own);

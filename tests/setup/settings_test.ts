@@ -91,27 +91,24 @@ test("each tool's variable moves its files, which hold the printed steps", async
   assertEquals(filesIn(s.home), []);
 });
 
-test("older entries are replaced, and the person's own stay", async (s) => {
+test("older entries are renewed, and the person's own stay", async (s) => {
   const own = ["logbook hook | tee log", "my-logbook hook", "logbook status", "echo logbook hook"]
     .map(hook);
   const statusLine = hook("logbook statusline; date");
-  const old = "'/old place/logbook' hook --dir /old";
-  const path = s.write(
-    CLAUDE,
-    JSON.stringify({
-      statusLine,
-      hooks: {
-        Stop: [{ hooks: [...own, hook(`${old} --timeout 5m`)] }, { hooks: [hook(old)] }],
-        Gone: [{ hooks: [hook(old)] }],
-      },
-    }),
-  );
+  const settings = (ours) => ({
+    statusLine,
+    hooks: {
+      Stop: [{ hooks: [...own, hook(`${ours} --timeout 5m`)] }],
+      Notification: [{ hooks: [hook(ours)] }],
+    },
+  });
+  const path = s.write(CLAUDE, JSON.stringify(settings("'/old place/logbook' hook --dir /old")));
   const [, { notes }] = await s.logbook.writeSetup("claude-code");
   assertMatch(notes[0], /Your own statusLine stays.*logbook statusline/);
-  const { hooks } = JSON.parse(read(path));
-  const dir = s.dir.replaceAll("\\", "/");
-  assertEquals(hooks.Stop, [{ hooks: [...own, hook(`logbook hook --dir ${dir} --timeout 5m`)] }]);
-  assertEquals([hooks.Gone, hooks.SessionEnd[0].hooks[0].timeout], [undefined, 30]);
+  assertEquals(
+    JSON.parse(read(path)),
+    settings(`logbook hook --dir ${s.dir.replaceAll("\\", "/")}`),
+  );
   await s.logbook.removeSetup("claude-code");
   assertEquals(JSON.parse(read(path)), { statusLine, hooks: { Stop: [{ hooks: own }] } });
 });
@@ -125,7 +122,11 @@ test("a server keeps the fields, flags and comments that were added to it", asyn
   );
   await s.logbook.writeSetup("codex");
   for (
-    const kept of ['"logbook" # here', `${JSON.stringify(s.dir)}, "--all-projects"]`, 'A = "b"']
+    const kept of [
+      '"logbook" # here',
+      `"--all-projects", "--dir", ${JSON.stringify(s.dir)}]`,
+      'A = "b"',
+    ]
   ) {
     assertStringIncludes(read(path), kept);
   }

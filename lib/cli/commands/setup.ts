@@ -4,13 +4,17 @@ import type { Command } from "../command.ts";
 import { report } from "../output.ts";
 import { changeLines, stepLines } from "../views/setup.ts";
 
+const NPX_NOTE = "This runs from npx's cache, and stops when that is cleared. " +
+  "Install logbook and its runtime, then write again";
+
 export const SETUP_COMMAND: Command = {
   name: "setup",
   args: "TOOL",
   choices: ["claude-code", "codex", "pi", "cron", "gemini", "opencode", "copilot", "qwen"],
   summary: "Connect a tool to logbook",
   details: "Without a flag it prints what to paste, and changes no file. --write is safe to " +
-    "repeat: it changes only logbook's own entries, and leaves a backup.",
+    "repeat: it renews the paths in logbook's own entries, keeps your changes to them, and " +
+    "leaves a backup.",
   example: "claude-code --write",
   flags: {
     write: { help: "Put logbook into the tool's settings" },
@@ -18,7 +22,8 @@ export const SETUP_COMMAND: Command = {
   },
   async run({ logbook, args, flags }) {
     const tool = args[0] as SetupTool;
-    const options = { command: os.ownCommand() };
+    const { lastingCommand, needsNpxCache } = await import("../../setup/lasting_command.ts");
+    const options = { command: lastingCommand(os.ownCommand(), os.env()) };
     const change = flags.oneOf("write", "remove");
     if (!change) {
       const steps = await logbook.setupSteps(tool, options);
@@ -27,6 +32,7 @@ export const SETUP_COMMAND: Command = {
     const changes = change === "write"
       ? await logbook.writeSetup(tool, options)
       : await logbook.removeSetup(tool, options);
+    if (change === "write" && needsNpxCache(os.ownCommand())) changes.at(-1)!.notes.push(NPX_NOTE);
     await report(flags.on("json"), changes, () => changeLines(changes));
   },
 };
