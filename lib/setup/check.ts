@@ -7,7 +7,7 @@ import type { Warning } from "../disk/folders.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { Store } from "../store/store.ts";
 import { atHome, existing, leftOut, rootsOf, rootsOfJob } from "./cron_sources.ts";
-import { type Job, jobsIn, readCrontab } from "./crontab.ts";
+import { type Job, jobsIn, listsAllKinds, readCrontab } from "./crontab.ts";
 import { documentOf } from "./edits.ts";
 import { ownEntries } from "./entries.ts";
 import { readSettings } from "./files.ts";
@@ -18,6 +18,8 @@ import { runProgram } from "./run_program.ts";
 import { filesOf, inUse, targetOf } from "./setup.ts";
 import { SETTINGS_FILES } from "./tools.ts";
 import type { SettingsFile, SetupTool, Target } from "./types.ts";
+
+const TIME_LIMIT_SECONDS = 10;
 
 /** Entries of one file, or one job, that start logbook in the same way. */
 interface Trial {
@@ -114,7 +116,10 @@ async function faultOf({ program, env }: Trial): Promise<string | undefined> {
   if (paths.some((word) => /^\$|\$\{|^%\w+%/.test(word))) return undefined;
   let cause: string;
   try {
-    const { code, output, errors } = await runProgram([...program, "--version"], atHome(env));
+    const { code, output, errors } = await runProgram([...program, "--version"], {
+      ...atHome(env),
+      seconds: TIME_LIMIT_SECONDS,
+    });
     if (code === 0 && /^logbook \d/.test(output)) return undefined;
     const said = errors.split("\n").find((line) => /error/i.test(line)) ?? errors;
     cause = code === 0
@@ -134,13 +139,13 @@ function sourcesLeftOut(jobs: readonly Job[], store: Store): Warning[] {
   const job = archives.find(({ isOurs }) => isOurs) ?? archives[0];
   if (!job || !jobs.some(({ isOurs }) => isOurs)) return [];
   const roots = leftOut(existing(rootsOf(atHome(store.env))), archives.flatMap(rootsOfJob));
-  const hasList = valuesOf(job.call, "--from").length > 0;
+  const hasOwnList = valuesOf(job.call, "--from").length > 0 && !listsAllKinds(job);
   const write = `run ${setupCommand("cron", store)}`;
   return roots.map(({ kind, path }) => ({
     path: "crontab",
     line: job.index + 1,
     message: `the archive job leaves out ${kind} in ${path}; ` +
-      (hasList ? `take its --from flags out with \`crontab -e\`, then ${write}` : write),
+      (hasOwnList ? `take its --from flags out with \`crontab -e\`, then ${write}` : write),
   }));
 }
 

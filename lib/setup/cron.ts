@@ -11,7 +11,7 @@ import {
   rootsOf,
   rootsOfJob,
 } from "./cron_sources.ts";
-import { type Job, jobLine, jobsIn, listsKinds, readCrontab, writeCrontab } from "./crontab.ts";
+import { type Job, jobLine, jobsIn, listsAllKinds, readCrontab, writeCrontab } from "./crontab.ts";
 import { backUp } from "./files.ts";
 import { isWrapped, namesStore, renewed, shellLine, valuesOf, withoutFlag } from "./own_command.ts";
 import { assignmentIn, type Word } from "./shell_words.ts";
@@ -23,8 +23,6 @@ const JOBS = {
 };
 /** Marks a job for single folders, which would else be taken for the person's own. */
 const MARK = " # logbook setup";
-/** What release 0.1 always listed. If a list lacks one, the person took it out. */
-const LISTED_KINDS = "claude-code codex pi gemini qwen copilot opencode csf rune".split(" ");
 
 type Edited = { lines: string[]; notes: string[] };
 
@@ -70,10 +68,9 @@ function withJobs(old: readonly string[], target: Target): Edited {
     .map((job) => staysNote(job, old));
 
   const archives = jobs.filter(({ call }) => call.name === "archive");
-  const hasArchive = archives.some(({ call, isOn, isOurs, usesStore }) =>
-    isOurs || (isOn && usesStore && !call.args.some(({ value }) => /^--(from|origin)/.test(value)))
-  );
-  if (!hasArchive) lines.push(newLine("archive", target));
+  if (!archives.some((job) => job.isOurs || archivesAll(job))) {
+    lines.push(newLine("archive", target));
+  }
   // A second sweep beside the person's own could delete what theirs is set to keep.
   if (!old.some((line, index) => maySweep(line, jobs.find((job) => job.index === index)))) {
     if (!archives.some(({ isOurs }) => isOurs)) lines.push(newLine("sweep", target));
@@ -95,6 +92,10 @@ function withoutJobs(old: readonly string[], target: Target): Edited {
     lines: old.filter((_, index) => !gone.some((job) => job.index === index)),
     notes: jobs.filter((job) => !gone.includes(job)).map((job) => staysNote(job, old)),
   };
+}
+
+function archivesAll({ call, isOn, usesStore }: Job): boolean {
+  return isOn && usesStore && !call.args.some(({ value }) => /^--(from|origin)/.test(value));
 }
 
 function isMarked({ call, usesStore }: Job): boolean {
@@ -148,11 +149,6 @@ function renewedLine(job: Job, target: Target): string {
   return lineOf(needsList ? call : withoutFlag(call, "--from"));
 }
 
-function listsAllKinds({ call }: Job): boolean {
-  const kinds = valuesOf(call, "--from").map((choice) => choice.split("=")[0]);
-  return listsKinds(call) && LISTED_KINDS.every((kind) => kinds.includes(kind));
-}
-
 /** The words before a job's program, with the variables that move a tool's folder now. */
 function withVariables(before: readonly Word[], { store }: Target): Word[] {
   const words = [...before];
@@ -170,10 +166,8 @@ function rootsLeftOut(before: readonly Job[], after: readonly Job[], { store }: 
   const isArchive = ({ call, isOn, usesStore }: Job): boolean =>
     call.name === "archive" && isOn && usesStore;
   const archives = after.filter(isArchive);
-  // Without a job of ours for all sources, what is archived is the person's choice.
-  if (!archives.some(({ call, isOurs }) => isOurs && valuesOf(call, "--from").length === 0)) {
-    return [];
-  }
+  // Without a job for all sources, what is archived is the person's choice.
+  if (!archives.some(archivesAll)) return [];
   // A folder that a job names may only be unmounted.
   const known = before.filter(isArchive).flatMap((job) => {
     const named = valuesOf(job.call, "--from").filter((choice) => choice.includes("="));

@@ -17,6 +17,8 @@ import type { Target } from "./types.ts";
 /** A `#` that turns it off, the schedule, the command, and from a bare `%` on, its input. */
 const JOB = /^([\s#]*(?:@\w+|[\d*]\S*(?:\s+\S+){4})\s+)((?:\\.|[^%\\])*)(.*)$/s;
 const VARIABLE = /^\s*(\w+)\s*=\s*(["']?)(.*?)\2\s*$/;
+/** What release 0.1 always listed. If a list lacks one, the person took it out. */
+const LISTED_KINDS = "claude-code codex pi gemini qwen copilot opencode csf rune".split(" ");
 
 /** A line that runs `archive` or `sweep`. */
 export interface Job {
@@ -67,9 +69,15 @@ function picksSources(call: OwnCall, store: Store): boolean {
 }
 
 /** Release 0.1 named every source that it knew, and began with the store itself. */
-export function listsKinds(call: OwnCall): boolean {
+function listsKinds(call: OwnCall): boolean {
   const [first, second] = valuesOf(call, "--from");
   return first === "logbook" && second !== undefined;
+}
+
+/** Whether a job has that release's whole list, which writing again takes out. */
+export function listsAllKinds({ call }: Job): boolean {
+  const kinds = valuesOf(call, "--from").map((choice) => choice.split("=")[0]);
+  return listsKinds(call) && LISTED_KINDS.every((kind) => kinds.includes(kind));
 }
 
 /** In a crontab, a bare % ends the command. */
@@ -95,8 +103,15 @@ async function crontab(
   flag: string,
   input?: string,
 ): ReturnType<typeof runProgram> {
+  // macOS may hold up a change with a dialog.
+  const seconds = input === undefined ? 10 : 600;
   try {
-    return await runProgram(["crontab", flag], { cwd, env: { ...env, LC_ALL: "C" }, input });
+    return await runProgram(["crontab", flag], {
+      cwd,
+      env: { ...env, LC_ALL: "C" },
+      input,
+      seconds,
+    });
   } catch (error) {
     throw failure(os.codeOf(error) === "ENOENT" ? "crontab is not on the PATH" : causeOf(error));
   }

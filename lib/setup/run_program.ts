@@ -4,13 +4,12 @@ import { gather } from "../disk/read.ts";
 import { os } from "../platform/mod.ts";
 import { withoutShim } from "../platform/npm_shim.ts";
 
-const TIME_LIMIT_SECONDS = 10;
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 
-/** Runs a quick program to its end. Throws if it cannot start, or does not end in time. */
+/** Runs a program to its end. Throws if it cannot start, or does not end in time. */
 export async function runProgram(
   words: readonly string[],
-  { cwd, env, input }: { cwd: string; env: Env; input?: string },
+  { cwd, env, input, seconds }: { cwd: string; env: Env; input?: string; seconds: number },
 ): Promise<{ code: number; output: string; errors: string }> {
   const place = { cwd, env: env as Record<string, string> };
   const child = await os.spawn(...withoutShim(words, place), {
@@ -21,8 +20,8 @@ export async function runProgram(
   });
   const stop = new AbortController();
   const timer = setTimeout(
-    () => stop.abort(new Error(`it did not end within ${TIME_LIMIT_SECONDS} s`)),
-    TIME_LIMIT_SECONDS * 1000,
+    () => stop.abort(new Error(`it did not end within ${seconds} s`)),
+    seconds * 1000,
   );
   // The pipes are let go as well, since a program that it started may hold them open.
   const textOf = async (stream: ReadableStream<Uint8Array>): Promise<string> => {

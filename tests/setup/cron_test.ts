@@ -108,6 +108,9 @@ test("a folder that no variable leads to keeps being archived, by a job of its o
   });
   assertMatch(lines[0], /CODEX_HOME=\S+second /);
   assertEquals(lines.slice(2), [extra(first)]);
+
+  const own = [`LOGBOOK_DIR=${s.dir}`, "0 * * * * logbook archive", "0 3 * * * logbook sweep"];
+  assertEquals(await after(s, own, { env: { CODEX_HOME: first } }), [...own, extra(first)]);
 });
 
 test("the sources that setup is given are written, and only once", async (s) => {
