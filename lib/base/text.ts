@@ -51,9 +51,10 @@ export function quote(value: unknown): string {
   }
 }
 
-/** A word as a POSIX shell needs it. */
+/** A word as a POSIX shell needs it, and fish, which reads `\'` and `\\` between quotes too. */
 export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+  return `'${word.replace(/'|\\(?=['\\]|$)/g, "'\\$&'")}'`;
 }
 
 export function plural(count: number, noun: string): string {

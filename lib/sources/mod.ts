@@ -1,5 +1,6 @@
 import { commandLine } from "../base/command_line.ts";
 import { InputError } from "../base/errors.ts";
+import { isId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import { claudeCode } from "./claude_code/mod.ts";
 import { codex } from "./codex/mod.ts";
@@ -45,7 +46,8 @@ type Resumable = { source: string; id: string; log?: Log };
 
 /** The command and arguments that resume a session in its own tool, or none if it cannot. */
 export function resumeWords({ source, id, log }: Resumable): string[] {
-  if (log?.within) return [];
+  // A tool could take any other id for a flag or a file.
+  if (log?.within || !isId(id)) return [];
   return SOURCES.find(({ kind }) => kind === source)?.resume?.(id, log) ?? [];
 }
 

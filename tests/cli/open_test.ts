@@ -29,6 +29,24 @@ posixTest("open --print changes nothing, and a shell reads its line as meant", a
   assertEquals([(await s.run(["open", "tax"])).code, existsSync(path)], [7, true]);
 });
 
+posixTest("open --print keeps stored text in quotes, as fish reads them too", async (s) => {
+  const started = fakeTools(s);
+  const log = new ClaudeLog("tax", s.cwd).user(String.raw`a \'; touch ran; # \\ b`);
+  s.write(log.path, log.text);
+  const args = ["open", "tax", "--with", "codex", "--force"];
+  const line = await s.ok([...args, "--print"]);
+  // Between single quotes, fish takes a backslash before a quote or a backslash for an escape.
+  const quoted = line.match(/\\.|'[^']*'/gs).filter((part) => part.startsWith("'"));
+  assertEquals(quoted.filter((part) => /\\['\\]/.test(part)), []);
+  await s.shell(line).finish();
+  assertEquals(started().command, (await s.json(args)).command);
+});
+
+test("no hint resumes an id that the tool would take for a flag", async (s) => {
+  claudeSession(s, "--dangerously-skip-permissions");
+  assertEquals((await s.json(["session", "info", "."])).resume, null);
+});
+
 test("printed hints name open, and JSON keeps the tool's own command", async (s) => {
   const log = new ClaudeLog("tax", s.cwd).user("Fix the tax")
     .call("c1", "AskUserQuestion", { questions: [{ question: "Which?" }] });
