@@ -11,7 +11,6 @@ import { claudeCode, sessionAt } from "../sources/claude_code/mod.ts";
 import { ownEntry } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
 import type { Store } from "../store/store.ts";
-import { saveIfInProject } from "../transcripts/save.ts";
 import { answerQuestions, noteAnswers, noteApproval, reviewPlan } from "./dialogs.ts";
 import { noteState } from "./state_hook.ts";
 
@@ -19,6 +18,8 @@ import { noteState } from "./state_hook.ts";
 export type HookOptions = WaitOptions & {
   /** Saves a transcript when the session ends, if its project has `.agents`. */
   transcripts?: boolean;
+  /** Secrets in that transcript are masked, unless this is false. */
+  redact?: boolean;
 };
 
 const DIALOGS = new Map<unknown, typeof reviewPlan>([
@@ -54,7 +55,11 @@ export async function handleHook(
       return undefined;
     case "SessionEnd":
       await closeDialogs(handle);
-      if (options.transcripts && (await handle.refresh()).log) await saveIfInProject(handle);
+      if (options.transcripts && (await handle.refresh()).log) {
+        // Loaded only here, since the hook runs at every step of an agent.
+        const { saveIfInProject } = await import("../transcripts/save.ts");
+        await saveIfInProject(handle, options.redact);
+      }
       return undefined;
   }
 }

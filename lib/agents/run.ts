@@ -19,6 +19,8 @@ import { childEnvironment } from "./environment.ts";
 export type RunOptions = Omit<NewSession, "own"> & {
   /** Given a function that sends the command a signal, before anything is started. */
   onStart?: (kill: (signal: Signal) => void) => void;
+  /** Secrets in the transcript that is saved at the end are masked, unless this is false. */
+  redact?: boolean;
 };
 
 /** How a command ended. As in a shell, `code` is 127 if it is missing, or 128 plus a signal. */
@@ -32,7 +34,7 @@ const CANCEL_CODES = [129, 130, 143, CONTROL_C_EXIT, CONTROL_C_EXIT - 2 ** 32];
 export async function run(
   store: Store,
   command: readonly string[],
-  { onStart, ...options }: RunOptions,
+  { onStart, redact, ...options }: RunOptions,
 ): Promise<RunResult> {
   const [program] = command;
   if (!program) throw new InputError("Cannot run nothing: give a command after --");
@@ -82,7 +84,7 @@ export async function run(
   await finish(handle, { type: "ended", as, reason: code === 0 ? undefined : reason }).catch(
     warn("its end was not recorded"),
   );
-  await saveIfInProject(handle).catch(warn("its transcript was not saved"));
+  await saveIfInProject(handle, redact).catch(warn("its transcript was not saved"));
   return { session, code };
 }
 

@@ -8,7 +8,8 @@ import { treeOf } from "../sessions/nodes.ts";
 import type { Handle } from "../store/handle.ts";
 import { formatName } from "../store/names.ts";
 import { markdownOfTurns } from "../transcripts/markdown.ts";
-import { type Clean, turnsOf } from "../transcripts/turns.ts";
+import { maskOf, type SecretReader } from "../transcripts/mask.ts";
+import { turnsOf } from "../transcripts/turns.ts";
 
 const PAGE_LENGTH = 16_000;
 // An agent may go back and forth between a few sessions.
@@ -49,7 +50,7 @@ class Rendering {
 export class Pager {
   readonly #open = new Map<string, Rendering>();
 
-  constructor(readonly clean: Clean) {}
+  constructor(readonly secrets: SecretReader) {}
 
   async page(handle: Handle, node: string | undefined, offset: number): Promise<string> {
     const key = `${formatName(handle.entry)} ${node}`;
@@ -77,7 +78,8 @@ export class Pager {
   async #renderingOf(handle: Handle, node: string | undefined): Promise<Rendering> {
     const version = handle.entry.log?.version();
     const nodes = mapLazily(nodesFrom(await treeOf(handle, { lazy: true }), node), withContent);
-    return new Rendering(() => markdownOfTurns(turnsOf(nodes, this.clean)), version);
+    const mask = await maskOf(handle, this.secrets);
+    return new Rendering(() => markdownOfTurns(turnsOf(nodes, mask.text)), version);
   }
 }
 

@@ -4,15 +4,18 @@ import * as z from "zod";
 import { NotFoundError } from "../base/errors.ts";
 import { homeOf, isWithin, realPath } from "../base/host.ts";
 import { repoFinder } from "../base/repo.ts";
-import { clip, oneLine, quote, sanitize } from "../base/text.ts";
+import { clip, oneLine, quote } from "../base/text.ts";
 import { overviewOf } from "../overview/overview.ts";
 import { inFolder, type Where } from "../overview/select.ts";
-import { search, type SearchHit } from "../search/search.ts";
+import { search, type SearchHit, type SearchOptions } from "../search/search.ts";
 import { locate } from "../sessions/locate.ts";
+import { findEntries } from "../store/catalog.ts";
 import { formatName } from "../store/names.ts";
 import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
-import { redact } from "../transcripts/redact.ts";
+import { type Mask, maskWith, SecretReader } from "../transcripts/mask.ts";
+import { cleanTitle } from "../transcripts/page.ts";
+import { noSecrets } from "../transcripts/redact/known.ts";
 import { type DefinedTool, defineTool } from "./define_tool.ts";
 import { Pager } from "./pager.ts";
 import type { ToolsetOptions } from "./types.ts";
@@ -31,8 +34,8 @@ const offset = z.int().nonnegative().default(0).describe(
 export function recallTools(store: Store, { allProjects }: ToolsetOptions): DefinedTool[] {
   const project = allProjects ? {} : projectOf(store);
   const scope = describeScope(project);
-  const clean = (text: string): string => redact(sanitize(text));
-  const pager = new Pager(clean);
+  const secrets = new SecretReader(store);
+  const pager = new Pager(secrets);
   return [
     defineTool({
       name: "search_sessions",
@@ -52,8 +55,8 @@ export function recallTools(store: Store, { allProjects }: ToolsetOptions): Defi
         const end = offset + Math.min(limit, MAX_HITS);
         // One hit more than the page tells whether there is a next page.
         const options = { ignoreCase: true, words, ...project, limit: end + 1 };
-        const hits = await search(store, query, options, clean);
-        const page = hits.slice(offset, end).map((hit) => describeHit(hit, clean));
+        const { hits, mask } = await maskedSearch(secrets, query, options);
+        const page = hits.slice(offset, end).map((hit) => describeHit(hit, mask.text));
         if (page.length === 0) return `No ${offset > 0 ? "more " : ""}matches in ${scope}.`;
         if (hits.length > end) page.push(`There is more: call again with offset ${end}.`);
         return page.join("\n\n");
@@ -82,6 +85,29 @@ export function recallTools(store: Store, { allProjects }: ToolsetOptions): Defi
   ];
 }
 
+/**
+ * Only the sessions with hits are read for their secrets. If they have any, the search is made
+ * again with those masked, so that a secret can neither show in a hit nor be guessed by one.
+ */
+async function maskedSearch(
+  reader: SecretReader,
+  query: string,
+  options: SearchOptions,
+): Promise<{ hits: SearchHit[]; mask: Mask }> {
+  const { store } = reader;
+  const secrets = noSecrets();
+  while (true) {
+    const mask = maskWith(secrets);
+    const hits = await search(store, query, options, mask.text);
+    const entries = [];
+    for (const [source, ofSource] of Map.groupBy(hits, ({ source }) => source)) {
+      const ids = new Set(ofSource.map(({ session }) => session));
+      entries.push(...(await findEntries(store, { source })).filter(({ id }) => ids.has(id)));
+    }
+    if (!await reader.read(entries, secrets)) return { hits, mask };
+  }
+}
+
 function projectOf({ env, cwd }: Store): Where {
   const folder = resolve(cwd, env.CLAUDE_PROJECT_DIR || ".");
   const { root } = repoFinder()(folder);
@@ -100,8 +126,7 @@ function describeHit(hit: SearchHit, clean: (text: string) => string): string {
   const { origin, source, session, node, role, time, snippet } = hit;
   const name = formatName({ origin: origin === LOCAL ? undefined : origin, source, id: session });
   const place = `session ${name}, node ${clip(node ?? "none", 64)}`;
-  // A title that was cut short could end in half a secret, which no pattern knows.
-  const title = clip(oneLine(clean(hit.title.replace(/(?<!\S)\S+…$/, "…"))), MAX_TITLE);
+  const title = clip(oneLine(cleanTitle(hit.title, clean)), MAX_TITLE);
   const about = [title && `"${title}"`, hit.cwd && `in ${oneLine(clean(hit.cwd))}`];
   const facts = [place, role, time ?? "undated", ...about.filter(Boolean)];
   return `${facts.join(", ")}\n${snippet}`;

@@ -4,7 +4,6 @@ import type { Handle } from "../store/handle.ts";
 import { EXPORT_FORMATS, type ExportFormat } from "./export_formats.ts";
 import { markdownOf } from "./markdown.ts";
 import { pageOf } from "./page.ts";
-import { redact } from "./redact.ts";
 
 /** The form of an export: by default Markdown, with common secrets masked. */
 export type ExportOptions = { format?: ExportFormat; redact?: boolean };
@@ -24,7 +23,7 @@ export async function exportSession(
     const { atifOf } = await import("./atif/trajectory.ts");
     return await atifOf(handle, masks);
   }
-  const page = await pageOf(handle, masks ? redact : (text) => text);
+  const page = await pageOf(handle, masks);
   if (format === "md") return markdownOf(page);
   const { htmlOf } = await import("./html.ts");
   return htmlOf(page);

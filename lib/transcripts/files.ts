@@ -8,6 +8,7 @@ import { parseTime, toUtc } from "../base/time.ts";
 import { createFile, replaceFile } from "../disk/write.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { Disk } from "../platform/types.ts";
+import { ignoreTranscripts } from "./ignore.ts";
 
 /** A transcript. Version 2, which logbook only reads, has no `turns` and adds tool messages. */
 export type Transcript = {
@@ -23,7 +24,16 @@ export type Transcript = {
     tool_preview?: string;
     tool_call_id?: string;
   }[] | null;
-  usage: { turns: number; input_tokens: number; output_tokens: number; cost_usd: number };
+  usage: {
+    turns: number;
+    input_tokens: number;
+    output_tokens: number;
+    cost_usd: number;
+    /** Set if `cost_usd` leaves out replies that have no known price. */
+    unpriced?: boolean;
+    /** An estimate for those replies, where one can be made. */
+    estimated_usd?: number;
+  };
 };
 
 /** A transcript to save. What is left out is zero, except that `ended_at` is now. */
@@ -80,13 +90,24 @@ function nearestAgentsDir(start: string, home: string | undefined): string | und
 /**
  * Writes a transcript to `<agentsDir>/sessions`, named for its start, and gives the path. A name
  * that is taken gains a number. With an empty `agentsDir` it writes nothing and gives "".
+ * Secrets are masked, unless `redact` is false.
  */
 export async function saveTranscript(
   agentsDir: string,
   transcript: NewTranscript,
+  { redact }: { redact?: boolean } = {},
 ): Promise<string> {
   if (!agentsDir) return "";
-  return await writeTranscript(fs.disk, resolve(agentsDir), transcript, new Date().toISOString());
+  let messages = transcript.messages?.map(({ role, text }) => ({
+    role: checkText("role", role),
+    text: checkText("text", text),
+  }));
+  if (messages && redact !== false) {
+    const mask = (await import("./mask.ts")).maskOfMessages(messages);
+    messages = messages.map(({ role, text }) => ({ role, text: mask.text(text) }));
+  }
+  const now = new Date().toISOString();
+  return await writeTranscript(fs.disk, resolve(agentsDir), { ...transcript, messages }, now);
 }
 
 export async function writeTranscript(
@@ -99,8 +120,7 @@ export async function writeTranscript(
   const transcript = complete(given, now);
   const content = encode(transcript, given.messages);
   const folder = join(agentsDir, TRANSCRIPT_DIR_NAME);
-  // Chat text should not reach a repository by accident.
-  if (!fs.exists(folder)) await replaceFile(disk, join(folder, ".gitignore"), "*\n");
+  await ignoreTranscripts(disk, folder);
   if (replacing && dirname(replacing) === folder) {
     await replaceFile(disk, replacing, content);
     return replacing;
@@ -123,7 +143,7 @@ function* encode(
   let text = `${head}"messages": ${messages ? "[" : "null"}`;
   let count = 0;
   for (const { role, text: said } of messages ?? []) {
-    const message = json({ role: checkText("role", role), text: checkText("text", said) });
+    const message = json({ role, text: said });
     text += `${count > 0 ? "," : ""}\n${message}`.replaceAll("\n", "\n    ");
     count++;
     if (text.length < CHUNK_LENGTH) continue;
@@ -132,6 +152,12 @@ function* encode(
   }
   if (messages) text += count > 0 ? "\n  ]" : "]";
   yield toBytes(`${text}${tail}\n`);
+}
+
+/** The keys that say a cost is not whole. Go passes over them, and a whole cost has neither. */
+export function marksOfCost(unpriced: unknown, estimate: number): Partial<Transcript["usage"]> {
+  if (estimate > 0) return { unpriced: true, estimated_usd: estimate };
+  return unpriced === true ? { unpriced } : {};
 }
 
 function check<T>(name: string, value: T, fits: boolean): T {
@@ -153,6 +179,7 @@ function complete(
     check(name, value, RFC_3339.test(value) && !!parseTime(value));
   const whole = (name: string, value = 0): number =>
     check(name, value, Number.isSafeInteger(value));
+  const amount = (name: string, value = 0): number => check(name, value, Number.isFinite(value));
   return {
     version: whole("version", version) || TRANSCRIPT_SCHEMA_VERSION,
     started_at: time("started_at", started_at || ZERO_TIME),
@@ -163,7 +190,8 @@ function complete(
       turns: whole("turns", usage.turns),
       input_tokens: whole("input_tokens", usage.input_tokens),
       output_tokens: whole("output_tokens", usage.output_tokens),
-      cost_usd: check("cost_usd", usage.cost_usd ?? 0, Number.isFinite(usage.cost_usd ?? 0)),
+      cost_usd: amount("cost_usd", usage.cost_usd ?? 0),
+      ...marksOfCost(usage.unpriced, amount("estimated_usd", usage.estimated_usd)),
     },
   };
 }

@@ -9,6 +9,7 @@ import { Plan } from "../plans/plan.ts";
 import { showPlanning } from "../questions/planning.ts";
 import type { Handle } from "../store/handle.ts";
 import { activeBranch, type Branch } from "./branch.ts";
+import { maskOf } from "./mask.ts";
 import { type Clean, formatTime, type Turn, turnsOf } from "./turns.ts";
 
 export interface Page {
@@ -19,14 +20,15 @@ export interface Page {
   turns: Iterable<Turn>;
 }
 
-export async function pageOf(handle: Handle, mask: Clean): Promise<Page> {
-  const clean: Clean = (text) => mask(sanitize(text)).toWellFormed();
+export async function pageOf(handle: Handle, masks: boolean): Promise<Page> {
   const branch = await activeBranch(handle);
+  const mask = masks ? (await maskOf(handle)).text : sanitize;
+  const clean: Clean = (text) => mask(text).toWellFormed();
   const { nodes, overview } = branch;
   const { details, entry } = overview;
-  // A preview is cut short, which could leave half a secret that no pattern knows.
-  const title = clean(
+  const title = cleanTitle(
     details.name || details.title || firstPrompt(nodes) || await previewFor(handle.store, overview),
+    clean,
   );
   const facts = factsOf(branch).filter(([, value]) => value);
   return {
@@ -36,6 +38,11 @@ export async function pageOf(handle: Handle, mask: Clean): Promise<Page> {
     questions: await questionsOf(handle, clean),
     turns: turnsOf(nodes, clean),
   };
+}
+
+/** A title that was cut short could end in half a secret, which no mask knows. */
+export function cleanTitle(title: string, clean: Clean): string {
+  return clean(title.replace(/(?<!\S)\S+(…|\.{3})$/, "$1"));
 }
 
 function firstPrompt(nodes: Iterable<Node>): string {

@@ -10,6 +10,7 @@ import { textBlocks } from "../events/content.ts";
 import { previewOf } from "../folds/summary.ts";
 import { os } from "../platform/mod.ts";
 import {
+  marksOfCost,
   type Transcript,
   TRANSCRIPT_DIR_NAME,
   TRANSCRIPT_SCHEMA_VERSION,
@@ -68,6 +69,7 @@ export async function readTranscript(path: string): Promise<Transcript> {
       input_tokens: asCount(usage.input_tokens),
       output_tokens: asCount(usage.output_tokens),
       cost_usd: asAmount(usage.cost_usd),
+      ...marksOfCost(usage.unpriced, asAmount(usage.estimated_usd)),
     },
   };
 }

@@ -1,14 +1,13 @@
 /** Masks secrets inside a JSON value, and leaves its objects and lists as they are. */
 import { isContainer, parseJson, stringify } from "../base/json.ts";
-import { sanitize } from "../base/text.ts";
-import { findSecrets, maskSpans, redact } from "./redact.ts";
+import { findSecrets, maskSpans } from "./redact.ts";
 import { MASK, type Span } from "./redact/values.ts";
 
-export function redactJson(value: unknown): unknown {
+export function redactJson(value: unknown, maskText: (text: string) => string): unknown {
   // Each text is read alone first, where no escapes hide its lines and quotes.
   const masked = mapScalars(
     parseJson(stringify(value)),
-    (scalar) => typeof scalar === "string" ? redact(sanitize(scalar)) : scalar,
+    (scalar) => typeof scalar === "string" ? maskText(scalar) : scalar,
   );
   // Other secrets are known only by the key or the item before them, so the whole is read too.
   const json = stringify(masked);

@@ -16,11 +16,14 @@ import {
   writeTranscript,
   ZERO_TIME,
 } from "./files.ts";
+import { type Mask, maskOf, NO_MASK } from "./mask.ts";
 
-/** Where a transcript is saved. */
+/** Where and how a transcript is saved. */
 export type SaveOptions = {
   /** The project's `.agents` folder. By default it is found from the session's directory. */
   agentsDir?: string;
+  /** Secrets are masked, as in an export, unless this is false. */
+  redact?: boolean;
 };
 
 const SAVED: View<{ path?: string }> = {
@@ -34,7 +37,7 @@ const SAVED: View<{ path?: string }> = {
 /** Saves a session's transcript in its project, in place of the one that it saved before. */
 export async function saveSessionTranscript(
   handle: Handle,
-  { agentsDir }: SaveOptions = {},
+  { agentsDir, redact }: SaveOptions = {},
 ): Promise<string> {
   const { store } = handle;
   if (agentsDir === "") return "";
@@ -42,7 +45,8 @@ export async function saveSessionTranscript(
   const folder = agentsDir === undefined
     ? findAgentsDir((await overviewOf(handle)).details.cwd ?? "", store.env)
     : resolve(store.cwd, agentsDir);
-  const transcript = transcriptOf(await activeBranch(handle));
+  const branch = await activeBranch(handle);
+  const transcript = transcriptOf(branch, redact === false ? NO_MASK : await maskOf(handle));
   // If a saved file was deleted, a session of the same second may have taken its name.
   const isOurs = (path?: string): path is string =>
     !!path && startedAtIn(path) === transcript.started_at;
@@ -75,15 +79,18 @@ function startedAtIn(path: string): string | undefined {
 }
 
 /** For the end of a session, where having no project is no fault. */
-export async function saveIfInProject(handle: Handle): Promise<void> {
+export async function saveIfInProject(handle: Handle, redact: boolean | undefined): Promise<void> {
   try {
-    await saveSessionTranscript(handle);
+    await saveSessionTranscript(handle, { redact });
   } catch (error) {
     if (!(error instanceof NoProjectError)) throw error;
   }
 }
 
-function transcriptOf({ overview, model, nodes, turns, usage }: Branch): LongTranscript {
+function transcriptOf(
+  { overview, model, nodes, turns, usage, unpriced }: Branch,
+  mask: Mask,
+): LongTranscript {
   function* messages(): Generator<{ role: string; text: string }> {
     let hasBegun = false;
     for (const node of nodes) {
@@ -91,7 +98,7 @@ function transcriptOf({ overview, model, nodes, turns, usage }: Branch): LongTra
       if (node.role === "tool_result" || (node.compacted_count > 0 && hasBegun)) continue;
       hasBegun ||= node.role !== "system";
       const text = spokenText(node.content);
-      if (text) yield { role: node.role, text };
+      if (text) yield { role: node.role, text: mask.text(text) };
     }
   }
   return {
@@ -104,6 +111,8 @@ function transcriptOf({ overview, model, nodes, turns, usage }: Branch): LongTra
       input_tokens: Math.round(usage.input),
       output_tokens: Math.round(usage.output),
       cost_usd: roundCost(usage.cost_usd ?? 0),
+      unpriced,
+      estimated_usd: roundCost(usage.estimated_usd),
     },
   };
 }

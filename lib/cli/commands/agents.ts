@@ -9,6 +9,7 @@ import { forwardSignals } from "../signals.ts";
 import { printWarning } from "../warnings.ts";
 import { SETUP_COMMAND } from "./setup.ts";
 import { NEW_SESSION_FLAGS, newSessionIn } from "./shared.ts";
+import { NO_REDACT_FLAG } from "./transcript.ts";
 
 export const AGENT_COMMANDS: Command[] = [
   {
@@ -20,9 +21,10 @@ export const AGENT_COMMANDS: Command[] = [
       "code, and saves a transcript if the project has .agents. A tool whose logs logbook " +
       "reads, such as Claude Code, does not need it.",
     example: "--agent builder -- ./agent.sh",
-    flags: NEW_SESSION_FLAGS,
+    flags: { ...NEW_SESSION_FLAGS, "no-redact": NO_REDACT_FLAG },
     async run({ logbook, args, flags }) {
-      return (await logbook.run(args, { ...newSessionIn(flags), onStart: forwardSignals })).code;
+      const options = { ...newSessionIn(flags), redact: !flags.on("no-redact") };
+      return (await logbook.run(args, { ...options, onStart: forwardSignals })).code;
     },
   },
   {
@@ -66,6 +68,7 @@ export const AGENT_COMMANDS: Command[] = [
     example: "--transcripts",
     flags: {
       transcripts: { help: "Save a transcript at SessionEnd, if the project has .agents" },
+      "no-redact": NO_REDACT_FLAG,
       timeout: {
         value: "AGE",
         help: "Leave the reply to Claude Code's own dialog after this long",
@@ -73,7 +76,11 @@ export const AGENT_COMMANDS: Command[] = [
     },
     neverFails: true,
     async run({ logbook, flags }) {
-      const options = { transcripts: flags.on("transcripts"), timeoutMs: flags.age("timeout") };
+      const options = {
+        transcripts: flags.on("transcripts"),
+        redact: !flags.on("no-redact"),
+        timeoutMs: flags.age("timeout"),
+      };
       const payload = payloadIn(await documentFrom(undefined, "the hook's input"));
       const reply = await logbook.hook(payload, options);
       if (reply) stdout.jsonLines([reply]);

@@ -4,6 +4,7 @@ import { toUtc } from "../../base/time.ts";
 import { replaceFile } from "../../disk/write.ts";
 import type { Role } from "../../events/types.ts";
 import { fs, os } from "../../platform/mod.ts";
+import { Store } from "../../store/store.ts";
 import {
   EXPORT_FORMATS,
   type ExportFormat,
@@ -18,7 +19,7 @@ import {
 import { readTranscript, type TranscriptSummary } from "../../transcripts/read.ts";
 import type { Command, Flag } from "../command.ts";
 import { describeError } from "../errors.ts";
-import { clock, dollars, minute, ROLE_STYLES } from "../format.ts";
+import { clock, costText, minute, ROLE_STYLES } from "../format.ts";
 import { type Line, report, stderr, stdout, styled } from "../output.ts";
 import { fields, table } from "../table.ts";
 
@@ -27,18 +28,20 @@ const AGENTS_DIR_FLAG: Flag = {
   help: "The project's .agents folder (default: found upward)",
 };
 
+export const NO_REDACT_FLAG: Flag = { help: "Leave secrets in the transcript as they are" };
+
 export const TRANSCRIPT_COMMANDS: Command[] = [
   {
     name: "transcript save",
     args: "ID",
     summary: "Save a transcript in the project, and print its path",
     details: "It goes to .agents/sessions, and saving again replaces it. " +
-      "With no .agents folder, nothing is saved.",
+      "With no .agents folder, nothing is saved. Common secrets are masked.",
     example: "cart-fix",
-    flags: { "agents-dir": AGENTS_DIR_FLAG },
+    flags: { "agents-dir": AGENTS_DIR_FLAG, "no-redact": NO_REDACT_FLAG },
     async run({ logbook, args: [name], flags }) {
       const session = await logbook.session(name, "read");
-      const options = { agentsDir: flags.text("agents-dir") };
+      const options = { agentsDir: flags.text("agents-dir"), redact: !flags.on("no-redact") };
       const path = await session.saveTranscript(options).catch(withoutProject) || null;
       await report(flags.on("json"), { path }, () => path ? [path] : []);
     },
@@ -86,21 +89,25 @@ export const TRANSCRIPT_COMMANDS: Command[] = [
         help: "By default md; html for FILE.html, atif for FILE.json",
       },
       output: { short: "o", value: "FILE", help: "Write to a file, and print its path" },
-      "no-redact": { help: "Leave secrets as they are" },
+      "no-redact": NO_REDACT_FLAG,
     },
     async run({ logbook, args: [name], flags }) {
       const output = flags.text("output");
       const format = flags.text<ExportFormat>("format") ?? formatOfFile(output ?? "");
+      const path = output && output !== "-" ? resolve(output) : undefined;
+      if (path) {
+        const { checkDestination } = await import("../../transcripts/destination.ts");
+        await checkDestination(new Store({ dir: logbook.dir, from: flags.list("from") }), path);
+      }
       const pieces = await (await logbook.session(name, "read")).export({
         format,
         redact: !flags.on("no-redact"),
       });
-      if (!output || output === "-") {
+      if (!path) {
         return flags.on("json")
           ? stdout.jsonWithText({ format }, "content", pieces)
           : stdout.verbatim(pieces);
       }
-      const path = resolve(output);
       await replaceFile(fs.disk, path, encoded(pieces));
       await report(flags.on("json"), { format, path }, () => [path]);
     },
@@ -135,13 +142,18 @@ function transcriptTable(list: readonly TranscriptSummary[]): Promise<Line[]> {
   return table(columns, rows, stdout.size.columns);
 }
 
+function costOf({ cost_usd, estimated_usd = 0, unpriced }: Transcript["usage"]): string {
+  const cost = costText({ cost_usd, estimated_usd });
+  return unpriced && estimated_usd === 0 ? `at least ${cost}` : cost;
+}
+
 function transcriptLines({ started_at, ended_at, model, messages, usage }: Transcript): Line[] {
   const tokens = `${withCommas(usage.input_tokens)} in, ${withCommas(usage.output_tokens)} out`;
   const lines = fields([
     ["started", clock(toUtc(started_at))],
     ["ended", clock(toUtc(ended_at))],
     ["model", model],
-    ["usage", `${tokens}, ${dollars(usage.cost_usd)}`],
+    ["usage", `${tokens}, ${costOf(usage)}`],
   ]);
   for (const { role, text, tool_name, tool_args, tool_preview } of messages ?? []) {
     const style = Object.hasOwn(ROLE_STYLES, role) ? ROLE_STYLES[role as Role] : "dim";

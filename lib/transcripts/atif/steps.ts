@@ -6,12 +6,13 @@ import type { Node } from "../../events/tree.ts";
 import type { Block, Role } from "../../events/types.ts";
 import { withContent } from "../../folds/bodies.ts";
 import { type Branch, sumPriced } from "../branch.ts";
+import type { Mask } from "../mask.ts";
 import { MAX_HELD_MESSAGES } from "../turns.ts";
 import { contentOf } from "./content.ts";
 import { metricsOf } from "./metrics.ts";
 import type { SubagentLinks } from "./subagents.ts";
 import type { TimelineItem } from "./timeline.ts";
-import type { Mask, ObservationResult, Step } from "./types.ts";
+import type { ObservationResult, Step } from "./types.ts";
 
 export interface StepOptions {
   mask: Mask;

@@ -1,28 +1,22 @@
 /** A session as one ATIF document, written a step at a time. */
 import { type Fields, toJson } from "../../base/json.ts";
-import { sanitize } from "../../base/text.ts";
 import { Bodies } from "../../folds/bodies.ts";
 import { agentOf } from "../../overview/select.ts";
 import type { Handle } from "../../store/handle.ts";
+import { type Mask, maskOf, NO_MASK } from "../mask.ts";
 import { planOf, questionsOf } from "../page.ts";
-import { redact } from "../redact.ts";
-import { redactJson } from "../redact_json.ts";
 import { finalMetricsOf } from "./metrics.ts";
 import { stepsOf } from "./steps.ts";
 import { type Family, familyOf, SubagentLinks } from "./subagents.ts";
 import { timelineOf } from "./timeline.ts";
-import { ATIF_VERSION, type Mask, type Step } from "./types.ts";
-
-// An escape sequence in the middle of a secret would hide it from the mask.
-const MASK_SECRETS: Mask = { text: (text) => redact(sanitize(text)), json: redactJson };
-const MASK_NOTHING: Mask = { text: (text) => text, json: (value) => value };
+import { ATIF_VERSION, type Step } from "./types.ts";
 
 // ATIF has no trajectory without a step.
 const NO_MESSAGES: Step = { source: "system", message: "", extra: { no_messages: true } };
 
 export async function atifOf(handle: Handle, masks: boolean): Promise<Iterable<string>> {
-  const mask = masks ? MASK_SECRETS : MASK_NOTHING;
   const family = await familyOf(handle, new Bodies(handle.store.cache));
+  const mask = masks ? await maskOf(handle) : NO_MASK;
   const questions = await questionsOf(handle, mask.text);
   const plan = await planOf(handle, mask.text);
   return trajectory(family, mask, { plan, questions: unlessEmpty(questions) });

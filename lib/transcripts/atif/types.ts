@@ -45,9 +45,3 @@ export interface Step {
   is_copied_context?: boolean;
   extra?: Fields;
 }
-
-/** Masks secrets, or else changes nothing. */
-export interface Mask {
-  text(text: string): string;
-  json(value: unknown): unknown;
-}

@@ -2,6 +2,7 @@
 import { matchAt } from "../match_at.ts";
 import {
   anyOf,
+  isLocation,
   isPlaceholder,
   looksLikePassword,
   looksRandom,
@@ -15,6 +16,19 @@ export function* findLogins(text: string): Generator<Span> {
   yield* inCookies(text);
   yield* inArguments(text);
   yield* inPipesAndPairs(text);
+  yield* inPasswordFiles(text);
+}
+
+// A line of `.pgpass` has a host, a port, a database and a user before its password.
+const PGPASS_LINE =
+  /(?<=(?:^|[\s"'→]|\\n)([\w.*-]{1,100})):(?:\d{4,5}|\*):(?![\da-f]{1,4}:)[\w*-]{1,64}:[\w.@*-]{1,64}:((?:(?!\\n)[^\s"']){1,256})(?=$|["'\r\n]|\\n)/dg;
+
+function* inPasswordFiles(text: string): Generator<Span> {
+  if (!/:(?:\d{4,5}|\*):/.test(text)) return;
+  for (const { 1: host, 2: password, indices } of text.matchAll(PGPASS_LINE)) {
+    const [start, end] = indices![2]!;
+    if (!isLocation(host) && !isPlaceholder(password)) yield { start, end };
+  }
 }
 
 // A password may hold `/`, `#` and `@` unescaped, so it runs to the last `@` before a host.

@@ -36,8 +36,7 @@ const HARMLESS_AFTER = wordsOf(`count limit limits length len size usage used bu
   input manager store fingerprint authentication strength rules command id ids user username`);
 
 export function kindOfName(name: string): NameKind | undefined {
-  const words = (name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|s3/g) ?? [])
-    .map((word) => word.toLowerCase());
+  const words = wordsIn(name);
   for (let at = words.length - 1; at >= 0; at--) {
     const kind = kindOfWord(words[at], words[at - 1] ?? "");
     if (!kind) continue;
@@ -55,6 +54,10 @@ export function kindOfName(name: string): NameKind | undefined {
   }
 }
 
+function wordsIn(name: string): string[] {
+  return (name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|s3/g) ?? []).map((word) => word.toLowerCase());
+}
+
 function kindOfWord(word: string, before: string): NameKind | undefined {
   if (PASSWORD.test(word) || /^passw?$/.test(word) && /^(?:db|smtp|mail|admin)$/.test(before)) {
     return "password";
@@ -65,4 +68,38 @@ function kindOfWord(word: string, before: string): NameKind | undefined {
 
 export function wordsOf(list: string): Set<string> {
   return new Set(list.split(/\s+/));
+}
+
+/** Whether what a name or a path ends in is a secret, with no value at hand to judge by. */
+export function isSecretName(name: string): boolean {
+  const last = name.split(/[/:.]/).findLast((part) => /[a-z]/i.test(part)) ?? "";
+  const kind = kindOfName(last);
+  if (kind !== "key") return kind !== undefined && !namesDetail(last);
+  // A bare `key` is mostly that of a map, and `tokens` are counted.
+  return /\w[_-]?(?:key|auth|pat|salt)$|secret.?(?:id|key.?base)$/i.test(last);
+}
+
+const DETAIL = wordsOf(`id ids uid uuid arn name names keys type kind version user username login
+  email host hostname port region url uri endpoint path file date time created updated at timestamp
+  namespace label title status length count ttl accessor bucket database command directory`);
+
+/** Whether a name ends in something that is kept beside a secret, such as its id or its user. */
+export function namesDetail(name: string): boolean {
+  const words = wordsIn(name);
+  return DETAIL.has(words.at(-1)!) && words.slice(-2).join() !== "secret,id";
+}
+
+const PLAIN_EXTENSION = /\.(?:txt|b64|gpg|enc)$/;
+const SECRET_FOLDER = /(?:^|[/\\])\.?(?:secrets?|credentials)[/\\]/;
+
+/** Whether a file holds a secret and nothing else. */
+export function isSecretFile(path: string): boolean {
+  const name = path.split(/[/\\]/).at(-1)!.replace(PLAIN_EXTENSION, "");
+  if (/pub(?:lic|key|$)|^(?:README|LICENSE)|^\.git|^-/i.test(name) || path.includes(".git/")) {
+    return false;
+  }
+  if (/^\.?key$|\.(?:key|cookie)$/.test(name) || isSecretName(name) && !/\.\w{1,4}$/.test(name)) {
+    return true;
+  }
+  return SECRET_FOLDER.test(path) && /^[\w-]+$/.test(name) && !namesDetail(name);
 }

@@ -1,0 +1,132 @@
+/** Reads a log for the values that are secrets, so that they can be masked all through it. */
+import { fromBase64 } from "../../base/bytes.ts";
+import { fromBytes, sanitize } from "../../base/text.ts";
+import { describeInput, readableText, spokenText, type ToolResult } from "../../events/content.ts";
+import type { Block, Event, Role } from "../../events/types.ts";
+import type { View } from "../../folds/view.ts";
+import { findSecrets } from "../redact.ts";
+import { type CallSecrets, secretsOfCall, secretsOfCommand } from "./calls.ts";
+import { MIN_KNOWN_LENGTH, noSecrets, type Secrets } from "./known.ts";
+import { type Expected, mayBeSecret, secretsInOutput } from "./outputs.ts";
+import { looksLikePassword, looksRandom } from "./values.ts";
+
+export interface Learning extends Secrets {
+  /** The calls that will print a secret, by their ids. */
+  awaited: Map<string, Expected>;
+  /** The last thing said was a request for a secret. */
+  wasAsked: boolean;
+}
+
+/** It is never cached: a secret should not outlast its log in another file. */
+export const SECRETS: View<Learning> = {
+  depth: "full",
+  start: () => ({ ...noSecrets(), awaited: new Map(), wasAsked: false }),
+  step(state, event) {
+    if (event.type === "message") {
+      for (const block of event.content) learnFromBlock(state, event.role, block);
+    } else if (event.type === "question") learnFromSpeech(state, "assistant", event.text);
+    else if (event.type === "answer") learnFromSpeech(state, "user", event.text);
+    else learnFromText(state, asideIn(event));
+  },
+};
+
+function asideIn(event: Event): string {
+  if (event.type === "plan" || event.type === "queued") return event.text;
+  if (event.type === "compaction") return event.summary;
+  if (event.type === "planning") return event.prompt;
+  return event.type === "verdict" ? event.comment ?? "" : "";
+}
+
+/** The id under which a command that the user typed waits for its output. */
+const TYPED = "";
+
+function learnFromBlock(state: Learning, role: Role, block: Block): void {
+  if (block.type === "tool_use") {
+    learnFromText(state, describeInput(block.input));
+    learnFromCall(state, block.id, secretsOfCall(block));
+  } else if (block.type === "tool_result") learnFromResult(state, block);
+  else if (block.type !== "text") learnFromText(state, readableText(block));
+  else if (role === "user" && block.text.startsWith("!")) {
+    learnFromText(state, block.text);
+    learnFromCall(state, TYPED, secretsOfCommand(block.text.slice(1)));
+  } else {
+    if (role !== "assistant") learnFromOutput(state, TYPED, [block.text]);
+    learnFromSpeech(state, role, block.text);
+  }
+}
+
+function learnFromCall(state: Learning, id: string, { expected, given }: CallSecrets): void {
+  if (expected) state.awaited.set(id, expected);
+  else state.awaited.delete(id);
+  for (const value of given) if (mayBeSecret(value) && isDistinct(value)) remember(state, value);
+}
+
+function learnFromResult(state: Learning, result: ToolResult): void {
+  const { content, tool_use_id } = result;
+  const whole = readableText(result);
+  learnFromText(state, whole);
+  // Each of these is what some export shows as one text.
+  const parts = typeof content === "string" ? [] : content.map(readableText);
+  learnFromOutput(state, tool_use_id, [whole, spokenText(content, "\n"), ...parts]);
+}
+
+function learnFromOutput(state: Learning, id: string, forms: string[]): void {
+  const expected = state.awaited.get(id);
+  if (!expected) return;
+  state.awaited.delete(id);
+  for (const text of new Set(forms.map(sanitize))) {
+    const values = secretsInOutput(text, expected);
+    for (const value of values.filter(isDistinct)) remember(state, value);
+    const words = values.filter((value) => !isDistinct(value));
+    if (words.length > 0) state.words.set(text, words);
+  }
+}
+
+const REQUEST =
+  /\b(?:what(?:'s| is)|paste|give|provide|send|enter|share|needs?|tell me)\b[^.?\n]{0,60}\b(?:password|passphrase|token|secret|(?:api|access|license) key)\b/i;
+
+/** A short reply to a request for a secret ends in that secret. */
+export function learnFromSpeech(state: Learning, role: string, text: string): void {
+  learnFromText(state, text);
+  if (role === "user" && state.wasAsked) {
+    const [, value = ""] = /^(?:\S{1,12} ){0,4}[`"']?(\S+?)[`"'.]?$/.exec(text.trim()) ?? [];
+    if (looksLikePassword(value) && mayBeSecret(value)) remember(state, value);
+  }
+  if (role !== "system") state.wasAsked = role === "assistant" && REQUEST.test(text.slice(-300));
+}
+
+function learnFromText(state: Learning, raw: string): void {
+  const text = sanitize(raw);
+  for (const { start, end } of findSecrets(text)) {
+    // After a setting's `=` or a flag, a plain word is no name from a program.
+    const isSet = /(?:[A-Z]=|[A-Z]: | -[a-z] ?)["']?$/.test(
+      text.slice(Math.max(0, start - 5), start),
+    );
+    for (const value of text.slice(start, end).split("\n")) {
+      if ((isSet || looksLikePassword(value)) && isDistinct(value)) remember(state, value);
+    }
+  }
+}
+
+const MAX_KNOWN_LENGTH = 16_384;
+const STOCK_WORD =
+  /pass|secret|token|key|test|example|sample|dummy|fake|mock|change|default|dev|prod|local|admin|postgres/i;
+
+/** Whether a secret can be masked wherever it stands, with no harm to ordinary words and code. */
+function isDistinct(value: string): boolean {
+  const { length } = value;
+  if (length < MIN_KNOWN_LENGTH || length > MAX_KNOWN_LENGTH || /\s/.test(value)) return false;
+  if (looksRandom(value)) return true;
+  if (/^[A-Za-z_.-]+$/.test(value)) return length >= 9 && !STOCK_WORD.test(value);
+  return looksLikePassword(value) || length >= 8;
+}
+
+/** Adds a secret in the forms that JSON, a URL and Kubernetes give it too. */
+function remember({ values }: Secrets, value: string): void {
+  if (values.has(value)) return;
+  values.add(value).add(JSON.stringify(value).slice(1, -1));
+  values.add(encodeURIComponent(value.toWellFormed()));
+  if (value.length % 4 !== 0 || !/^[A-Za-z\d+/]+={0,2}$/.test(value)) return;
+  const decoded = fromBytes(fromBase64(value)).trim();
+  if (/^[!-~]+$/.test(decoded) && isDistinct(decoded)) values.add(decoded);
+}
