@@ -21,7 +21,10 @@ export function* findAssigned(text: string): Generator<Span> {
     at = hint.index + matchAt(NAME_REST, text, hint.index)![0].length;
     if (at - start > MAX_NAME_LENGTH) continue;
     const name = text.slice(start, at);
-    const kind = kindOfName(name);
+    const before = text.slice(Math.max(0, start - 8), start);
+    // `${TOKEN:+set}` only tells whether there is one.
+    if (before.endsWith("${") && text.startsWith(":+", at)) continue;
+    const kind = name === "key" && /\bapi $/i.test(before) ? "token" : kindOfName(name);
     const secret = kind && secretAfter(text, { text: name, kind, start, end: at });
     if (!secret) continue;
     yield secret;

@@ -90,7 +90,9 @@ function printedByProgram(words: Words): Printed {
   if (GENERATES.test(line) || isSecretName(selector) || printsSecretInCode(args)) return "value";
   const operands = operandsOf(args).filter((word) => !word.includes(" "));
   if (operands.some((word) => MANAGES.test(word))) return "other";
-  if (/^(?:git|kubectl|oc)$/.test(program) && !/ (?:config|create token) /.test(line)) {
+  if (
+    /^(?:git|kubectl|oc)$/.test(program) && !/ config (?!.*signingkey)| create token /.test(line)
+  ) {
     return "other";
   }
   const fetches = operands.some((word) => FETCHES.test(word));

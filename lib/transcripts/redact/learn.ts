@@ -39,6 +39,7 @@ function asideIn(event: Event): string {
 
 /** The id under which a command that the user typed waits for its output. */
 const TYPED = "";
+const TYPED_COMMAND = /^(?:!|\$ |<user_shell_command>\s*<command>\s*)([^\n]+)/;
 
 function learnFromBlock(state: Learning, role: Role, block: Block): void {
   if (block.type === "tool_use") {
@@ -46,13 +47,17 @@ function learnFromBlock(state: Learning, role: Role, block: Block): void {
     learnFromCall(state, block.id, secretsOfCall(block));
   } else if (block.type === "tool_result") learnFromResult(state, block);
   else if (block.type !== "text") learnFromText(state, readableText(block));
-  else if (role === "user" && block.text.startsWith("!")) {
-    learnFromText(state, block.text);
-    learnFromCall(state, TYPED, secretsOfCommand(block.text.slice(1)));
-  } else {
-    if (role !== "assistant") learnFromOutput(state, TYPED, [block.text]);
+  else {
+    if (role !== "assistant") learnFromTyped(state, block.text);
     learnFromSpeech(state, role, block.text);
   }
+}
+
+/** A command that the user ran has its output in the same message, or else in the next. */
+function learnFromTyped(state: Learning, text: string): void {
+  const [start, command] = TYPED_COMMAND.exec(text) ?? [];
+  if (command) learnFromCall(state, TYPED, secretsOfCommand(command));
+  if (start !== text) learnFromOutput(state, TYPED, [text]);
 }
 
 function learnFromCall(state: Learning, id: string, { expected, given }: CallSecrets): void {
@@ -98,14 +103,24 @@ export function learnFromSpeech(state: Learning, role: string, text: string): vo
 function learnFromText(state: Learning, raw: string): void {
   const text = sanitize(raw);
   for (const { start, end } of findSecrets(text)) {
-    // After a setting's `=` or a flag, a plain word is no name from a program.
-    const isSet = /(?:[A-Z]=|[A-Z]: | -[a-z] ?)["']?$/.test(
-      text.slice(Math.max(0, start - 5), start),
-    );
+    const before = text.slice(Math.max(0, start - 5), start);
     for (const value of text.slice(start, end).split("\n")) {
-      if ((isSet || looksLikePassword(value)) && isDistinct(value)) remember(state, value);
+      if (isDistinct(value) && isSurelyData(value, before)) remember(state, value);
     }
   }
+}
+
+const SAMPLE_OR_CODE =
+  /^[([]|\w<\w|\.\.\.|^0x\w{0,8}$|\dArray$|^abc|-123$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/;
+const IDENTIFIER = /^[A-Za-z]?[a-z]{1,20}(?:[A-Z_][a-z]{2,20}|\d{1,5}[a-z]?){1,8}$/;
+
+/** A pattern can take `key: Uint8Array` for a secret, and that mistake must not spread. */
+function isSurelyData(value: string, before: string): boolean {
+  if (SAMPLE_OR_CODE.test(value)) return false;
+  if (/(?:[A-Z]=| -[a-z] ?)["']?$/.test(before)) return true;
+  const mayBeName = !/["'`]$/.test(before) && IDENTIFIER.test(value) &&
+    (!/\d$/.test(value) || /key|token|secret|base64|sha\d/i.test(value));
+  return !mayBeName && (looksLikePassword(value) || /[A-Z]: ["']?$/.test(before));
 }
 
 const MAX_KNOWN_LENGTH = 16_384;

@@ -68,6 +68,6 @@ export const SEPARATORS = [
   // password …, the password for staging is …
   separator(
     "text",
-    raw`${CLOSE}(?:${SUBJECT}?(?: (?:is|was)(?: now| set to)?:?|:)|'s| to| [-–—→])?[ \t]{1,80}`,
+    raw`${CLOSE}(?:${SUBJECT}?(?: (?:is|was)(?: now| (?:set|reset|changed) to)?:?|:)|'s| to| [-–—→])?[ \t]{1,80}`,
   ),
 ];

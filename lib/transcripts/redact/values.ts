@@ -80,14 +80,14 @@ export function looksRandom(value: string): boolean {
 }
 
 const TECHNICAL_WORD =
-  /^(?:sha|md|aes|rsa|base|utf|u?int|float|bytes|argon|pbkdf|oauth|[hre]s|ed|x|v|h)-?\d+[a-z]{0,2}$/i;
+  /^(?:sha|md|aes|rsa|base|utf|u?int|float|bytes|argon|pbkdf|oauth|[hre]s|ed|x|v|h)-?\d+[a-z]{0,2}(?:-[a-z]+ed)?$/i;
 
 /** Whether a value is one word that no sentence would hold, as `hunter2` and `p@ssword` are. */
 export function looksLikePassword(value: string): boolean {
   const sample = value.slice(0, SAMPLE_LENGTH);
   if (sample.length < 6 || /\s/.test(sample) || TECHNICAL_WORD.test(sample)) return false;
-  // As in `256-bit` and `force_zip64`.
-  if (/^\d+-[a-z]+$|^[a-z]+(?:_[a-z]+)+\d{0,2}$/.test(sample)) return false;
+  // As in `256-bit`, a date and `force_zip64`.
+  if (/^\d+-[a-z]+$|^\d{4}-\d\d-\d\dT\d\d:|^[a-z]+(?:_[a-z]+)+\d{0,2}$/.test(sample)) return false;
   return /\p{L}/u.test(sample) && /\d|\w[!@#$%^&*+]+\w/.test(sample) || looksRandom(sample);
 }
 
