@@ -5,7 +5,7 @@ import { type Entry, logsOf } from "../store/entry.ts";
 import { skip } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Store } from "../store/store.ts";
-import { findSecrets, maskSpans } from "./redact.ts";
+import { redact } from "./redact.ts";
 import { finderOf, noSecrets, type Secrets } from "./redact/known.ts";
 import { learnFromSpeech, type Learning, SECRETS } from "./redact/learn.ts";
 import { redactJson } from "./redact_json.ts";
@@ -41,8 +41,7 @@ export function maskWith(secrets: Secrets): Mask {
   const findKnown = finderOf(secrets);
   const maskText = (raw: string): string => {
     const text = sanitize(raw);
-    const spans = [...findSecrets(text), ...findKnown(text)];
-    return maskSpans(text, spans.sort((a, b) => a.start - b.start));
+    return redact(text, findKnown(text));
   };
   return { text: maskText, json: (value) => redactJson(value, maskText) };
 }

@@ -14,13 +14,18 @@ import { MASK, type Span } from "./redact/values.ts";
 
 const FINDERS = [findPrivateKeys, findTokens, findLogins, findAssigned, findInColumns];
 
-export function redact(text: string): string {
-  return maskSpans(text, findSecrets(text));
+/** `known` are the places of secrets that other texts have shown to be such. */
+export function redact(text: string, known: readonly Span[] = []): string {
+  return maskSpans(text, [...findSecrets(text), ...known].sort(byStart));
 }
 
 /** Where the secrets are, in the order of their starts. They may overlap. */
 export function findSecrets(text: string): Span[] {
-  return FINDERS.flatMap((find) => [...find(text)]).sort((a, b) => a.start - b.start);
+  return FINDERS.flatMap((find) => [...find(text)]).sort(byStart);
+}
+
+function byStart(a: Span, b: Span): number {
+  return a.start - b.start;
 }
 
 export function maskSpans(text: string, spans: readonly Span[]): string {

@@ -1,5 +1,5 @@
 /** The sessions that a secret passes between: a session, its parents and its subagents. */
-import { NotFoundError } from "../base/errors.ts";
+import { InputError, NotFoundError } from "../base/errors.ts";
 import { stampOf } from "../disk/read.ts";
 import { type Overview, overviews } from "../overview/overview.ts";
 import { childrenOf } from "../sessions/children.ts";
@@ -21,7 +21,10 @@ export async function withRelatives(store: Store, entries: readonly Entry[]): Pr
     overviews(store, [...some], { quiet: true, beside: [] });
 
   const sessions = await read(entries);
-  const byParent = Map.groupBy(await read(await possibleChildren(store, sessions)), parentOf);
+  const byParent = Map.groupBy(
+    await read(await possibleChildren(store, sessions)),
+    ({ details }) => details.parent,
+  );
   const below = [...sessions];
   for (const session of below) {
     const children = session.journal?.children?.length
@@ -29,20 +32,24 @@ export async function withRelatives(store: Store, entries: readonly Entry[]): Pr
       : byParent.get(session.entry.id) ?? [];
     below.push(...children.filter(isNew));
   }
-  const parents = new Set(sessions.map(parentOf));
-  for (const id of parents) {
-    const parent = id && await locate(store, id, "whole").catch((error) => {
-      if (!(error instanceof NotFoundError)) throw error;
-    });
-    for (const above of parent ? await read([parent.entry]) : []) {
-      if (isNew(above)) parents.add(parentOf(above));
-    }
+  const above = [...sessions];
+  for (const session of above) {
+    above.push(...(await read(await parentOf(store, session))).filter(isNew));
   }
   return [...found.values()];
 }
 
-function parentOf({ details }: Overview): string | undefined {
-  return details.parent;
+/** A parent is mostly of its child's source. It may be gone, and a log may name it wrongly. */
+async function parentOf(store: Store, { entry, details }: Overview): Promise<Entry[]> {
+  if (!details.parent) return [];
+  for (const name of [formatName({ ...entry, id: details.parent }), details.parent]) {
+    try {
+      return [(await locate(store, name, "whole")).entry];
+    } catch (error) {
+      if (!(error instanceof NotFoundError || error instanceof InputError)) throw error;
+    }
+  }
+  return [];
 }
 
 /** Other tools name a parent only in its child, whose log was written after the parent began. */

@@ -108,12 +108,13 @@ test("a secret is masked between a session and its subagents, both ways", async 
     }
   }
 
-  const log = new ClaudeLog("main").user("Look").reply(`It saw ${SECRET}`);
-  const sub = new ClaudeLog("main").user("Look", { isSidechain: true, agentId: "a1" })
+  const log = new ClaudeLog("main").user(`API_KEY=${other}`).reply(`It saw ${SECRET}`);
+  const sub = new ClaudeLog("main").user(`Use ${other}`, { isSidechain: true, agentId: "a1" })
     .call("c", "Bash", { command: "gh auth token" }).result("c", SECRET);
   s.write(log.path, log.text);
   s.write(".claude/projects/-shop/main/subagents/agent-a1.jsonl", sub.text);
   assertStringIncludes(await exported(await s.logbook.session("main")), "It saw [redacted]");
+  assertStringIncludes(await exported(await s.logbook.session("agent-a1")), "Use [redacted]");
 });
 
 test("the MCP tools neither show a known secret nor let a search guess it", async (s) => {

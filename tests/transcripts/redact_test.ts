@@ -10,7 +10,7 @@ for (const [kind, leaks] of Object.entries(LEAKS)) {
 }
 
 Deno.test("redact() leaves ordinary code and prose", () => {
-  assertEquals(INNOCENT.filter((text) => redact(text) !== text).map(redact), []);
+  assertEquals(INNOCENT.filter((text) => redact(text) !== text).map((text) => redact(text)), []);
 });
 
 Deno.test("redact() leaves what stands around a secret", () => {

@@ -1,4 +1,5 @@
 /** Secrets in a Markdown table or a CSV file, known by the heading of their column or row. */
+import { matchAt } from "../match_at.ts";
 import { isSecret } from "./is_secret.ts";
 import { kindOfName, NAME_HINT, type NameKind } from "./names.ts";
 import type { Span } from "./values.ts";
@@ -10,11 +11,16 @@ interface Cell extends Span {
 type Heading = { text: string; kind: NameKind } | undefined;
 
 const MAX_ROW_LENGTH = 2000;
+const LINE = /[^\n]+/g;
 
 export function* findInColumns(text: string): Generator<Span> {
   let headings: Heading[] = [];
-  for (const { 0: line, index } of text.matchAll(/[^\n]+/g)) {
-    if (headings.length === 0 && line.search(NAME_HINT) < 0) continue;
+  for (let from = 0;;) {
+    // Outside a table, only a line that may name a secret is worth reading.
+    const next = matchAt(headings.length === 0 ? NAME_HINT : LINE, text, from);
+    if (!next) return;
+    const { 0: line, index } = matchAt(LINE, text, text.lastIndexOf("\n", next.index) + 1)!;
+    from = index + line.length;
     const cells = line.length <= MAX_ROW_LENGTH ? cellsOf(line, index) : [];
     const own = cells.map(headingOf);
     if (cells.length !== headings.length) headings = [];

@@ -106,7 +106,7 @@ function* inCookies(text: string): Generator<Span> {
 const SAME_COMMAND = String.raw`(?:[^\n|;]|\\\n){0,300}?`;
 
 /** Each pattern ends where the secret starts. With `user`, a name and a colon come first. */
-const ARGUMENTS = [
+const FLAGS = [
   {
     command: /curl|https?(?= )|xh/,
     flag: /-[a-zA-Z]{0,4}[uU] ?|-a |--(?:proxy-)?user[ =]/,
@@ -124,7 +124,9 @@ const ARGUMENTS = [
   { command: /ssh-keygen/, flag: /-[NP] / },
   { command: /openssl/, flag: /-pass(?:in|out|word)? pass:/ },
   { command: /htpasswd(?= -[a-zA-Z]{0,3}b)/, flag: /(?:[^\s-]\S{0,128} ){2}/ },
-].map(({ command, flag, user }) => ({
+];
+const ANY_COMMAND = new RegExp(String.raw`\b${anyOf(...FLAGS.map(({ command }) => command))}\b`);
+const ARGUMENTS = FLAGS.map(({ command, flag, user }) => ({
   pattern: new RegExp(
     String.raw`\b(?:${command.source})\b${SAME_COMMAND}\s(?:${flag.source})(?=[^\s-])`,
     "g",
@@ -143,7 +145,9 @@ const STRING_ARGUMENT = new RegExp(
 );
 
 function* inArguments(text: string): Generator<Span> {
-  for (const { pattern, user } of [...ARGUMENTS, { pattern: STRING_ARGUMENT, user: false }]) {
+  // Most texts name none of the commands, which one reading can tell.
+  const ofCommands = ANY_COMMAND.test(text) ? ARGUMENTS : [];
+  for (const { pattern, user } of [...ofCommands, { pattern: STRING_ARGUMENT, user: false }]) {
     for (let at = 0; matchAt(pattern, text, at);) {
       const word = wordAt(text, pattern.lastIndex);
       at = word.end;

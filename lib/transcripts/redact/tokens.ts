@@ -14,19 +14,23 @@ const PREFIX = anyOf(
 );
 
 // A token starts a word, or follows an escape such as `\n` or `%3D`, or the `-` of a diff.
+// It is slow, so a pattern looks ahead for its first letters before it tries this.
 const START = String.raw`(?:(?<![A-Za-z\d])(?<![A-Za-z\d][_-])|(?<=\\[nrt]|%[\dA-F]{2}))`;
 
 const PREFIXED = new RegExp(
-  String.raw`${START}${PREFIX}([\w-]{16}[\w-]*(?:\.[\w-]{16}[\w-]*)?)`,
+  String.raw`(?=${PREFIX})${START}${PREFIX}([\w-]{16}[\w-]*(?:\.[\w-]{16}[\w-]*)?)`,
   "g",
 );
 
 // It matches without the dots too, so that a long run is read only once.
-const WEB_TOKEN = new RegExp(String.raw`${START}eyJ[\w-]*((?:\.{1,2}[\w-]{8}[\w-]*){1,4})?`, "g");
+const WEB_TOKEN = new RegExp(
+  String.raw`(?=eyJ)${START}eyJ[\w-]*((?:\.{1,2}[\w-]{8}[\w-]*){1,4})?`,
+  "g",
+);
 
 // The secret is the group that ends a pattern, or the whole match where there is none.
 const SHAPED = [
-  new RegExp(String.raw`${START}(?:AKIA|ASIA)[A-Z\d]{16}`, "g"),
+  new RegExp(String.raw`(?=A[KS]IA)${START}(?:AKIA|ASIA)[A-Z\d]{16}`, "g"),
   /(?<!\d)\d{8,10}:AA[\w-]{30}[\w-]*/g, // Telegram
   /(?<!\w)[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27}[\w-]*/g, // Discord
   /\bkey-[\da-f]{32}\b/g, // Mailgun
