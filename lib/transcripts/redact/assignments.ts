@@ -8,6 +8,9 @@ import { looksLikePassword, quotedAt, SAMPLE_LENGTH, type Span } from "./values.
 
 const MAX_NAME_LENGTH = 100;
 const NAME_REST = /[\w-]*/y;
+/** With `§` for the name: `${TOKEN:+set}`, `${TOKEN:0:4}`, an ARN, and kubectl's `secret "db" deleted`. */
+const NO_ASSIGNMENT =
+  /\$\{§:(?:[+?\d]|-not set)|\d{7}:§:|(?:kubectl|oc) \w+ § |§ "[\w.-]+" (?:deleted|not found)/;
 
 export function* findAssigned(text: string): Generator<Span> {
   let at = 0;
@@ -21,9 +24,8 @@ export function* findAssigned(text: string): Generator<Span> {
     at = hint.index + matchAt(NAME_REST, text, hint.index)![0].length;
     if (at - start > MAX_NAME_LENGTH) continue;
     const name = text.slice(start, at);
-    const before = text.slice(Math.max(0, start - 8), start);
-    // `${TOKEN:+set}` only tells whether there is one.
-    if (before.endsWith("${") && text.startsWith(":+", at)) continue;
+    const before = text.slice(Math.max(0, start - 16), start);
+    if (NO_ASSIGNMENT.test(`${before}§${text.slice(at, at + 80)}`)) continue;
     const kind = name === "key" && /\bapi $/i.test(before) ? "token" : kindOfName(name);
     const secret = kind && secretAfter(text, { text: name, kind, start, end: at });
     if (!secret) continue;

@@ -37,7 +37,8 @@ function expectedOfTool({ name, input }: ToolUse): Expected | undefined {
   if (!READS.test(name)) return;
   const path = asText(Object.entries(asFields(input)).find(([key]) => PATH_FIELD.test(key))?.[1]);
   const asked = leavesOf(input);
-  const isNamed = isSecretName(name.split("__").at(-1)!) ||
+  const tool = name.split("__").at(-1)!;
+  const isNamed = isSecretName(tool.replace(/s?_(?:get|read|value)$/, "")) ||
     !path && asked.some((text) => /^[\w./-]{1,200}$/.test(text) && isSecretName(text));
   if (!isNamed && !isSecretFile(path)) return;
   return { asked: asked.join(" "), isAlone: true, hasFields: isNamed, templates: [] };

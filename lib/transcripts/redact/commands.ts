@@ -15,27 +15,28 @@ const REVEALS = new RegExp(`^${
     /(?:kubectl|oc|k) .*\b(?:get|extract) (?:\S+ )*?secrets?(?:\/\S+)? (?:.* )?(?:-o|--output|--template|--to)/,
     /op (?:read|item get) |(?:bw|rbw|keyring) get |secret-tool lookup |(?:lpass|keepassxc-cli) show /,
     /(?:go)?pass (?:show |\S+\/)|security find-\w+-password .*-[wg]\b/,
-    /(?:vault|bao) (?:kv get|read|unwrap) |chamber read |aws .*--with-decryption/,
+    /(?:vault|bao) (?:kv get|read|unwrap) |(?:chamber read|credstash get) |aws .*--with-decryption/,
     /(?:sops|gpg|age) (?:.* )?(?:-q?d|--decrypt|decrypt)|ansible-vault view |systemd-creds decrypt /,
-    /\S+ (?:.* )?(?:[\w-]+-)?secrets? (?:versions access|get|show|reveal)\b|aws .*get-secret-value/,
+    /.*\b(?:secrets?[ :](?:versions access|access|get|show|reveal)\b|(?:get|view)-secret|Get-\w*Secret )/,
     /az .*\b(?:keys list|credential show|list-keys)\b|terraform output -json|oc whoami -t/,
   )
 }`);
 const GENERATES = new RegExp(`^${
   anyOf(
-    /openssl rand |pwgen\b|wg gen(?:key|psk)|(?:\S*\/)?(?:rails|rake) secret$|php artisan key:generate/,
+    /openssl rand .*\b(?:1[2-9]|[2-9]\d|\d{3})$|pwgen\b|wg gen(?:key|psk)|(?:\S*\/)?(?:rails|rake) secret$|php artisan key:generate/,
     /python[\d.]* .*\b(?:secrets\.token_|get_random_secret_key|Fernet\.generate_key)/,
   )
 }`);
 const SILENT = /^(?:cd|source|\.|export|set|unset|test|\[\[?|true|fi|done|sleep|mkdir|chmod|\})$/;
 const ECHO = /^(?:echo|printf|write-(?:output|host))$/i;
-const READER = /^(?:cat|head|tail|sed|awk|grep|less|more|bat|nl|base64|strings|type|get-content)$/i;
+const READER =
+  /^(?:cat|head|tail|sed|awk|grep|less|more|bat|nl|base64|xxd|tr|strings|type|get-content)$/i;
 /** What leaves a secret readable on its way through a pipe. */
 const FILTER = /^(?:cat|head|tail|sed|awk|grep|rg|cut|tr|base64|jq|yq|tee|xargs|sort|uniq)$/;
 const SQL_CLIENT = /^(?:psql|mysql|mariadb|sqlite3|duckdb)$/;
 /** A program with one of these words fetches or makes what its other words name. */
 const FETCHES =
-  /(?:^|[:-])(?:get|show|read|print|output|create|generate|auth|admin|config)(?:$|[:-])|-(?:token|password)$/;
+  /(?:^|[:-])(?:get|show|read|print|output|create|getenv|generate|auth|admin|config)(?:$|[:-])|-(?:token|password)$/;
 const MANAGES =
   /^(?:list|ls|describe|delete|rm|status|log|diff|add|commit|apply|test|install|set|put)(?:$|-)/;
 const VARIABLE = /\$(?:env:)?(\w+)|\$\{(\w+)(?::?-[^}]*)?\}|%(\w\w+)%|\$[({][^)}]*[)}]/;
@@ -89,7 +90,7 @@ function printedByProgram(words: Words): Printed {
   if (REVEALS.test(line)) return "fields";
   if (GENERATES.test(line) || isSecretName(selector) || printsSecretInCode(args)) return "value";
   const operands = operandsOf(args).filter((word) => !word.includes(" "));
-  if (operands.some((word) => MANAGES.test(word))) return "other";
+  if (operands.some((word) => MANAGES.test(word)) || STORES.test(line)) return "other";
   if (
     /^(?:git|kubectl|oc)$/.test(program) && !/ config (?!.*signingkey)| create token /.test(line)
   ) {
@@ -158,7 +159,7 @@ function extractsSecret([program, ...args]: Words): boolean {
 
 /** As in `python -c "print(os.environ['API_KEY'])"`. */
 function printsSecretInCode(args: Words): boolean {
-  if (!args.some((word) => /^(?:-[cer]|eval|runner)$/.test(word))) return false;
+  if (!args.some((word) => /^(?:-[cer]|(?:--)?eval|runner)$/.test(word))) return false;
   return [...args.join(" ").matchAll(PRINT_CALL)].some(([, printed]) =>
     !/\b(?:len|length|typeof|bool)\b/.test(printed) &&
     isSecretVariable(printed.match(/\w+/g)?.at(-1) ?? "")
@@ -176,9 +177,10 @@ export function givenIn(command: string): string[] {
     const last = stages.at(-1)!;
     const line = last.join(" ");
     const isToFile = /^(?:>|tee)$/.test(last[0]) && isSecretFile(last.at(-1)!);
-    if (!isToFile && !STORES.test(line)) return [];
+    const setsVariable = / env (?:add|set) /.test(line) && last.some(isSecretVariable);
+    if (!isToFile && !setsVariable && !STORES.test(line)) return [];
     if (ECHO.test(program)) return stages.length > 1 ? args.slice(-1) : [];
-    const pairs = /^(?:vault|bao)$/.test(last[0]) ? line.matchAll(/ \w+=(\S+)/g) : [];
+    const pairs = line.matchAll(/ \w+=(\S+)/g);
     return [...line.matchAll(GIVEN_VALUE), ...pairs]
       .filter(([whole, value]) => !namesDetail(whole.slice(0, -value.length)))
       .map(([, value]) => value);

@@ -88,7 +88,7 @@ function learnFromOutput(state: Learning, id: string, forms: string[]): void {
 }
 
 const REQUEST =
-  /\b(?:what(?:'s| is)|paste|give|provide|send|enter|share|needs?|tell me)\b[^.?\n]{0,60}\b(?:password|passphrase|token|secret|(?:api|access|license) key)\b/i;
+  /\b(?:what(?:'s| is)|paste|give|provide|send|enter|share|needs?|tell me)\b(?! the (?:name|id|path))[^.?\n]{0,60}\b(?:password|passphrase|token|secret|(?:api|access|license) key)(?:[.?:,]|$| (?:for|to|of|so|here)\b)/i;
 
 /** A short reply to a request for a secret ends in that secret. */
 export function learnFromSpeech(state: Learning, role: string, text: string): void {
@@ -125,14 +125,14 @@ function isSurelyData(value: string, before: string): boolean {
 
 const MAX_KNOWN_LENGTH = 16_384;
 const STOCK_WORD =
-  /pass|secret|token|key|test|example|sample|dummy|fake|mock|change|default|dev|prod|local|admin|postgres/i;
+  /pass|secret|token|key|test|example|sample|dummy|fake|mock|change|default|dev|prod|local|admin|postgres|elastic|clickhouse/i;
 
 /** Whether a secret can be masked wherever it stands, with no harm to ordinary words and code. */
 function isDistinct(value: string): boolean {
   const { length } = value;
   if (length < MIN_KNOWN_LENGTH || length > MAX_KNOWN_LENGTH || /\s/.test(value)) return false;
   if (looksRandom(value)) return true;
-  if (/^[A-Za-z_.-]+$/.test(value)) return length >= 9 && !STOCK_WORD.test(value);
+  if (/^[A-Za-z_.-]+$/.test(value)) return length >= 10 && !STOCK_WORD.test(value);
   return looksLikePassword(value) || length >= 8;
 }
 

@@ -90,12 +90,15 @@ export function namesDetail(name: string): boolean {
 }
 
 const PLAIN_EXTENSION = /\.(?:txt|b64|gpg|enc)$/;
+const NO_SECRET_FOLDER = /(?:^|\/)(?:\.git|bin|scripts)\/|\/etc\/passwd$/;
 const SECRET_FOLDER = /(?:^|[/\\])\.?(?:secrets?|credentials)[/\\]/;
 
 /** Whether a file holds a secret and nothing else. */
 export function isSecretFile(path: string): boolean {
-  const name = path.split(/[/\\]/).at(-1)!.replace(PLAIN_EXTENSION, "");
-  if (/pub(?:lic|key|$)|^(?:README|LICENSE)|^\.git|^-/i.test(name) || path.includes(".git/")) {
+  // A variable such as `$TOKEN_FILE` says what its file holds.
+  const name = path.split(/[/\\]/).at(-1)!.replace(/^\$\{?(\w+)_(?:FILE|PATH)\}?$/, "$1")
+    .replace(PLAIN_EXTENSION, "");
+  if (/pub(?:lic|key|$)|^(?:README|LICENSE)|^\.git|^-/i.test(name) || NO_SECRET_FOLDER.test(path)) {
     return false;
   }
   if (/^\.?key$|\.(?:key|cookie)$/.test(name) || isSecretName(name) && !/\.\w{1,4}$/.test(name)) {

@@ -22,15 +22,17 @@ const MAX_OUTPUT_LENGTH = 1 << 20;
 const MAX_TEMPLATE_LINE = 2000;
 const MAX_DEPTH = 12;
 // Tools number the lines of a file, and label the output of a command.
-const LINE_PREFIX = /^(?: {0,8}\d{1,6}(?:→|\t|[:|)] )|(?:Output|Stdout): )/;
+const LINE_PREFIX = /^(?: {0,8}\d{1,6}(?:→|\t|[:|).] )|(?:Output|Stdout): )/;
 const FIELD = /^[\s-]{0,40}"?([\w.:/-]{1,80}?)"?(?:: +| += |=| {2,80}|\t)"?([^\s"]+)"?,?$/;
 const OUTPUT_FIELD = /^(?:output|stdout|text|content|result|SecretString)$/;
 const VALUE_FIELD = /^(?:value|plaintext)$/i;
 
 export function secretsInOutput(output: string, expected: Expected): string[] {
   if (output.length > MAX_OUTPUT_LENGTH) return [];
+  const { asked, isAlone } = expected;
+  const hasCommits = !isAlone && /\bgit /.test(asked);
   return [...inText(output, expected, 0)].filter((value) =>
-    mayBeSecret(value) && !expected.asked.includes(value)
+    mayBeSecret(value) && !asked.includes(value) && !(hasCommits && /^[\da-f]{40}$/.test(value))
   );
 }
 
@@ -83,10 +85,11 @@ function isSecretField(name: string, value: string): boolean {
 
 const NOT_SECRET = new RegExp(
   [
-    /^(?:(?:un|not)?set|empty|missing|present|found|exists|ok|done|error|failed|bearer)[.!]?$/,
+    /^(?:(?:un|not)?set|empty|missing|present|found|exists|ok|done|error|failed|bearer|(?:en|dis)abled)[.!]?$/,
     /^\d{4}-\d\d-\d\d|^v?\d+(?:\.\d+)+(?:-[\w.]+)?$|^\d{1,5}$/, // a date, a version, a count
     /^[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|dev|internal|local)(?:$|[:/])/, // a host
     /^[\w.+-]+@[\w-]+\.[a-z.]+$/, // an address
+    /^[a-z]+(?::[\w-]+)+$|^#[\da-f]{6}$|^#!\//, // a key of Redis, a colour, a script
     /^[^:]+:(?:\d+|\*):[^:]+:/, // a line of .pgpass, of which only the end is secret
   ].map(({ source }) => source).join("|"),
   "i",
