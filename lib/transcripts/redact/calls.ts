@@ -41,5 +41,5 @@ function expectedOfTool({ name, input }: ToolUse): Expected | undefined {
   const isNamed = isSecretName(tool.replace(/s?_(?:get|read|value)$/, "")) ||
     !path && asked.some((text) => /^[\w./-]{1,200}$/.test(text) && isSecretName(text));
   if (!isNamed && !isSecretFile(path)) return;
-  return { asked: asked.join(" "), isAlone: true, hasFields: isNamed, templates: [] };
+  return { asked: asked.join(" "), isAlone: true, hasFields: /secret/i.test(tool), templates: [] };
 }

@@ -137,8 +137,9 @@ function printedByEcho(program: string, args: Words): Printed {
 /** The part of a document that a command picks out, as with `--query` or `jq`. */
 function selectorOf([program, ...args]: Words): string {
   if (/^[jy]q$/.test(program)) return args.find((word) => /^(?:\.|keys)/.test(word)) ?? "";
-  const picked = /(?:--query|-field|--fields|--extract|jsonpath)[= ](\S+)|op:\/\/(.*)|-o (name)\b/
-    .exec(args.join(" "));
+  const picked =
+    /(?:--query|-field|--fields|--extract|jsonpath|custom-columns)[= ](\S+)|op:\/\/(.*)|-o (name)\b/
+      .exec(args.join(" "));
   return picked?.slice(1).find(Boolean) ?? "";
 }
 
@@ -153,7 +154,7 @@ function namedIn(args: Words): boolean {
 
 /** A filter that finds a secret by its name, and prints the value alone. */
 function extractsSecret([program, ...args]: Words): boolean {
-  const dropsName = /^(?:awk .*print|sed .*s\/|grep .*(?:\\K|\(\?<=))/;
+  const dropsName = /^(?:awk .*print|sed -\w*n.*s\/.*p\b|grep .*(?:\\K|\(\?<=))/;
   return dropsName.test([program, ...args].join(" ")) && namedIn(args);
 }
 

@@ -74,18 +74,24 @@ export function wordsOf(list: string): Set<string> {
 export function isSecretName(name: string): boolean {
   const last = name.split(/[/:.]/).findLast((part) => /[a-z]/i.test(part)) ?? "";
   const kind = kindOfName(last);
-  if (kind !== "key") return kind !== undefined && !namesDetail(last);
+  if (!kind || namesDetail(last) || /^existing/i.test(last)) return false;
+  // `DB_PASSWORD_PROD` is one, and `TOKEN_ISSUER` is not.
+  const ending = wordsIn(last).findLast((word) => !VARIANT.has(word))!;
+  if (kind !== "key") return kindOfName(ending) !== undefined;
   // A bare `key` is mostly that of a map, and `tokens` are counted.
   return /\w[_-]?(?:key|auth|pat|salt)$|secret.?(?:id|key.?base)$/i.test(last);
 }
 
+const VARIANT = wordsOf("prod production staging dev test live old new admin base value b");
 const DETAIL = wordsOf(`id ids uid uuid arn name names keys type kind version user username login
   email host hostname port region url uri endpoint path file date time created updated at timestamp
-  namespace label title status length count ttl accessor bucket database command directory`);
+  namespace label title status length count ttl accessor bucket database command directory sha
+  commit etag`);
 
 /** Whether a name ends in something that is kept beside a secret, such as its id or its user. */
 export function namesDetail(name: string): boolean {
   const words = wordsIn(name);
+  if (words.includes("metadata")) return true;
   return DETAIL.has(words.at(-1)!) && words.slice(-2).join() !== "secret,id";
 }
 

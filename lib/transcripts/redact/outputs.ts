@@ -1,7 +1,7 @@
 /** Picks the secrets out of the result of a call that was to print some. */
 import { asEmbeddedJson, asText, isContainer } from "../../base/json.ts";
 import { namesDetail } from "./names.ts";
-import { isLocation, isPlaceholder, looksLikePassword } from "./values.ts";
+import { isLocation, isPlaceholder, looksLikePassword, looksRandom } from "./values.ts";
 
 /** What a call says of its result. */
 export interface Expected {
@@ -24,14 +24,18 @@ const MAX_DEPTH = 12;
 // Tools number the lines of a file, and label the output of a command.
 const LINE_PREFIX = /^(?: {0,8}\d{1,6}(?:→|\t|[:|).] )|(?:Output|Stdout): )/;
 const FIELD = /^[\s-]{0,40}"?([\w.:/-]{1,80}?)"?(?:: +| += |=| {2,80}|\t)"?([^\s"]+)"?,?$/;
+const PUBLIC_BLOCK = /-BEGIN (?:CERTIFICATE|[A-Z ]{0,20}PUBLIC KEY)/;
 const OUTPUT_FIELD = /^(?:output|stdout|text|content|result|SecretString)$/;
 const VALUE_FIELD = /^(?:value|plaintext)$/i;
 
 export function secretsInOutput(output: string, expected: Expected): string[] {
-  if (output.length > MAX_OUTPUT_LENGTH) return [];
-  const { asked, isAlone } = expected;
+  if (output.length > MAX_OUTPUT_LENGTH || PUBLIC_BLOCK.test(output)) return [];
+  const { asked, isAlone, hasFields } = expected;
+  // Most things that are called a key are names, so a key has to look generated.
+  const isOnlyKey = !hasFields && !/pass|pw|secret|token|cred/i.test(asked);
   const hasCommits = !isAlone && /\bgit /.test(asked);
-  return [...inText(output, expected, 0)].filter((value) =>
+  const found = [...inText(output, expected, 0)];
+  return (isOnlyKey ? found.filter(looksRandom) : found).filter((value) =>
     mayBeSecret(value) && !asked.includes(value) && !(hasCommits && /^[\da-f]{40}$/.test(value))
   );
 }
@@ -55,11 +59,14 @@ function* inText(text: string, expected: Expected, depth: number): Generator<str
   }
 }
 
-function* inLine(line: string, { hasFields }: Expected, isOnly: boolean): Generator<string> {
+function* inLine(line: string, { hasFields, asked }: Expected, isOnly: boolean): Generator<string> {
   const word = line.replace(/^(["'])(.*)\1$/, "$2");
   // A name before `=` has a finder of its own, but Base64 ends in that sign.
   if (!/\s|^[\w.-]+=[^=]|:$/.test(word)) {
-    if (isOnly || looksLikePassword(word)) yield word;
+    // Words with dashes or dots mostly name something, and only a passphrase is made that way.
+    const mayBeName = /^[a-z\d]+(?:[-_./][a-z\d]{1,15}){1,12}$/.test(word) && !looksRandom(word);
+    if (mayBeName && !(isOnly && /pass|pw|secret/i.test(asked))) return;
+    if (isOnly || word.length >= 8 && looksLikePassword(word)) yield word;
   } else if (hasFields) {
     const [, name, value] = FIELD.exec(line) ?? /\t(SecureString)\t(\S+)/.exec(line) ?? [];
     if (name && isSecretField(name, value)) yield value;
@@ -75,7 +82,7 @@ function* inDocument(document: object, expected: Expected, depth: number): Gener
       if (name !== "metadata") yield* inDocument(value, expected, depth + 1);
     } else if (typeof value !== "string") continue;
     else if (OUTPUT_FIELD.test(name)) yield* inText(value, expected, depth);
-    else if (expected.hasFields && isSecretField(name, value)) yield value;
+    else if (expected.hasFields ? isSecretField(name, value) : VALUE_FIELD.test(name)) yield value;
   }
 }
 
