@@ -268,7 +268,7 @@ export class Logbook {
 
   /** Runs a command as a session, on this process's terminal, and records how it ends. */
   async run(command: readonly string[], options: RunOptions = {}): Promise<RunResult> {
-    checkOptions("run", options, [...NEW_SESSION_OPTIONS, "resume", "onStart"]);
+    checkOptions("run", options, [...NEW_SESSION_OPTIONS, "resume", "onStart", "redact"]);
     return (await import("./agents/run.ts")).run(this.#store, command, options);
   }
 
@@ -317,7 +317,7 @@ export class Logbook {
     payload: unknown,
     options: HookOptions = {},
   ): Promise<Record<string, unknown> | undefined> {
-    checkOptions("hook", options, [...WAIT_OPTIONS, "transcripts"]);
+    checkOptions("hook", options, [...WAIT_OPTIONS, "transcripts", "redact"]);
     return (await import("./agents/hook.ts")).handleHook(this.#store, payload, options);
   }
 

@@ -298,7 +298,7 @@ export class Session {
 
   /** Saves a transcript in the project and gives its path, or throws `NoProjectError`. */
   async saveTranscript(options: SaveOptions = {}): Promise<string> {
-    checkOptions("saveTranscript", options, ["agentsDir"]);
+    checkOptions("saveTranscript", options, ["agentsDir", "redact"]);
     return (await import("./transcripts/save.ts")).saveSessionTranscript(this.#handle, options);
   }
 

@@ -1,6 +1,6 @@
 /** The first prompt for a tool that takes over another's work. */
 import { commandWord } from "../base/command_line.ts";
-import { clipBytes, oneLine, sanitize, toBytes } from "../base/text.ts";
+import { clipBytes, oneLine, toBytes } from "../base/text.ts";
 import { gistOf, spokenText } from "../events/content.ts";
 import type { Node } from "../events/tree.ts";
 import { withContent } from "../folds/bodies.ts";
@@ -10,7 +10,7 @@ import { currentPlan } from "../plans/current.ts";
 import { treeOf } from "../sessions/nodes.ts";
 import type { Handle } from "../store/handle.ts";
 import { formatName } from "../store/names.ts";
-import { redact } from "../transcripts/redact.ts";
+import { maskOf } from "../transcripts/mask.ts";
 import { ESCAPES_NOTE, inertText } from "./inert_text.ts";
 
 // The briefing is one argument. Linux allows it 128 KiB, and Windows 32,767 characters in all.
@@ -43,7 +43,8 @@ export async function briefingFor(handle: Handle): Promise<string> {
   const plan = own.text === undefined ? await handle.read(PLAN) : own;
   const { state, comment } = plan.revisions.at(-1) ?? {};
   // Secrets are masked, since any user of the machine can read a process's arguments.
-  const clean: Clean = (text) => redact(sanitize(text)).toWellFormed().trim();
+  const mask = await maskOf(handle);
+  const clean: Clean = (text) => mask.text(text).toWellFormed().trim();
   const excerpt = (text: string | null | undefined, maxBytes: number): string =>
     inertText(clean(text ?? ""), maxBytes);
   const sections = [

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "@std/path";
 import { type ErrorCode, InputError, NotFoundError } from "../base/errors.ts";
 import { type Env, homeOf, realPath, upward } from "../base/host.ts";
 import { toJson, unicodeEscape } from "../base/json.ts";
+import { checkOptions } from "../base/options.ts";
 import { quote, toBytes } from "../base/text.ts";
 import { parseTime, toUtc } from "../base/time.ts";
 import { createFile, replaceFile } from "../disk/write.ts";
@@ -95,14 +96,15 @@ function nearestAgentsDir(start: string, home: string | undefined): string | und
 export async function saveTranscript(
   agentsDir: string,
   transcript: NewTranscript,
-  { redact }: { redact?: boolean } = {},
+  options: { redact?: boolean } = {},
 ): Promise<string> {
+  checkOptions("saveTranscript", options, ["redact"]);
   if (!agentsDir) return "";
   let messages = transcript.messages?.map(({ role, text }) => ({
     role: checkText("role", role),
     text: checkText("text", text),
   }));
-  if (messages && redact !== false) {
+  if (messages && options.redact !== false) {
     const mask = (await import("./mask.ts")).maskOfMessages(messages);
     messages = messages.map(({ role, text }) => ({ role, text: mask.text(text) }));
   }
