@@ -27,7 +27,8 @@ interface State {
 
 type Activity = Pick<EventOf<"activity">, "phase" | "kind" | "text">;
 
-const ARCHIVED_FILES = ["run.json", "events.jsonl", "queue.json", "ended", "real_sessions.json"];
+const ROUTES = "real_sessions.json";
+const ARCHIVED_FILES = ["run.json", "events.jsonl", "queue.json", "ended", ROUTES];
 const ENDINGS = new Map<string, Ending>([
   ["AGENT_SESSION_PHASE_CANCELED", "canceled"],
   ["AGENT_SESSION_PHASE_FAILED", "failed"],
@@ -51,6 +52,7 @@ export const csf: FileSource<State> = {
   discover,
   decode,
   lastLine: "leave",
+  indexes: [ROUTES],
   belongings: (root, warn) =>
     filesUnder(root, 1, warn).filter(({ name }) => ARCHIVED_FILES.includes(name)),
 };
@@ -98,7 +100,7 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
 
 /** csf can pass one conversation from assignment to assignment. Its `holder` is the latest. */
 async function conversationsByAssignment(root: string, warn: Warn): Promise<Map<unknown, string>> {
-  const path = pathNamed(listFolder(join(root, "routing"), warn), "real_sessions.json");
+  const path = pathNamed(listFolder(join(root, "routing"), warn), ROUTES);
   const routes = await readOrWarn(path, readDocument, warn) ?? {};
   return new Map(Object.entries(routes).map(([id, route]) => [asFields(route).holder, id]));
 }

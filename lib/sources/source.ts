@@ -22,6 +22,10 @@ export interface Source {
   discover(root: string, context: Discovery): Log[] | Promise<Log[]>;
   /** The files that `archive` copies. */
   belongings(root: string, warn: Warn): Item[];
+  /** The belongings that lie apart from the sessions that use them. */
+  readonly sharedFiles?: SharedFiles;
+  /** The names of the belongings that tell of all its sessions, such as a list of titles. */
+  readonly indexes?: readonly string[];
   /** The sessions that `archive` writes out, since they have no file that it could copy. */
   extracts?(root: string, context: Discovery): Extract[];
   /** For a file that holds many sessions: whether the one with this cursor was deleted. */
@@ -50,6 +54,14 @@ export interface Source {
   mcpCaller?(host: Host): (meta: Fields) => string | undefined | Promise<string | undefined>;
   /** Its name as an MCP client, if a call's session may have to be found by searching its logs. */
   readonly mcpClient?: string;
+}
+
+/** Files of which only a log can tell whether it uses them. Several sessions may use one. */
+export interface SharedFiles {
+  /** Those under a root, each with the name by which logs know it. */
+  under(root: string): { name: string; path: string }[];
+  /** The names that a log has used, up to this cursor. */
+  usedBy(cursor: unknown): readonly string[];
 }
 
 export interface LogPlace {

@@ -1,17 +1,26 @@
-/** Puts a session's files back where its tool reads them. It never writes over a file. */
+/** Puts a session's files back where its tool reads them. Nothing that is there is lost. */
 import { basename, isAbsolute, join, relative } from "@std/path";
-import { InputError } from "../base/errors.ts";
-import { isWithin } from "../base/host.ts";
+import { ConflictError, InputError } from "../base/errors.ts";
+import { isWithin, realPath } from "../base/host.ts";
 import { walk } from "../disk/folders.ts";
-import { contentOf, isCompressed } from "../disk/read.ts";
-import { createIfMissing, isTemporary } from "../disk/write.ts";
+import { contentOf, isCompressed, sameStamp, type Stamp, stampOf } from "../disk/read.ts";
+import { createIfMissing, isTemporary, replaceFile } from "../disk/write.ts";
 import { fs } from "../platform/mod.ts";
-import type { Entry } from "../store/entry.ts";
-import type { Place } from "../store/places.ts";
+import type { Source } from "../sources/source.ts";
+import type { Entry, Sighting } from "../store/entry.ts";
+import { isReplaced, type Place } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
+import { isUsable, joinedLines, versionsNeeded } from "./restore_versions.ts";
+import { sharedCopies } from "./shared_files.ts";
+import { isStrayInArchive } from "./strays.ts";
 
-/** A file that a tool has lost, and the store's copy of it. */
-export type MissingFile = { path: string; copy: string };
+/** A file that a tool has lost, whole or in part, and the store's copy of it. */
+export type MissingFile = {
+  path: string;
+  copy: string;
+  /** Set if the file was emptied or cut short: the versions that hold all of it, oldest first. */
+  versions?: string[];
+};
 
 /** Where a tool will find a session, once the missing files are back. */
 export interface Restoration {
@@ -29,7 +38,9 @@ export async function planRestoration(store: Store, entry: Entry): Promise<Resto
   const { log, place } = original ?? sightings[0];
   const root = original ? place.root : rootToRestore(store, place);
   // The folder of a replaced copy lies inside its archive, so the longest root has to be tried first.
-  const copyRoots = [...store.places(), place].filter(isCopy).map(({ root }) => root)
+  const copyRoots = [...store.places(), ...sightings.map(({ place }) => place)].filter(isCopy).map((
+    { root },
+  ) => root)
     .sort((a, b) => b.length - a.length);
   const pathFor = (file: string): string => {
     const copyRoot = copyRoots.find((copyRoot) => isWithin(copyRoot, file));
@@ -37,23 +48,86 @@ export async function planRestoration(store: Store, entry: Entry): Promise<Resto
   };
 
   // Tools move and compress their logs, so versions of one are known by name. The last is the latest.
+  const nameOf = (file: string): string => basename(unpacked(file));
   const logs = [...await log.past(), ...log.files];
-  const lost = [...Map.groupBy(logs, (file) => basename(unpacked(file))).values()]
-    .filter((versions) => versions.every((file) => pathFor(file) !== file))
-    .map((versions) => versions.at(-1)!);
+  const copies = Map.groupBy(sightings.flatMap(({ log }) => log.files).reverse(), nameOf);
+  const ofLogs = [...Map.groupBy(logs, nameOf)].map(([name, own]) => [
+    ...copies.get(name) ?? [],
+    ...own,
+  ]);
   // What is gone from beside a log that is still there, the tool removed on purpose.
-  const beside = original ? [] : log.folders().flatMap((folder) => [...walk(folder)])
-    .filter(({ path, isDirectory }) =>
-      !isDirectory && !isTemporary(basename(path)) && !logs.includes(path)
-    ).map(({ path }) => path);
-  const missing = [...new Set([...beside, ...lost])].map((copy) => ({ path: pathFor(copy), copy }))
-    .filter(({ path }) => !fs.exists(path));
+  const beside = original ? [] : await sideFilesOf(store, entry, { log, place });
+  const ofOthers = Map.groupBy(
+    beside.filter((file) => !copies.get(nameOf(file))?.includes(file)),
+    pathFor,
+  );
+
+  const missing: MissingFile[] = [];
+  for (const versions of [...ofOthers.values(), ...ofLogs]) {
+    const file = await whatIsMissing(log.source, versions, pathFor);
+    if (file) missing.push(file);
+  }
   return { root, path: pathFor(log.path), missing };
+}
+
+/** The store's copies of the files that go with a log. Of each, the latest version comes last. */
+async function sideFilesOf(
+  store: Store,
+  entry: Entry,
+  { log, place }: Sighting,
+): Promise<string[]> {
+  const replaced = store.places().filter((other) =>
+    isReplaced(other) && other.archive === place.archive && other.root !== place.root
+  );
+  const places = [...replaced.reverse(), place];
+  const inFolders = places.flatMap(({ root }) =>
+    log.folders().flatMap((folder) => [...walk(join(root, relative(place.root, folder)))])
+  ).filter(({ name, isDirectory }) => !isDirectory && !isTemporary(name));
+  const shared = (await sharedCopies(store, places, [entry])).filter(({ users }) =>
+    users.length > 0
+  );
+  return [...inFolders, ...shared].map(({ path }) => path).filter((path) =>
+    !isStrayInArchive(path)
+  );
+}
+
+/** What has to be put back of one file, given its versions with the latest last. */
+async function whatIsMissing(
+  source: Source,
+  versions: readonly string[],
+  pathFor: (file: string) => string,
+): Promise<MissingFile | undefined> {
+  const copies = [...new Set(versions)].filter((file) => pathFor(file) !== file);
+  const path = versions.findLast((file) => pathFor(file) === file) ?? pathFor(versions.at(-1)!);
+  const exists = fs.exists(path);
+  // A log that its tool has compressed is left as it is.
+  if (exists && isCompressed(path)) return undefined;
+  const current = exists ? path : versions.at(-1)!;
+  const others = copies.filter((copy) => copy !== current);
+  const needed = await versionsNeeded(source, basename(path), current, others);
+  const copy = needed.findLast((file) => file !== current);
+  if (copy) return { path, copy, versions: needed };
+  return exists ? undefined : { path, copy: current };
 }
 
 /** The files get today's date. With their old one, the tool's clean-up would take them again. */
 export async function restore(store: Store, missing: readonly MissingFile[]): Promise<void> {
-  for (const { path, copy } of missing) await createIfMissing(store.disk, path, contentOf(copy));
+  for (const { path, copy, versions } of missing) {
+    const stamp = stampOf(path);
+    const joins = versions && path.endsWith(".jsonl");
+    const content = joins ? joinedLines(versions) : contentOf(copy);
+    if (!stamp) await createIfMissing(store.disk, path, content);
+    else if (joins ? versions.includes(path) : versions && !await isUsable(basename(path), path)) {
+      const beforeRename = (): Promise<void> => Promise.resolve(refuseChanged(path, stamp));
+      await replaceFile(store.disk, realPath(path), content, { beforeRename });
+    }
+  }
+}
+
+function refuseChanged(path: string, before: Stamp): void {
+  if (sameStamp(before, stampOf(path))) return;
+  const cause = "something is writing to it, so end that first";
+  throw new ConflictError(`Cannot put back what ${path} has lost: ${cause}`);
 }
 
 function isCopy({ archived, mirror }: Place): boolean {

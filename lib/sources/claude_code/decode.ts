@@ -7,7 +7,7 @@ import { keyword } from "../../formats/blocks.ts";
 import type { Beginning } from "../decoder.ts";
 import type { Emit } from "../source.ts";
 import { addLink, addMessage, extendStep, joinStep, namedParent, startStep } from "./chain.ts";
-import { openDialog } from "./dialogs.ts";
+import { noteSlug, openDialog } from "./dialogs.ts";
 import { showSent, stepQueue } from "./queue.ts";
 import { isRepeat } from "./repeats.ts";
 import type { Line, State } from "./state.ts";
@@ -23,7 +23,7 @@ export function begin(id: string, planFolder: string): Beginning<State> {
     state: {
       calls: [],
       chain: { subagent: id.startsWith("agent-"), step: [], caveats: [] },
-      dialog: { plans: 0, planFolder },
+      dialog: { plans: 0, planFolder, slugs: [] },
       queue: { waiting: [], sent: [], shown: [], count: 0 },
       seen: { lines: "" },
     },
@@ -73,7 +73,7 @@ function decodeMessage(line: Line, role: "user" | "assistant"): void {
   const { record, state, id } = line;
   const message = asFields(record.message);
   const content = anthropicBlocks(message.content);
-  if (typeof record.slug === "string") state.dialog.slug = record.slug;
+  if (typeof record.slug === "string") noteSlug(state.dialog, record.slug);
   if (id && isRepeat(state.seen, id, content)) {
     // The later copy of a line may have the final counts.
     if (role === "assistant" && message.id === state.reply) emitReplyUsage(line);

@@ -13,8 +13,8 @@ export interface Dialog {
   /** The hash of the latest plan. */
   latest?: number;
   planFolder: string;
-  /** The name of the session's file in that folder, without `.md`. */
-  slug?: string;
+  /** The names that the session's file in that folder has had, without `.md`. The last is its own. */
+  slugs: string[];
   /** The call that is waiting for the user, and its text if it is a plan. */
   open?: { call: string; plan?: string };
 }
@@ -22,10 +22,22 @@ export interface Dialog {
 const IMPLEMENT = "Implement the following plan:";
 const AFTER_PLAN = "\n\nIf you need specific details from before exiting plan mode";
 
+/** A plan's file is `<slug>.md`, and a subagent's `<slug>-agent-<id>.md`. */
+export function slugOfPlan(fileName: string): string | undefined {
+  return /^(.+?)(-agent-[0-9a-f]{7,})?\.md$/.exec(fileName)?.[1];
+}
+
+export function noteSlug(dialog: Dialog, slug: string | undefined): void {
+  if (!slug || slug === dialog.slugs.at(-1)) return;
+  dialog.slugs = [...dialog.slugs.filter((known) => known !== slug), slug];
+}
+
 export function openDialog(call: ToolUse, dialog: Dialog, time: string, emit: Emit): void {
   const input = asFields(call.input);
   if (call.name === "ExitPlanMode") {
-    const plan = asText(input.plan) || planInFile(dialog, asText(input.planFilePath));
+    const file = basename(asText(input.planFilePath).replaceAll("\\", "/"));
+    noteSlug(dialog, slugOfPlan(file));
+    const plan = asText(input.plan) || planInFile(dialog, file);
     dialog.open = { call: call.id, plan };
     addRevision(plan, dialog, time, emit);
     emit({ type: "plan_ready", time, revision: dialog.plans });
@@ -89,8 +101,8 @@ function addRevision(text: string, dialog: Dialog, time: string, emit: Emit): vo
 }
 
 /** Some versions leave the text out of the call. No file outside the plan folder is read. */
-function planInFile({ planFolder, slug }: Dialog, path: string): string {
-  const name = basename(path.replaceAll("\\", "/") || `${slug ?? ""}.md`);
+function planInFile({ planFolder, slugs }: Dialog, file: string): string {
+  const name = file || `${slugs.at(-1) ?? ""}.md`;
   return /^[\w.-]+\.md$/.test(name) ? smallText(join(planFolder, name)) : "";
 }
 

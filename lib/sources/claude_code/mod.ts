@@ -10,6 +10,7 @@ import { FileLog } from "../file_log.ts";
 import type { Claim, Discovery, Log } from "../source.ts";
 import { isMarkedTorn } from "../torn.ts";
 import { begin, decode, decodeUsage } from "./decode.ts";
+import { planFiles } from "./plan_files.ts";
 import { claimants, followCaller, readClaims } from "./processes.ts";
 import { shapeFor } from "./shapes.ts";
 import type { State } from "./state.ts";
@@ -31,6 +32,7 @@ export const claudeCode: FileSource<State> = {
   continues: ({ parentUuid }) => typeof parentUuid === "string",
   excuses: isMarkedTorn,
   shapeFor,
+  sharedFiles: planFiles,
   belongings: (root, warn) =>
     ["projects", "plans", "tasks"].flatMap((name) => filesUnder(join(root, name), NESTING, warn)),
   hasSubagents: true,

@@ -38,6 +38,7 @@ export const codex: FileSource<State> = {
   // The header of the oldest logs has no type.
   continues: ({ type }) => type !== undefined && type !== "session_meta",
   shapeFor: (depth) => depth === "usage" ? USAGE : OUTLINE,
+  indexes: [TITLES],
   belongings: (root, warn) => [
     ...logsIn(root, warn),
     ...listFolder(root, warn).filter(({ name }) => name === TITLES),

@@ -23,6 +23,7 @@ export const gemini: FileSource<State> = {
   program: { name: "gemini" },
   decode,
   restore,
+  indexes: [PROJECT_LIST, PROJECT_ROOT],
   supersedes: (later, earlier) => !restore(earlier, later),
   belongings,
   hasSubagents: true,
