@@ -6,7 +6,7 @@
  */
 import { dirname, join, relative, SEPARATOR } from "@std/path";
 import { ConflictError } from "../base/errors.ts";
-import { upward } from "../base/host.ts";
+import { isWithin, upward } from "../base/host.ts";
 import { quote } from "../base/text.ts";
 import { otherSpellingOf, walk } from "../disk/folders.ts";
 import { stampIfReadable } from "../disk/read.ts";
@@ -19,6 +19,9 @@ import { mirrorBeside } from "../sources/mirror.ts";
 import { ownEntry } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
 import { type LogbookOptions, Store } from "../store/store.ts";
+import { protectionOf } from "../upkeep/protection.ts";
+import { dropCachedText, removeGuarded, subjectOf, whyStrays } from "../upkeep/remove.ts";
+import { protectionBy, straysBeside } from "../upkeep/strays.ts";
 import { linesOf, MirrorFile } from "./mirror_file.ts";
 import { idFor, keyFromName, nameFor } from "./mirror_names.ts";
 
@@ -91,30 +94,60 @@ export class LogbookSessionStore {
     ).sort();
   }
 
-  /** Deletes a subpath, or a session with all of its subpaths. A pinned session is refused. */
+  /**
+   * Deletes a subpath, or a session with its subagents and all else that the store has of them.
+   * It refuses what is pinned.
+   */
   async delete(key: SessionKey): Promise<void> {
-    const { handle: { journal }, stem } = this.#locate(key);
-    const { disk, cache } = this.#store;
-    const folder = dirname(journal.path);
-    if (!fs.exists(folder)) return;
+    const { handle, stem } = this.#locate(key);
+    const { journal } = handle;
+    const mirror = mirrorBeside(journal.path);
+    if (!fs.exists(mirror)) return;
+    const refuse = (cause: string): never => {
+      const message = `Cannot delete session ${quote(key.sessionId)}: ${cause}`;
+      throw new ConflictError(message, { code: "protected" });
+    };
+    // The same id may be stored under several project keys.
+    const isAllOfIt = (): boolean =>
+      key.subpath === undefined &&
+      transcriptsUnder(mirror).every((path) => isWithin(dirname(stem), path));
+    if (isAllOfIt()) {
+      return await removeGuarded(handle, (going) => {
+        const { entry, details } = going.overview;
+        const subject = subjectOf(handle, going);
+        if (details.pinned) refuse(`${subject} is pinned, so unpin it first`);
+        // The SDK knows whether its own sessions are at work, but not the others.
+        const work = entry.source === claudeCode.kind ? undefined : protectionOf(going.overview);
+        if (work) refuse(`${subject} is ${work}, so end it first`);
+        if (whyStrays(going)) refuse(`${subject} is ${whyStrays(going)}, so move that away first`);
+        if (going.handle === handle && !isAllOfIt()) refuse("it is being written, so try again");
+      });
+    }
     await journal.locked(async () => {
       const summary = await journal.read(SUMMARY, true);
-      if (summary?.details.pinned) {
-        throw new ConflictError(
-          `Cannot delete session ${quote(key.sessionId)}: it is pinned, so unpin it first`,
-          { code: "protected" },
-        );
-      }
-      // Subagents go first, so that a crash leaves none without its session.
-      if (key.subpath === undefined && fs.exists(stem)) await removeFolder(disk, stem);
-      removeDurably(disk, stem + SUFFIX);
-      const mirror = mirrorBeside(journal.path);
-      if (!fs.exists(mirror) || transcriptsUnder(mirror).length > 0) return;
-      // A plan, a question or a name is not the SDK's to delete.
-      const hasOwnEvents = (journal.writer()?.end.seq ?? 0) > 1;
-      await removeFolder(disk, hasOwnEvents ? mirror : folder);
+      if (summary?.details.pinned) refuse("it is pinned, so unpin it first");
+      const strays = protectionBy(straysBeside(journal.log));
+      if (strays) refuse(`it is ${strays}, so move that away first`);
+      await this.#removeTranscripts(handle, stem, key.subpath === undefined);
     });
-    await cache.dropDeadEntries();
+    await dropCachedText(this.#store);
+  }
+
+  /** Removes one transcript, and the mirror if that was its last. The caller holds the lock. */
+  async #removeTranscripts(
+    { journal }: Handle,
+    stem: string,
+    withSubpaths: boolean,
+  ): Promise<void> {
+    const { disk } = this.#store;
+    // Subagents go first, so that a crash leaves none without its session.
+    if (withSubpaths && fs.exists(stem)) await removeFolder(disk, stem);
+    removeDurably(disk, stem + SUFFIX);
+    const mirror = mirrorBeside(journal.path);
+    if (!fs.exists(mirror) || transcriptsUnder(mirror).length > 0) return;
+    // A plan, a question or a name goes only when the whole session is deleted.
+    const hasOwnEvents = (journal.writer()?.end.seq ?? 0) > 1;
+    await removeFolder(disk, hasOwnEvents ? mirror : dirname(journal.path));
   }
 
   /** A key's session, and the path of its file without the suffix. */

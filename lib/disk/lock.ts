@@ -1,10 +1,14 @@
 /** Locks between processes, which the system frees when their holder dies. */
 import { dirname } from "@std/path";
 import { causeOf, LogbookError, TimeoutError, unlessMissing } from "../base/errors.ts";
+import { upward } from "../base/host.ts";
 import { MAX_LOCK_WAIT_MS } from "../base/limits.ts";
 import { fs } from "../platform/mod.ts";
 import type { Disk, LockFile } from "../platform/types.ts";
-import { ensureFolder } from "./write.ts";
+import { isReachable } from "./folders.ts";
+import { ensureFolder, removeFile, temporaryIn } from "./write.ts";
+
+const ADVICE = "check that the store is writable and its file system has locks";
 
 // For each path, the last of this process's callers. The system's lock is not fair, so queueing
 // here is what keeps one process's writes in their order.
@@ -39,6 +43,33 @@ export function withLock<T>(
   return result;
 }
 
+/** Runs `work` while holding all these locks. Everyone takes them in one order, so none is stuck. */
+export function withLocks<T>(
+  disk: Disk,
+  paths: readonly string[],
+  work: () => Promise<T>,
+): Promise<T> {
+  const ordered = [...new Set(paths)].sort();
+  const from = (at: number): Promise<T> =>
+    at < ordered.length ? withLock(disk, ordered[at], () => from(at + 1)) : work();
+  return from(0);
+}
+
+/**
+ * Why no lock can be taken in `folder`, if none can. It leaves nothing behind: for a folder that
+ * does not exist, it tries the one in which that would be made.
+ */
+export async function whyNoLock(disk: Disk, folder: string): Promise<string | undefined> {
+  const path = temporaryIn([...upward(folder)].find(isReachable) ?? folder);
+  try {
+    await withLock(disk, path, () => {});
+  } catch (error) {
+    return `${causeOf((error as Error).cause ?? error)}; ${ADVICE}`;
+  } finally {
+    if (isReachable(path)) removeFile(disk, path);
+  }
+}
+
 async function acquire(disk: Disk, path: string): Promise<LockFile> {
   try {
     while (true) {
@@ -50,8 +81,7 @@ async function acquire(disk: Disk, path: string): Promise<LockFile> {
     }
   } catch (cause) {
     if (cause instanceof TimeoutError) throw cause;
-    const advice = "check that the store is writable and its file system has locks";
-    throw new LogbookError(`Cannot lock ${path}: ${causeOf(cause)}; ${advice}`, {
+    throw new LogbookError(`Cannot lock ${path}: ${causeOf(cause)}; ${ADVICE}`, {
       code: "lock_failed",
       cause,
     });

@@ -82,11 +82,13 @@ export function reviewTools(
       input: {},
       readOnly: true,
       async run(_, call) {
-        const { onDisk, text } = await currentPlan(await open(call));
-        if (onDisk) return text!;
-        throw new NotFoundError(
-          `no plan written yet for this session; call ${WRITE_SESSION_PLAN_TOOL} first`,
-        );
+        const { onDisk, review, text } = await currentPlan(await open(call));
+        // A sweep takes only the file. The plan still stands, and the log has its text.
+        if (onDisk || review?.swept) return text!;
+        const cause = review
+          ? "the file of this session's plan was deleted"
+          : "no plan written yet for this session";
+        throw new NotFoundError(`${cause}; call ${WRITE_SESSION_PLAN_TOOL} first`);
       },
     }),
     defineTool({
@@ -99,7 +101,9 @@ export function reviewTools(
       readOnly: true,
       async run(_, call) {
         const handle = await open(call);
-        if (!(await currentPlan(handle)).onDisk) {
+        const { onDisk, review, text } = await currentPlan(handle);
+        if (!onDisk && review?.swept) await writePlan(handle, text!, review.revision);
+        else if (!onDisk) {
           throw new NotFoundError(
             `no plan to mark ready; call ${WRITE_SESSION_PLAN_TOOL} before ${EXIT_PLAN_MODE_TOOL}`,
           );

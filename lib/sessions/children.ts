@@ -8,7 +8,9 @@ import { type Overview, overviews } from "../overview/overview.ts";
 import { OWN } from "../sources/logbook.ts";
 import { findEntries } from "../store/catalog.ts";
 import { type Entry, ownEntry } from "../store/entry.ts";
+import { refuseUnreadable } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
+import { isReplaced } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { locate } from "./locate.ts";
 
@@ -36,13 +38,58 @@ export function noteChild(parent: Handle, { entry: { source, id } }: Handle): Pr
   }, { views: [SUMMARY] });
 }
 
+/** Gives all the sessions of a source. */
+type EntriesOf = (source: string) => Promise<readonly Entry[]>;
+
 /** The sessions whose parent this is now, oldest first. */
 export async function childrenOf(store: Store, parent: Overview): Promise<Overview[]> {
-  const candidates = [...ownCandidates(parent), ...await foreignCandidates(store, parent)];
-  const found = await overviews(store, candidates, { quiet: true });
-  // A child that the parent's log names may have been given another parent since.
-  return found.filter(({ details }) => details.parent === parent.entry.id)
+  const theirs = childFinder(store, (source) => findEntries(store, { source }));
+  const own = await overviews(store, ownCandidates(parent), { quiet: true });
+  return [...own.filter((child) => isChildOf(parent, child)), ...await theirs(parent)]
     .sort((a, b) => compareTimes(a.summary.created, b.summary.created));
+}
+
+/**
+ * A session's subagents at any depth, each after its parent. It leaves out those of its namesakes,
+ * and throws if one of logbook's own cannot be read.
+ */
+export async function descendantsOf(
+  store: Store,
+  ancestor: Overview,
+  entriesOf: EntriesOf,
+): Promise<Overview[]> {
+  const theirs = childFinder(store, entriesOf);
+  const keyOf = ({ entry }: Overview): string => `${entry.source}:${entry.id}`;
+  // A map is also walked through what is added to it, and its keys end a circle of parents.
+  const family = new Map([[keyOf(ancestor), ancestor]]);
+  for (const parent of family.values()) {
+    const candidates = ownCandidates(parent);
+    const options = { quiet: true, onFailure: refuseUnreadable };
+    const own = candidates.length > 0 ? await overviews(store, candidates, options) : [];
+    const children = own.filter((child) => isChildOf(parent, child))
+      .concat((await theirs(parent)).filter(({ entry }) => isOfThisNamesake(parent, entry)));
+    for (const child of children) if (!family.has(keyOf(child))) family.set(keyOf(child), child);
+  }
+  return [...family.values()].slice(1);
+}
+
+/** A child that the parent's log names may have been given another parent since. */
+function isChildOf(parent: Overview, { details }: Overview): boolean {
+  return details.parent === parent.entry.id;
+}
+
+/** Sessions in different places may have one id. A tool keeps a subagent where its parent is. */
+function isOfThisNamesake({ entry: parent, journal }: Overview, child: Entry): boolean {
+  const isNamed = journal?.children?.some(({ source, id }) =>
+    source === child.source && id === child.id
+  );
+  if (isNamed) return !child.shadowed && child.machine === parent.machine;
+  // A copy that was set aside leaves the subagents to the session that has taken its place.
+  const places = (parent.sightings ?? []).map(({ place }) => place)
+    .filter((place) => !(parent.shadowed && isReplaced(place)));
+  return !!child.sightings?.some(({ place }) =>
+    places.some(({ origin }) => origin === place.origin)
+  );
 }
 
 /** logbook's own sessions that the parent's log names. They are in the same store as that log. */
@@ -54,17 +101,30 @@ function ownCandidates({ entry: { home, machine }, journal }: Overview): Entry[]
   });
 }
 
-async function foreignCandidates(store: Store, { entry, journal }: Overview): Promise<Entry[]> {
-  const named = journal?.children ?? [];
-  // Other tools name the parent only in the child, so any session of that tool may be one.
-  const scanned = entry.log?.source.hasSubagents ? [entry.source] : [];
-  const candidates: Entry[] = [];
-  for (const source of new Set([...scanned, ...named.map(({ source }) => source)])) {
-    if (source === OWN) continue;
-    for (const other of await findEntries(store, { source })) {
-      const isNamed = named.some(({ id }) => id === other.id);
-      if (isNamed || scanned.includes(source)) candidates.push(other);
+/** Gives a function that finds a session's children among other tools'. It reads a tool's once. */
+function childFinder(
+  store: Store,
+  entriesOf: EntriesOf,
+): (parent: Overview) => Promise<Overview[]> {
+  const scans = new Map<string, Map<string | undefined, Overview[]>>();
+  return async (parent) => {
+    const { entry, journal } = parent;
+    const children: Overview[] = [];
+    // Other tools name the parent only in the child, so any session of that tool may be one.
+    const scanned = entry.log?.source.hasSubagents ? entry.source : undefined;
+    if (scanned && !scans.has(scanned)) {
+      const all = await overviews(store, await entriesOf(scanned), { quiet: true, beside: [] });
+      scans.set(scanned, Map.groupBy(all, ({ details }) => details.parent));
     }
-  }
-  return candidates;
+    if (scanned) children.push(...scans.get(scanned)!.get(entry.id) ?? []);
+
+    for (const [source, named] of Map.groupBy(journal?.children ?? [], ({ source }) => source)) {
+      if (source === OWN || source === scanned) continue;
+      const ids = new Set(named.map(({ id }) => id));
+      const candidates = (await entriesOf(source)).filter(({ id }) => ids.has(id));
+      const found = await overviews(store, candidates, { quiet: true });
+      children.push(...found.filter((child) => isChildOf(parent, child)));
+    }
+    return children;
+  };
 }

@@ -1,7 +1,8 @@
-/** Reads sessions and archived copies in full, and reports what is wrong with them. */
+/** Reads sessions and archived copies in full, tries the lock, and reports what is wrong. */
 import { causeOf } from "../base/errors.ts";
 import { compare } from "../base/text.ts";
 import { onceEach, walk, type Warning } from "../disk/folders.ts";
+import { whyNoLock } from "../disk/lock.ts";
 import { contentOf } from "../disk/read.ts";
 import { Tree } from "../events/tree.ts";
 import { damageIn } from "../folds/reading.ts";
@@ -10,6 +11,7 @@ import { findEntries } from "../store/catalog.ts";
 import { type Entry, logsOf } from "../store/entry.ts";
 import { foldAll } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
+import { straysIn } from "./strays.ts";
 
 /** How many sessions were read, and every fault in them. */
 export type CheckReport = {
@@ -58,10 +60,17 @@ export async function check(store: Store, chosen?: Entry[]): Promise<CheckReport
   passed_over.sort((a, b) => compare(a.source, b.source) || compare(a.type, b.type));
   if (!chosen) {
     for (const problem of await brokenCopies(store, problems)) problems.push(problem);
+    const cause = await whyNoLock(store.disk, store.path("locks"));
+    const message = `no lock can be taken, so nothing can be written: ${cause}`;
+    if (cause) problems.push({ path: store.dir, message });
   }
+  for (const path of await straysIn(store, chosen)) problems.push({ path, message: STRAY });
   problems.sort((a, b) => compare(a.path, b.path) || (a.line ?? 0) - (b.line ?? 0));
   return { sessions: entries.length, problems, passed_over };
 }
+
+const STRAY = "logbook did not put it there, and it may be a sync tool's conflict copy; " +
+  "keep what you need of it, and move it out of the store";
 
 /** Nothing else reads a copy while its original exists, and only then can it be made again. */
 async function brokenCopies(store: Store, known: readonly Warning[]): Promise<Warning[]> {

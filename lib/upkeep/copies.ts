@@ -3,6 +3,7 @@ import { dirname, join, relative } from "@std/path";
 import { upward } from "../base/host.ts";
 import { entriesOf, walk } from "../disk/folders.ts";
 import { removeFile } from "../disk/write.ts";
+import { SOURCES } from "../sources/mod.ts";
 import type { Source } from "../sources/source.ts";
 import { findEntries } from "../store/catalog.ts";
 import type { Entry } from "../store/entry.ts";
@@ -19,6 +20,20 @@ export interface Survey {
 export async function surveyOf(store: Store, source: Source): Promise<Survey> {
   const places = store.allPlacesOf(source);
   return { places, entries: await findEntries(store, { source: source.kind, places, warn() {} }) };
+}
+
+/** Gives the survey of a source, by its name. */
+export type Surveyor = (kind: string) => Promise<Survey>;
+
+/** For one piece of work, which surveys each source at most once. */
+export function surveyorOf(store: Store): Surveyor {
+  const surveys = new Map<string, Survey>();
+  return async (kind) => {
+    // A later release may have kept notes for a source that this one does not know.
+    const source = SOURCES.find((source) => source.kind === kind);
+    if (source && !surveys.has(kind)) surveys.set(kind, await surveyOf(store, source));
+    return surveys.get(kind) ?? { places: [], entries: [] };
+  };
 }
 
 /** Every version of every file that the archive has of a session, its logs first. */

@@ -6,13 +6,16 @@ import { walk } from "../disk/folders.ts";
 import { modifiedAt } from "../disk/read.ts";
 import { type Overview, overviews } from "../overview/overview.ts";
 import { OWN, type OwnLog } from "../sources/logbook.ts";
+import { SOURCES } from "../sources/mod.ts";
 import type { Log } from "../sources/source.ts";
 import { findEntries } from "../store/catalog.ts";
 import { type Entry, ownEntry, planPathOf } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
+import { isOtherMachine, placesOf } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { SYMLINK } from "./policy.ts";
 import { passesSymlink, protectionOf } from "./protection.ts";
+import { protectionBy, straysBeside } from "./strays.ts";
 
 /** A session, as the owner of files that a sweep may remove. */
 export interface Owner {
@@ -30,13 +33,21 @@ export interface Owner {
 
 export const DAMAGED = "damaged, so its age is in doubt";
 
-/** The sessions that the store's own logs are about. */
-export async function entriesFor(store: Store, logs: readonly OwnLog[]): Promise<Entry[]> {
-  // Whether a companion's session is running is for the other tool's files to say.
+/** The sessions that the store's own logs are about, or would be. */
+export async function entriesFor(
+  store: Store,
+  logs: readonly Pick<OwnLog, "about" | "id">[],
+): Promise<Entry[]> {
+  // Whether a companion's session is active is for the other tool's files to say.
+  const kinds = new Set(logs.map(({ about }) => about));
   const theirs = new Map<string, Entry>();
-  for (const kind of new Set(logs.map(({ about }) => about).filter((about) => about !== OWN))) {
-    for (const entry of await findEntries(store, { source: kind, warn() {} })) {
-      if (!entry.shadowed && !entry.machine) theirs.set(`${kind}:${entry.id}`, entry);
+  for (const source of SOURCES.filter(({ kind }) => kind !== OWN && kinds.has(kind))) {
+    // `--from` may leave out the tool's usual place, where it is active.
+    const all = [...store.places(), ...placesOf(store, [{ source }])]
+      .filter((place) => place.source === source && !isOtherMachine(place.origin));
+    const places = [...new Map(all.map((place) => [place.root, place])).values()];
+    for (const entry of await findEntries(store, { source: source.kind, places, warn() {} })) {
+      if (!entry.shadowed) theirs.set(`${source.kind}:${entry.id}`, entry);
     }
   }
   return logs.map(({ about, id }) => ({
@@ -45,12 +56,32 @@ export async function entriesFor(store: Store, logs: readonly OwnLog[]): Promise
   }));
 }
 
+/** The parents of these sessions, and theirs, that have no log in the store. */
+export async function ancestorsOf(store: Store, owners: readonly Owner[]): Promise<Owner[]> {
+  const known = new Set(owners.map(({ handle }) => handle.entry.id));
+  const ancestors: Owner[] = [];
+  for (let children = owners; children.length > 0;) {
+    const wanted: { about: string; id: string }[] = [];
+    for (const { handle: { entry: { source } }, overview } of children) {
+      const id = overview?.details.parent;
+      // Only a tool's own subagents can have a parent of which logbook has kept no note.
+      if (!id || known.has(id) || source === OWN) continue;
+      known.add(id);
+      wanted.push({ about: source, id });
+    }
+    children = await ownersOf(store, (await entriesFor(store, wanted)).filter(({ log }) => log));
+    ancestors.push(...children);
+  }
+  return ancestors;
+}
+
 /** The same session as it is now, for a second look under its lock. */
 export async function rereadOwner({ handle }: Owner): Promise<Owner> {
   return (await ownersOf(handle.store, [handle.entry]))[0];
 }
 
 export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]> {
+  if (entries.length === 0) return [];
   const failures = new Map<Log | undefined, unknown>();
   const onFailure = (log: Log, error: unknown): void => {
     failures.set(log, error);
@@ -74,7 +105,7 @@ export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]>
     }
     if (passesSymlink(store.dir, handle.journal.path)) return { ...owner, spared: SYMLINK };
     if (!overview || Number.isNaN(updated)) return { ...owner, spared: "of unknown age" };
-    const spared = protectionOf(overview);
+    const spared = protectionOf(overview) ?? protectionBy(straysBeside(handle.journal.log));
     // A lost line could have been a pin or a question.
     if (!spared && overview.damaged) return { ...owner, spared: DAMAGED };
     return { ...owner, spared };

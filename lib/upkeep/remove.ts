@@ -1,64 +1,168 @@
-/** Removes one session on request. */
+/** Removes one session on request, with its subagents. */
 import { dirname } from "@std/path";
 import { ConflictError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
+import { withLocks } from "../disk/lock.ts";
 import { removeDurably, removeFile, removeFolder } from "../disk/write.ts";
-import { overviewOf } from "../overview/overview.ts";
+import { type Overview, overviewOf, overviews } from "../overview/overview.ts";
+import { writeReport } from "../overview/reports.ts";
 import { shownPathOf } from "../plans/shown.ts";
 import { fs } from "../platform/mod.ts";
+import { descendantsOf } from "../sessions/children.ts";
 import { OWN } from "../sources/logbook.ts";
 import { mirrorBeside } from "../sources/mirror.ts";
 import { type Entry, planPathOf } from "../store/entry.ts";
-import type { Handle } from "../store/handle.ts";
+import { refuseUnreadable } from "../store/fold.ts";
+import { Handle } from "../store/handle.ts";
 import { notFound } from "../store/names.ts";
+import type { Store } from "../store/store.ts";
 import { withArchiveLock } from "./archive.ts";
-import { copiesOf, readersOf, removeCopies, type Survey, surveyOf } from "./copies.ts";
+import { removeCopies, type Surveyor, surveyorOf } from "./copies.ts";
 import { protectionOf } from "./protection.ts";
+import { copiesGoingWith } from "./remove_copies.ts";
+import { isStrayInArchive, protectionBy, straysBeside } from "./strays.ts";
 
-/** Deletes logbook's own files for a session: its log, its plan, its mirror and its archived copies. */
-export async function removeSession(handle: Handle, force: boolean): Promise<void> {
-  const { store, journal, abbreviation } = handle;
+/** A session that is about to go, and what the store has of it. */
+export interface Going {
+  handle: Handle;
+  overview: Overview;
+  /** Its files in the archive. */
+  copies: readonly string[];
+}
+
+/** Throws if a session, which may be a subagent of the one that was named, must not go. */
+export type Guard = (going: Going) => void;
+
+const MAX_ATTEMPTS = 3;
+
+/** Deletes logbook's own files for a session: its log, plan, mirror and archived copies. */
+export function removeSession(handle: Handle, force: boolean): Promise<void> {
+  return removeGuarded(handle, (going) => {
+    const reasons = [protectionOf(going.overview) ?? whyOnlyCopy(going), whyStrays(going)];
+    const reason = reasons.filter(Boolean).join(" and ");
+    if (!reason || force) return;
+    const cause = `${subjectOf(handle, going)} is ${reason}, so only force removes it`;
+    const message = `Cannot remove session ${quote(handle.entry.id)}: ${cause}`;
+    throw new ConflictError(message, { code: "protected" });
+  });
+}
+
+/** Removes a session and its subagents at any depth, or nothing if `guard` refuses one of them. */
+export async function removeGuarded(handle: Handle, guard: Guard): Promise<void> {
+  const { store, abbreviation } = handle;
   if (abbreviation !== undefined) throw notFound({ id: abbreviation }, "whole");
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    const family = await familyOf(handle);
+    // The session's own lock also holds back a first write, which would make it a companion.
+    const locks = family.map(({ handle }) => handle)
+      .filter((one) => one === handle ? isOurs(one) : hasJournal(one))
+      .map(({ entry }) => store.lockOf(entry.id));
+    const run = () => withLocks(store.disk, locks, () => removeFamily(store, family, guard));
+    const isArchived = family.some(({ copies }) => copies.length > 0);
+    if (await (isArchived ? withArchiveLock(store, run) : run())) {
+      return await dropCachedText(store);
+    }
+  }
+  const cause = "its subagents keep changing, so end its agent first";
+  throw new ConflictError(`Cannot remove session ${quote(handle.entry.id)}: ${cause}`);
+}
+
+/** The session, and then those of its subagents of which the store has anything. */
+async function familyOf(handle: Handle): Promise<Going[]> {
+  const { store, journal } = handle;
   // Since it was found, it may have been archived, or have lost its original.
   const entry = await handle.refresh();
-  const hasJournal = journal.exists();
-  if (hasJournal) journal.refuseOtherStore();
-  const copies = await archivedCopiesOf(handle);
-  if (!hasJournal && copies.length === 0) {
-    const parent = entry.log?.within;
-    if (parent && entry.archived) {
-      throw new ConflictError(
-        `Cannot remove session ${quote(entry.id)}: it is a subagent in the log of ` +
-          `${quote(parent)}, and goes only with that session`,
-        { code: "still_needed", subject: parent },
-      );
-    }
-    handle.refuseForeign("remove");
-    throw journal.gone();
+  if (journal.exists()) journal.refuseOtherStore();
+  const survey = surveyorOf(store);
+  if (!journal.exists() && !await hasCopies(entry, survey)) refuseNothingHere(handle);
+  // Even force does not remove a log from a newer release, or one that cannot be read.
+  const overview = await overviewOf(handle);
+  const entriesOf = async (source: string) => (await survey(source)).entries;
+  const subagents = await descendantsOf(store, overview, entriesOf);
+  const all = [overview, ...subagents];
+  const copies = await copiesGoingWith(store, all.map(({ entry }) => entry), survey);
+  const family = all.map((overview, at): Going => ({
+    handle: at === 0 ? handle : new Handle(store, overview.entry),
+    overview,
+    copies: copies[at],
+  })).filter(({ handle, copies }, at) => at === 0 || hasJournal(handle) || copies.length > 0);
+  if (!journal.exists() && family.every(({ copies }) => copies.length === 0)) {
+    refuseNothingHere(handle);
   }
-  const removeJournal = async (): Promise<void> => {
-    // Even force does not remove a log from a newer release, or one that cannot be read.
-    const overview = await overviewOf(handle);
-    const reason = protectionOf(overview) ?? whyOnlyCopy(journal.path, copies);
-    if (reason && !force) {
-      const cause = `it is ${reason}, so only force removes it`;
-      const message = `Cannot remove session ${quote(entry.id)}: ${cause}`;
-      throw new ConflictError(message, { code: "protected" });
-    }
-    if (journal.exists()) await removeLog(handle, overview.journal?.planFile);
-  };
-  if (entry.home !== store.dir) await removeJournal();
-  else await journal.locked(removeJournal, { prepare: () => overviewOf(handle) });
-  if (copies.length > 0) await withArchiveLock(store, () => removeCopies(store, copies));
-  // The cache holds its messages, or their starts.
-  await store.cache.dropDeadEntries();
+  return family;
+}
+
+async function hasCopies(
+  { source, id, sightings = [] }: Entry,
+  survey: Surveyor,
+): Promise<boolean> {
+  if (!sightings.some(({ place }) => place.archive)) return false;
+  return (await survey(source)).entries.some((other) =>
+    other.id === id && other.sightings?.some(({ place }) => place.archived)
+  );
+}
+
+function refuseNothingHere(handle: Handle): never {
+  const { id, log, archived } = handle.entry;
+  if (log?.within && archived) {
+    throw new ConflictError(
+      `Cannot remove session ${quote(id)}: it is a subagent in the log of ` +
+        `${quote(log.within)}, and goes only with that session`,
+      { code: "still_needed", subject: log.within },
+    );
+  }
+  handle.refuseForeign("remove");
+  throw handle.journal.gone();
+}
+
+/** Needs the locks. Gives false, and removes nothing, if a subagent has come or gone meanwhile. */
+async function removeFamily(store: Store, before: Going[], guard: Guard): Promise<boolean> {
+  // The first write to another tool's session may have made its companion since.
+  const entries = before.map(({ handle }) =>
+    hasJournal(handle) && !handle.entry.companion && handle.entry.source !== OWN
+      ? { ...handle.entry, companion: handle.journal.log }
+      : handle.entry
+  );
+  const current = await overviews(store, entries, { quiet: true, onFailure: refuseUnreadable });
+  const childrenIn = (all: Overview[]): number =>
+    all.reduce((sum, { journal }) => sum + (journal?.children?.length ?? 0), 0);
+  if (current.length < before.length) return false;
+  if (childrenIn(current) > childrenIn(before.map(({ overview }) => overview))) return false;
+
+  const family = before.map((going, at) => ({ ...going, overview: current[at] }));
+  family.forEach(guard);
+  // Subagents go first, so that after a crash the same request finds what is left.
+  for (const { handle, overview, copies } of family.toReversed()) {
+    removeCopies(store, copies);
+    if (hasJournal(handle)) await removeLog(handle, overview.journal?.planFile);
+    else if (isOurs(handle)) await removeNotes(handle);
+  }
+  return true;
+}
+
+function isOurs({ store, entry }: Handle): boolean {
+  return entry.home === store.dir && !entry.machine;
+}
+
+function hasJournal(handle: Handle): boolean {
+  return isOurs(handle) && handle.journal.exists();
+}
+
+/** How a refusal to remove `named` speaks of the session that stands in the way. */
+export function subjectOf(named: Handle, { handle }: Going): string {
+  return handle === named ? "it" : `its subagent ${quote(handle.entry.id)}`;
 }
 
 /** Why the store may have the only copy of another tool's session, if it may. */
-function whyOnlyCopy(journalPath: string, copies: readonly string[]): string | undefined {
+function whyOnlyCopy({ handle, copies }: Going): string | undefined {
   if (copies.length > 0) return "archived";
-  if (!fs.exists(mirrorBeside(journalPath))) return undefined;
+  if (!fs.exists(mirrorBeside(handle.journal.path))) return undefined;
   return "stored here by an SDK, which may have no other copy";
+}
+
+export function whyStrays({ handle, copies }: Going): string | undefined {
+  const beside = hasJournal(handle) ? straysBeside(handle.journal.log) : [];
+  return protectionBy([...beside, ...copies.filter(isStrayInArchive)]);
 }
 
 /** The caller holds the lock. The plan file goes first, or a crash would leave it ownerless. */
@@ -66,45 +170,18 @@ export async function removeLog(handle: Handle, planFile: string | undefined): P
   const { store, entry, journal } = handle;
   removeDurably(store.disk, planPathOf(entry, planFile));
   await removeFolder(store.disk, dirname(journal.path));
+  await removeNotes(handle);
+}
+
+/** What the store keeps about a session outside its folder. A hook's report may hold a command. */
+async function removeNotes(handle: Handle): Promise<void> {
+  const { store, entry } = handle;
+  await writeReport(store, entry, undefined);
   removeFile(store.disk, shownPathOf(handle));
   removeFile(store.disk, store.lockOf(entry.id));
 }
 
-/** The archive's files that go with a session. Throws if another session reads one of them. */
-async function archivedCopiesOf({ store, entry }: Handle): Promise<string[]> {
-  if (!entry.log || entry.source === OWN) return [];
-  if (!entry.sightings?.some(({ place }) => place.archive)) return [];
-  const survey = await surveyOf(store, entry.log.source);
-  const going = sessionsMeantBy(entry, survey);
-  const staying = survey.entries.filter((other) => !going.includes(other));
-  // Namesakes in one archive share their folders.
-  const shared = new Set(
-    staying.filter(({ id }) => id === entry.id).flatMap((other) => copiesOf(other, survey)),
-  );
-  const copies = going.flatMap((one) => copiesOf(one, survey)).filter((path) => !shared.has(path));
-  if (copies.length === 0) return [];
-
-  const readers = await readersOf(staying);
-  const needed = copies.find((path) => readers.has(path));
-  if (needed === undefined) return copies;
-  const reader = readers.get(needed)!;
-  throw new ConflictError(
-    `Cannot remove session ${quote(entry.id)}: its archived copy holds the start of ` +
-      `${quote(reader.id)}, which was forked from it, so remove that one first`,
-    { code: "still_needed", subject: reader.id },
-  );
-}
-
-/** The latest session with an id takes along those that were archived from the same file before. */
-function sessionsMeantBy({ id, log, shadowed }: Entry, { entries }: Survey): Entry[] {
-  const namesakes = entries.filter((other) => other.id === id);
-  const named = namesakes.find(({ sightings }) =>
-    sightings?.some((sighting) => sighting.log.path === log!.path)
-  );
-  if (!named) return [];
-  if (shadowed) return [named];
-  const archives = new Set(named.sightings!.map(({ place }) => place.archive));
-  return namesakes.filter((other) =>
-    other === named || (other.archived && archives.has(other.sightings![0].place.archive))
-  );
+/** The cache holds text from sessions that have gone, even if this process does not use it. */
+export function dropCachedText(store: Store): Promise<void> {
+  return (store.cache.folder ? store : store.with({ cache: true })).cache.dropDeadEntries();
 }

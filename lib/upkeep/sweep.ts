@@ -14,9 +14,10 @@ import {
   SYMLINK,
 } from "./policy.ts";
 import { bytesAt, passesSymlink } from "./protection.ts";
+import { dropCachedText } from "./remove.ts";
 import { judgeArchives } from "./sweep_archives.ts";
 import { judgeCache, judgeLeftovers } from "./sweep_leftovers.ts";
-import { judgePlan, planNameOf } from "./sweep_plans.ts";
+import { isOldPlan, judgePlan, ownersWithoutLog, planNameOf } from "./sweep_plans.ts";
 import { judgeSessions } from "./sweep_sessions.ts";
 
 /** What a sweep did, or in a dry run would do. */
@@ -74,7 +75,7 @@ export async function sweep(store: Store, options: SweepOptions): Promise<SweepR
     });
   }
   // The cache holds text from the sessions that have just gone.
-  if (!policy.dryRun && report.removed.length > 0) await store.cache.dropDeadEntries();
+  if (!policy.dryRun && report.removed.length > 0) await dropCachedText(store);
   return report;
 }
 
@@ -90,7 +91,9 @@ async function judgeOwn(store: Store, policy: Policy): Promise<Judgement[]> {
     warn: ({ path, message }) => judgements.push({ path, reason: message, failed: true }),
   });
   const takesSessions = policy.sessionsMs !== undefined || policy.maxBytes !== undefined;
-  const planned = new Set(plans.map((path) => planNameOf(path).split("@")[0]));
+  // Every start of the MCP server sweeps, so a session is read only if its plan is old.
+  const oldPlans = plans.filter((path) => isOldPlan(path, policy));
+  const planned = new Set(oldPlans.map((path) => planNameOf(path).split("@")[0]));
   const needed = logs.filter(({ id }) => takesSessions || planned.has(encodeURIComponent(id)));
   const owners = await ownersOf(store, await entriesFor(store, needed));
   const sessions = takesSessions ? await judgeSessions(store, owners, policy) : undefined;
@@ -102,6 +105,8 @@ async function judgeOwn(store: Store, policy: Policy): Promise<Judgement[]> {
   }
 
   const ownerOf = new Map(owners.map((owner) => [owner.planPath, owner]));
+  const ownerless = oldPlans.filter((path) => !ownerOf.has(path));
+  for (const owner of await ownersWithoutLog(store, ownerless)) ownerOf.set(owner.planPath, owner);
   for (const path of plans) {
     const owner = ownerOf.get(path);
     if (!owner || !sessions?.get(owner)?.removal) {

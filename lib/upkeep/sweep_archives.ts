@@ -2,7 +2,9 @@
 import { entriesOf, isReachable } from "../disk/folders.ts";
 import { damageIn } from "../folds/reading.ts";
 import { SUMMARY } from "../folds/summary.ts";
+import { writeReport } from "../overview/reports.ts";
 import { fs } from "../platform/mod.ts";
+import { ownLogs } from "../sources/logbook.ts";
 import type { Source } from "../sources/source.ts";
 import { type Entry, ownEntry } from "../store/entry.ts";
 import { foldAll } from "../store/fold.ts";
@@ -14,6 +16,8 @@ import { copiesWithOriginals } from "./originals.ts";
 import { DAMAGED, type Owner, ownersOf, rereadOwner } from "./owners.ts";
 import { CHANGED, GONE, judgeAge, type Judgement, type Policy, SYMLINK } from "./policy.ts";
 import { bytesAt, passesSymlink } from "./protection.ts";
+import { isStrayInArchive, protectionBy } from "./strays.ts";
+import { judgeSideFiles } from "./sweep_side_files.ts";
 
 /** A session that the archive has. */
 interface Archived {
@@ -42,13 +46,16 @@ export async function judgeArchives(
     }));
   }
   const survey = await surveyOf(store, source);
-  const sessions = await archivedIn(store, survey, policy.archivesMs, policy.now);
-  await keepWhatIsNeeded(sessions, survey);
+  const { archivesMs: limit, now } = policy;
+  const sessions = await archivedIn(store, survey, limit, now);
+  // A parent of another source has a log in the store, which names its subagents.
+  const others = ownLogs(store.dir, { warn() {} }).filter(({ about }) => about !== source.kind);
+  await keepWhatIsNeeded(sessions, survey, others.map(({ id }) => id));
   const remade = copiesWithOriginals(store, survey.places);
   // A subagent within its parent's log has no file to keep or remove.
   const withFiles = sessions.filter(({ entry }) => !entry.log!.within);
   // Longer paths first, so that subagents go before the session whose folder holds them.
-  return withFiles.map(({ entry, owner, paths, old, reason }): Judgement => {
+  const judgements = withFiles.map(({ entry, owner, paths, old, reason }): Judgement => {
     const { path } = entry.sightings!.find(({ place }) => place.archived)!.log;
     if (!old) return { path, reason, failed: owner.failed };
     return {
@@ -57,6 +64,22 @@ export async function judgeArchives(
       removal: removalOf(store, owner, paths.filter((own) => !remade.has(own))),
     };
   }).sort((a, b) => b.path.length - a.path.length);
+
+  const missing = missingOrigins(survey);
+  const archives = survey.places.filter(({ archived, archive, origin }) =>
+    archived && !missing.has(origin) && places.some((place) => place.archive === archive)
+  );
+  const going = new Set(sessions.filter(({ old }) => old).map(({ entry }) => entry));
+  const terms = { archives, going, remade, limit, now };
+  return judgements.concat(await judgeSideFiles(store, survey, terms));
+}
+
+/** A root that was named and is not there may be a disk that is not mounted. */
+function missingOrigins({ places }: Survey): Set<string> {
+  const named = places.filter(({ origin, archived }) => !archived && origin !== LOCAL);
+  const missing = new Set(named.map(({ origin }) => origin));
+  for (const { origin, root } of named) if (isReachable(root)) missing.delete(origin);
+  return missing;
 }
 
 async function archivedIn(
@@ -79,20 +102,16 @@ async function archivedIn(
     quiet: true,
     onFailure() {},
   });
-  // A root that was named and is not there may be a disk that is not mounted.
-  const named = survey.places.filter(({ origin, archived }) => !archived && origin !== LOCAL);
-  const missing = named.filter(({ origin }) =>
-    !named.some((place) => place.origin === origin && isReachable(place.root))
-  );
+  const missing = missingOrigins(survey);
 
   const sparedFor = (entry: Entry, owner: Owner, paths: string[]): string | undefined => {
     if (!entry.archived) return "its original is still there, and would be copied again";
-    const origins = entry.sightings!.map(({ place }) => place.origin);
-    if (missing.some(({ origin }) => origins.includes(origin))) {
+    if (entry.sightings!.some(({ place }) => missing.has(place.origin))) {
       return "the folder of its original is missing";
     }
     if (paths.some((path) => passesSymlink(store.dir, path))) return SYMLINK;
-    if (owner.spared) return owner.spared;
+    const spared = owner.spared ?? protectionBy(paths.filter(isStrayInArchive));
+    if (spared) return spared;
     const reading = readings.get(entry.log!);
     return !reading || damageIn(reading).length > 0 ? DAMAGED : undefined;
   };
@@ -108,22 +127,32 @@ async function archivedIn(
 }
 
 /** Spares what a session that stays needs: its parent, its subagents, and the logs it forked from. */
-async function keepWhatIsNeeded(sessions: readonly Archived[], { entries }: Survey): Promise<void> {
+async function keepWhatIsNeeded(
+  sessions: readonly Archived[],
+  { entries }: Survey,
+  otherIds: readonly string[],
+): Promise<void> {
   const going = new Set(sessions.filter(({ old }) => old).map(({ entry }) => entry));
-  const ids = new Set<string>();
+  const parents = new Map(
+    sessions.map(({ entry, owner }) => [entry, owner.overview?.details.parent]),
+  );
+  const otherParents = new Set(otherIds);
+  const ids = new Set<string | undefined>();
   const files = new Set<string>();
   let kept = entries.filter((entry) => !going.has(entry));
+  if (going.size === 0) return;
   // What is spared in one round may need more in the next.
-  while (kept.length > 0 && going.size > 0) {
-    for (const { id, sightings = [] } of kept) {
-      ids.add(id);
+  do {
+    for (const entry of kept) {
+      const { id, sightings = [] } = entry;
+      ids.add(id).add(parents.get(entry) || id);
       for (const { log } of sightings) ids.add(log.within ?? id);
       for (const path of sightings.flatMap(({ log }) => log.files)) files.add(path);
     }
     for (const path of (await readersOf(kept)).keys()) files.add(path);
-    const needed = sessions.filter(({ entry, owner, paths, old }) =>
+    const needed = sessions.filter(({ entry, paths, old }) =>
       old &&
-      (ids.has(entry.id) || ids.has(owner.overview!.details.parent!) ||
+      (ids.has(entry.id) || ids.has(parents.get(entry)) || otherParents.has(parents.get(entry)!) ||
         paths.some((path) => files.has(path)))
     );
     for (const session of needed) {
@@ -132,7 +161,7 @@ async function keepWhatIsNeeded(sessions: readonly Archived[], { entries }: Surv
       going.delete(session.entry);
     }
     kept = needed.map(({ entry }) => entry);
-  }
+  } while (kept.length > 0 && going.size > 0);
 }
 
 function removalOf(store: Store, owner: Owner, paths: readonly string[]): Judgement["removal"] {
@@ -144,6 +173,7 @@ function removalOf(store: Store, owner: Owner, paths: readonly string[]): Judgem
     if (spared) return spared;
     if (updated !== owner.updated || log!.version() !== version) return CHANGED;
     removeCopies(store, paths);
+    if (!owner.handle.entry.shadowed) await writeReport(store, owner.handle.entry, undefined);
   };
   return {
     bytes: paths.reduce((sum, path) => sum + bytesAt(path), 0),

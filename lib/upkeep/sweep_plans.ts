@@ -10,26 +10,47 @@ import { catchUp } from "../plans/current.ts";
 import { writtenAt } from "../plans/files.ts";
 import { fs } from "../platform/mod.ts";
 import { locate } from "../sessions/locate.ts";
+import { SOURCES } from "../sources/mod.ts";
 import type { Store } from "../store/store.ts";
-import { type Owner, rereadOwner } from "./owners.ts";
+import { entriesFor, type Owner, ownersOf, rereadOwner } from "./owners.ts";
 import { CHANGED, GONE, judgeAge, type Judgement, type Policy } from "./policy.ts";
 import { bytesAt } from "./protection.ts";
+import { isStrayPlan } from "./strays.ts";
 
-/** Judges one plan file, whose session may be missing. Its text outlives it in the log. */
+export function isOldPlan(path: string, { plansMs, now }: Policy): boolean {
+  return writtenAt(path) < now - plansMs;
+}
+
+/** The sessions of other tools for which these plans were written by hand, with no log made yet. */
+export async function ownersWithoutLog(store: Store, plans: readonly string[]): Promise<Owner[]> {
+  const ids = plans.filter((path) => !isStrayPlan(path)).map(planNameOf).filter(isId);
+  const possible = ids.flatMap((id) => SOURCES.map(({ kind }) => ({ about: kind, id })));
+  const found = (await entriesFor(store, possible))
+    .filter(({ log, companion }) => log && companion && !fs.exists(companion.path));
+  return await ownersOf(store, found);
+}
+
+/**
+ * Judges one plan file, whose session may be missing. It stays for as long as that session is in
+ * use, and its text outlives it in the log.
+ */
 export function judgePlan(
   store: Store,
   path: string,
   owner: Owner | undefined,
-  policy: Policy,
+  { plansMs, now }: Policy,
 ): Judgement {
-  const id = planNameOf(path);
+  const written = writtenAt(path);
+  const { old, reason } = judgeAge("written", written, plansMs, now);
+  if (!old) return { path, reason };
   if (owner?.spared) {
     return { path, reason: `its session is ${owner.spared}`, failed: owner.failed };
   }
-  if (!owner && !isId(id)) return { path, reason: "not named for a session" };
-  const written = writtenAt(path);
-  const { old, reason } = judgeAge("written", written, policy.plansMs, policy.now);
-  if (!old) return { path, reason };
+  if (isStrayPlan(path) || (!owner && !isId(planNameOf(path)))) {
+    return { path, reason: "not named for a session" };
+  }
+  const activity = owner && judgeAge("its session was last active", owner.updated, plansMs, now);
+  if (activity && !activity.old) return { path, reason: activity.reason };
 
   const run = () => removeUnchanged(store, path, owner, written);
   return { path, reason, removal: { bytes: bytesAt(path), run } };
@@ -42,22 +63,23 @@ async function removeUnchanged(
   owner: Owner | undefined,
   written: number,
 ): Promise<string | void> {
-  // A file with no log may have been written by hand for another tool's session.
   const handle = owner?.handle ?? await locate(store, planNameOf(path), "whole", true);
   const { journal } = handle;
+  const hadLog = !!owner?.overview?.journal;
   return await journal.locked(async () => {
     if (Number.isNaN(writtenAt(path))) return GONE;
-    if (writtenAt(path) !== written || journal.exists() !== !!owner) return CHANGED;
+    if (writtenAt(path) !== written || journal.exists() !== hadLog) return CHANGED;
     if (owner) {
-      const { spared } = await rereadOwner(owner);
+      const { spared, updated } = await rereadOwner(owner);
       if (spared) return `its session is ${spared}`;
-    } else if (fs.lstat(path).isSymlink) {
+      if (updated !== owner.updated) return CHANGED;
+    }
+    if (!hadLog && fs.lstat(path).isSymlink) {
       removeFile(store.disk, path); // The text stays where the link led.
       return;
-    } else {
-      await journal.create({ time: formatUtc(written) });
     }
-    const lastWritten = new Date(owner ? modifiedAt(journal.path) : written);
+    if (!hadLog) await journal.create({ time: formatUtc(written) });
+    const lastWritten = new Date(hadLog ? modifiedAt(journal.path) : written);
     const writer = journal.writer()!;
     try {
       const plan = await catchUp(handle, writer, false);

@@ -1,23 +1,35 @@
 /** The part of a sweep that judges the store's own sessions, by age and by size. */
 import { dirname } from "@std/path";
-import { compare, withCommas } from "../base/text.ts";
+import { compare, quote, withCommas } from "../base/text.ts";
 import { DAY } from "../base/time.ts";
+import { withLocks } from "../disk/lock.ts";
 import { PLAN } from "../folds/plan.ts";
 import { catchUp, currentPlan } from "../plans/current.ts";
 import { writtenAt } from "../plans/files.ts";
 import { fs } from "../platform/mod.ts";
 import type { Store } from "../store/store.ts";
-import { type Owner, rereadOwner } from "./owners.ts";
+import { familiesOf } from "./families.ts";
+import { ancestorsOf, type Owner, ownersOf } from "./owners.ts";
 import { CHANGED, GONE, judgeAge, type Judgement, type Policy, SYMLINK } from "./policy.ts";
 import { bytesAt, passesSymlink } from "./protection.ts";
 import { removeLog } from "./remove.ts";
+import { isCopiedFolder } from "./strays.ts";
 
-interface Candidate {
-  owner: Owner;
+interface Standing {
   bytes: number;
   touched: number;
   /** Why no policy may take it. */
   spared?: string;
+}
+
+interface Candidate extends Standing {
+  owner: Owner;
+}
+
+/** It is as young as its youngest member, and is spared if any of them is. */
+interface Family extends Standing {
+  /** Those that have a log in the store. */
+  members: Candidate[];
 }
 
 /** Judges the store's sessions. A session takes its plan file with it. */
@@ -26,18 +38,12 @@ export async function judgeSessions(
   owners: readonly Owner[],
   { sessionsMs, maxBytes = Infinity, now }: Policy,
 ): Promise<Map<Owner, Judgement>> {
-  const candidates: Candidate[] = [];
-  for (const owner of owners) candidates.push(await candidateOf(store, owner));
-  candidates.sort((a, b) =>
-    (a.touched || 0) - (b.touched || 0) || compare(a.owner.folder, b.owner.folder)
-  );
-
-  const ageOf = ({ touched }: Candidate) =>
+  const families = await oldestFirst(store, owners);
+  const ageOf = ({ touched }: Family) =>
     judgeAge("last active", touched, sessionsMs ?? Infinity, now);
-  const isRecent = ({ touched }: Candidate): boolean => touched >= now - DAY;
-  const totalOf = (some: Candidate[]): number => some.reduce((sum, { bytes }) => sum + bytes, 0);
+  const isRecent = ({ touched }: Family): boolean => touched >= now - DAY;
   const mustStay = totalOf(
-    candidates.filter((one) => one.spared || (isRecent(one) && !ageOf(one).old)),
+    families.filter((one) => one.spared || (isRecent(one) && !ageOf(one).old)),
   );
   // Taking all else would not reach the limit, so it would be a loss for nothing.
   const isOutOfReach = mustStay > maxBytes;
@@ -48,29 +54,62 @@ export async function judgeSessions(
     store.warn({ path: store.dir, message });
   }
 
-  let excess = isOutOfReach ? 0 : totalOf(candidates) - maxBytes;
-  const judge = (candidate: Candidate): Judgement => {
-    const { owner, bytes, touched, spared } = candidate;
-    const path = owner.folder;
-    if (spared) return { path, reason: spared, failed: owner.failed };
-    const { old, reason } = ageOf(candidate);
-    if (old || (excess > 0 && !isRecent(candidate))) {
-      excess -= bytes;
-      const removal = { bytes: bytesAt(path), run: () => removeUnchanged(owner, touched) };
+  let excess = isOutOfReach ? 0 : totalOf(families) - maxBytes;
+  const judge = (family: Family): { goes?: boolean; reason: string } => {
+    if (family.spared) return { reason: family.spared };
+    const { old, reason } = ageOf(family);
+    if (old || (excess > 0 && !isRecent(family))) {
+      excess -= family.bytes;
       return {
-        path,
+        goes: true,
         reason: old ? reason : "among the oldest, and the store is over its size",
-        removal,
       };
     }
-    if (sessionsMs) return { path, reason };
-    if (isRecent(candidate)) return { path, reason: "active in the last day" };
-    return {
-      path,
-      reason: isOutOfReach ? "the size cannot be reached" : "the store is within its size",
-    };
+    if (sessionsMs) return { reason };
+    if (isRecent(family)) return { reason: "active in the last day" };
+    return { reason: isOutOfReach ? "the size cannot be reached" : "the store is within its size" };
   };
-  return new Map(candidates.map((candidate) => [candidate.owner, judge(candidate)]));
+  const judgements = new Map<Owner, Judgement>();
+  for (const family of families) {
+    const { goes, reason } = judge(family);
+    let outcome: Promise<string | void> | undefined;
+    const run = () => outcome ??= removeUnchanged(store, family.members);
+    for (const { owner, spared } of family.members) {
+      const { folder: path, failed } = owner;
+      const removal = goes ? { bytes: bytesAt(path), run } : undefined;
+      judgements.set(owner, { path, reason: spared ?? reason, failed, removal });
+    }
+  }
+  return judgements;
+}
+
+function totalOf(some: readonly Standing[]): number {
+  return some.reduce((sum, { bytes }) => sum + bytes, 0);
+}
+
+async function oldestFirst(store: Store, owners: readonly Owner[]): Promise<Family[]> {
+  const candidates: Candidate[] = [];
+  for (const owner of owners) candidates.push(await candidateOf(store, owner));
+  const inStore = new Set(candidates);
+  for (const owner of await ancestorsOf(store, owners)) {
+    candidates.push({ owner, bytes: 0, touched: owner.updated, spared: owner.spared });
+  }
+  const idOf = ({ owner }: Candidate): string => owner.handle.entry.id;
+  return familiesOf(candidates, (one) => ({
+    id: idOf(one),
+    parent: one.owner.overview?.details.parent,
+  })).map((all): Family => {
+    const held = all.find(({ spared }) => spared);
+    return {
+      members: all.filter((one) => inStore.has(one)),
+      bytes: totalOf(all),
+      touched: all.reduce((latest, { touched }) => Math.max(latest, touched), -Infinity),
+      spared: held && `it stays with ${quote(idOf(held))}, which is ${held.spared}`,
+    };
+  }).sort((a, b) =>
+    (a.touched || 0) - (b.touched || 0) ||
+    compare(a.members[0].owner.folder, b.members[0].owner.folder)
+  );
 }
 
 async function candidateOf(store: Store, owner: Owner): Promise<Candidate> {
@@ -79,6 +118,9 @@ async function candidateOf(store: Store, owner: Owner): Promise<Candidate> {
   if (Number.isNaN(touched)) spared ??= "of unknown age";
   if (fs.exists(owner.planPath) && passesSymlink(store.dir, dirname(owner.planPath))) {
     spared ??= `its plan is ${SYMLINK}`;
+  }
+  if (!spared && await isCopiedFolder(owner.handle.journal.log)) {
+    spared = "a copy of a session's folder that logbook did not make";
   }
   return { owner, bytes: bytesAt(owner.folder) + bytesAt(owner.planPath), touched, spared };
 }
@@ -95,19 +137,25 @@ async function touchedAt({ handle, overview, updated, planPath, spared }: Owner)
   return edited ? writtenAt(planPath) : updated;
 }
 
-function removeUnchanged(before: Owner, touched: number): Promise<string | void> {
-  const { handle } = before;
-  const events = before.overview!.journal!.events;
-  return handle.journal.locked(async () => {
-    const writer = handle.journal.writer();
-    if (!writer) return GONE;
-    const now = await rereadOwner(before);
-    if (now.spared) return now.spared;
-    if (now.overview!.journal!.events !== events || await touchedAt(now) !== touched) {
-      return CHANGED;
+/** Removes all of a family, or gives the reason why none of it goes. */
+async function removeUnchanged(store: Store, members: Candidate[]): Promise<string | void> {
+  // Read before the locks are taken, to hold them for less time.
+  for (const { owner } of members) await owner.handle.journal.read(PLAN);
+  const locks = members.map(({ owner }) => store.lockOf(owner.handle.entry.id));
+  return await withLocks(store.disk, locks, async () => {
+    const left = members.filter(({ owner }) => owner.handle.journal.exists());
+    if (left.length === 0) return GONE;
+    const current = await ownersOf(store, left.map(({ owner }) => owner.handle.entry));
+    for (const [at, now] of current.entries()) {
+      if (now.spared) return now.spared;
+      const { owner, touched } = left[at];
+      const hasGrown = now.overview!.journal!.events !== owner.overview!.journal!.events;
+      if (hasGrown || await touchedAt(now) !== touched) return CHANGED;
     }
-    // If the sweep stops between the plan and the log, the session is still whole.
-    await catchUp(handle, writer, false);
-    await removeLog(handle, now.overview!.journal!.planFile);
-  }, { views: [PLAN] });
+    for (const { owner: { handle, overview } } of left) {
+      // If the sweep stops between the plan and the log, the session is still whole.
+      await catchUp(handle, handle.journal.writer()!, false);
+      await removeLog(handle, overview!.journal!.planFile);
+    }
+  });
 }

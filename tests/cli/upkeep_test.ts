@@ -1,14 +1,14 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { existsSync } from "@std/fs";
 import { join } from "@std/path";
-import { backdate, FIXTURES, posixTest, SAMPLES, test } from "../support/scratch.ts";
+import { backdate, filesIn, FIXTURES, posixTest, SAMPLES, test } from "../support/scratch.ts";
 
 posixTest(
   "the lines from setup cron work in cron's bare environment, and print nothing",
   async (s) => {
     const root = s.copy(join(FIXTURES, SAMPLES["claude-code"]), "it's elsewhere");
-    const { path } = await (await s.logbook.plan("old")).write("plan");
-    backdate(path, 40);
+    const { path } = await (await s.daysAgo(40).plan("old")).write("plan");
+    for (const file of filesIn(s.dir)) backdate(file, 40);
     const [{ text }] = await s.json(["setup", "cron"], { env: { CLAUDE_CONFIG_DIR: root } });
     for (const line of text.split("\n")) {
       const job = line.split(" ").slice(5).join(" ");

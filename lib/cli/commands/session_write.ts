@@ -201,10 +201,14 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
   {
     name: "session rm",
     args: "ID",
-    summary: "Delete logbook's own files for a session",
+    summary: "Delete logbook's own files for a session and its subagents",
     details: "It takes a whole id, and never touches another tool's files.",
     example: "cart-fix",
-    flags: { force: { help: "Even if it is pinned, running, waiting or archived" } },
+    flags: {
+      force: {
+        help: "Even if one is pinned, running, waiting or archived, or has a conflict copy",
+      },
+    },
     async run({ logbook, args: [name], flags }) {
       const session = await logbook.session(name, "whole");
       await session.remove({ force: flags.on("force") });

@@ -10,12 +10,12 @@ export const UPKEEP_COMMANDS: Command[] = [
     name: "sweep",
     summary: "Remove old plan files, leftovers and, if asked, sessions",
     details: "It spares whatever is pinned, running, waiting for a person, damaged or of unknown " +
-      "age. --max-size never removes a session of the last day. The text of a swept plan stays " +
-      "in its session's log.",
+      "age. A session and its subagents stay or go together. --max-size never removes a session " +
+      "of the last day. The text of a swept plan stays in its session's log.",
     example: "--sessions 90d --dry-run",
     runsFromCron: true,
     flags: {
-      plans: { value: "AGE", help: "Plan files last written this long ago (default: 30d)" },
+      plans: { value: "AGE", help: "Plan files of sessions unused this long (default: 30d)" },
       sessions: { value: "AGE", help: "logbook's sessions with no sign of life this long" },
       "max-size": { value: "SIZE", help: "The oldest sessions, until the rest fit, as in 2G" },
       archives: { value: "AGE", help: "Archived sessions this old whose originals are gone" },
@@ -57,8 +57,10 @@ export const UPKEEP_COMMANDS: Command[] = [
     name: "check",
     args: "[ID…]",
     summary: "Report every damaged line and broken link",
-    details: "It repairs nothing. If it finds a fault, the exit code is 1. It also counts the " +
-      "records of unknown types that it passed over, so that a change of format is noticed.",
+    details:
+      "It repairs nothing. If it finds a fault, the exit code is 1. It also names conflict " +
+      "copies in the store, tries the lock, and counts the records of unknown types that it " +
+      "passed over, so that a change of format is noticed.",
     example: "cart-fix",
     flags: { quiet: QUIET_FLAG },
     async run({ logbook, args, flags }) {
