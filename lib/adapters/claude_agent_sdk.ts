@@ -4,7 +4,7 @@
  *
  * @module
  */
-import { dirname, join, relative, SEPARATOR } from "@std/path";
+import { basename, dirname, join, relative, SEPARATOR } from "@std/path";
 import { ConflictError } from "../base/errors.ts";
 import { isWithin, upward } from "../base/host.ts";
 import { quote } from "../base/text.ts";
@@ -126,6 +126,12 @@ export class LogbookSessionStore {
     await journal.locked(async () => {
       const summary = await journal.read(SUMMARY, true);
       if (summary?.details.pinned) refuse("it is pinned, so unpin it first");
+      const subpaths = key.subpath === undefined ? transcriptsUnder(stem) : [stem + SUFFIX];
+      for (const id of subpaths.map((path) => basename(path, SUFFIX))) {
+        const subagent = new Handle(this.#store, ownEntry(this.#store, claudeCode.kind, id));
+        const { details } = await subagent.readJournal(SUMMARY);
+        if (details.pinned) refuse(`its subagent ${quote(id)} is pinned, so unpin it first`);
+      }
       const strays = protectionBy(straysBeside(journal.log));
       if (strays) refuse(`it is ${strays}, so move that away first`);
       await this.#removeTranscripts(handle, stem, key.subpath === undefined);

@@ -168,7 +168,10 @@ test("the Claude Agent SDK's delete leaves nothing, and spares a pinned subagent
   await subagent.set({ pinned: true });
 
   const before = kept(s);
-  await assertRejects(() => store.delete(key), ConflictError, '"agent-a1" is pinned');
+  for (const subpath of [undefined, "subagents/agent-a1"]) {
+    const deletion = () => store.delete({ ...key, subpath });
+    await assertRejects(deletion, ConflictError, '"agent-a1" is pinned');
+  }
   await subagent.set({ pinned: false });
   await store.delete({ ...key, projectKey: "-other" });
   assert(await store.load(key));
