@@ -7,7 +7,7 @@ import { warnOfMissingHomes } from "../store/catalog.ts";
 import type { Place } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { type Copied, isCopied, isExtracted, writeCopy, writeExtract } from "./archive_write.ts";
-import { originalsIn, placesToArchive } from "./originals.ts";
+import { missingMovedRoots, originalsIn, placesToArchive } from "./originals.ts";
 
 /** What one run of `archive` did. */
 export type ArchiveReport = {
@@ -37,6 +37,10 @@ export async function archive(store: Store): Promise<ArchiveReport> {
   // A folder may be on a disk that is not always mounted, but a bad entry needs a person.
   for (const home of homes) warnOfMissingHomes(store, home.fault ? fail : store.warn, [home]);
   const places = store.placesToKeep(homes);
+  for (const { source, root } of missingMovedRoots(store, places)) {
+    const cause = "a variable names that folder, but it does not exist, so check the path";
+    store.warn({ path: root, message: `${source.kind} is skipped: ${cause}` });
+  }
   const tasks = fileTasks(store, places, fail).concat(extractTasks(store, places, fail));
   const due: Task[] = [];
   for (const task of tasks) {

@@ -1,12 +1,12 @@
 /** The files of other tools that the archive keeps, and the names of their copies. */
 import { join, relative } from "@std/path";
-import { isWithin, realPath } from "../base/host.ts";
+import { homeOf, isWithin, realPath } from "../base/host.ts";
 import { compare } from "../base/text.ts";
-import type { Item, Warn } from "../disk/folders.ts";
+import { isReachable, type Item, type Warn } from "../disk/folders.ts";
 import { isCompressed } from "../disk/read.ts";
 import { OWN } from "../sources/logbook.ts";
 import { isInTransit } from "../store/homes.ts";
-import type { Place } from "../store/places.ts";
+import { LOCAL, type Place } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 
 /** A file to archive, and where its copy goes. */
@@ -24,6 +24,18 @@ export interface Original {
 /** The places that are archived, without the archives themselves. */
 export function placesToArchive(store: Store, places: readonly Place[]): Place[] {
   return places.filter(({ root, archive }) => archive && !isWithin(store.path("archive"), root));
+}
+
+/** The missing roots to which a variable has moved a tool that was archived, as on a lost disk. */
+export function missingMovedRoots(store: Store, places: readonly Place[]): Place[] {
+  const unmoved = { env: { HOME: homeOf(store.env) }, cwd: store.cwd };
+  const local = places.filter(({ origin, archived, archive }) =>
+    origin === LOCAL && !archived && archive
+  );
+  return [...Map.groupBy(local, ({ source }) => source)].flatMap(([source, own]) => {
+    if (own.some(({ root }) => isReachable(root)) || !isReachable(own[0].archive!)) return [];
+    return own.filter(({ root }) => !source.roots(unmoved).includes(root));
+  });
 }
 
 export function originalsIn(store: Store, places: readonly Place[], warn: Warn): Original[] {

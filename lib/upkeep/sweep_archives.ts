@@ -12,7 +12,7 @@ import { isReplaced, LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { withArchiveLock } from "./archive.ts";
 import { copiesOf, readersOf, removeCopies, type Survey, surveyOf } from "./copies.ts";
-import { copiesWithOriginals } from "./originals.ts";
+import { copiesWithOriginals, missingMovedRoots } from "./originals.ts";
 import { DAMAGED, type Owner, ownersOf, rereadOwner } from "./owners.ts";
 import { CHANGED, GONE, judgeAge, type Judgement, type Policy, SYMLINK } from "./policy.ts";
 import { bytesAt, passesSymlink } from "./protection.ts";
@@ -65,7 +65,7 @@ export async function judgeArchives(
     };
   }).sort((a, b) => b.path.length - a.path.length);
 
-  const missing = missingOrigins(survey);
+  const missing = missingOrigins(store, survey);
   const archives = survey.places.filter(({ archived, archive, origin }) =>
     archived && !missing.has(origin) && places.some((place) => place.archive === archive)
   );
@@ -75,11 +75,11 @@ export async function judgeArchives(
 }
 
 /** A root that was named and is not there may be a disk that is not mounted. */
-function missingOrigins({ places }: Survey): Set<string> {
+function missingOrigins(store: Store, { places }: Survey): Set<string> {
   const named = places.filter(({ origin, archived }) => !archived && origin !== LOCAL);
   const missing = new Set(named.map(({ origin }) => origin));
   for (const { origin, root } of named) if (isReachable(root)) missing.delete(origin);
-  return missing;
+  return missingMovedRoots(store, places).length > 0 ? missing.add(LOCAL) : missing;
 }
 
 async function archivedIn(
@@ -102,7 +102,7 @@ async function archivedIn(
     quiet: true,
     onFailure() {},
   });
-  const missing = missingOrigins(survey);
+  const missing = missingOrigins(store, survey);
 
   const sparedFor = (entry: Entry, owner: Owner, paths: string[]): string | undefined => {
     if (!entry.archived) return "its original is still there, and would be copied again";

@@ -178,6 +178,8 @@ test("a session that was found before it was archived is removed with every copy
 posixTest("the lines for cron warn of a folder that is gone, and do the rest", async (s) => {
   const root = join(s.home, "mounted");
   s.write(join(root, rolloutPath("away")), rollout("away", ["alpha"]));
+  const moved = { env: { ...s.env, CODEX_HOME: root } };
+  await s.open(moved).archive();
   const log = new ClaudeLog("one").user("hi");
   s.write(log.path, log.text);
   const setup = await s.ok(["setup", "cron"], { env: { CODEX_HOME: root } });
@@ -187,9 +189,11 @@ posixTest("the lines for cron warn of a folder that is gone, and do the rest", a
   for (const job of jobs) {
     const { code, stdout, stderr } = await s.shell(job.replace(/^(\S+ ){5}/, "")).finish();
     assertEquals([code, stdout], [0, ""], stderr);
-    assertStringIncludes(stderr, root);
+    assertEquals(stderr.includes(root), job.includes(" archive "));
   }
   assert(archived(s)[0].endsWith("one.jsonl.gz"));
+  await s.open(moved).sweep({ archivesMs: DAY });
+  assertEquals(await idsIn(s), ["away", "one"]);
 });
 
 test("the copies of a named folder that is missing stay, since it may come back", async (s) => {
