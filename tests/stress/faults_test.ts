@@ -59,6 +59,7 @@ async function prepare(s: Scratch) {
   });
   await old.end();
   backdate(s.write((await old.plan.write("stale plan")).path, "edited plan"), 80);
+  backdate(old.path, 90);
 
   const log = new ClaudeLog("theirs").user("archived");
   s.write(log.path, log.text);
