@@ -259,11 +259,14 @@ export class Logbook {
     return (await import("./upkeep/archive.ts")).archive(this.#store);
   }
 
-  /** Finds every damaged line and broken link, in the named sessions or in all. */
+  /** Finds the damage in the named sessions. With no names, it checks the store and its set-up. */
   async check(names: readonly string[] = []): Promise<CheckReport> {
     const handles = await Promise.all(names.map((name) => locate(this.#store, name, "read")));
-    const entries = names.length > 0 ? handles.map(({ entry }) => entry) : undefined;
-    return (await import("./upkeep/check.ts")).check(this.#store, entries);
+    const { check } = await import("./upkeep/check.ts");
+    if (names.length > 0) return await check(this.#store, handles.map(({ entry }) => entry));
+    const report = await check(this.#store);
+    report.problems.push(...await (await import("./setup/check.ts")).checkSetup(this.#store));
+    return report;
   }
 
   /** Runs a command as a session, on this process's terminal, and records how it ends. */

@@ -6,7 +6,7 @@
  */
 import { basename, dirname, join, relative, SEPARATOR } from "@std/path";
 import { ConflictError } from "../base/errors.ts";
-import { isWithin, upward } from "../base/host.ts";
+import { upward } from "../base/host.ts";
 import { quote } from "../base/text.ts";
 import { otherSpellingOf, walk } from "../disk/folders.ts";
 import { stampIfReadable } from "../disk/read.ts";
@@ -18,9 +18,9 @@ import { ownLogs } from "../sources/logbook.ts";
 import { mirrorBeside } from "../sources/mirror.ts";
 import { ownEntry } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
+import type { Journal } from "../store/journal.ts";
 import { type LogbookOptions, Store } from "../store/store.ts";
-import { protectionOf } from "../upkeep/protection.ts";
-import { dropCachedText, removeGuarded, subjectOf, whyStrays } from "../upkeep/remove.ts";
+import { dropCachedText } from "../upkeep/remove.ts";
 import { protectionBy, straysBeside } from "../upkeep/strays.ts";
 import { linesOf, MirrorFile } from "./mirror_file.ts";
 import { idFor, keyFromName, nameFor } from "./mirror_names.ts";
@@ -94,66 +94,42 @@ export class LogbookSessionStore {
     ).sort();
   }
 
-  /**
-   * Deletes a subpath, or a session with its subagents and all else that the store has of them.
-   * It refuses what is pinned.
-   */
+  /** Deletes a subpath, or a session with all of its subpaths. It refuses what is pinned. */
   async delete(key: SessionKey): Promise<void> {
-    const { handle, stem } = this.#locate(key);
-    const { journal } = handle;
-    const mirror = mirrorBeside(journal.path);
-    if (!fs.exists(mirror)) return;
-    const refuse = (cause: string): never => {
-      const message = `Cannot delete session ${quote(key.sessionId)}: ${cause}`;
-      throw new ConflictError(message, { code: "protected" });
-    };
-    // The same id may be stored under several project keys.
-    const isAllOfIt = (): boolean =>
-      key.subpath === undefined &&
-      transcriptsUnder(mirror).every((path) => isWithin(dirname(stem), path));
-    if (isAllOfIt()) {
-      return await removeGuarded(handle, (going) => {
-        const { entry, details } = going.overview;
-        const subject = subjectOf(handle, going);
-        if (details.pinned) refuse(`${subject} is pinned, so unpin it first`);
-        // The SDK knows whether its own sessions are at work, but not the others.
-        const work = entry.source === claudeCode.kind ? undefined : protectionOf(going.overview);
-        if (work) refuse(`${subject} is ${work}, so end it first`);
-        if (whyStrays(going)) refuse(`${subject} is ${whyStrays(going)}, so move that away first`);
-        if (going.handle === handle && !isAllOfIt()) refuse("it is being written, so try again");
-      });
-    }
+    const { handle: { journal }, stem } = this.#locate(key);
+    const { disk } = this.#store;
+    const folder = dirname(journal.path);
+    if (!fs.exists(folder)) return;
     await journal.locked(async () => {
-      const summary = await journal.read(SUMMARY, true);
-      if (summary?.details.pinned) refuse("it is pinned, so unpin it first");
       const subpaths = key.subpath === undefined ? transcriptsUnder(stem) : [stem + SUFFIX];
-      for (const id of subpaths.map((path) => basename(path, SUFFIX))) {
-        const subagent = new Handle(this.#store, ownEntry(this.#store, claudeCode.kind, id));
-        const { details } = await subagent.readJournal(SUMMARY);
-        if (details.pinned) refuse(`its subagent ${quote(id)} is pinned, so unpin it first`);
+      const cause = await this.#whyKept(journal, subpaths);
+      if (cause) {
+        const message = `Cannot delete session ${quote(key.sessionId)}: ${cause}`;
+        throw new ConflictError(message, { code: "protected" });
       }
-      const strays = protectionBy(straysBeside(journal.log));
-      if (strays) refuse(`it is ${strays}, so move that away first`);
-      await this.#removeTranscripts(handle, stem, key.subpath === undefined);
+      // Subagents go first, so that a crash leaves none without its session.
+      if (key.subpath === undefined && fs.exists(stem)) await removeFolder(disk, stem);
+      removeDurably(disk, stem + SUFFIX);
+      const mirror = mirrorBeside(journal.path);
+      if (!fs.exists(mirror) || transcriptsUnder(mirror).length > 0) return;
+      // A plan, a question or a name is not the SDK's to delete.
+      const hasOwnEvents = (journal.writer()?.end.seq ?? 0) > 1;
+      await removeFolder(disk, hasOwnEvents ? mirror : folder);
     });
     await dropCachedText(this.#store);
   }
 
-  /** Removes one transcript, and the mirror if that was its last. The caller holds the lock. */
-  async #removeTranscripts(
-    { journal }: Handle,
-    stem: string,
-    withSubpaths: boolean,
-  ): Promise<void> {
-    const { disk } = this.#store;
-    // Subagents go first, so that a crash leaves none without its session.
-    if (withSubpaths && fs.exists(stem)) await removeFolder(disk, stem);
-    removeDurably(disk, stem + SUFFIX);
-    const mirror = mirrorBeside(journal.path);
-    if (!fs.exists(mirror) || transcriptsUnder(mirror).length > 0) return;
-    // A plan, a question or a name goes only when the whole session is deleted.
-    const hasOwnEvents = (journal.writer()?.end.seq ?? 0) > 1;
-    await removeFolder(disk, hasOwnEvents ? mirror : dirname(journal.path));
+  /** What keeps a session, or these subagents of it, from being deleted. It needs the lock. */
+  async #whyKept(journal: Journal, subpaths: readonly string[]): Promise<string | undefined> {
+    const summary = await journal.read(SUMMARY, true);
+    if (summary?.details.pinned) return "it is pinned, so unpin it first";
+    for (const id of subpaths.map((path) => basename(path, SUFFIX))) {
+      const subagent = new Handle(this.#store, ownEntry(this.#store, claudeCode.kind, id));
+      const { details } = await subagent.readJournal(SUMMARY);
+      if (details.pinned) return `its subagent ${quote(id)} is pinned, so unpin it first`;
+    }
+    const strays = protectionBy(straysBeside(journal.log));
+    return strays && `it is ${strays}, so move that away first`;
   }
 
   /** A key's session, and the path of its file without the suffix. */

@@ -1,2 +1,2 @@
 // A hash of the code that fills the cache, made by `deno task edition`. Do not edit.
-export const EDITION = 6891545248195884;
+export const EDITION = 5795214614028388;

@@ -23,32 +23,17 @@ import { copiesGoingWith } from "./remove_copies.ts";
 import { isStrayInArchive, protectionBy, straysBeside } from "./strays.ts";
 
 /** A session that is about to go, and what the store has of it. */
-export interface Going {
+interface Going {
   handle: Handle;
   overview: Overview;
   /** Its files in the archive. */
   copies: readonly string[];
 }
 
-/** Throws if a session, which may be a subagent of the one that was named, must not go. */
-export type Guard = (going: Going) => void;
-
 const MAX_ATTEMPTS = 3;
 
-/** Deletes logbook's own files for a session: its log, plan, mirror and archived copies. */
-export function removeSession(handle: Handle, force: boolean): Promise<void> {
-  return removeGuarded(handle, (going) => {
-    const reasons = [protectionOf(going.overview) ?? whyOnlyCopy(going), whyStrays(going)];
-    const reason = reasons.filter(Boolean).join(" and ");
-    if (!reason || force) return;
-    const cause = `${subjectOf(handle, going)} is ${reason}, so only force removes it`;
-    const message = `Cannot remove session ${quote(handle.entry.id)}: ${cause}`;
-    throw new ConflictError(message, { code: "protected" });
-  });
-}
-
-/** Removes a session and its subagents at any depth, or nothing if `guard` refuses one of them. */
-export async function removeGuarded(handle: Handle, guard: Guard): Promise<void> {
+/** Deletes a session's log, plan, mirror and archived copies, and those of its subagents. */
+export async function removeSession(handle: Handle, force: boolean): Promise<void> {
   const { store, abbreviation } = handle;
   if (abbreviation !== undefined) throw notFound({ id: abbreviation }, "whole");
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
@@ -57,7 +42,7 @@ export async function removeGuarded(handle: Handle, guard: Guard): Promise<void>
     const locks = family.map(({ handle }) => handle)
       .filter((one) => one === handle ? isOurs(one) : hasJournal(one))
       .map(({ entry }) => store.lockOf(entry.id));
-    const run = () => withLocks(store.disk, locks, () => removeFamily(store, family, guard));
+    const run = () => withLocks(store.disk, locks, () => removeFamily(store, family, force));
     const isArchived = family.some(({ copies }) => copies.length > 0);
     if (await (isArchived ? withArchiveLock(store, run) : run())) {
       return await dropCachedText(store);
@@ -116,7 +101,7 @@ function refuseNothingHere(handle: Handle): never {
 }
 
 /** Needs the locks. Gives false, and removes nothing, if a subagent has come or gone meanwhile. */
-async function removeFamily(store: Store, before: Going[], guard: Guard): Promise<boolean> {
+async function removeFamily(store: Store, before: Going[], force: boolean): Promise<boolean> {
   // The first write to another tool's session may have made its companion since.
   const entries = before.map(({ handle }) =>
     hasJournal(handle) && !handle.entry.companion && handle.entry.source !== OWN
@@ -130,7 +115,7 @@ async function removeFamily(store: Store, before: Going[], guard: Guard): Promis
   if (childrenIn(current) > childrenIn(before.map(({ overview }) => overview))) return false;
 
   const family = before.map((going, at) => ({ ...going, overview: current[at] }));
-  family.forEach(guard);
+  if (!force) refuseProtected(family);
   // Subagents go first, so that after a crash the same request finds what is left.
   for (const { handle, overview, copies } of family.toReversed()) {
     removeCopies(store, copies);
@@ -148,9 +133,18 @@ function hasJournal(handle: Handle): boolean {
   return isOurs(handle) && handle.journal.exists();
 }
 
-/** How a refusal to remove `named` speaks of the session that stands in the way. */
-export function subjectOf(named: Handle, { handle }: Going): string {
-  return handle === named ? "it" : `its subagent ${quote(handle.entry.id)}`;
+/** The first of the family is the session that was named. */
+function refuseProtected(family: readonly Going[]): void {
+  const ids = family.map(({ handle }) => quote(handle.entry.id));
+  for (const [at, going] of family.entries()) {
+    const reasons = [protectionOf(going.overview) ?? whyOnlyCopy(going), whyStrays(going)];
+    const reason = reasons.filter(Boolean).join(" and ");
+    if (!reason) continue;
+    const cause = `${at === 0 ? "it" : `its subagent ${ids[at]}`} is ${reason}`;
+    throw new ConflictError(`Cannot remove session ${ids[0]}: ${cause}, so only force removes it`, {
+      code: "protected",
+    });
+  }
 }
 
 /** Why the store may have the only copy of another tool's session, if it may. */
@@ -160,7 +154,7 @@ function whyOnlyCopy({ handle, copies }: Going): string | undefined {
   return "stored here by an SDK, which may have no other copy";
 }
 
-export function whyStrays({ handle, copies }: Going): string | undefined {
+function whyStrays({ handle, copies }: Going): string | undefined {
   const beside = hasJournal(handle) ? straysBeside(handle.journal.log) : [];
   return protectionBy([...beside, ...copies.filter(isStrayInArchive)]);
 }

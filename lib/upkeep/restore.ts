@@ -1,4 +1,4 @@
-/** Puts a session's files back where its tool reads them. Nothing that is there is lost. */
+/** Puts a session's files back where its tool reads them. It replaces only an empty file. */
 import { basename, isAbsolute, join, relative } from "@std/path";
 import { ConflictError, InputError } from "../base/errors.ts";
 import { isWithin, realPath } from "../base/host.ts";
@@ -10,11 +10,11 @@ import type { Source } from "../sources/source.ts";
 import type { Entry, Sighting } from "../store/entry.ts";
 import { isReplaced, type Place } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
-import { isUsable, joinedLines, versionsNeeded } from "./restore_versions.ts";
+import { joinedLines, versionsNeeded } from "./restore_versions.ts";
 import { sharedCopies } from "./shared_files.ts";
 import { isStrayInArchive } from "./strays.ts";
 
-/** A file that a tool has lost, whole or in part, and the store's copy of it. */
+/** A file that a tool has lost, and the store's copy of it. */
 export type MissingFile = {
   path: string;
   copy: string;
@@ -100,8 +100,8 @@ async function whatIsMissing(
   const copies = [...new Set(versions)].filter((file) => pathFor(file) !== file);
   const path = versions.findLast((file) => pathFor(file) === file) ?? pathFor(versions.at(-1)!);
   const exists = fs.exists(path);
-  // A log that its tool has compressed is left as it is.
-  if (exists && isCompressed(path)) return undefined;
+  // What is missing from a file that still has content, a person may have cut out on purpose.
+  if (exists && stampOf(path)?.size !== 0) return undefined;
   const current = exists ? path : versions.at(-1)!;
   const others = copies.filter((copy) => copy !== current);
   const needed = await versionsNeeded(source, basename(path), current, others);
@@ -117,7 +117,7 @@ export async function restore(store: Store, missing: readonly MissingFile[]): Pr
     const joins = versions && path.endsWith(".jsonl");
     const content = joins ? joinedLines(versions) : contentOf(copy);
     if (!stamp) await createIfMissing(store.disk, path, content);
-    else if (joins ? versions.includes(path) : versions && !await isUsable(basename(path), path)) {
+    else if (stamp.size === 0) {
       const beforeRename = (): Promise<void> => Promise.resolve(refuseChanged(path, stamp));
       await replaceFile(store.disk, realPath(path), content, { beforeRename });
     }

@@ -37,7 +37,7 @@ export async function versionsNeeded(
 }
 
 /** Whether a file that is written whole has anything in it that its tool could read. */
-export async function isUsable(name: string, path: string): Promise<boolean> {
+async function isUsable(name: string, path: string): Promise<boolean> {
   const reading = name.endsWith(".json")
     ? readDocument(path).then(() => true)
     : gather(contentOf(path), 0).then((bytes) => !bytes);

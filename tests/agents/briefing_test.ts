@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import * as fc from "fast-check";
-import { call, reply, user } from "../support/builders.ts";
+import { call, reply, result, user } from "../support/builders.ts";
 import { claudeSession } from "../support/fake_tools.ts";
 import { encode, test } from "../support/scratch.ts";
 
@@ -87,4 +87,16 @@ test("a session's id is inert in a hand-over too", async (s) => {
   const briefing = await briefingOf(await s.logbook.session("tax", "read"));
   assertEquals(briefing.match(LIVE), null);
   assertStringIncludes(unescaped(briefing), "claude-code:tax @notes.txt $ship");
+});
+
+test("a hand-over masks a secret that only a tool call shows to be one", async (s) => {
+  const session = await s.logbook.create();
+  await session.record([
+    user("Check the database"),
+    call("c1", "Bash", { command: "printenv DB_PASSWORD" }),
+    result("c1", "plum7-Harbour-quilt"),
+    reply("I logged in with plum7-Harbour-quilt just now."),
+  ]);
+  const briefing = await briefingOf(session);
+  assertEquals([briefing.includes("I logged in with"), briefing.includes("plum7")], [true, false]);
 });

@@ -11,7 +11,7 @@ import { existsSync } from "@std/fs";
 import { join } from "@std/path";
 import { reply, user } from "../support/builders.ts";
 import { PROGRAM } from "../support/program.ts";
-import { backdate, jsonLines, type Scratch, test, until } from "../support/scratch.ts";
+import { backdate, filesIn, jsonLines, type Scratch, test, until } from "../support/scratch.ts";
 
 async function connect(s: Scratch, flags: string[] = [], env = {}, name = "test") {
   const client = new Client({ name, version: "1" });
@@ -222,8 +222,8 @@ test("recall is paged, masked and kept to this project unless the server says ot
 });
 
 test("old plans are swept at the start, unless that is turned off", async (s) => {
-  const { path } = await (await s.logbook.plan("old")).write("plan");
-  backdate(path, 40);
+  const { path } = await (await s.daysAgo(40).plan("old")).write("plan");
+  for (const file of filesIn(s.dir)) backdate(file, 40);
   for (const [flags, stays] of [[["--no-sweep"], true], [[], false]]) {
     await using _ = await connect(s, flags);
     assertEquals(existsSync(path), stays);

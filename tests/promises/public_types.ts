@@ -72,6 +72,10 @@ function* shapeOf(path: string, type: ts.Type): Generator<string> {
   if (type.isUnion() && type.origin?.isIntersection()) {
     // The compiler multiplies `(A | B) & C` out, and keeps what was written as `origin`.
     for (const part of type.origin.types) yield* factsOf(path, part);
+  } else if (
+    type.isIntersection() && type.types.some(({ symbol }) => symbol?.name === "Iterable")
+  ) {
+    for (const part of type.types) yield* factsOf(path, part);
   } else if (type.isUnion()) {
     yield* unionOf(path, type);
   } else if (checker.isArrayType(type) || checker.isTupleType(type)) {

@@ -44,6 +44,18 @@ test("the start of a chosen id names no session, unless it is asked for only to 
   }
 });
 
+test("only a command that reads takes the start of a chosen id", async (s) => {
+  s.write("project/.agents/notes.md", "");
+  await (await s.logbook.create({ id: "user-1234" })).append(user("theirs"));
+  const commands = ["session end", "session clone", "transcript save", "open --with pi --print"];
+  for (const command of commands) {
+    const { code, stderr } = await s.run([...command.split(" "), "user-123"]);
+    assertEquals([code, stderr.includes("whole id")], [3, true], command);
+  }
+  assertStringIncludes(await s.ok(["session", "show", "user-1"]), "theirs");
+  await s.ok(["session", "clone", "logbook:user-1234"]);
+});
+
 test("the start of a random id takes any write in silence", async (s) => {
   for (const id of ["0123456789abcdef", crypto.randomUUID()]) {
     await s.logbook.create({ id });

@@ -1,5 +1,6 @@
-/** `open` resumes all of a conversation that the archive has, whatever became of the original. */
+/** `open` resumes all of a conversation that the archive has, and writes over none of it. */
 import { assert, assertEquals } from "@std/assert";
+import { existsSync } from "@std/fs";
 import { basename, join } from "@std/path";
 import { ClaudeLog } from "../support/builders.ts";
 import { fakeTools } from "../support/fake_tools.ts";
@@ -25,7 +26,7 @@ const CUTS = {
 
 for (const [how, cut] of Object.entries(CUTS)) {
   for (const fate of ["archived and deleted", "archived", "left"]) {
-    test(`a log that was ${how}, perhaps continued, and ${fate} is resumed whole`, async (s) => {
+    test(`a log that was ${how}, perhaps continued, and ${fate} loses nothing to open`, async (s) => {
       fakeTools(s);
       for (const isContinued of [false, true]) {
         const log = hundredLines(s);
@@ -37,8 +38,9 @@ for (const [how, cut] of Object.entries(CUTS)) {
         backdate(s.write(path, left + linesOf(log.text).slice(100).join("")), 1);
         if (fate !== "left") await s.logbook.archive();
         if (fate.endsWith("deleted")) Deno.removeSync(path);
+        const present = existsSync(path) && Deno.readTextFileSync(path);
         await open(s);
-        assertEquals(Deno.readTextFileSync(path), log.text);
+        assertEquals(Deno.readTextFileSync(path), present || log.text);
         assertEquals(
           (await (await s.open().session("one")).howToOpen({ force: true })).restore,
           [],
@@ -107,29 +109,26 @@ test("the plan, and side files that were emptied, come back with the log", async
 });
 
 for (const kind of ["codex", "pi", "gemini", "qwen", "copilot"] as const) {
-  for (const isDeleted of [false, true]) {
-    const fate = isDeleted ? "are gone" : "are still there";
-    test(`${kind}: logs that were cut in half and ${fate} are resumed whole`, async (s) => {
-      fakeTools(s);
-      const root = s.sample(kind);
-      const logs = filesIn(root).filter((path) =>
-        /\.jsonl?$/.test(path) && !/^(projects|history|session_index)\./.test(basename(path))
-      );
-      const bare = () => s.open({ dir: join(s.root, "bare"), cache: false });
-      const expected = new Map();
-      for (const { id } of await bare().list()) {
-        const session = await bare().session(id);
-        if (!(await session.info()).parent) expected.set(id, await session.nodes());
-      }
-      assert(expected.size > 2);
-      await s.logbook.archive();
-      for (const path of logs) Deno.truncateSync(path, Deno.statSync(path).size >> 1);
-      await s.logbook.archive();
-      if (isDeleted) Deno.removeSync(root, { recursive: true });
-      for (const id of expected.keys()) await open(s, id);
-      for (const [id, nodes] of expected) {
-        assertEquals(await (await bare().session(id)).nodes(), nodes, id);
-      }
-    });
-  }
+  test(`${kind}: logs that were cut in half and are gone are resumed whole`, async (s) => {
+    fakeTools(s);
+    const root = s.sample(kind);
+    const logs = filesIn(root).filter((path) =>
+      /\.jsonl?$/.test(path) && !/^(projects|history|session_index)\./.test(basename(path))
+    );
+    const bare = () => s.open({ dir: join(s.root, "bare"), cache: false });
+    const expected = new Map();
+    for (const { id } of await bare().list()) {
+      const session = await bare().session(id);
+      if (!(await session.info()).parent) expected.set(id, await session.nodes());
+    }
+    assert(expected.size > 2);
+    await s.logbook.archive();
+    for (const path of logs) Deno.truncateSync(path, Deno.statSync(path).size >> 1);
+    await s.logbook.archive();
+    Deno.removeSync(root, { recursive: true });
+    for (const id of expected.keys()) await open(s, id);
+    for (const [id, nodes] of expected) {
+      assertEquals(await (await bare().session(id)).nodes(), nodes, id);
+    }
+  });
 }

@@ -6,6 +6,7 @@ import { report } from "../output.ts";
 import { forwardSignals } from "../signals.ts";
 import { powerShellLine, shellLine } from "../views/destination.ts";
 import { printWarning } from "../warnings.ts";
+import { requireWholeIfChosen } from "./shared.ts";
 
 export const OPEN_COMMAND: Command = {
   name: "open",
@@ -26,6 +27,7 @@ export const OPEN_COMMAND: Command = {
   },
   async run({ logbook, args: [name], flags }) {
     const session = await logbook.reach(name, "read");
+    requireWholeIfChosen(name, session);
     const options = { with: flags.text("with"), cwd: flags.text("cwd"), force: flags.on("force") };
     if (!flags.on("print") && !flags.on("json")) {
       return await session.open({ ...options, onStart: forwardSignals });

@@ -15,6 +15,7 @@ import {
   KEY_FLAG,
   NEW_SESSION_FLAGS,
   newSessionIn,
+  requireWholeIfChosen,
   USAGE_FLAGS,
   usageIn,
 } from "./shared.ts";
@@ -108,6 +109,7 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
     flags: { id: ID_FLAG, ...DETAIL_FLAGS },
     async run(call) {
       const original = await call.logbook.session(call.args[0], "read");
+      requireWholeIfChosen(call.args[0], original);
       await printCreated(call, await original.clone(newSessionIn(call.flags)));
     },
   },

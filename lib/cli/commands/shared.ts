@@ -1,10 +1,12 @@
 /** Flags that several commands have, and their readers. */
 import { InputError } from "../../base/errors.ts";
+import { isChosenId } from "../../base/ids.ts";
 import type { WaitOptions } from "../../base/wait.ts";
 import { DETAIL_NAMES } from "../../events/stored.ts";
 import type { Details, Usage } from "../../events/types.ts";
 import type { Where } from "../../overview/select.ts";
 import type { NewSession } from "../../sessions/create.ts";
+import { notFound } from "../../store/names.ts";
 import type { Flag } from "../command.ts";
 import type { Flags } from "../flags.ts";
 
@@ -94,4 +96,9 @@ export function usageIn(flags: Flags): { model?: string; usage?: Partial<Usage> 
     model: flags.text("model"),
     usage: counts.length > 0 ? Object.fromEntries(counts) : undefined,
   };
+}
+
+/** For a command that acts on a session which it finds as a reader does, by any start of its id. */
+export function requireWholeIfChosen(name: string, { id }: { id: string }): void {
+  if (name !== "." && isChosenId(id) && !name.endsWith(id)) throw notFound({ id: name }, "whole");
 }

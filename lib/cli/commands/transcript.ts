@@ -22,6 +22,7 @@ import { describeError } from "../errors.ts";
 import { clock, costText, minute, ROLE_STYLES } from "../format.ts";
 import { type Line, report, stderr, stdout, styled } from "../output.ts";
 import { fields, table } from "../table.ts";
+import { requireWholeIfChosen } from "./shared.ts";
 
 const AGENTS_DIR_FLAG: Flag = {
   value: "DIR",
@@ -41,6 +42,7 @@ export const TRANSCRIPT_COMMANDS: Command[] = [
     flags: { "agents-dir": AGENTS_DIR_FLAG, "no-redact": NO_REDACT_FLAG },
     async run({ logbook, args: [name], flags }) {
       const session = await logbook.session(name, "read");
+      requireWholeIfChosen(name, session);
       const options = { agentsDir: flags.text("agents-dir"), redact: !flags.on("no-redact") };
       const path = await session.saveTranscript(options).catch(withoutProject) || null;
       await report(flags.on("json"), { path }, () => path ? [path] : []);

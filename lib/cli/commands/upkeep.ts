@@ -59,7 +59,7 @@ export const UPKEEP_COMMANDS: Command[] = [
     summary: "Report every damaged line and broken link",
     details:
       "It repairs nothing. If it finds a fault, the exit code is 1. It also names conflict " +
-      "copies in the store, tries the lock, and counts the records of unknown types that it " +
+      "copies in the store, tries the lock and what `setup` wrote, and counts the records of unknown types that it " +
       "passed over, so that a change of format is noticed.",
     example: "cart-fix",
     flags: { quiet: QUIET_FLAG },
