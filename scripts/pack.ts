@@ -31,7 +31,9 @@ async function pack(output: string): Promise<void> {
     writeDeclarations(source, join(folder, "types"));
     Deno.writeTextFileSync(join(folder, "THIRD_PARTY_LICENSES"), licensesOf(inputs));
     Deno.writeTextFileSync(join(folder, "package.json"), `${JSON.stringify(MANIFEST, null, 2)}\n`);
-    for (const name of ["README.md", "LICENSE"]) copySync(join(ROOT, name), join(folder, name));
+    for (const name of ["README.md", "CHANGELOG.md", "LICENSE"]) {
+      copySync(join(ROOT, name), join(folder, name));
+    }
 
     const tarball = await run("npm", ["pack", "--loglevel=error"], folder);
     Deno.mkdirSync(join(ROOT, "dist"), { recursive: true });

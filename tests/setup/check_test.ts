@@ -7,17 +7,15 @@ import {
 } from "@std/assert";
 import { existsSync } from "@std/fs";
 import { join, relative } from "@std/path";
-import { checkSetup } from "../../lib/setup/check.ts";
 import { runProgram } from "../../lib/setup/run_program.ts";
-import { Store } from "../../lib/store/store.ts";
 import { filesIn, posixTest as test, type Scratch } from "../support/scratch.ts";
 import { fakeCrontab } from "./fake_crontab.ts";
 
 const TOOLS = ["claude-code", "codex", "pi", "gemini", "qwen", "copilot", "opencode", "cron"];
 const install = (s: Scratch, script = 'echo "$@" >>"$HOME/calls"; echo logbook 0.1.0') =>
   s.write("bin/logbook", `#!/bin/sh\n${script}\n`, { mode: 0o755 });
-const check = (s: Scratch, env = {}) =>
-  checkSetup(new Store(s.options({ env: { ...fakeCrontab(s).env, ...env } })));
+const check = async (s: Scratch, env = {}) =>
+  (await s.open({ env: { ...fakeCrontab(s).env, ...env } }).check()).problems;
 
 async function setUp(s: Scratch, program: string, tools = TOOLS, options = {}) {
   s.add("table", "");

@@ -42,6 +42,11 @@ export const REVEALING: Record<string, Case[]> = {
     ["curl -s localhost/login | jq -r .access_token", "§"],
     ["psql -c 'select api_key from tenants'", " api_key\n---------\n §\n(1 row)"],
     [["mcp__vault__read_secret", { path: "kv/mail" }], '{"value":"§"}'],
+    [
+      "aws ssm get-parameter --name /ci/api_key",
+      '{"Name":"/ci/api_key","Type":"String","Value":"§"}',
+    ],
+    ["node -p process.env.MAPS_TOKEN", "§"],
     ["aws ssm put-parameter --name /prod/db --type SecureString --value §", "{}"],
   ],
   "a command in a tool's wrapping": [
@@ -54,6 +59,8 @@ export const REVEALING: Record<string, Case[]> = {
 
 export const HARMLESS: Case[] = [
   ["printenv HOSTNAME", "§"],
+  ["echo $FEATURE_KEY", "§"],
+  ["npm view auth-token dist.shasum", "§"],
   ["echo $CACHE_KEY", "§"],
   ["for key in a; do echo $key; done", "§"],
   ["echo $API_KEY | sha256sum | cut -c1-20", "§"],

@@ -38,7 +38,7 @@ const SQL_CLIENT = /^(?:psql|mysql|mariadb|sqlite3|duckdb)$/;
 const FETCHES =
   /(?:^|[:-])(?:get|show|read|print|output|create|getenv|generate|auth|admin|config)(?:$|[:-])|-(?:token|password)$/;
 const MANAGES =
-  /^(?:list|ls|describe|delete|rm|status|log|diff|add|commit|apply|test|install|set|put)(?:$|-)/;
+  /^(?:list|ls|describe|view|info|delete|rm|status|log|diff|add|commit|apply|test|install|set|put)(?:$|-)/;
 const VARIABLE = /\$(?:env:)?(\w+)|\$\{(\w+)(?::?-[^}]*)?\}|%(\w\w+)%|\$[({][^)}]*[)}]/;
 const PRINT_CALL = /\b(?:print(?:ln)?|console\.log|puts|echo)\b[( ]([^;\n]*)/g;
 
@@ -111,7 +111,9 @@ function operandsOf(args: Words): Words {
 /** In small letters, `key` and `token` are mostly the variables of a loop. */
 function isSecretVariable(name: string): boolean {
   return !/^(?:key|token|PWD)$/.test(name) && (isSecretName(name) || /(?:^|_)KEY$/.test(name)) &&
-    !/(?:CACHE|PUBLIC|PUBLISHABLE|PRIMARY|PARTITION|SORT|IDEMPOTENCY|S3|OBJECT)_KEY$/.test(name);
+    !/(?:CACHE|FEATURE|PUBLIC|PUBLISHABLE|PRIMARY|PARTITION|SORT|IDEMPOTENCY|S3|OBJECT)_KEY$/.test(
+      name,
+    );
 }
 
 /** Gives the line that is printed, as a pattern with a group for each secret in it. */
@@ -160,6 +162,10 @@ function extractsSecret([program, ...args]: Words): boolean {
 
 /** As in `python -c "print(os.environ['API_KEY'])"`. */
 function printsSecretInCode(args: Words): boolean {
+  // Node prints the value of the code that follows `-p`.
+  if (args[0] === "-p") {
+    return isSecretVariable(/^process\.env\W+(\w+)\W*$/.exec(args[1])?.[1] ?? "");
+  }
   if (!args.some((word) => /^(?:-[cer]|(?:--)?eval|runner)$/.test(word))) return false;
   return [...args.join(" ").matchAll(PRINT_CALL)].some(([, printed]) =>
     !/\b(?:len|length|typeof|bool)\b/.test(printed) &&

@@ -1,6 +1,6 @@
 /** Picks the secrets out of the result of a call that was to print some. */
 import { asEmbeddedJson, asText, isContainer } from "../../base/json.ts";
-import { namesDetail } from "./names.ts";
+import { isSecretName, namesDetail } from "./names.ts";
 import { isLocation, isPlaceholder, looksLikePassword, looksRandom } from "./values.ts";
 
 /** What a call says of its result. */
@@ -75,8 +75,10 @@ function* inLine(line: string, { hasFields, asked }: Expected, isOnly: boolean):
 
 function* inDocument(document: object, expected: Expected, depth: number): Generator<string> {
   if (depth > MAX_DEPTH) return;
-  const { Type, sensitive, id } = document as Record<string, unknown>;
-  if (/^String/.test(asText(Type)) || sensitive === false || id === "username") return;
+  const { Name, Type, sensitive, id } = document as Record<string, unknown>;
+  // A parameter that is not encrypted is a secret only if its name says so.
+  const isPlain = /^String/.test(asText(Type)) && !isSecretName(asText(Name));
+  if (isPlain || sensitive === false || id === "username") return;
   for (const [name, value] of Object.entries(document)) {
     if (isContainer(value)) {
       if (name !== "metadata") yield* inDocument(value, expected, depth + 1);
