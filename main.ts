@@ -5,6 +5,6 @@
  * @module
  */
 import { main } from "./lib/cli/main.ts";
-import { os } from "./lib/platform/mod.ts";
+import { os } from "./lib/base/platform/mod.ts";
 
 if (import.meta.main) os.exit(await main(os.args));

@@ -1,16 +1,29 @@
 import { resolve } from "@std/path";
-import type { HookOptions } from "./agents/hook.ts";
-import type { MonitorOptions, Snapshot } from "./agents/monitor.ts";
-import type { RunOptions, RunResult } from "./agents/run.ts";
-import type { Statusline } from "./agents/statusline.ts";
 import { LogbookError } from "./base/errors.ts";
 import { idShortener, isChosenId } from "./base/ids.ts";
 import { checkOptions } from "./base/options.ts";
 import { WAIT_OPTIONS } from "./base/wait.ts";
-import type { Toolset, ToolsetOptions } from "./mcp/types.ts";
+import type { HookOptions } from "./connect/hooks/hook.ts";
+import type { Statusline } from "./connect/hooks/statusline.ts";
+import type { Toolset, ToolsetOptions } from "./connect/mcp/types.ts";
+import type { AllMachines } from "./connect/remote/mod.ts";
+import type { ReachedPlan, ReachedSession } from "./connect/remote/types.ts";
+import type { RunOptions, RunResult } from "./connect/run.ts";
+import type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./connect/setup/types.ts";
+import type { SearchHit, SearchOptions } from "./history/search/search.ts";
+import type { ArchiveReport } from "./history/upkeep/archive.ts";
+import type { CheckReport } from "./history/upkeep/check.ts";
+import type { SweepOptions } from "./history/upkeep/policy.ts";
+import type { SweepReport } from "./history/upkeep/sweep.ts";
+import type { UsageGaps } from "./history/usage/gaps.ts";
+import type { UsageOptions, UsageReport } from "./history/usage/report.ts";
+import type { ReplyRow } from "./history/usage/rows.ts";
+import type { UsageSpan } from "./history/usage/scope.ts";
 import { Plan } from "./plans/plan.ts";
+import { startPlanning } from "./plans/planning.ts";
 import { followAll } from "./progress/follow.ts";
 import { inbox, type InboxItem } from "./progress/inbox.ts";
+import type { MonitorOptions, Snapshot } from "./progress/monitor.ts";
 import {
   countStatus,
   status,
@@ -20,29 +33,16 @@ import {
 } from "./progress/status.ts";
 import { tail, type TailLine, type TailOptions } from "./progress/tail.ts";
 import { watchStatus } from "./progress/watch.ts";
-import { startPlanning } from "./questions/planning.ts";
-import type { AllMachines } from "./remote/mod.ts";
-import type { ReachedPlan, ReachedSession } from "./remote/types.ts";
-import type { SearchHit, SearchOptions } from "./search/search.ts";
 import { Session } from "./session.ts";
 import { createSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/create.ts";
 import { type ListOptions, listSessions, type SessionSummary } from "./sessions/list.ts";
 import { locate } from "./sessions/locate.ts";
-import type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./setup/types.ts";
 import { findEntries } from "./store/catalog.ts";
 import type { Handle } from "./store/handle.ts";
 import { parseName, type Precision } from "./store/names.ts";
 import { type LogbookOptions, Store } from "./store/store.ts";
 import { findAgentsDir } from "./transcripts/files.ts";
 import type { TranscriptSummary } from "./transcripts/read.ts";
-import type { ArchiveReport } from "./upkeep/archive.ts";
-import type { CheckReport } from "./upkeep/check.ts";
-import type { SweepOptions } from "./upkeep/policy.ts";
-import type { SweepReport } from "./upkeep/sweep.ts";
-import type { UsageGaps } from "./usage/gaps.ts";
-import type { UsageOptions, UsageReport } from "./usage/report.ts";
-import type { ReplyRow } from "./usage/rows.ts";
-import type { UsageSpan } from "./usage/scope.ts";
 
 const STATUS_OPTIONS = ["names", "all", "cwd", "repo"] as const;
 const TAIL_OPTIONS = ["names", "count", "kinds", "since"] as const;
@@ -187,7 +187,7 @@ export class Logbook {
   async *monitor(options: MonitorOptions = {}): AsyncGenerator<Snapshot> {
     checkOptions("monitor", options, [...STATUS_OPTIONS, "signal", "usage"]);
     yield* (await this.#allMachines(options))?.monitor(options) ??
-      (await import("./agents/monitor.ts")).monitor(this.#store, options);
+      (await import("./progress/monitor.ts")).monitor(this.#store, options);
   }
 
   /** The last lines of all sessions, merged by time. */
@@ -211,33 +211,33 @@ export class Logbook {
   async usage(options: UsageOptions = {}): Promise<UsageReport> {
     checkOptions("usage", options, ["since", "until", "tz", "by"]);
     return (await this.#allMachines())?.usage(options) ??
-      (await import("./usage/report.ts")).usageReport(this.#store, options);
+      (await import("./history/usage/report.ts")).usageReport(this.#store, options);
   }
 
   /** A row for each model reply, in no particular order. They are made as they are asked for. */
   async usageRows(span: UsageSpan = {}): Promise<Iterable<ReplyRow> & UsageGaps> {
     checkOptions("usageRows", span, ["since", "until", "tz"]);
     return (await this.#allMachines())?.usageRows(span) ??
-      (await import("./usage/rows.ts")).replyRows(this.#store, span);
+      (await import("./history/usage/rows.ts")).replyRows(this.#store, span);
   }
 
   /** Takes what Claude Code passes to a status line, keeps its limits, and gives what to show. */
   async statusline(payload: unknown): Promise<Statusline> {
-    return (await import("./agents/statusline.ts")).statusline(this.#store, payload);
+    return (await import("./connect/hooks/statusline.ts")).statusline(this.#store, payload);
   }
 
   /** Finds a text in what was said, called and returned, newest first. */
   async search(text: string, options: SearchOptions = {}): Promise<SearchHit[]> {
     checkOptions("search", options, SEARCH_OPTIONS);
     return (await this.#allMachines(options))?.search(text, options) ??
-      (await import("./search/search.ts")).search(this.#store, text, options);
+      (await import("./history/search/search.ts")).search(this.#store, text, options);
   }
 
   /** Yields the hits of {@linkcode search} in batches, as they are found. */
   async *lazySearch(text: string, options: SearchOptions = {}): AsyncGenerator<SearchHit[]> {
     checkOptions("lazySearch", options, SEARCH_OPTIONS);
     yield* (await this.#allMachines(options))?.lazySearch(text, options) ??
-      (await import("./search/search.ts")).lazySearch(this.#store, text, options);
+      (await import("./history/search/search.ts")).lazySearch(this.#store, text, options);
   }
 
   /** The transcripts of the current project, newest first. Throws `NoProjectError` outside one. */
@@ -251,52 +251,54 @@ export class Logbook {
   /** Removes old plan files and leftovers, and sessions or archived copies only if asked to. */
   async sweep(options: SweepOptions = {}): Promise<SweepReport> {
     checkOptions("sweep", options, ["plansMs", "sessionsMs", "maxBytes", "archivesMs", "dryRun"]);
-    return (await import("./upkeep/sweep.ts")).sweep(this.#store, options);
+    return (await import("./history/upkeep/sweep.ts")).sweep(this.#store, options);
   }
 
   /** Copies other tools' new and changed files into the store. */
   async archive(): Promise<ArchiveReport> {
-    return (await import("./upkeep/archive.ts")).archive(this.#store);
+    return (await import("./history/upkeep/archive.ts")).archive(this.#store);
   }
 
   /** Finds the damage in the named sessions. With no names, it checks the store and its set-up. */
   async check(names: readonly string[] = []): Promise<CheckReport> {
     const handles = await Promise.all(names.map((name) => locate(this.#store, name, "read")));
-    const { check } = await import("./upkeep/check.ts");
+    const { check } = await import("./history/upkeep/check.ts");
     if (names.length > 0) return await check(this.#store, handles.map(({ entry }) => entry));
     const report = await check(this.#store);
-    report.problems.push(...await (await import("./setup/check.ts")).checkSetup(this.#store));
+    report.problems.push(
+      ...await (await import("./connect/setup/check.ts")).checkSetup(this.#store),
+    );
     return report;
   }
 
   /** Runs a command as a session, on this process's terminal, and records how it ends. */
   async run(command: readonly string[], options: RunOptions = {}): Promise<RunResult> {
     checkOptions("run", options, [...NEW_SESSION_OPTIONS, "resume", "onStart", "redact"]);
-    return (await import("./agents/run.ts")).run(this.#store, command, options);
+    return (await import("./connect/run.ts")).run(this.#store, command, options);
   }
 
   /** What to paste, and where, to connect a tool to this store. It changes no file. */
   async setupSteps(tool: SetupTool, options: SetupOptions = {}): Promise<SetupStep[]> {
     checkOptions("setupSteps", options, ["command", "system"]);
-    return (await import("./setup/setup.ts")).setupSteps(this.#store, tool, options);
+    return (await import("./connect/setup/setup.ts")).setupSteps(this.#store, tool, options);
   }
 
   /** Puts logbook's entries into a tool's settings, in the place of any older ones. */
   async writeSetup(tool: SetupTool, options: SetupOptions = {}): Promise<SetupChange[]> {
     checkOptions("writeSetup", options, ["command", "system"]);
-    return (await import("./setup/setup.ts")).writeSetup(this.#store, tool, options);
+    return (await import("./connect/setup/setup.ts")).writeSetup(this.#store, tool, options);
   }
 
   /** Takes logbook's entries out of a tool's settings. */
   async removeSetup(tool: SetupTool, options: SetupOptions = {}): Promise<SetupChange[]> {
     checkOptions("removeSetup", options, ["command", "system"]);
-    return (await import("./setup/setup.ts")).removeSetup(this.#store, tool, options);
+    return (await import("./connect/setup/setup.ts")).removeSetup(this.#store, tool, options);
   }
 
   /** The tools for plans and questions, for a host to give to its own model. */
   async toolset(options: ToolsetOptions = {}): Promise<Toolset> {
     checkOptions("toolset", options, TOOLSET_OPTIONS);
-    return (await import("./mcp/toolset.ts")).toolsFor(this.#store, options);
+    return (await import("./connect/mcp/toolset.ts")).toolsFor(this.#store, options);
   }
 
   /** Serves the toolset, by default with `recall`, over MCP on stdin and stdout, until the client leaves. */
@@ -304,7 +306,7 @@ export class Logbook {
     checkOptions("serveMcp", options, [...TOOLSET_OPTIONS, "session"]);
     if (options.session !== undefined) parseName(this.#store, options.session);
     const recall = options.recall ?? true;
-    await (await import("./mcp/server.ts")).serveMcp(this.#store, { ...options, recall });
+    await (await import("./connect/mcp/server.ts")).serveMcp(this.#store, { ...options, recall });
   }
 
   /** Answers another machine's logbook, from this machine's own sessions, until `input` ends. */
@@ -312,7 +314,7 @@ export class Logbook {
     input: AsyncIterable<Uint8Array>,
     write: (text: string) => void,
   ): Promise<void> {
-    await (await import("./remote/serve.ts")).serve(this.#store, input, write);
+    await (await import("./connect/remote/serve.ts")).serve(this.#store, input, write);
   }
 
   /** Handles one call of a Claude Code hook, and gives the JSON to print, if any. */
@@ -321,7 +323,7 @@ export class Logbook {
     options: HookOptions = {},
   ): Promise<Record<string, unknown> | undefined> {
     checkOptions("hook", options, [...WAIT_OPTIONS, "transcripts", "redact"]);
-    return (await import("./agents/hook.ts")).handleHook(this.#store, payload, options);
+    return (await import("./connect/hooks/hook.ts")).handleHook(this.#store, payload, options);
   }
 
   /**
@@ -333,7 +335,7 @@ export class Logbook {
   ): Promise<AllMachines> | undefined {
     const hasPath = (cwd ?? repo ?? changed) !== undefined;
     if (hasPath || this.#store.sshOrigins().length === 0) return undefined;
-    this.#machines ??= import("./remote/mod.ts")
+    this.#machines ??= import("./connect/remote/mod.ts")
       .then(({ AllMachines }) => new AllMachines(this.#store));
     return this.#machines;
   }

@@ -7,14 +7,14 @@
 
 export { type Logbook, openLogbook } from "./logbook.ts";
 export type { Session } from "./session.ts";
-export type { ReachedPlan, ReachedSession } from "./remote/types.ts";
+export type { ReachedPlan, ReachedSession } from "./connect/remote/types.ts";
 export type { LogbookOptions } from "./store/store.ts";
 export type { Precision } from "./store/names.ts";
 export type { WaitOptions } from "./base/wait.ts";
-export type { Warning } from "./disk/folders.ts";
-export type { Signal } from "./platform/types.ts";
+export type { Warning } from "./base/disk/folders.ts";
+export type { Signal } from "./base/platform/types.ts";
 export type { Env } from "./base/host.ts";
-export type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./setup/types.ts";
+export type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./connect/setup/types.ts";
 export { VERSION } from "./base/version.ts";
 
 export {
@@ -47,8 +47,8 @@ export type {
   SubagentTask,
   Usage,
 } from "./events/types.ts";
-export type { Format } from "./formats/names.ts";
-export type { NativeInputs, NativeRequests } from "./formats/types.ts";
+export type { Format } from "./events/formats/names.ts";
+export type { NativeInputs, NativeRequests } from "./events/formats/types.ts";
 export type { NativeSession } from "./sessions/native.ts";
 export type { RecordLinesOptions } from "./sessions/record_lines.ts";
 export type { CutOptions } from "./sessions/cut.ts";
@@ -68,16 +68,16 @@ export type { SubscribeOptions } from "./sessions/subscribe.ts";
 export type { AppendOptions } from "./sessions/write.ts";
 
 export { parseKinds } from "./events/line_kinds.ts";
-export { foldProgress, type Progress, type ProgressLine } from "./folds/progress.ts";
+export { foldProgress, type Progress, type ProgressLine } from "./progress/progress.ts";
 export type { Cursor, Followed } from "./progress/follow.ts";
 export type { InboxAction } from "./progress/actions.ts";
 export type { InboxItem } from "./progress/inbox.ts";
-export type { Need, Phase } from "./overview/overview.ts";
-export type { Where } from "./overview/select.ts";
+export type { Need, Phase } from "./progress/overview.ts";
+export type { Where } from "./progress/select.ts";
 export type { Alert } from "./progress/alerts.ts";
 export type { StatusCounts, StatusOptions, StatusRow } from "./progress/status.ts";
 export { formatTailLine, type TailLine, type TailOptions } from "./progress/tail.ts";
-export { type GitCounts, gitCounts } from "./progress/git.ts";
+export { type GitCounts, gitCounts } from "./progress/git/counts.ts";
 
 export {
   defaultPlanDir,
@@ -88,11 +88,11 @@ export {
   writePlanFile,
 } from "./plans/files.ts";
 export type { Plan, PlanText, VerdictOptions } from "./plans/plan.ts";
-export type { PlanRevision } from "./folds/plan.ts";
-export type { PlanState } from "./folds/review.ts";
-export type { ConversationEntry } from "./folds/questions.ts";
-export type { Planning } from "./questions/planning.ts";
-export type { AskOptions } from "./questions/questions.ts";
+export type { PlanRevision } from "./plans/plan_fold.ts";
+export type { PlanState } from "./events/review.ts";
+export type { ConversationEntry } from "./plans/questions_fold.ts";
+export type { Planning } from "./plans/planning.ts";
+export type { AskOptions } from "./plans/questions.ts";
 
 export type { ExportOptions } from "./transcripts/export.ts";
 export type { ExportFormat } from "./transcripts/export_formats.ts";
@@ -107,31 +107,31 @@ export {
 } from "./transcripts/files.ts";
 export { readTranscript, type TranscriptSummary } from "./transcripts/read.ts";
 
-export type { SearchHit, SearchOptions } from "./search/search.ts";
-export type { Grouping } from "./usage/groupings.ts";
-export type { UsageEstimate } from "./usage/estimates.ts";
-export type { Skipped, UsageGaps } from "./usage/gaps.ts";
-export type { UsageOptions, UsageReport, UsageRow } from "./usage/report.ts";
-export type { OpenBlock } from "./usage/blocks.ts";
-export type { UsageLimit } from "./usage/limits.ts";
-export type { ReplyRow } from "./usage/rows.ts";
-export type { UsageSpan } from "./usage/scope.ts";
-export type { UsageTotals } from "./usage/totals.ts";
-export type { Statusline } from "./agents/statusline.ts";
+export type { SearchHit, SearchOptions } from "./history/search/search.ts";
+export type { Grouping } from "./history/usage/groupings.ts";
+export type { UsageEstimate } from "./history/usage/estimates.ts";
+export type { Skipped, UsageGaps } from "./history/usage/gaps.ts";
+export type { UsageOptions, UsageReport, UsageRow } from "./history/usage/report.ts";
+export type { OpenBlock } from "./history/usage/blocks.ts";
+export type { UsageLimit } from "./history/usage/limits.ts";
+export type { ReplyRow } from "./history/usage/rows.ts";
+export type { UsageSpan } from "./history/usage/scope.ts";
+export type { UsageTotals } from "./history/usage/totals.ts";
+export type { Statusline } from "./connect/hooks/statusline.ts";
 export type { SaveOptions } from "./transcripts/save.ts";
-export type { ArchiveReport } from "./upkeep/archive.ts";
-export type { CheckReport, PassedOver } from "./upkeep/check.ts";
-export type { SweepOptions } from "./upkeep/policy.ts";
-export type { SweepReport } from "./upkeep/sweep.ts";
+export type { ArchiveReport } from "./history/upkeep/archive.ts";
+export type { CheckReport, PassedOver } from "./history/upkeep/check.ts";
+export type { SweepOptions } from "./history/upkeep/policy.ts";
+export type { SweepReport } from "./history/upkeep/sweep.ts";
 
-export type { HookOptions } from "./agents/hook.ts";
-export type { Destination, OpenOptions } from "./agents/open.ts";
-export type { MissingFile } from "./upkeep/restore.ts";
-export type { MonitoredRow, MonitorOptions, Snapshot } from "./agents/monitor.ts";
-export type { RunOptions, RunResult } from "./agents/run.ts";
+export type { HookOptions } from "./connect/hooks/hook.ts";
+export type { Destination, OpenOptions } from "./connect/open/open.ts";
+export type { MissingFile } from "./history/upkeep/restore.ts";
+export type { MonitoredRow, MonitorOptions, Snapshot } from "./progress/monitor.ts";
+export type { RunOptions, RunResult } from "./connect/run.ts";
 export {
   EXIT_PLAN_MODE_TOOL,
   READ_SESSION_PLAN_TOOL,
   WRITE_SESSION_PLAN_TOOL,
-} from "./mcp/tool_names.ts";
-export type { Tool, ToolCall, Toolset, ToolsetOptions } from "./mcp/types.ts";
+} from "./connect/mcp/tool_names.ts";
+export type { Tool, ToolCall, Toolset, ToolsetOptions } from "./connect/mcp/types.ts";

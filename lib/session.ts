@@ -1,15 +1,12 @@
-import type { Destination, OpenOptions } from "./agents/open.ts";
 import { checkOptions } from "./base/options.ts";
 import { WAIT_OPTIONS, waitFor, type WaitOptions } from "./base/wait.ts";
+import type { Destination, OpenOptions } from "./connect/open/open.ts";
+import type { Format } from "./events/formats/names.ts";
 import type { NewEvent, NewMessage } from "./events/input.ts";
 import type { Node } from "./events/tree.ts";
 import type { Block, Details, Ending, Event, PlanningStatus, Role } from "./events/types.ts";
-import type { Format } from "./formats/names.ts";
-import { overviewOf, type Phase } from "./overview/overview.ts";
 import { Plan } from "./plans/plan.ts";
-import { type Cursor, type Followed, followLog } from "./progress/follow.ts";
-import { dismiss } from "./progress/inbox.ts";
-import { iterate, type Planning, setPlanningStatus, showPlanning } from "./questions/planning.ts";
+import { iterate, type Planning, setPlanningStatus, showPlanning } from "./plans/planning.ts";
 import {
   acknowledge,
   answer,
@@ -17,7 +14,10 @@ import {
   type AskOptions,
   findAnswer,
   waitForAnswer,
-} from "./questions/questions.ts";
+} from "./plans/questions.ts";
+import { type Cursor, type Followed, followLog } from "./progress/follow.ts";
+import { dismiss } from "./progress/inbox.ts";
+import { overviewOf, type Phase } from "./progress/overview.ts";
 import { compact, type CompactOptions, type ModelSummarizer } from "./sessions/compact.ts";
 import { cloneSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/create.ts";
 import { DETAIL_OPTIONS, setDetails } from "./sessions/details.ts";
@@ -208,7 +208,10 @@ export class Session {
    */
   async remove(options: { force?: boolean } = {}): Promise<void> {
     checkOptions("remove", options, ["force"]);
-    await (await import("./upkeep/remove.ts")).removeSession(this.#handle, options.force ?? false);
+    await (await import("./history/upkeep/remove.ts")).removeSession(
+      this.#handle,
+      options.force ?? false,
+    );
   }
 
   /** The progress and the lines since `cursor`, or since the start. Only what is new is read. */
@@ -231,7 +234,7 @@ export class Session {
   /** What {@linkcode open} would do. It changes nothing. */
   async howToOpen(options: OpenOptions = {}): Promise<Destination> {
     checkOptions("howToOpen", options, OPEN_OPTIONS);
-    return (await import("./agents/open.ts")).howToOpen(this.#handle, options);
+    return (await import("./connect/open/open.ts")).howToOpen(this.#handle, options);
   }
 
   /**
@@ -240,12 +243,12 @@ export class Session {
    */
   async open(options: OpenOptions = {}): Promise<number> {
     checkOptions("open", options, OPEN_OPTIONS);
-    return (await import("./agents/open.ts")).open(this.#handle, options);
+    return (await import("./connect/open/open.ts")).open(this.#handle, options);
   }
 
   /** Sends SIGTERM to the agent's process, if it is known and runs no other session. Gives the pid. */
   async stop(): Promise<number> {
-    return (await import("./agents/stop.ts")).stop(this.#handle);
+    return (await import("./connect/stop.ts")).stop(this.#handle);
   }
 
   /** Puts a question in the inbox, and gives its id. */

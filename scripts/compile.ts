@@ -4,6 +4,7 @@
  */
 import { existsSync } from "@std/fs";
 import { basename, fromFileUrl, join } from "@std/path";
+import { builtEdition, EDITION_NAME } from "./edition.ts";
 import { PERMISSIONS } from "./permissions.ts";
 
 const ROOT = fromFileUrl(new URL("..", import.meta.url));
@@ -30,6 +31,7 @@ export async function compile(
     if (!await run(Deno.execPath(), bundle)) {
       throw new Error("Cannot bundle the program: see above");
     }
+    stampEdition(folder);
     const main = join(folder, `${basename(entry, ".ts")}.js`);
     const args = [
       "compile",
@@ -54,6 +56,14 @@ export async function compile(
     );
   } finally {
     await Deno.remove(folder, { recursive: true });
+  }
+}
+
+function stampEdition(folder: string): void {
+  const edition = builtEdition();
+  for (const { name } of Deno.readDirSync(folder)) {
+    const path = join(folder, name);
+    Deno.writeTextFileSync(path, Deno.readTextFileSync(path).replaceAll(EDITION_NAME, edition));
   }
 }
 

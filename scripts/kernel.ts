@@ -1,8 +1,8 @@
-/** Rebuilds `lib/disk/kernel_bytes.ts` from `lib/disk/kernel.wat`. */
+/** Rebuilds `lib/base/disk/kernel_bytes.ts` from `lib/base/disk/kernel.wat`. */
 import wabt from "wabt";
 
 export async function kernelModule(): Promise<string> {
-  const source = await Deno.readTextFile(new URL("../lib/disk/kernel.wat", import.meta.url));
+  const source = await Deno.readTextFile(new URL("../lib/base/disk/kernel.wat", import.meta.url));
   const parsed = (await wabt()).parseWat("kernel.wat", source, { simd: true });
   parsed.validate();
   const lines = btoa(String.fromCharCode(...parsed.toBinary({}).buffer)).match(/.{1,92}/g)!;
@@ -11,6 +11,6 @@ export async function kernelModule(): Promise<string> {
 }
 
 if (import.meta.main) {
-  const target = new URL("../lib/disk/kernel_bytes.ts", import.meta.url);
+  const target = new URL("../lib/base/disk/kernel_bytes.ts", import.meta.url);
   await Deno.writeTextFile(target, await kernelModule());
 }

@@ -1,5 +1,5 @@
 /** Commands that logbook prints for a person, or writes for an agent to run. */
-import { os } from "../platform/mod.ts";
+import { os } from "./platform/mod.ts";
 import { shellWord } from "./text.ts";
 
 const PLAIN = /^[\w+=:./-][\w@+=:./-]*$/;

@@ -1,5 +1,5 @@
 /** The errors that logbook throws, and how it words those of the system. */
-import { os } from "../platform/mod.ts";
+import { os } from "./platform/mod.ts";
 
 /** What an error is about. A code keeps its meaning in every release; a message may change. */
 export type ErrorCode =

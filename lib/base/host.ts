@@ -1,7 +1,7 @@
 /** The home directory, the default store, and paths on this machine. */
 import { dirname, resolve, SEPARATOR } from "@std/path";
-import { fs, os } from "../platform/mod.ts";
 import { InputError } from "./errors.ts";
+import { fs, os } from "./platform/mod.ts";
 
 /** Environment variables. */
 export type Env = Readonly<Record<string, string | undefined>>;

@@ -1,9 +1,9 @@
 /** Tells which git repository a folder is in, from git's own files. Running git costs far more. */
 import { dirname, isAbsolute, join, resolve } from "@std/path";
-import { readStart } from "../platform/file_start.ts";
-import { fs, os } from "../platform/mod.ts";
 import { realPath, sameFolderAs, upward } from "./host.ts";
 import { isWindowsPath } from "./logged_path.ts";
+import { readStart } from "./platform/file_start.ts";
+import { fs, os } from "./platform/mod.ts";
 
 /** Where a folder stands in git. */
 export interface Repo {

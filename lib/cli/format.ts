@@ -1,15 +1,15 @@
 /** Values as people like to read them. */
 import { basename } from "@std/path";
+import type { Warning } from "../base/disk/folders.ts";
 import { homeOf, isWithin } from "../base/host.ts";
 import { isWindowsPath } from "../base/logged_path.ts";
+import { os } from "../base/platform/mod.ts";
 import { formatAge } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
-import type { Warning } from "../disk/folders.ts";
 import type { Role } from "../events/types.ts";
-import type { Phase } from "../overview/overview.ts";
-import { os } from "../platform/mod.ts";
+import type { UsageTotals } from "../history/usage/totals.ts";
+import type { Phase } from "../progress/overview.ts";
 import type { StatusRow } from "../progress/status.ts";
-import type { UsageTotals } from "../usage/totals.ts";
 import type { Style } from "./output.ts";
 
 const LOCAL_ZONE = new Zone();

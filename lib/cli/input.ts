@@ -1,9 +1,9 @@
 /** Reads text from an argument, a file or stdin, whatever its byte order mark and line ends. */
+import { type Chunks, gather, rawChunks } from "../base/disk/read.ts";
 import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
+import { os, terminal } from "../base/platform/mod.ts";
 import { decodeSaved } from "../base/text.ts";
-import { type Chunks, gather, rawChunks } from "../disk/read.ts";
-import { os, terminal } from "../platform/mod.ts";
 
 // These cannot be opened on Windows, nor where stdin is a socket, as it is under Node.
 const STDIN_NAMES = ["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];

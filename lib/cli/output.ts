@@ -1,9 +1,9 @@
 /** All output goes through here, so that escape sequences in stored text reach no terminal. */
+import { writeAll } from "../base/disk/write.ts";
 import { type Fields, toJson, unicodeEscape } from "../base/json.ts";
+import { os, terminal } from "../base/platform/mod.ts";
+import type { Output } from "../base/platform/types.ts";
 import { sanitize, toBytes } from "../base/text.ts";
-import { writeAll } from "../disk/write.ts";
-import { os, terminal } from "../platform/mod.ts";
-import type { Output } from "../platform/types.ts";
 
 export const STYLES = {
   bold: 1,

@@ -1,12 +1,12 @@
 /** Commands that the user supplies, run as a shell would. */
+import { gather } from "../base/disk/read.ts";
 import { InputError } from "../base/errors.ts";
 import { asEmbeddedJson, asFields, isFields, toJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
+import { os } from "../base/platform/mod.ts";
+import type { ChildProcess, SpawnOptions } from "../base/platform/types.ts";
 import { decodeSaved, isBlank, quote, shellWord, toBytes } from "../base/text.ts";
-import { gather } from "../disk/read.ts";
 import type { Node } from "../events/tree.ts";
-import { os } from "../platform/mod.ts";
-import type { ChildProcess, SpawnOptions } from "../platform/types.ts";
 import type { CostedSummary } from "../sessions/compact.ts";
 import { safeJson } from "./output.ts";
 

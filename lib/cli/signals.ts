@@ -1,5 +1,5 @@
-import { os, terminal } from "../platform/mod.ts";
-import type { Signal } from "../platform/types.ts";
+import { os, terminal } from "../base/platform/mod.ts";
+import type { Signal } from "../base/platform/types.ts";
 
 const SIGNALS = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"] as const;
 

@@ -1,6 +1,6 @@
 /** Prints the library's warnings on stderr, and sums up those about sessions not shown. */
+import type { Warning } from "../base/disk/folders.ts";
 import { plural } from "../base/text.ts";
-import type { Warning } from "../disk/folders.ts";
 import { warningText } from "./format.ts";
 import { stderr, styled } from "./output.ts";
 

@@ -1,17 +1,17 @@
 /** A plan can change behind its log's back: by an edit of the file, or in an agent's own dialog. */
 import { unlessMissing } from "../base/errors.ts";
+import { fs } from "../base/platform/mod.ts";
 import { formatUtc, later } from "../base/time.ts";
-import { RunningFold } from "../cache/running_fold.ts";
+import { isDecided } from "../events/review.ts";
 import type { Event } from "../events/types.ts";
-import { nextRevision, PLAN, type PlanLog, stepPlan } from "../folds/plan.ts";
-import { isDecided } from "../folds/review.ts";
-import { hasClosed } from "../overview/unheard.ts";
-import { fs } from "../platform/mod.ts";
+import { hasClosed } from "../progress/unheard.ts";
+import { RunningFold } from "../store/cache/running_fold.ts";
 import { planPathOf } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Writer } from "../store/journal.ts";
 import type { Draft } from "../store/journal_lines.ts";
 import { planTextAt, writtenAt } from "./files.ts";
+import { nextRevision, PLAN, type PlanLog, stepPlan } from "./plan_fold.ts";
 import { revisionFor } from "./shown.ts";
 
 /** A plan as it is now. */

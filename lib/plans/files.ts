@@ -1,5 +1,9 @@
 /** Plan files on their own, for hosts that want one Markdown file for each session and no log. */
 import { basename, join } from "@std/path";
+import { storableName } from "../base/disk/file_names.ts";
+import { entriesOf, otherSpellingOf } from "../base/disk/folders.ts";
+import { readEdited, stampOf } from "../base/disk/read.ts";
+import { removeFile, replaceFile } from "../base/disk/write.ts";
 import {
   causeOf,
   ConflictError,
@@ -12,12 +16,8 @@ import {
 import { defaultStoreDir, type Env } from "../base/host.ts";
 import { checkId } from "../base/ids.ts";
 import { MAX_PLAN_BYTES, MIB } from "../base/limits.ts";
+import { fs, os } from "../base/platform/mod.ts";
 import { quote, toBytes } from "../base/text.ts";
-import { storableName } from "../disk/file_names.ts";
-import { entriesOf, otherSpellingOf } from "../disk/folders.ts";
-import { readEdited, stampOf } from "../disk/read.ts";
-import { removeFile, replaceFile } from "../disk/write.ts";
-import { fs, os } from "../platform/mod.ts";
 
 /** A session has no plan. */
 export class PlanNotFoundError extends NotFoundError {

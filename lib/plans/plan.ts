@@ -2,11 +2,11 @@ import { ConflictError, NotFoundError } from "../base/errors.ts";
 import { checkOptions } from "../base/options.ts";
 import { quote } from "../base/text.ts";
 import { WAIT_OPTIONS, waitFor, type WaitOptions } from "../base/wait.ts";
-import { PLAN, type PlanRevision, textOfRevision } from "../folds/plan.ts";
-import { isDecided, type PlanState } from "../folds/review.ts";
+import { isDecided, type PlanState } from "../events/review.ts";
 import { planPathOf } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import { type CurrentPlan, currentPlan } from "./current.ts";
+import { PLAN, type PlanRevision, textOfRevision } from "./plan_fold.ts";
 import { giveVerdict, markReady, planNotFound, withPlan, writePlan } from "./review.ts";
 import { noteShown } from "./shown.ts";
 

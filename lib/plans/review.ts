@@ -1,20 +1,20 @@
 /** The writes of a review: a new text, the call for a verdict, and the verdict. */
+import { replaceFile } from "../base/disk/write.ts";
 import { ConflictError, type ErrorCode, InputError } from "../base/errors.ts";
 import { isBlank, quote, requireText } from "../base/text.ts";
-import { replaceFile } from "../disk/write.ts";
+import { isDecided } from "../events/review.ts";
 import type { Process } from "../events/types.ts";
-import { nextRevision, PLAN } from "../folds/plan.ts";
-import { isDecided } from "../folds/review.ts";
-import { isAtPlanDialog } from "../overview/needs.ts";
-import { overviewOf } from "../overview/overview.ts";
-import { whyUnheard } from "../overview/unheard.ts";
 import { whereToReply } from "../progress/inbox.ts";
+import { isAtPlanDialog } from "../progress/needs.ts";
+import { overviewOf } from "../progress/overview.ts";
+import { whyUnheard } from "../progress/unheard.ts";
 import { OWN } from "../sources/logbook.ts";
 import { refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Writer } from "../store/journal.ts";
 import { catchUp, type CurrentPlan, currentPlan } from "./current.ts";
 import { checkSize, PlanNotFoundError, refuseOtherSpelling } from "./files.ts";
+import { nextRevision, PLAN } from "./plan_fold.ts";
 import { revisionFor } from "./shown.ts";
 
 /** Locks a session, new or not, catches its plan up, and gives the plan as `work` left it. */

@@ -4,11 +4,11 @@
  * If the file changes again, the new text gets the next number. A write that names such a revision
  * is refused if there is no note.
  */
+import { smallText } from "../base/disk/documents.ts";
+import { storableName } from "../base/disk/file_names.ts";
+import { replaceFile } from "../base/disk/write.ts";
 import { hashText } from "../base/hash.ts";
 import { asCount, asEmbeddedJson, asFields, toJson } from "../base/json.ts";
-import { smallText } from "../disk/documents.ts";
-import { storableName } from "../disk/file_names.ts";
-import { replaceFile } from "../disk/write.ts";
 import { folderName } from "../sources/logbook.ts";
 import type { Handle } from "../store/handle.ts";
 

@@ -1,5 +1,5 @@
 /** Tells which changes of a session a person should hear of. */
-import type { Need } from "../overview/overview.ts";
+import type { Need } from "./overview.ts";
 import type { StatusRow } from "./status.ts";
 
 /** A session has begun to wait, finished its turn, failed or died. The rest is its row. */

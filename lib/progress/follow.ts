@@ -1,18 +1,17 @@
 /** Goes on reading logs from where an earlier reading stopped. */
+import type { Warn } from "../base/disk/folders.ts";
 import { compareTimes } from "../base/time.ts";
-import { EDITION } from "../cache/edition.ts";
-import type { Warn } from "../disk/folders.ts";
-import type { Progress, ProgressLine } from "../folds/progress.ts";
-import { damageIn, type Reading, readOn } from "../folds/reading.ts";
-import { stepSummary, SUMMARY, type Summary } from "../folds/summary.ts";
-import type { View } from "../folds/view.ts";
-import type { Overview } from "../overview/overview.ts";
-import { named, withDotFixed } from "../overview/select.ts";
-import { watchOverviews } from "../overview/watch.ts";
 import type { Log } from "../sources/source.ts";
+import { EDITION } from "../store/cache/edition.ts";
 import { type Entry, logsOf } from "../store/entry.ts";
 import { foldAll, skip, warnOfDamage } from "../store/fold.ts";
+import { damageIn, type Reading, readOn } from "../store/reading.ts";
 import type { Store } from "../store/store.ts";
+import type { View } from "../store/view.ts";
+import type { Overview } from "./overview.ts";
+import type { Progress, ProgressLine } from "./progress.ts";
+import { named, withDotFixed } from "./select.ts";
+import { stepSummary, SUMMARY, type Summary } from "./summary.ts";
 import {
   type Filter,
   filterOf,
@@ -23,6 +22,7 @@ import {
   type TailLine,
   type TailOptions,
 } from "./tail.ts";
+import { watchOverviews } from "./watch_overviews.ts";
 
 /** A place in a session's log. It survives JSON. After an upgrade, it goes by time. */
 export type Cursor = {

@@ -2,8 +2,6 @@
 import { NotFoundError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
-import { mayNeedPerson } from "../overview/awake.ts";
-import { type Need, overviewOf, overviews } from "../overview/overview.ts";
 import { resumeWords, TOOLS } from "../sources/mod.ts";
 import { findEntries } from "../store/catalog.ts";
 import type { Entry } from "../store/entry.ts";
@@ -12,6 +10,8 @@ import { formatName, nameAmong } from "../store/names.ts";
 import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { commandFor, type InboxAction } from "./actions.ts";
+import { type Need, overviewOf, overviews } from "./overview.ts";
+import { mayNeedPerson } from "./presence/awake.ts";
 
 /** Something that needs a person. A prompt can be answered only in its own tool. */
 export type InboxItem = {

@@ -1,7 +1,10 @@
 /** Picks the sessions that `status` shows, and makes their rows. */
 import { isInRepo, repoFinder } from "../base/repo.ts";
 import { DAY } from "../base/time.ts";
-import { awakeSince } from "../overview/awake.ts";
+import { findEntries } from "../store/catalog.ts";
+import type { Entry } from "../store/entry.ts";
+import type { Store } from "../store/store.ts";
+import { GIT_COUNTS, GitCounter, type GitCounts, NO_WORK } from "./git/counts.ts";
 import {
   chosenOverviews,
   modelOf,
@@ -9,13 +12,10 @@ import {
   type Overview,
   overviews,
   type Phase,
-} from "../overview/overview.ts";
-import { previewFor } from "../overview/preview.ts";
-import { agentOf, inFolder, named, requireNames, type Where } from "../overview/select.ts";
-import { findEntries } from "../store/catalog.ts";
-import type { Entry } from "../store/entry.ts";
-import type { Store } from "../store/store.ts";
-import { GIT_COUNTS, GitCounter, type GitCounts, NO_WORK } from "./git.ts";
+} from "./overview.ts";
+import { awakeSince } from "./presence/awake.ts";
+import { agentOf, inFolder, named, requireNames, type Where } from "./select.ts";
+import { previewFor } from "./title.ts";
 
 /** One session in `status`. */
 export type StatusRow = {

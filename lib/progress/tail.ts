@@ -5,15 +5,15 @@ import { compareTimes, formatUtc } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
 import { parseKinds } from "../events/line_kinds.ts";
 import type { LineKind } from "../events/types.ts";
-import type { ProgressLine } from "../folds/progress.ts";
-import { recentLines } from "../folds/recent_lines.ts";
-import type { Summary } from "../folds/summary.ts";
-import { type Overview, overviews } from "../overview/overview.ts";
-import { agentOf, named, requireNames } from "../overview/select.ts";
 import type { Log } from "../sources/source.ts";
 import { logsOf } from "../store/entry.ts";
 import { foldAll } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
+import { type Overview, overviews } from "./overview.ts";
+import type { ProgressLine } from "./progress.ts";
+import { recentLines } from "./recent_lines.ts";
+import { agentOf, named, requireNames } from "./select.ts";
+import type { Summary } from "./summary.ts";
 
 /** One line of `tail`. */
 export type TailLine = {

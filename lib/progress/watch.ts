@@ -1,9 +1,9 @@
-import type { Overview } from "../overview/overview.ts";
-import { watchOverviews } from "../overview/watch.ts";
 import { warnOfDamage } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
-import { LiveCounts } from "./live_counts.ts";
+import { LiveCounts } from "./git/live_counts.ts";
+import type { Overview } from "./overview.ts";
 import { candidates, rowsOf, shown, type StatusOptions, type StatusRow } from "./status.ts";
+import { watchOverviews } from "./watch_overviews.ts";
 
 /** Yields the rows, and again whenever they change. */
 export async function* watchStatus(

@@ -3,11 +3,11 @@ import { basename, dirname, join, resolve } from "@std/path";
 import { InputError } from "../base/errors.ts";
 import { homeOf, realPath } from "../base/host.ts";
 import { liesIn, pathFrom } from "../base/logged_path.ts";
-import { CHANGED_FILES, type ChangedFiles } from "../folds/changed_files.ts";
-import type { Overview } from "../overview/overview.ts";
+import type { Overview } from "../progress/overview.ts";
 import { foldAll } from "../store/fold.ts";
 import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
+import { CHANGED_FILES, type ChangedFiles } from "./changed_files.ts";
 
 /**
  * The paths that a session changed, the latest first. Some are still relative after the fold, since

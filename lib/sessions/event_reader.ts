@@ -1,9 +1,9 @@
+import type { Warning } from "../base/disk/folders.ts";
 import { unreadable } from "../base/errors.ts";
 import { type Fields, parseJson } from "../base/json.ts";
-import type { Warning } from "../disk/folders.ts";
+import { fs } from "../base/platform/mod.ts";
 import { refuseNewerFormat } from "../events/stored.ts";
 import type { Event } from "../events/types.ts";
-import { fs } from "../platform/mod.ts";
 import { OwnLog } from "../sources/logbook.ts";
 import type { Log, Stop } from "../sources/source.ts";
 import type { Store } from "../store/store.ts";

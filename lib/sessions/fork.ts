@@ -1,6 +1,6 @@
 import { quote } from "../base/text.ts";
-import type { View } from "../folds/view.ts";
 import type { Handle } from "../store/handle.ts";
+import type { View } from "../store/view.ts";
 import { wholeNodeId } from "./node_ids.ts";
 
 const NODE_IDS: View<string[]> = {

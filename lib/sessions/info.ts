@@ -1,16 +1,16 @@
 /** All that `session info` tells: details, files, subagents, usage and open calls. */
 import { asCount } from "../base/json.ts";
 import { hasTokens, noUsage, sumAmounts, sumUsage } from "../events/content.ts";
+import { openCallsOn } from "../events/open_calls.ts";
 import { type Node, Tree } from "../events/tree.ts";
 import type { SubagentTask } from "../events/types.ts";
-import { CHANGED_FILES, type ChangedFiles } from "../folds/changed_files.ts";
-import { openCallsOn } from "../folds/open_calls.ts";
-import type { View } from "../folds/view.ts";
-import { type Overview, overviewOf, type Phase } from "../overview/overview.ts";
-import { agentOf } from "../overview/select.ts";
+import { type Overview, overviewOf, type Phase } from "../progress/overview.ts";
+import { agentOf } from "../progress/select.ts";
 import { resumeCommand } from "../sources/mod.ts";
 import { Handle } from "../store/handle.ts";
+import type { View } from "../store/view.ts";
 import { filesChanged } from "./changed.ts";
+import { CHANGED_FILES, type ChangedFiles } from "./changed_files.ts";
 import { childrenOf } from "./children.ts";
 import { type SessionSummary, sessionSummary } from "./list.ts";
 import { activePath } from "./nodes.ts";

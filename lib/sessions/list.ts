@@ -1,8 +1,8 @@
 import { InputError } from "../base/errors.ts";
 import { checkCount, quote } from "../base/text.ts";
-import { chosenOverviews, modelOf, newestFirst, type Overview } from "../overview/overview.ts";
-import { previewFor } from "../overview/preview.ts";
-import { inFolder, type Where } from "../overview/select.ts";
+import { chosenOverviews, modelOf, newestFirst, type Overview } from "../progress/overview.ts";
+import { inFolder, type Where } from "../progress/select.ts";
+import { previewFor } from "../progress/title.ts";
 import { pathOf } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 import { checkMetadata } from "./details.ts";

@@ -1,7 +1,7 @@
 import { InputError, NotFoundError } from "../base/errors.ts";
 import { checkId, isChosenId } from "../base/ids.ts";
-import { overviews } from "../overview/overview.ts";
-import { callerOf, meantBy } from "../overview/select.ts";
+import { overviews } from "../progress/overview.ts";
+import { callerOf, meantBy } from "../progress/select.ts";
 import { OWN } from "../sources/logbook.ts";
 import { type Entry, ownEntry } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";

@@ -1,11 +1,11 @@
 import { checkOptions } from "../base/options.ts";
+import type { Codec } from "../events/formats/codec.ts";
+import { eventsFrom } from "../events/formats/events.ts";
+import { codecOf } from "../events/formats/mod.ts";
+import type { Format } from "../events/formats/names.ts";
+import { requestFrom } from "../events/formats/request.ts";
+import type { NativeInputs, NativeRequests } from "../events/formats/types.ts";
 import { type CheckedEvent, checkKey } from "../events/input.ts";
-import type { Codec } from "../formats/codec.ts";
-import { eventsFrom } from "../formats/events.ts";
-import { codecOf } from "../formats/mod.ts";
-import type { Format } from "../formats/names.ts";
-import { requestFrom } from "../formats/request.ts";
-import type { NativeInputs, NativeRequests } from "../formats/types.ts";
 import type { Handle } from "../store/handle.ts";
 import { activePath } from "./nodes.ts";
 import { type AppendOptions, storeEvents } from "./write.ts";

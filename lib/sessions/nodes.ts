@@ -1,13 +1,13 @@
 /** Reads a session's conversation: its active path, its whole tree, or its events. */
 import { mapLazily } from "../base/iterables.ts";
 import { checkCount } from "../base/text.ts";
-import { RunningFold } from "../cache/running_fold.ts";
 import type { Node, Tree } from "../events/tree.ts";
 import type { Event } from "../events/types.ts";
-import { Bodies, withContent } from "../folds/bodies.ts";
-import { type PathFold, pathView, treeView } from "../folds/conversation.ts";
-import type { View } from "../folds/view.ts";
+import { RunningFold } from "../store/cache/running_fold.ts";
 import type { Handle } from "../store/handle.ts";
+import type { View } from "../store/view.ts";
+import { Bodies, withContent } from "./bodies.ts";
+import { type PathFold, pathView, treeView } from "./conversation.ts";
 
 /** A node in a listing of the whole tree. */
 export type TreeNode = Node & {

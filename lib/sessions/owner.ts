@@ -1,12 +1,12 @@
 /** Which process a session belongs to: who may resume it, and when it is free again. */
 import { ConflictError, InputError } from "../base/errors.ts";
+import { os } from "../base/platform/mod.ts";
 import { quote } from "../base/text.ts";
 import { type Ending, ENDINGS, type Process } from "../events/types.ts";
-import type { Memory } from "../folds/progress.ts";
-import { SUMMARY } from "../folds/summary.ts";
-import { isAlive, processRecord } from "../overview/liveness.ts";
-import { isOnThisMachine } from "../overview/machine.ts";
-import { os } from "../platform/mod.ts";
+import { isAlive, processRecord } from "../progress/presence/liveness.ts";
+import { isOnThisMachine } from "../progress/presence/machine.ts";
+import type { Memory } from "../progress/progress.ts";
+import { SUMMARY } from "../progress/summary.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
 

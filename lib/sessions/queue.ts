@@ -3,14 +3,14 @@ import { randomId } from "../base/ids.ts";
 import { quote, requireText } from "../base/text.ts";
 import { spokenText, textBlocks } from "../events/content.ts";
 import { checkKey } from "../events/input.ts";
+import { openCallsOn } from "../events/open_calls.ts";
 import type { EventOf } from "../events/types.ts";
-import { withContent } from "../folds/bodies.ts";
-import { openCallsOn } from "../folds/open_calls.ts";
-import { QUEUE } from "../folds/queue.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
+import { withContent } from "./bodies.ts";
 import { checkKind, checkRepeat } from "./keys.ts";
 import { pathFoldOf } from "./nodes.ts";
+import { QUEUE } from "./queue_fold.ts";
 
 /** A queued message that is now in the conversation. */
 export type Taken = { node: string; text: string };

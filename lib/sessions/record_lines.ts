@@ -1,14 +1,14 @@
 /** Records a stream of JSON Lines in a session, as the lines arrive. */
+import { blocksOf, linesIn } from "../base/disk/lines.ts";
+import { asUtf8, type Chunks } from "../base/disk/read.ts";
 import { causeOf, InputError } from "../base/errors.ts";
 import { parseJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { isBlank, plural } from "../base/text.ts";
-import { blocksOf, linesIn } from "../disk/lines.ts";
-import { asUtf8, type Chunks } from "../disk/read.ts";
+import { eventsFrom } from "../events/formats/events.ts";
+import { codecOf } from "../events/formats/mod.ts";
+import type { Format } from "../events/formats/names.ts";
 import { type CheckedEvent, checkEvent } from "../events/input.ts";
-import { eventsFrom } from "../formats/events.ts";
-import { codecOf } from "../formats/mod.ts";
-import type { Format } from "../formats/names.ts";
 import type { Handle } from "../store/handle.ts";
 import { storeEvents } from "./write.ts";
 

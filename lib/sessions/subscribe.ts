@@ -1,9 +1,9 @@
 /** Yields a session's events from a cursor on, as they are written. */
 import { dirname } from "@std/path";
 import { handedOver } from "../base/handover.ts";
+import { fs } from "../base/platform/mod.ts";
 import { checkCount } from "../base/text.ts";
 import { sleep } from "../base/time.ts";
-import { fs } from "../platform/mod.ts";
 import { timesToLook } from "../store/changes.ts";
 import { pathOf } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";

@@ -4,14 +4,14 @@
  * harness's own records with the agent's messages, which are in Anthropic's format.
  */
 import { join } from "@std/path";
+import { readDocument, readText } from "../base/disk/documents.ts";
+import { filesUnder, type Item, listFolder, pathNamed, type Warn } from "../base/disk/folders.ts";
 import { causeOf } from "../base/errors.ts";
 import { homeOf } from "../base/host.ts";
 import { asCount, asFields, asList, asText, type Fields } from "../base/json.ts";
 import { toUtc } from "../base/time.ts";
-import { readDocument, readText } from "../disk/documents.ts";
-import { filesUnder, type Item, listFolder, pathNamed, type Warn } from "../disk/folders.ts";
+import { anthropicBlocks, anthropicUsage } from "../events/formats/anthropic.ts";
 import type { Ending, EventOf, Role } from "../events/types.ts";
-import { anthropicBlocks, anthropicUsage } from "../formats/anthropic.ts";
 import type { FileSource } from "./decoder.ts";
 import { FileLog } from "./file_log.ts";
 import type { Discovery, Emit, Facts, Log } from "./source.ts";

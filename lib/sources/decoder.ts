@@ -1,5 +1,5 @@
+import type { Shape } from "../base/disk/kernel.ts";
 import type { Fields } from "../base/json.ts";
-import type { Shape } from "../disk/kernel.ts";
 import type { Depth, Emit, Facts, Source } from "./source.ts";
 
 /** Turns a tool's records into events. `State` must survive JSON, since the cache keeps it. */

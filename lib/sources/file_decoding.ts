@@ -1,9 +1,7 @@
 /** Runs a decoder over one of a session's files. */
-import { causeOf } from "../base/errors.ts";
-import type { Fields } from "../base/json.ts";
-import { readDocument } from "../disk/documents.ts";
-import type { Warning } from "../disk/folders.ts";
-import { KernelError } from "../disk/kernel.ts";
+import { readDocument } from "../base/disk/documents.ts";
+import type { Warning } from "../base/disk/folders.ts";
+import { KernelError } from "../base/disk/kernel.ts";
 import {
   type Chunks,
   isBeingWritten,
@@ -11,15 +9,17 @@ import {
   markAt,
   type Stamp,
   textOf,
-} from "../disk/read.ts";
+} from "../base/disk/read.ts";
 import {
   type LineOffset,
   type Position,
   type ReadOptions,
   readRecords,
   type RecordSink,
-} from "../disk/records.ts";
-import { unionOfLines } from "../disk/versions.ts";
+} from "../base/disk/records.ts";
+import { unionOfLines } from "../base/disk/versions.ts";
+import { causeOf } from "../base/errors.ts";
+import type { Fields } from "../base/json.ts";
 import type { Event } from "../events/types.ts";
 import type { FileSource } from "./decoder.ts";
 import { isInMirror } from "./mirror.ts";

@@ -1,10 +1,10 @@
+import { readDocument } from "../base/disk/documents.ts";
+import type { Warning } from "../base/disk/folders.ts";
+import { type Chunks, hashStamp, markAt, sameStamp, stampOf, textOf } from "../base/disk/read.ts";
+import { recordsOf } from "../base/disk/records.ts";
+import { holdsAllOf } from "../base/disk/versions.ts";
 import { hashMore, hashText } from "../base/hash.ts";
 import { toJson } from "../base/json.ts";
-import { readDocument } from "../disk/documents.ts";
-import type { Warning } from "../disk/folders.ts";
-import { type Chunks, hashStamp, markAt, sameStamp, stampOf, textOf } from "../disk/read.ts";
-import { recordsOf } from "../disk/records.ts";
-import { holdsAllOf } from "../disk/versions.ts";
 import type { FileSource, LogFiles, VersionsOf } from "./decoder.ts";
 import { FileDecoding, type FilePosition, type FileState } from "./file_decoding.ts";
 import type { Discovery, Facts, Log, Opening, Sink, Stop } from "./source.ts";

@@ -1,9 +1,9 @@
 /** logbook's own logs: the sessions of a store, and its companions to other tools' sessions. */
 import { join, SEPARATOR } from "@std/path";
+import { isOpenableName, plainName, storableName } from "../base/disk/file_names.ts";
+import { filesUnder, listFolder } from "../base/disk/folders.ts";
 import { defaultStoreDir } from "../base/host.ts";
 import { isId } from "../base/ids.ts";
-import { isOpenableName, plainName, storableName } from "../disk/file_names.ts";
-import { filesUnder, listFolder } from "../disk/folders.ts";
 import { decodeEvent } from "../events/line.ts";
 import type { FileSource } from "./decoder.ts";
 import { FileLog } from "./file_log.ts";

@@ -5,13 +5,13 @@
  * answers. Three of ralph's programs write `session.json`, and each spells it differently.
  */
 import { join } from "@std/path";
+import { filesUnder, isReachable, listFolder, pathNamed } from "../base/disk/folders.ts";
 import { upward } from "../base/host.ts";
 import { asCount, asText, type Fields, isFields } from "../base/json.ts";
 import { toUtc } from "../base/time.ts";
-import { filesUnder, isReachable, listFolder, pathNamed } from "../disk/folders.ts";
 import { textBlocks } from "../events/content.ts";
+import { keyword } from "../events/formats/blocks.ts";
 import { type EventOf, PLANNING_STATUSES } from "../events/types.ts";
-import { keyword } from "../formats/blocks.ts";
 import type { FileSource } from "./decoder.ts";
 import { FileLog } from "./file_log.ts";
 import type { Discovery, Emit, Log } from "./source.ts";

@@ -1,7 +1,7 @@
+import { linesIn } from "../base/disk/lines.ts";
+import { salvage } from "../base/disk/salvage.ts";
+import { addedLines, type Version } from "../base/disk/versions.ts";
 import { fromBytes } from "../base/text.ts";
-import { linesIn } from "../disk/lines.ts";
-import { salvage } from "../disk/salvage.ts";
-import { addedLines, type Version } from "../disk/versions.ts";
 import type { Source } from "./source.ts";
 
 /** Whether a log says that its user has rewound it since `earlier`, which explains lost lines. */

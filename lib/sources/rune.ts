@@ -4,6 +4,7 @@
  * an empty root, and names the active one.
  */
 import { join } from "@std/path";
+import { filesUnder, type Item, type Warn } from "../base/disk/folders.ts";
 import { homeFolder } from "../base/host.ts";
 import {
   asAmount,
@@ -15,10 +16,9 @@ import {
   isTooDeep,
 } from "../base/json.ts";
 import { toUtc } from "../base/time.ts";
-import { filesUnder, type Item, type Warn } from "../disk/folders.ts";
 import { hasTokens } from "../events/content.ts";
+import { blocksFrom, keyword, media, toolResult, toolUse } from "../events/formats/blocks.ts";
 import { type Block, ROLES, type SubagentTask } from "../events/types.ts";
-import { blocksFrom, keyword, media, toolResult, toolUse } from "../formats/blocks.ts";
 import type { FileSource } from "./decoder.ts";
 import { FileLog } from "./file_log.ts";
 import type { Emit } from "./source.ts";

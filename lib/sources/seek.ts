@@ -1,8 +1,8 @@
 /** Finds a place in one of logbook's own logs by bisection, since `seq` rises from line to line. */
+import { LF } from "../base/disk/lines.ts";
+import { readAt, withFile } from "../base/disk/read.ts";
+import type { ReadableFile } from "../base/platform/types.ts";
 import { fromBytes } from "../base/text.ts";
-import { LF } from "../disk/lines.ts";
-import { readAt, withFile } from "../disk/read.ts";
-import type { ReadableFile } from "../platform/types.ts";
 import { seqOfLine } from "./torn.ts";
 
 const STEP_BYTES = 16_384;

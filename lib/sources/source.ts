@@ -1,9 +1,9 @@
 /** What a source, and each log that it finds, has to offer to the rest of the code. */
+import type { Item, Warn, Warning } from "../base/disk/folders.ts";
+import type { Chunks } from "../base/disk/read.ts";
+import type { LineOffset } from "../base/disk/records.ts";
 import type { Env, Host } from "../base/host.ts";
 import type { Fields } from "../base/json.ts";
-import type { Item, Warn, Warning } from "../disk/folders.ts";
-import type { Chunks } from "../disk/read.ts";
-import type { LineOffset } from "../disk/records.ts";
 import type { Details, Ending, Event, Process } from "../events/types.ts";
 
 /** How much of each record a fold needs: all, all but the bodies, or only the token counts. */

@@ -2,8 +2,8 @@
  * A torn line is what an interrupted write leaves in one of logbook's own logs. That write never
  * reported success, so unlike other broken lines it is no loss and is not reported as damage.
  */
+import { readAt, withFile } from "../base/disk/read.ts";
 import { fromBytes, toBytes } from "../base/text.ts";
-import { readAt, withFile } from "../disk/read.ts";
 
 /** What the next writer ends a torn line with. No line of JSON can end so. */
 export const TORN = " <torn>";

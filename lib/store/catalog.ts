@@ -1,12 +1,12 @@
 /** Finds the sessions of every source. */
 import { dirname, join } from "@std/path";
-import type { Warning } from "../disk/folders.ts";
-import { INNER_SESSIONS } from "../folds/inner_sessions.ts";
+import type { Warning } from "../base/disk/folders.ts";
 import { logbook, OWN, OwnLog, ownLogs } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import type { Entry, Sighting } from "./entry.ts";
 import { foldAll } from "./fold.ts";
 import { isEmptyFolder } from "./homes.ts";
+import { INNER_SESSIONS } from "./inner_sessions.ts";
 import { type Copies, groupBySession, originOfGroup } from "./namesakes.ts";
 import {
   archivesBeside,

@@ -1,7 +1,7 @@
 /** Tells watchers when to read the logs again. */
+import { isReachable } from "../base/disk/folders.ts";
+import { fs } from "../base/platform/mod.ts";
 import { sleep } from "../base/time.ts";
-import { isReachable } from "../disk/folders.ts";
-import { fs } from "../platform/mod.ts";
 import type { Store } from "./store.ts";
 
 /** Short enough that a process which dies without touching a file is noticed within a second. */

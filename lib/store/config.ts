@@ -1,13 +1,13 @@
 /** `config.json` in the store, which names the other places that every reading command adds. */
 import { join } from "@std/path";
+import { readSettings } from "../base/disk/documents.ts";
+import type { Warning } from "../base/disk/folders.ts";
 import { causeOf, InputError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { isFields } from "../base/json.ts";
+import { fs } from "../base/platform/mod.ts";
 import { isBlank, quote } from "../base/text.ts";
 import { parseAge } from "../base/time.ts";
-import { readSettings } from "../disk/documents.ts";
-import type { Warning } from "../disk/folders.ts";
-import { fs } from "../platform/mod.ts";
 import { folderNamed, LOCAL } from "./places.ts";
 
 /** A folder that is laid out as a home directory. */

@@ -1,8 +1,8 @@
 /** What the catalog knows of a session before any of its logs is read. */
 import { join } from "@std/path";
+import { storedPath } from "../base/disk/file_names.ts";
 import { ConflictError, type ErrorCode } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
-import { storedPath } from "../disk/file_names.ts";
 import { folderName, OWN, OwnLog } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import { LOCAL, type Place } from "./places.ts";

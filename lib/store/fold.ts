@@ -1,13 +1,13 @@
 /** Folds sessions through the cache, and reports what had to be skipped. */
+import type { Warning } from "../base/disk/folders.ts";
+import { KernelError } from "../base/disk/kernel.ts";
 import { causeOf, unreadable } from "../base/errors.ts";
+import { fs, os } from "../base/platform/mod.ts";
 import { sleep } from "../base/time.ts";
-import type { Warning } from "../disk/folders.ts";
-import { KernelError } from "../disk/kernel.ts";
-import { damageIn, isCurrent, type Reading, readOn, type ReadOnOptions } from "../folds/reading.ts";
-import type { View } from "../folds/view.ts";
-import { fs, os } from "../platform/mod.ts";
 import type { Log } from "../sources/source.ts";
+import { damageIn, isCurrent, type Reading, readOn, type ReadOnOptions } from "./reading.ts";
 import type { Store } from "./store.ts";
+import type { View } from "./view.ts";
 
 export interface FoldOptions extends ReadOnOptions {
   /** Says nothing of damage, for callers that report it in their own way. */

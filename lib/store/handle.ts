@@ -1,15 +1,15 @@
 import { ConflictError } from "../base/errors.ts";
 import { isChosenId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
-import { RunningFold } from "../cache/running_fold.ts";
-import type { View } from "../folds/view.ts";
 import { OWN } from "../sources/logbook.ts";
+import { RunningFold } from "./cache/running_fold.ts";
 import { findEntries } from "./catalog.ts";
 import { type Entry, refuseOtherMachine } from "./entry.ts";
 import { refuseUnreadable } from "./fold.ts";
 import { Journal, type Reads, type Writer } from "./journal.ts";
 import { notFound, similarId } from "./names.ts";
 import type { Store } from "./store.ts";
+import type { View } from "./view.ts";
 
 /** One session: its conversation, from whatever source, and the journal that logbook writes. */
 export class Handle {

@@ -1,7 +1,7 @@
 /** Folders that hold a copy of another machine's home directory. Nothing in them is ever changed. */
 import { join } from "@std/path";
+import { filesUnder, listFolder } from "../base/disk/folders.ts";
 import { defaultStoreDir, isWithin } from "../base/host.ts";
-import { filesUnder, listFolder } from "../disk/folders.ts";
 import { OWN } from "../sources/logbook.ts";
 import type { Source } from "../sources/source.ts";
 import type { HomeOrigin } from "./config.ts";

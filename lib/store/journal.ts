@@ -1,22 +1,22 @@
 /** The one writer of logbook's own logs. */
 import { dirname } from "@std/path";
+import { otherSpellingOf } from "../base/disk/folders.ts";
+import { withLock } from "../base/disk/lock.ts";
+import { markAt, withFile } from "../base/disk/read.ts";
+import { recordsOf } from "../base/disk/records.ts";
+import { appendFile, replaceFile, syncFile } from "../base/disk/write.ts";
 import { ConflictError, NotFoundError, unlessMissing, unreadable } from "../base/errors.ts";
+import { fs } from "../base/platform/mod.ts";
 import { joinBytes, quote } from "../base/text.ts";
-import { RunningFold } from "../cache/running_fold.ts";
-import { otherSpellingOf } from "../disk/folders.ts";
-import { withLock } from "../disk/lock.ts";
-import { markAt, withFile } from "../disk/read.ts";
-import { recordsOf } from "../disk/records.ts";
-import { appendFile, replaceFile, syncFile } from "../disk/write.ts";
 import { decodeEvent } from "../events/line.ts";
 import { type Details, type Event, FORMAT } from "../events/types.ts";
-import { KEYS, type Keys, offsetsOf } from "../folds/keys.ts";
-import type { View } from "../folds/view.ts";
-import { fs } from "../platform/mod.ts";
 import { folderName, OWN, type OwnLog, ownLogs } from "../sources/logbook.ts";
+import { RunningFold } from "./cache/running_fold.ts";
 import { type Entry, journalIn, planPathOf, refuseOtherMachine } from "./entry.ts";
 import { type Draft, emptyEnd, endOf, type JournalEnd, linesFor } from "./journal_lines.ts";
+import { KEYS, type Keys, offsetsOf } from "./keys.ts";
 import type { Store } from "./store.ts";
+import type { View } from "./view.ts";
 
 /** A journal while its lock is held. */
 export interface Writer {

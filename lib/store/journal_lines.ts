@@ -1,14 +1,14 @@
 /** Where a journal ends, and the lines that go on from there. */
+import { LF, linesBackward } from "../base/disk/lines.ts";
+import { readAt } from "../base/disk/read.ts";
+import { salvage } from "../base/disk/salvage.ts";
 import type { Fields } from "../base/json.ts";
 import { MIB } from "../base/limits.ts";
+import type { ReadableFile } from "../base/platform/types.ts";
 import { fromBytes, toBytes } from "../base/text.ts";
-import { LF, linesBackward } from "../disk/lines.ts";
-import { readAt } from "../disk/read.ts";
-import { salvage } from "../disk/salvage.ts";
 import { decodeEvent, encodeEvent } from "../events/line.ts";
 import { refuseNewerFormat } from "../events/stored.ts";
 import type { StoredEvent } from "../events/types.ts";
-import type { ReadableFile } from "../platform/types.ts";
 import { isMarkedTorn, seqOfLine, TORN } from "../sources/torn.ts";
 
 /** An event before it has its place in a log. A message goes under the active node. */

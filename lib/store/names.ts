@@ -1,11 +1,11 @@
 /** Tells which session a name means, and which name means a session. */
 import { dirname } from "@std/path";
+import { isReachable, otherSpellingOf } from "../base/disk/folders.ts";
 import { ConflictError, InputError, NotFoundError } from "../base/errors.ts";
 import { isWithin } from "../base/host.ts";
 import { checkId, isId, SHORT_ID } from "../base/ids.ts";
+import { fs } from "../base/platform/mod.ts";
 import { quote } from "../base/text.ts";
-import { isReachable, otherSpellingOf } from "../disk/folders.ts";
-import { fs } from "../platform/mod.ts";
 import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
 import { findEntries, warnOfMissingHomes } from "./catalog.ts";

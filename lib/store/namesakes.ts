@@ -6,7 +6,7 @@ import {
   modifiedAt,
   type Stamp,
   stampIfReadable,
-} from "../disk/read.ts";
+} from "../base/disk/read.ts";
 import type { Opening } from "../sources/source.ts";
 import type { Sighting } from "./entry.ts";
 import { isOtherMachine, isReplaced, LOCAL } from "./places.ts";

@@ -1,9 +1,9 @@
 /** Where sessions are looked for: the roots of sources, and the archive's copies of each. */
 import { basename, isAbsolute, join, resolve } from "@std/path";
+import { smallText } from "../base/disk/documents.ts";
+import { isReachable, listFolder } from "../base/disk/folders.ts";
 import { hashText } from "../base/hash.ts";
 import { expandTilde, type Host } from "../base/host.ts";
-import { smallText } from "../disk/documents.ts";
-import { isReachable, listFolder } from "../disk/folders.ts";
 import { OWN, type OwnLog } from "../sources/logbook.ts";
 import { mirrorBeside } from "../sources/mirror.ts";
 import { sourceNamed, SOURCES } from "../sources/mod.ts";

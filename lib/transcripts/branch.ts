@@ -3,12 +3,12 @@ import { mapLazily } from "../base/iterables.ts";
 import { hasTokens, noUsage, sumAmounts, sumUsage } from "../events/content.ts";
 import { type Node, Tree } from "../events/tree.ts";
 import type { Usage } from "../events/types.ts";
-import { Bodies, withContent } from "../folds/bodies.ts";
-import { REPLIES, type Replies, ROW } from "../folds/replies.ts";
-import type { View } from "../folds/view.ts";
-import { modelOf, type Overview, overviewOf } from "../overview/overview.ts";
+import { eachReply } from "../history/usage/each_reply.ts";
+import { REPLIES, type Replies, ROW } from "../history/usage/replies.ts";
+import { modelOf, type Overview, overviewOf } from "../progress/overview.ts";
+import { Bodies, withContent } from "../sessions/bodies.ts";
 import type { Handle } from "../store/handle.ts";
-import { eachReply } from "../usage/each_reply.ts";
+import type { View } from "../store/view.ts";
 
 /** Tokens with their known cost, and the estimate for the rest. */
 export type PricedUsage = Usage & { estimated_usd: number };

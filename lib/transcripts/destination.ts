@@ -1,12 +1,12 @@
 /** Keeps an export from taking the place of a log, or of anything else that a store or tool keeps. */
 import { basename, dirname, join, relative, SEPARATOR } from "@std/path";
+import { filesUnder, isReachable } from "../base/disk/folders.ts";
+import { readAt, withFile } from "../base/disk/read.ts";
 import { ConflictError, unlessMissing } from "../base/errors.ts";
 import { isWithin, realPath, upward } from "../base/host.ts";
+import { fs } from "../base/platform/mod.ts";
+import type { FileInfo } from "../base/platform/types.ts";
 import { fromBytes } from "../base/text.ts";
-import { filesUnder, isReachable } from "../disk/folders.ts";
-import { readAt, withFile } from "../disk/read.ts";
-import { fs } from "../platform/mod.ts";
-import type { FileInfo } from "../platform/types.ts";
 import { findEntries } from "../store/catalog.ts";
 import { logsOf } from "../store/entry.ts";
 import type { Place } from "../store/places.ts";

@@ -1,7 +1,7 @@
 /** A file's edit as the lines of a diff. */
 import { diffArrays } from "diff";
 import { firstLine } from "../base/text.ts";
-import type { Change, FileEdit } from "../events/edits/types.ts";
+import type { Change, FileEdit } from "../sources/edits/types.ts";
 
 export interface Diff {
   /** What is done to which file. */

@@ -1,14 +1,14 @@
 /** Transcript files, in the schema that Go programs read from `.agents/sessions`. */
 import { dirname, join, resolve } from "@std/path";
+import { createFile, replaceFile } from "../base/disk/write.ts";
 import { type ErrorCode, InputError, NotFoundError } from "../base/errors.ts";
 import { type Env, homeOf, realPath, upward } from "../base/host.ts";
 import { toJson, unicodeEscape } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
+import { fs, os } from "../base/platform/mod.ts";
+import type { Disk } from "../base/platform/types.ts";
 import { quote, toBytes } from "../base/text.ts";
 import { parseTime, toUtc } from "../base/time.ts";
-import { createFile, replaceFile } from "../disk/write.ts";
-import { fs, os } from "../platform/mod.ts";
-import type { Disk } from "../platform/types.ts";
 import { ignoreTranscripts } from "./ignore.ts";
 
 /** A transcript. Version 2, which logbook only reads, has no `turns` and adds tool messages. */
@@ -105,7 +105,7 @@ export async function saveTranscript(
     text: checkText("text", text),
   }));
   if (messages && options.redact !== false) {
-    const mask = (await import("./mask.ts")).maskOfMessages(messages);
+    const mask = (await import("./mask/mask.ts")).maskOfMessages(messages);
     messages = messages.map(({ role, text }) => ({ role, text: mask.text(text) }));
   }
   const now = new Date().toISOString();

@@ -1,11 +1,11 @@
 /** Keeps saved transcripts out of a repository, which `git add -A` would put them in. */
 import { join } from "@std/path";
+import { smallText } from "../base/disk/documents.ts";
+import { appendFile, createIfMissing } from "../base/disk/write.ts";
 import { InputError, unlessMissing } from "../base/errors.ts";
+import { fs } from "../base/platform/mod.ts";
+import type { Disk } from "../base/platform/types.ts";
 import { toBytes } from "../base/text.ts";
-import { smallText } from "../disk/documents.ts";
-import { appendFile, createIfMissing } from "../disk/write.ts";
-import { fs } from "../platform/mod.ts";
-import type { Disk } from "../platform/types.ts";
 
 const TRANSCRIPTS = "/????-??-??T*.json";
 const ADDITION = `# Transcripts that logbook saves\n/.logbook-*.tmp\n${TRANSCRIPTS}\n`;

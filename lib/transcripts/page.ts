@@ -2,14 +2,14 @@
 import { clip, firstLine, sanitize } from "../base/text.ts";
 import { describeTokens, spokenText } from "../events/content.ts";
 import type { Node } from "../events/tree.ts";
-import { previewFor } from "../overview/preview.ts";
-import { agentOf } from "../overview/select.ts";
 import { PlanNotFoundError } from "../plans/files.ts";
 import { Plan } from "../plans/plan.ts";
-import { showPlanning } from "../questions/planning.ts";
+import { showPlanning } from "../plans/planning.ts";
+import { agentOf } from "../progress/select.ts";
+import { previewFor } from "../progress/title.ts";
 import type { Handle } from "../store/handle.ts";
 import { activeBranch, type Branch } from "./branch.ts";
-import { maskOf } from "./mask.ts";
+import { maskOf } from "./mask/mask.ts";
 import { type Clean, formatTime, type Turn, turnsOf } from "./turns.ts";
 
 export interface Page {

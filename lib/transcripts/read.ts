@@ -1,14 +1,14 @@
 /** Reads and lists the transcript files of a project. */
 import { join } from "@std/path";
+import { readDocument } from "../base/disk/documents.ts";
+import { filesUnder, type Warn } from "../base/disk/folders.ts";
 import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
 import { asAmount, asCount, asFields, asText, isFields } from "../base/json.ts";
+import { os } from "../base/platform/mod.ts";
 import { compare, quote } from "../base/text.ts";
 import { compareTimes, toUtc } from "../base/time.ts";
-import { readDocument } from "../disk/documents.ts";
-import { filesUnder, type Warn } from "../disk/folders.ts";
 import { textBlocks } from "../events/content.ts";
-import { previewOf } from "../folds/summary.ts";
-import { os } from "../platform/mod.ts";
+import { previewOf } from "../progress/summary.ts";
 import {
   marksOfCost,
   type Transcript,

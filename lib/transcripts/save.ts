@@ -1,13 +1,13 @@
 /** Saves a session as a transcript file, and remembers where. */
 import { dirname, resolve } from "@std/path";
+import { readAt, withFile } from "../base/disk/read.ts";
+import { removeFile } from "../base/disk/write.ts";
 import { unlessMissing } from "../base/errors.ts";
 import { fromBytes } from "../base/text.ts";
-import { readAt, withFile } from "../disk/read.ts";
-import { removeFile } from "../disk/write.ts";
 import { roundCost, spokenText } from "../events/content.ts";
-import type { View } from "../folds/view.ts";
-import { overviewOf } from "../overview/overview.ts";
+import { overviewOf } from "../progress/overview.ts";
 import type { Handle } from "../store/handle.ts";
+import type { View } from "../store/view.ts";
 import { activeBranch, type Branch } from "./branch.ts";
 import {
   findAgentsDir,
@@ -16,7 +16,7 @@ import {
   writeTranscript,
   ZERO_TIME,
 } from "./files.ts";
-import { type Mask, maskOf, NO_MASK } from "./mask.ts";
+import { type Mask, maskOf, NO_MASK } from "./mask/mask.ts";
 
 /** Where and how a transcript is saved. */
 export type SaveOptions = {

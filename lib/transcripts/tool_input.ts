@@ -1,8 +1,8 @@
 /** What an export shows of a tool call's input. */
 import { clip, firstLine } from "../base/text.ts";
 import { describeInput, gistOf, type ToolUse } from "../events/content.ts";
-import { parseCall } from "../events/edits/calls.ts";
-import type { Step } from "../events/edits/types.ts";
+import { parseCall } from "../sources/edits/calls.ts";
+import type { Step } from "../sources/edits/types.ts";
 import { type Diff, diffOf } from "./diff.ts";
 
 export type InputPiece = { kind: "plain" | "command"; text: string } | Diff & { kind: "diff" };

@@ -2,9 +2,9 @@
 import { asText } from "../base/json.ts";
 import { firstLine, plural } from "../base/text.ts";
 import { spokenText } from "../events/content.ts";
-import { stepsDone } from "../events/edits/outcome.ts";
 import type { Node } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
+import { stepsDone } from "../sources/edits/outcome.ts";
 import { inputOf, type InputPiece } from "./tool_input.ts";
 
 export type TurnPart =

@@ -2,6 +2,7 @@
 import { resolve } from "@std/path";
 import * as esbuild from "esbuild";
 import config from "../../deno.json" with { type: "json" };
+import { builtEdition, EDITION_NAME } from "../edition.ts";
 import { COMMAND, LIBRARIES, PEERS } from "./manifest.ts";
 
 /** Gives the paths of the files whose code is in the bundle. */
@@ -21,8 +22,8 @@ export async function bundle(source: string, outdir: string): Promise<string[]> 
       target: "node20.0",
       external: PEERS,
       alias: standardLibrary(),
-      inject: ["./lib/platform/node/group_by.ts"],
-      define: { "import.meta.main": "true" },
+      inject: ["./lib/base/platform/node/group_by.ts"],
+      define: { "import.meta.main": "true", [EDITION_NAME]: builtEdition() },
       plugins: [{ name: "node", setup: forNode }],
       metafile: true,
       logLevel: "warning",
@@ -54,7 +55,7 @@ function forNode(build: esbuild.PluginBuild): void {
       return { contents, loader: "default" };
     });
 
-  edit(/[\\/]lib[\\/]platform[\\/]mod\.ts$/, '"./deno.ts"', '"./node.ts"');
+  edit(/[\\/]base[\\/]platform[\\/]mod\.ts$/, '"./deno.ts"', '"./node.ts"');
   edit(/logbook-pack-[^\\/]+[\\/]main\.ts$/, /^#!.*/, "#!/usr/bin/env node");
   // `resolve` asks Deno for the working directory. The rest of `@std/path` runs anywhere.
   edit(

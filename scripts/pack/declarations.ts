@@ -39,9 +39,9 @@ export function writeDeclarations(source: string, outdir: string): void {
 }
 
 function checkFeatures(program: ts.Program, source: string): void {
-  // `lib/platform` needs the types of its runtimes, and `deno task check` has those.
+  // `lib/base/platform` needs the types of its runtimes, and `deno task check` has those.
   const problems = program.getSourceFiles()
-    .filter(({ fileName }) => /^lib[\\/](?!platform)/.test(relative(source, fileName)))
+    .filter(({ fileName }) => /^lib[\\/](?!base[\\/]platform)/.test(relative(source, fileName)))
     .flatMap((file) => program.getSemanticDiagnostics(file));
   refuse("Cannot pack code that Node 20 may not run", problems, source);
 }

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
-import { fakeCrontab } from "../setup/fake_crontab.ts";
+import { fakeCrontab } from "../connect/setup/fake_crontab.ts";
 import { posixTest, test } from "../support/scratch.ts";
 
 const read = Deno.readTextFileSync;

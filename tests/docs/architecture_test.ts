@@ -39,7 +39,7 @@ test("the example source is read, and the example command prints from it", async
 });
 
 test("the example codec gives messages back equal, and refuses another format's", async (s) => {
-  const { acme } = await import(saveExample(s, "lib/formats/acme.ts"));
+  const { acme } = await import(saveExample(s, "lib/events/formats/acme.ts"));
   const reply = { role: "model", content: "Hm.", calls: [{ id: "c1", name: "ls", input: {} }] };
   for (const message of [reply, { role: "result", call: "c1", content: "a.txt", ms: 3 }]) {
     acme.check(message, "caller");

@@ -5,7 +5,7 @@ import { ROOT } from "../support/program.ts";
 import { posixTest } from "../support/scratch.ts";
 
 posixTest("a build that fails leaves the last binary as it was", async (s) => {
-  for (const name of ["deno.json", "deno.lock", "scripts"]) {
+  for (const name of ["deno.json", "deno.lock", "lib", "scripts"]) {
     copySync(join(ROOT, name), join(s.cwd, name));
   }
   s.write("project/main.ts", "console.log(1);");

@@ -1,7 +1,7 @@
 /** What `setup` writes from the npm package still runs after Node has been upgraded. */
 import { assertEquals } from "@std/assert";
 import { join } from "@std/path";
-import { fakeCrontab, runJob } from "../setup/fake_crontab.ts";
+import { fakeCrontab, runJob } from "../connect/setup/fake_crontab.ts";
 import { ClaudeLog } from "../support/builders.ts";
 import { test } from "../support/scratch.ts";
 import { RUNTIMES, succeed, TARBALL } from "./install.ts";

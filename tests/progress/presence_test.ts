@@ -1,6 +1,6 @@
 import { assertEquals, assertRejects } from "@std/assert";
 import { join } from "@std/path";
-import { machineId } from "../../lib/overview/machine.ts";
+import { machineId } from "../../lib/progress/presence/machine.ts";
 import { ClaudeLog } from "../support/builders.ts";
 import { IS_WINDOWS, jsonLines, posixTest, sleep, test } from "../support/scratch.ts";
 

@@ -2,8 +2,8 @@
 import { Buffer } from "node:buffer";
 import { assertArrayIncludes, assertEquals, assertObjectMatch } from "@std/assert";
 import { join } from "@std/path";
-import { LogbookSessionStore } from "../../lib/adapters/claude_agent_sdk.ts";
-import { LogbookSession } from "../../lib/adapters/openai_agents.ts";
+import { LogbookSessionStore } from "../../lib/connect/adapters/claude_agent_sdk.ts";
+import { LogbookSession } from "../../lib/connect/adapters/openai_agents.ts";
 import type { Logbook } from "../../lib/mod.ts";
 import { pathOf, user } from "../support/builders.ts";
 import { expected, filesIn, FIXTURES, type Scratch, test } from "../support/scratch.ts";

@@ -2,7 +2,7 @@
 import { assert, assertEquals } from "@std/assert";
 import { join } from "@std/path";
 import { z } from "zod";
-import { CALLS } from "../../lib/remote/calls.ts";
+import { CALLS } from "../../lib/connect/remote/calls.ts";
 import { ROOT } from "../support/program.ts";
 import { test } from "../support/scratch.ts";
 import { assertFactsPinned } from "./pinned.ts";

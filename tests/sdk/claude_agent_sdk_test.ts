@@ -12,7 +12,7 @@ const TYPES = /^export declare type Session(Key|Store|StoreEntry|SummaryEntry) =
 const urlOf = (path: string) => JSON.stringify(toFileUrl(join(ROOT, path)));
 
 const SUITE = `
-import { LogbookSessionStore } from ${urlOf("lib/adapters/claude_agent_sdk.ts")};
+import { LogbookSessionStore } from ${urlOf("lib/connect/adapters/claude_agent_sdk.ts")};
 import { runSessionStoreConformance } from "./package/testing.mjs";
 import type { SessionStore } from "./types.ts";
 

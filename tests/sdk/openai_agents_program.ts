@@ -1,7 +1,7 @@
 /** An agent on the real OpenAI Agents SDK. Run as a program, it hangs in its tool. */
 import { Agent, OpenAIProvider, Runner, RunState, setTracingDisabled, tool } from "@openai/agents";
 import { z } from "zod";
-import { LogbookSession } from "../../lib/adapters/openai_agents.ts";
+import { LogbookSession } from "../../lib/connect/adapters/openai_agents.ts";
 
 setTracingDisabled(true);
 

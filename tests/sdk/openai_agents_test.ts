@@ -2,7 +2,7 @@
 import { type AgentInputItem, MemorySession, type Session } from "@openai/agents";
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
-import { LogbookSession } from "../../lib/adapters/openai_agents.ts";
+import { LogbookSession } from "../../lib/connect/adapters/openai_agents.ts";
 import { denoRun, ROOT } from "../support/program.ts";
 import { type Scratch, test, until } from "../support/scratch.ts";
 import { approved, runnerFor, shopAgent } from "./openai_agents_program.ts";

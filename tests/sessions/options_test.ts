@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
-import { LogbookSessionStore } from "../../lib/adapters/claude_agent_sdk.ts";
-import { LogbookSession } from "../../lib/adapters/openai_agents.ts";
+import { LogbookSessionStore } from "../../lib/connect/adapters/claude_agent_sdk.ts";
+import { LogbookSession } from "../../lib/connect/adapters/openai_agents.ts";
 import { formatTailLine, gitCounts, InputError, openLogbook } from "../../lib/mod.ts";
 import { pathOf, user } from "../support/builders.ts";
 import { stateOf } from "../support/homes.ts";

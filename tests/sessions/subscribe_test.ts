@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertMatch, assertRejects } from "@std/assert";
-import { replaceFile } from "../../lib/disk/write.ts";
+import { replaceFile } from "../../lib/base/disk/write.ts";
+import { fs } from "../../lib/base/platform/mod.ts";
 import { InputError, NotFoundError } from "../../lib/mod.ts";
-import { fs } from "../../lib/platform/mod.ts";
 import { ClaudeLog, pathOf, user } from "../support/builders.ts";
 import { SAMPLES, test } from "../support/scratch.ts";
 

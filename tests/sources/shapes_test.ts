@@ -1,10 +1,10 @@
 /** Shapes are written by hand, so these tests watch what each decoder really reads. */
 import { assert, assertEquals } from "@std/assert";
-import { project } from "../../lib/disk/kernel.ts";
-import { recordsOf } from "../../lib/disk/records.ts";
+import { project } from "../../lib/base/disk/kernel.ts";
+import { recordsOf } from "../../lib/base/disk/records.ts";
+import { REPLIES } from "../../lib/history/usage/replies.ts";
 import { foldProgress } from "../../lib/mod.ts";
 import { SOURCES } from "../../lib/sources/mod.ts";
-import { REPLIES } from "../../lib/folds/replies.ts";
 import { RARE_RECORDS } from "../support/rare_records.ts";
 import { encode, jsonLines, test } from "../support/scratch.ts";
 

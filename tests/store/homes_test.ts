@@ -1,8 +1,8 @@
 /** Copies of other machines' home directories, named in `config.json`. */
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
+import { fs } from "../../lib/base/platform/mod.ts";
 import { ConflictError, InputError } from "../../lib/mod.ts";
-import { fs } from "../../lib/platform/mod.ts";
 import { ClaudeLog, pathOf, reply } from "../support/builders.ts";
 import { configure, machines, stateOf } from "../support/homes.ts";
 import { backdate, DAY, filesIn, posixTest, SAMPLES, test } from "../support/scratch.ts";

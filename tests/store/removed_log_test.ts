@@ -1,7 +1,7 @@
 import { assertEquals } from "@std/assert";
 import { existsSync } from "@std/fs";
 import { dirname } from "@std/path";
-import { fs } from "../../lib/platform/mod.ts";
+import { fs } from "../../lib/base/platform/mod.ts";
 import { test } from "../support/scratch.ts";
 import { wrapping } from "../support/wrapped_fs.ts";
 

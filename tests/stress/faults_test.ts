@@ -2,8 +2,8 @@
 import { assert, assertEquals } from "@std/assert";
 import { existsSync } from "@std/fs";
 import { join } from "@std/path";
-import { Store } from "../../lib/store/store.ts";
 import { Logbook } from "../../lib/logbook.ts";
+import { Store } from "../../lib/store/store.ts";
 import { ClaudeLog, pathOf, reply, textsOf, user } from "../support/builders.ts";
 import { type Fault, FaultyDisk } from "../support/faulty_disk.ts";
 import { backdate, DAY, type Scratch, test } from "../support/scratch.ts";

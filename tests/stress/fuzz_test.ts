@@ -1,7 +1,7 @@
 import { assert, assertEquals } from "@std/assert";
 import { basename, join } from "@std/path";
-import { textOf } from "../../lib/disk/read.ts";
-import { readRecords } from "../../lib/disk/records.ts";
+import { textOf } from "../../lib/base/disk/read.ts";
+import { readRecords } from "../../lib/base/disk/records.ts";
 import { call, EFFORT, reply, result, seeded, user } from "../support/builders.ts";
 import {
   backdate,

@@ -1,7 +1,7 @@
 /** A disk that fails at a chosen step, and that knows what lost power would leave of it. */
 import { join } from "@std/path";
-import { fs } from "../../lib/platform/mod.ts";
-import type { Disk, WritableFile } from "../../lib/platform/types.ts";
+import { fs } from "../../lib/base/platform/mod.ts";
+import type { Disk, WritableFile } from "../../lib/base/platform/types.ts";
 
 /** `error` fails one step. `short` takes half of each write. `full` and `dead` go on failing. */
 export type Fault = "error" | "short" | "full" | "dead";

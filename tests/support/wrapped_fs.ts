@@ -1,6 +1,6 @@
 /** Changes or watches the file system that the library sees, until the result is disposed of. */
 import { basename, dirname, join } from "@std/path";
-import { fs } from "../../lib/platform/mod.ts";
+import { fs } from "../../lib/base/platform/mod.ts";
 
 export function wrapping(object, names: string[], wrap): Disposable {
   const originals = Object.fromEntries(names.map((name) => [name, object[name]]));

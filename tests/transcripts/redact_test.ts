@@ -1,5 +1,5 @@
 import { assert, assertEquals } from "@std/assert";
-import { redact } from "../../lib/transcripts/redact.ts";
+import { redact } from "../../lib/transcripts/mask/redact.ts";
 import { BEGIN, BODY, END, INNOCENT, leaked, LEAKS, PEM } from "./redact_table.ts";
 
 for (const [kind, leaks] of Object.entries(LEAKS)) {

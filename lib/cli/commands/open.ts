@@ -1,5 +1,5 @@
+import { os } from "../../base/platform/mod.ts";
 import { plural } from "../../base/text.ts";
-import { os } from "../../platform/mod.ts";
 import { TOOLS } from "../../sources/mod.ts";
 import type { Command } from "../command.ts";
 import { report } from "../output.ts";

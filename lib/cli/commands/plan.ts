@@ -1,9 +1,9 @@
 import { InputError } from "../../base/errors.ts";
 import { MAX_PLAN_BYTES } from "../../base/limits.ts";
 import type { WaitOptions } from "../../base/wait.ts";
-import type { PlanRevision } from "../../folds/plan.ts";
-import type { PlanState } from "../../folds/review.ts";
+import type { PlanState } from "../../events/review.ts";
 import type { Plan, PlanText } from "../../plans/plan.ts";
+import type { PlanRevision } from "../../plans/plan_fold.ts";
 import { type Call, type Command, EXIT, type Flag } from "../command.ts";
 import { parseCount } from "../flags.ts";
 import { DIFF_STYLES, minute } from "../format.ts";

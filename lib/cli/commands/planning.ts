@@ -1,6 +1,6 @@
 /** Planning sessions, which work a goal out by questions. Plans under review are in `plan.ts`. */
 import { PLANNING_STATUSES, type PlanningStatus } from "../../events/types.ts";
-import type { Planning } from "../../questions/planning.ts";
+import type { Planning } from "../../plans/planning.ts";
 import type { Command } from "../command.ts";
 import { clock } from "../format.ts";
 import { textFrom } from "../input.ts";

@@ -1,5 +1,5 @@
 import { plural } from "../../base/text.ts";
-import { type Format, FORMATS } from "../../formats/names.ts";
+import { type Format, FORMATS } from "../../events/formats/names.ts";
 import type { Logbook } from "../../logbook.ts";
 import type { ListOptions } from "../../sessions/list.ts";
 import { type Command, EXIT } from "../command.ts";

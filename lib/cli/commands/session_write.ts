@@ -1,7 +1,7 @@
 import { InputError, NotFoundError } from "../../base/errors.ts";
+import { type Format, FORMATS } from "../../events/formats/names.ts";
 import type { NewMessage } from "../../events/input.ts";
 import { type Ending, ENDINGS, type Role, ROLES } from "../../events/types.ts";
-import { type Format, FORMATS } from "../../formats/names.ts";
 import type { Session } from "../../session.ts";
 import type { ModelSummarizer } from "../../sessions/compact.ts";
 import type { Call, Command } from "../command.ts";

@@ -1,5 +1,5 @@
-import { os } from "../../platform/mod.ts";
-import type { SetupTool } from "../../setup/types.ts";
+import { os } from "../../base/platform/mod.ts";
+import type { SetupTool } from "../../connect/setup/types.ts";
 import type { Command } from "../command.ts";
 import { report } from "../output.ts";
 import { changeLines, stepLines } from "../views/setup.ts";
@@ -22,7 +22,9 @@ export const SETUP_COMMAND: Command = {
   },
   async run({ logbook, args, flags }) {
     const tool = args[0] as SetupTool;
-    const { lastingCommand, needsNpxCache } = await import("../../setup/lasting_command.ts");
+    const { lastingCommand, needsNpxCache } = await import(
+      "../../connect/setup/lasting_command.ts"
+    );
     const options = { command: lastingCommand(os.ownCommand(), os.env()) };
     const change = flags.oneOf("write", "remove");
     if (!change) {

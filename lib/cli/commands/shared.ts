@@ -4,7 +4,7 @@ import { isChosenId } from "../../base/ids.ts";
 import type { WaitOptions } from "../../base/wait.ts";
 import { DETAIL_NAMES } from "../../events/stored.ts";
 import type { Details, Usage } from "../../events/types.ts";
-import type { Where } from "../../overview/select.ts";
+import type { Where } from "../../progress/select.ts";
 import type { NewSession } from "../../sessions/create.ts";
 import { notFound } from "../../store/names.ts";
 import type { Flag } from "../command.ts";

@@ -1,9 +1,9 @@
 import { basename, join, resolve } from "@std/path";
+import { replaceFile } from "../../base/disk/write.ts";
+import { fs, os } from "../../base/platform/mod.ts";
 import { toBytes, withCommas } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
-import { replaceFile } from "../../disk/write.ts";
 import type { Role } from "../../events/types.ts";
-import { fs, os } from "../../platform/mod.ts";
 import { Store } from "../../store/store.ts";
 import {
   EXPORT_FORMATS,

@@ -1,5 +1,5 @@
 import { asEmbeddedJson } from "../../base/json.ts";
-import { GROUPINGS, parseGroupings } from "../../usage/groupings.ts";
+import { GROUPINGS, parseGroupings } from "../../history/usage/groupings.ts";
 import type { Command } from "../command.ts";
 import { documentFrom } from "../input.ts";
 import { report, stderr, stdout } from "../output.ts";

@@ -1,6 +1,6 @@
+import { terminal } from "../../base/platform/mod.ts";
 import { parseKinds } from "../../events/line_kinds.ts";
 import type { Logbook } from "../../logbook.ts";
-import { terminal } from "../../platform/mod.ts";
 import type { StatusOptions, StatusRow } from "../../progress/status.ts";
 import type { Call, Command } from "../command.ts";
 import { describeError } from "../errors.ts";

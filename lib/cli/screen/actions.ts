@@ -1,11 +1,11 @@
 /** What the keys do to sessions. Each takes its session and revision from the screen at the key. */
 import { Input } from "@earendil-works/pi-tui";
 import { join } from "@std/path";
+import { removeFile, replaceFile } from "../../base/disk/write.ts";
 import { causeOf } from "../../base/errors.ts";
 import { MAX_PLAN_BYTES } from "../../base/limits.ts";
+import { fs, os } from "../../base/platform/mod.ts";
 import { clip, isBlank } from "../../base/text.ts";
-import { removeFile, replaceFile } from "../../disk/write.ts";
-import { fs, os } from "../../platform/mod.ts";
 import { fileText } from "../input.ts";
 import { edit } from "../shell.ts";
 import type { Revision } from "./agents.ts";

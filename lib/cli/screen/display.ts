@@ -1,7 +1,7 @@
 /** Takes the terminal over, draws on it, and gives it back as it was, however the program ends. */
 import { CURSOR_MARKER, visibleWidth } from "@earendil-works/pi-tui";
+import { os, terminal } from "../../base/platform/mod.ts";
 import { clip, oneLine, sanitize } from "../../base/text.ts";
-import { os, terminal } from "../../platform/mod.ts";
 import { stderr, stdout } from "../output.ts";
 
 // Saves the title, then turns on the alternate screen and bracketed paste, and turns off line

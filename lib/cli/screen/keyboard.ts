@@ -1,5 +1,5 @@
 import { StdinBuffer } from "@earendil-works/pi-tui";
-import { terminal } from "../../platform/mod.ts";
+import { terminal } from "../../base/platform/mod.ts";
 
 interface KeyHandler {
   press(key: string): Promise<void>;

@@ -1,9 +1,9 @@
 /** `logbook watch`: joins the library's snapshots and the person's keys to the frame. */
-import "../../platform/node_globals.ts";
+import "../../base/platform/node_globals.ts";
+import { os, terminal } from "../../base/platform/mod.ts";
+import type { Signal } from "../../base/platform/types.ts";
 import { firstLine } from "../../base/text.ts";
 import type { Alert, Logbook, StatusOptions } from "../../mod.ts";
-import { os, terminal } from "../../platform/mod.ts";
-import type { Signal } from "../../platform/types.ts";
 import { stdout } from "../output.ts";
 import { notifyWith } from "../shell.ts";
 import { Agents } from "./agents.ts";

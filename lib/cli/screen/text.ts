@@ -7,8 +7,8 @@ import {
   visibleWidth,
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
+import { os } from "../../base/platform/mod.ts";
 import { clip, oneLine, sanitize } from "../../base/text.ts";
-import { os } from "../../platform/mod.ts";
 import { type Style, STYLES } from "../output.ts";
 
 const HAS_COLOR = !os.variable("NO_COLOR");

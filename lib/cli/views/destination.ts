@@ -1,7 +1,7 @@
 /** What `open --print` prints: the command that opens a session, for each kind of shell. */
-import type { Destination } from "../../agents/open.ts";
 import { commandLine, powerShellText } from "../../base/command_line.ts";
 import { shellWord } from "../../base/text.ts";
+import type { Destination } from "../../connect/open/open.ts";
 
 export function shellLine({ cwd, env, command }: Destination): string {
   const variables = Object.entries(env).map(([name, value = ""]) => `${name}=${shellWord(value)}`);

@@ -1,7 +1,7 @@
 /** What `search` prints. */
 import { oneLine } from "../../base/text.ts";
+import type { SearchHit } from "../../history/search/search.ts";
 import type { Logbook } from "../../logbook.ts";
-import type { SearchHit } from "../../search/search.ts";
 import { LOCAL } from "../../store/places.ts";
 import { minute, ROLE_STYLES, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, styled } from "../output.ts";

@@ -1,11 +1,11 @@
 /** Usage limits and the burn rate, for `usage --by block` and the status line. */
-import type { Statusline } from "../../agents/statusline.ts";
 import { withCommas } from "../../base/text.ts";
 import { DAY, formatAge, HOUR, MINUTE } from "../../base/time.ts";
 import type { Zone } from "../../base/zone.ts";
+import type { Statusline } from "../../connect/hooks/statusline.ts";
 import type { LimitWindow } from "../../events/types.ts";
-import type { OpenBlock } from "../../usage/blocks.ts";
-import type { UsageLimit } from "../../usage/limits.ts";
+import type { OpenBlock } from "../../history/usage/blocks.ts";
+import type { UsageLimit } from "../../history/usage/limits.ts";
 import { age, costText, dollars, hasSeveralOrigins } from "../format.ts";
 
 export function openBlockLines(block: OpenBlock, zone: Zone): string[] {

@@ -1,7 +1,7 @@
 /** The commands that the output suggests for reading and opening a session. */
 import { commandWord } from "../../base/command_line.ts";
+import { os } from "../../base/platform/mod.ts";
 import type { Logbook } from "../../logbook.ts";
-import { os } from "../../platform/mod.ts";
 import { TOOLS } from "../../sources/mod.ts";
 import { readOrigins } from "../../store/config.ts";
 import type { Reference } from "../../store/entry.ts";

@@ -1,5 +1,5 @@
 /** What `setup` prints. */
-import type { SetupChange, SetupStep } from "../../setup/types.ts";
+import type { SetupChange, SetupStep } from "../../connect/setup/types.ts";
 import { type Line, styled } from "../output.ts";
 
 const LABELS = {

@@ -1,8 +1,8 @@
 /** What `status` prints: a table for people, one for scripts, or a line of counts. */
+import { fs } from "../../base/platform/mod.ts";
 import type { Logbook } from "../../logbook.ts";
-import type { Phase } from "../../overview/overview.ts";
-import { fs } from "../../platform/mod.ts";
-import type { GitCounts } from "../../progress/git.ts";
+import type { GitCounts } from "../../progress/git/counts.ts";
+import type { Phase } from "../../progress/overview.ts";
 import type { StatusCounts, StatusOptions, StatusRow } from "../../progress/status.ts";
 import { age, hasSeveralOrigins, stateLabel, whereLabel, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, type Style, styled } from "../output.ts";

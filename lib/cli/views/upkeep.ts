@@ -1,8 +1,8 @@
 /** What `sweep`, `archive` and `check` print. */
 import { oneLine, plural, withCommas } from "../../base/text.ts";
-import type { ArchiveReport } from "../../upkeep/archive.ts";
-import type { CheckReport } from "../../upkeep/check.ts";
-import type { SweepReport } from "../../upkeep/sweep.ts";
+import type { ArchiveReport } from "../../history/upkeep/archive.ts";
+import type { CheckReport } from "../../history/upkeep/check.ts";
+import type { SweepReport } from "../../history/upkeep/sweep.ts";
 import { bytes } from "../format.ts";
 import { type Line, type Style, styled } from "../output.ts";
 

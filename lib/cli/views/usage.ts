@@ -1,11 +1,11 @@
 /** What `usage` prints: a table with bars, and notes on limits and prices. */
 import { withCommas } from "../../base/text.ts";
 import { Zone } from "../../base/zone.ts";
-import type { UsageEstimate } from "../../usage/estimates.ts";
-import type { UsageGaps } from "../../usage/gaps.ts";
-import type { Grouping } from "../../usage/groupings.ts";
-import type { UsageReport, UsageRow } from "../../usage/report.ts";
-import { tokensIn, type UsageTotals } from "../../usage/totals.ts";
+import type { UsageEstimate } from "../../history/usage/estimates.ts";
+import type { UsageGaps } from "../../history/usage/gaps.ts";
+import type { Grouping } from "../../history/usage/groupings.ts";
+import type { UsageReport, UsageRow } from "../../history/usage/report.ts";
+import { tokensIn, type UsageTotals } from "../../history/usage/totals.ts";
 import { bar, costText, warningText, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, styled } from "../output.ts";
 import { type Column, GAP, table } from "../table.ts";

@@ -1,9 +1,9 @@
 /** Turns each line of a Claude Code log into events. */
 import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
+import { anthropicBlocks } from "../../events/formats/anthropic.ts";
+import { keyword } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
-import { anthropicBlocks } from "../../formats/anthropic.ts";
-import { keyword } from "../../formats/blocks.ts";
 import type { Beginning } from "../decoder.ts";
 import type { Emit } from "../source.ts";
 import { addLink, addMessage, extendStep, joinStep, namedParent, startStep } from "./chain.ts";

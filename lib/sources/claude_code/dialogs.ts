@@ -1,8 +1,8 @@
 /** The two tools with which Claude Code puts a plan or a question before its user. */
 import { basename, join } from "@std/path";
+import { smallText } from "../../base/disk/documents.ts";
 import { hashText } from "../../base/hash.ts";
 import { asFields, asList, asText, type Fields, leavesOf } from "../../base/json.ts";
-import { smallText } from "../../disk/documents.ts";
 import { spokenText, type ToolUse } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
 import type { Emit } from "../source.ts";

@@ -3,8 +3,8 @@
  * folder for each project. A subagent has a file of its own, in a folder named after its parent.
  */
 import { dirname, join } from "@std/path";
+import { filesUnder, type Item, listFolder, pathNamed } from "../../base/disk/folders.ts";
 import { homeFolder, homeOf } from "../../base/host.ts";
-import { filesUnder, type Item, listFolder, pathNamed } from "../../disk/folders.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Claim, Discovery, Log } from "../source.ts";

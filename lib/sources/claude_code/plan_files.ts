@@ -1,6 +1,6 @@
 /** Claude Code keeps all plans in one folder. Each is named by a slug that its sessions log. */
 import { join } from "@std/path";
-import { listFolder } from "../../disk/folders.ts";
+import { listFolder } from "../../base/disk/folders.ts";
 import type { SharedFiles } from "../source.ts";
 import { slugOfPlan } from "./dialogs.ts";
 import type { State } from "./state.ts";

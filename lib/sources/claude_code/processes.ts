@@ -1,12 +1,12 @@
 /** Each running Claude Code describes itself in `sessions/<pid>.json`. */
 import { join } from "@std/path";
+import { readDocument } from "../../base/disk/documents.ts";
+import { listFolder, type Warn } from "../../base/disk/folders.ts";
 import type { Host } from "../../base/host.ts";
 import { asAmount, asText } from "../../base/json.ts";
+import { os } from "../../base/platform/mod.ts";
 import { toUtc } from "../../base/time.ts";
-import { readDocument } from "../../disk/documents.ts";
-import { listFolder, type Warn } from "../../disk/folders.ts";
 import type { Process } from "../../events/types.ts";
-import { os } from "../../platform/mod.ts";
 import type { Claim } from "../source.ts";
 
 const PHASES = new Map<unknown, Claim["phase"]>([

@@ -6,8 +6,8 @@
 import { asText, type Fields } from "../../base/json.ts";
 import { compareTimes } from "../../base/time.ts";
 import { spokenText } from "../../events/content.ts";
+import { anthropicBlocks } from "../../events/formats/anthropic.ts";
 import type { Block } from "../../events/types.ts";
-import { anthropicBlocks } from "../../formats/anthropic.ts";
 import type { Emit } from "../source.ts";
 import { readUserText } from "./user_text.ts";
 

@@ -1,6 +1,6 @@
 /** The keys of a line that a scan needs. The kernel leaves out the rest, such as tool output. */
+import { mayHold, type Needle, type Shape } from "../../base/disk/kernel.ts";
 import { toBytes } from "../../base/text.ts";
-import { mayHold, type Needle, type Shape } from "../../disk/kernel.ts";
 import type { Depth } from "../source.ts";
 import type { State } from "./state.ts";
 

@@ -1,7 +1,7 @@
 /** The places in a log that count tokens. */
 import { asAmount, asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
+import { anthropicUsage } from "../../events/formats/anthropic.ts";
 import type { EventOf } from "../../events/types.ts";
-import { anthropicUsage } from "../../formats/anthropic.ts";
 import type { Line } from "./state.ts";
 
 /** The steps of a reply that its own counts leave out. */

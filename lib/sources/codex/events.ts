@@ -1,7 +1,7 @@
 /** Decodes a rollout's events, which are what the user saw. */
 import { asCount, asFields, asList, asText, type Fields, leavesOf } from "../../base/json.ts";
 import { spokenText, textBlocks } from "../../events/content.ts";
-import { mediaAt } from "../../formats/blocks.ts";
+import { mediaAt } from "../../events/formats/blocks.ts";
 import { endsInFailure } from "./failures.ts";
 import { contentBlocks } from "./items.ts";
 import type { HeldText, RolloutLine } from "./line.ts";

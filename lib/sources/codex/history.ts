@@ -2,10 +2,10 @@
  * Works out, from their first lines, how the files that hold a thread's history fit together. A
  * newer file names the file that it goes on from. An older fork begins with a copy of its parent.
  */
+import { isBeingWritten, stampOf } from "../../base/disk/read.ts";
+import { recordsOf } from "../../base/disk/records.ts";
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
-import { isBeingWritten, stampOf } from "../../disk/read.ts";
-import { recordsOf } from "../../disk/records.ts";
 import type { VersionsOf } from "../decoder.ts";
 
 /** One of a thread's files. */

@@ -10,12 +10,12 @@ import {
   stringify,
 } from "../../base/json.ts";
 import { spokenText, textBlocks, type ToolUse } from "../../events/content.ts";
+import { keyword, toolResult } from "../../events/formats/blocks.ts";
+import { keepNone, keepOnly } from "../../events/formats/native.ts";
+import { reasoningBlocks } from "../../events/formats/openai_responses.ts";
+import { responsesContent } from "../../events/formats/openai_responses_parts.ts";
+import { callBlock } from "../../events/formats/openai_responses_tools.ts";
 import type { Block } from "../../events/types.ts";
-import { keyword, toolResult } from "../../formats/blocks.ts";
-import { keepNone, keepOnly } from "../../formats/native.ts";
-import { reasoningBlocks } from "../../formats/openai_responses.ts";
-import { responsesContent } from "../../formats/openai_responses_parts.ts";
-import { callBlock } from "../../formats/openai_responses_tools.ts";
 import { saysFailure } from "./failures.ts";
 import type { RolloutLine } from "./line.ts";
 import { addNotice, addUserItem, releasePrompt, withoutInjected } from "./prompts.ts";

@@ -4,13 +4,19 @@
  * item, which is what the model saw, and as an event, which is what the user saw.
  */
 import { join } from "@std/path";
+import {
+  filesUnder,
+  type Item,
+  listFolder,
+  pathNamed,
+  type Warn,
+} from "../../base/disk/folders.ts";
+import { lastChanged } from "../../base/disk/read.ts";
+import { recordsOf } from "../../base/disk/records.ts";
 import { causeOf } from "../../base/errors.ts";
 import { homeFolder } from "../../base/host.ts";
 import { asText } from "../../base/json.ts";
 import { compare } from "../../base/text.ts";
-import { filesUnder, type Item, listFolder, pathNamed, type Warn } from "../../disk/folders.ts";
-import { lastChanged } from "../../disk/read.ts";
-import { recordsOf } from "../../disk/records.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Facts, Log } from "../source.ts";

@@ -1,5 +1,5 @@
 /** The fields of a record that the decoder needs at each depth. The rest is never parsed. */
-import type { Shape } from "../../disk/kernel.ts";
+import type { Shape } from "../../base/disk/kernel.ts";
 
 const HEADER: Shape = {
   type: true,

@@ -2,8 +2,8 @@
 import { hashText } from "../../base/hash.ts";
 import { asCount, asFields, asList, asText } from "../../base/json.ts";
 import { describeInput, textBlocks } from "../../events/content.ts";
+import { media, thinking, toolResult, toolUse } from "../../events/formats/blocks.ts";
 import type { Block, Role } from "../../events/types.ts";
-import { media, thinking, toolResult, toolUse } from "../../formats/blocks.ts";
 import { askQuestion, closeQuestion, withdrawQuestions } from "./dialogs.ts";
 import type { Line } from "./state.ts";
 import { countCompaction, countReply } from "./usage.ts";

@@ -1,7 +1,7 @@
 /** Tells the session's records from its subagents', and hands each to the code for its type. */
 import { asFields, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
-import { keyword } from "../../formats/blocks.ts";
+import { keyword } from "../../events/formats/blocks.ts";
 import type { Emit } from "../source.ts";
 import * as conversation from "./conversation.ts";
 import { askPermission, closePermission } from "./dialogs.ts";

@@ -4,8 +4,14 @@
  * its `data`, and `workspace.yaml` has the title. A subagent's lines are in its parent's file.
  */
 import { join } from "@std/path";
+import {
+  filesUnder,
+  type Item,
+  listFolder,
+  pathNamed,
+  type Warn,
+} from "../../base/disk/folders.ts";
 import { homeFolder } from "../../base/host.ts";
-import { filesUnder, type Item, listFolder, pathNamed, type Warn } from "../../disk/folders.ts";
 import type { FileSource } from "../decoder.ts";
 import type { Discovery, Log } from "../source.ts";
 import { decode, isRewind, ownerOf } from "./decode.ts";

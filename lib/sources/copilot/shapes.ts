@@ -1,6 +1,6 @@
 /** The fields of a record that the decoder needs at each depth. The rest is never parsed. */
+import { MAX_NEEDLE_BYTES, mayHold, type Needle, type Shape } from "../../base/disk/kernel.ts";
 import { toBytes } from "../../base/text.ts";
-import { MAX_NEEDLE_BYTES, mayHold, type Needle, type Shape } from "../../disk/kernel.ts";
 import type { Depth } from "../source.ts";
 import { ASKING_TOOLS } from "./dialogs.ts";
 import type { State } from "./state.ts";

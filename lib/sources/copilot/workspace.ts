@@ -1,10 +1,10 @@
 /** What a session's folder says beside its log: its title, and which processes have it open. */
+import { readText } from "../../base/disk/documents.ts";
+import type { Item } from "../../base/disk/folders.ts";
+import { stampIfReadable } from "../../base/disk/read.ts";
 import { asFields, asText, type Fields } from "../../base/json.ts";
 import { clip, collapseSpaces } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
-import { readText } from "../../disk/documents.ts";
-import type { Item } from "../../disk/folders.ts";
-import { stampIfReadable } from "../../disk/read.ts";
 import type { Claim } from "../source.ts";
 
 export interface Workspace {

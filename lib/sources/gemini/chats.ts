@@ -1,8 +1,6 @@
 /** Finds Gemini CLI's files, and tells by their first bytes which session each belongs to. */
 import { basename, join } from "@std/path";
-import { isId } from "../../base/ids.ts";
-import { compare, fromBytes } from "../../base/text.ts";
-import { filesUnder, listFolder, type Warn } from "../../disk/folders.ts";
+import { filesUnder, listFolder, type Warn } from "../../base/disk/folders.ts";
 import {
   asUtf8,
   isCompressed,
@@ -11,8 +9,10 @@ import {
   stampOf,
   textOf,
   withFile,
-} from "../../disk/read.ts";
-import { recordsOf } from "../../disk/records.ts";
+} from "../../base/disk/read.ts";
+import { recordsOf } from "../../base/disk/records.ts";
+import { isId } from "../../base/ids.ts";
+import { compare, fromBytes } from "../../base/text.ts";
 import type { Discovery } from "../source.ts";
 
 export interface ChatFile {

@@ -4,10 +4,10 @@
  * a header, then messages, and lines such as `$set` and `$rewindTo` that change what came before.
  */
 import { dirname, join } from "@std/path";
+import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
 import { hashMore, hashText } from "../../base/hash.ts";
 import { homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asList, type Fields } from "../../base/json.ts";
-import { filesUnder, type Item, listFolder, type Warn } from "../../disk/folders.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log, Opening } from "../source.ts";

@@ -1,8 +1,8 @@
 /** The parts of a message in the Gemini API, in which Gemini CLI and Qwen Code both log. */
 import { asFields, asText, type Fields, leavesOf } from "../../base/json.ts";
 import { textBlocks } from "../../events/content.ts";
+import { media, thinking, toolResult, toolUse } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
-import { media, thinking, toolResult, toolUse } from "../../formats/blocks.ts";
 
 /** Content is a string, a part, or a list of either. */
 export function partsOf(content: unknown): Fields[] {

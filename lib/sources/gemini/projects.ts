@@ -1,8 +1,8 @@
 /** Finds a session's directory. Its log has only the SHA-256, but other files have the path. */
+import { readDocument, readText } from "../../base/disk/documents.ts";
+import { listFolder, pathNamed } from "../../base/disk/folders.ts";
 import { asFields } from "../../base/json.ts";
 import { toBytes } from "../../base/text.ts";
-import { readDocument, readText } from "../../disk/documents.ts";
-import { listFolder, pathNamed } from "../../disk/folders.ts";
 
 export const PROJECT_LIST = "projects.json";
 export const PROJECT_ROOT = ".project_root";

@@ -1,8 +1,8 @@
 /** Picks what is new out of a reply that Gemini CLI has written once more. */
 import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
+import { thinking, toolUse } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
-import { thinking, toolUse } from "../../formats/blocks.ts";
 import { blocksOf, partsOf, resultOf } from "./parts.ts";
 
 /** What has been read of a reply: the ids of its calls, and of the calls that have a result. */

@@ -1,7 +1,7 @@
 /** Reads a database that opencode may be writing to. */
-import { hashStamp, isBeingWritten, stampOf } from "../../disk/read.ts";
-import { loadSqlite } from "../../platform/mod.ts";
-import type { Database } from "../../platform/types.ts";
+import { hashStamp, isBeingWritten, stampOf } from "../../base/disk/read.ts";
+import { loadSqlite } from "../../base/platform/mod.ts";
+import type { Database } from "../../base/platform/types.ts";
 
 const BUSY_MS = 2000;
 

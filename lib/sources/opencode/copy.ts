@@ -1,5 +1,8 @@
 /** The archive's copy of a session: JSON Lines, with its header and then a line for each message. */
 import { join } from "@std/path";
+import { listFolder, type Warn } from "../../base/disk/folders.ts";
+import { textOf } from "../../base/disk/read.ts";
+import { readRecords, recordsOf } from "../../base/disk/records.ts";
 import { causeOf } from "../../base/errors.ts";
 import {
   asCount,
@@ -11,9 +14,6 @@ import {
   toJson,
 } from "../../base/json.ts";
 import { toBytes } from "../../base/text.ts";
-import { listFolder, type Warn } from "../../disk/folders.ts";
-import { textOf } from "../../disk/read.ts";
-import { readRecords, recordsOf } from "../../disk/records.ts";
 import type { Header, Message, Session } from "./session.ts";
 
 const FOLDER = "sessions";

@@ -1,13 +1,13 @@
 /** The layout before 1.2: a JSON file for each session, message and part, rewritten in place. */
 import { join } from "@std/path";
+import { readDocumentSync } from "../../base/disk/documents.ts";
+import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
+import { hashStamp, isBeingWritten, stampIfReadable, textOf } from "../../base/disk/read.ts";
 import { causeOf, unlessMissing } from "../../base/errors.ts";
 import { hashMore } from "../../base/hash.ts";
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
+import { fs } from "../../base/platform/mod.ts";
 import { compare } from "../../base/text.ts";
-import { readDocumentSync } from "../../disk/documents.ts";
-import { filesUnder, type Item, listFolder, type Warn } from "../../disk/folders.ts";
-import { hashStamp, isBeingWritten, stampIfReadable, textOf } from "../../disk/read.ts";
-import { fs } from "../../platform/mod.ts";
 import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
 import type { Header, Message, Session } from "./session.ts";
 

@@ -1,6 +1,6 @@
 /** A layout is one of the ways in which opencode has stored its sessions. */
-import type { Warn } from "../../disk/folders.ts";
-import type { Chunks } from "../../disk/read.ts";
+import type { Warn } from "../../base/disk/folders.ts";
+import type { Chunks } from "../../base/disk/read.ts";
 import type { Session } from "./session.ts";
 
 /** A folder of files, or one generation's tables in a database. */

@@ -1,8 +1,8 @@
 /** One session, from where opencode keeps it and from the archive. */
+import type { Warn } from "../../base/disk/folders.ts";
+import { type Chunks, hashStamp, isBeingWritten, stampOf, textOf } from "../../base/disk/read.ts";
 import { causeOf } from "../../base/errors.ts";
 import { hashMore, hashText } from "../../base/hash.ts";
-import type { Warn } from "../../disk/folders.ts";
-import { type Chunks, hashStamp, isBeingWritten, stampOf, textOf } from "../../disk/read.ts";
 import type { Extract, Log, Opening, Sink, Source, Stop } from "../source.ts";
 import { copiedVersionIn, copyName, linesOf, readCopy } from "./copy.ts";
 import { decode } from "./decode.ts";

@@ -4,12 +4,12 @@
  * 1.2, and rows in the SQLite file `opencode.db` since then, with other tables in 2.x.
  */
 import { basename, dirname, join, resolve } from "@std/path";
+import { listFolder, type Warn } from "../../base/disk/folders.ts";
+import { stampIfReadable } from "../../base/disk/read.ts";
 import { causeOf } from "../../base/errors.ts";
 import { type Env, homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asText } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
-import { listFolder, type Warn } from "../../disk/folders.ts";
-import { stampIfReadable } from "../../disk/read.ts";
 import type { Discovery, Log, LogPlace, Source } from "../source.ts";
 import { copiesIn } from "./copy.ts";
 import { FileLayout } from "./files.ts";

@@ -2,9 +2,9 @@
 import { asFields, asList, asText, type Fields, leavesOf } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
 import { textBlocks, type ToolUse } from "../../events/content.ts";
+import { signedThinking } from "../../events/formats/anthropic.ts";
+import { media, mediaAt, thinking, toolResult, toolUse } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
-import { signedThinking } from "../../formats/anthropic.ts";
-import { media, mediaAt, thinking, toolResult, toolUse } from "../../formats/blocks.ts";
 import type { Emit } from "../source.ts";
 
 export const KNOWN_PARTS: ReadonlySet<string> = new Set([

@@ -2,14 +2,14 @@
  * The sessions in `opencode.db`. All of logbook's queries are here. The file also holds logins, so
  * each names its columns, and only tables of sessions.
  */
+import { parseDocument } from "../../base/disk/documents.ts";
+import type { Warn } from "../../base/disk/folders.ts";
 import { causeOf } from "../../base/errors.ts";
 import { hashText } from "../../base/hash.ts";
 import { asCount, asEmbeddedJson, asFields, asText, type Fields } from "../../base/json.ts";
+import { fs } from "../../base/platform/mod.ts";
+import type { Database, Row } from "../../base/platform/types.ts";
 import { toBytes } from "../../base/text.ts";
-import { parseDocument } from "../../disk/documents.ts";
-import type { Warn } from "../../disk/folders.ts";
-import { fs } from "../../platform/mod.ts";
-import type { Database, Row } from "../../platform/types.ts";
 import { connectionTo } from "./connection.ts";
 import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
 import type { Header, Message, Session } from "./session.ts";

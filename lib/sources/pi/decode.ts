@@ -2,9 +2,16 @@
 import { asCount, asFields, asText, type Fields, isFields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
 import { textBlocks } from "../../events/content.ts";
+import { signedThinking } from "../../events/formats/anthropic.ts";
+import {
+  blocksFrom,
+  keyword,
+  media,
+  thinking,
+  toolResult,
+  toolUse,
+} from "../../events/formats/blocks.ts";
 import type { Block, Role } from "../../events/types.ts";
-import { signedThinking } from "../../formats/anthropic.ts";
-import { blocksFrom, keyword, media, thinking, toolResult, toolUse } from "../../formats/blocks.ts";
 import type { Beginning } from "../decoder.ts";
 import type { Emit } from "../source.ts";
 import { type Model, usageIn } from "./usage.ts";

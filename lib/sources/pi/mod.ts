@@ -4,11 +4,11 @@
  * is an entry with an `id` and a `parentId`, so the entries form a tree.
  */
 import { basename, dirname, join, resolve } from "@std/path";
+import { smallText } from "../../base/disk/documents.ts";
+import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
+import { recordsOf } from "../../base/disk/records.ts";
 import { expandTilde, homeFolder, type Host, upward } from "../../base/host.ts";
 import { asFields, asText, parseJson } from "../../base/json.ts";
-import { smallText } from "../../disk/documents.ts";
-import { filesUnder, type Item, listFolder, type Warn } from "../../disk/folders.ts";
-import { recordsOf } from "../../disk/records.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log } from "../source.ts";

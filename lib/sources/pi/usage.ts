@@ -1,6 +1,6 @@
 /** Reads the tokens and the cost that an entry records. */
+import type { Shape } from "../../base/disk/kernel.ts";
 import { asAmount, asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
-import type { Shape } from "../../disk/kernel.ts";
 import type { EventOf } from "../../events/types.ts";
 
 /** The model in use, for records that do not name theirs. */

@@ -4,7 +4,6 @@
  * `subagents/<session>`, with a `.meta.json` file beside it.
  */
 import { join, relative } from "@std/path";
-import { homeFolder, isWithin } from "../../base/host.ts";
 import {
   filesUnder,
   isReachable,
@@ -12,7 +11,8 @@ import {
   listFolder,
   pathNamed,
   type Warn,
-} from "../../disk/folders.ts";
+} from "../../base/disk/folders.ts";
+import { homeFolder, isWithin } from "../../base/host.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log } from "../source.ts";

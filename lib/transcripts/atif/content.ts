@@ -1,7 +1,7 @@
 /** Blocks as the content of an ATIF message or result. */
 import { asText } from "../../base/json.ts";
 import type { Block } from "../../events/types.ts";
-import type { Mask } from "../mask.ts";
+import type { Mask } from "../mask/mask.ts";
 import type { Content, ContentPart } from "./types.ts";
 
 const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;

@@ -1,9 +1,9 @@
 /** A session as one ATIF document, written a step at a time. */
 import { type Fields, toJson } from "../../base/json.ts";
-import { Bodies } from "../../folds/bodies.ts";
-import { agentOf } from "../../overview/select.ts";
+import { agentOf } from "../../progress/select.ts";
+import { Bodies } from "../../sessions/bodies.ts";
 import type { Handle } from "../../store/handle.ts";
-import { type Mask, maskOf, NO_MASK } from "../mask.ts";
+import { type Mask, maskOf, NO_MASK } from "../mask/mask.ts";
 import { planOf, questionsOf } from "../page.ts";
 import { finalMetricsOf } from "./metrics.ts";
 import { stepsOf } from "./steps.ts";

@@ -1,0 +1,99 @@
+/** Claude Code's hook: its plans and questions go to the inbox, and replies go back. */
+import { InputError } from "../../base/errors.ts";
+import { checkId } from "../../base/ids.ts";
+import { asFields, asText, type Fields, isFields } from "../../base/json.ts";
+import { fs } from "../../base/platform/mod.ts";
+import type { WaitOptions } from "../../base/wait.ts";
+import { dismissUnheard } from "../../plans/dialog.ts";
+import { PLAN } from "../../plans/plan_fold.ts";
+import { closeDialog } from "../../plans/review.ts";
+import { claudeCode, sessionAt } from "../../sources/claude_code/mod.ts";
+import { ownEntry } from "../../store/entry.ts";
+import { Handle } from "../../store/handle.ts";
+import type { Store } from "../../store/store.ts";
+import { answerQuestions, noteAnswers, noteApproval, reviewPlan } from "./dialogs.ts";
+import { noteState } from "./state_hook.ts";
+
+/** What the hook does besides passing replies on, and how long it waits for one. */
+export type HookOptions = WaitOptions & {
+  /** Saves a transcript when the session ends, if its project has `.agents`. */
+  transcripts?: boolean;
+  /** Secrets in that transcript are masked, unless this is false. */
+  redact?: boolean;
+};
+
+const DIALOGS = new Map<unknown, typeof reviewPlan>([
+  ["ExitPlanMode", reviewPlan],
+  ["AskUserQuestion", answerQuestions],
+]);
+
+/** Gives what the hook should print, or nothing to leave the decision to Claude Code. */
+export async function handleHook(
+  store: Store,
+  payload: unknown,
+  options: HookOptions,
+): Promise<Fields | undefined> {
+  if (!isFields(payload) || !asText(payload.hook_event_name)) {
+    throw new InputError(
+      "Cannot read the hook's input: it should be a JSON object from Claude Code",
+    );
+  }
+  const source = await noteState(store, payload);
+  if (source !== claudeCode.kind) return undefined;
+  const id = checkId(asText(payload.session_id));
+  const path = asText(payload.transcript_path);
+  const log = path && fs.exists(path) ? sessionAt(id, path) : undefined;
+  const handle = new Handle(store, { ...ownEntry(store, claudeCode.kind, id), log });
+
+  switch (payload.hook_event_name) {
+    case "PermissionRequest":
+      return await decide(handle, payload, options);
+    case "PostToolUse":
+      return await noteOutcome(handle, payload);
+    case "Stop":
+      await closeDialogs(handle);
+      return undefined;
+    case "SessionEnd":
+      await closeDialogs(handle);
+      if (options.transcripts && (await handle.refresh()).log) {
+        // Loaded only here, since the hook runs at every step of an agent.
+        const { saveIfInProject } = await import("../../transcripts/save.ts");
+        await saveIfInProject(handle, options.redact);
+      }
+      return undefined;
+  }
+}
+
+/** Once a turn is over, no dialog of it can take a reply. */
+async function closeDialogs(handle: Handle): Promise<void> {
+  const plan = handle.journal.exists() ? await handle.readJournal(PLAN) : undefined;
+  if (plan?.review?.dialog) await closeDialog(handle);
+  await dismissUnheard(handle);
+}
+
+/** The hook's decision on a dialog, or nothing if the dialog has to decide. */
+async function decide(
+  handle: Handle,
+  payload: Fields,
+  options: WaitOptions,
+): Promise<Fields | undefined> {
+  const takeOver = DIALOGS.get(payload.tool_name);
+  if (!takeOver) return undefined;
+  const cwd = asText(payload.cwd);
+  if (!handle.entry.log && cwd) {
+    await handle.writeJournal(({ write }) => write([{ type: "details", cwd }]));
+  }
+  const decision = await takeOver(handle, asFields(payload.tool_input), options);
+  return decision && { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } };
+}
+
+/** Records how a dialog ended, and passes on an approval's comment: a decision cannot hold one. */
+async function noteOutcome(handle: Handle, payload: Fields): Promise<Fields | undefined> {
+  if (!handle.journal.exists()) return undefined;
+  const response = asFields(payload.tool_response);
+  if (payload.tool_name === "AskUserQuestion") await noteAnswers(handle, response);
+  if (payload.tool_name !== "ExitPlanMode") return undefined;
+  const additionalContext = await noteApproval(handle, response);
+  if (!additionalContext) return undefined;
+  return { hookSpecificOutput: { hookEventName: "PostToolUse", additionalContext } };
+}

@@ -1,0 +1,85 @@
+/** All that one logbook may ask of another: each call's arguments, and the items that it gives. */
+import { z } from "zod";
+import { FORMATS } from "../../events/formats/names.ts";
+import * as shape from "./shapes.ts";
+
+const text = z.string();
+const maybeText = text.optional();
+const maybeFlag = z.boolean().optional();
+const maybeCount = z.number().optional();
+
+const names = z.array(text).optional();
+const status = { names, all: maybeFlag };
+const tail = {
+  names,
+  count: maybeCount,
+  kinds: z.array(shape.LINE_KIND).optional(),
+  since: maybeText,
+};
+/** `KIND:id`, with the whole id. */
+const session = text;
+const verdict = { session, revision: maybeCount, comment: maybeText };
+const edit = { session, revision: z.number(), content: text };
+
+/** An argument that the far side does not know is refused, since ignoring it would mislead. */
+function call<Args extends z.ZodRawShape, Item extends z.ZodType>(
+  args: Args,
+  item: Item,
+): { args: z.ZodObject<Args, z.core.$strict>; item: Item } {
+  return { args: z.strictObject(args), item };
+}
+
+export const CALLS = {
+  names: call({ names: z.array(text) }, text),
+  copies: call({ sessions: z.array(shape.REFERENCE) }, shape.COPY),
+  status: call(status, shape.STATUS_ROW),
+  monitor: call({ ...status, usage: maybeFlag }, shape.SNAPSHOT),
+  inbox: call({}, shape.INBOX_ITEM),
+  tail: call(tail, shape.TAIL_LINE),
+  follow: call(tail, z.array(shape.TAIL_LINE)),
+  list: call({
+    metadata: z.record(text, text).optional(),
+    skipEmpty: maybeFlag,
+    limit: maybeCount,
+  }, shape.SUMMARY),
+  search: call({
+    text,
+    ignoreCase: maybeFlag,
+    regex: maybeFlag,
+    words: maybeFlag,
+    role: shape.ROLE.optional(),
+    since: maybeText,
+    limit: maybeCount,
+  }, shape.HIT),
+  usage: call(
+    { titles: maybeFlag },
+    z.object({
+      session: shape.SESSION_USAGE.optional(),
+      limit: shape.LIMIT.optional(),
+      gap: shape.GAP.optional(),
+    }),
+  ),
+
+  find: call({ name: text, precision: z.enum(["read", "write", "whole"]) }, shape.REFERENCE),
+  nodes: call({ session, last: maybeCount }, shape.NODE),
+  tree: call({ session }, shape.TREE_NODE),
+  info: call({ session }, shape.INFO),
+  request: call({ session, format: z.enum(FORMATS) }, z.record(text, z.unknown())),
+  answer: call({ session, text, question: maybeText }, text),
+  dismiss: call({ session }, z.null()),
+  stop: call({ session }, z.number()),
+  how_to_open: call(
+    { session, with: maybeText, cwd: maybeText, force: maybeFlag },
+    shape.DESTINATION,
+  ),
+  plan_read: call({ session, revision: maybeCount }, shape.PLAN_TEXT),
+  plan_diff: call({ session, from: maybeCount, to: maybeCount }, shape.PLAN_DIFF),
+  plan_approve: call(verdict, shape.PLAN_TEXT),
+  plan_reject: call(verdict, shape.PLAN_TEXT),
+  plan_approve_edited: call(edit, shape.PLAN_TEXT),
+  plan_reject_annotated: call(edit, shape.PLAN_TEXT),
+};
+
+export type CallName = keyof typeof CALLS;
+export type ArgsOf<Name extends CallName> = z.infer<(typeof CALLS)[Name]["args"]>;
+export type ItemOf<Name extends CallName> = z.infer<(typeof CALLS)[Name]["item"]>;

@@ -1,0 +1,153 @@
+/** A session on another machine: finding it, and acting on it there. */
+import { InputError, LogbookError } from "../../base/errors.ts";
+import { checkOptions } from "../../base/options.ts";
+import { quote } from "../../base/text.ts";
+import type { Format } from "../../events/formats/names.ts";
+import type { NativeRequests } from "../../events/formats/types.ts";
+import { VERDICT_OPTIONS, type VerdictOptions } from "../../plans/plan.ts";
+import { OPEN_OPTIONS } from "../../session.ts";
+import { formatName, type Precision } from "../../store/names.ts";
+import { LOCAL } from "../../store/places.ts";
+import type { Destination, OpenOptions } from "../open/open.ts";
+import { countArg } from "./args.ts";
+import type { ArgsOf, CallName, ItemOf } from "./calls.ts";
+import { eachSessionOnce, keyOf, type SessionKey } from "./copies.ts";
+import type { Machine } from "./machine.ts";
+import { splitMachine } from "./names.ts";
+import type { Round } from "./round.ts";
+import { spawnSsh, terminalCommand } from "./ssh.ts";
+import type { ReachedSession } from "./types.ts";
+
+/** What means the same to every shell, so that it needs no quotes. */
+const PLAIN_WORD = /^[\p{L}\p{N}_+:,./-]+$/u;
+
+/** The session that a name means on another machine, if any has one. */
+export async function findSession(
+  round: Round,
+  name: string,
+  precision: Precision,
+): Promise<ReachedSession | undefined> {
+  const split = splitMachine(round.machines, name);
+  if (split) {
+    const found = await split.machine.one("find", { name: split.name, precision });
+    return sessionOn(split.machine, found);
+  }
+  if (name === "." || name.includes("/")) return undefined;
+
+  let ambiguity: LogbookError | undefined;
+  const lists = await round.ask(() => [], async (machine, signal) => {
+    try {
+      const found = await machine.labeled("find", { name, precision }, signal);
+      return found.map((session) => ({ ...session, machine }));
+    } catch (error) {
+      if (!(error instanceof LogbookError)) throw error;
+      if (error.code === "ambiguous_id") ambiguity = error;
+      else if (error.code !== "session_not_found") throw error;
+      return [];
+    }
+  });
+  const all = await eachSessionOnce(round, lists);
+  const whole = all.filter((session) => name === session.id || name === keyOf(session));
+  if (ambiguity && whole.length === 0) throw ambiguity;
+  const matches = whole.length > 0 ? whole : all;
+  if (matches.length === 0) return undefined;
+  if (matches.length === 1) return sessionOn(matches[0].machine, matches[0]);
+  const names = matches.map(({ origin, id }) => formatName({ origin, id }));
+  throw new InputError(
+    `Cannot find session ${quote(name)}: it matches ${matches.length} sessions ` +
+      `(${names.join(", ")}), so name its origin as one of these does`,
+    { code: "ambiguous_id" },
+  );
+}
+
+function sessionOn(machine: Machine, { id, source }: SessionKey): ReachedSession {
+  const session = keyOf({ id, source });
+  const nodes = (last?: number) => machine.all("nodes", { session, last }, { patient: true });
+  const verdict = (kind: "approve" | "reject") => async (options: VerdictOptions = {}) => {
+    checkOptions(kind, options, VERDICT_OPTIONS);
+    const { revision, comment } = options;
+    return await change(machine, `plan_${kind}`, { session, revision, comment });
+  };
+  const tree = () => machine.all("tree", { session }, { patient: true });
+  return {
+    id,
+    origin: machine.name,
+    source,
+    info: async () => ({ ...machine.label(await machine.one("info", { session })), resume: null }),
+    nodes: () => nodes(),
+    lazyNodes: () => nodes(),
+    lastNodes: (count) => nodes(countArg(count)),
+    tree,
+    lazyTree: tree,
+    as: <F extends Format>(format: F) => ({
+      request: async () => await machine.one("request", { session, format }) as NativeRequests[F],
+    }),
+    async answer(text, options = {}) {
+      checkOptions("answer", options, ["id"]);
+      return await change(machine, "answer", { session, text, question: options.id });
+    },
+    async dismiss() {
+      await change(machine, "dismiss", { session });
+    },
+    stop: () => change(machine, "stop", { session }),
+    howToOpen: (options = {}) => howToOpen(machine, session, options),
+    open: (options = {}) => open(machine, session, options),
+    plan: {
+      read: (revision) => machine.one("plan_read", { session, revision }),
+      diff: (from, to) => machine.one("plan_diff", { session, from, to }),
+      approve: verdict("approve"),
+      reject: verdict("reject"),
+      approveEdited: (content, revision) =>
+        change(machine, "plan_approve_edited", { session, content, revision }),
+      rejectAnnotated: (content, revision) =>
+        change(machine, "plan_reject_annotated", { session, content, revision }),
+    },
+  };
+}
+
+/** A change is never sent twice, since a connection can break after it has been made. */
+async function change<Name extends CallName>(
+  machine: Machine,
+  call: Name,
+  args: ArgsOf<Name>,
+): Promise<ItemOf<Name>> {
+  try {
+    return await machine.one(call, args);
+  } catch (cause) {
+    if (!(cause instanceof LogbookError) || cause.code !== "unreachable") throw cause;
+    const message = `${cause.message}. It may have been done all the same, so look first`;
+    throw new LogbookError(message, { code: cause.code, subject: cause.subject, cause });
+  }
+}
+
+/** The far side says whether it can be opened. The command is made here, of plain words alone. */
+async function howToOpen(
+  machine: Machine,
+  session: string,
+  options: OpenOptions,
+): Promise<Destination> {
+  checkOptions("open", options, OPEN_OPTIONS);
+  const { with: tool, cwd, force } = options;
+  const words = ["open", session];
+  if (tool !== undefined) words.push("--with", tool);
+  if (cwd !== undefined) words.push("--cwd", cwd);
+  if (force) words.push("--force");
+  words.push("--origin", LOCAL);
+  const unsafe = words.find((word) => !PLAIN_WORD.test(word));
+  if (unsafe !== undefined) {
+    throw new InputError(
+      `Cannot pass ${quote(unsafe)} to ${machine.name}: its shell would read it, ` +
+        "so log in and open the session there",
+    );
+  }
+  const found = await machine.one("how_to_open", { session, with: tool, cwd, force });
+  const command = terminalCommand(machine.origin, words);
+  return { ...found, cwd: null, env: {}, command, restore: [] };
+}
+
+async function open(machine: Machine, session: string, options: OpenOptions): Promise<number> {
+  const { command } = await howToOpen(machine, session, options);
+  const child = await spawnSsh(machine.origin, command.slice(1), machine.store.env, "inherit");
+  options.onStart?.((signal) => child.kill(signal));
+  return (await child.status).code;
+}

@@ -1,0 +1,154 @@
+/** Tries the entries that set-up wrote for this store. */
+import { isAbsolute } from "@std/path";
+import type { Warning } from "../../base/disk/folders.ts";
+import { causeOf } from "../../base/errors.ts";
+import { type Env, homeOf } from "../../base/host.ts";
+import { fs, os } from "../../base/platform/mod.ts";
+import { clip, quote, shellWord } from "../../base/text.ts";
+import type { Store } from "../../store/store.ts";
+import { atHome, existing, leftOut, rootsOf, rootsOfJob } from "./cron_sources.ts";
+import { type Job, jobsIn, listsAllKinds, readCrontab } from "./crontab.ts";
+import { documentOf } from "./edits.ts";
+import { ownEntries } from "./entries.ts";
+import { readSettings } from "./files.ts";
+import { commandInShell } from "./lasting_command.ts";
+import { type OwnCall, usesStore, valuesOf } from "./own_command.ts";
+import { callInExtension } from "./pi_extension.ts";
+import { runProgram } from "./run_program.ts";
+import { filesOf, inUse, targetOf } from "./setup.ts";
+import { SETTINGS_FILES } from "./tools.ts";
+import type { SettingsFile, SetupTool, Target } from "./types.ts";
+
+const TIME_LIMIT_SECONDS = 10;
+
+/** Entries of one file, or one job, that start logbook in the same way. */
+interface Trial {
+  place: Pick<Warning, "path" | "line">;
+  names: string[];
+  program: string[];
+  env: Env;
+  advice: string;
+}
+
+/** Names each entry that cannot start logbook, and each source that cron does not archive. */
+export async function checkSetup(store: Store): Promise<Warning[]> {
+  if (!homeOf(store.env) || !store.readsLocal) return [];
+  const target = targetOf(store, {});
+  const tools = Object.keys(SETTINGS_FILES) as (keyof typeof SETTINGS_FILES)[];
+  const jobs = await jobsOf(target);
+  const trials = [
+    ...tools.flatMap((tool) =>
+      filesOf(tool, target).flatMap((file) => trialsIn(file, tool, target))
+    ),
+    ...jobs.map((job) => trialOf(job, store)),
+  ];
+  const alike = Map.groupBy(trials, ({ program, env }) => JSON.stringify([program, env.PATH]));
+  const stale = await Promise.all([...alike.values()].map(async (group) => {
+    const fault = await faultOf(group[0]);
+    return !fault ? [] : group.map(({ place, names, advice }): Warning => ({
+      ...place,
+      message: `${names.join(", ")} cannot run: ${fault}; ${advice}`,
+    }));
+  }));
+  return [...stale.flat(), ...sourcesLeftOut(jobs, store)];
+}
+
+async function jobsOf(target: Target): Promise<Job[]> {
+  if (target.system === "windows") return [];
+  // Who has no crontab, or may not use it, has no job in it.
+  const text = await readCrontab(target.store).catch(() => "");
+  return jobsIn(text.split("\n"), target).filter(({ isOn, usesStore }) => isOn && usesStore);
+}
+
+function trialOf({ call, env, index, isOurs }: Job, store: Store): Trial {
+  return {
+    place: { path: "crontab", line: index + 1 },
+    names: [`the ${call.name} job`],
+    program: programOf(call),
+    env: { ...store.env, PATH: env.PATH },
+    advice: isOurs
+      ? `run ${setupCommand("cron", store)}`
+      : "give it the path that `logbook setup cron` prints, with `crontab -e`",
+  };
+}
+
+function trialsIn(file: SettingsFile, tool: SetupTool, target: Target): Trial[] {
+  const { store } = target;
+  const calls = callsIn(file, target).filter(({ call }) => usesStore(call, target));
+  return [...Map.groupBy(calls, ({ call }) => `${programOf(call)}`).values()].map((group) => ({
+    place: { path: group[0].path },
+    names: [...new Set(group.map(({ name }) => name))],
+    program: programOf(group[0].call),
+    env: store.env,
+    advice: `run ${setupCommand(tool, store)}`,
+  }));
+}
+
+function callsIn(
+  given: SettingsFile,
+  target: Target,
+): { path: string; name: string; call: OwnCall }[] {
+  try {
+    const file = inUse(given);
+    const { path } = file;
+    const text = readSettings(path);
+    if (!text?.includes("logbook")) return [];
+    if ("text" in file) {
+      const call = callInExtension(text, target);
+      return call ? [{ path, name: "the extension", call }] : [];
+    }
+    const document = documentOf(path, text);
+    return file.entries.flatMap((entry) => ownEntries(document, entry, target))
+      .map(({ key, call }) => ({ path, name: key.slice(0, 2).join("."), call }));
+  } catch {
+    return []; // The tool itself reports settings that it cannot read.
+  }
+}
+
+function programOf({ program }: OwnCall): string[] {
+  return program.map(({ value }) => value);
+}
+
+/** Asks a program for its version, which reads no store and changes nothing. */
+async function faultOf({ program, env }: Trial): Promise<string | undefined> {
+  const paths = commandInShell(program) ?? program;
+  // Only the tool or its shell knows what such a variable holds.
+  if (paths.some((word) => /^\$|\$\{|^%\w+%/.test(word))) return undefined;
+  let cause: string;
+  try {
+    const { code, output, errors } = await runProgram([...program, "--version"], {
+      ...atHome(env),
+      seconds: TIME_LIMIT_SECONDS,
+    });
+    if (code === 0 && /^logbook \d/.test(output)) return undefined;
+    const said = errors.split("\n").find((line) => /error/i.test(line)) ?? errors;
+    cause = code === 0
+      ? "it does not answer as logbook"
+      : `it ends with code ${code}${said && ` (${clip(causeOf(said), 200)})`}`;
+  } catch (error) {
+    const isNotFound = os.codeOf(error) === "ENOENT" && !isAbsolute(program[0]);
+    cause = isNotFound ? `it is not on the PATH ${env.PATH ?? ""}` : causeOf(error);
+  }
+  const gone = paths.find((word) => isAbsolute(word) && !fs.exists(word));
+  return gone ? `${gone} is gone` : `${quote(paths[0])} does not start logbook, as ${cause}`;
+}
+
+/** Only where set-up has been used: else a job for some sources is all that the person wants. */
+function sourcesLeftOut(jobs: readonly Job[], store: Store): Warning[] {
+  const archives = jobs.filter(({ call }) => call.name === "archive");
+  const job = archives.find(({ isOurs }) => isOurs) ?? archives[0];
+  if (!job || !jobs.some(({ isOurs }) => isOurs)) return [];
+  const roots = leftOut(existing(rootsOf(atHome(store.env))), archives.flatMap(rootsOfJob));
+  const hasOwnList = valuesOf(job.call, "--from").length > 0 && !listsAllKinds(job);
+  const write = `run ${setupCommand("cron", store)}`;
+  return roots.map(({ kind, path }) => ({
+    path: "crontab",
+    line: job.index + 1,
+    message: `the archive job leaves out ${kind} in ${path}; ` +
+      (hasOwnList ? `take its --from flags out with \`crontab -e\`, then ${write}` : write),
+  }));
+}
+
+function setupCommand(tool: SetupTool, store: Store): string {
+  return `\`logbook setup ${tool} --write --dir ${shellWord(store.dir)}\``;
+}

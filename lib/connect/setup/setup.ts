@@ -1,0 +1,121 @@
+/** Connects other programs to logbook, by steps to follow or by changing their settings. */
+import { InputError } from "../../base/errors.ts";
+import { homeFolder, homeOf, isWithin } from "../../base/host.ts";
+import { fs, os } from "../../base/platform/mod.ts";
+import { quote } from "../../base/text.ts";
+import type { Store } from "../../store/store.ts";
+import { changeCrontab, cronSteps } from "./cron.ts";
+import { adding, findingsOf, NOTHING_FOUND, removing } from "./edits.ts";
+import { changeFile, type Edit, readSettings, withLockFolder } from "./files.ts";
+import { shellLine } from "./own_command.ts";
+import { SETTINGS_FILES } from "./tools.ts";
+import type {
+  SettingsFile,
+  SetupChange,
+  SetupOptions,
+  SetupStep,
+  SetupTool,
+  Target,
+} from "./types.ts";
+
+export function setupSteps(store: Store, tool: SetupTool, given: SetupOptions): SetupStep[] {
+  const target = targetOf(store, given);
+  if (tool === "cron") return cronSteps(target);
+  const home = target.system === "windows" ? undefined : homeOf(store.env);
+  return filesOf(tool, target).map(inUse).map((file) => {
+    const path = home && isWithin(home, file.path) ? `~${file.path.slice(home.length)}` : file.path;
+    const text = adding(file, target, NOTHING_FOUND)("").text!.trimEnd();
+    return { where: `${verbFor(file)} ${path}`, text };
+  });
+}
+
+export async function writeSetup(
+  store: Store,
+  tool: SetupTool,
+  given: SetupOptions,
+): Promise<SetupChange[]> {
+  const target = targetOf(store, given);
+  if (tool === "cron") return [await changeCrontab(target, true)];
+  const files = filesOf(tool, target).map(inUse);
+  const findings = findingsOf(files, target);
+  const changes = await changeAll(store, files, (file) => adding(file, target, findings));
+  for (const [at, { note }] of files.entries()) {
+    if (note && changes[at].action !== "unchanged") changes[at].notes.push(note);
+  }
+  return changes;
+}
+
+export async function removeSetup(
+  store: Store,
+  tool: SetupTool,
+  given: SetupOptions,
+): Promise<SetupChange[]> {
+  const target = targetOf(store, given);
+  if (tool === "cron") return [await changeCrontab(target, false)];
+  const files = filesOf(tool, target)
+    .flatMap((file) =>
+      file.otherPath && fs.exists(file.otherPath) ? [file, { ...file, path: file.otherPath }] : file
+    );
+  const findings = findingsOf(files, target);
+  return await changeAll(store, files, (file) => removing(file, target, findings));
+}
+
+async function changeAll(
+  { disk }: Store,
+  files: SettingsFile[],
+  editOf: (file: SettingsFile) => Edit,
+): Promise<SetupChange[]> {
+  // A trial, so that a file that has to be refused is found before any is changed.
+  for (const file of files) editOf(file)(readSettings(file.path));
+  const changes: SetupChange[] = [];
+  for (const file of files) {
+    const change = (): Promise<SetupChange> => changeFile(disk, file.path, editOf(file));
+    const isShared = file.hasLockFolder && fs.exists(file.path);
+    changes.push(await (isShared ? withLockFolder(disk, file.path, change) : change()));
+  }
+  return changes;
+}
+
+export function targetOf(
+  store: Store,
+  { command = ["logbook"], system = os.name }: SetupOptions,
+): Target {
+  if (command.length === 0) throw new InputError("Cannot set up: the command has no words");
+  return { store, command, system };
+}
+
+export function filesOf(
+  tool: keyof typeof SETTINGS_FILES,
+  { store, command, system }: Target,
+): SettingsFile[] {
+  if (!Object.hasOwn(SETTINGS_FILES, tool)) {
+    const known = Object.keys(SETTINGS_FILES).join(", ");
+    throw new InputError(`Cannot set up ${quote(tool)}: choose one of ${known} or cron`);
+  }
+  // Clients pass on little of the user's environment, so every command names the store.
+  const words = (...args: string[]): string[] => [...command, ...args, "--dir", store.dir];
+  return SETTINGS_FILES[tool]({
+    words,
+    line: (...args) => shellLine(words(...args), system),
+    server: { command: command[0], args: words("mcp").slice(1) },
+    folder(variable, ...path) {
+      const [folder] = homeFolder(store, variable, ...path);
+      if (folder) return folder;
+      const cause = `HOME is not set, so set it or ${variable}`;
+      throw new InputError(`Cannot find the settings of ${tool}: ${cause}`, { code: "no_home" });
+    },
+  });
+}
+
+/** The file under the name that the tool reads it by. If it reads both, the one with the entry. */
+export function inUse(file: SettingsFile): SettingsFile {
+  const { path, otherPath } = file;
+  if (!otherPath || !fs.exists(otherPath)) return file;
+  const hasEntry = (path: string): boolean => !!readSettings(path)?.includes('"logbook"');
+  return hasEntry(path) && !hasEntry(otherPath) ? file : { ...file, path: otherPath };
+}
+
+function verbFor(file: SettingsFile): string {
+  if ("text" in file) return "Save as";
+  return file.path.endsWith(".toml") ? "Add to" : "Merge into";
+}

@@ -1,0 +1,84 @@
+/**
+ * Turns a path into a provider's request. An "own" message, which was given in that provider's
+ * format, comes back as it was. Any other is cut down to what the provider accepts, with each call
+ * followed by its result.
+ */
+import type { Fields } from "../../base/json.ts";
+import type { ToolUse } from "../content.ts";
+import { leadingSystemCount, type Node } from "../tree.ts";
+import type { Block, Role } from "../types.ts";
+import type { Codec, Message } from "./codec.ts";
+import { isInFormat, nativeOf } from "./native.ts";
+import { type Call, Pairing } from "./pairing.ts";
+import { portableBlocks, portableResult } from "./portable.ts";
+import { tidyTurns } from "./turns.ts";
+
+const NO_RESULT = "No result was recorded for this call.";
+
+export function requestFrom(path: readonly Node[], codec: Codec): Fields {
+  const isAllOwn = path.every((node) => isInFormat(node, codec.format));
+  const messages = isAllOwn ? path : tidyTurns(arrange(path, codec), codec);
+  const calls = new Map<string, ToolUse>();
+  const encoded = messages.flatMap((message) => {
+    for (const block of message.content) {
+      if (block.type === "tool_use") calls.set(block.id, block);
+    }
+    const { whole } = nativeOf(message, codec.format);
+    return whole ? [whole] : codec.encode(message, calls);
+  });
+  return codec.request(encoded);
+}
+
+/** The messages in order, with results moved up to their calls. Only own ones have a `native`. */
+function arrange(path: readonly Node[], codec: Codec): Message[] {
+  const { calls, asGiven, plainResults } = new Pairing(path, codec);
+  const systemCount = leadingSystemCount(path);
+  const messages: Message[] = [];
+  let waiting: Call[] = [];
+
+  function add(role: Role, content: Block[]): void {
+    const last = messages.at(-1);
+    if (role === "assistant" && last?.role === role && !last.native) last.content.push(...content);
+    else if (content.length > 0) messages.push({ role, content });
+  }
+
+  function addResults(): void {
+    const results = waiting.map((call) => resultOf(call, codec));
+    add("tool_result", results.filter((result) => result !== undefined));
+    waiting = [];
+  }
+
+  for (const [at, node] of path.entries()) {
+    const role = roleOf(node, at < systemCount);
+    const isOwn = asGiven.has(node);
+    const isSameReply = role === "assistant" && waiting[0]?.isOwn === isOwn;
+    if (!isSameReply) addResults();
+    for (const block of node.content) {
+      const call = calls.get(block);
+      if (call) waiting.push(call);
+    }
+    if (isOwn) messages.push(node);
+    else if (role && !plainResults.has(node)) {
+      const renamed = node.content.map((block) =>
+        calls.has(block) ? { ...block, id: calls.get(block)!.id } : block
+      );
+      add(role, portableBlocks(renamed, role, codec));
+    }
+  }
+  addResults();
+  return messages;
+}
+
+/** The role that a message has in a request. An error has none, since the model never saw it. */
+function roleOf({ role, compacted_count }: Node, isSystemPrompt: boolean): Role | undefined {
+  if (role === "error") return undefined;
+  if (isSystemPrompt || (role === "assistant" && compacted_count === 0)) return role;
+  return "user";
+}
+
+/** The result to put after a call. An own call stays open while the caller can answer it. */
+function resultOf({ id, isOwn, isOverdue, result }: Call, codec: Codec): Block | undefined {
+  if (result === "in place") return undefined;
+  if (result) return portableResult(id, result.content, result.is_error, codec);
+  return isOwn && !isOverdue ? undefined : portableResult(id, NO_RESULT, true, codec);
+}

@@ -1,0 +1,74 @@
+/**
+ * Applies a provider's rules on the order of messages and blocks. Only messages that were given in
+ * the provider's own format have a `native` here, and those are left as they are.
+ */
+import { textBlocks } from "../content.ts";
+import { leadingSystemCount } from "../tree.ts";
+import type { Block } from "../types.ts";
+import type { Codec, Message } from "./codec.ts";
+
+const OPENING = "(The conversation begins.)";
+
+export function tidyTurns(all: readonly Message[], { accepts }: Codec): Message[] {
+  const messages: Message[] = [];
+  for (const message of all) {
+    if (message.native || message.role !== "assistant") {
+      messages.push(message);
+      continue;
+    }
+    const ordered = accepts.strictTurns ? inStrictOrder(message.content) : message.content;
+    // Reasoning is refused unless a text or a call follows it.
+    const content = ordered.slice(0, ordered.findLastIndex(isTextOrCall) + 1);
+    if (content.length > 0) messages.push({ role: "assistant", content });
+  }
+  return accepts.strictTurns ? withTrimmedEnd(withOpening(joinUserTurns(messages))) : messages;
+}
+
+function isTextOrCall({ type }: Block): boolean {
+  return type === "text" || type === "tool_use";
+}
+
+/** No text comes after a call, and a reply that has reasoning begins with it. */
+function inStrictOrder(content: Block[]): Block[] {
+  const kept = isTextOrCall(content[0]) ? content.filter(isTextOrCall) : content;
+  const firstCall = kept.findIndex(({ type }) => type === "tool_use");
+  if (firstCall < 0) return kept;
+  const rest = kept.slice(firstCall);
+  return [
+    ...kept.slice(0, firstCall),
+    ...rest.filter(({ type }) => type === "text"),
+    ...rest.filter(({ type }) => type !== "text"),
+  ];
+}
+
+function joinUserTurns(all: readonly Message[]): Message[] {
+  const messages: Message[] = [];
+  for (const message of all) {
+    const last = messages.at(-1);
+    if (!last || !belongTogether(last, message)) messages.push(message);
+    else messages.splice(-1, 1, { role: last.role, content: last.content.concat(message.content) });
+  }
+  return messages;
+}
+
+function belongTogether(first: Message, second: Message): boolean {
+  if (first.native || (first.role !== "user" && first.role !== "tool_result")) return false;
+  // The results of one reply go in one message, even if some of them have a `native`.
+  if (second.role === "tool_result") return first.role === "tool_result";
+  return second.role === "user" && !second.native;
+}
+
+function withOpening(messages: Message[]): Message[] {
+  const start = leadingSystemCount(messages);
+  if (messages[start]?.role !== "assistant") return messages;
+  return messages.toSpliced(start, 0, { role: "user", content: textBlocks(OPENING) });
+}
+
+/** A last reply is one for the model to go on with, and must not end in white space. */
+function withTrimmedEnd(messages: Message[]): Message[] {
+  const last = messages.at(-1);
+  const end = last?.content.at(-1);
+  if (last?.role !== "assistant" || last.native || end?.type !== "text") return messages;
+  const content = last.content.with(-1, { type: "text", text: end.text.trimEnd() });
+  return messages.with(-1, { role: "assistant", content });
+}

@@ -1,0 +1,99 @@
+/** Reads sessions from the newest back, and no more of them than the next hits need. */
+import { compareTimes } from "../../base/time.ts";
+import type { Overview } from "../../progress/overview.ts";
+import type { Match } from "./matches.ts";
+import { type Found, MatchQueue, type Searched } from "./queue.ts";
+import { latestIn, type Scan } from "./scan.ts";
+
+export class NewestFirst {
+  readonly #scan: Scan;
+  readonly #since: string;
+  readonly #queue: MatchQueue;
+  /** The newest is last. */
+  readonly #unread: Overview[];
+
+  /** `sessions` come newest first. Only matches from `since` on, in that role, are given. */
+  constructor(scan: Scan, sessions: readonly Overview[], since: string, role?: Match["role"]) {
+    const isWanted = (match: Match): boolean =>
+      (!role || match.role === role) && compareTimes(match.time, since) >= 0;
+    this.#scan = scan;
+    this.#since = since;
+    this.#queue = new MatchQueue(sessions, isWanted);
+    this.#unread = sessions.toReversed();
+  }
+
+  /** Yields the newest `limit` hits in order of time. */
+  async *byTime(limit: number): AsyncGenerator<Found[]> {
+    let left = limit;
+    while (left > 0 && await this.#readNewest()) {
+      const batch: Found[] = [];
+      for (const found of this.#takeNewest()) {
+        batch.push(found);
+        if (batch.length === left) break;
+      }
+      left -= batch.length;
+      yield batch;
+    }
+  }
+
+  /** Yields the same hits as `byTime`, in one batch for each session. */
+  bySession(limit: number): AsyncGenerator<Found[]> {
+    return limit === Infinity ? this.#wholeSessions() : grouped(this.byTime(limit));
+  }
+
+  /** With no limit, a session's older hits are all wanted, so they go out with its newest. */
+  async *#wholeSessions(): AsyncGenerator<Found[]> {
+    while (true) {
+      const [newest] = this.#takeNewest();
+      if (newest) yield [newest, ...await this.#restOf(newest.session)];
+      else if (!await this.#readNewest()) return;
+    }
+  }
+
+  /** Some matches may be copies, so the sessions that could have the originals are read first. */
+  async #restOf(session: Searched): Promise<Found[]> {
+    if (session.waiting === 0) return [];
+    while (true) {
+      const at = this.#queue.findRival(session, this.#unread);
+      if (at < 0) return this.#queue.takeRestOf(session);
+      const [rival] = this.#unread.splice(at, 1);
+      await this.#read(rival);
+    }
+  }
+
+  #takeNewest(): Generator<Found> {
+    const next = this.#unread.at(-1);
+    return this.#queue.take(next && latestIn(next));
+  }
+
+  /** Gives false if no session is left that could change the answer. */
+  async #readNewest(): Promise<boolean> {
+    const next = this.#unread.at(-1);
+    if (!next) return false;
+    if (this.#queue.isEmpty && compareTimes(latestIn(next), this.#since) < 0) return false;
+    this.#unread.pop();
+    await this.#read(next);
+    return true;
+  }
+
+  async #read(session: Overview): Promise<void> {
+    this.#queue.add(session, await this.#scan.read(session));
+  }
+}
+
+/** Holds a session's hits back until it has no more to come. */
+async function* grouped(batches: AsyncIterable<Found[]>): AsyncGenerator<Found[]> {
+  const held = new Map<Searched, Found[]>();
+  for await (const batch of batches) {
+    for (const found of batch) {
+      if (!held.has(found.session)) held.set(found.session, []);
+      held.get(found.session)!.push(found);
+    }
+    for (const [session, group] of held) {
+      if (session.waiting > 0) break;
+      held.delete(session);
+      yield group;
+    }
+  }
+  yield* held.values();
+}

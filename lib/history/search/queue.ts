@@ -1,0 +1,173 @@
+/**
+ * Puts matches in order while sessions are still being read, newest first. A message that forks
+ * and clones repeat comes out once, from the session in which it was said.
+ */
+import { compare } from "../../base/text.ts";
+import { compareTimes } from "../../base/time.ts";
+import type { Overview } from "../../progress/overview.ts";
+import type { Reference } from "../../store/entry.ts";
+import type { Match, Matches } from "./matches.ts";
+import { latestIn } from "./scan.ts";
+
+/** A session that has been searched. */
+export interface Searched extends Omit<Matches, "found"> {
+  overview: Overview;
+  /** How many of its matches are still in the queue. */
+  waiting: number;
+  /** For each snippet, the first match in the session that has it. */
+  firsts: Map<string, Match>;
+}
+
+export interface Found {
+  session: Searched;
+  match: Match;
+  /** The same for all copies of one message. */
+  key: string;
+}
+
+export class MatchQueue {
+  /** The next to come out is last. */
+  #queue: Found[] = [];
+  readonly #taken = new Set<string>();
+  /** By `source:id`, as a clone names its original. */
+  readonly #searched = new Map<string, Searched[]>();
+  readonly #unread: Map<string, Overview[]>;
+  /** For each source and snippet, when it was first said and not just copied. */
+  readonly #firstSaid = new Map<string, string>();
+
+  /** `sessions` are all those that may be added. */
+  constructor(sessions: readonly Overview[], readonly isWanted: (match: Match) => boolean) {
+    this.#unread = Map.groupBy(sessions, ({ entry }) => nameOf(entry));
+  }
+
+  get isEmpty(): boolean {
+    return this.#queue.length === 0;
+  }
+
+  add(overview: Overview, { found, ...facts }: Matches): void {
+    const { entry } = overview;
+    const name = nameOf(entry);
+    const session: Searched = { overview, ...facts, waiting: 0, firsts: new Map() };
+    this.#unread.get(name)!.pop();
+    this.#searched.set(name, [...this.#searched.get(name) ?? [], session]);
+    const repeats = new Map<string, number>();
+    for (const match of found) {
+      const { snippet, time, inherited } = match;
+      if (!session.firsts.has(snippet)) session.firsts.set(snippet, match);
+      if (inherited) repeats.set(snippet, (repeats.get(snippet) ?? 0) + 1);
+      else this.#noteSaid(`${entry.source} ${snippet}`, time);
+      if (!this.isWanted(match)) continue;
+      const key = inherited
+        ? `copy ${facts.clonedFrom ?? entry.source} ${repeats.get(snippet)} ${snippet}`
+        : keyOf(entry, match);
+      this.#queue.push({ session, match, key });
+      session.waiting++;
+    }
+    if (session.waiting > 0) this.#queue.sort((a, b) => inOrder(b, a));
+  }
+
+  /**
+   * Takes out the matches that no unread session can come before or be the original of. The unread
+   * sessions hold nothing later than `unreadUntil`, which is `undefined` once all have been read.
+   */
+  *take(unreadUntil: string | undefined): Generator<Found> {
+    const isComplete = unreadUntil === undefined;
+    while (!this.isEmpty) {
+      const found = this.#queue.at(-1)!;
+      if (!isComplete && compareTimes(found.match.time, unreadUntil) <= 0) return;
+      const isCopy = this.#isCopy(found);
+      if (isCopy === undefined && !isComplete) return;
+      this.#queue.pop();
+      found.session.waiting--;
+      if (isCopy || this.#taken.has(found.key)) continue;
+      this.#taken.add(found.key);
+      yield found;
+    }
+  }
+
+  /**
+   * The place in `unread`, whose newest is last, of a session that could have the original of a
+   * match that `session` still has in the queue. It is -1 if there is none.
+   */
+  findRival(session: Searched, unread: readonly Overview[]): number {
+    const own = this.#queue.filter((found) => found.session === session && !this.#isCopy(found));
+    // The original of what is marked as a copy could be in any session.
+    if (own.some(({ match }) => match.inherited)) return unread.length - 1;
+    // A copy with no mark has the time of its original, and `originalFirst` picks between the two.
+    const oldest = own.find(({ match }) => match.time !== "")?.match.time;
+    if (oldest === undefined) return -1;
+    const { created } = session.overview.summary;
+    for (let at = unread.length - 1; at >= 0; at--) {
+      if (compareTimes(latestIn(unread[at]), oldest) < 0) break;
+      if (session.hasCopies || compareTimes(unread[at].summary.created, created) <= 0) return at;
+    }
+    return -1;
+  }
+
+  /** Takes out all of a session's matches ahead of their turn. It must have no rival unread. */
+  takeRestOf(session: Searched): Found[] {
+    const rest: Found[] = [];
+    const own = this.#queue.filter((found) => found.session === session);
+    const openKeys = new Set(own.map(({ key }) => key).filter((key) => !this.#taken.has(key)));
+    // Each key goes to the first match in the queue that has it, as it would in `take`.
+    for (const found of this.#queue.toReversed()) {
+      if (!openKeys.has(found.key) || this.#isCopy(found)) continue;
+      openKeys.delete(found.key);
+      if (found.session === session) rest.push(found);
+    }
+    for (const { key } of rest) this.#taken.add(key);
+    this.#queue = this.#queue.filter((found) => found.session !== session);
+    session.waiting = 0;
+    return rest;
+  }
+
+  #noteSaid(words: string, time: string): void {
+    const known = this.#firstSaid.get(words);
+    if (known === undefined || compareTimes(time, known) < 0) this.#firstSaid.set(words, time);
+  }
+
+  /**
+   * Whether a match is marked as copied and its original has been found, or `undefined` if it is
+   * too soon to say. Copies may get new ids and times, so they are known by their words.
+   */
+  #isCopy({ session: { clonedFrom, overview }, match }: Found): boolean | undefined {
+    if (!match.inherited) return false;
+    const isNoLater = (time: string | undefined): boolean =>
+      time !== undefined && compareTimes(time, match.time) <= 0;
+    if (clonedFrom === undefined) {
+      const firstSaid = this.#firstSaid.get(`${overview.entry.source} ${match.snippet}`);
+      return isNoLater(firstSaid) ? true : undefined;
+    }
+    if (this.#unread.get(clonedFrom)?.length) return undefined;
+    return (this.#searched.get(clonedFrom) ?? []).some((parent) => {
+      const original = parent.overview === overview ? undefined : parent.firsts.get(match.snippet);
+      return original && (!original.inherited || isNoLater(original.time));
+    });
+  }
+}
+
+function nameOf({ source, id }: Reference): string {
+  return `${source}:${id}`;
+}
+
+/** Some forks mark nothing as copied, but keep each message's id and time. */
+function keyOf(entry: Reference, { node, time, snippet }: Match): string {
+  const isUnique = node !== null && node.length >= 8 && time !== "";
+  return `${isUnique ? "" : `${entry.origin}/${nameOf(entry)}`} ${node} ${time} ${snippet}`;
+}
+
+/** Newest first. Of two with one time, the one that is likelier to be the original is first. */
+function inOrder(a: Found, b: Found): number {
+  return compareTimes(b.match.time, a.match.time) || originalFirst(a.session, b.session);
+}
+
+/** With no other sign, the original is the session that began first, or else stopped first. */
+function originalFirst(a: Searched, b: Searched): number {
+  if (a === b) return 0;
+  const [one, other] = [a.overview, b.overview];
+  return Number(a.hasCopies) - Number(b.hasCopies) ||
+    compareTimes(one.summary.created, other.summary.created) ||
+    compareTimes(one.summary.latest, other.summary.latest) ||
+    compare(one.entry.id, other.entry.id) || compare(one.entry.source, other.entry.source) ||
+    compare(one.entry.origin, other.entry.origin);
+}

@@ -1,0 +1,75 @@
+/** The archive's files for a session, and the sessions that cannot do without them. */
+import { dirname, join, relative } from "@std/path";
+import { entriesOf, walk } from "../../base/disk/folders.ts";
+import { removeFile } from "../../base/disk/write.ts";
+import { upward } from "../../base/host.ts";
+import { SOURCES } from "../../sources/mod.ts";
+import type { Source } from "../../sources/source.ts";
+import { findEntries } from "../../store/catalog.ts";
+import type { Entry } from "../../store/entry.ts";
+import type { Place } from "../../store/places.ts";
+import type { Store } from "../../store/store.ts";
+import { passesSymlink } from "./protection.ts";
+
+/** All of one source's sessions, even those that `--from` leaves out: any may need a copy. */
+export interface Survey {
+  places: Place[];
+  entries: Entry[];
+}
+
+export async function surveyOf(store: Store, source: Source): Promise<Survey> {
+  const places = store.allPlacesOf(source);
+  return { places, entries: await findEntries(store, { source: source.kind, places, warn() {} }) };
+}
+
+/** Gives the survey of a source, by its name. */
+export type Surveyor = (kind: string) => Promise<Survey>;
+
+/** For one piece of work, which surveys each source at most once. */
+export function surveyorOf(store: Store): Surveyor {
+  const surveys = new Map<string, Survey>();
+  return async (kind) => {
+    // A later release may have kept notes for a source that this one does not know.
+    const source = SOURCES.find((source) => source.kind === kind);
+    if (source && !surveys.has(kind)) surveys.set(kind, await surveyOf(store, source));
+    return surveys.get(kind) ?? { places: [], entries: [] };
+  };
+}
+
+/** Every version of every file that the archive has of a session, its logs first. */
+export function copiesOf({ sightings = [] }: Entry, { places }: Survey): string[] {
+  const archived = sightings.filter(({ place }) => place.archived);
+  const logs = archived.flatMap(({ log }) => log.files.toReversed());
+  const folders = archived.flatMap(({ log, place }) => {
+    const roots = places.filter((other) => other.archived && other.archive === place.archive);
+    return log.folders().flatMap((folder) =>
+      roots.map(({ root }) => join(root, relative(place.root, folder)))
+    );
+  });
+  const belongings = folders.flatMap((folder) => [...walk(folder)]).filter((item) =>
+    !item.isDirectory
+  );
+  return [...new Set([...logs, ...belongings.map(({ path }) => path)])];
+}
+
+/** For each file that holds the start of one of these sessions, one session that reads it. */
+export async function readersOf(entries: readonly Entry[]): Promise<Map<string, Entry>> {
+  const readers = new Map<string, Entry>();
+  for (const entry of entries) {
+    // A log that cannot be opened reads nothing else either.
+    for (const path of await entry.log?.past().catch(() => []) ?? []) readers.set(path, entry);
+  }
+  return readers;
+}
+
+/** Removes files of the archive, and the folders that this leaves empty. The caller holds its lock. */
+export function removeCopies(store: Store, paths: readonly string[]): void {
+  const top = store.path("archive");
+  for (const path of paths) removeFile(store.disk, path);
+  for (const start of new Set(paths.map((path) => dirname(path)))) {
+    for (const folder of upward(start)) {
+      if (folder === top || entriesOf(folder).length > 0 || passesSymlink(top, folder)) break;
+      removeFile(store.disk, folder);
+    }
+  }
+}

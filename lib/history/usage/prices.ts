@@ -1,0 +1,81 @@
+/** What tokens cost: by the store's `prices.json`, else by the bundled data, else by an estimate. */
+import config from "../../../deno.json" with { type: "json" };
+import { rawChunks } from "../../base/disk/read.ts";
+import { hashBytes, hashMore } from "../../base/hash.ts";
+import { fs } from "../../base/platform/mod.ts";
+import type { Store } from "../../store/store.ts";
+import type { Guess } from "./estimates.ts";
+import type { Price, PriceList } from "./rates.ts";
+import { reckonedTariffs } from "./reckoning.ts";
+import { COST, type Replies, ROW, type Served } from "./replies.ts";
+
+const LIBRARY = config.imports["@pydantic/genai-prices"];
+const NO_FILE = 0;
+const RECKONED: Guess = { method: "log", priced_as: null };
+
+/** The price of each of the `models` of these logs, except in a log that records all its costs. */
+export async function pricesFor(
+  store: Store,
+  logs: Iterable<Replies>,
+): Promise<Map<Served, Price>> {
+  const priceOf = await listedPrices(store);
+  const listed = new Map<string, Price>();
+  const prices = new Map<Served, Price>();
+  for (const log of logs) {
+    if (!lacksCost(log)) continue;
+    for (const served of log.models) {
+      if (prices.has(served)) continue;
+      const model = served.model || log.model;
+      const key = `${model}\n${served.provider}\n${served.tier}`;
+      if (!listed.has(key)) listed.set(key, await priceOf({ ...served, model }));
+      prices.set(served, withReckoning(listed.get(key)!, model, log));
+    }
+  }
+  await store.cache.save();
+  return prices;
+}
+
+function lacksCost({ rows }: Replies): boolean {
+  for (let row = 0; row < rows.length; row += ROW) if (rows[row + COST] < 0) return true;
+  return false;
+}
+
+/** What the tool itself reckoned that a model cost beats a guess, but not a listed price. */
+function withReckoning(price: Price, model: string, { reckonings }: Replies): Price {
+  if (!reckonings || (price.tariffs.length > 0 && !price.guess)) return price;
+  const tariffs = reckonedTariffs(reckonings, model, price.tariffs.at(-1)?.rates);
+  return tariffs ? { tariffs, guess: RECKONED } : price;
+}
+
+/** Loading a list takes longer than all the rest of a report, so the cache keeps its answers. */
+async function listedPrices(store: Store): Promise<(served: Served) => Promise<Price>> {
+  const path = store.path("prices.json");
+  const version = fs.exists(path) ? fingerprintOf(path) : NO_FILE;
+  let reading: Promise<PriceList | undefined> | undefined;
+  const readFile = async (): Promise<PriceList | undefined> => {
+    if (version === NO_FILE) return undefined;
+    reading ??= import("./price_file.ts").then(({ readPriceFile }) => readPriceFile(path));
+    return await reading;
+  };
+  const isBlank = async (): Promise<boolean> => await readFile() === undefined;
+  if (version !== NO_FILE && await store.cache.remember(`blank ${path}`, version, isBlank)) {
+    store.warn({ path, message: "it is empty, as after a failed download, so it adds no prices" });
+  }
+  return (served) =>
+    store.cache.remember(
+      `${LIBRARY} ${JSON.stringify(served)}`,
+      version,
+      async () => (await import("./look_up.ts")).lookUp(served, await readFile()),
+    );
+}
+
+/** `NaN` matches nothing in the cache, so a file that cannot be read goes on to its error. */
+function fingerprintOf(path: string): number {
+  try {
+    let hash = 1;
+    for (const chunk of rawChunks(path)) hash = hashMore(hash, hashBytes(chunk));
+    return hash;
+  } catch {
+    return NaN;
+  }
+}

@@ -1,0 +1,46 @@
+import { noUsage, roundCost, sumAmounts } from "../../events/content.ts";
+import type { Usage } from "../../events/types.ts";
+
+/** Tokens and their cost. */
+export type UsageTotals = {
+  input: number;
+  output: number;
+  cache_read: number;
+  cache_write: number;
+  /** The cost of the replies whose price is known. It is `null` if there are none. */
+  cost_usd: number | null;
+  /** The estimated cost of the other replies, or 0. */
+  estimated_usd: number;
+};
+
+export function noTotals(): UsageTotals {
+  return { ...noUsage(), cost_usd: null, estimated_usd: 0 };
+}
+
+export function addTo(
+  sum: UsageTotals,
+  more: { usage: Omit<Usage, "cost_usd">; cost: number | undefined; estimate: number },
+): void {
+  const { usage, cost, estimate } = more;
+  sum.input += usage.input;
+  sum.output += usage.output;
+  sum.cache_read += usage.cache_read;
+  sum.cache_write += usage.cache_write;
+  if (cost !== undefined) sum.cost_usd = sumAmounts(sum.cost_usd ?? 0, cost);
+  if (estimate > 0) sum.estimated_usd = sumAmounts(sum.estimated_usd, estimate);
+}
+
+export function rounded(totals: UsageTotals): UsageTotals {
+  const { cost_usd, estimated_usd } = totals;
+  return {
+    ...totals,
+    cost_usd: cost_usd && roundCost(cost_usd),
+    estimated_usd: roundCost(estimated_usd),
+  };
+}
+
+export function tokensIn(
+  { input, output, cache_read, cache_write }: Omit<Usage, "cost_usd">,
+): number {
+  return input + output + cache_read + cache_write;
+}

@@ -1,0 +1,87 @@
+/** What hooks report of sessions whose tools keep no such record: a file for each in `live`. */
+import { join } from "@std/path";
+import { readDocumentSync } from "../../base/disk/documents.ts";
+import { storableName } from "../../base/disk/file_names.ts";
+import { listFolder } from "../../base/disk/folders.ts";
+import { stampIfReadable } from "../../base/disk/read.ts";
+import { ensureFolder, removeFile, replaceFile } from "../../base/disk/write.ts";
+import { asAmount, asFields, asText, toJson } from "../../base/json.ts";
+import { DAY } from "../../base/time.ts";
+import type { Process } from "../../events/types.ts";
+import { folderName, LIVE } from "../../sources/logbook.ts";
+import type { Entry } from "../../store/entry.ts";
+import type { Store } from "../../store/store.ts";
+
+export interface Report {
+  since: string;
+  /** The process that has the session. */
+  process?: Process;
+  /** What its dialog asks. */
+  waitingFor?: string;
+  /** The command that the dialog asks about, whose start shows that it was allowed. */
+  command?: string;
+}
+
+type Named = Pick<Entry, "source" | "id" | "machine" | "sightings">;
+
+export type ReportOf = (session: Named) => Report | undefined;
+
+const KEPT_MS = 30 * DAY;
+
+/** Lists each store's reports once, and gives a way to read that of a session. */
+export function reportsIn(store: Store): ReportOf {
+  const listed = new Map<string, Map<string, string>>();
+  return (session) => {
+    const dir = session.machine ? session.sightings?.[0].place.theirStore : store.dir;
+    if (!dir) return undefined;
+    if (!listed.has(dir)) {
+      const items = listFolder(join(dir, LIVE), () => {});
+      listed.set(dir, new Map(items.map(({ name, path }) => [name, path])));
+    }
+    const paths = listed.get(dir)!;
+    const path = paths.size > 0 && paths.get(nameOf(session));
+    return path ? readReport(path) : undefined;
+  };
+}
+
+/** The processes that a source's reports name. */
+export function reportedProcesses(store: Store, source: string): Process[] {
+  return listFolder(store.path(LIVE), () => {})
+    .filter(({ name }) => name.endsWith(`@${source}.json`))
+    .flatMap(({ path }) => readReport(path)?.process ?? []);
+}
+
+/** Replaces a session's report, or withdraws it. Those that killed agents left go after a month. */
+export async function writeReport(store: Store, session: Named, report?: Report): Promise<void> {
+  const folder = store.path(LIVE);
+  const path = join(folder, nameOf(session));
+  if (!report) {
+    removeFile(store.disk, path);
+    return;
+  }
+  ensureFolder(store.disk, folder);
+  await replaceFile(store.disk, path, `${toJson(report)}\n`);
+  for (const { path } of listFolder(folder, () => {})) {
+    const modified = stampIfReadable(path)?.modified;
+    if (modified && modified < Date.now() - KEPT_MS) removeFile(store.disk, path);
+  }
+}
+
+function nameOf({ source, id }: Named): string {
+  return storableName(`${folderName(source, id)}.json`);
+}
+
+function readReport(path: string): Report | undefined {
+  try {
+    const { since, process, waitingFor, command } = readDocumentSync(path);
+    return {
+      since: asText(since),
+      process: asAmount(asFields(process).pid) ? process as Process : undefined,
+      waitingFor: asText(waitingFor),
+      command: asText(command),
+    };
+  } catch {
+    // It was withdrawn meanwhile. Without it, the log and the processes decide.
+    return undefined;
+  }
+}

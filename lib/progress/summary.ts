@@ -1,0 +1,134 @@
+/** The cached fold: all that lists and rows need, in a few hundred bytes for each log. */
+import { clip, collapseSpaces } from "../base/text.ts";
+import { later } from "../base/time.ts";
+import { spokenText, textBlocks } from "../events/content.ts";
+import { DETAIL_NAMES } from "../events/stored.ts";
+import type { Block, Details, Event } from "../events/types.ts";
+import type { View } from "../store/view.ts";
+import {
+  isUpkeep,
+  type ProgressLine,
+  startProgress,
+  type State,
+  stepProgress,
+} from "./progress.ts";
+
+export type FullDetails = Details & { title?: string };
+
+export interface Summary {
+  progress: State;
+  details: FullDetails;
+  created: string;
+  /** The latest time of any event, apart from upkeep. */
+  latest: string;
+  events: number;
+  messages: number;
+  planFile?: string;
+  /** The first prompt, or `null` if a branch may bypass it, so that only the tree can tell. */
+  preview?: string | null;
+  /** The ids of the nodes above the first prompt. */
+  preamble: string[];
+  /** The sessions that were ever given this one as their parent. */
+  children?: { source: string; id: string }[];
+}
+
+const FIELDS = [...DETAIL_NAMES, "pinned", "title", "parent"] as const;
+const PREVIEW_LENGTH = 72;
+const MAX_PREAMBLE = 100;
+
+export const SUMMARY: View<Summary> = {
+  name: "summary",
+  checkpoint: { name: "summary", save: (value) => ({ value }), load: (value) => value as Summary },
+  depth: "outline",
+  start: () => ({
+    progress: startProgress(),
+    details: {},
+    created: "",
+    latest: "",
+    events: 0,
+    messages: 0,
+    preamble: [],
+  }),
+  step: (summary, event) => stepSummary(summary, event),
+  restingSince: (summary) =>
+    isUnsettled(summary) ? undefined : Date.parse(summary.progress.last_activity),
+};
+
+/** Whether the log leaves a process to check or a person to wait for. */
+export function isUnsettled(summary: Summary | undefined): boolean {
+  const memory = summary?.progress.memory;
+  return !!(memory?.processes || memory?.questions || memory?.review?.state === "ready");
+}
+
+export function stepSummary(summary: Summary, event: Event, lines?: ProgressLine[]): void {
+  if (event.type === "usage") return;
+  summary.events++;
+  stepProgress(summary.progress, event, lines);
+  if (!summary.created || event.type === "inherited") summary.created = event.time;
+  if (!isUpkeep(event)) summary.latest = later(summary.latest, event.time);
+  switch (event.type) {
+    case "session":
+    case "details":
+      if (event.type === "session") summary.planFile = event.plan_file;
+      summary.details = withDetails(summary.details, event);
+      break;
+    case "child":
+      summary.children ??= [];
+      summary.children.push({ source: event.source, id: event.id });
+      break;
+    case "planning":
+      summary.details.title = previewOf(textBlocks(event.prompt));
+      break;
+    case "compaction":
+      summary.messages++;
+      break;
+    case "fork":
+      noteBranch(summary, event.node);
+      break;
+    case "link":
+      if (summary.preview === undefined || isAbovePrompt(summary, event.parent)) {
+        notePreamble(summary, event.id);
+      }
+      break;
+    case "message":
+      if (!event.continues) summary.messages++;
+      noteBranch(summary, event.parent);
+      if (summary.preview !== undefined) break;
+      if (event.role === "user") summary.preview = previewOf(event.content);
+      else notePreamble(summary, event.id);
+  }
+}
+
+export function withDetails(details: FullDetails, changes: FullDetails | undefined): FullDetails {
+  if (!changes) return details;
+  const changed = FIELDS.filter((name) => changes[name] !== undefined);
+  const next = { ...details, ...Object.fromEntries(changed.map((name) => [name, changes[name]])) };
+  if (changes.metadata) {
+    const labels = Object.entries({ ...details.metadata, ...changes.metadata });
+    next.metadata = Object.fromEntries(labels.filter(([, value]) => value !== ""));
+  }
+  return next;
+}
+
+/** How editors write the mention of a skill or a file: `[$name](path)`. */
+const SKILL_LINK = /\[([$@][^\]\n]{1,80})\]\([^)\n]{1,400}\)/g;
+
+export function previewOf(content: readonly Block[]): string {
+  const start = spokenText(content, " ").trimStart().slice(0, 100 * PREVIEW_LENGTH);
+  // This many words are always enough, so the rest of a long prompt need not be collapsed.
+  const words = start.replace(SKILL_LINK, "$1").split(/\p{White_Space}+/u, PREVIEW_LENGTH);
+  return clip(collapseSpaces(words.join(" ")), PREVIEW_LENGTH).toWellFormed();
+}
+
+function isAbovePrompt({ preamble }: Summary, id: string | null | undefined): boolean {
+  return id === null || (id !== undefined && preamble.includes(id));
+}
+
+function noteBranch(summary: Summary, from: string | null | undefined): void {
+  if (typeof summary.preview === "string" && isAbovePrompt(summary, from)) summary.preview = null;
+}
+
+function notePreamble(summary: Summary, id: string): void {
+  if (summary.preamble.length < MAX_PREAMBLE) summary.preamble.push(id);
+  else summary.preview = null;
+}

@@ -1,0 +1,34 @@
+import { textBlocks } from "../events/content.ts";
+import { Tree } from "../events/tree.ts";
+import { foldAll } from "../store/fold.ts";
+import type { Store } from "../store/store.ts";
+import type { View } from "../store/view.ts";
+import type { Overview } from "./overview.ts";
+import { previewOf } from "./summary.ts";
+
+/** The tree with nothing in its nodes but the starts of prompts. */
+const PROMPTS: View<Tree> = {
+  depth: "outline",
+  start: () => new Tree(),
+  step(tree, event) {
+    if (event.type !== "message") {
+      tree.add(event);
+      return;
+    }
+    const content = textBlocks(event.role === "user" ? previewOf(event.content) : "");
+    tree.add({ ...event, content });
+  },
+};
+
+const previews = new WeakMap<Overview["summary"], { events: number; text: string }>();
+
+/** The first prompt on the active branch. */
+export async function previewFor(store: Store, { entry, summary }: Overview): Promise<string> {
+  if (summary.preview !== null || !entry.log) return summary.preview ?? "";
+  const known = previews.get(summary);
+  if (known?.events === summary.events) return known.text;
+  const tree = (await foldAll(store, PROMPTS, [entry.log], { quiet: true })).get(entry.log)?.state;
+  const text = previewOf(tree?.branch().find(({ role }) => role === "user")?.content ?? []);
+  previews.set(summary, { events: summary.events, text });
+  return text;
+}
