@@ -63,7 +63,7 @@ export const HANDLERS: { [Name in CallName]: Handler<Name> } = {
   answer: onSession((session, { text, question }) => session.answer(text, { id: question })),
   dismiss: onSession((session) => session.dismiss().then(() => null)),
   stop: onSession((session) => session.stop()),
-  how_to_open: onSession(async (found, options) => {
+  how_to_open: onSession(async (found, { session: _, ...options }) => {
     const { action, session, pane } = await found.howToOpen(options);
     return { action, session, pane };
   }),
