@@ -1,4 +1,4 @@
-/** Base64, by means that every runtime has. */
+import { joinBytes } from "./text.ts";
 
 export type Bytes = Uint8Array | ArrayBuffer;
 
@@ -9,6 +9,21 @@ const PIECE_BYTES = 3 * 4096;
 export function isBytes(value: unknown): value is Bytes {
   const tag = (value as Bytes | undefined)?.[Symbol.toStringTag];
   return tag === "Uint8Array" || tag === "ArrayBuffer";
+}
+
+/** All the bytes, or `undefined` as soon as there are more than `limit`. */
+export async function gather(
+  chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+  limit: number,
+): Promise<Uint8Array | undefined> {
+  const parts: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    size += chunk.length;
+    if (size > limit) return undefined;
+    parts.push(chunk.slice());
+  }
+  return joinBytes(parts);
 }
 
 export function toBase64(value: Bytes): string {

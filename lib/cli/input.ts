@@ -1,5 +1,6 @@
 /** Reads text from an argument, a file or stdin, whatever its byte order mark and line ends. */
-import { type Chunks, gather, rawChunks } from "../base/disk/read.ts";
+import { gather } from "../base/bytes.ts";
+import { type Chunks, rawChunks } from "../base/disk/read.ts";
 import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { os, terminal } from "../base/platform/mod.ts";

@@ -1,21 +1,20 @@
 /** Commands that the user supplies, run as a shell would. */
-import { gather } from "../base/disk/read.ts";
-import { InputError } from "../base/errors.ts";
+import { causeOf, InputError } from "../base/errors.ts";
 import { asEmbeddedJson, asFields, isFields, toJson } from "../base/json.ts";
-import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
+import { MIB } from "../base/limits.ts";
 import { os } from "../base/platform/mod.ts";
-import type { ChildProcess, SpawnOptions } from "../base/platform/types.ts";
-import { decodeSaved, isBlank, quote, shellWord, toBytes } from "../base/text.ts";
+import { runProgram } from "../base/platform/run_program.ts";
+import { decodeSaved, isBlank, quote, shellWord } from "../base/text.ts";
 import type { Node } from "../events/tree.ts";
 import type { CostedSummary } from "../sessions/compact.ts";
 import { safeJson } from "./output.ts";
 
 const IS_WINDOWS = os.name === "windows";
 
-function spawn(line: string, options: SpawnOptions): Promise<ChildProcess> {
-  if (!IS_WINDOWS) return os.spawn("/bin/sh", ["-c", line], options);
+/** The program and arguments that run a line. They are to be passed on as `rawArguments`. */
+function inShell(line: string): [program: string, args: string[]] {
   // cmd takes off the first quote and the last, so those must not be the line's own.
-  return os.spawn("cmd.exe", ["/d", "/s", "/c", `"${line}"`], { ...options, rawArguments: true });
+  return IS_WINDOWS ? ["cmd.exe", ["/d", "/s", "/c", `"${line}"`]] : ["/bin/sh", ["-c", line]];
 }
 
 export async function summarizeWith(
@@ -23,39 +22,30 @@ export async function summarizeWith(
   nodes: readonly Node[],
   instructions = "",
 ): Promise<CostedSummary> {
-  const child = await spawn(line, {
-    stdin: "piped",
-    stdout: "piped",
+  const { code, output } = await runProgram(...inShell(line), {
+    rawArguments: true,
     env: { ...os.env(), LOGBOOK_INSTRUCTIONS: instructions },
+    input: jsonList(nodes),
+    stderr: "inherit",
+  }).catch((error) => {
+    throw new InputError(`Cannot compact with ${quote(line)}: ${causeOf(error)}`);
   });
-  // The command need not read all of its input, so a failure to write is not an error.
-  writeNodes(child, nodes).catch(() => {});
-
-  const output = await gather(child.stdout, MAX_EVENT_BYTES);
-  if (!output) {
-    throw new InputError(
-      `Cannot compact: the summary is over the limit of ${MAX_EVENT_BYTES / MIB} MiB`,
-    );
-  }
-  const { code } = await child.status;
   const summary = code === 0 ? decodeSaved(output, "the summary").trim() : "";
   if (!isBlank(summary)) return withCost(summary);
   const cause = code === 0 ? "printed an empty summary" : `exited with code ${code}`;
   throw new Error(`Cannot compact: ${quote(line)} ${cause}, so nothing was changed`);
 }
 
-/** Writes a JSON list in pieces, since the whole may be too long for one string. */
-async function writeNodes(child: ChildProcess, nodes: readonly Node[]): Promise<void> {
-  const writer = child.stdin.getWriter();
+/** In pieces, since the whole may be too long for one string. */
+function* jsonList(nodes: readonly Node[]): Generator<string> {
   let text = "[";
   for (const [at, node] of nodes.entries()) {
     text += `${at > 0 ? "," : ""}\n${toJson(node)}`;
     if (text.length < MIB / 16) continue;
-    await writer.write(toBytes(text));
+    yield text;
     text = "";
   }
-  await writer.write(toBytes(`${text}\n]\n`));
-  await writer.close();
+  yield `${text}\n]\n`;
 }
 
 /** A summary may itself be JSON, so only an object with both of these keys is taken apart. */
@@ -72,19 +62,20 @@ export async function notifyWith(
   value: unknown,
   stderr: "inherit" | "null",
 ): Promise<void> {
-  const child = await spawn(line, { stdin: "piped", stdout: "piped", stderr });
-  const writer = child.stdin.getWriter();
-  // The command need not read it.
-  writer.write(toBytes(`${safeJson(value)}\n`)).then(() => writer.close()).catch(() => {});
-  child.stdout.pipeTo(new WritableStream()).catch(() => {});
-  const { code } = await child.status;
+  const { code } = await runProgram(...inShell(line), {
+    rawArguments: true,
+    input: [`${safeJson(value)}\n`],
+    stdout: "null",
+    stderr,
+  });
   if (code !== 0) throw new Error(`Cannot notify: ${quote(line)} exited with code ${code}`);
 }
 
 export async function edit(path: string): Promise<void> {
   const editor = os.variable("VISUAL") || os.variable("EDITOR") ||
     (IS_WINDOWS ? "notepad" : "vi");
-  const child = await spawn(`${editor} ${IS_WINDOWS ? `"${path}"` : shellWord(path)}`, {});
+  const line = `${editor} ${IS_WINDOWS ? `"${path}"` : shellWord(path)}`;
+  const child = await os.spawn(...inShell(line), { rawArguments: true });
   const { code } = await child.status;
   if (code !== 0) {
     throw new Error(

@@ -1,10 +1,11 @@
 /** Files that are read whole. */
 import { parse as parseJsonc } from "@std/jsonc";
+import { gather } from "../bytes.ts";
 import { causeOf } from "../errors.ts";
 import { type Fields, isFields, parseJson } from "../json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../limits.ts";
 import { encodingOf, fromBytes, isBlank } from "../text.ts";
-import { asUtf8, type Chunks, contentOf, gather, readAt, stampOf, withFile } from "./read.ts";
+import { asUtf8, type Chunks, contentOf, readAt, stampOf, withFile } from "./read.ts";
 
 const MAX_DOCUMENT_BYTES = 4 * MAX_EVENT_BYTES;
 const TOO_LARGE = `it is over the limit of ${MAX_DOCUMENT_BYTES / MIB} MiB`;

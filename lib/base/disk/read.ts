@@ -1,4 +1,5 @@
 /** Reads files: whether they have changed, and their bytes, unpacked and as UTF-8. */
+import { gather } from "../bytes.ts";
 import { unlessMissing } from "../errors.ts";
 import { hashBytes, hashMore } from "../hash.ts";
 import { MIB } from "../limits.ts";
@@ -151,18 +152,6 @@ export async function* asUtf8(chunks: Chunks): AsyncGenerator<Uint8Array> {
     }
     yield decoder ? toBytes(decoder.decode(chunk, { stream: true })) : chunk;
   }
-}
-
-/** All the bytes, or `undefined` as soon as there are more than `limit`. */
-export async function gather(chunks: Chunks, limit: number): Promise<Uint8Array | undefined> {
-  const parts: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of chunks) {
-    size += chunk.length;
-    if (size > limit) return undefined;
-    parts.push(chunk.slice());
-  }
-  return joinBytes(parts);
 }
 
 /** Runs bytes through a compression or decompression stream. */

@@ -85,7 +85,7 @@ export interface SpawnOptions {
   /** The whole environment. By default, that of this process. */
   env?: Record<string, string>;
   stdin?: "inherit" | "piped" | "null";
-  stdout?: "inherit" | "piped";
+  stdout?: "inherit" | "piped" | "null";
   stderr?: "inherit" | "piped" | "null";
   /** On Windows, passes the arguments on without quoting them. */
   rawArguments?: boolean;

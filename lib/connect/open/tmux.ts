@@ -1,7 +1,7 @@
 /** Finds the tmux pane that a process runs in, on whichever server. */
 import { type Env, realPath } from "../../base/host.ts";
 import { os } from "../../base/platform/mod.ts";
-import { outputOf } from "../../base/platform/processes.ts";
+import { outputOf } from "../../base/platform/run_program.ts";
 import { childEnvironment } from "../environment.ts";
 
 export interface Pane {

@@ -4,7 +4,9 @@ import type { Warning } from "../../base/disk/folders.ts";
 import { causeOf } from "../../base/errors.ts";
 import { type Env, homeOf } from "../../base/host.ts";
 import { fs, os } from "../../base/platform/mod.ts";
-import { clip, quote, shellWord } from "../../base/text.ts";
+import { withoutShim } from "../../base/platform/npm_shim.ts";
+import { runProgram } from "../../base/platform/run_program.ts";
+import { clip, fromBytes, quote, shellWord } from "../../base/text.ts";
 import type { Store } from "../../store/store.ts";
 import { atHome, existing, leftOut, rootsOf, rootsOfJob } from "./cron_sources.ts";
 import { type Job, jobsIn, listsAllKinds, readCrontab } from "./crontab.ts";
@@ -14,12 +16,11 @@ import { readSettings } from "./files.ts";
 import { commandInShell } from "./lasting_command.ts";
 import { type OwnCall, usesStore, valuesOf } from "./own_command.ts";
 import { callInExtension } from "./pi_extension.ts";
-import { runProgram } from "./run_program.ts";
 import { filesOf, inUse, targetOf } from "./setup.ts";
 import { SETTINGS_FILES } from "./tools.ts";
 import type { SettingsFile, SetupTool, Target } from "./types.ts";
 
-const TIME_LIMIT_SECONDS = 10;
+const TIMEOUT_MS = 10_000;
 
 /** Entries of one file, or one job, that start logbook in the same way. */
 interface Trial {
@@ -116,11 +117,10 @@ async function faultOf({ program, env }: Trial): Promise<string | undefined> {
   if (paths.some((word) => /^\$|\$\{|^%\w+%/.test(word))) return undefined;
   let cause: string;
   try {
-    const { code, output, errors } = await runProgram([...program, "--version"], {
-      ...atHome(env),
-      seconds: TIME_LIMIT_SECONDS,
-    });
-    if (code === 0 && /^logbook \d/.test(output)) return undefined;
+    const options = { ...atHome(env), env: env as Record<string, string>, timeoutMs: TIMEOUT_MS };
+    const command = withoutShim([...program, "--version"], options);
+    const { code, output, errors } = await runProgram(...command, options);
+    if (code === 0 && /^logbook \d/.test(fromBytes(output))) return undefined;
     const said = errors.split("\n").find((line) => /error/i.test(line)) ?? errors;
     cause = code === 0
       ? "it does not answer as logbook"

@@ -2,6 +2,7 @@
 import { causeOf, LogbookError } from "../../base/errors.ts";
 import type { Env } from "../../base/host.ts";
 import { os } from "../../base/platform/mod.ts";
+import { runProgram } from "../../base/platform/run_program.ts";
 import type { Store } from "../../store/store.ts";
 import {
   namesStore,
@@ -11,7 +12,6 @@ import {
   valuesOf,
   variablesOf,
 } from "./own_command.ts";
-import { runProgram } from "./run_program.ts";
 import type { Target } from "./types.ts";
 
 /** A `#` that turns it off, the schedule, the command, and from a bare `%` on, its input. */
@@ -94,24 +94,25 @@ export async function readCrontab(store: Store): Promise<string> {
 }
 
 export async function writeCrontab(store: Store, text: string): Promise<void> {
-  const { code, errors } = await crontab(store, "-", text);
+  const { code, errors } = await crontab(store, "-", [text]);
   if (code !== 0) throw failure(errors || `crontab ended with code ${code}`);
 }
 
 async function crontab(
   { cwd, env }: Store,
   flag: string,
-  input?: string,
-): ReturnType<typeof runProgram> {
-  // macOS may hold up a change with a dialog.
-  const seconds = input === undefined ? 10 : 600;
+  input?: string[],
+): Promise<{ code: number; output: string; errors: string }> {
   try {
-    return await runProgram(["crontab", flag], {
+    const result = await runProgram("crontab", [flag], {
       cwd,
       env: { ...env, LC_ALL: "C" },
       input,
-      seconds,
+      // macOS may hold up a change with a dialog.
+      timeoutMs: input ? 600_000 : 10_000,
     });
+    // A byte that was replaced would be written back so.
+    return { ...result, output: new TextDecoder("utf-8", { fatal: true }).decode(result.output) };
   } catch (error) {
     throw failure(os.codeOf(error) === "ENOENT" ? "crontab is not on the PATH" : causeOf(error));
   }

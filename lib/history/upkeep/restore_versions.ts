@@ -1,7 +1,8 @@
 /** Chooses among the versions of a file, and joins them, to give back what was cut from it. */
+import { gather } from "../../base/bytes.ts";
 import { readDocument } from "../../base/disk/documents.ts";
 import { blocksOf, linesIn } from "../../base/disk/lines.ts";
-import { type Chunks, contentOf, gather, modifiedAt, textOf } from "../../base/disk/read.ts";
+import { type Chunks, contentOf, modifiedAt, textOf } from "../../base/disk/read.ts";
 import { salvage } from "../../base/disk/salvage.ts";
 import { holdsAllOf, unionOfLines } from "../../base/disk/versions.ts";
 import { hashText } from "../../base/hash.ts";

@@ -2,7 +2,8 @@
 import type { Env } from "../../base/host.ts";
 import { checkOptions } from "../../base/options.ts";
 import { fs, os } from "../../base/platform/mod.ts";
-import { fromBytes, joinBytes } from "../../base/text.ts";
+import { runProgram } from "../../base/platform/run_program.ts";
+import { fromBytes } from "../../base/text.ts";
 import { countChanges, type Git } from "./changes.ts";
 
 const AT_ONCE = 4;
@@ -99,8 +100,8 @@ export class GitCounter {
   /** All the runs behind one count share a deadline. */
   #gitUntil(deadline: number): Git {
     return async (folder, args, overrides = new Map()) => {
-      const timeLeft = deadline - performance.now();
-      if (timeLeft <= 0 || !folder || !fs.exists(folder)) return undefined;
+      const timeoutMs = deadline - performance.now();
+      if (timeoutMs <= 0 || !folder || !fs.exists(folder)) return undefined;
       const env = { ...this.#env };
       const options = ["-c", "core.fsmonitor=", "-C", folder, "-c", "core.hooksPath=/dev/null"];
       for (const [index, [key, value]] of [...overrides].entries()) {
@@ -108,41 +109,12 @@ export class GitCounter {
         options.push(`--config-env=${key}=LOGBOOK_GIT_VALUE_${index}`);
         env[`LOGBOOK_GIT_VALUE_${index}`] = value;
       }
-      return await runGit([...options, "--no-pager", ...args], env, timeLeft);
+      const result = await runProgram("git", [...options, "--no-pager", ...args], {
+        env,
+        stderr: "null",
+        timeoutMs,
+      }).catch(() => undefined);
+      return result?.code === 0 ? fromBytes(result.output) : undefined;
     };
-  }
-}
-
-/** The output of git, or nothing if it fails or runs out of time. */
-async function runGit(
-  args: string[],
-  env: Record<string, string>,
-  timeoutMs: number,
-): Promise<string | undefined> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  try {
-    const child = await os.spawn("git", args, {
-      env,
-      stdin: "null",
-      stdout: "piped",
-      stderr: "null",
-    });
-    const reader = child.stdout.getReader();
-    let timedOut = false;
-    timer = setTimeout(() => {
-      timedOut = true;
-      // A program that git started may hold the pipe open after git is gone.
-      reader.cancel().then(() => child.kill("SIGKILL")).catch(() => {});
-    }, timeoutMs);
-    const parts: Uint8Array[] = [];
-    for (let part = await reader.read(); !part.done; part = await reader.read()) {
-      parts.push(part.value);
-    }
-    const { code } = await child.status;
-    return code === 0 && !timedOut ? fromBytes(joinBytes(parts)) : undefined;
-  } catch {
-    return undefined;
-  } finally {
-    clearTimeout(timer);
   }
 }

@@ -1,13 +1,6 @@
-import {
-  assert,
-  assertEquals,
-  assertMatch,
-  assertRejects,
-  assertStringIncludes,
-} from "@std/assert";
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { existsSync } from "@std/fs";
 import { join, relative } from "@std/path";
-import { runProgram } from "../../../lib/connect/setup/run_program.ts";
 import { filesIn, posixTest as test, type Scratch } from "../../support/scratch.ts";
 import { fakeCrontab } from "./fake_crontab.ts";
 
@@ -108,10 +101,4 @@ test("check runs nothing but logbook", async (s) => {
   s.write(".claude.json", JSON.stringify({ mcpServers: { logbook } }));
   assertEquals(await check(s), []);
   assert(existsSync(join(s.home, "calls")) && !existsSync(join(s.home, "ran")));
-});
-
-test("a program that hangs is stopped, though its child holds the pipes", async (s) => {
-  const program = install(s, "sleep 2 & exec sleep 60");
-  const options = { cwd: s.cwd, env: s.env, seconds: 0.1 };
-  await assertRejects(() => runProgram([program], options), Error, "did not end within 0.1 s");
 });
