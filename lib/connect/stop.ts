@@ -2,23 +2,25 @@ import { causeOf, ConflictError, LogbookError, NotFoundError } from "../base/err
 import { os } from "../base/platform/mod.ts";
 import { quote } from "../base/text.ts";
 import { overviewWithPeers } from "../progress/overview.ts";
+import { aliveBy } from "../progress/presence/presence.ts";
 import { refuseOtherMachine } from "../store/entry.ts";
-import type { Handle } from "../store/handle.ts";
+import { Handle } from "../store/handle.ts";
 
 /** Asks a session's agent to end, and gives the id of its process. */
 export async function stop(handle: Handle): Promise<number> {
   refuseOtherMachine(handle.entry, "stop");
-  const { overview: { entry, alive, process }, peers } = await overviewWithPeers(handle);
+  const { overview: { entry, presence, phase, summary }, peers } = await overviewWithPeers(handle);
+  const { process } = presence;
   const action = `Cannot stop session ${quote(entry.id)}`;
   if (!process) {
-    const cause = alive === false
+    const cause = aliveBy(presence) === false
       ? "its agent has exited already"
       : "its process is not known, so end it in its own window";
     throw new NotFoundError(`${action}: ${cause}`, { code: "process_not_found" });
   }
 
   const { pid } = process;
-  const sharers = peers.filter((other) => other.process?.pid === pid);
+  const sharers = peers.filter((other) => other.presence.process?.pid === pid);
   // A loop over a set also visits what it adds, so this finds subagents at any depth.
   const family = new Set([entry.id]);
   for (const id of family) {
@@ -32,6 +34,13 @@ export async function stop(handle: Handle): Promise<number> {
     throw new ConflictError(message, { code: "shared_process" });
   }
 
+  // It is noted first, so that no watcher sees the agent die for no known reason.
+  if (phase === "running" || phase === "waiting") {
+    const { turn } = summary.progress;
+    await new Handle(handle.store, entry).writeJournal(({ write }) =>
+      write([{ type: "stopped", pid, turn }])
+    );
+  }
   try {
     os.kill(pid, "SIGTERM");
   } catch (cause) {

@@ -171,6 +171,7 @@ const SHAPES: Record<StoredEvent["type"], Record<string, Rule>> = {
   process: { process: nullable(process) },
   ended: { as: word(ENDINGS), reason: optional(text) },
   resumed: {},
+  stopped: { pid: amount, turn: count },
   plan: { revision: count, text },
   plan_ready: { revision: count, dialog: optional(process) },
   verdict: { revision: count, approved: flag, comment: optional(text) },

@@ -117,6 +117,8 @@ export type Process = {
   machine?: string;
   /** When it started, in Linux clock ticks since boot. */
   ticks?: number;
+  /** Which boot that was. */
+  boot?: string;
   /** It claimed the session itself, and was not recorded by `run`. */
   own?: boolean;
 };
@@ -190,6 +192,8 @@ export type StoredEvent =
   | { type: "listener"; process: Process }
   | { type: "queued"; id: string; text: string }
   | { type: "process"; process: Process | null }
+  /** A person had this process stopped in this turn, so its end is no loss. */
+  | { type: "stopped"; pid: number; turn: number }
   | { type: "ended"; as: Ending; reason?: string }
   | { type: "plan"; revision: number; text: string; edited?: boolean; in_dialog?: boolean }
   | { type: "plan_ready"; revision: number; dialog?: Process }

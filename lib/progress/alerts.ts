@@ -1,4 +1,5 @@
 /** Tells which changes of a session a person should hear of. */
+import { SOURCES } from "../sources/mod.ts";
 import type { Need } from "./overview.ts";
 import type { StatusRow } from "./status.ts";
 
@@ -6,8 +7,6 @@ import type { StatusRow } from "./status.ts";
 export type Alert = { event: "waiting" | "finished" | "failed" | "lost" } & StatusRow;
 
 const SAME_PROMPT_MS = 2000;
-/** Claude Code marks a dialog with one of these, and only then starts the hook that describes it. */
-const PLACEHOLDERS = ["permission prompt", "input needed"];
 /** With the watch's tick, this keeps an alert within a second even where no hook is set up. */
 const HOOK_WAIT_MS = 600;
 
@@ -28,9 +27,10 @@ export function alertFor(
 }
 
 /** Whether a dialog has only just opened, so that its alert should wait for the real question. */
-export function awaitsHook({ needs }: Standing, now: number): boolean {
+export function awaitsHook({ row, needs }: Standing, now: number): boolean {
+  const { placeholders = [] } = SOURCES.find(({ kind }) => kind === row.source)?.program ?? {};
   return needs.some(({ kind, text, since }) =>
-    kind === "prompt" && PLACEHOLDERS.includes(text) &&
+    kind === "prompt" && placeholders.includes(text) &&
     Math.abs(now - Date.parse(since)) < HOOK_WAIT_MS
   );
 }
@@ -44,8 +44,8 @@ function eventOf(
     const isNew = (need: Need): boolean => !before?.needs.some((known) => isSame(known, need));
     return before?.row.phase !== "waiting" || needs.some(isNew) ? "waiting" : undefined;
   }
-  // When a subagent ends, its parent goes on, so no person is needed.
-  if (row.phase === "running" || row.parent) return undefined;
+  // When a subagent ends, its parent goes on, and whoever cancels a session knows of it.
+  if (row.phase === "running" || row.phase === "canceled" || row.parent) return undefined;
   // An old session can come into view with nothing having happened in it.
   if (!before && !(Date.parse(row.last_activity ?? "") >= start)) return undefined;
 

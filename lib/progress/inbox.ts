@@ -11,7 +11,7 @@ import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { commandFor, type InboxAction } from "./actions.ts";
 import { type Need, overviewOf, overviews } from "./overview.ts";
-import { mayNeedPerson } from "./presence/awake.ts";
+import { mayBeLive } from "./presence/may_be_live.ts";
 
 /** Something that needs a person. A prompt can be answered only in its own tool. */
 export type InboxItem = {
@@ -40,7 +40,7 @@ export type InboxItem = {
 /** What is open in all sessions, the longest waiting first. */
 export async function inbox(store: Store): Promise<InboxItem[]> {
   const entries = await findEntries(store);
-  const all = await overviews(store, mayNeedPerson(store, entries));
+  const all = await overviews(store, await mayBeLive(store, entries), { beside: [] });
   // An action names its store, so a session needs no origin in its name.
   const nameOf = nameAmong(entries.filter(({ shadowed }) => !shadowed));
   return all.flatMap(({ entry, needs, details, guessed }) => {

@@ -1,35 +1,32 @@
 /** Joins a session's log, its companion and its process into what is true of it now. */
 import { compare } from "../base/text.ts";
-import { compareTimes, DAY, later, MINUTE } from "../base/time.ts";
+import { compareTimes, later } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
 import { type Entry, journalOf, logsOf } from "../store/entry.ts";
 import { foldAll, type FoldOptions, refuseUnreadable, warnOfDamage } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import { damageIn } from "../store/reading.ts";
 import type { Store } from "../store/store.ts";
-import { applyPresence } from "./needs.ts";
-import { awakeSince } from "./presence/awake.ts";
-import { findPresences } from "./presence/presence.ts";
+import { findPresences } from "./presence/find.ts";
+import { mayBeLive } from "./presence/may_be_live.ts";
+import { UNKNOWN } from "./presence/presence.ts";
+import { requestsIn, settle } from "./settle.ts";
 import { isUnsettled, SUMMARY, withDetails } from "./summary.ts";
-import type { Overview } from "./types.ts";
+import type { Logged, Overview } from "./types.ts";
 
-export type { Need, Overview, Phase } from "./types.ts";
+export type { Logged, Need, Overview, Phase } from "./types.ts";
 
 export interface OverviewOptions extends FoldOptions {
-  /** The other sessions that a process could belong to. If left out, the recent ones are read. */
-  beside?: readonly Overview[];
-  /** A session at rest gets a process only if it was active since then. By default, a day ago. */
-  restingSince?: number;
+  /** The other sessions that a process could belong to. If left out, they are looked for. */
+  beside?: readonly Logged[];
 }
 
-const STALE_MS = 30 * MINUTE;
-
-export function newestFirst(a: Overview, b: Overview): number {
+export function newestFirst(a: Logged, b: Logged): number {
   return compareTimes(b.updated, a.updated) || compare(a.entry.id, b.entry.id) ||
     compare(a.entry.source, b.entry.source) || compare(a.entry.origin, b.entry.origin);
 }
 
-export function modelOf({ entry, summary, journal }: Overview): string {
+export function modelOf({ entry, summary, journal }: Logged): string {
   return journal?.progress.model || entry.log?.facts?.details?.model || summary.progress.model;
 }
 
@@ -39,53 +36,45 @@ export async function overviews(
   entries?: readonly Entry[],
   options?: OverviewOptions,
 ): Promise<Overview[]> {
-  const all = await readLogs(store, entries ?? await findEntries(store), options);
+  const sessions = await readLogs(store, entries, options);
   const beside = entries ? options?.beside : [];
-  const presences = await findPresences(
-    store,
-    all,
-    (source) => othersOf(store, source, all, beside),
-    options?.restingSince,
-  );
+  const others = (source: string) => othersOf(store, source, sessions, beside);
+  const presences = await findPresences(store, sessions, others);
   const now = store.now();
-  for (const overview of all) {
-    const presence = presences.get(overview);
-    // Most sessions have nothing left to check, and waiting on each of them would add up.
-    if (presence || isUnsettled(overview.summary) || isUnsettled(overview.journal)) {
-      await applyPresence(overview, presence ?? { alive: undefined }, now);
-    }
-    if (overview.phase !== "running" || overview.alive !== undefined) continue;
-    overview.stale = !(now - Date.parse(overview.updated) <= STALE_MS);
-    overview.guessed = overview.stale || overview.summary !== overview.journal;
+  const all: Overview[] = [];
+  for (const session of sessions) {
+    const presence = presences.get(session) ?? UNKNOWN;
+    // Most sessions have no request, and waiting on each of them would add up.
+    const requests = isUnsettled(session.journal) ? await requestsIn(session, presence) : [];
+    all.push(settle(session, presence, requests, now));
   }
   return all;
 }
 
-/** A source's recent sessions, apart from the `known` ones. */
+/** Those of a source's sessions that may be live, apart from the `known` ones. */
 async function othersOf(
   store: Store,
   source: string,
-  known: Overview[],
-  beside: readonly Overview[] | undefined,
-): Promise<Overview[]> {
+  known: Logged[],
+  beside: readonly Logged[] | undefined,
+): Promise<Logged[]> {
   const keys = new Set(known.map(({ entry }) => entry.log?.key));
-  if (beside) {
-    return beside.filter(({ entry }) => entry.source === source && !keys.has(entry.log?.key));
-  }
-  const entries = await findEntries(store, { source, warn() {} });
-  const others = awakeSince(store, entries, store.now() - DAY)
-    .filter(({ log }) => !keys.has(log?.key));
-  return await readLogs(store, others, { quiet: true, dry: true, onFailure() {} });
+  const isOther = (entry: Entry): boolean => entry.source === source && !keys.has(entry.log?.key);
+  if (beside) return beside.filter(({ entry }) => isOther(entry));
+  const entries = (await findEntries(store, { source, warn() {} })).filter(isOther);
+  const options = { quiet: true, dry: true, onFailure() {} };
+  return await readLogs(store, await mayBeLive(store, entries), options);
 }
 
-/** What the logs alone say. */
-async function readLogs(
+/** What the logs alone say of these sessions, or of all. It looks for no process. */
+export async function readLogs(
   store: Store,
-  entries: readonly Entry[],
+  chosen?: readonly Entry[],
   options?: FoldOptions,
-): Promise<Overview[]> {
+): Promise<Logged[]> {
+  const entries = chosen ?? await findEntries(store);
   const readings = await foldAll(store, SUMMARY, entries.flatMap(logsOf), options);
-  const all: Overview[] = [];
+  const all: Logged[] = [];
   for (const entry of entries) {
     const log = entry.log && readings.get(entry.log);
     const companion = entry.companion && readings.get(entry.companion);
@@ -102,11 +91,7 @@ async function readLogs(
       updated: later(summary.progress.last_activity, journal?.progress.last_activity ?? ""),
       damaged: damageIn(companion ?? main).length > 0,
       damage: log && companion ? damageIn(log).concat(damageIn(companion)) : damageIn(main),
-      phase: facts?.ended ?? summary.progress.phase,
-      alive: undefined,
-      stale: false,
-      guessed: false,
-      needs: [],
+      loggedPhase: facts?.ended ?? summary.progress.phase,
     });
   }
   return all;
@@ -139,17 +124,13 @@ export interface WithPeers {
   peers: Overview[];
 }
 
-/**
- * A session and the others of its source, each with its process however long it has been idle.
- * This is for work that must neither miss a process nor take another session's.
- */
+/** A session and the others of its source, for work that must not take another session's process. */
 export async function overviewWithPeers(handle: Handle): Promise<WithPeers> {
   const { store } = handle;
   const entry = await handle.refresh();
   const others = (await findEntries(store, { source: entry.source }))
     .filter(({ id, origin }) => id !== entry.id || origin !== entry.origin);
-  const options = { quiet: true, beside: [], restingSince: 0 };
-  const all = await overviews(store, [entry, ...others], options);
+  const all = await overviews(store, [entry, ...others], { quiet: true, beside: [] });
   // A log that cannot be read gives no overview, and reading it alone says why.
   const overview = all.find((one) => one.entry === entry) ?? await overviewOf(handle);
   return { overview, peers: all.filter((one) => one !== overview) };

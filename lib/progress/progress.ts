@@ -40,6 +40,12 @@ export interface Memory {
   processes?: Process[];
   /** The log is logbook's own, so its last event is the latest, whatever time its writer gave. */
   ordered?: boolean;
+  /** The time of the latest message of a turn. */
+  spoke?: string;
+  /** The messages or marks leave a turn unfinished, for an agent that resumes to go on with. */
+  inTurn?: boolean;
+  /** The turn in which a person stopped the agent, and its process. */
+  stopped?: { turn: number; pid: number };
   questions?: OpenQuestions;
   review?: Review;
   /** The title and hash of the plan's latest text. */
@@ -157,7 +163,11 @@ function stepMessage(state: State, message: EventOf<"message">, say?: Say): void
     }
   }
   if (memory.ended) setPhase(state, "open");
-  if (phase && !memory.marked) state.phase = phase;
+  if (!phase) return;
+  memory.spoke = message.time;
+  if (memory.marked) return;
+  state.phase = phase;
+  memory.inTurn = phase === "running";
 }
 
 function setPhase(state: State, phase: State["phase"]): void {
@@ -168,6 +178,7 @@ function setPhase(state: State, phase: State["phase"]): void {
 function endSession(state: State, ending: Ending): void {
   state.phase = ending;
   state.memory.ended = true;
+  state.memory.inTurn = false;
 }
 
 /** The events, other than messages, that tell what the agent is doing. */
@@ -213,8 +224,12 @@ function stepWork(state: State, event: Event, say?: Say): void {
       memory.processes = event.process ? [...memory.processes ?? [], event.process] : undefined;
       break;
     case "resumed":
-      setPhase(state, "open");
+      setPhase(state, memory.inTurn ? "running" : "open");
+      memory.stopped = undefined;
       return say?.("turn", "resumed");
+    case "stopped":
+      memory.stopped = { turn: event.turn, pid: event.pid };
+      return say?.("turn", "stopped");
     case "ended":
       endSession(state, event.as);
       return say?.(
@@ -240,6 +255,8 @@ function stepTurn(state: State, event: EventOf<"turn">, say?: Say): void {
   } else {
     setPhase(state, event.error ? "failed" : "open");
   }
+  memory.inTurn = event.state === "started";
+  memory.spoke = event.time;
   memory.marked = true;
   memory.numbered = true;
   if (event.error) say?.("error", event.error);

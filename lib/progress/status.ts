@@ -13,7 +13,8 @@ import {
   overviews,
   type Phase,
 } from "./overview.ts";
-import { awakeSince } from "./presence/awake.ts";
+import { mayBeLive } from "./presence/may_be_live.ts";
+import { aliveBy } from "./presence/presence.ts";
 import { agentOf, inFolder, named, requireNames, type Where } from "./select.ts";
 import { previewFor } from "./title.ts";
 
@@ -87,19 +88,19 @@ export async function countStatus(store: Store, options: StatusOptions): Promise
   });
   requireNames(store, all, options.names);
   return countRows(
-    shown(store, all, options).map(({ entry: { id }, details, phase, stale }) => (
-      { id, parent: details.parent ?? null, phase, stale }
+    shown(store, all, options).map(({ entry: { id }, details, phase, stale, needs }) => (
+      { id, parent: details.parent ?? null, phase, stale, needs: needs[0]?.text ?? null }
     )),
   );
 }
 
 export function countRows(
-  rows: readonly Pick<StatusRow, "id" | "parent" | "phase" | "stale">[],
+  rows: readonly Pick<StatusRow, "id" | "parent" | "phase" | "stale" | "needs">[],
 ): StatusCounts {
   const working = rows.filter(({ phase, stale }) => phase === "running" && !stale);
   const ids = new Set(working.map(({ id }) => id));
   return {
-    waiting: rows.filter(({ phase }) => phase === "waiting").length,
+    waiting: rows.filter(({ needs }) => needs !== null).length,
     // A subagent and the agent that waits for it are one piece of work.
     running: working.filter(({ parent }) => !ids.has(parent ?? "")).length,
   };
@@ -108,13 +109,13 @@ export function countRows(
 /** The sessions that have to be read to find those that are shown. */
 export async function candidates(store: Store, { all, names }: StatusOptions): Promise<Entry[]> {
   const entries = await findEntries(store);
-  return all || names?.length ? entries : awakeSince(store, entries, store.now() - DAY);
+  return all || names?.length ? entries : await mayBeLive(store, entries);
 }
 
 export function shown(store: Store, all: Overview[], options: StatusOptions): Overview[] {
   const since = store.now() - DAY;
-  const isCurrent = ({ needs, phase, alive, details, updated }: Overview): boolean =>
-    needs.length > 0 || (alive === true && (phase === "running" || phase === "waiting")) ||
+  const isCurrent = ({ needs, phase, presence, details, updated }: Overview): boolean =>
+    needs.length > 0 || (!!aliveBy(presence) && (phase === "running" || phase === "waiting")) ||
     (!details.parent && Date.parse(updated) >= since);
   const rank = ({ phase }: Overview): number => phase === "waiting" ? 0 : 1;
   return inFolder(store, named(store, all, options.names), options)
@@ -146,8 +147,8 @@ export function rowsOf(
       repo: root,
       branch,
       phase: overview.phase,
-      alive: overview.alive ?? null,
-      pid: overview.process?.pid ?? null,
+      alive: aliveBy(overview.presence),
+      pid: overview.presence.process?.pid ?? null,
       needs: overview.needs[0]?.text ?? null,
       stale: overview.stale,
       guessed: overview.guessed,

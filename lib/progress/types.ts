@@ -1,6 +1,8 @@
 import type { Warning } from "../base/disk/folders.ts";
-import type { Ending, Process } from "../events/types.ts";
+import type { Ending } from "../events/types.ts";
 import type { Entry } from "../store/entry.ts";
+import type { Presence } from "./presence/presence.ts";
+import type { Progress } from "./progress.ts";
 import type { FullDetails, Summary } from "./summary.ts";
 
 /** Where a session stands. `lost` means that its process died in the middle of a turn. */
@@ -16,8 +18,8 @@ export type Need = {
   choices?: string[];
 };
 
-/** What is true of a session now. */
-export interface Overview {
+/** A session as its logs alone show it. */
+export interface Logged {
   entry: Entry;
   /** The summary of the conversation's log. */
   summary: Summary;
@@ -28,15 +30,13 @@ export interface Overview {
   damaged: boolean;
   /** What had to be skipped in its logs. */
   damage: Warning[];
+  loggedPhase: Progress["phase"];
+}
+
+/** What is true of a session now, once its process has been looked for. */
+export interface Overview extends Logged {
+  presence: Presence;
   phase: Phase;
-  /** Whether its process runs, where that can be known. */
-  alive: boolean | undefined;
-  /** `alive` is unknown because a terminal has either this session or another. */
-  mayHaveTerminal?: boolean;
-  /** The process that runs it now. */
-  process?: Process;
-  /** The tmux pane of that process, as `session:@window.%pane`. */
-  pane?: string;
   /** It seems to be running, but has no process to check and has long been silent. */
   stale: boolean;
   /** No process vouches for its phase. */

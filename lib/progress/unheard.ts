@@ -4,8 +4,9 @@ import type { Process } from "../events/types.ts";
 import { fold } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import { isAlive } from "./presence/liveness.ts";
+import { aliveBy, type Presence } from "./presence/presence.ts";
 import { SUMMARY, type Summary } from "./summary.ts";
-import type { Overview } from "./types.ts";
+import type { Logged } from "./types.ts";
 
 const EXITED = "the agent has exited";
 const CLOSED = "its dialog is closed";
@@ -15,7 +16,7 @@ const CLOSED = "its dialog is closed";
  * neither a hook nor another tool's MCP server is kept for whoever reads it later.
  */
 export async function whyUnheard(
-  { entry, summary, journal, alive }: Overview,
+  { entry, summary, journal, presence }: Logged & { presence: Presence },
   { dialog, fromDialog }: { dialog?: Process; fromDialog?: boolean },
 ): Promise<string | undefined> {
   const hasEnded = async (process: Process): Promise<boolean> =>
@@ -23,13 +24,13 @@ export async function whyUnheard(
   if (dialog) {
     if (summary !== journal && showsClosed(summary, dialog)) return CLOSED;
     // A hook can outlive its agent. Only a claim, and not a guess, proves that the agent is gone.
-    if (alive === false && entry.log?.facts?.claims?.length) return EXITED;
+    if (presence.kind === "gone") return EXITED;
     return await hasEnded(dialog) ? "the hook has stopped waiting" : undefined;
   }
   if (fromDialog) return CLOSED;
   // An agent that was resumed has a new server, which it may not have called yet.
   const listener = journal?.progress.memory.listener;
-  return listener && !alive && await hasEnded(listener) ? EXITED : undefined;
+  return listener && !aliveBy(presence) && await hasEnded(listener) ? EXITED : undefined;
 }
 
 /** A hook is not told when its dialog is closed, but the agent's own log shows it. */

@@ -1,5 +1,5 @@
 /** Keeps overviews up to date, at a cost that follows what is going on and not what is stored. */
-import { modifiedAt } from "../base/disk/read.ts";
+import { hashStamp, modifiedAt, stampIfReadable } from "../base/disk/read.ts";
 import { hasEnded } from "../base/platform/processes.ts";
 import { DAY } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
@@ -7,6 +7,7 @@ import { timesToLook } from "../store/changes.ts";
 import { type Entry, logsOf, pathOf } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 import { type Overview, type OverviewOptions, overviews } from "./overview.ts";
+import { aliveBy } from "./presence/presence.ts";
 
 /** A full scan makes up for lost file events. The pause after one is this many times its length. */
 const PAUSE_PER_SCAN = 200;
@@ -78,6 +79,7 @@ class WatchedSessions {
   readonly #byFile = new Map<string, Entry[]>();
   /** Those that can change with no event: a process dies, a plan is edited, or time passes. */
   readonly #unsettled = new Set<Entry>();
+  readonly #versions = new Map<Entry, number>();
   #nextRecheck = performance.now() + RECHECK_MS;
 
   constructor(public all: Overview[]) {
@@ -103,7 +105,9 @@ class WatchedSessions {
     for (const now of fresh) {
       const { overview, fingerprint } = this.#sessions.get(now.entry)!;
       // A phase also depends on the files that a tool keeps beside its logs, which a scan reads.
-      if (now.phase !== overview.phase || now.alive !== overview.alive) return "needs_scan";
+      if (now.phase !== overview.phase || now.presence.kind !== overview.presence.kind) {
+        return "needs_scan";
+      }
       hasChanged ||= fingerprint !== fingerprintOf(now);
       this.#keep(now);
     }
@@ -119,34 +123,44 @@ class WatchedSessions {
     const overviewOf = (entry: Entry): Overview => this.#sessions.get(entry)!.overview;
     const toReread = new Set<Entry>();
     for (const entry of this.#unsettled) {
-      if (isDue || await mayHaveDied(overviewOf(entry))) toReread.add(entry);
+      const hasGrown = this.#hasGrown(entry);
+      if (isDue || hasGrown || await mayHaveDied(overviewOf(entry))) toReread.add(entry);
     }
     for (const path of paths) {
       const entries = this.#byFile.get(path);
       if (!entries) return undefined;
       // A session whose process was gone may have a new one, which only a scan finds.
-      if (entries.some((entry) => overviewOf(entry).alive === false)) return undefined;
+      if (entries.some((entry) => aliveBy(overviewOf(entry).presence) === false)) return undefined;
       for (const entry of entries) toReread.add(entry);
     }
     return [...toReread];
   }
 
+  /** Some appends raise no event, such as Codex's on macOS, so the few live logs are asked too. */
+  #hasGrown(entry: Entry): boolean {
+    const before = this.#versions.get(entry);
+    const files = logsOf(entry).flatMap(({ files }) => files);
+    this.#versions.set(entry, files.map(stampIfReadable).reduce(hashStamp, 0));
+    return this.#versions.get(entry) !== before;
+  }
+
   #keep(overview: Overview): void {
-    const { entry, alive, mayHaveTerminal, needs, phase, stale } = overview;
+    const { entry, presence, needs, phase, stale } = overview;
     this.#sessions.set(entry, { overview, fingerprint: fingerprintOf(overview) });
     const isRunning = phase === "running" && !stale;
-    if (alive || mayHaveTerminal || needs.length > 0 || isRunning) this.#unsettled.add(entry);
+    const mayRun = aliveBy(presence) || presence.kind === "in_doubt";
+    if (mayRun || needs.length > 0 || isRunning) this.#unsettled.add(entry);
     else this.#unsettled.delete(entry);
   }
 }
 
-async function mayHaveDied({ alive, process }: Overview): Promise<boolean> {
-  return alive === true && (!process || await hasEnded(process.pid));
+async function mayHaveDied({ presence }: Overview): Promise<boolean> {
+  return !!aliveBy(presence) && (!presence.process || await hasEnded(presence.process.pid));
 }
 
 /** Changes when the session does. Overviews cannot be compared, since they share their summaries. */
 function fingerprintOf(
-  { summary, journal, updated, stale, needs, damage, process }: Overview,
+  { summary, journal, updated, stale, needs, damage, presence: { process } }: Overview,
 ): string {
   const open = needs.map(({ since, text }) => since + text);
   return [summary.events, journal?.events, updated, stale, damage.length, process?.pid, open]

@@ -48,7 +48,7 @@ export async function resumeEvents(
   const resumed: Draft = { type: "resumed" };
   if (processes.length === 0) return [resumed, ...claim];
   if (live.length === 0) return [NO_PROCESS, resumed, ...claim];
-  // A `resumed` event would cut short the turn of the live process, so it only follows an end.
+  // While a process has the session, there is nothing to resume but an end.
   const reopened = ended ? [resumed] : [];
   if (resumer !== "run" && live.some(isOwnClaim)) return reopened;
   const rival = isUnderRun ? live.find(({ own }) => own) : live[0];

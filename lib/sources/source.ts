@@ -4,7 +4,8 @@ import type { Chunks } from "../base/disk/read.ts";
 import type { LineOffset } from "../base/disk/records.ts";
 import type { Env, Host } from "../base/host.ts";
 import type { Fields } from "../base/json.ts";
-import type { Details, Ending, Event, Process } from "../events/types.ts";
+import type { Details, Ending, Event } from "../events/types.ts";
+import type { Claim, Program } from "./program.ts";
 
 /** How much of each record a fold needs: all, all but the bodies, or only the token counts. */
 export type Depth = "full" | "outline" | "usage";
@@ -69,21 +70,6 @@ export interface LogPlace {
   path: string;
   /** This is the tool's default root, and no variable is set that names another. */
   isDefault: boolean;
-}
-
-export interface Program {
-  /** The name of its command. */
-  readonly name: string;
-  /** The processes that have said which session they have, whether or not it has a log yet. */
-  claimants?(root: string): Promise<Process[]>;
-  /** It keeps a session's log open for as long as it has the session. */
-  readonly holdsLog?: boolean;
-  /** Each process says in a file which session it has. */
-  readonly makesClaims?: boolean;
-  /** Matches the command of a process that runs the sessions of many terminals. */
-  readonly daemon?: RegExp;
-  /** What it asks, without logging it, after a turn that made a plan. */
-  readonly planQuestion?: string;
 }
 
 /** What a source is given while it looks for sessions. */
@@ -203,15 +189,4 @@ export interface Facts {
   claims?: Claim[];
   /** It has a lock file, which names no process and outlives a killed one. */
   locked?: boolean;
-}
-
-/** A process's own statement that it has a session. */
-export interface Claim {
-  process: Process;
-  /** What the process says of itself, and since when. */
-  phase?: "running" | "open" | "waiting";
-  since?: string;
-  waitingFor?: string;
-  /** Its tmux pane, as `session:@window.%pane`. */
-  pane?: string;
 }

@@ -1,7 +1,10 @@
 import { assertEquals, assertRejects } from "@std/assert";
+import { fs } from "../../lib/base/platform/mod.ts";
 import { ConflictError, InputError } from "../../lib/mod.ts";
 import { ClaudeLog } from "../support/builders.ts";
+import { claim } from "../support/fake_tools.ts";
 import { backdate, jsonLines, type Scratch, test } from "../support/scratch.ts";
+import { wrapping } from "../support/wrapped_fs.ts";
 
 function monitor(s: Scratch, options = {}, logbook = s.open()) {
   const snapshots = logbook.monitor({ signal: AbortSignal.timeout(60_000), ...options });
@@ -42,6 +45,47 @@ test("monitor() tells of each change once, and not of what was so already", asyn
   await work.end("failed");
   await phaseIs("failed");
   assertEquals(watch.alerts, ["work waiting", "work finished", "work finished", "work failed"]);
+});
+
+test("a subagent's end raises no alert, and its parent's does", async (s) => {
+  const parent = await s.logbook.create({ id: "parent" });
+  const child = await s.logbook.create({ id: "child", parent: "parent" });
+  for (const session of [parent, child]) await session.append({ role: "user", content: "Go" });
+  await using watch = monitor(s, { all: true });
+  await watch.until();
+  for (const session of [child, parent]) {
+    await session.append({ role: "assistant", content: "Done" });
+    await watch.until(({ rows }) => rows.find(({ id }) => id === session.id).phase === "open");
+  }
+  assertEquals(watch.alerts, ["parent finished"]);
+});
+
+test("an agent that a person stops is canceled with no alert, until it works again", async (s) => {
+  const log = new ClaudeLog("one", s.cwd).user("go");
+  s.write(log.path, log.text);
+  claim(s, "one", s.startIdle().pid, { status: "busy" });
+  await using watch = monitor(s);
+  await watch.until();
+  await (await s.logbook.session("one")).stop();
+  await watch.until(({ rows }) => rows[0].phase === "canceled" && rows[0].alive === false);
+  assertEquals(watch.alerts, []);
+  s.write(log.path, log.user("again").text);
+  await watch.until(({ rows }) => rows[0].phase === "lost");
+});
+
+test("a live session's change shows at the next tick, though it raises no file event", async (s) => {
+  const session = await s.logbook.create({ id: "one", own: true });
+  await session.append({ role: "user", content: "Go" });
+  using _ = wrapping(fs, ["watch"], () => () => () => {});
+  // With the clock stopped, no periodic reading comes to help.
+  using __ = wrapping(performance, ["now"], () => () => 0);
+  await using watch = monitor(s);
+  await watch.until();
+  for (const [role, phase] of [["assistant", "open"], ["user", "running"]]) {
+    await session.append({ role, content: "More" });
+    await watch.until(({ rows }) => rows[0].phase === phase);
+  }
+  assertEquals(watch.alerts, ["one finished"]);
 });
 
 /** A live Claude Code, and a way to rewrite its pid file. */
@@ -87,19 +131,18 @@ test("a dialog that outlasts its answer by a moment gives no second alert", asyn
   const tool_input = { questions: [{ question: "Which?" }] };
   const asked = { session_id: "one", tool_name: "AskUserQuestion", tool_input };
   const hook = s.logbook.hook({ hook_event_name: "PermissionRequest", ...asked });
-  await watch.until(({ rows }) => rows[0].needs === "Which?");
+  await watch.until(({ rows }) => rows[0].waits_for[0].kind === "question");
   await (await s.logbook.session("one")).answer("That");
   await hook;
-  const { alerts } = await watch.until(({ rows }) => rows[0].needs !== "Which?");
+  const { alerts } = await watch.until(({ rows }) => rows[0].waits_for[0].kind === "prompt");
   assertEquals(alerts, []);
 });
 
 test("monitor() gives recent sessions first, and then usage with that of subagents", async (s) => {
-  // Old logs of Claude Code or Codex would not be read at all.
   const header = { type: "session", version: 3, timestamp: "2020-01-01T00:00:00Z", cwd: "/old" };
   for (let count = 0; count <= 200; count++) {
     const path = `.pi/agent/sessions/--old--/2020-01-01T00-00-00-000Z_old-${count}.jsonl`;
-    backdate(s.write(path, jsonLines({ ...header, id: `old-${count}` })), 9);
+    backdate(s.write(path, jsonLines({ ...header, id: `old-${count}` })), 1.5);
   }
   for (const options of [{ id: "parent" }, { id: "child", parent: "parent" }]) {
     const session = await s.logbook.create(options);

@@ -36,7 +36,7 @@ test("an owner keeps others out, and is lost if it dies in a turn", async (s) =>
   await child.kill();
   assertEquals(await phaseOf(s), "lost");
   await s.logbook.create(OWNED);
-  assertEquals(await phaseOf(s), "open");
+  assertEquals(await phaseOf(s), "running");
 });
 
 test("an owner that exits between turns, or before the first, is not lost", async (s) => {

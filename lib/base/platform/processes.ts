@@ -1,35 +1,20 @@
-/** Asks the system's own programs about processes. Without `--allow-all`, Deno may not read `/proc`. */
-import { readStart } from "./file_start.ts";
-import { os } from "./mod.ts";
+/** What runs on this machine: from `/proc`, or else from the system's own programs. */
+import { fs, os } from "./mod.ts";
+import { allInProc, hasProc, oneInProc, openFilesInProc } from "./proc.ts";
+import { outputOf } from "./run_program.ts";
+import type { OpenFiles, RunningProcess } from "./types.ts";
 
-export interface RunningProcess {
-  pid: number;
-  parent: number;
-  /** When it began, in milliseconds since 1970. This may be up to a second late. */
-  started: number;
-  /** It has ended, and its parent has not collected it yet. */
-  isZombie: boolean;
-  /** Its program and arguments, joined by spaces. Empty on Windows. */
-  command: string;
-}
-
-export interface OpenFiles {
-  cwd?: string;
-  /** Only those that it has open for writing. */
-  paths: string[];
-}
-
-const TIMEOUT_MS = 10_000;
 // The pid, the parent, the state, the age as `[[days-]hours:]minutes:seconds`, and the command.
-const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\S+)\s+(?:(?:(\d+)-)?(\d+):)?(\d+):(\d+)\s+(.*)$/gm;
+const PS_LINE = /^\s*(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(?:(?:(\d+)-)?(\d+):)?(\d+):(\d+)\s+(.*)$/gm;
+const MAX_SPACES_IN_PATH = 4;
 
 const POWERSHELL_SCRIPT =
   "Get-CimInstance Win32_Process -Property ProcessId,ParentProcessId,CreationDate | " +
   "ForEach-Object { '{0} {1} {2:o}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate }";
 
-/** Every process by its id, or nothing where there is no `ps` or PowerShell to ask. */
+/** Every process by its id, or nothing if the system does not tell. */
 export async function listProcesses(): Promise<Map<number, RunningProcess> | undefined> {
-  const all = os.name === "windows" ? await fromPowerShell() : await fromPs();
+  const all = hasProc() ? allInProc() : await (os.name === "windows" ? fromPowerShell() : fromPs());
   return all.length > 0 ? new Map(all.map((process) => [process.pid, process])) : undefined;
 }
 
@@ -40,103 +25,76 @@ async function fromPowerShell(): Promise<RunningProcess[]> {
     pid: Number(pid),
     parent: Number(parent),
     started: Date.parse(started),
-    isZombie: false,
-    command: "",
+    words: [],
   }));
 }
 
 async function fromPs(): Promise<RunningProcess[]> {
   const columns = ["pid", "ppid", "stat", "etime", "args"].flatMap((name) => ["-o", `${name}=`]);
-  const output = await outputOf("ps", ["-A", "-ww", ...columns]);
+  const output = await outputInUtf8("ps", ["-A", "-ww", ...columns]);
   const now = Date.now();
   return [...output.matchAll(PS_LINE)].map((match) => {
-    const [, pid, parent, state, ...elapsed] = match.slice(0, -1);
+    const [, pid, parent, ...elapsed] = match.slice(0, -1);
     const [days, hours, minutes, seconds] = elapsed.map((part) => Number(part ?? 0));
     return {
       pid: Number(pid),
       parent: Number(parent),
       started: now - 1000 * (seconds + 60 * (minutes + 60 * (hours + 24 * days))),
-      isZombie: state.startsWith("Z"),
-      command: match.at(-1)!,
+      words: wordsIn(match.at(-1)!),
     };
   });
 }
 
+/** `ps` joins the words with spaces, so only the disk tells which of those are inside a path. */
+function wordsIn(command: string): string[] {
+  const parts = command.split(" ");
+  const words: string[] = [];
+  while (parts.length > 0) words.push(parts.splice(0, partsInFirstWord(parts)).join(" "));
+  return words;
+}
+
+function partsInFirstWord(parts: readonly string[]): number {
+  if (!parts[0].startsWith("/")) return 1;
+  for (let count = 2; count <= Math.min(parts.length, MAX_SPACES_IN_PATH + 1); count++) {
+    if (/^[-/]/.test(parts[count - 1])) break;
+    if (parts[count - 1].includes("/") && isFile(parts.slice(0, count).join(" "))) return count;
+  }
+  return 1;
+}
+
+function isFile(path: string): boolean {
+  try {
+    return fs.stat(path).isFile;
+  } catch {
+    return false;
+  }
+}
+
 /** What these processes have open, as far as this user may see. Nothing if the system won't say. */
 export async function openFilesOf(pids: number[]): Promise<Map<number, OpenFiles> | undefined> {
+  if (hasProc()) return new Map(pids.map((pid) => [pid, openFilesInProc(pid)]));
   // This process can always be seen, so its absence shows that the look-up failed.
-  const asked = [os.pid, ...pids];
+  const args = ["-n", "-P", "-w", "-F", "pfan", "-p", [os.pid, ...pids].join()];
   const all = new Map<number, OpenFiles>();
-  const found = os.name === "linux" ? await fromProc(asked) : await fromLsof(asked);
-  for (const [pid, descriptor, path] of found) {
-    const files = all.get(pid) ?? { paths: [] };
-    all.set(pid, files);
-    if (descriptor === "cwd") files.cwd = path;
-    else files.paths.push(path);
+  // Each line begins with the letter of its field: process, file descriptor, access mode or name.
+  for (const process of (await outputInUtf8("lsof", args)).split(/^p/m).slice(1)) {
+    const files: OpenFiles = { paths: [] };
+    for (const [, descriptor, path] of process.matchAll(/^f(.*)\n(?:a[^r]?\n)?n(\/.*)$/gm)) {
+      if (descriptor === "cwd") files.cwd = path;
+      else files.paths.push(path);
+    }
+    all.set(parseInt(process), files);
   }
   return all.has(os.pid) ? all : undefined;
 }
 
-type OpenFile = [pid: number, descriptor: string, path: string];
-
-async function fromProc(pids: number[]): Promise<OpenFile[]> {
-  const links = pids.flatMap((pid) => [`/proc/${pid}/cwd`, `/proc/${pid}/fd`]);
-  // The mode of such a link is that in which its file was opened.
-  const tests = ["-lname", "/*", "-perm", "-u+w"];
-  const output = await outputOf("find", [...links, ...tests, "-printf", "%p %l\\0"]);
-  return [...output.matchAll(/\/proc\/(\d+)\/(\S+) ([^\0]*)\0/g)]
-    .map(([, pid, name, path]) => [Number(pid), name, path]);
-}
-
-async function fromLsof(pids: number[]): Promise<OpenFile[]> {
-  const output = await outputOf("lsof", ["-n", "-P", "-w", "-F", "pfan", "-p", pids.join()]);
-  // Each line begins with the letter of its field: process, file descriptor, access mode or name.
-  return output.split(/^p/m).flatMap((process) =>
-    [...process.matchAll(/^f(.*)\n(?:a[^r]?\n)?n(\/.*)$/gm)]
-      .map(([, name, path]): OpenFile => [parseInt(process), name, path])
-  );
+/** In any other locale, such as cron's, `ps` and `lsof` escape each byte outside ASCII. */
+function outputInUtf8(program: string, args: string[]): Promise<string> {
+  const LC_ALL = os.name === "darwin" ? "en_US.UTF-8" : "C.UTF-8";
+  return outputOf(program, args, { PATH: `${os.variable("PATH") ?? "/bin"}:/usr/sbin`, LC_ALL });
 }
 
 /** Whether a process has ended. It is cheap, and may miss a zombie outside Linux. */
 export async function hasEnded(pid: number): Promise<boolean> {
-  if (os.name !== "linux") return !await os.hasProcess(pid);
-  try {
-    // The state follows the name of the program, which is in brackets. `Z` is a zombie.
-    return /\) Z [^)]*$/.test(readStart(`/proc/${pid}/stat`, 128));
-  } catch {
-    // This is the last resort, since the offline binary's runtime starts `kill` to answer it.
-    return !await os.hasProcess(pid);
-  }
-}
-
-/** What a program prints. Nothing if it is not installed. One that hangs is ended. */
-export async function outputOf(
-  program: string,
-  args: string[],
-  env?: Record<string, string>,
-): Promise<string> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  try {
-    const child = await os.spawn(program, args, {
-      env,
-      stdin: "null",
-      stdout: "piped",
-      stderr: "null",
-    });
-    let isCutOff = false;
-    timer = setTimeout(() => {
-      isCutOff = true;
-      child.kill("SIGKILL");
-    }, TIMEOUT_MS);
-    const decoder = new TextDecoder();
-    let output = "";
-    for await (const bytes of child.stdout) output += decoder.decode(bytes, { stream: true });
-    const { signal } = await child.status;
-    // Half a list would pass for a whole one.
-    return signal || isCutOff ? "" : output;
-  } catch {
-    return "";
-  } finally {
-    clearTimeout(timer);
-  }
+  return hasProc() ? !oneInProc(pid) : !await os.hasProcess(pid);
 }

@@ -168,3 +168,20 @@ export interface Sqlite {
   /** With `immutable`, and where the runtime allows it, no lock is taken and no file is made. */
   open(path: string, options: { immutable: boolean }): Database;
 }
+
+export interface RunningProcess {
+  pid: number;
+  parent: number;
+  /** When it began, in milliseconds since 1970. This may be up to a second off. */
+  started: number;
+  /** The same in Linux's ticks since boot, which no change of the clock moves. */
+  ticks?: number;
+  /** Its program and arguments. None on Windows. */
+  words: string[];
+}
+
+export interface OpenFiles {
+  cwd?: string;
+  /** Only those that it has open for writing. */
+  paths: string[];
+}

@@ -215,9 +215,9 @@ function back(screen: Screen): void {
 
 function othersWait(screen: Screen): boolean {
   const { items, selected } = listOf(screen);
-  return items.some((item) => item !== selected && item.row?.phase === "waiting");
+  return items.some((item) => item !== selected && item.row?.needs);
 }
 
 function nextWaiting({ sessions }: Screen): void {
-  sessions.moveToNext(({ row }) => row?.phase === "waiting");
+  sessions.moveToNext(({ row }) => !!row?.needs);
 }

@@ -20,6 +20,9 @@ export function groupOf(row: MonitoredRow): Group {
   switch (state) {
     case "running":
       return row.stale ? "idle" : "running";
+    case "waiting":
+      // Its dialog was dismissed, or has lapsed.
+      return row.needs === null ? "idle" : "waiting";
     case "lost":
     case "failed": {
       const isRecent = Date.now() - Date.parse(row.last_activity ?? "") < BROKEN_MS;

@@ -8,7 +8,7 @@ import { keepLimits } from "../../history/usage/limits.ts";
 import { REPLIES } from "../../history/usage/replies.ts";
 import { addTo, noTotals, rounded, type UsageTotals } from "../../history/usage/totals.ts";
 import { overviews } from "../../progress/overview.ts";
-import { mayNeedPerson } from "../../progress/presence/awake.ts";
+import { mayBeLive } from "../../progress/presence/may_be_live.ts";
 import { claudeCode } from "../../sources/claude_code/mod.ts";
 import { findEntries } from "../../store/catalog.ts";
 import type { Entry } from "../../store/entry.ts";
@@ -92,7 +92,7 @@ async function spentBy(store: Store, entry: Entry | undefined): Promise<UsageTot
 }
 
 async function othersWaiting(store: Store, entries: readonly Entry[], id: string): Promise<number> {
-  const others = mayNeedPerson(store, entries).filter((entry) => entry.id !== id);
+  const others = (await mayBeLive(store, entries)).filter((entry) => entry.id !== id);
   return (await overviews(store, others, SILENT))
     .filter(({ needs, details }) => needs.length > 0 && details.parent !== id).length;
 }

@@ -9,9 +9,9 @@ import { os } from "../../base/platform/mod.ts";
 import { sleep } from "../../base/time.ts";
 import type { ToolUse } from "../../events/content.ts";
 import { stepOpenCalls } from "../../events/open_calls.ts";
-import { type Overview, overviews } from "../../progress/overview.ts";
-import { awakeSince } from "../../progress/presence/awake.ts";
+import { type Logged, readLogs } from "../../progress/overview.ts";
 import { isAlive } from "../../progress/presence/liveness.ts";
+import { mayBeLive } from "../../progress/presence/may_be_live.ts";
 import { RunningFold } from "../../store/cache/running_fold.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { Handle } from "../../store/handle.ts";
@@ -100,12 +100,12 @@ export class CallFinder {
   }
 
   /** The sessions that have been active in this directory, and that no other server serves. */
-  async #candidates(source: string): Promise<Overview[]> {
+  async #candidates(source: string): Promise<Logged[]> {
     const { store } = this;
     const isHere = sameFolderAs(store.cwd);
     const entries = (await findEntries(store, { source })).filter(({ origin }) => origin === LOCAL);
-    const candidates: Overview[] = [];
-    for (const overview of await overviews(store, awakeSince(store, entries, this.#since))) {
+    const candidates: Logged[] = [];
+    for (const overview of await readLogs(store, await mayBeLive(store, entries))) {
       const { details: { cwd }, updated, journal } = overview;
       if ((cwd && !isHere(cwd)) || Date.parse(updated) < this.#since) continue;
       const listener = journal?.progress.memory.listener;

@@ -21,6 +21,7 @@ import {
   type WithPeers,
 } from "../../progress/overview.ts";
 import { surveyAgents } from "../../progress/presence/agent_processes.ts";
+import { aliveBy } from "../../progress/presence/presence.ts";
 import { OWN } from "../../sources/logbook.ts";
 import { resumeWords, sourceNamed, TOOLS } from "../../sources/mod.ts";
 import { findEntries } from "../../store/catalog.ts";
@@ -63,7 +64,7 @@ export async function howToOpen(handle: Handle, options: OpenOptions): Promise<D
   const { overview, peers } = await outermost(handle);
   refuseOtherMachine(overview.entry, "open");
   if (options.with !== undefined) return await handOver(store, overview, options.with, options);
-  if (overview.process) return await switchTo(store, overview);
+  if (overview.presence.process) return await switchTo(store, overview);
   const destination = await resume(store, overview, options);
   if (!options.force) await refuseSecondCopy(overview, peers);
   return destination;
@@ -93,8 +94,8 @@ export async function open(handle: Handle, options: OpenOptions): Promise<number
  */
 async function outermost(handle: Handle, visited = new Set<string>()): Promise<WithPeers> {
   const found = await overviewWithPeers(handle);
-  const { entry: { id, source, origin, machine }, details: { parent }, alive } = found.overview;
-  if (!parent || visited.has(parent) || (source === OWN && alive)) return found;
+  const { entry: { id, source, origin, machine }, details: { parent }, presence } = found.overview;
+  if (!parent || visited.has(parent) || (source === OWN && aliveBy(presence))) return found;
   const withThatId = (await findEntries(handle.store)).filter((entry) =>
     entry.id === parent && entry.machine === machine
   );
@@ -105,8 +106,8 @@ async function outermost(handle: Handle, visited = new Set<string>()): Promise<W
 
 async function switchTo({ env }: Store, overview: Overview): Promise<Destination> {
   const { entry } = overview;
-  const { pid } = overview.process!;
-  const pane = await paneOf(pid, env, overview.pane);
+  const { pid } = overview.presence.process!;
+  const pane = await paneOf(pid, env, overview.presence.pane);
   if (!pane) {
     const cause = `its agent still runs as process ${pid}, in no tmux pane, ` +
       "so go to its window or end it first";
@@ -187,24 +188,26 @@ async function handOver(
 }
 
 async function refuseSecondCopy(overview: Overview, peers: Overview[]): Promise<void> {
-  const { entry, details, alive, mayHaveTerminal } = overview;
-  if (alive || mayHaveTerminal || seemsToBe(overview, "running", "waiting")) {
+  const { entry, details, presence } = overview;
+  if (
+    aliveBy(presence) || presence.kind === "in_doubt" || seemsToBe(overview, "running", "waiting")
+  ) {
     throw maybeRunning(entry.id, "to be running still");
   }
-  const { holdsLog, makesClaims } = sourceNamed(entry.source).program ?? {};
-  if (holdsLog || makesClaims || entry.archived || !details.cwd) return;
+  const { holdsLog, alwaysClaims } = sourceNamed(entry.source).program ?? {};
+  if (holdsLog || alwaysClaims || entry.archived || !details.cwd) return;
   // The other tools give no sign of having resumed a session until they write to it.
   const isThere = sameFolderAs(details.cwd);
   const agents = (await surveyAgents())?.agents
     .filter(({ source, cwd }) => source === entry.source && isThere(cwd)) ?? [];
-  const known = peers.filter(({ alive, details }) =>
-    alive && !details.parent && isThere(details.cwd)
+  const known = peers.filter(({ presence, details }) =>
+    aliveBy(presence) && !details.parent && isThere(details.cwd)
   );
   if (agents.length > known.length) throw maybeRunning(entry.id, "to be open in that directory");
 }
 
-function seemsToBe({ entry, phase, alive, stale }: Overview, ...phases: Phase[]): boolean {
-  return phases.includes(phase) && alive !== false && !stale && !entry.archived;
+function seemsToBe({ entry, phase, presence, stale }: Overview, ...phases: Phase[]): boolean {
+  return phases.includes(phase) && aliveBy(presence) !== false && !stale && !entry.archived;
 }
 
 function maybeRunning(id: string, state: string): ConflictError {

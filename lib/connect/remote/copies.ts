@@ -2,6 +2,7 @@
 import { hashText } from "../../base/hash.ts";
 import { compareTimes } from "../../base/time.ts";
 import { overviews } from "../../progress/overview.ts";
+import { aliveBy } from "../../progress/presence/presence.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { logsOf } from "../../store/entry.ts";
 import type { Store } from "../../store/store.ts";
@@ -27,12 +28,12 @@ export async function copiesIn(store: Store, sessions: readonly SessionKey[]): P
   const entries = (await findEntries(store))
     .filter((entry) => !entry.shadowed && wanted.has(keyOf(entry)));
   const copies: Copy[] = [];
-  for (const { entry, alive, updated } of await overviews(store, entries, { quiet: true })) {
+  for (const { entry, presence, updated } of await overviews(store, entries, { quiet: true })) {
     const first = await logsOf(entry)[0].opening().catch(() => undefined);
     const opening = hashText(first?.record ?? "").toString(16);
     const original = !entry.machine && !entry.archived;
     const { id, source, origin } = entry;
-    copies.push({ id, source, origin, opening, alive: alive === true, updated, original });
+    copies.push({ id, source, origin, opening, alive: !!aliveBy(presence), updated, original });
   }
   return copies;
 }

@@ -5,17 +5,18 @@ import { unlessMissing } from "../../base/errors.ts";
 import { upward } from "../../base/host.ts";
 import { fs } from "../../base/platform/mod.ts";
 import type { Overview } from "../../progress/overview.ts";
+import { aliveBy } from "../../progress/presence/presence.ts";
 
 /** Why a session must not be removed without force, if there is a reason. */
 export function protectionOf(
-  { entry, details, phase, alive, guessed, needs, summary }: Overview,
+  { entry, details, phase, presence, guessed, needs, summary }: Overview,
 ): string | undefined {
   if (details.pinned) return "pinned";
   // An archived copy never ends its turn, or closes its dialog.
   if (entry.archived && needs.length === 0) return undefined;
   if (phase === "waiting") return "waiting for a person";
   if (guessed && phase === "lost") return "running";
-  const mayBeAlive = alive ?? summary.progress.memory.processes !== undefined;
+  const mayBeAlive = aliveBy(presence) ?? summary.progress.memory.processes !== undefined;
   return phase === "running" || mayBeAlive ? "running" : undefined;
 }
 

@@ -2,7 +2,7 @@
 import { causeOf } from "../../base/errors.ts";
 import { DAY } from "../../base/time.ts";
 import { type Overview, overviews } from "../../progress/overview.ts";
-import { awakeSince } from "../../progress/presence/awake.ts";
+import { isAtRestSince } from "../../progress/presence/may_be_live.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { formatName } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
@@ -56,7 +56,9 @@ export class LiveUsage {
     );
     if (older.length === 0) return;
     const since = older.map(startOf).reduce((a, b) => Math.min(a, b));
-    const entries = awakeSince(store, await findEntries(store), since);
+    const entries = (await findEntries(store)).filter((entry) =>
+      !isAtRestSince(store, entry, since)
+    );
     const options = { quiet: true, shareTime: true, beside: [] };
     this.#rememberSubagents(await overviews(store, entries, options));
     for (const { entry } of older) this.#searched.add(formatName(entry));

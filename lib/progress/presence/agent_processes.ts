@@ -1,11 +1,18 @@
 /** The running processes of the tools that logbook reads, with their directories and open files. */
+import { basename } from "@std/path";
 import { os } from "../../base/platform/mod.ts";
-import { hasEnded, openFilesOf, type RunningProcess } from "../../base/platform/processes.ts";
+import { openFilesOf } from "../../base/platform/processes.ts";
+import type { RunningProcess } from "../../base/platform/types.ts";
 import { SOURCES } from "../../sources/mod.ts";
-import { processesSince } from "./liveness.ts";
+import { processesSince, TRUST_MS } from "./liveness.ts";
 
-export interface AgentProcess extends RunningProcess {
+export interface AgentProcess {
+  pid: number;
+  started: number;
+  words: string[];
   source: string;
+  /** It runs the sessions of many terminals. */
+  isDaemon: boolean;
   cwd: string;
   /** The paths that it has open for writing. */
   paths: string[];
@@ -18,40 +25,54 @@ export interface Survey {
   all: RunningProcess[];
 }
 
-// A tool runs under its own name, or as a script of that name.
-const PROGRAM = /^(?:(?:\S*\/)?(?:node|bun)(?: --\S+)* )?(?:\S*\/)?([\w-]+)(?:\.exe)?(?: |$)/;
+const RUNTIME = /^(node|bun)$/;
 
 /** Looks at this machine now. Gives nothing if the system does not tell. */
 export async function surveyAgents(): Promise<Survey | undefined> {
-  if (os.name === "windows") return undefined; // It does not tell a process's directory.
-  const { time, byPid } = await processesSince(Date.now());
-  if (!byPid) return undefined;
-  const all = [...byPid.values()].filter(({ isZombie }) => !isZombie);
-  const named: (RunningProcess & { source: string })[] = [];
-  for (const process of all) {
-    const name = PROGRAM.exec(process.command)?.[1];
-    const source = name && SOURCES.find(({ program }) => program?.name === name);
-    if (source) named.push({ ...process, source: source.kind });
-  }
-  const found = named.filter((process) => !named.some((child) => isLauncherOf(process, child)));
-  if (found.length === 0) return { time, agents: [], all };
-
-  const files = await openFilesOf(found.map(({ pid }) => pid));
+  const { time, all } = await processes(Date.now());
+  if (all.length === 0) return undefined;
+  const found = agentsAmong(all);
+  const files = found.length > 0 ? await openFilesOf(found.map(({ pid }) => pid)) : new Map();
   if (!files) return undefined;
-  const agents: AgentProcess[] = [];
-  for (const process of found) {
-    const { cwd, paths = [] } = files.get(process.pid) ?? {};
-    if (cwd) agents.push({ ...process, cwd, paths });
-  }
-  return { time, agents, all };
+  const agents = found.map((agent) => ({ ...agent, ...files.get(agent.pid) }));
+  return { time, agents: agents.filter(({ cwd }) => cwd), all };
 }
 
-/** npm installs some tools as a script that starts the real program and waits for it. */
-function isLauncherOf(script: RunningProcess, child: RunningProcess): boolean {
-  return child.parent === script.pid && /^\S*\b(node|bun) /.test(script.command);
+/** For each source, when the oldest of its processes began. A daemon's sessions have locks. */
+export async function oldestAgents(): Promise<Map<string, number>> {
+  // A process that has begun since is not the oldest, or else is less than a day old.
+  const { all } = await processes(Date.now() - TRUST_MS);
+  const agents = agentsAmong(all).filter(({ isDaemon }) => !isDaemon);
+  agents.sort((a, b) => b.started - a.started);
+  return new Map(agents.map(({ source, started }) => [source, started]));
 }
 
-export async function hasAnyEnded(pids: Iterable<number>): Promise<boolean> {
-  for (const pid of pids) if (await hasEnded(pid)) return true;
-  return false;
+async function processes(since: number): Promise<Pick<Survey, "time" | "all">> {
+  if (os.name === "windows") return { time: since, all: [] }; // It tells no process's directory.
+  const { time, byPid } = await processesSince(since);
+  return { time, all: [...byPid?.values() ?? []] };
+}
+
+function agentsAmong(all: readonly RunningProcess[]): Omit<AgentProcess, "cwd" | "paths">[] {
+  const named = all.flatMap((process) => {
+    const path = scriptOf(process) ?? process.words[0] ?? "";
+    const name = basename(path, ".exe");
+    const source = SOURCES.find(({ program }) =>
+      program?.name === name || program?.innerScript?.test(path)
+    );
+    return source ? { process, source } : [];
+  });
+  // npm installs some tools as a script that starts the real program and waits for it.
+  const isLauncher = ({ process, source }: (typeof named)[number]): boolean =>
+    scriptOf(process) !== undefined &&
+    named.some((child) => child.process.parent === process.pid && child.source === source);
+  return named.filter((one) => !isLauncher(one)).map(({ process, source }) => {
+    const { pid, started, words } = process;
+    const isDaemon = !!source.program!.daemon?.test(words.join(" "));
+    return { pid, started, words, source: source.kind, isDaemon };
+  });
+}
+
+function scriptOf({ words: [program = "", ...args] }: RunningProcess): string | undefined {
+  return RUNTIME.test(basename(program)) ? args.find((word) => !word.startsWith("--")) : undefined;
 }

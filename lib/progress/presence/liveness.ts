@@ -1,12 +1,13 @@
 /** Whether a recorded process still runs. */
 import { os } from "../../base/platform/mod.ts";
-import { hasEnded, listProcesses, type RunningProcess } from "../../base/platform/processes.ts";
+import { bootId, hasProc, oneInProc } from "../../base/platform/proc.ts";
+import { hasEnded, listProcesses } from "../../base/platform/processes.ts";
+import type { RunningProcess } from "../../base/platform/types.ts";
 import type { Process } from "../../events/types.ts";
 import { isOnThisMachine, machineId } from "./machine.ts";
 
 // `ps` counts whole seconds, and clocks get adjusted.
-const SLACK_MS = 5000;
-const TICKS_PER_SECOND = 100;
+export const CLOCK_SLACK_MS = 5000;
 /** For how long a list of processes is good, as long as those in it have not ended. */
 export const TRUST_MS = 10_000;
 
@@ -17,7 +18,7 @@ export interface ProcessList {
 
 let latest: { time: number; list: Promise<ProcessList> } | undefined;
 
-/** A list of this machine's processes from `since` or later. All who ask share one `ps`. */
+/** A list of this machine's processes from `since` or later. All who ask share one. */
 export function processesSince(since: number): Promise<ProcessList> {
   const time = Date.now();
   if (!latest || latest.time < since || latest.time > time) {
@@ -29,25 +30,43 @@ export function processesSince(since: number): Promise<ProcessList> {
 /** This moment's record of a process on this machine. */
 export function processRecord(pid: number): Process {
   const machine = machineId();
-  return { pid, seen: new Date().toISOString(), host: os.hostname(), ...machine && { machine } };
+  const ticks = hasProc() ? oneInProc(pid)?.ticks : undefined;
+  return {
+    pid,
+    seen: new Date().toISOString(),
+    host: os.hostname(),
+    ...machine && { machine },
+    ...ticks !== undefined && { ticks, boot: bootId() },
+  };
 }
 
 /** Whether a process still runs, or `undefined` if it is on another machine. */
 export async function isAlive(process: Process): Promise<boolean | undefined> {
-  const { pid, seen, ticks } = process;
-  if (!isOnThisMachine(process)) return undefined;
-  if (!Number.isInteger(pid) || pid < 1 || pid >= 2 ** 31 || await hasEnded(pid)) return false;
+  return isOnThisMachine(process) ? await startIfRunning(process) !== undefined : undefined;
+}
 
+/** When a process of this machine began. Nothing if it has ended. */
+export async function startIfRunning(process: Process): Promise<number | undefined> {
+  const { pid } = process;
+  if (!Number.isInteger(pid) || pid < 1 || pid >= 2 ** 31) return undefined;
+  const running = hasProc() ? oneInProc(pid) : await fromList(pid);
+  return running && isSame(process, running) ? running.started : undefined;
+}
+
+async function fromList(pid: number): Promise<RunningProcess | undefined> {
+  if (await hasEnded(pid)) return undefined;
   let { byPid } = await processesSince(Date.now() - TRUST_MS);
   if (byPid && !byPid.has(pid)) byPid = (await processesSince(Date.now())).byPid;
-  const running = byPid?.get(pid);
   // With no list to go by, it is only known that no process outlives a restart.
-  if (!running) return !(Date.now() - 1000 * os.uptimeSeconds() > Date.parse(seen) + SLACK_MS);
-  if (running.isZombie) return false;
-  // A process that began after it was seen has only inherited the id.
-  if (ticks === undefined || os.name !== "linux") {
-    return !(running.started > Date.parse(seen) + SLACK_MS);
+  if (!byPid) return { pid, parent: 0, started: Date.now() - 1000 * os.uptimeSeconds(), words: [] };
+  return byPid.get(pid);
+}
+
+/** Another process may have inherited the id. Ticks tell that whatever the clock does. */
+function isSame({ seen, ticks, boot }: Process, running: RunningProcess): boolean {
+  if (ticks !== undefined && running.ticks !== undefined) {
+    return ticks === running.ticks && (boot === undefined || boot === bootId());
   }
-  const started = Date.now() - 1000 * (os.uptimeSeconds() - ticks / TICKS_PER_SECOND);
-  return Math.abs(running.started - started) <= SLACK_MS;
+  const beganLater = running.started > Date.parse(seen) + CLOCK_SLACK_MS;
+  return !beganLater;
 }

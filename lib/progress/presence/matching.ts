@@ -3,42 +3,21 @@ import { resolve } from "@std/path";
 import { realPath } from "../../base/host.ts";
 import { compareTimes } from "../../base/time.ts";
 import type { Process } from "../../events/types.ts";
-import type { Claim, Program } from "../../sources/source.ts";
 import { isUnsettled } from "../summary.ts";
-import type { Overview } from "../types.ts";
+import type { Logged } from "../types.ts";
 import type { AgentProcess } from "./agent_processes.ts";
-import { processRecord } from "./liveness.ts";
-
-/** A session as its logs alone show it. */
-export type Logged = Pick<
-  Overview,
-  "entry" | "summary" | "journal" | "details" | "updated" | "phase"
->;
-
-/** What is known of a session's process, with what the process says that it is doing. */
-export interface Presence extends Partial<Claim> {
-  alive: boolean | undefined;
-  /** The only evidence is the directory that a process is in, or that none was found. */
-  guessed?: boolean;
-  /** `alive` is unknown because a terminal has either this session or another. */
-  mayHaveTerminal?: boolean;
-}
+import { CLOCK_SLACK_MS, processRecord } from "./liveness.ts";
+import { aliveBy, type Presence } from "./presence.ts";
 
 export type Presences = Map<Logged, Presence>;
 
 /** `ps` counts whole seconds. */
 export const START_SLACK_MS = 1000;
 
-export function programOf({ entry }: Logged): Program | undefined {
-  return entry.log?.source.program;
-}
-
 /** Gives each session the process that has its log open, or a terminal if that process is a daemon. */
 export function byOpenLog(sessions: Logged[], agents: AgentProcess[]): Presences {
   const found: Presences = new Map();
   if (agents.length === 0) return found;
-  const isDaemon = ({ command }: AgentProcess): boolean =>
-    !!programOf(sessions[0])!.daemon?.test(command);
   const served: Logged[] = [];
   const holders = new Set<AgentProcess>();
   for (const session of sessions) {
@@ -46,11 +25,14 @@ export function byOpenLog(sessions: Logged[], agents: AgentProcess[]): Presences
     const holder = agents.find(({ paths }) => paths.includes(path));
     if (!holder) continue;
     holders.add(holder);
-    if (isDaemon(holder)) served.push(session);
-    else found.set(session, { alive: true, process: recordOf(holder) });
+    if (holder.isDaemon) served.push(session);
+    else {
+      const doing = idleIfResumed(session, holder.started);
+      found.set(session, { kind: "confirmed", process: recordOf(holder), doing });
+    }
   }
 
-  const terminals = agents.filter((agent) => !holders.has(agent) && !isDaemon(agent));
+  const terminals = agents.filter((agent) => !holders.has(agent) && !agent.isDaemon);
   return new Map([...found, ...byTerminal(served, terminals)]);
 }
 
@@ -68,14 +50,11 @@ function byTerminal(served: Logged[], terminals: AgentProcess[]): Presences {
 
   const presenceOf = (session: Logged): Presence => {
     // The daemon goes on with a turn whose terminal has gone, but then it can show no dialog.
-    const isAtWork = session.phase === "running" && !isUnsettled(session.summary);
-    if (inDoubt.has(session)) {
-      if (isAtWork) return { alive: true, guessed: true };
-      return { alive: undefined, guessed: true, mayHaveTerminal: true };
-    }
-    const terminal = attended.get(session);
-    if (terminal) return { ...terminal, guessed: !terminal.process };
-    return { alive: isAtWork, guessed: !isAtWork };
+    const isAtWork = session.loggedPhase === "running" && !isUnsettled(session.summary);
+    if (inDoubt.has(session)) return { kind: isAtWork ? "probable" : "in_doubt" };
+    if (!attended.has(session)) return { kind: isAtWork ? "daemon_only" : "not_found" };
+    const { process } = attended.get(session)!;
+    return { kind: process ? "confirmed" : "probable", process };
   };
   return new Map(served.map((session) => [session, presenceOf(session)]));
 }
@@ -83,34 +62,41 @@ function byTerminal(served: Logged[], terminals: AgentProcess[]): Presences {
 /** Gives each process the latest session that it could be running. */
 export function byFolder(sessions: Logged[], agents: AgentProcess[]): Presences {
   const found: Presences = new Map();
-  const latestFirst = sessions.toSorted((a, b) => compareTimes(b.updated, a.updated));
   for (const agent of agents.toSorted((a, b) => b.started - a.started)) {
-    const fitting = latestFirst.filter((session) => couldRun(agent, session));
+    const fitting = sessions.filter((session) => couldRun(agent, session))
+      .sort((a, b) => compareTimes(b.updated, a.updated));
     const session = fitting.find((session) => !found.has(session));
     if (!session) continue;
     // A process can be stopped by its id, so it is named only where it can be no other's.
     const isOnly = fitting.length === 1 &&
       !agents.some((other) => other !== agent && other.cwd === agent.cwd);
     found.set(session, {
-      alive: true,
-      guessed: true,
+      kind: "probable",
       process: isOnly ? recordOf(agent) : undefined,
+      doing: idleIfResumed(session, agent.started),
     });
   }
   return found;
 }
 
+/** A process that began after the last message does not go on with the turn that was cut short. */
+export function idleIfResumed({ summary }: Logged, started: number): Presence["doing"] {
+  const isResumed = Date.parse(summary.progress.memory.spoke ?? "") < started - CLOCK_SLACK_MS;
+  return isResumed ? { phase: "open", since: new Date(started).toISOString() } : undefined;
+}
+
 /** Whether a process names a session, or is in its directory and was running when it last grew. */
 function couldRun(agent: AgentProcess, { entry, details, summary }: Logged): boolean {
   if (details.parent || !details.cwd) return false;
-  if (agent.command.split(/[ =]/).includes(entry.id)) return true;
+  if (agent.words.some((word) => word === entry.id || word.endsWith(`=${entry.id}`))) return true;
   const lastActivity = Date.parse(summary.progress.last_activity);
-  return lastActivity >= agent.started - START_SLACK_MS && isIn(agent, details.cwd);
+  return lastActivity >= agent.started - START_SLACK_MS &&
+    folderOf(agent) === realPath(details.cwd);
 }
 
-function isIn({ cwd, command }: AgentProcess, folder: string): boolean {
-  const chosen = / (?:-C|--cd)[ =](\S+)/.exec(command)?.[1];
-  return realPath(chosen ? resolve(cwd, chosen) : cwd) === realPath(folder);
+function folderOf({ cwd, words }: AgentProcess): string {
+  const chosen = /\0(?:-C|--cd)[\0=]([^\0]+)/.exec(words.join("\0"))?.[1];
+  return realPath(resolve(cwd, chosen ?? "."));
 }
 
 function recordOf({ pid, started }: AgentProcess): Process {
@@ -121,10 +107,13 @@ function recordOf({ pid, started }: AgentProcess): Process {
 export function followParents(sessions: Logged[], presences: Presences): void {
   const children = sessions.filter(({ details }) => details.parent);
   if (children.length === 0) return;
-  const byId = new Map([...presences].map(([{ entry }, presence]) => [entry.id, presence]));
+  const live = new Map<string, Presence>();
+  for (const [{ entry }, presence] of presences) {
+    if (aliveBy(presence)) live.set(entry.id, presence);
+  }
   for (const child of children) {
-    const parent = byId.get(child.details.parent!);
-    if (!parent?.alive || presences.get(child)?.alive) continue;
-    presences.set(child, { alive: true, guessed: true, process: parent.process });
+    const parent = live.get(child.details.parent!);
+    if (!parent || live.has(child.entry.id)) continue;
+    presences.set(child, { kind: "probable", process: parent.process });
   }
 }

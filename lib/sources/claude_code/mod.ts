@@ -7,11 +7,12 @@ import { filesUnder, type Item, listFolder, pathNamed } from "../../base/disk/fo
 import { homeFolder, homeOf } from "../../base/host.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
-import type { Claim, Discovery, Log } from "../source.ts";
+import { type Claim, followCaller } from "../program.ts";
+import type { Discovery, Log } from "../source.ts";
 import { isMarkedTorn } from "../torn.ts";
 import { begin, decode, decodeUsage } from "./decode.ts";
 import { planFiles } from "./plan_files.ts";
-import { claimants, followCaller, readClaims } from "./processes.ts";
+import { program, readClaims } from "./processes.ts";
 import { shapeFor } from "./shapes.ts";
 import type { State } from "./state.ts";
 
@@ -26,7 +27,7 @@ export const claudeCode: FileSource<State> = {
   },
   folders: (root) => [join(root, "projects"), join(root, "sessions")],
   discover,
-  program: { name: "claude", makesClaims: true, claimants },
+  program,
   decode,
   decodeUsage,
   continues: ({ parentUuid }) => typeof parentUuid === "string",
@@ -41,7 +42,7 @@ export const claudeCode: FileSource<State> = {
   start: (prompt) => ["claude", prompt],
   variablesFor: ({ root, isDefault }) => isDefault ? {} : { CLAUDE_CONFIG_DIR: root },
   sessionVariable: "CLAUDE_CODE_SESSION_ID",
-  mcpCaller: (host) => followCaller(host, claudeCode.roots(host)[0]),
+  mcpCaller: (host) => followCaller(claudeCode, host),
 };
 
 async function discover(root: string, context: Discovery): Promise<Log[]> {

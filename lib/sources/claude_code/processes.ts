@@ -2,76 +2,61 @@
 import { join } from "@std/path";
 import { readDocument } from "../../base/disk/documents.ts";
 import { listFolder, type Warn } from "../../base/disk/folders.ts";
-import type { Host } from "../../base/host.ts";
-import { asAmount, asText } from "../../base/json.ts";
-import { os } from "../../base/platform/mod.ts";
-import { toUtc } from "../../base/time.ts";
-import type { Process } from "../../events/types.ts";
-import type { Claim } from "../source.ts";
+import { isBeingWritten, stampIfReadable } from "../../base/disk/read.ts";
+import { asAmount, asText, type Fields } from "../../base/json.ts";
+import { sleep, toUtc } from "../../base/time.ts";
+import { dialogIn } from "../permission_hook.ts";
+import type { Claim, Claims, Doing, Program } from "../program.ts";
 
-const PHASES = new Map<unknown, Claim["phase"]>([
+const PHASES = new Map<unknown, Doing["phase"]>([
   ["busy", "running"],
   ["idle", "open"],
   ["waiting", "waiting"],
 ]);
+const ATTEMPTS = 10;
+const PAUSE_MS = 10;
 
-/** The claims of the running processes, by the id of their session. */
-export async function readClaims(root: string, warn: Warn): Promise<Map<string, Claim[]>> {
-  const claims = new Map<string, Claim[]>();
+/** The last whole reading of each file. */
+const lastStates = new Map<string, Fields>();
+
+export const program: Program = {
+  name: "claude",
+  claimsIn: (root) => readClaims(root, () => {}),
+  alwaysClaims: true,
+  placeholders: ["permission prompt", "input needed"],
+  readHook: dialogIn,
+};
+
+export async function readClaims(root: string, warn: Warn): Promise<Claims> {
+  const claims: Claims = new Map();
   for (const { name, path } of listFolder(join(root, "sessions"), warn)) {
-    if (!/^\d+\.json$/.test(name)) continue;
-    // The file is rewritten in place and removed on exit. Without it, the log alone decides.
-    const state = await readDocument(path).catch(() => undefined);
+    const state = /^\d+\.json$/.test(name) ? await readState(path) : undefined;
     if (!state || !asAmount(state.pid)) continue;
     const id = asText(state.sessionId);
-    const ticks = /^\d+$/.test(asText(state.procStart)) ? Number(state.procStart) : undefined;
-    const claim: Claim = {
-      process: { pid: asAmount(state.pid), seen: toUtc(state.startedAt), ticks },
-      phase: PHASES.get(state.status),
-      since: toUtc(state.statusUpdatedAt),
-      waitingFor: asText(state.waitingFor),
-      pane: asText(state.tmux) || undefined,
-    };
-    claims.set(id, [...claims.get(id) ?? [], claim]);
+    claims.set(id, [...claims.get(id) ?? [], claimIn(state)]);
   }
   return claims;
 }
 
-export async function claimants(root: string): Promise<Process[]> {
-  const claims = await readClaims(root, () => {});
-  return [...claims.values()].flat().map(({ process }) => process);
-}
-
-/**
- * Gives a look-up of the current session of the Claude Code that started this process. After
- * `/clear` its file has the new id and its variable the old, so the variable only finds the file.
- */
-export function followCaller(
-  { env }: Host,
-  root: string | undefined,
-): () => Promise<string | undefined> {
-  // pi passes its whole environment on, which may be that of a Claude Code further out.
-  const firstId = env.AI_AGENT === "pi" ? undefined : env.CLAUDE_CODE_SESSION_ID;
-  const read = async (): Promise<Map<string, Claim[]>> =>
-    root ? await readClaims(root, () => {}) : new Map();
-  const atStart = read();
-  return async () => {
-    const firstClaims = (await atStart).get(firstId ?? "") ?? [];
-    const pids = [os.parentPid(), ...firstClaims.map(({ process }) => process.pid)];
-    const current = await read();
-    for (const pid of pids) {
-      const id = sessionOfProcess(pid, current);
-      if (id) return id;
+/** The file is rewritten in place, so it is often met half written. */
+async function readState(path: string): Promise<Fields | undefined> {
+  for (let attempt = 1;; attempt++) {
+    const state = await readDocument(path).catch(() => undefined);
+    if (state) lastStates.set(path, state);
+    if (state || attempt === ATTEMPTS || !isBeingWritten(stampIfReadable(path))) {
+      return lastStates.get(path);
     }
-    return firstId;
-  };
+    await sleep(PAUSE_MS);
+  }
 }
 
-function sessionOfProcess(
-  pid: number,
-  claims: Map<string, Claim[]>,
-): string | undefined {
-  for (const [id, ofSession] of claims) {
-    if (ofSession.some(({ process }) => process.pid === pid)) return id;
-  }
+function claimIn(state: Fields): Claim {
+  const ticks = /^\d+$/.test(asText(state.procStart)) ? Number(state.procStart) : undefined;
+  const phase = PHASES.get(state.status);
+  const since = toUtc(state.statusUpdatedAt);
+  return {
+    process: { pid: asAmount(state.pid), seen: toUtc(state.startedAt), ticks },
+    doing: phase && { phase, since, waitingFor: asText(state.waitingFor) },
+    pane: asText(state.tmux) || undefined,
+  };
 }

@@ -19,6 +19,7 @@ import { asText } from "../../base/json.ts";
 import { compare } from "../../base/text.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
+import { dialogIn } from "../permission_hook.ts";
 import type { Discovery, Facts, Log } from "../source.ts";
 import { begin, decode, type State } from "./decode.ts";
 import { type Rollout, traceHistory } from "./history.ts";
@@ -39,6 +40,13 @@ export const codex: FileSource<State> = {
     holdsLog: true,
     daemon: / app-server (daemon|.*--listen (unix|ws))/,
     planQuestion: "Implement this plan?",
+    readHook(payload) {
+      const { transcript_path: path, turn_id, agent_id } = payload;
+      const isOurs = /(^|[\\/])rollout-[^\\/]+$/.test(asText(path)) ||
+        (path === null && turn_id !== undefined);
+      // A subagent has a dialog of its own.
+      return isOurs ? { ...dialogIn(payload), session: asText(agent_id) } : undefined;
+    },
   },
   decode,
   // The header of the oldest logs has no type.

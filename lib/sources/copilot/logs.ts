@@ -1,7 +1,8 @@
 /** One file holds a session and all its subagents. Each is a log that reads its own lines. */
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
-import type { Claim, Discovery, Log, Sink, Stop } from "../source.ts";
+import type { Claim } from "../program.ts";
+import type { Discovery, Log, Sink, Stop } from "../source.ts";
 import { begin, type State } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -31,7 +31,7 @@ export const copilot: FileSource<State> = {
   roots: (host) => homeFolder(host, "COPILOT_HOME", ".copilot"),
   folders: (root) => [join(root, SESSIONS)],
   discover,
-  program: { name: "copilot", makesClaims: true },
+  program: { name: "copilot", alwaysClaims: true },
   decode,
   continues: ({ type }) => type !== "session.start",
   isRewind,

@@ -5,7 +5,7 @@ import { stampIfReadable } from "../../base/disk/read.ts";
 import { asFields, asText, type Fields } from "../../base/json.ts";
 import { clip, collapseSpaces } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
-import type { Claim } from "../source.ts";
+import type { Claim } from "../program.ts";
 
 export interface Workspace {
   cwd?: string;

@@ -8,7 +8,7 @@ import { smallText } from "../../base/disk/documents.ts";
 import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
 import { recordsOf } from "../../base/disk/records.ts";
 import { expandTilde, homeFolder, type Host, upward } from "../../base/host.ts";
-import { asFields, asText, parseJson } from "../../base/json.ts";
+import { asCount, asFields, asText, parseJson } from "../../base/json.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log } from "../source.ts";
@@ -24,7 +24,17 @@ export const pi: FileSource<State> = {
   roots,
   folders: (root) => [join(root, "sessions")],
   discover,
-  program: { name: "pi" },
+  program: {
+    name: "pi",
+    // The payload is that of logbook's own extension.
+    readHook({ agent, hook_event_name, pid, question }) {
+      if (agent !== "pi") return undefined;
+      return {
+        pid: hook_event_name === "SessionEnd" ? null : asCount(pid),
+        waitingFor: asText(question),
+      };
+    },
+  },
   decode,
   continues: ({ type }) => type !== "session",
   shapeFor: (depth) => depth === "usage" ? USAGE : undefined,

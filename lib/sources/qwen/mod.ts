@@ -3,7 +3,7 @@
  * as JSON Lines in `projects/<project>/chats/<id>.jsonl`. A subagent has a log of its own under
  * `subagents/<session>`, with a `.meta.json` file beside it.
  */
-import { join, relative } from "@std/path";
+import { basename, join, relative } from "@std/path";
 import {
   filesUnder,
   isReachable,
@@ -12,27 +12,29 @@ import {
   pathNamed,
   type Warn,
 } from "../../base/disk/folders.ts";
-import { homeFolder, isWithin } from "../../base/host.ts";
+import { isWithin } from "../../base/host.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
+import { followCaller } from "../program.ts";
 import type { Discovery, Log } from "../source.ts";
 import { begin, decode, type State } from "./decode.ts";
+import { claimsAmong, program } from "./processes.ts";
+import { roots } from "./roots.ts";
 
 const SUBAGENT_PREFIX = "agent-";
 
 export const qwen: FileSource<State> = {
   kind: "qwen",
-  roots: (host) =>
-    homeFolder(host, host.env.QWEN_RUNTIME_DIR ? "QWEN_RUNTIME_DIR" : "QWEN_HOME", ".qwen"),
+  roots,
   folders: (root) => [join(root, "projects")],
   discover,
-  program: { name: "qwen" },
+  program,
   decode,
   continues: ({ parentUuid }) => typeof parentUuid === "string",
   // The rest of the root holds logins, and the tokens of running processes.
   belongings: (root, warn) =>
     projectsIn(root, warn).flatMap((project) => [
-      ...chatsIn(project, warn),
+      ...chatsIn(project, warn).filter(isLog),
       ...filesUnder(join(project, "subagents"), 1, warn)
         .filter(({ name }) => /\.(jsonl|meta\.json)$/.test(name)),
     ]),
@@ -41,8 +43,8 @@ export const qwen: FileSource<State> = {
   start: (prompt) => ["qwen", "--prompt-interactive", prompt],
   variablesFor: ({ root, isDefault }) => isDefault ? {} : { QWEN_RUNTIME_DIR: root },
   sessionVariable: "QWEN_CODE_SESSION_ID",
-  // pi passes its whole environment on, which may be that of a Qwen Code further out.
-  mcpCaller: ({ env }) => () => env.AI_AGENT === "pi" ? undefined : env.QWEN_CODE_SESSION_ID,
+  // Old claims are never removed, so without the variable no caller is taken for Qwen Code.
+  mcpCaller: (host) => host.env.QWEN_CODE_SESSION_ID ? followCaller(qwen, host) : () => undefined,
 };
 
 function projectsIn(root: string, warn: Warn): string[] {
@@ -55,8 +57,11 @@ function foldersIn(folder: string, warn: Warn): string[] {
 
 /** The client moves a session that its user puts away to `chats/archive`. */
 function chatsIn(project: string, warn: Warn): Item[] {
-  return filesUnder(join(project, "chats"), 1, warn)
-    .filter(({ name }) => /^[^.]+\.jsonl$/.test(name));
+  return filesUnder(join(project, "chats"), 1, warn);
+}
+
+function isLog({ name }: Item): boolean {
+  return /^[^.]+\.jsonl$/.test(name);
 }
 
 /** The archive's replaced copies of a `.meta.json` have no log beside them to be found by. */
@@ -71,7 +76,9 @@ function discover(root: string, context: Discovery): Log[] {
   const { warn } = context;
   const found: Log[] = [];
   for (const project of projectsIn(root, warn)) {
-    const add = ({ name, path }: Item, meta?: string): void => {
+    const chats = chatsIn(project, warn);
+    const claims = claimsAmong(chats);
+    const add = ({ name, path }: Item, owner: string, meta?: string): void => {
       const id = name.slice(0, -".jsonl".length);
       found.push(
         new FileLog(qwen, {
@@ -80,15 +87,16 @@ function discover(root: string, context: Discovery): Log[] {
           lines: [path],
           duplicates: meta && context.archived ? replacedCopiesOf(meta, root, context) : undefined,
           folders: () => [join(project, "subagents", id)],
+          facts: claims.has(owner) ? { claims: claims.get(owner) } : undefined,
           begin: () => ({ state: begin(id.startsWith(SUBAGENT_PREFIX)) }),
         }, context),
       );
     };
-    for (const log of chatsIn(project, warn)) add(log);
+    for (const log of chats.filter(isLog)) add(log, basename(log.name, ".jsonl"));
     for (const folder of foldersIn(join(project, "subagents"), warn)) {
       const files = filesUnder(folder, 0, warn);
       for (const log of files.filter(({ name }) => /^agent-.+\.jsonl$/.test(name))) {
-        add(log, pathNamed(files, log.name.replace(/jsonl$/, "meta.json")));
+        add(log, basename(folder), pathNamed(files, log.name.replace(/jsonl$/, "meta.json")));
       }
     }
   }

@@ -1,0 +1,39 @@
+/** The processes that have said that they have a session. */
+import type { Claim, Program } from "../../sources/program.ts";
+import type { Logged } from "../types.ts";
+import { waitingAt, withHookText } from "./dialogs.ts";
+import { startIfRunning } from "./liveness.ts";
+import { isOnThisMachine } from "./machine.ts";
+import { idleIfResumed } from "./matching.ts";
+import { type Presence, UNKNOWN } from "./presence.ts";
+import type { ReportOf } from "./reports.ts";
+
+/** From logbook's own log, from a hook's report, or from the tool's files. */
+export function claimsOn(
+  { entry, summary }: Logged,
+  program: Program | undefined,
+  reportOf: ReportOf,
+): Claim[] {
+  const { processes } = summary.progress.memory;
+  if (processes) return processes.map((process) => ({ process }));
+  if (!program) return [];
+  const report = reportOf(entry);
+  if (report?.process) return [{ process: report.process, doing: waitingAt(report) }];
+  return (entry.log!.facts?.claims ?? [])
+    .map((claim) => ({ ...claim, doing: withHookText(claim.doing, entry, report) }));
+}
+
+export async function presenceBy(claims: Claim[], session: Logged): Promise<Presence> {
+  // logbook's own agents, and the tools that always claim, tell of a resume themselves.
+  const { program } = session.entry.log?.source ?? {};
+  const resumesUnseen = program && !program.alwaysClaims;
+  for (const claim of claims) {
+    if (!isOnThisMachine(claim.process)) return UNKNOWN;
+    const started = await startIfRunning(claim.process);
+    if (started === undefined) continue;
+    const doing = claim.doing ?? (resumesUnseen ? idleIfResumed(session, started) : undefined);
+    return { kind: "confirmed", ...claim, doing };
+  }
+  // An agent that died at a dialog is lost, and its claim may be the only sign of that dialog.
+  return { kind: "gone", doing: claims.find(({ doing }) => doing?.phase === "waiting")?.doing };
+}

@@ -1,0 +1,71 @@
+/** The dialogs that are in no log, and that only a claim or a hook tells of. */
+import { compareTimes } from "../../base/time.ts";
+import type { Doing } from "../../sources/program.ts";
+import type { Entry } from "../../store/entry.ts";
+import type { Logged } from "../types.ts";
+import type { Survey } from "./agent_processes.ts";
+import { START_SLACK_MS } from "./matching.ts";
+import type { Presence } from "./presence.ts";
+import type { Report, ReportOf } from "./reports.ts";
+
+/** How long before its dialog a hook may have run. */
+const HOOK_LEAD_MS = 1000;
+
+export function waitingAt(report: Report | undefined): Doing | undefined {
+  if (!report?.waitingFor) return undefined;
+  return { phase: "waiting", since: report.since, waitingFor: report.waitingFor };
+}
+
+/** A claim may say only that there is a dialog, so the hook's report adds what it asks. */
+export function withHookText(
+  doing: Doing | undefined,
+  { log }: Entry,
+  report: Report | undefined,
+): Doing | undefined {
+  if (!doing || !report) return doing;
+  const isSameDialog = log!.source.program?.placeholders?.includes(doing.waitingFor ?? "") &&
+    Date.parse(report.since) >= Date.parse(doing.since) - HOOK_LEAD_MS;
+  return isSameDialog ? { ...doing, waitingFor: report.waitingFor } : doing;
+}
+
+/** What another machine's agent last said that it waits for. Nothing here can tell if it still does. */
+export function lastKnownDialog(session: Logged, reportOf: ReportOf): Doing | undefined {
+  const { entry } = session;
+  if (entry.archived) return undefined;
+  const report = reportOf(entry);
+  const claim = entry.log?.facts?.claims?.find(({ doing }) => doing?.phase === "waiting");
+  if (claim) return withHookText(claim.doing, entry, report);
+  // A report that names its process is kept up to date. Any other may be of a closed dialog.
+  return waitingAt(report?.process ? report : openDialog(session, reportOf));
+}
+
+/** No hook reports the end of a dialog, so it counts as open until the log goes on. */
+export function openDialog(session: Logged, reportOf: ReportOf): Report | undefined {
+  const report = session.loggedPhase === "running" ? reportOf(session.entry) : undefined;
+  const isOpen = report?.waitingFor && !report.process &&
+    compareTimes(session.summary.progress.last_activity, report.since) <= 0;
+  return isOpen ? report : undefined;
+}
+
+/** Adds the dialog that a hook has reported, if that is still open. */
+export function withDialog(
+  presence: Presence,
+  session: Logged,
+  reportOf: ReportOf,
+  survey: Survey,
+): Presence {
+  const report = openDialog(session, reportOf);
+  if (!report || presence.doing || wasAllowed(report, survey)) return presence;
+  // With no terminal to show the dialog, the turn will never go on.
+  if (presence.kind === "daemon_only") return { kind: "not_found" };
+  return { ...presence, doing: waitingAt(report) };
+}
+
+/** A command that has started shows in its shell's arguments, or its last part in the shell's place. */
+function wasAllowed({ since, command }: Report, { all }: Survey): boolean {
+  return !!command && all.some((process) => {
+    const running = process.words.join(" ");
+    return running && (running.includes(command) || command.endsWith(running)) &&
+      process.started >= Date.parse(since) - START_SLACK_MS;
+  });
+}

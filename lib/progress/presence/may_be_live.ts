@@ -1,0 +1,51 @@
+/** Picks the sessions that may be live, without reading any log. */
+import { modifiedAt } from "../../base/disk/read.ts";
+import { DAY } from "../../base/time.ts";
+import { OWN } from "../../sources/logbook.ts";
+import type { Entry } from "../../store/entry.ts";
+import { LOCAL } from "../../store/places.ts";
+import type { Store } from "../../store/store.ts";
+import { SUMMARY } from "../summary.ts";
+import { oldestAgents } from "./agent_processes.ts";
+import { isAlive } from "./liveness.ts";
+import { reportsIn } from "./reports.ts";
+
+/** A copy or a shared disk can leave a file's time some hours behind its last record. */
+const CLOCK_MARGIN_MS = DAY;
+
+/**
+ * A session may be live if something beside its log says so, if it was active in the last day, or
+ * if it was active in the lifetime of a process of its tool that still runs.
+ */
+export async function mayBeLive(store: Store, entries: readonly Entry[]): Promise<Entry[]> {
+  const reportOf = reportsIn(store);
+  const dayAgo = store.now() - DAY;
+  const oldest = entries.some(({ log }) => log?.source.program) ? await oldestAgents() : undefined;
+  const kept: Entry[] = [];
+  for (const entry of entries) {
+    const { log, companion, source } = entry;
+    const since = Math.min(dayAgo, oldest?.get(source) ?? dayAgo);
+    const hasSign = !log || companion || log.facts?.locked || reportOf(entry) ||
+      (log.facts?.claims && await hasLiveClaim(entry));
+    if (hasSign || !isAtRestSince(store, entry, since)) kept.push(entry);
+  }
+  return kept;
+}
+
+async function hasLiveClaim({ log, machine }: Entry): Promise<boolean> {
+  for (const { process, doing } of log!.facts!.claims!) {
+    if (machine || doing || await isAlive(process) !== false) return true;
+  }
+  return false;
+}
+
+/** Goes by the times of another tool's files, or else by the cache. */
+export function isAtRestSince(store: Store, { log, origin, source }: Entry, time: number): boolean {
+  if (!log) return false;
+  const isUntouched = source !== OWN && origin === LOCAL && log.files.length > 0 &&
+    log.files.every((path) => {
+      const modified = modifiedAt(path);
+      return modified > 0 && modified < time - CLOCK_MARGIN_MS;
+    });
+  return isUntouched || store.cache.isResting(SUMMARY, log, time);
+}

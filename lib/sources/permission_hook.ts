@@ -1,0 +1,28 @@
+/** The `PermissionRequest` hook, which Codex takes over from Claude Code. */
+import { asFields, asList, asText, type Fields } from "../base/json.ts";
+import { firstLine } from "../base/text.ts";
+import { gistOf } from "../events/content.ts";
+import { editsInPatch } from "./edits/patch.ts";
+import type { HookNews } from "./program.ts";
+
+export function dialogIn({ hook_event_name, tool_name, tool_input }: Fields): HookNews {
+  if (hook_event_name !== "PermissionRequest") return {};
+  const tool = asText(tool_name);
+  const input = asFields(tool_input);
+  const command = tool === "apply_patch" ? undefined : asText(input.command);
+  return { waitingFor: questionOf(tool, input), command };
+}
+
+function questionOf(tool: string, input: Fields): string {
+  const command = asText(input.command);
+  switch (tool) {
+    case "ExitPlanMode":
+      return `plan: ${firstLine(asText(input.plan)).replace(/^#+\s*/, "")}`;
+    case "AskUserQuestion":
+      return asList(input.questions).map((item) => asText(asFields(item).question)).join(" ");
+    case "apply_patch":
+      return `permission: ${tool} ${editsInPatch(command).map(({ path }) => path).join(", ")}`;
+    default:
+      return `permission: ${tool} ${command || gistOf(input)}`;
+  }
+}

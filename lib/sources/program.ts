@@ -1,0 +1,84 @@
+/** What a source knows of its tool's processes. */
+import type { Host } from "../base/host.ts";
+import type { Fields } from "../base/json.ts";
+import { os } from "../base/platform/mod.ts";
+import type { Process } from "../events/types.ts";
+
+export interface Program {
+  /** The name of its command. */
+  readonly name: string;
+  /** Matches the script of an agent that its command starts and waits for. */
+  readonly innerScript?: RegExp;
+  /** Reads the claims of its processes, also on sessions that have no log yet. */
+  claimsIn?(root: string): Promise<Claims>;
+  /** Each process says in a file which session it has, however it was started. */
+  readonly alwaysClaims?: boolean;
+  /** It keeps a session's log open for as long as it has the session. */
+  readonly holdsLog?: boolean;
+  /** Matches the command of a process that runs the sessions of many terminals. */
+  readonly daemon?: RegExp;
+  /** What it asks, without logging it, after a turn that made a plan. */
+  readonly planQuestion?: string;
+  /** What its claims say of a dialog, until a hook tells what that asks. */
+  readonly placeholders?: readonly string[];
+  /** What a call of `logbook hook` tells, or nothing if another tool made the call. */
+  readHook?(payload: Fields): HookNews | undefined;
+}
+
+/** A process's own statement that it has a session. */
+export interface Claim {
+  process: Process;
+  doing?: Doing;
+  /** Its tmux pane, as `session:@window.%pane`. */
+  pane?: string;
+}
+
+/** By the id of their session. */
+export type Claims = Map<string, Claim[]>;
+
+/** What a process says of itself, and since when. */
+export interface Doing {
+  phase: "running" | "open" | "waiting";
+  since: string;
+  waitingFor?: string;
+}
+
+/** What a hook knows that the log lacks. */
+export interface HookNews {
+  /** The session that it is about, if not the payload's. */
+  session?: string;
+  /** The process that has the session, or `null` if none has any more. */
+  pid?: number | null;
+  /** What its dialog asks. */
+  waitingFor?: string;
+  /** The command that the dialog asks about, whose start shows that it was allowed. */
+  command?: string;
+}
+
+/**
+ * Gives a look-up of the current session of the agent that started this process. After `/clear` its
+ * claim has the new id and its variable the old, so the variable only finds the claim.
+ */
+export function followCaller(
+  source: { roots(host: Host): string[]; sessionVariable?: string; program?: Program },
+  host: Host,
+): () => Promise<string | undefined> {
+  // pi passes its whole environment on, which may be that of an agent further out.
+  const firstId = host.env.AI_AGENT === "pi" ? undefined : host.env[source.sessionVariable!];
+  const [root] = source.roots(host);
+  const read = async (): Promise<Claims> =>
+    root ? await source.program!.claimsIn!(root) : new Map();
+  const atStart = read();
+  return async () => {
+    const firstClaims = (await atStart).get(firstId ?? "") ?? [];
+    // A claim can outlive its process, whose id is then used again.
+    const latestFirst = [...await read()]
+      .flatMap(([id, claims]) => claims.map(({ process }) => ({ id, ...process })))
+      .sort((a, b) => b.seen.localeCompare(a.seen));
+    for (const pid of [os.parentPid(), ...firstClaims.map(({ process }) => process.pid)]) {
+      const current = latestFirst.find((claim) => claim.pid === pid);
+      if (current) return current.id;
+    }
+    return firstId;
+  };
+}
