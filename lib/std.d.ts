@@ -14,11 +14,8 @@ declare module "@std/assert" {
   export function assertThrows(work: () => unknown, kind?: unknown, includes?: string): Error;
 }
 
-declare module "@std/cli" {
-  export function parseArgs(
-    args: readonly string[],
-    options: { boolean?: string[]; string?: string[]; collect?: string[] },
-  ): { _: (string | number)[]; [flag: string]: unknown };
+declare module "@std/bytes" {
+  export function concat(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer>;
 }
 
 declare module "@std/fs" {
@@ -44,6 +41,10 @@ declare module "@std/path" {
   export function relative(from: string, to: string): string;
   export function resolve(...paths: string[]): string;
   export function toFileUrl(path: string): URL;
+}
+
+declare module "@std/text" {
+  export function levenshteinDistance(a: string, b: string): number;
 }
 
 declare module "@std/yaml" {

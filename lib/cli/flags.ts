@@ -8,22 +8,23 @@ const SIZE_UNITS = ["", "k", "m", "g", "t"];
 
 /** The flags of a call. Each method reads one as a certain type, and refuses a bad value. */
 export class Flags {
-  readonly #values: Record<string, unknown>;
+  /** The values of each flag that was given. A switch has none. */
+  readonly #values: ReadonlyMap<string, string[]>;
 
-  constructor(values: Record<string, unknown>) {
+  constructor(values: ReadonlyMap<string, string[]>) {
     this.#values = values;
   }
 
   on(name: string): boolean {
-    return this.#values[name] === true;
+    return this.#values.has(name);
   }
 
   text<Text extends string = string>(name: string): Text | undefined {
-    return this.#values[name] as Text | undefined;
+    return this.list(name)[0] as Text | undefined;
   }
 
   list(name: string): string[] {
-    return this.#values[name] as string[] | undefined ?? [];
+    return this.#values.get(name) ?? [];
   }
 
   /** The values of a flag that is repeated as `KEY=VALUE`. */
@@ -67,7 +68,7 @@ export class Flags {
 
   /** Returns the one of these flags that was given, if any, and refuses more than one. */
   oneOf(...names: string[]): string | undefined {
-    const given = names.filter((name) => (this.#values[name] ?? false) !== false);
+    const given = names.filter((name) => this.on(name));
     if (given.length < 2) return given[0];
     throw new InputError(`Cannot use --${given[0]} with --${given[1]}: choose one`);
   }

@@ -1,8 +1,7 @@
 /** Turns the command line into a command, its arguments and its flags. */
-import { parseArgs } from "@std/cli";
+import { levenshteinDistance } from "@std/text";
 import { InputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
-import { closest } from "./closest.ts";
 import { type Command, COMMON_FLAGS, type Flag, flagsOf } from "./command.ts";
 import { Flags } from "./flags.ts";
 
@@ -10,6 +9,7 @@ import { Flags } from "./flags.ts";
 const FLAG_WORD = /^(?!-+$)(--[^\s=]+(=|$)|-[A-Za-z]\S*$)/;
 // If one of these follows a flag that takes a value, the value was forgotten.
 const NEVER_A_VALUE = /^--[a-z][\w-]*(=|$)|^--$/;
+const MAX_TYPO_LENGTH = 64;
 
 /** Takes the words that name a command out of `argv`. Common flags may come before them. */
 export function findCommand(
@@ -60,32 +60,23 @@ export function parseCall(
   const refuse: Refuse = (cause) => {
     throw new InputError(`${cause}; see \`${`logbook ${command.name}`.trim()} --help\``);
   };
-  const switches = Object.keys(table).filter((name) => !table[name].value);
-  const valued = Object.keys(table).filter((name) => table[name].value);
-  const parsed: Record<string, unknown> = parseArgs(normalize(argv, table, refuse), {
-    boolean: switches,
-    string: valued,
-    // Otherwise the last of two values wins in silence.
-    collect: valued,
-  });
-  const { _, ...values } = parsed;
-  for (const name of valued) {
-    const { repeats } = table[name];
-    const given = (values[name] as string[]).map((value) => checkValue(name, table[name], value));
-    if (given.length > 1 && !repeats) refuse(`--${name} is given twice`);
-    values[name] = repeats ? given : given[0];
+  const { args, given } = readWords(argv, table, refuse);
+  for (const [name, values] of given) {
+    const flag = table[name];
+    given.set(name, values.map((value) => checkValue(name, flag, value)));
+    if (values.length > 1 && !flag.repeats) refuse(`--${name} is given twice`);
   }
-  const args = _ as string[];
-  if (!values.help) checkArgs(command, args, refuse);
-  return { args, flags: new Flags(values) };
+  if (!given.has("help")) checkArgs(command, args, refuse);
+  return { args, flags: new Flags(given) };
 }
 
-/**
- * Puts a call in the form `--switch --name=value -- text`, in which `parseArgs` guesses nothing.
- * Left alone, it takes "- item" for flags, 007 for 7, and the `true` in `--json true` for a value.
- */
-function normalize(argv: readonly string[], table: Record<string, Flag>, refuse: Refuse): string[] {
-  const flags: string[] = [];
+/** The library's `parseArgs` takes "- item" for flags, 007 for 7, and `--json true` for one flag. */
+function readWords(
+  argv: readonly string[],
+  table: Record<string, Flag>,
+  refuse: Refuse,
+): { args: string[]; given: Map<string, string[]> } {
+  const given = new Map<string, string[]>();
   const texts: string[] = [];
   let at = 0;
   while (at < argv.length && argv[at] !== "--") {
@@ -102,14 +93,13 @@ function normalize(argv: readonly string[], table: Record<string, Flag>, refuse:
         value = argv[at++] ?? "--";
         if (NEVER_A_VALUE.test(value)) refuse(`--${name} needs a value (${wanted})`);
       }
-      // Versions of `parseArgs` disagree on `--name=`, but all read a bare `--name` as empty.
-      flags.push(value ? `--${name}=${value}` : `--${name}`);
+      given.set(name, wanted ? [...given.get(name) ?? [], value] : []);
     }
   }
-  return [...flags, "--", ...texts, ...argv.slice(at + 1)];
+  return { args: [...texts, ...argv.slice(at + 1)], given };
 }
 
-/** The flags that one word names. `parseArgs` would read `-fn5` as `-f` with the value "n5". */
+/** The flags that one word names, as `-fn5` does two. */
 function flagsIn(
   word: string,
   table: Record<string, Flag>,
@@ -135,6 +125,16 @@ function unknownFlag(typed: string, names: readonly string[]): string {
   const guess = closest(typed.replace(/^--?/, ""), names);
   const advice = guess ? `did you mean --${guess}?` : "text that begins with a dash goes after --";
   return `Unknown flag ${typed} (${advice})`;
+}
+
+/** The word that `typed` is most likely a typo for, if any is near enough. */
+function closest(typed: string, words: readonly string[]): string | undefined {
+  const lowered = typed.slice(0, MAX_TYPO_LENGTH).toLowerCase();
+  const [best] = words
+    .map((word) => ({ word, distance: levenshteinDistance(lowered, word) }))
+    .sort((a, b) => a.distance - b.distance);
+  if (best.distance <= Math.min(2, typed.length / 2)) return best.word;
+  return typed.length > 1 ? words.find((word) => word.startsWith(typed)) : undefined;
 }
 
 function flagNamed(table: Record<string, Flag>, name: string): Flag | undefined {
