@@ -1,4 +1,5 @@
 /** The one writer of logbook's own logs. */
+import { concat } from "@std/bytes";
 import { dirname } from "@std/path";
 import { otherSpellingOf } from "../base/disk/folders.ts";
 import { withLock } from "../base/disk/lock.ts";
@@ -7,7 +8,7 @@ import { recordsOf } from "../base/disk/records.ts";
 import { appendFile, replaceFile, syncFile } from "../base/disk/write.ts";
 import { ConflictError, NotFoundError, unlessMissing, unreadable } from "../base/errors.ts";
 import { fs } from "../base/platform/mod.ts";
-import { joinBytes, quote } from "../base/text.ts";
+import { quote } from "../base/text.ts";
 import { decodeEvent } from "../events/line.ts";
 import { type Details, type Event, FORMAT } from "../events/types.ts";
 import { folderName, OWN, type OwnLog, ownLogs } from "../sources/logbook.ts";
@@ -170,7 +171,7 @@ export class Journal {
     if (drafts.length === 0) return syncFile(disk, this.path);
     // `end` moves only once the write has succeeded.
     const next = { ...end };
-    const bytes = joinBytes([...linesFor(drafts, next, this.#store.time())]);
+    const bytes = concat([...linesFor(drafts, next, this.#store.time())]);
     appendFile(disk, this.path, bytes);
     Object.assign(end, next);
   }

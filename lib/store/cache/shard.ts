@@ -2,9 +2,10 @@
  * One file of the cache: a table of numbers, and then the values that it points to. A value is
  * checked and parsed only when it is asked for, and most never are.
  */
+import { concat } from "@std/bytes";
 import { readAt, withFile } from "../../base/disk/read.ts";
 import { hashBytes } from "../../base/hash.ts";
-import { fromBytes, joinBytes, toBytes } from "../../base/text.ts";
+import { fromBytes, toBytes } from "../../base/text.ts";
 import { EDITION } from "./edition.ts";
 
 /** What the table says of a value, so that it need not be parsed. */
@@ -98,7 +99,7 @@ export class Shard {
     this.size = start;
     const rows = bytesOf(table.subarray(0, values.length * ROW));
     const head = Float64Array.of(EDITION, values.length, hashBytes(rows));
-    return joinBytes([bytesOf(head), rows].concat(values));
+    return concat([bytesOf(head), rows].concat(values));
   }
 
   #read(offset: number, length: number): Uint8Array {
