@@ -14,6 +14,10 @@ declare module "@std/assert" {
   export function assertThrows(work: () => unknown, kind?: unknown, includes?: string): Error;
 }
 
+declare module "@std/async" {
+  export function delay(ms: number, options: { signal?: AbortSignal }): Promise<void>;
+}
+
 declare module "@std/bytes" {
   export function concat(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer>;
 }

@@ -1,4 +1,4 @@
-import { joinBytes } from "./text.ts";
+import { concat } from "@std/bytes";
 
 export type Bytes = Uint8Array | ArrayBuffer;
 
@@ -23,8 +23,10 @@ export async function gather(
     if (size > limit) return undefined;
     parts.push(chunk.slice());
   }
-  return joinBytes(parts);
+  return concat(parts);
 }
+
+// The standard library's base64 needs `ArrayBuffer.transfer`, which Node 20 lacks.
 
 export function toBase64(value: Bytes): string {
   const bytes = ArrayBuffer.isView(value) ? value : new Uint8Array(value);

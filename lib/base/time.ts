@@ -1,4 +1,5 @@
 /** Reading, writing and ordering times and ages. */
+import { delay } from "@std/async";
 import { InputError } from "./errors.ts";
 import { compare, quote } from "./text.ts";
 
@@ -91,14 +92,5 @@ export function formatAge(ms: number): string {
 
 /** Resolves after `ms`, or as soon as the signal aborts. */
 export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    if (signal?.aborted) return resolve();
-    const wake = (): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, ms);
-    signal?.addEventListener("abort", wake);
-  });
+  return delay(ms, { signal }).catch(() => {});
 }

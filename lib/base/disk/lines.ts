@@ -1,7 +1,7 @@
 /** Cuts bytes into lines, without decoding them. */
+import { concat } from "@std/bytes";
 import { MAX_EVENT_BYTES, MIB } from "../limits.ts";
 import type { ReadableFile } from "../platform/types.ts";
-import { joinBytes } from "../text.ts";
 import { type Chunks, readAt } from "./read.ts";
 
 export const LF = 0x0a;
@@ -33,7 +33,7 @@ export async function* blocksOf(chunks: Chunks): AsyncGenerator<ByteBlock> {
     heldLength += bytes.length;
     if (isOverlong()) return;
     if (heldLength > held.length) {
-      held = joinBytes([
+      held = concat([
         held,
         new Uint8Array(Math.min(heldLength, MAX_EVENT_BYTES + 1 - held.length)),
       ]);
@@ -79,7 +79,7 @@ export function* linesBackward(file: ReadableFile, size: number): Generator<Uint
     const start = Math.max(0, end - step);
     let chunk = readAt(file, start, end - start);
     for (let cut = chunk.lastIndexOf(LF); cut >= 0; cut = chunk.lastIndexOf(LF)) {
-      if (heldLength <= MAX_EVENT_BYTES) yield joinBytes([chunk.subarray(cut + 1), ...held]);
+      if (heldLength <= MAX_EVENT_BYTES) yield concat([chunk.subarray(cut + 1), ...held]);
       held = [];
       heldLength = 0;
       chunk = chunk.subarray(0, cut);
@@ -88,5 +88,5 @@ export function* linesBackward(file: ReadableFile, size: number): Generator<Uint
     held = heldLength > MAX_EVENT_BYTES ? [] : [chunk, ...held];
     end = start;
   }
-  if (held.length > 0) yield joinBytes(held);
+  if (held.length > 0) yield concat(held);
 }

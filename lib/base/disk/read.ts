@@ -1,11 +1,12 @@
 /** Reads files: whether they have changed, and their bytes, unpacked and as UTF-8. */
+import { concat } from "@std/bytes";
 import { gather } from "../bytes.ts";
 import { unlessMissing } from "../errors.ts";
 import { hashBytes, hashMore } from "../hash.ts";
 import { MIB } from "../limits.ts";
 import { fs } from "../platform/mod.ts";
 import type { FileInfo, ReadableFile } from "../platform/types.ts";
-import { encodingOf, joinBytes, toBytes } from "../text.ts";
+import { encodingOf, toBytes } from "../text.ts";
 
 /** Bytes that arrive in pieces. A piece may be overwritten once the next is asked for. */
 export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
@@ -108,7 +109,7 @@ export function markAt(path: string, offset: number): number | undefined {
   if (isCompressed(path)) return undefined;
   const length = Math.min(offset, MARK_BYTES);
   const ends = withFile(path, (file) => [0, offset - length].map((at) => readAt(file, at, length)));
-  return encodingOf(ends[0]) === "utf-8" ? hashBytes(joinBytes(ends)) : undefined;
+  return encodingOf(ends[0]) === "utf-8" ? hashBytes(concat(ends)) : undefined;
 }
 
 let spareBuffer: Uint8Array | undefined;

@@ -1,6 +1,7 @@
 /** Compares and joins versions of one file of lines. */
+import { concat } from "@std/bytes";
 import { hashBytes } from "../hash.ts";
-import { fromBytes, joinBytes } from "../text.ts";
+import { fromBytes } from "../text.ts";
 import { blocksOf, LF, linesIn } from "./lines.ts";
 import type { Chunks } from "./read.ts";
 import { salvage } from "./salvage.ts";
@@ -42,7 +43,7 @@ export async function* unionOfLines(
       for await (const lines of newLines(version(), counts)) {
         if (lines.at(-1) === LF) yield lines;
         // A copy may have been made in the middle of a write.
-        else if (!salvage(fromBytes(lines)).problem) yield joinBytes([lines, LINE_FEED]);
+        else if (!salvage(fromBytes(lines)).problem) yield concat([lines, LINE_FEED]);
       }
     } catch (error) {
       onFailure(error, index);
@@ -67,7 +68,7 @@ async function* newLines(content: Chunks, counts: LineCounts): AsyncGenerator<Ui
   for await (const { kind, bytes } of blocksOf(content)) {
     if (kind === "overlong") throw new Error("a line is too long to compare");
     const lines = [...linesIn(bytes)].filter(isNew);
-    if (lines.length > 0) yield joinBytes(lines);
+    if (lines.length > 0) yield concat(lines);
   }
 }
 

@@ -1,4 +1,5 @@
 /** The store's copy of one transcript. It has Claude Code's own lines, and each `uuid` once. */
+import { concat } from "@std/bytes";
 import { blocksOf, LF, linesBackward, linesIn } from "../../base/disk/lines.ts";
 import { rawChunks, readAt, withFile } from "../../base/disk/read.ts";
 import { appendFile, replaceFile } from "../../base/disk/write.ts";
@@ -6,7 +7,7 @@ import { causeOf, InputError, unreadable } from "../../base/errors.ts";
 import { type Fields, isFields } from "../../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../../base/limits.ts";
 import { fs } from "../../base/platform/mod.ts";
-import { fromBytes, isBlank, joinBytes, toBytes } from "../../base/text.ts";
+import { fromBytes, isBlank, toBytes } from "../../base/text.ts";
 import { uuidsIn } from "../../sources/claude_code/uuids.ts";
 import { isMarkedTorn, TORN } from "../../sources/torn.ts";
 import { RunningFold } from "../../store/cache/running_fold.ts";
@@ -87,8 +88,8 @@ export class MirrorFile {
       fresh.push(bytes);
     }
     // This syncs even if nothing is new, since a killed writer may have left its lines unsynced.
-    if (offsets) appendFile(disk, path, joinBytes([toBytes(this.#lastLineEnding()), ...fresh]));
-    else await replaceFile(disk, path, [joinBytes(fresh)]);
+    if (offsets) appendFile(disk, path, concat([toBytes(this.#lastLineEnding()), ...fresh]));
+    else await replaceFile(disk, path, [concat(fresh)]);
   }
 
   /** For each line, where the file may have its `uuid`. Nothing if there is no file. */
