@@ -6,7 +6,7 @@ import { upward } from "../../base/host.ts";
 import { SOURCES } from "../../sources/mod.ts";
 import type { Source } from "../../sources/source.ts";
 import { findEntries } from "../../store/catalog.ts";
-import type { Entry } from "../../store/entry.ts";
+import type { Entry, Sighting } from "../../store/entry.ts";
 import type { Place } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import { passesSymlink } from "./protection.ts";
@@ -40,16 +40,20 @@ export function surveyorOf(store: Store): Surveyor {
 export function copiesOf({ sightings = [] }: Entry, { places }: Survey): string[] {
   const archived = sightings.filter(({ place }) => place.archived);
   const logs = archived.flatMap(({ log }) => log.files.toReversed());
-  const folders = archived.flatMap(({ log, place }) => {
-    const roots = places.filter((other) => other.archived && other.archive === place.archive);
-    return log.folders().flatMap((folder) =>
-      roots.map(({ root }) => join(root, relative(place.root, folder)))
-    );
-  });
-  const belongings = folders.flatMap((folder) => [...walk(folder)]).filter((item) =>
-    !item.isDirectory
+  const belongings = archived.flatMap((sighting) =>
+    filesBeside(
+      sighting,
+      places.filter((other) => other.archived && other.archive === sighting.place.archive),
+    )
   );
-  return [...new Set([...logs, ...belongings.map(({ path }) => path)])];
+  return [...new Set([...logs, ...belongings])];
+}
+
+/** The files that each of `places` has in the folders that belong to a log. */
+export function filesBeside({ log, place }: Sighting, places: readonly Place[]): string[] {
+  const folders = log.folders().map((folder) => relative(place.root, folder));
+  return places.flatMap(({ root }) => folders.flatMap((folder) => [...walk(join(root, folder))]))
+    .filter(({ isDirectory }) => !isDirectory).map(({ path }) => path);
 }
 
 /** For each file that holds the start of one of these sessions, one session that reads it. */

@@ -1,6 +1,5 @@
 /** Puts a session's files back where its tool reads them. It replaces only an empty file. */
 import { basename, isAbsolute, join, relative } from "@std/path";
-import { walk } from "../../base/disk/folders.ts";
 import { contentOf, isCompressed, sameStamp, type Stamp, stampOf } from "../../base/disk/read.ts";
 import { createIfMissing, isTemporary, replaceFile } from "../../base/disk/write.ts";
 import { ConflictError, InputError } from "../../base/errors.ts";
@@ -10,6 +9,7 @@ import type { Source } from "../../sources/source.ts";
 import type { Entry, Sighting } from "../../store/entry.ts";
 import { isReplaced, type Place } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
+import { filesBeside } from "./copies.ts";
 import { joinedLines, versionsNeeded } from "./restore_versions.ts";
 import { sharedCopies } from "./shared_files.ts";
 import { isStrayInArchive } from "./strays.ts";
@@ -23,7 +23,7 @@ export type MissingFile = {
 };
 
 /** Where a tool will find a session, once the missing files are back. */
-export interface Restoration {
+interface Restoration {
   root: string;
   /** The conversation's log. */
   path: string;
@@ -80,15 +80,10 @@ async function sideFilesOf(
     isReplaced(other) && other.archive === place.archive && other.root !== place.root
   );
   const places = [...replaced.reverse(), place];
-  const inFolders = places.flatMap(({ root }) =>
-    log.folders().flatMap((folder) => [...walk(join(root, relative(place.root, folder)))])
-  ).filter(({ name, isDirectory }) => !isDirectory && !isTemporary(name));
-  const shared = (await sharedCopies(store, places, [entry])).filter(({ users }) =>
-    users.length > 0
-  );
-  return [...inFolders, ...shared].map(({ path }) => path).filter((path) =>
-    !isStrayInArchive(path)
-  );
+  const own = filesBeside({ log, place }, places).filter((path) => !isTemporary(basename(path)));
+  const shared = await sharedCopies(store, places, [entry]);
+  const used = shared.filter(({ users }) => users.length > 0).map(({ path }) => path);
+  return [...own, ...used].filter((path) => !isStrayInArchive(path));
 }
 
 /** What has to be put back of one file, given its versions with the latest last. */

@@ -6,7 +6,7 @@ import type { Place } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 
 /** An archived version of a shared file, and the sessions that use it. */
-export interface SharedCopy {
+interface SharedCopy {
   path: string;
   users: Entry[];
 }

@@ -8,7 +8,6 @@ import { catchUp, currentPlan } from "../../plans/current.ts";
 import { writtenAt } from "../../plans/files.ts";
 import { PLAN } from "../../plans/plan_fold.ts";
 import type { Store } from "../../store/store.ts";
-import { familiesOf } from "./families.ts";
 import { ancestorsOf, type Owner, ownersOf } from "./owners.ts";
 import { CHANGED, GONE, judgeAge, type Judgement, type Policy, SYMLINK } from "./policy.ts";
 import { bytesAt, passesSymlink } from "./protection.ts";
@@ -26,7 +25,7 @@ interface Candidate extends Standing {
   owner: Owner;
 }
 
-/** It is as young as its youngest member, and is spared if any of them is. */
+/** A session with its subagents at any depth. It is as young as the youngest, and is spared whole. */
 interface Family extends Standing {
   /** Those that have a log in the store. */
   members: Candidate[];
@@ -94,11 +93,7 @@ async function oldestFirst(store: Store, owners: readonly Owner[]): Promise<Fami
   for (const owner of await ancestorsOf(store, owners)) {
     candidates.push({ owner, bytes: 0, touched: owner.updated, spared: owner.spared });
   }
-  const idOf = ({ owner }: Candidate): string => owner.handle.entry.id;
-  return familiesOf(candidates, (one) => ({
-    id: idOf(one),
-    parent: one.owner.overview?.details.parent,
-  })).map((all): Family => {
+  return familiesOf(candidates).map((all): Family => {
     const held = all.find(({ spared }) => spared);
     return {
       members: all.filter((one) => inStore.has(one)),
@@ -110,6 +105,26 @@ async function oldestFirst(store: Store, owners: readonly Owner[]): Promise<Fami
     (a.touched || 0) - (b.touched || 0) ||
     compare(a.members[0].owner.folder, b.members[0].owner.folder)
   );
+}
+
+/** A parent is named by its id alone, so namesakes are one family. */
+function familiesOf(candidates: readonly Candidate[]): Candidate[][] {
+  const joined = new Map<string, string>();
+  const headOf = (id: string): string => {
+    while (joined.has(id)) id = joined.get(id)!;
+    return id;
+  };
+  for (const candidate of candidates) {
+    const head = headOf(idOf(candidate));
+    const parent = candidate.owner.overview?.details.parent;
+    // Parents may go round in a circle.
+    if (parent && head !== headOf(parent)) joined.set(head, headOf(parent));
+  }
+  return [...Map.groupBy(candidates, (one) => headOf(idOf(one))).values()];
+}
+
+function idOf({ owner }: Candidate): string {
+  return owner.handle.entry.id;
 }
 
 async function candidateOf(store: Store, owner: Owner): Promise<Candidate> {

@@ -14,7 +14,7 @@ import { bytesAt, passesSymlink } from "./protection.ts";
 import { sharedCopies } from "./shared_files.ts";
 import { isStrayInArchive } from "./strays.ts";
 
-export interface SideFileTerms {
+interface SideFileTerms {
   /** The archives to look in. */
   archives: readonly Place[];
   /** The sessions that this sweep takes. */
