@@ -1,4 +1,4 @@
-import type { Fields } from "../../base/json.ts";
+import { canonicalJson, type Fields } from "../../base/json.ts";
 import type { Key } from "./types.ts";
 
 /** A file format. Its edits touch only the text of the value that they are about. */
@@ -96,12 +96,6 @@ function changed(root: unknown, [name, ...rest]: Key, value: unknown): unknown {
 }
 
 function isSame(a: unknown, b: unknown): boolean {
-  if (Array.isArray(a) && Array.isArray(b)) {
-    return a.length === b.length && a.every((item, at) => isSame(item, b[at]));
-  }
-  if (isObject(a) && isObject(b)) {
-    return Object.keys({ ...a, ...b }).every((name) => isSame(a[name], b[name]));
-  }
-  // `valueOf` makes the dates of TOML comparable.
-  return Object.is(a?.valueOf() ?? a, b?.valueOf() ?? b);
+  // In a list, since `undefined` alone has no JSON.
+  return canonicalJson([a]) === canonicalJson([b]);
 }

@@ -5,7 +5,7 @@ import { isWrapped, namesStore, type OwnCall, ownCall, renewed, usesStore } from
 import type { HookGroup, Key, SettingsEntry, Target } from "./types.ts";
 
 /** An object in a settings file whose `command` runs logbook. */
-export interface OwnEntry {
+interface OwnEntry {
   key: Key;
   call: OwnCall;
 }

@@ -1,4 +1,4 @@
-/** JSON with comments. The parser's own `modify` is not used, as it reformats nearby lines. */
+/** JSON with comments. The parser's own `modify` reformats nearby lines, and moves comments. */
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import {
   addItem,

@@ -154,6 +154,17 @@ test("a file that is broken or of the wrong shape stops all changes", async (s) 
   }
 });
 
+test("an edit that would change another setting is refused, and the file stays", async (s) => {
+  await s.logbook.writeSetup("claude-code");
+  // The later of two keys counts, so taking logbook's away would bring the earlier one to life.
+  const dormant = JSON.stringify({ Stop: [{ hooks: [hook("make deploy")] }] });
+  const text = read(join(s.home, CLAUDE)).replace("{", `{"hooks": ${dormant},`);
+  const path = s.write(CLAUDE, text);
+  const files = filesIn(s.home);
+  await assertRejects(() => s.logbook.removeSetup("claude-code"), InputError, "hooks is laid out");
+  assertEquals([read(path), filesIn(s.home)], [text, files]);
+});
+
 posixTest("a symlink and its file's mode stay, and the backup is private", async (s) => {
   const target = s.write("dotfiles/claude.json", "{}\n", { mode: 0o640 });
   const link = join(s.home, ".claude.json");
