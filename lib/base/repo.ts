@@ -6,7 +6,7 @@ import { readStart } from "./platform/file_start.ts";
 import { fs, os } from "./platform/mod.ts";
 
 /** Where a folder stands in git. */
-export interface Repo {
+interface Repo {
   /** The main working tree, which all its worktrees share. Outside git, the folder itself. */
   root: string;
   /** What is checked out in the folder's own worktree. `null` outside git, or if HEAD is detached. */

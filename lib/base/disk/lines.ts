@@ -10,7 +10,7 @@ export const LF = 0x0a;
 let spareBuffer: Uint8Array | undefined;
 
 /** A run of bytes that holds only whole lines, one overlong line, or an unfinished last line. */
-export interface ByteBlock {
+interface ByteBlock {
   kind: "lines" | "overlong" | "unfinished";
   /** Good until the next block is asked for. Of an overlong line, its start or its end. */
   bytes: Uint8Array;

@@ -1,8 +1,14 @@
 import { os } from "../../base/platform/mod.ts";
-import type { SetupTool } from "../../connect/setup/types.ts";
+import type { SetupChange, SetupStep, SetupTool } from "../../connect/setup/types.ts";
 import type { Command } from "../command.ts";
-import { report } from "../output.ts";
-import { changeLines, stepLines } from "../views/setup.ts";
+import { type Line, report, styled } from "../output.ts";
+
+const LABELS = {
+  created: "Created",
+  updated: "Updated",
+  deleted: "Deleted",
+  unchanged: "No change to",
+};
 
 const NPX_NOTE = "This runs from npx's cache, and stops when that is cleared. " +
   "Install logbook and its runtime, then write again";
@@ -38,3 +44,15 @@ export const SETUP_COMMAND: Command = {
     await report(flags.on("json"), changes, () => changeLines(changes));
   },
 };
+
+function stepLines(steps: readonly SetupStep[]): Line[] {
+  return steps.flatMap(({ where, text }) => ["", styled("dim", `# ${where}:`), text]).slice(1);
+}
+
+function changeLines(changes: readonly SetupChange[]): Line[] {
+  return changes.flatMap(({ path, action, backup, notes }): Line[] => [
+    `${LABELS[action]} ${path}`,
+    ...backup ? [styled("dim", `  Backup: ${backup}`)] : [],
+    ...notes.map((note) => styled("yellow", `  ${note}`)),
+  ]);
+}

@@ -22,7 +22,7 @@ import { ownEntry } from "../../store/entry.ts";
 import { Handle } from "../../store/handle.ts";
 import type { Journal } from "../../store/journal.ts";
 import { type LogbookOptions, Store } from "../../store/store.ts";
-import { linesOf, MirrorFile } from "./mirror_file.ts";
+import { encodeEntries, MirrorFile } from "./mirror_file.ts";
 import { idFor, keyFromName, nameFor } from "./mirror_names.ts";
 
 /** Names a session's transcript, or with `subpath` one of its subagents'. */
@@ -58,7 +58,7 @@ export class LogbookSessionStore {
   /** Stores the entries with one sync. One whose `uuid` is already there is skipped. */
   async append(key: SessionKey, entries: SessionStoreEntry[]): Promise<void> {
     const { handle, stem } = this.#locate(key);
-    const lines = linesOf(entries);
+    const lines = encodeEntries(entries);
     if (lines.length === 0) return;
     const file = new MirrorFile(this.#store, stem + SUFFIX);
     await handle.writeJournal(() => file.append(lines), { prepare: () => file.prepare() });

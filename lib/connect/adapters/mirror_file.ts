@@ -15,13 +15,13 @@ import { KEYS, type Keys, offsetsOf } from "../../store/keys.ts";
 import type { Store } from "../../store/store.ts";
 
 /** An entry, ready to store. */
-export interface Line {
+interface EncodedEntry {
   uuid?: string;
   bytes: Uint8Array;
 }
 
 /** Serializes entries as Claude Code does, so that its own copy has the same lines. */
-export function linesOf(entries: readonly unknown[]): Line[] {
+export function encodeEntries(entries: readonly unknown[]): EncodedEntry[] {
   if (!Array.isArray(entries)) {
     throw new InputError("Cannot store the entries: give them as a list");
   }
@@ -77,7 +77,7 @@ export class MirrorFile {
   }
 
   /** Adds the lines whose `uuid` is new, with one sync. The caller holds the session's lock. */
-  async append(lines: readonly Line[]): Promise<void> {
+  async append(lines: readonly EncodedEntry[]): Promise<void> {
     const { store: { disk }, path } = this;
     const offsets = await this.#offsetsOf(lines, true);
     const seen = new Set<string>();
@@ -93,7 +93,10 @@ export class MirrorFile {
   }
 
   /** For each line, where the file may have its `uuid`. Nothing if there is no file. */
-  async #offsetsOf(lines: readonly Line[], locked: boolean): Promise<number[][] | undefined> {
+  async #offsetsOf(
+    lines: readonly EncodedEntry[],
+    locked: boolean,
+  ): Promise<number[][] | undefined> {
     const find = (index: Keys): number[][] =>
       lines.map(({ uuid }) => uuid ? offsetsOf(index, uuid.toWellFormed()) : []);
     try {
