@@ -1,22 +1,52 @@
-/** Reads the `.txt` files whose lines are `subject: fact | fact`. A subject may have several lines. */
+/**
+ * A `.txt` file here lists what has been promised, as lines of `subject: fact | fact`. The product
+ * has to keep those facts, and may have more. `deno task pin` adds the new ones, and removes none.
+ */
 import { assertEquals } from "@std/assert";
 import { join } from "@std/path";
+import { readPage } from "../support/examples.ts";
 import { ROOT } from "../support/program.ts";
 
-/** Each fact by itself, as `subject: fact`. */
-export function pinnedFacts(name: string): Set<string> {
-  const text = Deno.readTextFileSync(join(ROOT, "tests", "promises", `${name}.txt`));
-  return new Set(
-    text.trimEnd().split(/\r?\n/).flatMap((line) => {
+const LINE_WIDTH = 100;
+
+/** The pages that the README lists for users. */
+const MANUAL = [
+  "README.md",
+  ...[...readPage("README.md").matchAll(/^\| \[[^\]]+\]\((docs\/\w+\.md)\)/gm)]
+    .map(([, page]) => page).filter((page) => !page.includes("architecture")),
+].map(readPage).join("\n");
+
+/** The manual's blocks and spans of code. */
+export const SHOWN_CODE = MANUAL.match(/^```[^]*?^```|`[^`]+`/gm);
+
+const SHOWN_WORDS = new Set(SHOWN_CODE.flatMap((code) => code.match(/[\w-]+/g) ?? []));
+
+/** Says whether a name is to be listed. */
+export type Filter = (name: string) => boolean;
+
+/** `factsOf` gives `subject: fact`, and leaves out all that hangs on a name that it is refused. */
+export function assertKept(name: string, factsOf: (isListed: Filter) => Iterable<string>): void {
+  const path = join(ROOT, "tests", "promises", `${name}.txt`);
+  const pinned = new Set(
+    Deno.readTextFileSync(path).split(/\r?\n/).filter(Boolean).flatMap((line) => {
       const [subject, facts] = line.split(": ");
       return facts.split(" | ").map((fact) => `${subject}: ${fact}`);
     }),
   );
+  const lost = pinned.difference(new Set(factsOf(() => true)));
+  assertEquals([...lost], [], "these were promised, so bring them back");
+  if (!Deno.args.includes("--pin")) return;
+  const shown = new Set(factsOf((name) => SHOWN_WORDS.has(name)));
+  if (!shown.isSubsetOf(pinned)) Deno.writeTextFileSync(path, textOf(pinned.union(shown)));
 }
 
-export function assertFactsPinned(name: string, facts: Iterable<string>): void {
-  const pinned = pinnedFacts(name);
-  const found = new Set(facts);
-  assertEquals([...pinned.difference(found)], [], "these were promised, so bring them back");
-  assertEquals([...found.difference(pinned)], [], `these are new, so add them to ${name}.txt`);
+function textOf(facts: Set<string>): string {
+  const lines: string[] = [];
+  for (const [subject, fact] of [...facts].sort().map((line) => line.split(": "))) {
+    const longer = `${lines.at(-1)} | ${fact}`;
+    const fits = longer.startsWith(`${subject}: `) && longer.length <= LINE_WIDTH;
+    if (fits) lines[lines.length - 1] = longer;
+    else lines.push(`${subject}: ${fact}`);
+  }
+  return lines.map((line) => `${line}\n`).join("");
 }

@@ -1,20 +1,18 @@
 /** Shell profiles and `config.json` outlive a release, so each name in them keeps its meaning. */
 import { assertEquals } from "@std/assert";
 import { join } from "@std/path";
+import { SETUP_COMMAND } from "../../lib/cli/commands/setup.ts";
 import type { Env, Logbook } from "../../lib/mod.ts";
 import { ClaudeLog } from "../support/builders.ts";
 import { configure } from "../support/homes.ts";
 import { posixTest, type Scratch, test } from "../support/scratch.ts";
-import { assertFactsPinned, pinnedFacts } from "./pinned.ts";
-
-const SETUP_TOOLS = [...pinnedFacts("types")]
-  .flatMap((fact) => fact.match(/(?<=^SetupTool: ")[^"]+/) ?? []);
+import { assertKept } from "./pinned.ts";
 
 /** Where logbook stores, reads and sets up. */
 async function placesOf(logbook: Logbook): Promise<string[]> {
   const places = [`stores in ${logbook.dir}`];
   for (const { kind, root } of logbook.sources()) places.push(`reads ${kind} in ${root}`);
-  for (const tool of SETUP_TOOLS) {
+  for (const tool of SETUP_COMMAND.choices) {
     const steps = await logbook.setupSteps(tool, { command: ["logbook"] });
     // The words before the path are for people, and may change.
     for (const { where } of steps) places.push(`sets up ${tool} in ${where.match(/\/.*/)}`);
@@ -35,7 +33,7 @@ async function variablesReadBy(s: Scratch, use: (logbook: Logbook) => Promise<un
   return names;
 }
 
-posixTest("the variables that name a folder or the calling session are pinned", async (s) => {
+posixTest("the variables that name a folder or the calling session are kept", async (s) => {
   // In a fact, `$` stands for the variable's value.
   const facts = [];
   const folder = join(s.root, "chosen");
@@ -52,7 +50,7 @@ posixTest("the variables that name a folder or the calling session are pinned", 
     const session = await logbook.session(".", "write").catch(() => undefined);
     if (session) facts.push(`${name}: names a session of ${session.source}`);
   }
-  assertFactsPinned("environment", facts);
+  assertKept("environment", (isListed) => facts.filter((fact) => isListed(fact.split(":")[0])));
 });
 
 // An unknown key is refused, so to be read at all is to be known.

@@ -2,7 +2,7 @@
 import { assertEquals } from "@std/assert";
 import { basename, join } from "@std/path";
 import { filesIn, FIXTURES } from "../support/scratch.ts";
-import { pinnedFacts } from "./pinned.ts";
+import { choicesOf, keysOf, typeNamed, typeOf } from "./exported_types.ts";
 import { eventsStoredIn } from "./stored_events.ts";
 
 /** Keys that an event has only when it is read from another tool's log, or is set by a reader. */
@@ -17,17 +17,14 @@ const NEVER_STORED = [
   "Process.ticks",
 ];
 
-/** Each `type` and `type.key` in `types.txt`, which another test keeps equal to the source. */
+/** Each `type` and `type.key` that the source declares. */
 function declared(): Set<string> {
-  const names = new Set<string>();
-  for (const fact of pinnedFacts("types")) {
-    const type = fact.match(/^(?:StoredEvent|Report): \{(\w+)\}/);
-    const key = fact.match(/^(?:StoredEvent|Report)\{(\w+)\}\.(\w+)/) ??
-      fact.match(/^(Native|Process|Usage)\.(\w+)/);
-    if (type) names.add(type[1]);
-    if (key) names.add(`${key[1]}.${key[2]}`);
-  }
-  return names;
+  const namesIn = (name: string, type) => keysOf(type).map((key) => `${name}.${key.name}`);
+  const events = typeNamed("StoredEvent").types.flatMap((event) =>
+    choicesOf(typeOf(event.getProperty("type"))).flatMap((name) => [name, ...namesIn(name, event)])
+  );
+  const parts = ["Native", "Process", "Usage"].flatMap((name) => namesIn(name, typeNamed(name)));
+  return new Set([...events, ...parts]);
 }
 
 function storedEvents() {
