@@ -22,7 +22,6 @@ export {
   type ErrorCode,
   InputError,
   LogbookError,
-  type LogbookErrorOptions,
   NotFoundError,
   TimeoutError,
 } from "./base/errors.ts";
