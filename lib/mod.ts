@@ -51,12 +51,7 @@ export type { NativeInputs, NativeRequests } from "./events/formats/types.ts";
 export type { NativeSession } from "./sessions/native.ts";
 export type { RecordLinesOptions } from "./sessions/record_lines.ts";
 export type { CutOptions } from "./sessions/cut.ts";
-export type {
-  CompactOptions,
-  CostedSummary,
-  ModelSummarizer,
-  Summarizer,
-} from "./sessions/compact.ts";
+export type { CompactOptions, CostedSummary, Summarizer } from "./sessions/compact.ts";
 export type { NewSession } from "./sessions/create.ts";
 export type { NumberedEvent } from "./sessions/event_reader.ts";
 export type { OpenCall, SessionInfo, SessionStats } from "./sessions/info.ts";

@@ -18,7 +18,7 @@ import {
 import { type Cursor, type Followed, followLog } from "./progress/follow.ts";
 import { dismiss } from "./progress/inbox.ts";
 import { overviewOf, type Phase } from "./progress/overview.ts";
-import { compact, type CompactOptions, type ModelSummarizer } from "./sessions/compact.ts";
+import { compact, type CompactOptions, type Summarizer } from "./sessions/compact.ts";
 import { cloneSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/create.ts";
 import { DETAIL_OPTIONS, setDetails } from "./sessions/details.ts";
 import type { NumberedEvent } from "./sessions/event_reader.ts";
@@ -177,7 +177,7 @@ export class Session {
    * stay in the tree, and the leading system messages stay on the path. Gives the summary's id, or
    * `null` if there was nothing new to summarise.
    */
-  async compact(summarize: ModelSummarizer, options: CompactOptions = {}): Promise<string | null> {
+  async compact(summarize: Summarizer, options: CompactOptions = {}): Promise<string | null> {
     checkOptions("compact", options, ["keepTokens", "before", "instructions", "signal"]);
     return await compact(this.#handle, summarize, options);
   }

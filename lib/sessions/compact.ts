@@ -21,11 +21,8 @@ export type CompactOptions = CutOptions & { instructions?: string; signal?: Abor
 /** A summary with what it cost, which then counts in the session's usage. */
 export type CostedSummary = { summary: string; usage?: Partial<Usage>; model?: string };
 
-/** Makes one text to stand for the given messages. */
-export type Summarizer = (messages: Node[], options: CompactOptions) => string | Promise<string>;
-
-/** A summarizer that may ask for the messages in a provider's format, and say what it cost. */
-export type ModelSummarizer = (
+/** Makes one text of the messages. It may ask for them in a provider's format, and say its cost. */
+export type Summarizer = (
   messages: Node[],
   options: CompactOptions & { request<F extends Format>(format: F): NativeRequests[F] },
 ) => string | CostedSummary | Promise<string | CostedSummary>;
@@ -33,7 +30,7 @@ export type ModelSummarizer = (
 /** Gives the id of the summary, or `null` if there was nothing new to summarise. */
 export async function compact(
   handle: Handle,
-  summarize: ModelSummarizer,
+  summarize: Summarizer,
   options: CompactOptions,
 ): Promise<string | null> {
   handle.refuseForeign("compact");

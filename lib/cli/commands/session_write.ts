@@ -3,7 +3,7 @@ import { type Format, FORMATS } from "../../events/formats/names.ts";
 import type { NewMessage } from "../../events/input.ts";
 import { type Ending, ENDINGS, type Role, ROLES } from "../../events/types.ts";
 import type { Session } from "../../session.ts";
-import type { ModelSummarizer } from "../../sessions/compact.ts";
+import type { Summarizer } from "../../sessions/compact.ts";
 import type { Call, Command } from "../command.ts";
 import { stdinChunks, textFrom } from "../input.ts";
 import { ClosedPipe, report, stderr, stdout } from "../output.ts";
@@ -145,7 +145,7 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
       const summary = way === "summary"
         ? await textFrom(flags.text("summary"), "the summary")
         : undefined;
-      const summarize: ModelSummarizer = async (nodes, { instructions }) => {
+      const summarize: Summarizer = async (nodes, { instructions }) => {
         if (summary !== undefined) return { summary, ...cost };
         return { ...cost, ...await summarizeWith(flags.text("with")!, nodes, instructions) };
       };
