@@ -1,4 +1,5 @@
 /** The store's copy of one transcript. It has Claude Code's own lines, and each `uuid` once. */
+import { concat } from "@std/bytes";
 import { blocksOf, LF, linesBackward, linesIn } from "../../base/disk/lines.ts";
 import { rawChunks, readAt, withFile } from "../../base/disk/read.ts";
 import { appendFile, replaceFile } from "../../base/disk/write.ts";
@@ -6,7 +7,7 @@ import { causeOf, InputError, unreadable } from "../../base/errors.ts";
 import { type Fields, isFields } from "../../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../../base/limits.ts";
 import { fs } from "../../base/platform/mod.ts";
-import { fromBytes, isBlank, joinBytes, toBytes } from "../../base/text.ts";
+import { fromBytes, isBlank, toBytes } from "../../base/text.ts";
 import { uuidsIn } from "../../sources/claude_code/uuids.ts";
 import { isMarkedTorn, TORN } from "../../sources/torn.ts";
 import { RunningFold } from "../../store/cache/running_fold.ts";
@@ -14,13 +15,13 @@ import { KEYS, type Keys, offsetsOf } from "../../store/keys.ts";
 import type { Store } from "../../store/store.ts";
 
 /** An entry, ready to store. */
-export interface Line {
+interface EncodedEntry {
   uuid?: string;
   bytes: Uint8Array;
 }
 
 /** Serializes entries as Claude Code does, so that its own copy has the same lines. */
-export function linesOf(entries: readonly unknown[]): Line[] {
+export function encodeEntries(entries: readonly unknown[]): EncodedEntry[] {
   if (!Array.isArray(entries)) {
     throw new InputError("Cannot store the entries: give them as a list");
   }
@@ -76,7 +77,7 @@ export class MirrorFile {
   }
 
   /** Adds the lines whose `uuid` is new, with one sync. The caller holds the session's lock. */
-  async append(lines: readonly Line[]): Promise<void> {
+  async append(lines: readonly EncodedEntry[]): Promise<void> {
     const { store: { disk }, path } = this;
     const offsets = await this.#offsetsOf(lines, true);
     const seen = new Set<string>();
@@ -87,12 +88,15 @@ export class MirrorFile {
       fresh.push(bytes);
     }
     // This syncs even if nothing is new, since a killed writer may have left its lines unsynced.
-    if (offsets) appendFile(disk, path, joinBytes([toBytes(this.#lastLineEnding()), ...fresh]));
-    else await replaceFile(disk, path, [joinBytes(fresh)]);
+    if (offsets) appendFile(disk, path, concat([toBytes(this.#lastLineEnding()), ...fresh]));
+    else await replaceFile(disk, path, [concat(fresh)]);
   }
 
   /** For each line, where the file may have its `uuid`. Nothing if there is no file. */
-  async #offsetsOf(lines: readonly Line[], locked: boolean): Promise<number[][] | undefined> {
+  async #offsetsOf(
+    lines: readonly EncodedEntry[],
+    locked: boolean,
+  ): Promise<number[][] | undefined> {
     const find = (index: Keys): number[][] =>
       lines.map(({ uuid }) => uuid ? offsetsOf(index, uuid.toWellFormed()) : []);
     try {
