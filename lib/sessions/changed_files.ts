@@ -1,6 +1,7 @@
 /** The files that a session's tool calls changed, on all of its branches. */
 import { pathFrom } from "../base/logged_path.ts";
 import type { ToolResult, ToolUse } from "../events/content.ts";
+import { type Pairing, startPairing, stepPairing } from "../events/pairing.ts";
 import { parseCall } from "../sources/edits/calls.ts";
 import { stepsDone } from "../sources/edits/outcome.ts";
 import type { View } from "../store/view.ts";
@@ -9,52 +10,40 @@ export interface ChangedFiles {
   cwd: string;
   /** The last changed comes last. A path is relative if the log had named no directory by then. */
   files: string[];
-  /** The edits that have no result yet. */
-  open: OpenEdit[];
+  calls: Pairing<EditStep[]>;
 }
 
-interface OpenEdit {
-  id: string;
-  /** For each step of the call, the directory that holds for it and the paths that it names. */
-  steps: { folder: string; paths: string[] }[];
-}
-
-// A call that was interrupted never gets a result, so without a limit these would pile up.
-const MAX_OPEN = 256;
+/** A step of a call that edits: the directory that holds for it, and the paths that it names. */
+type EditStep = { folder: string; paths: string[] };
 
 export const CHANGED_FILES: View<ChangedFiles> = {
   name: "changes",
   depth: "full",
-  start: () => ({ cwd: "", files: [], open: [] }),
+  start: () => ({ cwd: "", files: [], calls: startPairing() }),
   step(state, event) {
     if (event.type === "session" || event.type === "details") state.cwd = event.cwd ?? state.cwd;
     // What a fork or a clone copied is the work of the session that it came from.
     if (event.type === "inherited") {
       state.files = [];
-      state.open = [];
+      state.calls = startPairing();
     }
     if (event.type !== "message") return;
-    for (const block of event.content) {
-      if (block.type === "tool_use") noteCall(state, block);
-      else if (block.type === "tool_result") noteResult(state, block);
+    const { calls } = stepPairing(state.calls, event, (call) => editStepsOf(call, state.cwd));
+    for (const [block, steps] of calls) {
+      if (block.type === "tool_result" && steps.length > 0) noteResult(state, steps, block);
     }
   },
 };
 
-function noteCall(state: ChangedFiles, call: ToolUse): void {
+function editStepsOf(call: ToolUse, cwd: string): EditStep[] {
   const editing = parseCall(call)?.steps.filter(({ edits }) => edits.length > 0) ?? [];
-  const steps = editing.map(({ folders, edits }) => ({
-    folder: folders.reduce(pathFrom, state.cwd),
+  return editing.map(({ folders, edits }) => ({
+    folder: folders.reduce(pathFrom, cwd),
     paths: edits.flatMap(({ path, movedTo }) => movedTo ? [path, movedTo] : [path]),
   }));
-  state.open = state.open.filter(({ id }) => id !== call.id).slice(-MAX_OPEN);
-  if (steps.length > 0) state.open.push({ id: call.id, steps });
 }
 
-function noteResult(state: ChangedFiles, result: ToolResult): void {
-  const at = state.open.findIndex(({ id }) => id === result.tool_use_id);
-  if (at < 0) return;
-  const [{ steps }] = state.open.splice(at, 1);
+function noteResult(state: ChangedFiles, steps: EditStep[], result: ToolResult): void {
   const doneCount = stepsDone(steps.map(({ paths }) => paths), result);
   const done = steps.slice(0, doneCount);
   const changed = new Set(

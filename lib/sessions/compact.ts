@@ -2,7 +2,6 @@
 import { ConflictError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import { requireText } from "../base/text.ts";
-import { answeredIdsIn } from "../events/content.ts";
 import { codecOf } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
 import { requestFrom } from "../events/formats/request.ts";
@@ -12,7 +11,7 @@ import { leadingSystemCount, type Node } from "../events/tree.ts";
 import type { Usage } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
 import { withContent } from "./bodies.ts";
-import { chooseCut, type CutOptions } from "./cut.ts";
+import { chooseCut, type CutOptions, partsResultFromCall } from "./cut.ts";
 import { pathFoldOf, treeOf } from "./nodes.ts";
 
 /** Where a compaction cuts, and what it passes on to its summariser. */
@@ -57,7 +56,8 @@ export async function compact(
     const { tree } = await handle.readConversation(fold, true);
     // After a fork, the node may be missing from a tree that has only the active path.
     const kept = tree.find(before) ?? (await treeOf(handle, { lazy: true })).find(before);
-    if (kept?.parent !== parent || answersAny(tree.path(), before, cut.unanswered)) {
+    const wasAnswered = cut.leavesCall && partsResultFromCall(tree.path().map(withContent), before);
+    if (kept?.parent !== parent || wasAnswered) {
       throw new ConflictError(
         "Cannot compact: the session was compacted, or an earlier tool call was answered, " +
           "while the summary was being made; try again",
@@ -81,15 +81,6 @@ function checkSummary(made: string | CostedSummary): CostedSummary & { usage?: U
   const reply = { type: "message", role: "assistant", content: "", usage, model };
   const checked = checkEvent(reply, () => "the summary") as { usage?: Usage; model?: string };
   return { summary, usage: checked.usage, model: checked.model };
-}
-
-/** Whether the path, from the node `first` on, has a result to one of these calls. */
-function answersAny(path: readonly Node[], first: string, calls: Set<string>): boolean {
-  const start = path.findLastIndex(({ id }) => id === first);
-  if (start < 0 || calls.size === 0) return false;
-  return path.slice(start).some((node) =>
-    answeredIdsIn(withContent(node).content).some((id) => calls.has(id))
-  );
 }
 
 /** Rejects as soon as the signal aborts, even if the work ignores it. */

@@ -1,7 +1,7 @@
 /** Where a compaction cuts a path: the index of the first message that it keeps. */
 import { InputError } from "../base/errors.ts";
 import { checkCount, quote } from "../base/text.ts";
-import { answeredIdsIn, callIdsIn } from "../events/content.ts";
+import { continuesReply, startPairing, stepPairing } from "../events/pairing.ts";
 import { leadingSystemCount, type Node } from "../events/tree.ts";
 import { wholeNodeId } from "./node_ids.ts";
 import { estimateTokens } from "./tokens.ts";
@@ -17,18 +17,18 @@ export type CutOptions = {
 interface Cut {
   /** The index of the first message that is kept. */
   at: number;
-  /** The calls before the cut that never had a result. */
-  unanswered: Set<string>;
+  /** A call before the cut has no result, and one could still come. */
+  leavesCall: boolean;
 }
 
-/** How the tool calls of a path pair with their results. Every number is an index in the path. */
-interface Pairing {
-  /** The messages before which a cut would separate a call from its result. */
-  insideSteps: Set<number>;
-  /** The messages that are results. */
-  results: Set<number>;
-  /** Where each call without a result was made, by its id. */
-  open: Map<string, number>;
+/** The steps of a path. Every number is an index in the path. */
+interface Steps {
+  /** The messages before which a cut parts no reply, and no call from its result. */
+  cuts: number[];
+  /** For each result, the earliest message whose call it answers, or else itself. */
+  results: Map<number, number>;
+  /** The earliest message with a call that has no result. */
+  firstUnanswered?: number;
 }
 
 /** Gives nothing if there is nothing new to summarise. */
@@ -39,13 +39,7 @@ export function chooseCut(
   if (keepTokens !== undefined && before !== undefined) {
     throw new InputError("Cannot compact both to a size and before a node: choose one");
   }
-  const { insideSteps, results, open } = pairingOf(path);
-  // A reply may be several messages, such as its reasoning and then its calls, which go together.
-  const continuesReply = (at: number): boolean =>
-    path[at].role === "assistant" && isReply(path[at - 1]);
-  const cuts = [...path.keys()].filter((at) =>
-    !insideSteps.has(at) && !results.has(at) && !continuesReply(at)
-  );
+  const { cuts, results, firstUnanswered = Infinity } = stepsOn(path);
   // A cut has to replace at least one message besides an earlier summary.
   const start = leadingSystemCount(path);
   const startsWithSummary = path[start]?.compacted_count > 0;
@@ -62,12 +56,13 @@ export function chooseCut(
       useful.findLast((cut) => results.has(cut - 1));
   }
   if (at === undefined || at < earliest) return undefined;
-  const unanswered = [...open.keys()].filter((id) => open.get(id)! < at);
-  return { at, unanswered: new Set(unanswered) };
+  return { at, leavesCall: firstUnanswered < at };
 }
 
-function isReply(node: Node | undefined): boolean {
-  return node?.role === "assistant" && node.compacted_count === 0;
+/** Whether a result from the node `first` on answers a call before it. */
+export function partsResultFromCall(path: readonly Node[], first: string): boolean {
+  const cut = path.findLastIndex(({ id }) => id === first);
+  return [...stepsOn(path).results].some(([at, calledAt]) => calledAt < cut && cut <= at);
 }
 
 function cutBefore(path: readonly Node[], node: string, cuts: readonly number[]): number {
@@ -95,36 +90,24 @@ function cutToFit(
   return cuts.find((cut) => cut >= start) ?? cuts.at(-1);
 }
 
-function pairingOf(path: readonly Node[]): Pairing {
-  const open = new Map<string, number>();
-  const results = new Set<number>();
-  // For each message, the index of the last result to its calls.
-  const stepEnds = path.map(() => 0);
-  for (const [at, { role, content }] of path.entries()) {
-    for (const id of callIdsIn(content)) open.set(id, at);
-    const answered = answeredIdsIn(content);
-    if (role !== "tool_result" && answered.length === 0) continue;
-    results.add(at);
-    // A result that names no call answers the oldest.
-    const [oldest] = open.keys();
-    for (const id of answered.length > 0 ? answered : [oldest]) {
-      const calledAt = open.get(id);
-      if (calledAt !== undefined) stepEnds[calledAt] = at;
-      open.delete(id);
-    }
+function stepsOn(path: readonly Node[]): Steps {
+  const pairing = startPairing<number>();
+  const results = new Map<number, number>();
+  const cuts: number[] = [];
+  const keepTogetherFrom = (start: number): void => {
+    while (cuts.at(-1)! > start) cuts.pop();
+  };
+  for (const [at, node] of path.entries()) {
+    const isMoreOfReply = continuesReply(pairing, node);
+    const { content, calls } = stepPairing(pairing, node, () => at);
+    if (node.role === "tool_result" || content.some(({ type }) => type === "tool_result")) {
+      results.set(at, [...calls.values()].reduce((a, b) => Math.min(a, b), at));
+      keepTogetherFrom(results.get(at)!);
+    } else if (!isMoreOfReply) cuts.push(at);
   }
-  // The latest reply's open calls may yet be answered. Older ones were given up.
-  let latestReply = path.findLastIndex(({ role }) => role === "assistant");
-  while (isReply(path[latestReply - 1])) latestReply--;
-  for (const at of open.values()) {
-    if (at >= latestReply) stepEnds[at] = path.length;
-  }
-
-  const insideSteps = new Set<number>();
-  let stepEnd = -1;
-  for (const at of path.keys()) {
-    if (at <= stepEnd) insideSteps.add(at);
-    stepEnd = Math.max(stepEnd, stepEnds[at]);
-  }
-  return { insideSteps, results, open };
+  // The latest reply may yet get its results. To wait for an older one would keep all since then.
+  const { unanswered, replies } = pairing;
+  const awaited = unanswered.find(({ reply }) => reply === replies);
+  if (awaited) keepTogetherFrom(awaited.call);
+  return { cuts, results, firstUnanswered: unanswered[0]?.call };
 }

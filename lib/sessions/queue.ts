@@ -3,7 +3,7 @@ import { randomId } from "../base/ids.ts";
 import { quote, requireText } from "../base/text.ts";
 import { spokenText, textBlocks } from "../events/content.ts";
 import { checkKey } from "../events/input.ts";
-import { openCallsOn } from "../events/open_calls.ts";
+import { openCalls, openCallsOn } from "../events/pairing.ts";
 import type { EventOf } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
@@ -34,7 +34,7 @@ export async function take(handle: Handle, givenKey?: string): Promise<Taken | u
   const pathFold = pathFoldOf(handle, { lazy: true });
   const openCallsOnPath = async (): Promise<string[]> => {
     const { tree } = await handle.readConversation(pathFold, true);
-    return openCallsOn(tree.path().map(withContent));
+    return openCallsOn(tree.path().map(withContent)).map(({ id }) => id);
   };
   const prepare = async (): Promise<void> => {
     const { waiting, calls } = await handle.readJournal(QUEUE);
@@ -49,7 +49,7 @@ export async function take(handle: Handle, givenKey?: string): Promise<Taken | u
     }
     const { waiting: [oldest], calls } = await look(QUEUE);
     if (!oldest) return undefined;
-    const [openCall] = calls ?? await openCallsOnPath();
+    const [openCall] = calls ? openCalls(calls) : await openCallsOnPath();
     if (openCall !== undefined) {
       // Providers refuse a conversation that has a message between a call and its result.
       const call = `the tool call ${quote(openCall)}`;

@@ -1,7 +1,8 @@
 /** Groups messages into what each party said, one turn at a time, however many there are. */
 import { asText } from "../base/json.ts";
 import { firstLine, plural } from "../base/text.ts";
-import { spokenText } from "../events/content.ts";
+import { spokenText, type ToolResult } from "../events/content.ts";
+import { type Pairing, startPairing, stepPairing } from "../events/pairing.ts";
 import type { Node } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
 import { stepsDone } from "../sources/edits/outcome.ts";
@@ -33,12 +34,15 @@ export interface Turn {
 /** Makes a text fit to show: it may mask secrets, and take out what would command a terminal. */
 export type Clean = (text: string) => string;
 type Tool = Extract<TurnPart, { kind: "tool" }>;
+/** Where a call's result goes. It is empty once the call has been shown. */
+type Slot = { tool?: Tool };
 
 /** What one message shows. */
 interface ShownMessage {
   role: Node["role"];
   time: string;
   parts: TurnPart[];
+  slots?: Slot[];
 }
 
 // A result is shown with its call unless more than this many messages come between them.
@@ -67,32 +71,33 @@ export function* turnsOf(nodes: Iterable<Node>, clean: Clean): Generator<Turn> {
 
 /** Holds each message back until its calls have their results. */
 function* withResults(nodes: Iterable<Node>, clean: Clean): Generator<ShownMessage> {
-  const calls = new Map<string, Tool>();
+  const pairing = startPairing<Slot>();
   const held: ShownMessage[] = [];
   const isWaiting = (part: TurnPart): boolean => part.kind === "tool" && part.output === undefined;
   for (const node of nodes) {
-    const message = shownMessageOf(node, calls, clean);
+    const message = shownMessageOf(node, pairing, clean);
     if (message.parts.length > 0) held.push(message);
     while (held.length > MAX_HELD_MESSAGES || (held.length > 0 && !held[0].parts.some(isWaiting))) {
       const first = held.shift()!;
-      if (first.parts.some(isWaiting)) {
-        for (const [id, call] of calls) if (first.parts.includes(call)) calls.delete(id);
-      }
+      for (const slot of first.slots ?? []) slot.tool = undefined;
       yield first;
     }
   }
   yield* held;
 }
 
-function shownMessageOf(node: Node, calls: Map<string, Tool>, clean: Clean): ShownMessage {
-  const parts = node.content.flatMap((block) => partsOf(block, calls, clean));
+function shownMessageOf(node: Node, pairing: Pairing<Slot>, clean: Clean): ShownMessage {
+  const { content, calls } = stepPairing(pairing, node, (): Slot => ({}));
+  const parts = content.flatMap((block) => partsOf(block, clean, calls.get(block)));
   const time = formatTime(node.created);
   if (node.compacted_count > 0) {
     const text = parts.map((part) => part.kind === "text" ? part.text : "").join("\n");
     const label = `Summary of ${plural(node.compacted_count, "message")}`;
     return { role: "system", time, parts: [{ kind: "summary", label, text }] };
   }
-  if (node.role === "assistant") return { role: node.role, time, parts: parts.flatMap(withPlans) };
+  if (node.role === "assistant") {
+    return { role: node.role, time, parts: parts.flatMap(withPlans), slots: [...calls.values()] };
+  }
   if (node.role !== "tool_result") return { role: node.role, time, parts };
   const results = parts.map((part): TurnPart =>
     part.kind === "text" ? { kind: "tool", name: "Result", gist: "", output: part.text } : part
@@ -119,7 +124,7 @@ function withPlans(part: TurnPart): TurnPart[] {
   return parts.map(({ kind, text }) => ({ kind, text: text.trim() })).filter(({ text }) => text);
 }
 
-function partsOf(block: Block, calls: Map<string, Tool>, clean: Clean): TurnPart[] {
+function partsOf(block: Block, clean: Clean, slot: Slot = {}): TurnPart[] {
   switch (block.type) {
     case "text":
       return block.text ? [{ kind: "text", text: clean(block.text) }] : [];
@@ -127,12 +132,11 @@ function partsOf(block: Block, calls: Map<string, Tool>, clean: Clean): TurnPart
       return block.text ? [{ kind: "thinking", label: "Thinking", text: clean(block.text) }] : [];
     case "tool_use": {
       const name = firstLine(clean(block.name));
-      const call: Tool = { kind: "tool", name, ...inputOf(block, clean) };
-      calls.set(block.id, call);
-      return [call];
+      slot.tool = { kind: "tool", name, ...inputOf(block, clean) };
+      return [slot.tool];
     }
     case "tool_result":
-      return partsOfResult(block, calls, clean);
+      return partsOfResult(block, slot.tool, clean);
     case "image":
       if (IMAGE_TYPE.test(block.mime_type) && BASE64.test(block.data)) {
         return [{ kind: "image", mimeType: block.mime_type, data: block.data }];
@@ -143,17 +147,11 @@ function partsOf(block: Block, calls: Map<string, Tool>, clean: Clean): TurnPart
 }
 
 /** A result's text goes into the part of its call. Only without a call does it get its own. */
-function partsOfResult(
-  result: Extract<Block, { type: "tool_result" }>,
-  calls: Map<string, Tool>,
-  clean: Clean,
-): TurnPart[] {
+function partsOfResult(result: ToolResult, call: Tool | undefined, clean: Clean): TurnPart[] {
   const blocks = typeof result.content === "string" ? [] : result.content;
-  const images = blocks.filter(({ type }) => type === "image")
-    .flatMap((image) => partsOf(image, calls, clean));
-  const call = calls.get(result.tool_use_id);
-  calls.delete(result.tool_use_id);
-
+  const images = blocks.filter(({ type }) => type === "image").flatMap((image) =>
+    partsOf(image, clean)
+  );
   const tool: Tool = call ?? { kind: "tool", name: "Result", gist: "" };
   const { edited = [] } = tool;
   tool.output = clean(spokenText(result.content, "\n"));

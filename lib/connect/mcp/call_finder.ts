@@ -8,7 +8,7 @@ import { asFields, type Fields, toJson } from "../../base/json.ts";
 import { os } from "../../base/platform/mod.ts";
 import { sleep } from "../../base/time.ts";
 import type { ToolUse } from "../../events/content.ts";
-import { stepOpenCalls } from "../../events/open_calls.ts";
+import { openCalls, type Pairing, startPairing, stepPairing } from "../../events/pairing.ts";
 import { type Overview, overviews } from "../../progress/overview.ts";
 import { awakeSince } from "../../progress/presence/awake.ts";
 import { isAlive } from "../../progress/presence/liveness.ts";
@@ -20,7 +20,7 @@ import type { Store } from "../../store/store.ts";
 import type { View } from "../../store/view.ts";
 
 type Call = { tool: string; input: Fields };
-type OpenCalls = { calls: (ToolUse & { time: string })[] };
+type LoggedCalls = Pairing<ToolUse & { time: string }>;
 /** A logged call that may be the one being served. `key` tells it from every other. */
 type Match = { session: string; key: string };
 
@@ -29,16 +29,13 @@ const PAUSE_MS = 100;
 // opencode dates a reply from before it starts its servers.
 const SLACK_MS = 10_000;
 
-const OPEN_CALLS: View<OpenCalls> = {
+const LOGGED_CALLS: View<LoggedCalls> = {
   depth: "full",
-  start: () => ({ calls: [] }),
-  step(state, event) {
-    if (event.type !== "message") return;
-    const open = stepOpenCalls(state.calls.map(({ id }) => id), event);
-    const made = event.content
-      .filter((block) => block.type === "tool_use")
-      .map((block) => ({ ...block, time: event.time }));
-    state.calls = [...state.calls, ...made].filter(({ id }) => open.includes(id));
+  start: startPairing,
+  step(calls, event) {
+    if (event.type === "message") {
+      stepPairing(calls, event, (call) => ({ ...call, time: event.time }));
+    }
   },
 };
 
@@ -46,7 +43,7 @@ const OPEN_CALLS: View<OpenCalls> = {
 export class CallFinder {
   /** An open call from before this server began was left by an agent that was killed. */
   readonly #since = Date.now() - performance.now() - SLACK_MS;
-  readonly #folds = new Map<string, RunningFold<OpenCalls>>();
+  readonly #folds = new Map<string, RunningFold<LoggedCalls>>();
   readonly #served: Match[] = [];
   #hasGivenUp = false;
   #queue: Promise<unknown> = Promise.resolve();
@@ -86,10 +83,10 @@ export class CallFinder {
   async #matches(source: string, call: Call): Promise<Match[]> {
     const matches: Match[] = [];
     for (const { entry } of await this.#candidates(source)) {
-      const fold = this.#folds.get(entry.id) ?? new RunningFold(OPEN_CALLS, this.store.cache);
+      const fold = this.#folds.get(entry.id) ?? new RunningFold(LOGGED_CALLS, this.store.cache);
       this.#folds.set(entry.id, fold);
-      const { calls } = await new Handle(this.store, entry).readConversation(fold);
-      for (const logged of calls) {
+      const calls = await new Handle(this.store, entry).readConversation(fold);
+      for (const logged of openCalls(calls)) {
         const key = `${entry.id} ${logged.time} ${logged.id}`;
         const isNew = Date.parse(logged.time) >= this.#since &&
           !this.#served.some((it) => it.key === key);

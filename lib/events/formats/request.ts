@@ -9,7 +9,7 @@ import { leadingSystemCount, type Node } from "../tree.ts";
 import type { Block, Role } from "../types.ts";
 import type { Codec, Message } from "./codec.ts";
 import { isInFormat, nativeOf } from "./native.ts";
-import { type Call, Pairing } from "./pairing.ts";
+import { type Call, Placement } from "./placement.ts";
 import { portableBlocks, portableResult } from "./portable.ts";
 import { tidyTurns } from "./turns.ts";
 
@@ -31,7 +31,7 @@ export function requestFrom(path: readonly Node[], codec: Codec): Fields {
 
 /** The messages in order, with results moved up to their calls. Only own ones have a `native`. */
 function arrange(path: readonly Node[], codec: Codec): Message[] {
-  const { calls, asGiven, plainResults } = new Pairing(path, codec);
+  const { calls, asGiven, plainResults } = new Placement(path, codec);
   const systemCount = leadingSystemCount(path);
   const messages: Message[] = [];
   let waiting: Call[] = [];

@@ -1,7 +1,8 @@
 /** Turns messages into ATIF steps, each with the results of its own tool calls. */
 import { isContainer } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
-import type { ToolUse } from "../../events/content.ts";
+import type { ToolResult, ToolUse } from "../../events/content.ts";
+import { type Pairing, startPairing, stepPairing } from "../../events/pairing.ts";
 import type { Node } from "../../events/tree.ts";
 import type { Block, Role } from "../../events/types.ts";
 import { withContent } from "../../sessions/bodies.ts";
@@ -23,8 +24,8 @@ export interface StepOptions {
 /** A step that is held back until its calls have their results. */
 interface HeldStep {
   step: Step;
-  /** The calls with no result yet, each under its id in the log. */
-  open: { id: string; result: ObservationResult }[];
+  /** The calls with no result yet. */
+  open: Map<symbol, ObservationResult>;
   nodes: string[];
   kept?: Node[];
 }
@@ -39,9 +40,10 @@ const SOURCES: Record<Role, Step["source"]> = {
 
 export function* stepsOf(timeline: Iterable<TimelineItem>, options: StepOptions): Generator<Step> {
   const held: HeldStep[] = [];
+  const pairing = startPairing<symbol>();
   for (const item of timeline) {
-    addMessage(held, item, options);
-    while (held.length > MAX_HELD_MESSAGES || held[0]?.open.length === 0) {
+    addMessage(held, pairing, item, options);
+    while (held.length > MAX_HELD_MESSAGES || held[0]?.open.size === 0) {
       yield* finish(held.shift()!, options);
     }
   }
@@ -50,29 +52,32 @@ export function* stepsOf(timeline: Iterable<TimelineItem>, options: StepOptions)
 
 function addMessage(
   held: HeldStep[],
+  pairing: Pairing<symbol>,
   { node, inherited, kept }: TimelineItem,
   options: StepOptions,
 ): void {
   const { mask } = options;
-  const { content } = withContent(node);
+  const message = withContent(node);
   const step: Step = {
     timestamp: node.created ?? undefined,
     source: SOURCES[node.role],
     message: "",
     is_copied_context: inherited || undefined,
   };
-  const current: HeldStep = { step, open: [], nodes: [node.id], kept };
+  const current: HeldStep = { step, open: new Map(), nodes: [node.id], kept };
   held.push(current);
-  if (kept) return describeCompaction(step, node, contentOf(content, mask));
+  if (kept) return describeCompaction(step, node, contentOf(message.content, mask));
 
+  const { content, calls } = stepPairing(pairing, message, () => Symbol());
   const said: Block[] = [];
   const thoughts: string[] = [];
   let answered: HeldStep | undefined;
   for (const block of content) {
-    if (block.type === "tool_result") answered = addResult(held, block, options);
+    if (block.type === "tool_result") answered = addResult(held, block, calls.get(block), options);
     else if (step.source !== "agent") said.push(block);
-    else if (block.type === "tool_use") addCall(current, block, options);
-    else if (block.type !== "thinking") said.push(block);
+    else if (block.type === "tool_use") {
+      current.open.set(calls.get(block)!, addCall(step, block, options));
+    } else if (block.type !== "thinking") said.push(block);
     else if (block.text) thoughts.push(mask.text(block.text));
   }
   step.message = contentOf(said, mask);
@@ -99,7 +104,8 @@ function describeCompaction(step: Step, node: Node, summary: Step["message"]): v
   observe(step, { content: summary });
 }
 
-function addCall({ step, open }: HeldStep, call: ToolUse, { mask, links }: StepOptions): void {
+/** Gives what is known of its result so far. */
+function addCall(step: Step, call: ToolUse, { mask, links }: StepOptions): ObservationResult {
   step.tool_calls ??= [];
   const calls = step.tool_calls;
   // ATIF wants an id of its own for each call, which not every log has.
@@ -115,22 +121,25 @@ function addCall({ step, open }: HeldStep, call: ToolUse, { mask, links }: StepO
   if (!step.is_copied_context) {
     result.subagent_trajectory_ref = links?.promptedBy(input, step.timestamp);
   }
-  open.push({ id: call.id, result });
+  return result;
 }
 
 /** Gives the step that took the result: that of its call, or else the latest. */
 function addResult(
   held: HeldStep[],
-  { tool_use_id, content, is_error }: Extract<Block, { type: "tool_result" }>,
+  { tool_use_id, content, is_error }: ToolResult,
+  call: symbol | undefined,
   { mask, links }: StepOptions,
 ): HeldStep {
-  const isCall = ({ id }: { id: string }): boolean => id === tool_use_id;
-  const caller = held.findLast(({ open }) => open.some(isCall));
+  const caller = held.findLast(({ open }) => open.has(call!));
   const latest = held.at(-1)!;
-  const call = caller?.open.splice(caller.open.findIndex(isCall), 1)[0];
-  const result: ObservationResult = { ...call?.result, content: contentOf(content, mask) };
+  const result: ObservationResult = {
+    ...caller?.open.get(call!),
+    content: contentOf(content, mask),
+  };
+  caller?.open.delete(call!);
   if (is_error) result.extra = { is_error };
-  if (!call) result.extra = { ...result.extra, tool_call_id: tool_use_id };
+  if (!caller) result.extra = { ...result.extra, tool_call_id: tool_use_id };
   // Among several calls at once, a time would not tell which one it was.
   if (caller?.step.tool_calls?.length === 1) {
     const times = [caller.step.timestamp, latest.step.timestamp];
@@ -150,7 +159,7 @@ function* finish(
   { step, open, nodes, kept = [] }: HeldStep,
   options: StepOptions,
 ): Generator<Step> {
-  for (const { result } of open) if (result.subagent_trajectory_ref) observe(step, result);
+  for (const result of open.values()) if (result.subagent_trajectory_ref) observe(step, result);
   addMetrics(step, nodes, options);
   yield step;
   // In ATIF a summary replaces all before it, so what it kept is said again, as a copy.

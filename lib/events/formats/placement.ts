@@ -1,5 +1,7 @@
-/** Finds the result of each tool call on a path, and the messages that can stay as they were given. */
+/** Where in a request each result goes, and which messages can stay as they were given. */
 import { hashText } from "../../base/hash.ts";
+import type { ToolUse } from "../content.ts";
+import { startPairing, stepPairing } from "../pairing.ts";
 import type { Node } from "../tree.ts";
 import type { Block } from "../types.ts";
 import type { ToolResult } from "./blocks.ts";
@@ -18,7 +20,7 @@ export interface Call {
   result?: Pick<ToolResult, "content" | "is_error"> | "in place";
 }
 
-export class Pairing {
+export class Placement {
   /** Each call, by its block. */
   readonly calls = new Map<Block, Call>();
   /** The messages that go into the request unchanged. */
@@ -29,10 +31,8 @@ export class Pairing {
   readonly #codec: Codec;
   readonly #takenIds = new Set<string>();
   readonly #attempts = new Map<string, number>();
-  /** The calls that a result may name: by the stored id, or by the one seen in a request. */
-  readonly #named = new Map<string, Call[]>();
-  /** The calls since the latest prompt that have no result, oldest first. */
-  #sincePrompt: Call[] = [];
+  /** For a result that is a repeat, or that names its call by the id seen in a request. */
+  readonly #latestById = new Map<string, Call>();
   /** The calls with no result that are not yet overdue. */
   #awaited: Call[] = [];
 
@@ -41,21 +41,28 @@ export class Pairing {
     for (const node of path.filter((node) => isInFormat(node, codec.format))) {
       for (const block of node.content) if (block.type === "tool_use") this.#takenIds.add(block.id);
     }
+    const pairing = startPairing<Call>();
     for (const node of path) {
-      this.#addResults(node);
-      this.#addPlainResult(node);
+      const { content, calls } = stepPairing(
+        pairing,
+        node,
+        ({ id }) => ({ id, isOwn: false, isOverdue: false }),
+      );
+      this.#placeResults(node, content, calls);
       this.#markOverdue(node);
-      if (node.role === "assistant") this.#addCalls(node);
+      for (const [block, call] of calls) {
+        if (block.type === "tool_use") this.#addCall(block, call, node);
+      }
     }
   }
 
-  #addResults(node: Node): void {
-    let canStay = isInFormat(node, this.#codec.format);
+  #placeResults(node: Node, content: Block[], calls: Map<Block, Call>): void {
+    const isPlain = content[0]?.type === "tool_result" && !node.content.includes(content[0]);
+    let canStay = isInFormat(node, this.#codec.format) && !isPlain;
     const answered: Call[] = [];
-    for (const block of node.content) {
+    for (const block of content) {
       if (block.type !== "tool_result") continue;
-      const named = this.#named.get(block.tool_use_id) ?? [];
-      const call = named.find(({ result }) => !result) ?? named.at(-1);
+      const call = calls.get(block) ?? this.#latestById.get(block.tool_use_id);
       if (!call) continue;
       const isRepeatOfOwn = call.isOwn && (call.result === "in place" || answered.includes(call));
       const isNext = !call.result && !call.isOverdue && call.id === block.tool_use_id;
@@ -64,23 +71,10 @@ export class Pairing {
       call.result = block;
       answered.push(call);
     }
+    if (isPlain && answered.length > 0) this.plainResults.add(node);
     if (!canStay) return;
     this.asGiven.add(node);
     for (const call of answered) call.result = "in place";
-  }
-
-  /** A result that names no call answers the oldest. */
-  #addPlainResult(node: Node): void {
-    this.#sincePrompt = node.role === "user"
-      ? []
-      : this.#sincePrompt.filter(({ result }) => !result);
-    if (node.role !== "tool_result" || this.asGiven.has(node) || this.#sincePrompt.length === 0) {
-      return;
-    }
-    const types = node.content.map(({ type }) => type);
-    if (types.includes("tool_result") || !types.includes("text")) return;
-    this.#sincePrompt[0].result = { content: node.content };
-    this.plainResults.add(node);
   }
 
   /** A message that goes on past a call makes it overdue, unless both stay as they were given. */
@@ -92,22 +86,12 @@ export class Pairing {
     this.#awaited = this.#awaited.filter(({ isOverdue, result }) => !isOverdue && !result);
   }
 
-  #addCalls(node: Node): void {
-    const isOwn = this.asGiven.has(node);
-    const inThisReply = new Set<string>();
-    for (const block of node.content) {
-      if (block.type !== "tool_use") continue;
-      const call = { id: isOwn ? block.id : this.#freeId(block.id), isOwn, isOverdue: false };
-      this.calls.set(block, call);
-      this.#sincePrompt.push(call);
-      this.#awaited.push(call);
-      // Some servers give every call the same id. It then names the latest reply's calls, in order.
-      for (const id of new Set([block.id, call.id])) {
-        if (inThisReply.has(id)) this.#named.get(id)!.push(call);
-        else this.#named.set(id, [call]);
-        inThisReply.add(id);
-      }
-    }
+  #addCall(block: ToolUse, call: Call, node: Node): void {
+    call.isOwn = this.asGiven.has(node);
+    if (!call.isOwn) call.id = this.#freeId(block.id);
+    this.calls.set(block, call);
+    this.#awaited.push(call);
+    this.#latestById.set(block.id, call).set(call.id, call);
   }
 
   /** An id that the provider takes and no other call has. It stays the same as the path grows. */

@@ -1,0 +1,108 @@
+/**
+ * The one rule of which result belongs to which tool call.
+ *
+ * - Only a reply makes calls. It may be several messages in a row.
+ * - A result answers the call that has its id. Some servers give every call the same id, which then
+ *   names the calls of the latest message that used it, in order.
+ * - A result that is plain text answers the oldest open call of the latest reply that has one.
+ * - A call is open until it has its result or is given up. A late result can still name it then.
+ */
+import type { ToolUse } from "./content.ts";
+import type { Block, EventOf } from "./types.ts";
+
+/** An event or a node. */
+type Said = Pick<EventOf<"message">, "role" | "content" | "continues" | "compacted_count">;
+
+/** It survives JSON if `Call` does, which is what its user keeps of each call. */
+export interface Pairing<Call> {
+  /** The calls that have no result, oldest first. */
+  unanswered: { id: string; reply: number; isOpen: boolean; call: Call }[];
+  /** How many replies have begun, and so the number of the latest. */
+  replies: number;
+  isInReply: boolean;
+}
+
+interface Paired<Call> {
+  /** The message's content, in which a plain result that found its call has become a block. */
+  content: Block[];
+  /** The call that each block makes or answers. */
+  calls: Map<Block, Call>;
+}
+
+// A call that was interrupted never gets a result, so without a limit these would pile up.
+const MAX_UNANSWERED = 1000;
+
+export function startPairing<Call>(): Pairing<Call> {
+  return { unanswered: [], replies: 0, isInReply: false };
+}
+
+/** Takes in the next message, and changes `pairing` in place. */
+export function stepPairing<Call>(
+  pairing: Pairing<Call>,
+  message: Said,
+  keep: (call: ToolUse) => Call,
+): Paired<Call> {
+  const isReply = message.role === "assistant" && !message.compacted_count;
+  if (isReply && !continuesReply(pairing, message)) pairing.replies++;
+  pairing.isInReply = isReply;
+  if (givesUpCalls(message)) pairing.unanswered.forEach((each) => each.isOpen = false);
+
+  const content = withCallId(pairing, message);
+  if (isReply && !message.continues) forgetNamesakes(pairing, content);
+  const { unanswered, replies: reply } = pairing;
+  const calls = new Map<Block, Call>();
+  for (const block of content) {
+    if (block.type === "tool_use" && isReply) {
+      calls.set(block, keep(block));
+      unanswered.push({ id: block.id, reply, isOpen: true, call: calls.get(block)! });
+    } else if (block.type === "tool_result") {
+      const at = unanswered.findIndex(({ id }) => id === block.tool_use_id);
+      if (at >= 0) calls.set(block, unanswered.splice(at, 1)[0].call);
+    }
+  }
+  return { content, calls };
+}
+
+/** Whether the next message is more of the latest reply, such as its calls after its reasoning. */
+export function continuesReply({ isInReply }: Pairing<unknown>, message: Said): boolean {
+  return message.role === "assistant" && (isInReply || !!message.continues);
+}
+
+/** A prompt, an error or a reply in words alone: the conversation went on without the results. */
+export function givesUpCalls({ role, content, continues }: Said): boolean {
+  if (role === "system" || role === "tool_result" || continues) return false;
+  if (has(content, "tool_result")) return false;
+  return role !== "assistant" || (has(content, "text") && !has(content, "tool_use"));
+}
+
+/** Oldest first. */
+export function openCalls<Call>({ unanswered }: Pairing<Call>): Call[] {
+  return unanswered.filter(({ isOpen }) => isOpen).map(({ call }) => call);
+}
+
+/** It reads only the end of the path, so the content of the rest can stay on disk. */
+export function openCallsOn(path: readonly Said[]): Pick<ToolUse, "id" | "name" | "input">[] {
+  const pairing = startPairing<ToolUse>();
+  for (const message of path.slice(path.findLastIndex(givesUpCalls) + 1)) {
+    stepPairing(pairing, message, (call) => call);
+  }
+  return openCalls(pairing).map(({ id, name, input }) => ({ id, name, input }));
+}
+
+function withCallId({ unanswered }: Pairing<unknown>, { role, content }: Said): Block[] {
+  const isPlain = role === "tool_result" && has(content, "text") && !has(content, "tool_result");
+  const latest = unanswered.at(-1);
+  if (!isPlain || !latest?.isOpen) return content;
+  const { id } = unanswered.find(({ isOpen, reply }) => isOpen && reply === latest.reply)!;
+  return [{ type: "tool_result", tool_use_id: id, content }];
+}
+
+function forgetNamesakes(pairing: Pairing<unknown>, content: readonly Block[]): void {
+  if (pairing.unanswered.length === 0) return;
+  const ids = new Set(content.filter((block) => block.type === "tool_use").map(({ id }) => id));
+  pairing.unanswered = pairing.unanswered.filter(({ id }) => !ids.has(id)).slice(-MAX_UNANSWERED);
+}
+
+function has(content: readonly Block[], type: Block["type"]): boolean {
+  return content.some((block) => block.type === type);
+}
