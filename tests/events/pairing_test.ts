@@ -114,3 +114,14 @@ test("open_calls, take, a compaction's cut, requests and exports agree", async (
     s.warnings.length = 0;
   }
 });
+
+test("a secret that a call prints is masked, however its result names the call", async (s) => {
+  const read = call("0", "Bash", { command: "printenv DB_PASSWORD" });
+  const both = reply([...read.content, ...call("0", "Bash", { command: "ls" }).content]);
+  const secret = "tangerine-walrus-4417";
+  for (const events of [[read, plain(secret)], [both, result("0", secret), result("0")]]) {
+    const session = await s.logbook.create();
+    await session.record([user("Go"), ...events, reply(`I tried ${secret}`)]);
+    assert(![...await session.export({ format: "md" })].join("").includes(secret));
+  }
+});

@@ -2,6 +2,7 @@
 import { fromBase64 } from "../../base/bytes.ts";
 import { fromBytes, sanitize } from "../../base/text.ts";
 import { describeInput, readableText, spokenText, type ToolResult } from "../../events/content.ts";
+import { type Pairing, startPairing, stepPairing } from "../../events/pairing.ts";
 import type { Block, Event, Role } from "../../events/types.ts";
 import type { View } from "../../store/view.ts";
 import { type CallSecrets, secretsOfCall, secretsOfCommand } from "./calls.ts";
@@ -11,8 +12,10 @@ import { findSecrets } from "./redact.ts";
 import { looksLikePassword, looksRandom } from "./values.ts";
 
 export interface Learning extends Secrets {
-  /** The calls that will print a secret, by their ids. */
-  awaited: Map<string, Expected>;
+  /** For each call, the secret that it will print. */
+  calls: Pairing<Expected | undefined>;
+  /** The same for a command that the user typed. */
+  typed?: Expected;
   /** The last thing said was a request for a secret. */
   wasAsked: boolean;
 }
@@ -20,10 +23,18 @@ export interface Learning extends Secrets {
 /** It is never cached: a secret should not outlast its log in another file. */
 export const SECRETS: View<Learning> = {
   depth: "full",
-  start: () => ({ ...noSecrets(), awaited: new Map(), wasAsked: false }),
+  start: () => ({ ...noSecrets(), calls: startPairing(), wasAsked: false }),
   step(state, event) {
     if (event.type === "message") {
       for (const block of event.content) learnFromBlock(state, event.role, block);
+      const { calls } = stepPairing(
+        state.calls,
+        event,
+        (call) => learnFromCall(state, secretsOfCall(call)),
+      );
+      for (const [block, expected] of calls) {
+        if (block.type === "tool_result" && expected) learnFromResult(state, block, expected);
+      }
     } else if (event.type === "question") learnFromSpeech(state, "assistant", event.text);
     else if (event.type === "answer") learnFromSpeech(state, "user", event.text);
     else learnFromText(state, asideIn(event));
@@ -37,15 +48,10 @@ function asideIn(event: Event): string {
   return event.type === "verdict" ? event.comment ?? "" : "";
 }
 
-/** The id under which a command that the user typed waits for its output. */
-const TYPED = "";
 const TYPED_COMMAND = /^(?:!|\$ |<user_shell_command>\s*<command>\s*)([^\n]+)/;
 
 function learnFromBlock(state: Learning, role: Role, block: Block): void {
-  if (block.type === "tool_use") {
-    learnFromText(state, describeInput(block.input));
-    learnFromCall(state, block.id, secretsOfCall(block));
-  } else if (block.type === "tool_result") learnFromResult(state, block);
+  if (block.type === "tool_use") learnFromText(state, describeInput(block.input));
   else if (block.type !== "text") learnFromText(state, readableText(block));
   else {
     if (role !== "assistant") learnFromTyped(state, block.text);
@@ -56,29 +62,25 @@ function learnFromBlock(state: Learning, role: Role, block: Block): void {
 /** A command that the user ran has its output in the same message, or else in the next. */
 function learnFromTyped(state: Learning, text: string): void {
   const [start, command] = TYPED_COMMAND.exec(text) ?? [];
-  if (command) learnFromCall(state, TYPED, secretsOfCommand(command));
-  if (start !== text) learnFromOutput(state, TYPED, [text]);
+  if (command) state.typed = learnFromCall(state, secretsOfCommand(command));
+  if (start === text || !state.typed) return;
+  learnFromOutput(state, state.typed, [text]);
+  state.typed = undefined;
 }
 
-function learnFromCall(state: Learning, id: string, { expected, given }: CallSecrets): void {
-  if (expected) state.awaited.set(id, expected);
-  else state.awaited.delete(id);
+function learnFromCall(state: Learning, { expected, given }: CallSecrets): Expected | undefined {
   for (const value of given) if (mayBeSecret(value) && isDistinct(value)) remember(state, value);
+  return expected;
 }
 
-function learnFromResult(state: Learning, result: ToolResult): void {
-  const { content, tool_use_id } = result;
-  const whole = readableText(result);
-  learnFromText(state, whole);
+function learnFromResult(state: Learning, result: ToolResult, expected: Expected): void {
+  const { content } = result;
   // Each of these is what some export shows as one text.
   const parts = typeof content === "string" ? [] : content.map(readableText);
-  learnFromOutput(state, tool_use_id, [whole, spokenText(content, "\n"), ...parts]);
+  learnFromOutput(state, expected, [readableText(result), spokenText(content, "\n"), ...parts]);
 }
 
-function learnFromOutput(state: Learning, id: string, forms: string[]): void {
-  const expected = state.awaited.get(id);
-  if (!expected) return;
-  state.awaited.delete(id);
+function learnFromOutput(state: Learning, expected: Expected, forms: string[]): void {
   for (const text of new Set(forms.map(sanitize))) {
     const values = secretsInOutput(text, expected);
     for (const value of values.filter(isDistinct)) remember(state, value);
