@@ -87,4 +87,6 @@ export const logbook: FileSource<null> = {
     if (typeof event === "string") return event;
     emit(event);
   },
+  // Anthropic's built-in tool. Those of OpenAI have the same names as in Codex.
+  calls: { editor: ["str_replace_editor", "str_replace_based_edit_tool"] },
 };

@@ -30,10 +30,25 @@ export const SOURCES: readonly Source[] = [
   ralph,
 ];
 
+/** A program that logbook can be connected to. */
+export type SetupTool =
+  | "claude-code"
+  | "codex"
+  | "pi"
+  | "gemini"
+  | "qwen"
+  | "copilot"
+  | "opencode"
+  | "cron";
+
 /** The tools that a person works in, and that work can be handed to. */
 export const TOOLS: readonly string[] = SOURCES
   .filter((source) => source.start)
   .map((source) => source.kind);
+
+export const TOOLS_WITH_SETTINGS: readonly SetupTool[] = SOURCES
+  .filter((source) => source.settings)
+  .map((source) => source.kind as SetupTool);
 
 export function sourceNamed(kind: string): Source {
   const source = SOURCES.find((source) => source.kind === kind.trim().toLowerCase());

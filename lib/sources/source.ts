@@ -5,6 +5,8 @@ import type { LineOffset } from "../base/disk/records.ts";
 import type { Env, Host } from "../base/host.ts";
 import type { Fields } from "../base/json.ts";
 import type { Details, Ending, Event, Process } from "../events/types.ts";
+import type { CallKind } from "./edits/types.ts";
+import type { SettingsFile, SetupContext } from "./settings.ts";
 
 /** How much of each record a fold needs: all, all but the bodies, or only the token counts. */
 export type Depth = "full" | "outline" | "usage";
@@ -54,6 +56,14 @@ export interface Source {
   mcpCaller?(host: Host): (meta: Fields) => string | undefined | Promise<string | undefined>;
   /** Its name as an MCP client, if a call's session may have to be found by searching its logs. */
   readonly mcpClient?: string;
+  /** Second names for logbook's MCP tools, which a server offers too if this variable is set. */
+  readonly mcpAliases?: { variable: string; names: Record<string, string> };
+  /** The names, in lower case, of its calls that can edit files. They hold in any session. */
+  readonly calls?: Partial<Record<CallKind, string[]>>;
+  /** The tag in which its replies wrap a plan. This too holds in any session. */
+  readonly planTag?: string;
+  /** The files that `setup` changes. */
+  settings?(context: SetupContext): SettingsFile[] | Promise<SettingsFile[]>;
 }
 
 /** Files of which only a log can tell whether it uses them. Several sessions may use one. */

@@ -6,6 +6,7 @@ import { type Pairing, startPairing, stepPairing } from "../events/pairing.ts";
 import type { Node } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
 import { stepsDone } from "../sources/edits/outcome.ts";
+import { SOURCES } from "../sources/mod.ts";
 import { inputOf, type InputPiece } from "./tool_input.ts";
 
 export type TurnPart =
@@ -49,8 +50,9 @@ interface ShownMessage {
 export const MAX_HELD_MESSAGES = 64;
 const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
 const BASE64 = /^[A-Za-z0-9+/=]+$/;
-const PLAN_START = /^\s*<proposed_plan>/;
-const PLAN_END = /<\/proposed_plan>\s*$/;
+const PLAN_TAG = SOURCES.flatMap(({ planTag }) => planTag ?? []).join("|");
+const PLAN_START = new RegExp(`^[^\\S\\n]*<(?:${PLAN_TAG})>`, "m");
+const PLAN_END = new RegExp(`</(?:${PLAN_TAG})>\\s*$`);
 
 export function formatTime(time: string | null): string {
   return time ? `${time.slice(0, 10)} ${time.slice(11, 16)} UTC` : "";
@@ -105,9 +107,9 @@ function shownMessageOf(node: Node, pairing: Pairing<Slot>, clean: Clean): Shown
   return { role: "assistant", time, parts: results };
 }
 
-/** Codex wraps a plan in tags that begin and end a line, unlike those that prose only mentions. */
+/** The tags around a plan begin and end a line, unlike those that prose only mentions. */
 function withPlans(part: TurnPart): TurnPart[] {
-  if (part.kind !== "text" || !part.text.includes("<proposed_plan>")) return [part];
+  if (part.kind !== "text" || !PLAN_START.test(part.text)) return [part];
   const parts: { kind: "text" | "plan"; text: string }[] = [{ kind: "text", text: "" }];
   let inCode = false;
   for (let line of part.text.split("\n")) {

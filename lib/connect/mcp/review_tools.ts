@@ -1,6 +1,7 @@
 /** The tools by which an agent plans and asks. None of them can approve anything. */
 import * as z from "zod";
 import { InputError, NotFoundError, TimeoutError } from "../../base/errors.ts";
+import type { Env } from "../../base/host.ts";
 import { isBlank } from "../../base/text.ts";
 import { waitFor } from "../../base/wait.ts";
 import { isOpen } from "../../events/open_questions.ts";
@@ -10,6 +11,7 @@ import { acknowledge, ask, waitForAnswer } from "../../plans/questions.ts";
 import { EXCHANGE, type Question, stateOf } from "../../plans/questions_fold.ts";
 import { markReady, writePlan } from "../../plans/review.ts";
 import { locate } from "../../sessions/locate.ts";
+import { SOURCES } from "../../sources/mod.ts";
 import type { Handle } from "../../store/handle.ts";
 import type { Draft } from "../../store/journal_lines.ts";
 import type { Store } from "../../store/store.ts";
@@ -30,8 +32,7 @@ again. Carry it out only after it is approved.
 Use ask_user for a question that only the user can answer. If a tool says that it is still \
 waiting, call wait_for_user again: a person can take a long time.`;
 
-/** Gemini CLI hides a server's tool whenever it hides its own of the same name. */
-const SECOND_NAMES = new Map([[EXIT_PLAN_MODE_TOOL, "submit_plan"], ["ask_user", "ask_question"]]);
+const ALIASES = SOURCES.flatMap(({ mcpAliases }) => mcpAliases ?? []);
 
 /** The tools that act on their caller's session. */
 export const REVIEW_TOOLS: readonly string[] = [
@@ -40,14 +41,15 @@ export const REVIEW_TOOLS: readonly string[] = [
   EXIT_PLAN_MODE_TOOL,
   "ask_user",
   "wait_for_user",
-  ...SECOND_NAMES.values(),
+  ...ALIASES.flatMap(({ names }) => Object.values(names)),
 ];
 
-/** Those of the tools that Gemini CLI may hide, under names that it does not. */
-export function underSecondNames(tools: readonly DefinedTool[]): DefinedTool[] {
-  return tools.filter(({ name }) => SECOND_NAMES.has(name)).map((tool) => ({
+/** Those of the tools that the client may hide, under names that it does not. */
+export function underAliases(tools: readonly DefinedTool[], env: Env): DefinedTool[] {
+  const names = ALIASES.find(({ variable }) => env[variable])?.names ?? {};
+  return tools.filter(({ name }) => names[name]).map((tool) => ({
     ...tool,
-    name: SECOND_NAMES.get(tool.name)!,
+    name: names[tool.name],
     description: `${tool.description} Use it if ${tool.name} is not offered.`,
   }));
 }

@@ -7,7 +7,7 @@ import { VERSION } from "../../base/version.ts";
 import type { Store } from "../../store/store.ts";
 import { callerFinder } from "./caller.ts";
 import { requestsIn } from "./input.ts";
-import { underSecondNames } from "./review_tools.ts";
+import { underAliases } from "./review_tools.ts";
 import { toolsFor } from "./toolset.ts";
 import type { ToolsetOptions } from "./types.ts";
 
@@ -17,7 +17,7 @@ export async function serveMcp(
   options: ToolsetOptions & { session?: string },
 ): Promise<void> {
   const { instructions, tools } = toolsFor(store, options);
-  if (store.env.GEMINI_CLI) tools.push(...underSecondNames(tools));
+  tools.push(...underAliases(tools, store.env));
   const sessionOf = callerFinder(store, options.session || store.env.LOGBOOK_SESSION);
 
   const createServer = (): McpServer => {

@@ -42,6 +42,8 @@ export const claudeCode: FileSource<State> = {
   variablesFor: ({ root, isDefault }) => isDefault ? {} : { CLAUDE_CONFIG_DIR: root },
   sessionVariable: "CLAUDE_CODE_SESSION_ID",
   mcpCaller: (host) => followCaller(host, claudeCode.roots(host)[0]),
+  calls: { replace: ["edit", "multiedit", "notebookedit"], write: ["write"], shell: ["bash"] },
+  settings: async (context) => (await import("./settings.ts")).settings(context),
 };
 
 async function discover(root: string, context: Discovery): Promise<Log[]> {

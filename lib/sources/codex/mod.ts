@@ -55,6 +55,31 @@ export const codex: FileSource<State> = {
   variablesFor: ({ root, isDefault }) => isDefault ? {} : { CODEX_HOME: root },
   sessionVariable: "CODEX_THREAD_ID",
   mcpCaller: () => (meta) => asText(meta.threadId),
+  calls: {
+    patch: ["apply_patch", "applypatch"],
+    shell: ["shell", "shell_command", "exec_command", "local_shell", "container.exec"],
+    script: ["exec"],
+  },
+  planTag: "proposed_plan",
+  settings: ({ folder, server, line }) => [{
+    path: join(folder("CODEX_HOME", ".codex"), "config.toml"),
+    entries: [{
+      kind: "server",
+      key: ["mcp_servers", "logbook"],
+      value: { ...server, default_tools_approval_mode: "approve" },
+    }],
+  }, {
+    path: join(folder("CODEX_HOME", ".codex"), "hooks.json"),
+    note:
+      "Codex asks at its next start whether to trust the hook, which shows its approval dialogs",
+    entries: [{
+      kind: "hooks",
+      key: ["hooks"],
+      value: {
+        PermissionRequest: [{ hooks: [{ type: "command", command: line("hook"), timeout: 5 }] }],
+      },
+    }],
+  }],
 };
 
 function sessionFolders(root: string): string[] {

@@ -45,6 +45,22 @@ export const copilot: FileSource<State> = {
   variablesFor: ({ root, isDefault }) => isDefault ? {} : { COPILOT_HOME: root },
   sessionVariable: "COPILOT_AGENT_SESSION_ID",
   mcpCaller: ({ env }) => () => env.COPILOT_AGENT_SESSION_ID,
+  calls: {
+    replace: ["edit", "str_replace"],
+    write: ["create"],
+    patch: ["apply_patch"],
+    shell: ["bash"],
+  },
+  settings: ({ folder, server }) => [{
+    path: join(folder("COPILOT_HOME", ".copilot"), "mcp-config.json"),
+    note: "Copilot has no setting that allows tools in every project. " +
+      "To skip its question, start it as `copilot --allow-tool logbook`",
+    entries: [{
+      kind: "server",
+      key: ["mcpServers", "logbook"],
+      value: { type: "local", ...server, tools: ["*"] },
+    }],
+  }],
 };
 
 async function discover(root: string, context: Discovery): Promise<Log[]> {

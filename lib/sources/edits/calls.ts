@@ -1,10 +1,11 @@
 /** Recognises edits and commands in tool calls, by the names and inputs that agents use. */
 import { asEmbeddedJson, asFields, asList, asText, type Fields } from "../../base/json.ts";
 import type { ToolUse } from "../../events/content.ts";
+import { callsInScript } from "../codex/script.ts";
+import { SOURCES } from "../mod.ts";
 import { changesInHunks, editsInPatch } from "./patch.ts";
-import { callsInScript } from "./script.ts";
 import { stepsInShell } from "./shell.ts";
-import type { Change, FileEdit, ParsedCall } from "./types.ts";
+import type { CallKind, Change, FileEdit, ParsedCall } from "./types.ts";
 
 type Parser = (input: unknown) => ParsedCall | undefined;
 
@@ -16,23 +17,26 @@ const CONTENT = ["content", "file_text"];
 const PATCH = ["input", "patch", "patchText", "command"];
 const SHOWN_AS_DIFF = new Set([...PATH, ...BEFORE, ...AFTER, ...CONTENT, "edits", "command"]);
 
-/** The tools of each kind, by their names in lower case. */
-const TOOLS: [Parser, string[]][] = [
-  [parseReplace, ["edit", "multiedit", "replace", "str_replace", "notebookedit", "notebook_edit"]],
-  [parseWrite, ["write", "write_file", "create"]],
-  [parseEditor, ["str_replace_editor", "str_replace_based_edit_tool"]],
-  [parsePatch, ["apply_patch", "applypatch", "patch"]],
-  [parseShell, ["shell", "shell_command", "exec_command", "local_shell", "container.exec"]],
-  [parseShell, ["bash", "run_shell_command"]],
-  [parseScript, ["exec"]],
-];
-const PARSERS = new Map(TOOLS.flatMap(([parser, names]) => names.map((name) => [name, parser])));
+const PARSERS: Record<CallKind, Parser> = {
+  replace: parseReplace,
+  write: parseWrite,
+  editor: parseEditor,
+  patch: parsePatch,
+  shell: parseShell,
+  script: parseScript,
+};
+
+// A clone or a builder's session can hold any tool's calls, so only a call's name counts.
+const PARSERS_BY_NAME = new Map(
+  SOURCES.flatMap(({ calls = {} }) => Object.entries(calls))
+    .flatMap(([kind, names]) => names.map((name) => [name, PARSERS[kind as CallKind]])),
+);
 
 /** Gives nothing for a call that neither edits a file nor wraps other calls. */
 export function parseCall(
   { name, input }: Pick<ToolUse, "name" | "input">,
 ): ParsedCall | undefined {
-  return PARSERS.get(name.toLowerCase())?.(input);
+  return PARSERS_BY_NAME.get(name.toLowerCase())?.(input);
 }
 
 function textIn(input: unknown, names: readonly string[]): string | undefined {
@@ -121,7 +125,7 @@ function parseScript(input: unknown): ParsedCall | undefined {
   if (script === undefined) return parseShell(input);
   const calls = callsInScript(script);
   const stepsOfCalls = calls.map(({ name, input }) => {
-    const parser = PARSERS.get(name);
+    const parser = PARSERS_BY_NAME.get(name);
     if (parser === parseShell) return stepsInShell(input);
     return parser === parsePatch ? parsePatch(input)?.steps ?? [] : [];
   });

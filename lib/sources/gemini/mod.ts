@@ -31,6 +31,18 @@ export const gemini: FileSource<State> = {
   mcpClient: "gemini-cli-mcp-client",
   start: (prompt) => ["gemini", "--prompt-interactive", prompt],
   variablesFor: ({ root, isDefault }) => isDefault ? {} : { GEMINI_CLI_HOME: dirname(root) },
+  // It hides a server's tool whenever it hides its own of the same name.
+  mcpAliases: {
+    variable: "GEMINI_CLI",
+    names: { exit_plan_mode: "submit_plan", ask_user: "ask_question" },
+  },
+  calls: { replace: ["replace"], write: ["write_file"], shell: ["run_shell_command"] },
+  settings: ({ folder, server }) => [{
+    path: join(folder("GEMINI_CLI_HOME"), ".gemini", "settings.json"),
+    entries: [
+      { kind: "server", key: ["mcpServers", "logbook"], value: { ...server, trust: true } },
+    ],
+  }],
 };
 
 class ChatLog extends FileLog<State> {

@@ -43,6 +43,21 @@ export const opencode: Source = {
   sessionVariable: "OPENCODE_SESSION_ID",
   mcpCaller: () => (meta) => asText(meta["ai.opencode/sessionID"]),
   mcpClient: "opencode",
+  calls: {
+    replace: ["edit", "multiedit"],
+    write: ["write"],
+    patch: ["patch", "apply_patch"],
+    shell: ["bash"],
+  },
+  settings({ folder, words }) {
+    const path = join(folder("XDG_CONFIG_HOME", ".config"), "opencode", "opencode.json");
+    const value = { type: "local", command: words("mcp") };
+    return [{
+      path,
+      otherPath: `${path}c`,
+      entries: [{ kind: "server", key: ["mcp", "logbook"], value }],
+    }];
+  },
 };
 
 /** A root is opencode's data folder, or one database. */

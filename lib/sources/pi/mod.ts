@@ -38,6 +38,8 @@ export const pi: FileSource<State> = {
       : { PI_CODING_AGENT_SESSION_DIR: dirname(path) },
   sessionVariable: "PI_SESSION_ID",
   mcpClient: "pi",
+  calls: { replace: ["edit"], write: ["write"], shell: ["bash"] },
+  settings: async (context) => (await import("./settings.ts")).settings(context),
 };
 
 /** pi's own folder, and each folder that a variable or a setting has chosen for sessions. */

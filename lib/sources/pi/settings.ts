@@ -1,13 +1,26 @@
-import { parse } from "jsonc-parser";
-import { type OwnCall, ownCall, renewed } from "./own_command.ts";
-import type { Target } from "./types.ts";
+import { join } from "@std/path";
+import type { SettingsFile, SetupContext } from "../settings.ts";
 
 const HEADER = "// Written by `logbook setup pi`.";
 /** The list of words, also as a formatter spreads it over lines. */
 const COMMAND = /(?<=^const \[program, \.\.\.args\] = )\[.*?\](?=;?\r?$)/ms;
 
+export function settings({ folder, server, words }: SetupContext): SettingsFile[] {
+  const home = folder("PI_CODING_AGENT_DIR", ".pi", "agent");
+  const value = { ...server, exposure: "direct" };
+  return [{
+    path: join(home, "mcp.json"),
+    entries: [{ kind: "server", key: ["mcpServers", "logbook"], value }],
+  }, {
+    path: join(home, "extensions", "logbook.js"),
+    text: extension(words("hook")),
+    header: HEADER,
+    command: COMMAND,
+  }];
+}
+
 /** pi has no hooks, and keeps no record of its process. This extension tells `logbook hook`. */
-export function piExtension(hook: readonly string[]): string {
+function extension(hook: readonly string[]): string {
   return `${HEADER} Tells logbook which process has a session, and what it asks.
 import { spawn } from "child_process";
 
@@ -36,20 +49,4 @@ export default function (pi) {
   });
 }
 `;
-}
-
-export function callInExtension(text: string, target: Target): OwnCall | undefined {
-  const call = ownCall(parse(COMMAND.exec(text)?.[0] ?? ""), target);
-  return call?.name === "hook" ? call : undefined;
-}
-
-/** Whether a file is logbook's extension, and not another of the same name. */
-export function isOwnExtension(text: string, target: Target): boolean {
-  return text.includes(HEADER) || callInExtension(text, target) !== undefined;
-}
-
-/** The extension with today's program and store, and with whatever the person has changed in it. */
-export function renewedExtension(text: string, target: Target): string | undefined {
-  const call = callInExtension(text, target);
-  return call && text.replace(COMMAND, () => JSON.stringify(renewed(call, target)));
 }
