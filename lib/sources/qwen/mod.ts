@@ -43,6 +43,17 @@ export const qwen: FileSource<State> = {
   sessionVariable: "QWEN_CODE_SESSION_ID",
   // pi passes its whole environment on, which may be that of a Qwen Code further out.
   mcpCaller: ({ env }) => () => env.AI_AGENT === "pi" ? undefined : env.QWEN_CODE_SESSION_ID,
+  calls: {
+    replace: ["edit", "notebook_edit"],
+    write: ["write_file"],
+    shell: ["run_shell_command"],
+  },
+  settings: ({ folder, server }) => [{
+    path: join(folder("QWEN_HOME", ".qwen"), "settings.json"),
+    entries: [
+      { kind: "server", key: ["mcpServers", "logbook"], value: { ...server, trust: true } },
+    ],
+  }],
 };
 
 function projectsIn(root: string, warn: Warn): string[] {
