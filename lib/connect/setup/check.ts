@@ -5,6 +5,8 @@ import { causeOf } from "../../base/errors.ts";
 import { type Env, homeOf } from "../../base/host.ts";
 import { fs, os } from "../../base/platform/mod.ts";
 import { clip, quote, shellWord } from "../../base/text.ts";
+import { TOOLS_WITH_SETTINGS } from "../../sources/mod.ts";
+import type { SettingsFile } from "../../sources/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { atHome, existing, leftOut, rootsOf, rootsOfJob } from "./cron_sources.ts";
 import { type Job, jobsIn, listsAllKinds, readCrontab } from "./crontab.ts";
@@ -13,11 +15,10 @@ import { ownEntries } from "./entries.ts";
 import { readSettings } from "./files.ts";
 import { commandInShell } from "./lasting_command.ts";
 import { type OwnCall, usesStore, valuesOf } from "./own_command.ts";
-import { callInExtension } from "./pi_extension.ts";
+import { callInExtension } from "./extension.ts";
 import { runProgram } from "./run_program.ts";
 import { filesOf, inUse, targetOf } from "./setup.ts";
-import { SETTINGS_FILES } from "./tools.ts";
-import type { SettingsFile, SetupTool, Target } from "./types.ts";
+import type { SetupTool, Target } from "./types.ts";
 
 const TIME_LIMIT_SECONDS = 10;
 
@@ -34,14 +35,12 @@ interface Trial {
 export async function checkSetup(store: Store): Promise<Warning[]> {
   if (!homeOf(store.env) || !store.readsLocal) return [];
   const target = targetOf(store, {});
-  const tools = Object.keys(SETTINGS_FILES) as (keyof typeof SETTINGS_FILES)[];
   const jobs = await jobsOf(target);
-  const trials = [
-    ...tools.flatMap((tool) =>
-      filesOf(tool, target).flatMap((file) => trialsIn(file, tool, target))
-    ),
-    ...jobs.map((job) => trialOf(job, store)),
-  ];
+  const trials: Trial[] = [];
+  for (const tool of TOOLS_WITH_SETTINGS) {
+    for (const file of await filesOf(tool, target)) trials.push(...trialsIn(file, tool, target));
+  }
+  trials.push(...jobs.map((job) => trialOf(job, store)));
   const alike = Map.groupBy(trials, ({ program, env }) => JSON.stringify([program, env.PATH]));
   const stale = await Promise.all([...alike.values()].map(async (group) => {
     const fault = await faultOf(group[0]);
@@ -94,7 +93,7 @@ function callsIn(
     const text = readSettings(path);
     if (!text?.includes("logbook")) return [];
     if ("text" in file) {
-      const call = callInExtension(text, target);
+      const call = callInExtension(file, text, target);
       return call ? [{ path, name: "the extension", call }] : [];
     }
     const document = documentOf(path, text);

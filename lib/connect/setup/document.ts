@@ -1,5 +1,5 @@
 import type { Fields } from "../../base/json.ts";
-import type { Key } from "./types.ts";
+import type { Key } from "../../sources/settings.ts";
 
 /** A file format. Its edits touch only the text of the value that they are about. */
 export interface Syntax {

@@ -2,13 +2,14 @@
 import { causeOf, unlessMissing } from "../../base/errors.ts";
 import { fs } from "../../base/platform/mod.ts";
 import { isBlank } from "../../base/text.ts";
+import type { SettingsFile } from "../../sources/settings.ts";
 import { Document } from "./document.ts";
 import { addEntries, type Findings, findingsIn, removeEntries } from "./entries.ts";
 import { backupsOf, type Edit, readSettings, refusal } from "./files.ts";
 import { JSON_SYNTAX } from "./json.ts";
-import { isOwnExtension, renewedExtension } from "./pi_extension.ts";
+import { isOwnExtension, renewedExtension } from "./extension.ts";
 import { TOML_SYNTAX } from "./toml.ts";
-import type { SettingsFile, Target } from "./types.ts";
+import type { Target } from "./types.ts";
 
 const BOM = "\ufeff";
 
@@ -32,7 +33,7 @@ export function findingsOf(files: readonly SettingsFile[], target: Target): Find
 export function adding(file: SettingsFile, target: Target, findings: Findings): Edit {
   return (before = "") => {
     if ("text" in file) {
-      const text = isBlank(before) ? file.text : renewedExtension(before, target);
+      const text = isBlank(before) ? file.text : renewedExtension(file, before, target);
       if (text !== undefined) return { text, notes: [] };
       const note = "It stays, as it does not start logbook in a way that setup knows. " +
         "To have logbook's extension, give that one another name and write again";
@@ -50,7 +51,7 @@ export function removing(file: SettingsFile, target: Target, findings: Findings)
   return (before) => {
     if (before === undefined) return { text: undefined, notes: [] };
     if ("text" in file) {
-      return { text: isOwnExtension(before, target) ? undefined : before, notes: [] };
+      return { text: isOwnExtension(file, before, target) ? undefined : before, notes: [] };
     }
     const without = (text: string): string =>
       edited(

@@ -1,8 +1,9 @@
 /** Puts logbook's entries into a settings file, and takes them out. */
 import { asFields, asList } from "../../base/json.ts";
+import type { HookGroup, Key, SettingsEntry } from "../../sources/settings.ts";
 import { type Document, isObject } from "./document.ts";
 import { isWrapped, namesStore, type OwnCall, ownCall, renewed, usesStore } from "./own_command.ts";
-import type { HookGroup, Key, SettingsEntry, Target } from "./types.ts";
+import type { Target } from "./types.ts";
 
 /** An object in a settings file whose `command` runs logbook. */
 export interface OwnEntry {

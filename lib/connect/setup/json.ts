@@ -1,5 +1,6 @@
 /** JSON with comments. The parser's own `modify` is not used, as it reformats nearby lines. */
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import type { Key } from "../../sources/settings.ts";
 import {
   addItem,
   type Brackets,
@@ -10,7 +11,6 @@ import {
   splice,
 } from "./brackets.ts";
 import { nested, type Syntax } from "./document.ts";
-import type { Key } from "./types.ts";
 
 export const JSON_SYNTAX: Syntax = {
   parse(text) {

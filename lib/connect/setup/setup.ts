@@ -3,26 +3,24 @@ import { InputError } from "../../base/errors.ts";
 import { homeFolder, homeOf, isWithin } from "../../base/host.ts";
 import { fs, os } from "../../base/platform/mod.ts";
 import { quote } from "../../base/text.ts";
+import { SOURCES, TOOLS_WITH_SETTINGS } from "../../sources/mod.ts";
+import type { SettingsFile } from "../../sources/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { changeCrontab, cronSteps } from "./cron.ts";
 import { adding, findingsOf, NOTHING_FOUND, removing } from "./edits.ts";
 import { changeFile, type Edit, readSettings, withLockFolder } from "./files.ts";
 import { shellLine } from "./own_command.ts";
-import { SETTINGS_FILES } from "./tools.ts";
-import type {
-  SettingsFile,
-  SetupChange,
-  SetupOptions,
-  SetupStep,
-  SetupTool,
-  Target,
-} from "./types.ts";
+import type { SetupChange, SetupOptions, SetupStep, SetupTool, Target } from "./types.ts";
 
-export function setupSteps(store: Store, tool: SetupTool, given: SetupOptions): SetupStep[] {
+export async function setupSteps(
+  store: Store,
+  tool: SetupTool,
+  given: SetupOptions,
+): Promise<SetupStep[]> {
   const target = targetOf(store, given);
   if (tool === "cron") return cronSteps(target);
   const home = target.system === "windows" ? undefined : homeOf(store.env);
-  return filesOf(tool, target).map(inUse).map((file) => {
+  return (await filesOf(tool, target)).map(inUse).map((file) => {
     const path = home && isWithin(home, file.path) ? `~${file.path.slice(home.length)}` : file.path;
     const text = adding(file, target, NOTHING_FOUND)("").text!.trimEnd();
     return { where: `${verbFor(file)} ${path}`, text };
@@ -36,7 +34,7 @@ export async function writeSetup(
 ): Promise<SetupChange[]> {
   const target = targetOf(store, given);
   if (tool === "cron") return [await changeCrontab(target, true)];
-  const files = filesOf(tool, target).map(inUse);
+  const files = (await filesOf(tool, target)).map(inUse);
   const findings = findingsOf(files, target);
   const changes = await changeAll(store, files, (file) => adding(file, target, findings));
   for (const [at, { note }] of files.entries()) {
@@ -52,7 +50,7 @@ export async function removeSetup(
 ): Promise<SetupChange[]> {
   const target = targetOf(store, given);
   if (tool === "cron") return [await changeCrontab(target, false)];
-  const files = filesOf(tool, target)
+  const files = (await filesOf(tool, target))
     .flatMap((file) =>
       file.otherPath && fs.exists(file.otherPath) ? [file, { ...file, path: file.otherPath }] : file
     );
@@ -84,17 +82,18 @@ export function targetOf(
   return { store, command, system };
 }
 
-export function filesOf(
-  tool: keyof typeof SETTINGS_FILES,
+export async function filesOf(
+  tool: SetupTool,
   { store, command, system }: Target,
-): SettingsFile[] {
-  if (!Object.hasOwn(SETTINGS_FILES, tool)) {
-    const known = Object.keys(SETTINGS_FILES).join(", ");
+): Promise<SettingsFile[]> {
+  const source = SOURCES.find(({ kind }) => kind === tool);
+  if (!source?.settings) {
+    const known = TOOLS_WITH_SETTINGS.join(", ");
     throw new InputError(`Cannot set up ${quote(tool)}: choose one of ${known} or cron`);
   }
   // Clients pass on little of the user's environment, so every command names the store.
   const words = (...args: string[]): string[] => [...command, ...args, "--dir", store.dir];
-  return SETTINGS_FILES[tool]({
+  return await source.settings({
     words,
     line: (...args) => shellLine(words(...args), system),
     server: { command: command[0], args: words("mcp").slice(1) },

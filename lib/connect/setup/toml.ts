@@ -1,6 +1,7 @@
 /** TOML, edited at the places that its parser reports. */
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
 import type { Fields } from "../../base/json.ts";
+import type { Key } from "../../sources/settings.ts";
 import {
   addItem,
   type Brackets,
@@ -12,7 +13,6 @@ import {
   splice,
 } from "./brackets.ts";
 import { isObject, nested, type Syntax } from "./document.ts";
-import type { Key } from "./types.ts";
 
 /** A `name = value`, or an item of a list, with its whole key. */
 interface Item {
