@@ -1,5 +1,6 @@
 import { os } from "../../base/platform/mod.ts";
 import type { SetupTool } from "../../connect/setup/types.ts";
+import { TOOLS_WITH_SETTINGS } from "../../sources/mod.ts";
 import type { Command } from "../command.ts";
 import { report } from "../output.ts";
 import { changeLines, stepLines } from "../views/setup.ts";
@@ -10,7 +11,7 @@ const NPX_NOTE = "This runs from npx's cache, and stops when that is cleared. " 
 export const SETUP_COMMAND: Command = {
   name: "setup",
   args: "TOOL",
-  choices: ["claude-code", "codex", "pi", "cron", "gemini", "opencode", "copilot", "qwen"],
+  choices: [...TOOLS_WITH_SETTINGS, "cron"],
   summary: "Connect a tool to logbook",
   details: "Without a flag it prints what to paste, and changes no file. --write is safe to " +
     "repeat: it renews the paths in logbook's own entries, keeps your changes to them, and " +
