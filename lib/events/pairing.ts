@@ -1,7 +1,7 @@
 /**
  * The one rule of which result belongs to which tool call.
  *
- * - Only a reply makes calls. It may be several messages in a row.
+ * - A reply may be several messages in a row.
  * - A result answers the call that has its id. Some servers give every call the same id, which then
  *   names the calls of the latest message that used it, in order.
  * - A result that is plain text answers the oldest open call of the latest reply that has one.
@@ -48,11 +48,11 @@ export function stepPairing<Call>(
   if (givesUpCalls(message)) pairing.unanswered.forEach((each) => each.isOpen = false);
 
   const content = withCallId(pairing, message);
-  if (isReply && !message.continues) forgetNamesakes(pairing, content);
+  if (!message.continues) forgetNamesakes(pairing, content);
   const { unanswered, replies: reply } = pairing;
   const calls = new Map<Block, Call>();
   for (const block of content) {
-    if (block.type === "tool_use" && isReply) {
+    if (block.type === "tool_use") {
       calls.set(block, keep(block));
       unanswered.push({ id: block.id, reply, isOpen: true, call: calls.get(block)! });
     } else if (block.type === "tool_result") {
@@ -71,8 +71,8 @@ export function continuesReply({ isInReply }: Pairing<unknown>, message: Said): 
 /** A prompt, an error or a reply in words alone: the conversation went on without the results. */
 export function givesUpCalls({ role, content, continues }: Said): boolean {
   if (role === "system" || role === "tool_result" || continues) return false;
-  if (has(content, "tool_result")) return false;
-  return role !== "assistant" || (has(content, "text") && !has(content, "tool_use"));
+  if (has(content, "tool_use") || has(content, "tool_result")) return false;
+  return role !== "assistant" || has(content, "text");
 }
 
 /** Oldest first. */
@@ -98,7 +98,7 @@ function withCallId({ unanswered }: Pairing<unknown>, { role, content }: Said): 
 }
 
 function forgetNamesakes(pairing: Pairing<unknown>, content: readonly Block[]): void {
-  if (pairing.unanswered.length === 0) return;
+  if (pairing.unanswered.length === 0 || !has(content, "tool_use")) return;
   const ids = new Set(content.filter((block) => block.type === "tool_use").map(({ id }) => id));
   pairing.unanswered = pairing.unanswered.filter(({ id }) => !ids.has(id)).slice(-MAX_UNANSWERED);
 }

@@ -43,7 +43,6 @@ interface ShownMessage {
   role: Node["role"];
   time: string;
   parts: TurnPart[];
-  slots?: Slot[];
 }
 
 // A result is shown with its call unless more than this many messages come between them.
@@ -81,7 +80,9 @@ function* withResults(nodes: Iterable<Node>, clean: Clean): Generator<ShownMessa
     if (message.parts.length > 0) held.push(message);
     while (held.length > MAX_HELD_MESSAGES || (held.length > 0 && !held[0].parts.some(isWaiting))) {
       const first = held.shift()!;
-      for (const slot of first.slots ?? []) slot.tool = undefined;
+      for (const { call } of first.parts.some(isWaiting) ? pairing.unanswered : []) {
+        if (first.parts.includes(call.tool!)) call.tool = undefined;
+      }
       yield first;
     }
   }
@@ -97,9 +98,7 @@ function shownMessageOf(node: Node, pairing: Pairing<Slot>, clean: Clean): Shown
     const label = `Summary of ${plural(node.compacted_count, "message")}`;
     return { role: "system", time, parts: [{ kind: "summary", label, text }] };
   }
-  if (node.role === "assistant") {
-    return { role: node.role, time, parts: parts.flatMap(withPlans), slots: [...calls.values()] };
-  }
+  if (node.role === "assistant") return { role: node.role, time, parts: parts.flatMap(withPlans) };
   if (node.role !== "tool_result") return { role: node.role, time, parts };
   const results = parts.map((part): TurnPart =>
     part.kind === "text" ? { kind: "tool", name: "Result", gist: "", output: part.text } : part

@@ -119,7 +119,12 @@ test("a secret that a call prints is masked, however its result names the call",
   const read = call("0", "Bash", { command: "printenv DB_PASSWORD" });
   const both = reply([...read.content, ...call("0", "Bash", { command: "ls" }).content]);
   const secret = "tangerine-walrus-4417";
-  for (const events of [[read, plain(secret)], [both, result("0", secret), result("0")]]) {
+  const ways = [
+    [read, plain(secret)],
+    [both, result("0", secret), result("0")],
+    [{ ...read, role: "user" }, result("0", secret)],
+  ];
+  for (const events of ways) {
     const session = await s.logbook.create();
     await session.record([user("Go"), ...events, reply(`I tried ${secret}`)]);
     assert(![...await session.export({ format: "md" })].join("").includes(secret));

@@ -51,7 +51,9 @@ export class Placement {
       this.#placeResults(node, content, calls);
       this.#markOverdue(node);
       for (const [block, call] of calls) {
-        if (block.type === "tool_use") this.#addCall(block, call, node);
+        if (block.type === "tool_use" && node.role === "assistant") {
+          this.#addCall(block, call, node);
+        }
       }
     }
   }
