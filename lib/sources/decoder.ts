@@ -61,3 +61,6 @@ export interface Beginning<State> {
   /** It rests on lines that are still being written, so the next reading has to begin anew. */
   provisional?: boolean;
 }
+
+/** What a decoder passes around with each record: its id and time, and where its events go. */
+export type RecordContext<State> = { id: string; time: string; state: State; emit: Emit };

@@ -91,7 +91,7 @@ export const anthropic: Codec = {
     imagesInResults: true,
     documentsByUrl: true,
     callIdLength: 256,
-    strictTurns: true,
+    strictOrder: true,
   },
 };
 

@@ -8,7 +8,7 @@ import type { Path, Rule } from "../rules.ts";
 import type { Block, Native, Role, Usage } from "../types.ts";
 
 /** A message in logbook's terms, before it has a place in a session. */
-export interface Message {
+export interface BareMessage {
   role: Role;
   content: Block[];
   native?: Native;
@@ -35,9 +35,9 @@ export interface Codec {
   modelCallsIn(value: Fields): ModelCall[] | undefined;
   /** Throws a `Flaw` for a message that is not of this format. */
   readonly check: Rule;
-  decode(message: Fields): Message;
+  decode(message: Fields): BareMessage;
   /** `calls` has the tool calls so far by id, for formats in which a result repeats some of that. */
-  encode(message: Message, calls: ReadonlyMap<string, ToolUse>): Fields[];
+  encode(message: BareMessage, calls: ReadonlyMap<string, ToolUse>): Fields[];
   /** The conversation's part of a request. */
   request(messages: Fields[]): Fields;
   /** What the provider accepts of a message that was stored in another format. */
@@ -51,6 +51,6 @@ export interface Accepts {
   documentsByUrl: boolean;
   /** The most characters that a tool call's id may have. */
   callIdLength: number;
-  /** The user speaks first, and then the two take turns. */
-  strictTurns?: boolean;
+  /** The user speaks first, and then the two alternate. */
+  strictOrder?: boolean;
 }

@@ -4,10 +4,10 @@ import { type CheckedEvent, checkEvent } from "../input.ts";
 import { Flaw } from "../rules.ts";
 import type { Block } from "../types.ts";
 import { typedValuesIn } from "../values.ts";
-import type { Codec, Message, ModelCall } from "./codec.ts";
+import type { BareMessage, Codec, ModelCall } from "./codec.ts";
 
 /** A message, with the model and the usage of its call if it is a reply. */
-type DecodedMessage = Message & Omit<ModelCall, "items" | "pathOf">;
+type DecodedMessage = BareMessage & Omit<ModelCall, "items" | "pathOf">;
 
 /** `value` is one message or a whole response. The error names it by `label`, and its field. */
 export function eventsFrom(value: unknown, codec: Codec, label: () => string): CheckedEvent[] {
@@ -43,7 +43,7 @@ function messagesOf(
 ): DecodedMessage[] {
   const messages: DecodedMessage[] = [];
   for (const [at, item] of items.entries()) {
-    let message: Message;
+    let message: BareMessage;
     try {
       message = decodeChecked(item, codec);
     } catch (error) {
@@ -71,11 +71,11 @@ function messagesOf(
 }
 
 /** A message that has nothing of its own beside its blocks can be joined to another. */
-function isItemOfReply(message: Message | undefined): boolean {
+function isItemOfReply(message: BareMessage | undefined): boolean {
   return message?.role === "assistant" && Object.keys(message.native!).length === 1;
 }
 
-function decodeChecked(item: unknown, codec: Codec): Message {
+function decodeChecked(item: unknown, codec: Codec): BareMessage {
   codec.check(item, "caller");
   const given = item as Fields;
   const expected = fingerprintOf(given);

@@ -15,7 +15,7 @@ import { listOf, name, object, text } from "../rules.ts";
 import type { Block, Role } from "../types.ts";
 import { mediaAt, thinking, type ToolResult, toolResult, toolUse, urlOf } from "./blocks.ts";
 import { ofAnotherFormat, oneOf, present, tagged, textOrParts } from "./checks.ts";
-import type { Codec, Message } from "./codec.ts";
+import type { BareMessage, Codec } from "./codec.ts";
 import { argumentsOf, callWithArguments, decodeContent, encodeContent, formOf } from "./content.ts";
 import {
   isInFormat,
@@ -85,14 +85,14 @@ export const openAiAgents: Codec = {
   },
 };
 
-function decode(item: Fields): Message {
+function decode(item: Fields): BareMessage {
   const { type = "message", callId } = item;
   const withUnused = (
     role: Role,
     content: Block[],
     form: string | undefined,
     ...used: string[]
-  ): Message => ({
+  ): BareMessage => ({
     role,
     content,
     native: makeNative(FORMAT, { fields: keepAll(item, used), form }),
@@ -154,13 +154,13 @@ function decodePart(part: Fields): Block {
   return withNative(block, FORMAT, extras);
 }
 
-function encode(message: Message, calls: ReadonlyMap<string, ToolUse>): Fields[] {
+function encode(message: BareMessage, calls: ReadonlyMap<string, ToolUse>): Fields[] {
   const own = isInFormat(message, FORMAT) ? encodeOwn(message) : undefined;
   return own ? [own] : encodeForeign(message, calls);
 }
 
 /** Gives nothing if the message's `native` is too incomplete to make an item from. */
-function encodeOwn(message: Message): Fields | undefined {
+function encodeOwn(message: BareMessage): Fields | undefined {
   const { role, content } = message;
   const { fields, form } = nativeOf(message, FORMAT);
   const [first] = content;
@@ -184,7 +184,10 @@ function encodeOwn(message: Message): Fields | undefined {
   return isOpaque ? opaquePartOf(first) : undefined;
 }
 
-function encodeForeign({ role, content }: Message, calls: ReadonlyMap<string, ToolUse>): Fields[] {
+function encodeForeign(
+  { role, content }: BareMessage,
+  calls: ReadonlyMap<string, ToolUse>,
+): Fields[] {
   if (role === "system") return [{ type: "message", role, content: spokenText(content) }];
   if (role === "user") {
     return [{ type: "message", role, content: encodeContent(content, undefined, encodePart) }];

@@ -5,7 +5,7 @@ import { Flaw, listOf, name, object, optional, text } from "../rules.ts";
 import type { Block, Role } from "../types.ts";
 import { mediaAt, toolResult, toolUse, urlOf } from "./blocks.ts";
 import { ofAnotherFormat, tagged, textOrParts } from "./checks.ts";
-import type { Codec, Message } from "./codec.ts";
+import type { BareMessage, Codec } from "./codec.ts";
 import { argumentsOf, callWithArguments, decodeContent, encodeContent, formOf } from "./content.ts";
 import {
   keepAll,
@@ -91,9 +91,9 @@ function withoutParsed(message: unknown): unknown {
   return { ...bare, tool_calls };
 }
 
-function decode(message: Fields): Message {
+function decode(message: Fields): BareMessage {
   const parts = decodeContent(message.content, decodePart);
-  const withUnused = (role: Role, content: Block[], used: string[]): Message => {
+  const withUnused = (role: Role, content: Block[], used: string[]): BareMessage => {
     const fields = keepAll(message, ["content", ...used]);
     return { role, content, native: makeNative(FORMAT, { fields, form: formOf(message.content) }) };
   };
@@ -160,7 +160,7 @@ function decodeCall(call: Fields): Block {
   });
 }
 
-function encode(message: Message): Fields[] {
+function encode(message: BareMessage): Fields[] {
   const { form, fields } = nativeOf(message, FORMAT);
   const results = message.content.filter((block) => block.type === "tool_result");
   if (results.length > 0) {

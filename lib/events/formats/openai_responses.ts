@@ -8,7 +8,7 @@ import { listOf, name, object, text } from "../rules.ts";
 import type { Block, Role } from "../types.ts";
 import { thinking } from "./blocks.ts";
 import { ofAnotherFormat, oneOf, tagged, textOrParts, unknownType } from "./checks.ts";
-import type { Codec, Message } from "./codec.ts";
+import type { BareMessage, Codec } from "./codec.ts";
 import { decodeContent, encodeContent } from "./content.ts";
 import {
   isInFormat,
@@ -92,7 +92,7 @@ function asInput(item: Fields): unknown {
   return without({ ...item, content }, "parsed_arguments", "created_by");
 }
 
-function decodeItem(item: Fields): Message {
+function decodeItem(item: Fields): BareMessage {
   const impliedType = item.role === undefined ? undefined : "message";
   const type = item.type ?? impliedType;
   if (type === "reasoning") return { role: "assistant", content: reasoningBlocks(item, keepAll) };
@@ -129,7 +129,7 @@ export function reasoningBlocks(item: Fields, keep: Keep): Block[] {
   return asItem(blocks, keep(item, ["type", form ?? ""]) ?? {}, form);
 }
 
-function encode(message: Message, calls: ReadonlyMap<string, ToolUse>): Fields[] {
+function encode(message: BareMessage, calls: ReadonlyMap<string, ToolUse>): Fields[] {
   const isOwn = isInFormat(message, FORMAT);
   return itemsIn(message.content).map((blocks) => {
     const [first] = blocks;

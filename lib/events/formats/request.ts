@@ -7,17 +7,17 @@ import type { Fields } from "../../base/json.ts";
 import type { ToolUse } from "../content.ts";
 import { leadingSystemCount, type Node } from "../tree.ts";
 import type { Block, Role } from "../types.ts";
-import type { Codec, Message } from "./codec.ts";
+import type { BareMessage, Codec } from "./codec.ts";
 import { isInFormat, nativeOf } from "./native.ts";
 import { type Call, Placement } from "./placement.ts";
 import { portableBlocks, portableResult } from "./portable.ts";
-import { tidyTurns } from "./turns.ts";
+import { inProviderOrder } from "./order.ts";
 
 const NO_RESULT = "No result was recorded for this call.";
 
 export function requestFrom(path: readonly Node[], codec: Codec): Fields {
   const isAllOwn = path.every((node) => isInFormat(node, codec.format));
-  const messages = isAllOwn ? path : tidyTurns(arrange(path, codec), codec);
+  const messages = isAllOwn ? path : inProviderOrder(arrange(path, codec), codec);
   const calls = new Map<string, ToolUse>();
   const encoded = messages.flatMap((message) => {
     for (const block of message.content) {
@@ -30,10 +30,10 @@ export function requestFrom(path: readonly Node[], codec: Codec): Fields {
 }
 
 /** The messages in order, with results moved up to their calls. Only own ones have a `native`. */
-function arrange(path: readonly Node[], codec: Codec): Message[] {
+function arrange(path: readonly Node[], codec: Codec): BareMessage[] {
   const { calls, asGiven, plainResults } = new Placement(path, codec);
   const systemCount = leadingSystemCount(path);
-  const messages: Message[] = [];
+  const messages: BareMessage[] = [];
   let waiting: Call[] = [];
 
   function add(role: Role, content: Block[]): void {

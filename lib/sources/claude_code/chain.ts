@@ -6,7 +6,7 @@
  * lines may name as their parent. A caveat is the note that comes before a local command.
  */
 import type { Block, Role } from "../../events/types.ts";
-import type { Line } from "./state.ts";
+import type { ClaudeLine } from "./state.ts";
 
 type Parent = string | null | undefined;
 
@@ -14,30 +14,30 @@ const MAX_STEP = 256;
 const MAX_CAVEATS = 8;
 
 /** The parent that a line names. Only a prompt can rewind to the very start. */
-export function namedParent({ record: { parentUuid }, state: { chain } }: Line): Parent {
+export function namedParent({ record: { parentUuid }, state: { chain } }: ClaudeLine): Parent {
   // A subagent is never rewound, and old versions leave some of its parents unwritten.
   if (chain.subagent || typeof parentUuid !== "string") return undefined;
   return chain.step.includes(parentUuid) ? undefined : parentUuid;
 }
 
-export function parentOfPrompt(line: Line): Parent {
+export function parentOfPrompt(line: ClaudeLine): Parent {
   const isRoot = line.record.parentUuid === null && !line.state.chain.subagent;
   return isRoot ? null : namedParent(line);
 }
 
 /** A command or a notice never rewinds, so its parent counts only if that is the latest link. */
-export function parentOfNotice(line: Line): Parent {
+export function parentOfNotice(line: ClaudeLine): Parent {
   const parent = namedParent(line);
   return parent === line.state.chain.link ? parent : undefined;
 }
 
-export function addMessage(line: Line, role: Role, content: Block[], parent: Parent): void {
+export function addMessage(line: ClaudeLine, role: Role, content: Block[], parent: Parent): void {
   const { emit, time, id } = line;
   startStep(line);
   emit({ type: "message", time, id, parent, role, content });
 }
 
-export function addLink(line: Line): void {
+export function addLink(line: ClaudeLine): void {
   const { state: { chain }, emit, time, id } = line;
   const named = namedParent(line);
   // Naming an old caveat is not a rewind.
@@ -48,24 +48,24 @@ export function addLink(line: Line): void {
   emit({ type: "link", time, id, parent });
 }
 
-export function addCaveat(line: Line): void {
+export function addCaveat(line: ClaudeLine): void {
   addLink(line);
   const { caveats } = line.state.chain;
   caveats.push(line.id);
   if (caveats.length > MAX_CAVEATS) caveats.shift();
 }
 
-export function followsCaveat({ state: { chain } }: Line): boolean {
+export function followsCaveat({ state: { chain } }: ClaudeLine): boolean {
   return chain.link !== undefined && chain.link === chain.caveats.at(-1);
 }
 
-export function startStep(line: Line): void {
+export function startStep(line: ClaudeLine): void {
   line.state.chain.step = [];
   extendStep(line);
 }
 
 /** For a message that belongs to the step under way. */
-export function extendStep(line: Line): void {
+export function extendStep(line: ClaudeLine): void {
   const { chain } = line.state;
   joinStep(line);
   chain.link = undefined;
@@ -73,7 +73,7 @@ export function extendStep(line: Line): void {
 }
 
 /** For any line of the step under way, so that naming it as a parent makes no branch. */
-export function joinStep({ state: { chain }, id }: Line): void {
+export function joinStep({ state: { chain }, id }: ClaudeLine): void {
   chain.step.push(id);
   if (chain.step.length > MAX_STEP) chain.step.shift();
 }

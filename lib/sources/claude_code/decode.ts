@@ -10,7 +10,7 @@ import { addLink, addMessage, extendStep, joinStep, namedParent, startStep } fro
 import { noteSlug, openDialog } from "./dialogs.ts";
 import { showSent, stepQueue } from "./queue.ts";
 import { isRepeat } from "./repeats.ts";
-import type { Line, State } from "./state.ts";
+import type { ClaudeLine, State } from "./state.ts";
 import { decodeTitle } from "./titles.ts";
 import { emitEchoedUsage, emitReckonings, emitReplyUsage, isMadeElsewhere } from "./usage.ts";
 import { decodeLocalCommand, decodeQueued, decodeUser, endTurn } from "./user_lines.ts";
@@ -62,14 +62,14 @@ function isFromModel(record: Fields): boolean {
 }
 
 /** A session's directory is that of the first line which names one. */
-function noteDirectory({ record, state, emit, time }: Line): void {
+function noteDirectory({ record, state, emit, time }: ClaudeLine): void {
   if (state.cwd !== undefined || typeof record.cwd !== "string") return;
   state.cwd = record.cwd;
   const parent = state.chain.subagent ? asText(record.sessionId) : undefined;
   emit({ type: "details", time, cwd: state.cwd, provider: "anthropic", parent });
 }
 
-function decodeMessage(line: Line, role: "user" | "assistant"): void {
+function decodeMessage(line: ClaudeLine, role: "user" | "assistant"): void {
   const { record, state, id } = line;
   const message = asFields(record.message);
   const content = anthropicBlocks(message.content);
@@ -83,7 +83,7 @@ function decodeMessage(line: Line, role: "user" | "assistant"): void {
   else decodeUser(line, content);
 }
 
-function decodeReply(line: Line, content: Block[]): void {
+function decodeReply(line: ClaudeLine, content: Block[]): void {
   const { record, state, emit, time, id } = line;
   const message = asFields(record.message);
   const model = asText(message.model);
@@ -136,7 +136,7 @@ function decodeReply(line: Line, content: Block[]): void {
 }
 
 /** Version 1 writes a subagent's lines among its parent's. They become a branch beside the path. */
-function decodeSidechain(line: Line, from: "user" | "assistant", content: Block[]): void {
+function decodeSidechain(line: ClaudeLine, from: "user" | "assistant", content: Block[]): void {
   const { record, state, emit, time, id } = line;
   const parent = asText(record.parentUuid) || undefined;
   const isResult = content.some(({ type }) => type === "tool_result");
@@ -150,7 +150,7 @@ function decodeSidechain(line: Line, from: "user" | "assistant", content: Block[
   emit({ type: "fork", time, node: state.chain.head! });
 }
 
-function decodeOther(line: Line): void {
+function decodeOther(line: ClaudeLine): void {
   const { record, state, emit, time, id } = line;
   const attachment = asFields(record.attachment);
   if (attachment.type === "queued_command") {

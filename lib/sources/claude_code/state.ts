@@ -1,6 +1,6 @@
 /** What the decoder remembers from one line to the next. */
 import type { Fields } from "../../base/json.ts";
-import type { Emit } from "../source.ts";
+import type { RecordContext } from "../decoder.ts";
 import type { Dialog } from "./dialogs.ts";
 import type { Queue } from "./queue.ts";
 import type { Seen } from "./repeats.ts";
@@ -40,10 +40,4 @@ interface Chain {
 }
 
 /** A record, with all that is needed to decode it. */
-export interface Line {
-  record: Fields;
-  state: State;
-  emit: Emit;
-  time: string;
-  id: string;
-}
+export type ClaudeLine = RecordContext<State> & { record: Fields };

@@ -2,13 +2,13 @@
 import { asAmount, asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { anthropicUsage } from "../../events/formats/anthropic.ts";
 import type { EventOf } from "../../events/types.ts";
-import type { Line } from "./state.ts";
+import type { ClaudeLine } from "./state.ts";
 
 /** The steps of a reply that its own counts leave out. */
 const BILLED_APART = new Set<unknown>(["advisor_message", "compaction"]);
 const CLOUDS = new Map([["msg_bdrk_", "amazon-bedrock"], ["msg_vrtx_", "google-vertex"]]);
 
-export function emitReplyUsage({ record, time, emit }: Line): void {
+export function emitReplyUsage({ record, time, emit }: ClaudeLine): void {
   // `session_id` also goes stale after /clear, so on its own it only breaks a tie between files.
   const copied = isMadeElsewhere(record) || isOtherSession(record.session_id, record);
   for (const usage of usageIn(asFields(record.message), time)) {
@@ -18,14 +18,14 @@ export function emitReplyUsage({ record, time, emit }: Line): void {
 }
 
 /** Some versions echo a subagent's replies as progress. Its own log, if there is one, counts first. */
-export function emitEchoedUsage({ record, time, emit }: Line): void {
+export function emitEchoedUsage({ record, time, emit }: ClaudeLine): void {
   const message = asFields(asFields(asFields(record.data).message).message);
   if (message.usage === undefined || !message.id) return;
   for (const usage of usageIn(message, time)) emit({ ...usage, copied: true, side_request: true });
 }
 
 /** Claude Code's own running totals of tokens and cost, from which a price can be worked out. */
-export function emitReckonings({ record, time, emit }: Line): void {
+export function emitReckonings({ record, time, emit }: ClaudeLine): void {
   if (record.hasUnknownModelCost === true) return;
   for (const [model, value] of Object.entries(asFields(record.modelUsage))) {
     const totals = asFields(value);

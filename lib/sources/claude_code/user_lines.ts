@@ -14,13 +14,13 @@ import {
 } from "./chain.ts";
 import { approvePlan, closeDialog, planToImplement, withdrawDialog } from "./dialogs.ts";
 import { noteSent, showAbandoned, showSent, takeFromQueue } from "./queue.ts";
-import type { Line } from "./state.ts";
+import type { ClaudeLine } from "./state.ts";
 import { titleByPrompt, titleBySender } from "./titles.ts";
 import { readUserText, type UserText } from "./user_text.ts";
 
 const EXIT_COMMAND = /^\/(exit|quit|clear)\b/;
 
-export function decodeUser(line: Line, content: Block[]): void {
+export function decodeUser(line: ClaudeLine, content: Block[]): void {
   const { record, state, emit, time, id } = line;
   if (content.some(({ type }) => type === "tool_result")) return decodeResults(line, content);
   if (record.isCompactSummary === true) {
@@ -36,7 +36,7 @@ export function decodeUser(line: Line, content: Block[]): void {
 }
 
 /** Something that was queued, and given to the model in mid-turn. */
-export function decodeQueued(line: Line, attachment: Fields, content: Block[]): void {
+export function decodeQueued(line: ClaudeLine, attachment: Fields, content: Block[]): void {
   const { state, emit } = line;
   const said = withSender(readUserText(content), attachment);
   if (said.kind === "peer") return decodeNotice(line, said);
@@ -49,13 +49,13 @@ export function decodeQueued(line: Line, attachment: Fields, content: Block[]): 
 }
 
 /** Newer versions write the commands that the model is not told of as system lines. */
-export function decodeLocalCommand(line: Line, content: Block[]): void {
+export function decodeLocalCommand(line: ClaudeLine, content: Block[]): void {
   const said = readUserText(content);
   decodeNotice(line, { kind: said.kind === "command" ? "local" : "output", content: said.content });
 }
 
 /** For the lines that show a turn to be over, whatever its last message was. */
-export function endTurn({ state, emit, time }: Line): void {
+export function endTurn({ state, emit, time }: ClaudeLine): void {
   // These were sent, but no line of their own is coming any more.
   const hasUnshown = state.queue.sent.length > 0 && !state.queue.dequeued;
   if (hasUnshown) showSent(state.queue, emit, true);
@@ -75,7 +75,7 @@ function withSender(said: UserText, { origin, isMeta }: Fields): UserText {
   return sender === "human" ? said : { kind: "notice", content: said.content };
 }
 
-function decodeResults(line: Line, blocks: Block[]): void {
+function decodeResults(line: ClaudeLine, blocks: Block[]): void {
   const { record, state, emit, time, id } = line;
   // A person can add words as they allow a call.
   const texts = blocks.filter(({ type }) => type === "text");
@@ -94,7 +94,7 @@ function decodeResults(line: Line, blocks: Block[]): void {
   if (state.calls.length === 0) showSent(state.queue, emit, false);
 }
 
-function decodePrompt(line: Line, { kind, content }: UserText): void {
+function decodePrompt(line: ClaudeLine, { kind, content }: UserText): void {
   const { state, emit, time } = line;
   const isNew = takeFromQueue(state.queue, content, false);
   settleQueue(line);
@@ -114,13 +114,13 @@ function decodePrompt(line: Line, { kind, content }: UserText): void {
 }
 
 /** Before a line that a person typed, makes messages of all that they queued earlier. */
-function settleQueue({ state: { queue }, emit, time }: Line): void {
+function settleQueue({ state: { queue }, emit, time }: ClaudeLine): void {
   showSent(queue, emit, true);
   showAbandoned(queue, time, emit);
   queue.dequeued = undefined;
 }
 
-function decodeNotice(line: Line, said: UserText): void {
+function decodeNotice(line: ClaudeLine, said: UserText): void {
   const { state, emit, time } = line;
   const { kind, content } = said;
   if (kind === "caveat") return addCaveat(line);

@@ -1,7 +1,7 @@
 /** The line that is being decoded, and what the decoder remembers of the conversation. */
 import type { Fields } from "../../base/json.ts";
 import type { Block } from "../../events/types.ts";
-import type { Emit } from "../source.ts";
+import type { RecordContext } from "../decoder.ts";
 
 export interface ConversationState {
   model: string;
@@ -35,10 +35,4 @@ export interface HeldText {
   text: string;
 }
 
-export interface RolloutLine<State = ConversationState> {
-  payload: Fields;
-  state: State;
-  emit: Emit;
-  time: string;
-  id: string;
-}
+export type RolloutLine<State = ConversationState> = RecordContext<State> & { payload: Fields };

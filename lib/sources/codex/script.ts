@@ -13,8 +13,8 @@ type Constants = Map<string, unknown>;
 
 // Constants that are built from each other could double in length with every line.
 const MAX_TEXT_LENGTH = 1 << 24;
-/** How many turns of loops are followed, in the whole script. */
-const MAX_LOOP_TURNS = 1000;
+/** How many rounds of loops are followed, in the whole script. */
+const MAX_LOOP_ROUNDS = 1000;
 const BRANCHING = /^(If|Switch|For|While|DoWhile|Conditional|Logical|Catch)/;
 
 /** The calls in the order that they are written. A script that does not parse has none. */
@@ -32,7 +32,7 @@ export function callsInScript(script: string): InnerCall[] {
 class Walk {
   readonly calls: InnerCall[] = [];
   readonly #constants: Constants = new Map();
-  #loopTurns = 0;
+  #loopRounds = 0;
 
   visit(node: AnyNode, isCertain: boolean): void {
     if (this.#unrollLoop(node, isCertain)) return;
@@ -52,8 +52,8 @@ class Walk {
     if (!loop) return false;
     const items = valueOf(loop.list, this.#constants);
     if (!Array.isArray(items)) return false;
-    this.#loopTurns += items.length;
-    if (this.#loopTurns > MAX_LOOP_TURNS) return false;
+    this.#loopRounds += items.length;
+    if (this.#loopRounds > MAX_LOOP_ROUNDS) return false;
     for (const item of items) this.#visitWith([[loop.name, item]], loop.body, isCertain);
     return true;
   }

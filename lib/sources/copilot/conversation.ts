@@ -5,7 +5,7 @@ import { describeInput, textBlocks } from "../../events/content.ts";
 import { media, thinking, toolResult, toolUse } from "../../events/formats/blocks.ts";
 import type { Block, Role } from "../../events/types.ts";
 import { askQuestion, closeQuestion, withdrawQuestions } from "./dialogs.ts";
-import type { Line } from "./state.ts";
+import type { CopilotLine } from "./state.ts";
 import { countCompaction, countReply } from "./usage.ts";
 
 const WRAPPERS =
@@ -13,7 +13,7 @@ const WRAPPERS =
 const OPENING = new RegExp(`^\\s*<(${WRAPPERS})(?: [^>]*)?>`);
 const CLOSING = new RegExp(`</(${WRAPPERS})>$`);
 
-export function addPrompt(line: Line): void {
+export function addPrompt(line: CopilotLine): void {
   const { data, state } = line;
   const text = asText(data.content);
   const content = [...textBlocks(unwrapped(text)), ...imagesIn(data.attachments)];
@@ -52,25 +52,25 @@ function imagesIn(attachments: unknown): Block[] {
     .map(({ mimeType, data }) => media("image", mimeType, data));
 }
 
-export function addNotice(line: Line, text: string): void {
+export function addNotice(line: CopilotLine, text: string): void {
   if (text) addMessage(line, "system", textBlocks(text));
 }
 
-export function addError(line: Line, message: string): void {
+export function addError(line: CopilotLine, message: string): void {
   withdrawQuestions(line);
   line.state.busy = false;
   addMessage(line, "error", textBlocks(message));
 }
 
 /** A turn can also begin with no prompt, as when a background command ends. */
-export function startRequest({ time, state, emit }: Line): void {
+export function startRequest({ time, state, emit }: CopilotLine): void {
   if (!state.busy) emit({ type: "activity", time, phase: "running" });
   state.busy = true;
   state.replying = false;
   state.reasoning = undefined;
 }
 
-export function addReply(line: Line): void {
+export function addReply(line: CopilotLine): void {
   const { data, state } = line;
   state.model = asText(data.model) || state.model;
   const calls = asList(data.toolRequests).map(asFields)
@@ -85,26 +85,26 @@ export function addReply(line: Line): void {
   countReply(line);
 }
 
-export function addReasoning(line: Line): void {
+export function addReasoning(line: CopilotLine): void {
   const content = newReasoning(line, asText(line.data.content));
   if (content.length > 0) addToReply(line, content, line.state.busy === true);
 }
 
-function newReasoning({ state }: Line, text: string): Block[] {
+function newReasoning({ state }: CopilotLine, text: string): Block[] {
   if (!text || hashText(text) === state.reasoning) return [];
   state.reasoning = hashText(text);
   return [thinking(text)];
 }
 
 /** Some versions log a subagent's calls, but not the replies that made them. */
-export function addUnannouncedCall(line: Line): void {
+export function addUnannouncedCall(line: CopilotLine): void {
   const { data, state } = line;
   if (state.calls.includes(asText(data.toolCallId))) return;
   addToReply(line, [toolUse(data.toolCallId, data.toolName, data.arguments)], true);
 }
 
 /** Early versions give the text and each call of one reply a line of their own. */
-function addToReply(line: Line, content: Block[], hasMore: boolean): void {
+function addToReply(line: CopilotLine, content: Block[], hasMore: boolean): void {
   const { id, time, state, emit } = line;
   if (state.title) emit({ type: "details", time, title: state.title });
   state.title = undefined;
@@ -127,13 +127,13 @@ function addToReply(line: Line, content: Block[], hasMore: boolean): void {
 }
 
 /** A command that the user ran with `!`. No model called it, so it is no tool call. */
-export function addUserCommand(line: Line): void {
+export function addUserCommand(line: CopilotLine): void {
   const { data, state } = line;
   state.calls.push(asText(data.toolCallId));
   addNotice(line, `!${asText(asFields(data.arguments).command) || describeInput(data.arguments)}`);
 }
 
-export function addResult(line: Line): void {
+export function addResult(line: CopilotLine): void {
   const { data, time, state, emit } = line;
   const text = asText(asFields(data.result).content) || asText(asFields(data.error).message);
   if (data.isUserRequested === true) return addMessage(line, "system", textBlocks(text));
@@ -144,7 +144,7 @@ export function addResult(line: Line): void {
   if (!state.busy) emit({ type: "activity", time, phase: "open" });
 }
 
-export function addCompaction(line: Line): void {
+export function addCompaction(line: CopilotLine): void {
   const { data, id, time, state, emit } = line;
   const summary = asText(data.summaryContent);
   if (data.success !== false && summary) {
@@ -157,11 +157,11 @@ export function addCompaction(line: Line): void {
 }
 
 /** Ends the turn that a process left unfinished, if there is one. */
-export function interrupt(line: Line): void {
+export function interrupt(line: CopilotLine): void {
   if (line.state.busy) endTurn(line, "interrupted");
 }
 
-export function endTurn(line: Line, text?: string): void {
+export function endTurn(line: CopilotLine, text?: string): void {
   const { time, state, emit } = line;
   withdrawQuestions(line);
   state.busy = false;
@@ -169,7 +169,7 @@ export function endTurn(line: Line, text?: string): void {
   emit({ type: "activity", time, phase: "open", text });
 }
 
-function addMessage({ id, time, state, emit }: Line, role: Role, content: Block[]): void {
+function addMessage({ id, time, state, emit }: CopilotLine, role: Role, content: Block[]): void {
   state.replying = false;
   state.reasoning = undefined;
   state.node = id;

@@ -5,7 +5,7 @@ import { keyword } from "../../events/formats/blocks.ts";
 import type { Emit } from "../source.ts";
 import * as conversation from "./conversation.ts";
 import { askPermission, closePermission } from "./dialogs.ts";
-import type { Line, State } from "./state.ts";
+import type { CopilotLine, State } from "./state.ts";
 import { countRequest, countShutdown, startRun, tallySubagent } from "./usage.ts";
 
 const SUBAGENT_LIFECYCLE = /^subagent\.(started|completed|failed)$/;
@@ -51,7 +51,7 @@ export function ownerOf(record: Fields): string {
   return asText(record.agentId) || asText(call);
 }
 
-function decodeStart({ data, time, state, emit }: Line): void {
+function decodeStart({ data, time, state, emit }: CopilotLine): void {
   state.began = toUtc(data.startTime);
   state.cwd = asText(asFields(data.context).cwd) || state.cwd;
   if (state.agent) emit({ type: "details", time: "", cwd: state.cwd, parent: state.session });
@@ -59,7 +59,7 @@ function decodeStart({ data, time, state, emit }: Line): void {
 }
 
 /** A fork begins with all its parent's lines, at their old times. */
-function noteCopying(line: Line): void {
+function noteCopying(line: CopilotLine): void {
   const { time, state, emit } = line;
   if (state.agent) return;
   const copied = compareTimes(time, state.began!) < 0;
@@ -70,7 +70,7 @@ function noteCopying(line: Line): void {
   state.copied = copied;
 }
 
-function noteSubagent(type: string, id: string, line: Line): void {
+function noteSubagent(type: string, id: string, line: CopilotLine): void {
   const { state, emit } = line;
   tallySubagent(type, line);
   // The subagents in a fork's copied lines are its parent's.
@@ -79,7 +79,7 @@ function noteSubagent(type: string, id: string, line: Line): void {
   emit({ type: "child", time: line.time, source: "copilot", id });
 }
 
-function decodeOwn(type: string, line: Line): void {
+function decodeOwn(type: string, line: CopilotLine): void {
   const { data, time, state, emit } = line;
   switch (type) {
     case "session.start":
@@ -146,7 +146,7 @@ function decodeOwn(type: string, line: Line): void {
   }
 }
 
-function setModel({ data, time, state, emit }: Line, name: unknown): void {
+function setModel({ data, time, state, emit }: CopilotLine, name: unknown): void {
   // With `auto`, each reply says which model was picked.
   const model = name === "auto" ? "" : asText(name);
   const effort = asText(data.reasoningEffort) || undefined;

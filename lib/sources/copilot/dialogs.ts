@@ -1,44 +1,44 @@
 /** What Copilot waits on its user for: a question, a plan, or permission to run a tool. */
 import { asFields, asText } from "../../base/json.ts";
 import type { ToolUse } from "../../events/content.ts";
-import type { Line } from "./state.ts";
+import type { CopilotLine } from "./state.ts";
 
 export const ASKING_TOOLS = ["ask_user", "exit_plan_mode"];
 
-export function askQuestion(line: Line, call: ToolUse): void {
+export function askQuestion(line: CopilotLine, call: ToolUse): void {
   if (!ASKING_TOOLS.includes(call.name)) return;
   const { question, message, summary } = asFields(call.input);
   const text = call.name === "ask_user" ? asText(question ?? message) : `plan: ${asText(summary)}`;
   ask(line, call.id, text);
 }
 
-export function closeQuestion(line: Line, result: string): void {
+export function closeQuestion(line: CopilotLine, result: string): void {
   answer(line, asText(line.data.toolCallId), result.replace(/^User (responded|selected): /, ""));
 }
 
-export function askPermission(line: Line): void {
+export function askPermission(line: CopilotLine): void {
   const { data } = line;
   if (data.resolvedByHook === true) return;
   const { intention, kind } = asFields(data.permissionRequest);
   ask(line, asText(data.requestId), `permission: ${asText(intention) || asText(kind)}`);
 }
 
-export function closePermission(line: Line): void {
+export function closePermission(line: CopilotLine): void {
   const { feedback, kind } = asFields(line.data.result);
   answer(line, asText(line.data.requestId), asText(feedback) || asText(kind));
 }
 
-export function withdrawQuestions({ time, state, emit }: Line): void {
+export function withdrawQuestions({ time, state, emit }: CopilotLine): void {
   if (state.asked.length > 0) emit({ type: "dismissed", time });
   state.asked = [];
 }
 
-function ask({ time, state, emit }: Line, id: string, text: string): void {
+function ask({ time, state, emit }: CopilotLine, id: string, text: string): void {
   state.asked.push(id);
   emit({ type: "question", time, id, text, mirrored: true });
 }
 
-function answer({ time, state, emit }: Line, id: string, text: string): void {
+function answer({ time, state, emit }: CopilotLine, id: string, text: string): void {
   if (!state.asked.includes(id)) return;
   state.asked = state.asked.filter((other) => other !== id);
   emit({ type: "answer", time, id, text, mirrored: true });

@@ -1,8 +1,7 @@
 /** What the decoder remembers from one record to the next. */
 import type { Fields } from "../../base/json.ts";
 import type { EventOf, Usage } from "../../events/types.ts";
-import type { Beginning } from "../decoder.ts";
-import type { Emit } from "../source.ts";
+import type { Beginning, RecordContext } from "../decoder.ts";
 
 export interface State {
   /** The id of the session whose file this is. */
@@ -58,13 +57,7 @@ export interface Total {
 }
 
 /** One record, and what it is decoded with. */
-export interface Line {
-  data: Fields;
-  id: string;
-  time: string;
-  state: State;
-  emit: Emit;
-}
+export type CopilotLine = RecordContext<State> & { data: Fields };
 
 export function begin(session: string, agent: string, cwd?: string): Beginning<State> {
   const ledger = { replies: 0, output: [], totals: [] };

@@ -5,7 +5,7 @@
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { noUsage } from "../../events/content.ts";
 import type { EventOf, Usage } from "../../events/types.ts";
-import type { Ledger, Line, Total } from "./state.ts";
+import type { CopilotLine, Ledger, Total } from "./state.ts";
 
 const COUNTS = ["input", "output", "cache_read", "cache_write"] as const;
 // No model charges its rate for long prompts below this size.
@@ -20,7 +20,7 @@ export function startRun(ledger: Ledger): void {
   ledger.output = [];
 }
 
-export function countRequest(line: Line): void {
+export function countRequest(line: CopilotLine): void {
   const { data, state: { ledger }, emit } = line;
   const counts = asFields(data.usage);
   const provider = asText(counts.modelProvider);
@@ -30,7 +30,7 @@ export function countRequest(line: Line): void {
   emit({ ...ledger.pending, before_reply: true });
 }
 
-export function countReply(line: Line): void {
+export function countReply(line: CopilotLine): void {
   const { state, emit } = line;
   const { ledger } = state;
   if (ledger.pending) emit(ledger.pending);
@@ -41,13 +41,13 @@ export function countReply(line: Line): void {
 }
 
 /** A subagent counts its own tokens, but its parent's totals include them. */
-export function tallySubagent(type: string, line: Line): void {
+export function tallySubagent(type: string, line: CopilotLine): void {
   if (type === "session.usage_record") line.state.ledger.itemized = "this run";
   else if (type === "assistant.message") tallyReply(line, asText(line.data.model), true);
 }
 
 /** Enters a reply in the ledger, and returns the output tokens that are to be counted now. */
-function tallyReply(line: Line, model: string, isSubagent: boolean): number {
+function tallyReply(line: CopilotLine, model: string, isSubagent: boolean): number {
   const { data, state: { ledger } } = line;
   if (ledger.itemized === "this run") return 0;
   if (asCount(data.chunkIndex) === 0) {
@@ -64,12 +64,12 @@ function tallyReply(line: Line, model: string, isSubagent: boolean): number {
 }
 
 /** Until the totals come, these replies have no input. The parent answers for its subagents. */
-function noteMissing({ state, emit, time }: Line, replies: number): void {
+function noteMissing({ state, emit, time }: CopilotLine, replies: number): void {
   if (replies !== 0 && !state.agent) emit({ type: "tokens_missing", time, replies });
 }
 
 /** The totals at an exit leave out a compaction's tokens, so these always count. */
-export function countCompaction(line: Line): void {
+export function countCompaction(line: CopilotLine): void {
   const used = asFields(line.data.compactionTokensUsed);
   const { input, output, cachedInput } = used;
   const older = { inputTokens: input, outputTokens: output, cacheReadTokens: cachedInput };
@@ -78,7 +78,7 @@ export function countCompaction(line: Line): void {
 }
 
 /** Counts what the totals have beyond what was counted already. */
-export function countShutdown(line: Line): void {
+export function countShutdown(line: CopilotLine): void {
   const { data, state: { ledger }, emit } = line;
   const totals = Object.entries(asFields(data.modelMetrics)).map(([model, metrics]): Total => ({
     model,
@@ -159,7 +159,7 @@ function usageIn(counts: Fields): Usage {
 }
 
 /** A fork's copy of a line keeps its id and its time, so those two identify the reply. */
-function usageEvent(line: Line, model: string, usage: Usage, suffix = ""): EventOf<"usage"> {
+function usageEvent(line: CopilotLine, model: string, usage: Usage, suffix = ""): EventOf<"usage"> {
   const { id, time, state } = line;
   const reply = `${id || state.session} ${time}${suffix}`;
   return { type: "usage", time, reply, model: model || state.model, usage, copied: state.copied };

@@ -7,12 +7,13 @@ import { asCount, asFields, asList, asText, type Fields } from "../../base/json.
 import { compareTimes, later, toUtc } from "../../base/time.ts";
 import { readableText, spokenText } from "../../events/content.ts";
 import type { Block, EventOf } from "../../events/types.ts";
+import type { RecordContext } from "../decoder.ts";
 import type { Emit } from "../source.ts";
 import { blocksOf } from "./parts.ts";
 import { inputOf } from "./prompts.ts";
 import { contentOf, endedCallsOf, type Reply, takeNewCalls, takeNewResults } from "./replies.ts";
 import { type Dialog, interrupt, noteTools, withdrawDialog } from "./tools.ts";
-import { compact, type Compaction, hashPrompt, type History, rewind } from "./turns.ts";
+import { compact, type Compaction, hashPrompt, type History, rewind } from "./history.ts";
 
 export interface State extends History {
   cwd?: string;
@@ -33,15 +34,9 @@ export interface State extends History {
   dialog: Dialog;
 }
 
-interface Line {
-  record: Fields;
-  state: State;
-  emit: Emit;
-  time: string;
-  id: string;
-}
+type ChatRecord = RecordContext<State> & { record: Fields };
 
-type Message = Pick<EventOf<"message">, "role" | "content" | "model" | "ends_turn">;
+type MessageFields = Pick<EventOf<"message">, "role" | "content" | "model" | "ends_turn">;
 
 /** How the summary of a compaction begins. */
 const SUMMARY = /^\s*(<scratchpad>[^]*|```xml\s*)?<state_snapshot>/;
@@ -52,7 +47,7 @@ const STOPPED = /^(Request cancelled|User cancelled|\W*Response stopped|Agent ex
 const REPEAT_MS = 5000;
 
 export function begin(about: Pick<State, "cwd" | "parent">): State {
-  return { ...about, activeNode: null, turns: [], latest: "", dialog: { plans: 0 } };
+  return { ...about, activeNode: null, prompts: [], latest: "", dialog: { plans: 0 } };
 }
 
 export function decode(record: Fields, state: State, emit: Emit): void {
@@ -75,7 +70,7 @@ function decodeLine(record: Fields, state: State, emit: Emit): void {
   else decodeMessage(lineOf(record, state, emit));
 }
 
-function lineOf(record: Fields, state: State, emit: Emit): Line {
+function lineOf(record: Fields, state: State, emit: Emit): ChatRecord {
   return { record, state, emit, time: toUtc(record.timestamp), id: asText(record.id) };
 }
 
@@ -99,7 +94,7 @@ function decodeSet(changes: Fields, state: State, emit: Emit): void {
 }
 
 /** Starts a compaction if this line is a summary, and says whether it is. */
-function startCompaction({ record, state, time, id }: Line): boolean {
+function startCompaction({ record, state, time, id }: ChatRecord): boolean {
   const summary = record.type === "user" ? spokenText(blocksOf(record.content)) : "";
   if (!SUMMARY.test(summary)) return false;
   state.summaryId = id;
@@ -107,7 +102,7 @@ function startCompaction({ record, state, time, id }: Line): boolean {
   return true;
 }
 
-function noteKept({ record, id }: Line, { kept }: Compaction): void {
+function noteKept({ record, id }: ChatRecord, { kept }: Compaction): void {
   const input = record.type === "user" ? inputOf(blocksOf(record.content)) : undefined;
   if (input) kept.push({ id, hash: hashPrompt(input.content) });
 }
@@ -118,7 +113,7 @@ function finishCompaction(state: State, emit: Emit): void {
   state.compaction = undefined;
 }
 
-function decodeMessage(line: Line): void {
+function decodeMessage(line: ChatRecord): void {
   const { record, state, emit, time, id } = line;
   const isKnown = state.repeatsUntil && time && compareTimes(time, state.repeatsUntil) <= 0;
   if (isKnown && id !== state.reply?.id) return;
@@ -137,7 +132,7 @@ function decodeMessage(line: Line): void {
   else emit({ type: "link", time, id });
 }
 
-function decodeUser(line: Line): void {
+function decodeUser(line: ChatRecord): void {
   const { record, state, emit, time, id } = line;
   const sent = blocksOf(record.content);
   if (state.reply) addResults(line, takeNewResults(state.reply, sent));
@@ -148,7 +143,11 @@ function decodeUser(line: Line): void {
   if (!input || (isResult && !spokenText(input.content))) return;
   if (input.role === "user") {
     withdrawDialog(state.dialog, time, emit);
-    state.turns.push({ id, parent: state.activeNode, hash: hashPrompt((asSent ?? input).content) });
+    state.prompts.push({
+      id,
+      parent: state.activeNode,
+      hash: hashPrompt((asSent ?? input).content),
+    });
     state.unanswered = id;
     state.busy = true;
   }
@@ -156,7 +155,7 @@ function decodeUser(line: Line): void {
 }
 
 /** A reply comes again, whole, each time that it gains calls, results or counts. */
-function decodeReply(line: Line): void {
+function decodeReply(line: ChatRecord): void {
   const { record, state, emit, time, id } = line;
   const model = asText(record.model) || undefined;
   const isNew = id !== state.reply?.id;
@@ -169,7 +168,7 @@ function decodeReply(line: Line): void {
   if (isNew || calls.length > 0) {
     // A reply that says nothing has calls, which some versions log only when they end.
     const ends_turn = calls.length === 0 && spokenText(blocks) !== "";
-    const message: Message = {
+    const message: MessageFields = {
       role: "assistant",
       content: [...blocks, ...calls],
       model,
@@ -185,7 +184,7 @@ function decodeReply(line: Line): void {
   decodeEndedCalls(line, reply);
 }
 
-function decodeEndedCalls(line: Line, reply: Reply): void {
+function decodeEndedCalls(line: ChatRecord, reply: Reply): void {
   const ended = endedCallsOf(line.record);
   const results = takeNewResults(reply, ended.map(({ result }) => result));
   if (results.length === 0) return;
@@ -199,7 +198,7 @@ function decodeEndedCalls(line: Line, reply: Reply): void {
   }
 }
 
-function usageOf({ record, time, id }: Line): EventOf<"usage"> {
+function usageOf({ record, time, id }: ChatRecord): EventOf<"usage"> {
   const tokens = asFields(record.tokens);
   const cache_read = asCount(tokens.cached);
   const input = Math.max(0, asCount(tokens.input) - cache_read) + asCount(tokens.tool);
@@ -209,7 +208,7 @@ function usageOf({ record, time, id }: Line): EventOf<"usage"> {
 }
 
 /** The client also logs its own troubles, such as a failed update, and those fail no turn. */
-function decodeError(line: Line): void {
+function decodeError(line: ChatRecord): void {
   const content = blocksOf(line.record.content);
   const message = spokenText(content);
   if (line.state.busy || message.startsWith("[API Error")) {
@@ -217,7 +216,7 @@ function decodeError(line: Line): void {
   } else line.emit({ type: "error", time: line.time, message });
 }
 
-function addResults(line: Line, content: Block[]): void {
+function addResults(line: ChatRecord, content: Block[]): void {
   const { state, emit, time } = line;
   if (content.length === 0) return;
   const id = `${state.reply!.id}-result-${state.reply!.answered.length}`;
@@ -225,7 +224,7 @@ function addResults(line: Line, content: Block[]): void {
   noteTools(content, state.dialog, time, emit);
 }
 
-function addMessage({ state, emit, time, id }: Line, message: Message): void {
+function addMessage({ state, emit, time, id }: ChatRecord, message: MessageFields): void {
   state.activeNode = id;
   emit({ type: "message", time, id, ...message });
 }

@@ -14,7 +14,7 @@ import {
   toJson,
 } from "../../base/json.ts";
 import { toBytes } from "../../base/text.ts";
-import type { Header, Message, Session } from "./session.ts";
+import type { Header, Session, StoredMessage } from "./session.ts";
 
 const FOLDER = "sessions";
 
@@ -71,7 +71,7 @@ function headerOf(header: Fields): Header {
   };
 }
 
-function messageOf(line: Fields): Message {
+function messageOf(line: Fields): StoredMessage {
   const dataOf = ({ data }: Fields): Fields | undefined => isFields(data) ? data : undefined;
   const parts = asList(line.parts).map(asFields);
   return {

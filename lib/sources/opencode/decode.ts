@@ -21,7 +21,7 @@ import {
   wasAbandoned,
   wasRefused,
 } from "./parts.ts";
-import type { Header, Message, Session } from "./session.ts";
+import type { Header, Session, StoredMessage } from "./session.ts";
 import { usageOf } from "./usage.ts";
 
 const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-/;
@@ -79,7 +79,7 @@ class SessionDecoder {
     });
   }
 
-  add(stored: Message, isReverted: boolean): void {
+  add(stored: StoredMessage, isReverted: boolean): void {
     const isDeleted = stored.deletedAfter !== undefined;
     const message = toUniform(stored, isDeleted || isReverted);
     this.#goTo(stored.deletedAfter ?? this.#lastKept, message.time);

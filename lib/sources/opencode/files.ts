@@ -9,7 +9,7 @@ import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { fs } from "../../base/platform/mod.ts";
 import { compare } from "../../base/text.ts";
 import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
-import type { Header, Message, Session } from "./session.ts";
+import type { Header, Session, StoredMessage } from "./session.ts";
 
 export class FileLayout implements Layout {
   readonly name: string;
@@ -56,7 +56,7 @@ export class FileLayout implements Layout {
   load(id: string, warn: Warn): Session | undefined {
     if (!fs.exists(this.pathOf(id))) return undefined;
     const session = read(this.pathOf(id), warn);
-    const messages = this.#documents("message", id, warn).map((message): Message => ({
+    const messages = this.#documents("message", id, warn).map((message): StoredMessage => ({
       id: message.id,
       data: read(message.path, warn),
       parts: this.#documents("part", message.id, warn).map(({ id, path }) => ({
@@ -115,7 +115,7 @@ function headerOf(session: Fields): Header {
 }
 
 /** Ids wrap around every two years or so. A message with no time stays after the one before. */
-function inTimeOrder(messages: Message[]): Message[] {
+function inTimeOrder(messages: StoredMessage[]): StoredMessage[] {
   let time = 0;
   return messages.map((message) => {
     time = asCount(asFields(message.data?.time).created) || time;

@@ -1,7 +1,7 @@
 /** Joins versions of a session, so that what opencode has deleted from it stays. */
 import { asText } from "../../base/json.ts";
 import { compare } from "../../base/text.ts";
-import type { Message, Part, Session } from "./session.ts";
+import type { Part, Session, StoredMessage } from "./session.ts";
 import { withCounts } from "./upgrade.ts";
 
 /** The version that was updated last decides what is deleted. Of equals, the last given does. */
@@ -13,12 +13,15 @@ export function merge(versions: readonly Session[]): Session {
   }));
 }
 
-function mergeMessages(earlier: readonly Message[], later: readonly Message[]): Message[] {
+function mergeMessages(
+  earlier: readonly StoredMessage[],
+  later: readonly StoredMessage[],
+): StoredMessage[] {
   const laterIds = new Set(later.map(({ id }) => id));
   const isV2 = later.some(({ type }) => type);
   /** The deleted messages, under the nearest one before them that is still there. */
-  const deleted = new Map<string, Message[]>();
-  const folded = new Map<string, Message>();
+  const deleted = new Map<string, StoredMessage[]>();
+  const folded = new Map<string, StoredMessage>();
   let anchor = "";
   let previous = "";
   for (const message of earlier) {
@@ -45,7 +48,7 @@ function mergeMessages(earlier: readonly Message[], later: readonly Message[]): 
 }
 
 /** A message with whatever only its earlier version has. */
-function withEarlierParts(later: Message, earlier: Message | undefined): Message {
+function withEarlierParts(later: StoredMessage, earlier: StoredMessage | undefined): StoredMessage {
   if (!earlier) return later;
   if (earlier.type !== later.type) return later.data ? later : earlier;
   const parts = new Map<string, Part>();

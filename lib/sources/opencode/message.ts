@@ -1,7 +1,7 @@
 /** Hides the differences between the messages of 1.x and those of 2.x. */
 import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
-import type { Message } from "./session.ts";
+import type { StoredMessage } from "./session.ts";
 
 export interface UniformMessage {
   id: string;
@@ -18,7 +18,7 @@ export interface UniformMessage {
   provider: string;
 }
 
-export function toUniform(message: Message, isUndone: boolean): UniformMessage {
+export function toUniform(message: StoredMessage, isUndone: boolean): UniformMessage {
   const { id, type, data = {}, parts = [] } = message;
   const time = asFields(data.time);
   const model = asFields(data.model);

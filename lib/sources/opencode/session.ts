@@ -4,7 +4,7 @@ import type { Fields } from "../../base/json.ts";
 export interface Session {
   /** Absent if it cannot be read. */
   header?: Header;
-  messages: Message[];
+  messages: StoredMessage[];
 }
 
 /** Times are in milliseconds. */
@@ -20,7 +20,7 @@ export interface Header {
   revertedFrom: string;
 }
 
-export interface Message {
+export interface StoredMessage {
   id: string;
   /** Only 2.x has it. Before that, `data` has a `role`, and the content is in `parts`. */
   type?: string;

@@ -12,14 +12,18 @@ import type { Database, Row } from "../../base/platform/types.ts";
 import { toBytes } from "../../base/text.ts";
 import { connectionTo } from "./connection.ts";
 import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
-import type { Header, Message, Session } from "./session.ts";
+import type { Header, Session, StoredMessage } from "./session.ts";
 import { lacksCounts, withCounts } from "./upgrade.ts";
 
 interface Schema {
   sessions: string;
   /** The tables that hold what was said. */
   contents: string[];
-  messagesOf(database: Database, id: string, parse: (row: Row) => Fields | undefined): Message[];
+  messagesOf(
+    database: Database,
+    id: string,
+    parse: (row: Row) => Fields | undefined,
+  ): StoredMessage[];
 }
 
 const V1_MESSAGES_QUERY =

@@ -24,7 +24,7 @@ export interface State extends Model {
   entries: number;
 }
 
-interface Message {
+interface EntryMessage {
   role: Role;
   content: Block[];
   /** What pi added to a prompt. */
@@ -68,7 +68,7 @@ function nextId(state: State): string {
   return `${state.entries}`;
 }
 
-function readMessage(message: Fields): Message | undefined {
+function readMessage(message: Fields): EntryMessage | undefined {
   // Other providers serve the same API, with signatures that Anthropic would refuse.
   const isClaude = message.api === "anthropic-messages" && asText(message.model).includes("claude");
   const content = blocksFrom(message.content, isClaude ? readClaudeBlock : readBlock);
@@ -98,7 +98,7 @@ function readMessage(message: Fields): Message | undefined {
 }
 
 /** Reads an entry that is not a message, but that the model sees. */
-function readContextEntry({ type, summary, content }: Fields): Message | undefined {
+function readContextEntry({ type, summary, content }: Fields): EntryMessage | undefined {
   if (type !== "branch_summary" && type !== "custom_message") return undefined;
   return { role: "system", content: blocksFrom(summary ?? content, readBlock) };
 }
@@ -116,7 +116,7 @@ function readBlock(block: Fields): Block | undefined {
 }
 
 function addMessage(
-  { context, ...message }: Message,
+  { context, ...message }: EntryMessage,
   { model, stopReason, excludeFromContext }: Fields,
   place: { time: string; id: string; parent?: string | null },
   emit: Emit,

@@ -9,6 +9,7 @@ import type { Block, Role } from "../../events/types.ts";
 import { blocksOf } from "../gemini/parts.ts";
 import { inputOf } from "../gemini/prompts.ts";
 import { type Dialog, interrupt, noteTools, withdrawDialog } from "../gemini/tools.ts";
+import type { RecordContext } from "../decoder.ts";
 import type { Emit } from "../source.ts";
 
 export interface State {
@@ -26,14 +27,7 @@ export interface State {
   dialog: Dialog;
 }
 
-interface Line {
-  record: Fields;
-  payload: Fields;
-  state: State;
-  emit: Emit;
-  time: string;
-  id: string;
-}
+type QwenLine = RecordContext<State> & { record: Fields; payload: Fields };
 
 /** The subtypes of a `user` line that a person typed. */
 const TYPED_SUBTYPES: unknown[] = [undefined, "mid_turn_user_message", "realtime_message"];
@@ -85,7 +79,7 @@ function providerOf(authType: unknown): string | undefined {
   return PROTOCOLS.test(asText(authType)) ? undefined : asText(authType) || undefined;
 }
 
-function decodeUser(line: Line): void {
+function decodeUser(line: QwenLine): void {
   const { record, payload, state, emit, time, id } = line;
   const sent = blocksOf(asFields(record.message).parts);
   state.busy = true;
@@ -102,13 +96,13 @@ function decodeUser(line: Line): void {
 }
 
 /** Forks by way of a link, since that falls back on the active node if the parent is missing. */
-function goToParent({ record, emit, time, id }: Line): void {
+function goToParent({ record, emit, time, id }: QwenLine): void {
   const node = `${id}-parent`;
   emit({ type: "link", time, id: node, parent: asText(record.parentUuid) || null });
   emit({ type: "fork", time, node });
 }
 
-function decodeReply(line: Line): void {
+function decodeReply(line: QwenLine): void {
   const { record, state, emit, time, id } = line;
   const content = blocksOf(asFields(record.message).parts);
   state.model = asText(record.model) || state.model;
@@ -137,7 +131,7 @@ function decodeReply(line: Line): void {
   }
 }
 
-function decodeResult(line: Line): void {
+function decodeResult(line: QwenLine): void {
   const { record, state, emit, time } = line;
   const content = blocksOf(asFields(record.message).parts);
   addMessage(line, "tool_result", content);
@@ -145,7 +139,7 @@ function decodeResult(line: Line): void {
   if (asFields(record.toolCallResult).status === "cancelled") interrupt(line);
 }
 
-function decodeSystem(line: Line): void {
+function decodeSystem(line: QwenLine): void {
   const { record, payload, state, emit, time, id } = line;
   switch (record.subtype) {
     case "ui_telemetry":
@@ -179,7 +173,7 @@ function summaryIn(history: unknown): string {
 }
 
 /** Every request has such an event, but most are counted from their replies. */
-function decodeRequest(line: Line, event: Fields): void {
+function decodeRequest(line: QwenLine, event: Fields): void {
   const { state } = line;
   // A subagent that is named here has a log of its own. Older versions gave it neither.
   if (event.subagent_name) return;
@@ -203,7 +197,7 @@ function decodeRequest(line: Line, event: Fields): void {
 
 /** Providers differ in whether the output includes reasoning, but the total always does. */
 function addUsage(
-  { record, state, emit, time, id }: Line,
+  { record, state, emit, time, id }: QwenLine,
   model: string | undefined,
   counts: Record<"prompt" | "cached" | "output" | "total", unknown>,
 ): void {
@@ -222,7 +216,7 @@ function addUsage(
   });
 }
 
-function addMessage({ state, emit, time, id }: Line, role: Role, content: Block[]): void {
+function addMessage({ state, emit, time, id }: QwenLine, role: Role, content: Block[]): void {
   state.role = role;
   emit({ type: "message", time, id, role, content });
 }

@@ -5,23 +5,23 @@
 import { textBlocks } from "../content.ts";
 import { leadingSystemCount } from "../tree.ts";
 import type { Block } from "../types.ts";
-import type { Codec, Message } from "./codec.ts";
+import type { BareMessage, Codec } from "./codec.ts";
 
 const OPENING = "(The conversation begins.)";
 
-export function tidyTurns(all: readonly Message[], { accepts }: Codec): Message[] {
-  const messages: Message[] = [];
+export function inProviderOrder(all: readonly BareMessage[], { accepts }: Codec): BareMessage[] {
+  const messages: BareMessage[] = [];
   for (const message of all) {
     if (message.native || message.role !== "assistant") {
       messages.push(message);
       continue;
     }
-    const ordered = accepts.strictTurns ? inStrictOrder(message.content) : message.content;
+    const ordered = accepts.strictOrder ? inStrictOrder(message.content) : message.content;
     // Reasoning is refused unless a text or a call follows it.
     const content = ordered.slice(0, ordered.findLastIndex(isTextOrCall) + 1);
     if (content.length > 0) messages.push({ role: "assistant", content });
   }
-  return accepts.strictTurns ? withTrimmedEnd(withOpening(joinUserTurns(messages))) : messages;
+  return accepts.strictOrder ? withTrimmedEnd(withOpening(joinUserMessages(messages))) : messages;
 }
 
 function isTextOrCall({ type }: Block): boolean {
@@ -41,8 +41,8 @@ function inStrictOrder(content: Block[]): Block[] {
   ];
 }
 
-function joinUserTurns(all: readonly Message[]): Message[] {
-  const messages: Message[] = [];
+function joinUserMessages(all: readonly BareMessage[]): BareMessage[] {
+  const messages: BareMessage[] = [];
   for (const message of all) {
     const last = messages.at(-1);
     if (!last || !belongTogether(last, message)) messages.push(message);
@@ -51,21 +51,21 @@ function joinUserTurns(all: readonly Message[]): Message[] {
   return messages;
 }
 
-function belongTogether(first: Message, second: Message): boolean {
+function belongTogether(first: BareMessage, second: BareMessage): boolean {
   if (first.native || (first.role !== "user" && first.role !== "tool_result")) return false;
   // The results of one reply go in one message, even if some of them have a `native`.
   if (second.role === "tool_result") return first.role === "tool_result";
   return second.role === "user" && !second.native;
 }
 
-function withOpening(messages: Message[]): Message[] {
+function withOpening(messages: BareMessage[]): BareMessage[] {
   const start = leadingSystemCount(messages);
   if (messages[start]?.role !== "assistant") return messages;
   return messages.toSpliced(start, 0, { role: "user", content: textBlocks(OPENING) });
 }
 
 /** A last reply is one for the model to go on with, and must not end in white space. */
-function withTrimmedEnd(messages: Message[]): Message[] {
+function withTrimmedEnd(messages: BareMessage[]): BareMessage[] {
   const last = messages.at(-1);
   const end = last?.content.at(-1);
   if (last?.role !== "assistant" || last.native || end?.type !== "text") return messages;

@@ -9,10 +9,10 @@ import type { Emit } from "../source.ts";
 
 export interface History {
   activeNode: string | null;
-  turns: Turn[];
+  prompts: SeenPrompt[];
 }
 
-interface Turn {
+interface SeenPrompt {
   /** The client's current id for the prompt. */
   id: string;
   /** The prompt's node, if a compaction has since given it another id. */
@@ -34,26 +34,26 @@ export function hashPrompt(content: readonly Block[]): number {
 }
 
 export function rewind(history: History, id: unknown, emit: Emit): void {
-  const at = history.turns.findIndex((turn) => turn.id === id);
+  const at = history.prompts.findIndex((prompt) => prompt.id === id);
   if (at < 0) return;
-  const [turn] = history.turns.splice(at);
-  history.activeNode = turn.parent;
-  emit({ type: "fork", time: "", node: turn.parent });
+  const [prompt] = history.prompts.splice(at);
+  history.activeNode = prompt.parent;
+  emit({ type: "fork", time: "", node: prompt.parent });
 }
 
 /** Matches the repeated prompts with their originals by text, and puts the summary before them. */
 export function compact(history: History, compaction: Compaction, emit: Emit): void {
   const { id, time, summary } = compaction;
-  const turns: Turn[] = [];
-  let earlier = history.turns;
+  const prompts: SeenPrompt[] = [];
+  let earlier = history.prompts;
   for (const kept of compaction.kept.toReversed()) {
     const at = earlier.findLastIndex(({ hash }) => hash === kept.hash);
     if (at < 0) continue;
-    turns.unshift({ ...earlier[at], ...kept, node: earlier[at].node ?? earlier[at].id });
+    prompts.unshift({ ...earlier[at], ...kept, node: earlier[at].node ?? earlier[at].id });
     earlier = earlier.slice(0, at);
   }
-  emit({ type: "compaction", time, id, summary, before: turns[0]?.node });
-  if (turns.length > 0) turns[0].parent = id;
+  emit({ type: "compaction", time, id, summary, before: prompts[0]?.node });
+  if (prompts.length > 0) prompts[0].parent = id;
   else history.activeNode = id;
-  history.turns = turns;
+  history.prompts = prompts;
 }
