@@ -3,7 +3,7 @@ import MarkdownIt from "markdown-it";
 import type { Page } from "./page.ts";
 import { STYLE } from "./style.ts";
 import type { InputPiece } from "./tool_input.ts";
-import type { Turn, TurnPart } from "./turns.ts";
+import type { Passage, PassagePart } from "./passages.ts";
 
 // Even if some text did get through as markup, it could neither run nor fetch anything.
 const POLICY =
@@ -16,7 +16,7 @@ const escape = markdown.utils.escapeHtml;
 
 const DIFF_TAGS: Record<string, string> = { "+": "ins", "-": "del", "@": "i", " ": "span" };
 
-export function* htmlOf({ title, facts, plan, questions, turns }: Page): Generator<string> {
+export function* htmlOf({ title, facts, plan, questions, passages }: Page): Generator<string> {
   yield `<!doctype html>
 <html lang="en">
 <head>
@@ -49,7 +49,7 @@ export function* htmlOf({ title, facts, plan, questions, turns }: Page): Generat
     });
     yield card("Questions", pairs.join(""));
   }
-  for (const turn of turns) yield* htmlOfTurn(turn);
+  for (const passage of passages) yield* htmlOfPassage(passage);
   yield "</main>\n</body>\n</html>\n";
 }
 
@@ -65,13 +65,13 @@ function prose(text: string): string {
   return `<div class="prose" dir="auto">${markdown.render(text)}</div>`;
 }
 
-function* htmlOfTurn({ role, time, parts }: Turn): Generator<string> {
+function* htmlOfPassage({ role, time, parts }: Passage): Generator<string> {
   yield `<article class="${role}"><h2 class="label">${role}<time>${time}</time></h2>\n`;
   for (const part of parts) yield `${htmlOfPart(part)}\n`;
   yield "</article>\n";
 }
 
-function htmlOfPart(part: TurnPart): string {
+function htmlOfPart(part: PassagePart): string {
   switch (part.kind) {
     case "text":
       return prose(part.text);

@@ -3,9 +3,9 @@ import { literal } from "./markdown_inline.ts";
 import { fenced, prose, quoted } from "./markdown_text.ts";
 import type { Page } from "./page.ts";
 import type { InputPiece } from "./tool_input.ts";
-import type { Turn, TurnPart } from "./turns.ts";
+import type { Passage, PassagePart } from "./passages.ts";
 
-export function* markdownOf({ title, facts, plan, questions, turns }: Page): Generator<string> {
+export function* markdownOf({ title, facts, plan, questions, passages }: Page): Generator<string> {
   yield `# ${literal(title)}\n\n`;
   yield `${facts.map(([name, value]) => `- **${name}:** ${literal(value)}\n`).join("")}\n`;
   if (plan) {
@@ -19,17 +19,17 @@ export function* markdownOf({ title, facts, plan, questions, turns }: Page): Gen
   for (const { question, answer } of questions) {
     yield `${quoted(question)}\n\n${answer === undefined ? "_No answer._" : prose(answer)}\n\n`;
   }
-  yield* markdownOfTurns(turns);
+  yield* markdownOfPassages(passages);
 }
 
-export function* markdownOfTurns(turns: Iterable<Turn>): Generator<string> {
-  for (const { role, time, parts } of turns) {
+export function* markdownOfPassages(passages: Iterable<Passage>): Generator<string> {
+  for (const { role, time, parts } of passages) {
     yield `## ${role[0].toUpperCase()}${role.slice(1)}${time && ` (${literal(time)})`}\n\n`;
     for (const part of parts) yield `${markdownOfPart(part)}\n\n`;
   }
 }
 
-function markdownOfPart(part: TurnPart): string {
+function markdownOfPart(part: PassagePart): string {
   switch (part.kind) {
     case "text":
       return prose(part.text);

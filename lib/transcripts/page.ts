@@ -10,14 +10,14 @@ import { previewFor } from "../progress/title.ts";
 import type { Handle } from "../store/handle.ts";
 import { activeBranch, type Branch } from "./branch.ts";
 import { maskOf } from "./mask/mask.ts";
-import { type Clean, formatTime, type Turn, turnsOf } from "./turns.ts";
+import { type Clean, formatTime, type Passage, passagesOf } from "./passages.ts";
 
 export interface Page {
   title: string;
   facts: [name: string, value: string][];
   plan?: { text: string; verdicts: { revision: number; state: string; comment: string }[] };
   questions: { question: string; answer?: string }[];
-  turns: Iterable<Turn>;
+  passages: Iterable<Passage>;
 }
 
 export async function pageOf(handle: Handle, masks: boolean): Promise<Page> {
@@ -36,7 +36,7 @@ export async function pageOf(handle: Handle, masks: boolean): Promise<Page> {
     facts: facts.map(([name, value]) => [name, firstLine(clean(value))]),
     plan: await planOf(handle, clean),
     questions: await questionsOf(handle, clean),
-    turns: turnsOf(nodes, clean),
+    passages: passagesOf(nodes, clean),
   };
 }
 

@@ -7,9 +7,9 @@ import { withContent } from "../../sessions/bodies.ts";
 import { treeOf } from "../../sessions/nodes.ts";
 import type { Handle } from "../../store/handle.ts";
 import { formatName } from "../../store/names.ts";
-import { markdownOfTurns } from "../../transcripts/markdown.ts";
+import { markdownOfPassages } from "../../transcripts/markdown.ts";
 import { maskOf, type SecretReader } from "../../transcripts/mask/mask.ts";
-import { turnsOf } from "../../transcripts/turns.ts";
+import { passagesOf } from "../../transcripts/passages.ts";
 
 const PAGE_LENGTH = 16_000;
 // An agent may go back and forth between a few sessions.
@@ -79,7 +79,7 @@ export class Pager {
     const version = handle.entry.log?.version();
     const nodes = mapLazily(nodesFrom(await treeOf(handle, { lazy: true }), node), withContent);
     const mask = await maskOf(handle, this.secrets);
-    return new Rendering(() => markdownOfTurns(turnsOf(nodes, mask.text)), version);
+    return new Rendering(() => markdownOfPassages(passagesOf(nodes, mask.text)), version);
   }
 }
 

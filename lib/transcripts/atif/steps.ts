@@ -8,7 +8,7 @@ import type { Block, Role } from "../../events/types.ts";
 import { withContent } from "../../sessions/bodies.ts";
 import { type Branch, sumPriced } from "../branch.ts";
 import type { Mask } from "../mask/mask.ts";
-import { MAX_HELD_MESSAGES } from "../turns.ts";
+import { MAX_HELD_MESSAGES } from "../passages.ts";
 import { contentOf } from "./content.ts";
 import { metricsOf } from "./metrics.ts";
 import type { SubagentLinks } from "./subagents.ts";

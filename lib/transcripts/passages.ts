@@ -1,4 +1,4 @@
-/** Groups messages into what each party said, one turn at a time, however many there are. */
+/** Groups messages into what each party said, one passage at a time, however many there are. */
 import { asText } from "../base/json.ts";
 import { firstLine, plural } from "../base/text.ts";
 import { spokenText, type ToolResult } from "../events/content.ts";
@@ -9,7 +9,7 @@ import { stepsDone } from "../sources/edits/outcome.ts";
 import { SOURCES } from "../sources/mod.ts";
 import { inputOf, type InputPiece } from "./tool_input.ts";
 
-export type TurnPart =
+export type PassagePart =
   | { kind: "text" | "plan"; text: string }
   | { kind: "thinking" | "summary"; label: string; text: string }
   | {
@@ -25,16 +25,16 @@ export type TurnPart =
   | { kind: "note"; text: string };
 
 /** All that one party said before another spoke. */
-export interface Turn {
+export interface Passage {
   role: Node["role"];
   time: string;
-  /** They have to be read before the next turn is asked for. */
-  parts: Iterable<TurnPart>;
+  /** They have to be read before the next passage is asked for. */
+  parts: Iterable<PassagePart>;
 }
 
 /** Makes a text fit to show: it may mask secrets, and take out what would command a terminal. */
 export type Clean = (text: string) => string;
-type Tool = Extract<TurnPart, { kind: "tool" }>;
+type Tool = Extract<PassagePart, { kind: "tool" }>;
 /** Where a call's result goes. It is empty once the call has been shown. */
 type Slot = { tool?: Tool };
 
@@ -42,7 +42,7 @@ type Slot = { tool?: Tool };
 interface ShownMessage {
   role: Node["role"];
   time: string;
-  parts: TurnPart[];
+  parts: PassagePart[];
 }
 
 // A result is shown with its call unless more than this many messages come between them.
@@ -57,24 +57,25 @@ export function formatTime(time: string | null): string {
   return time ? `${time.slice(0, 10)} ${time.slice(11, 16)} UTC` : "";
 }
 
-export function* turnsOf(nodes: Iterable<Node>, clean: Clean): Generator<Turn> {
+export function* passagesOf(nodes: Iterable<Node>, clean: Clean): Generator<Passage> {
   const messages = withResults(nodes, clean);
   let next = messages.next().value as ShownMessage | undefined;
-  function* partsOfTurn(): Generator<TurnPart> {
+  function* partsOfPassage(): Generator<PassagePart> {
     const { role } = next!;
     do {
       yield* next!.parts;
       next = messages.next().value;
     } while (next?.role === role && role !== "user");
   }
-  while (next) yield { role: next.role, time: next.time, parts: partsOfTurn() };
+  while (next) yield { role: next.role, time: next.time, parts: partsOfPassage() };
 }
 
 /** Holds each message back until its calls have their results. */
 function* withResults(nodes: Iterable<Node>, clean: Clean): Generator<ShownMessage> {
   const pairing = startPairing<Slot>();
   const held: ShownMessage[] = [];
-  const isWaiting = (part: TurnPart): boolean => part.kind === "tool" && part.output === undefined;
+  const isWaiting = (part: PassagePart): boolean =>
+    part.kind === "tool" && part.output === undefined;
   for (const node of nodes) {
     const message = shownMessageOf(node, pairing, clean);
     if (message.parts.length > 0) held.push(message);
@@ -100,14 +101,14 @@ function shownMessageOf(node: Node, pairing: Pairing<Slot>, clean: Clean): Shown
   }
   if (node.role === "assistant") return { role: node.role, time, parts: parts.flatMap(withPlans) };
   if (node.role !== "tool_result") return { role: node.role, time, parts };
-  const results = parts.map((part): TurnPart =>
+  const results = parts.map((part): PassagePart =>
     part.kind === "text" ? { kind: "tool", name: "Result", gist: "", output: part.text } : part
   );
   return { role: "assistant", time, parts: results };
 }
 
 /** The tags around a plan begin and end a line, unlike those that prose only mentions. */
-function withPlans(part: TurnPart): TurnPart[] {
+function withPlans(part: PassagePart): PassagePart[] {
   if (part.kind !== "text" || !PLAN_START.test(part.text)) return [part];
   const parts: { kind: "text" | "plan"; text: string }[] = [{ kind: "text", text: "" }];
   let inCode = false;
@@ -125,7 +126,7 @@ function withPlans(part: TurnPart): TurnPart[] {
   return parts.map(({ kind, text }) => ({ kind, text: text.trim() })).filter(({ text }) => text);
 }
 
-function partsOf(block: Block, clean: Clean, slot: Slot = {}): TurnPart[] {
+function partsOf(block: Block, clean: Clean, slot: Slot = {}): PassagePart[] {
   switch (block.type) {
     case "text":
       return block.text ? [{ kind: "text", text: clean(block.text) }] : [];
@@ -148,7 +149,7 @@ function partsOf(block: Block, clean: Clean, slot: Slot = {}): TurnPart[] {
 }
 
 /** A result's text goes into the part of its call. Only without a call does it get its own. */
-function partsOfResult(result: ToolResult, call: Tool | undefined, clean: Clean): TurnPart[] {
+function partsOfResult(result: ToolResult, call: Tool | undefined, clean: Clean): PassagePart[] {
   const blocks = typeof result.content === "string" ? [] : result.content;
   const images = blocks.filter(({ type }) => type === "image").flatMap((image) =>
     partsOf(image, clean)
