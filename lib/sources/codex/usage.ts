@@ -27,7 +27,7 @@ interface Total {
   usage: Usage;
 }
 
-type Line = RolloutLine<UsageState>;
+type UsageLine = RolloutLine<UsageState>;
 
 /** The origin of every review, since a thread that echoes one does not name it. */
 export const REVIEW_ORIGIN = "review";
@@ -39,7 +39,7 @@ export function tierOf(value: unknown): string | undefined {
   return tier === "fast" ? "priority" : tier;
 }
 
-export function decodeUsageRecord(line: Line): void {
+export function decodeUsageRecord(line: UsageLine): void {
   const { payload, state } = line;
   const usage = usageOf(asFields(payload.usage));
   // The first of these may repeat a running total that came just before it.
@@ -48,7 +48,7 @@ export function decodeUsageRecord(line: Line): void {
   if (!isCounted) addUsage(line, asText(payload.response_id), usage);
 }
 
-export function decodeTokenCount(line: Line): void {
+export function decodeTokenCount(line: UsageLine): void {
   const { payload, state } = line;
   decodeLimits(line);
   if (state.hasUsageRecords) return;
@@ -59,7 +59,7 @@ export function decodeTokenCount(line: Line): void {
 }
 
 /** The running total cannot be trusted as a sum, but each change in it marks one more reply. */
-function decodeTotal(line: Line, counts: Fields, last: unknown): void {
+function decodeTotal(line: UsageLine, counts: Fields, last: unknown): void {
   const { state } = line;
   const sums = usageOf(counts);
   // A thread that is resumed in a later version repeats its total with more fields.
@@ -85,7 +85,7 @@ function growth(before: Usage | undefined, after: Usage): Usage {
   };
 }
 
-function decodeLimits({ payload, state, time, emit }: Line): void {
+function decodeLimits({ payload, state, time, emit }: UsageLine): void {
   // A copy has the time of its copying, so its limits would pass for new.
   if (state.inheriting || !payload.rate_limits) return;
   const windows = windowsIn(asFields(payload.rate_limits), time);
@@ -109,7 +109,7 @@ function countsKey(usage: Usage): string {
   return `${inputOf(usage)} ${usage.output}`;
 }
 
-function addUsage({ payload, state, time, emit }: Line, reply: string, usage: Usage): void {
+function addUsage({ payload, state, time, emit }: UsageLine, reply: string, usage: Usage): void {
   if (inputOf(usage) + usage.output === 0) return;
   emit({
     type: "usage",
