@@ -20,16 +20,6 @@ export function spokenText(content: string | readonly Block[], separator = "\n\n
   return texts.join(separator);
 }
 
-/** The ids of the tool calls that a message makes. */
-export function callIdsIn(content: readonly Block[]): string[] {
-  return content.filter((block) => block.type === "tool_use").map(({ id }) => id);
-}
-
-/** The ids of the tool calls that a message has results for. */
-export function answeredIdsIn(content: readonly Block[]): string[] {
-  return content.filter((block) => block.type === "tool_result").map((block) => block.tool_use_id);
-}
-
 /** All that a person could read in a block, without JSON keys or encoded media. */
 export function readableText(block: Block): string {
   switch (block.type) {

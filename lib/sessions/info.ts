@@ -1,8 +1,8 @@
 /** All that `session info` tells: details, files, subagents, usage and open calls. */
 import { asCount } from "../base/json.ts";
 import { hasTokens, noUsage, sumAmounts, sumUsage } from "../events/content.ts";
-import { openCallsOn } from "../events/open_calls.ts";
-import { type Node, Tree } from "../events/tree.ts";
+import { openCallsOn } from "../events/pairing.ts";
+import { Tree } from "../events/tree.ts";
 import type { SubagentTask } from "../events/types.ts";
 import { type Overview, overviewOf, type Phase } from "../progress/overview.ts";
 import { agentOf } from "../progress/select.ts";
@@ -112,23 +112,8 @@ export async function sessionInfo(handle: Handle): Promise<SessionInfo> {
     },
     context_tokens: context.tokens,
     context_estimated: context.estimated,
-    open_calls: openCallsIn(path),
+    open_calls: openCallsOn(path),
   };
-}
-
-function openCallsIn(path: readonly Node[]): OpenCall[] {
-  const open = openCallsOn(path);
-  const missing = new Set(open);
-  const calls = new Map<string, OpenCall>();
-  // Open calls are near the end, so going backward leaves most content on disk.
-  for (let at = path.length - 1; at >= 0 && missing.size > 0; at--) {
-    for (const block of path[at].content) {
-      if (block.type !== "tool_use" || !missing.has(block.id)) continue;
-      missing.delete(block.id);
-      calls.set(block.id, { id: block.id, name: block.name, input: block.input });
-    }
-  }
-  return open.map((id) => calls.get(id)!);
 }
 
 function statsOf(tree: Tree): Omit<SessionStats, `subagent_${string}`> {
