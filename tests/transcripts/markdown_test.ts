@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import MarkdownIt from "markdown-it";
-import { markdownOf, markdownOfTurns } from "../../lib/transcripts/markdown.ts";
+import { markdownOf, markdownOfPassages } from "../../lib/transcripts/markdown.ts";
 import { call, EFFORT, reply, result, seeded, user } from "../support/builders.ts";
 import { test } from "../support/scratch.ts";
 
@@ -49,7 +49,7 @@ function exportOf(next: () => string): string {
     plan: { text: next(), verdicts: [{ revision: 1, state: "rejected", comment: next() }] },
     questions: [{ question: next(), answer: next() }],
     // Iterators can be gone through only once.
-    turns: [
+    passages: [
       { role: "assistant", time: "", parts: parts.values() },
       { role: "user", time: "", parts: [].values() },
     ].values(),
@@ -169,7 +169,7 @@ Deno.test("no random text changes the structure of the export", () => {
 });
 
 const markdownOfReply = (text: string) =>
-  [...markdownOfTurns([{ role: "assistant", time: "", parts: [{ kind: "text", text }] }])]
+  [...markdownOfPassages([{ role: "assistant", time: "", parts: [{ kind: "text", text }] }])]
     .slice(1).join("");
 
 Deno.test("ordinary Markdown of a reply renders as it did", () => {

@@ -67,10 +67,10 @@ function decodeLine(record: Fields, state: State, emit: Emit): void {
     if (record.$rewindTo !== state.unanswered) rewind(state, record.$rewindTo, emit);
   } else if (record.$patch) finishCompaction(state, emit);
   else if (record.$set) decodeSet(asFields(record.$set), state, emit);
-  else decodeMessage(lineOf(record, state, emit));
+  else decodeMessage(chatRecordOf(record, state, emit));
 }
 
-function lineOf(record: Fields, state: State, emit: Emit): ChatRecord {
+function chatRecordOf(record: Fields, state: State, emit: Emit): ChatRecord {
   return { record, state, emit, time: toUtc(record.timestamp), id: asText(record.id) };
 }
 
@@ -86,14 +86,14 @@ function decodeSet(changes: Fields, state: State, emit: Emit): void {
   if (!Array.isArray(changes.messages)) return;
   finishCompaction(state, emit);
   for (const message of changes.messages) {
-    const line = lineOf(asFields(message), state, emit);
-    if (state.compaction) noteKept(line, state.compaction);
-    else if (line.id !== state.summaryId) startCompaction(line);
+    const logged = chatRecordOf(asFields(message), state, emit);
+    if (state.compaction) noteKept(logged, state.compaction);
+    else if (logged.id !== state.summaryId) startCompaction(logged);
   }
   finishCompaction(state, emit);
 }
 
-/** Starts a compaction if this line is a summary, and says whether it is. */
+/** Starts a compaction if this record is a summary, and says whether it is. */
 function startCompaction({ record, state, time, id }: ChatRecord): boolean {
   const summary = record.type === "user" ? spokenText(blocksOf(record.content)) : "";
   if (!SUMMARY.test(summary)) return false;
@@ -113,8 +113,8 @@ function finishCompaction(state: State, emit: Emit): void {
   state.compaction = undefined;
 }
 
-function decodeMessage(line: ChatRecord): void {
-  const { record, state, emit, time, id } = line;
+function decodeMessage(logged: ChatRecord): void {
+  const { record, state, emit, time, id } = logged;
   const isKnown = state.repeatsUntil && time && compareTimes(time, state.repeatsUntil) <= 0;
   if (isKnown && id !== state.reply?.id) return;
   state.latest = later(state.latest, time);
@@ -122,20 +122,20 @@ function decodeMessage(line: ChatRecord): void {
   const { compaction } = state;
   const isKept = compaction && !record.model &&
     Date.parse(time) - Date.parse(compaction.time) < REPEAT_MS;
-  if (isKept) return noteKept(line, compaction);
+  if (isKept) return noteKept(logged, compaction);
   finishCompaction(state, emit);
-  if (startCompaction(line)) return;
-  if (record.type === "gemini") decodeReply(line);
-  else if (record.type === "user") decodeUser(line);
-  else if (record.type === "error") decodeError(line);
-  else if (STOPPED.test(asText(record.content))) interrupt(line);
+  if (startCompaction(logged)) return;
+  if (record.type === "gemini") decodeReply(logged);
+  else if (record.type === "user") decodeUser(logged);
+  else if (record.type === "error") decodeError(logged);
+  else if (STOPPED.test(asText(record.content))) interrupt(logged);
   else emit({ type: "link", time, id });
 }
 
-function decodeUser(line: ChatRecord): void {
-  const { record, state, emit, time, id } = line;
+function decodeUser(logged: ChatRecord): void {
+  const { record, state, emit, time, id } = logged;
   const sent = blocksOf(record.content);
-  if (state.reply) addResults(line, takeNewResults(state.reply, sent));
+  if (state.reply) addResults(logged, takeNewResults(state.reply, sent));
   const asSent = inputOf(sent);
   const input = inputOf(sent, spokenText(blocksOf(record.displayContent)));
   // Files beside a result came from the tool.
@@ -151,12 +151,12 @@ function decodeUser(line: ChatRecord): void {
     state.unanswered = id;
     state.busy = true;
   }
-  addMessage(line, input);
+  addMessage(logged, input);
 }
 
 /** A reply comes again, whole, each time that it gains calls, results or counts. */
-function decodeReply(line: ChatRecord): void {
-  const { record, state, emit, time, id } = line;
+function decodeReply(logged: ChatRecord): void {
+  const { record, state, emit, time, id } = logged;
   const model = asText(record.model) || undefined;
   const isNew = id !== state.reply?.id;
   const blocks = isNew ? contentOf(record) : [];
@@ -174,27 +174,27 @@ function decodeReply(line: ChatRecord): void {
       model,
       ends_turn,
     };
-    if (isNew) addMessage(line, message);
+    if (isNew) addMessage(logged, message);
     else emit({ type: "message", time, id: `${id}-calls`, ...message, continues: true });
     state.unanswered = undefined;
     state.busy = !ends_turn;
     noteTools(calls, state.dialog, time, emit);
   }
-  if (record.tokens) emit(usageOf(line));
-  decodeEndedCalls(line, reply);
+  if (record.tokens) emit(usageOf(logged));
+  decodeEndedCalls(logged, reply);
 }
 
-function decodeEndedCalls(line: ChatRecord, reply: Reply): void {
-  const ended = endedCallsOf(line.record);
+function decodeEndedCalls(logged: ChatRecord, reply: Reply): void {
+  const ended = endedCallsOf(logged.record);
   const results = takeNewResults(reply, ended.map(({ result }) => result));
   if (results.length === 0) return;
   const fresh = ended.filter(({ result }) => results.includes(result));
-  const time = fresh.map((call) => call.time).reduce(later, line.time);
-  addResults({ ...line, time }, results);
-  if (fresh.some(({ status }) => status === "cancelled")) interrupt({ ...line, time });
+  const time = fresh.map((call) => call.time).reduce(later, logged.time);
+  addResults({ ...logged, time }, results);
+  if (fresh.some(({ status }) => status === "cancelled")) interrupt({ ...logged, time });
   else if (fresh.some(({ name, status }) => name === "complete_task" && status === "success")) {
-    line.state.busy = false;
-    line.emit({ type: "activity", time, phase: "open" });
+    logged.state.busy = false;
+    logged.emit({ type: "activity", time, phase: "open" });
   }
 }
 
@@ -208,19 +208,19 @@ function usageOf({ record, time, id }: ChatRecord): EventOf<"usage"> {
 }
 
 /** The client also logs its own troubles, such as a failed update, and those fail no turn. */
-function decodeError(line: ChatRecord): void {
-  const content = blocksOf(line.record.content);
+function decodeError(logged: ChatRecord): void {
+  const content = blocksOf(logged.record.content);
   const message = spokenText(content);
-  if (line.state.busy || message.startsWith("[API Error")) {
-    addMessage(line, { role: "error", content });
-  } else line.emit({ type: "error", time: line.time, message });
+  if (logged.state.busy || message.startsWith("[API Error")) {
+    addMessage(logged, { role: "error", content });
+  } else logged.emit({ type: "error", time: logged.time, message });
 }
 
-function addResults(line: ChatRecord, content: Block[]): void {
-  const { state, emit, time } = line;
+function addResults(logged: ChatRecord, content: Block[]): void {
+  const { state, emit, time } = logged;
   if (content.length === 0) return;
   const id = `${state.reply!.id}-result-${state.reply!.answered.length}`;
-  addMessage({ ...line, id }, { role: "tool_result", content });
+  addMessage({ ...logged, id }, { role: "tool_result", content });
   noteTools(content, state.dialog, time, emit);
 }
 
