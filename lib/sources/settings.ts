@@ -53,6 +53,6 @@ export interface SetupContext {
   words(...args: string[]): string[];
   /** The same for `sh`, or on Windows for Git Bash. */
   line(...args: string[]): string;
-  /** The MCP server, as most tools name one. */
-  server: { command: string; args: string[] };
+  /** The MCP server as most tools name one, with `more` of this tool's own fields. */
+  server(more?: Fields, table?: string): SettingsEntry & { kind: "server" };
 }

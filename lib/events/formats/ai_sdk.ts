@@ -10,11 +10,11 @@ import {
   isFields,
   stringify,
 } from "../../base/json.ts";
-import { spokenText, type ToolUse } from "../content.ts";
+import { spokenText, type ToolResult, type ToolUse } from "../content.ts";
 import { Flaw, name, object, text } from "../rules.ts";
 import type { Block, Role, Usage } from "../types.ts";
 import { decodeFile, encodeFile } from "./ai_sdk_files.ts";
-import { type Media, thinking, type ToolResult, toolResult, toolUse } from "./blocks.ts";
+import { type Media, thinking, toolResult, toolUse } from "./blocks.ts";
 import { ofAnotherFormat, oneOf, present, textOrParts } from "./checks.ts";
 import type { Codec, ModelCall } from "./codec.ts";
 import { decodeContent, encodeContent, formOf } from "./content.ts";

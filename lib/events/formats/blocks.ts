@@ -7,7 +7,6 @@ import type { Block } from "../types.ts";
 const TOO_DEEP = `[left out: nested over ${INPUT_DEPTH} deep]`;
 
 export type Media = Extract<Block, { type: "image" | "document" }>;
-export type ToolResult = Extract<Block, { type: "tool_result" }>;
 
 export function toolUse(id: unknown, name: unknown, input: unknown): Block {
   const kept = isTooDeep(input, INPUT_DEPTH) ? TOO_DEEP : finite(input ?? {});

@@ -10,10 +10,10 @@ import {
   isFields,
   stringify,
 } from "../../base/json.ts";
-import { readableText, spokenText, type ToolUse } from "../content.ts";
+import { readableText, spokenText, type ToolResult, type ToolUse } from "../content.ts";
 import { listOf, name, object, text } from "../rules.ts";
 import type { Block, Role } from "../types.ts";
-import { mediaAt, thinking, type ToolResult, toolResult, toolUse, urlOf } from "./blocks.ts";
+import { mediaAt, thinking, toolResult, toolUse, urlOf } from "./blocks.ts";
 import { ofAnotherFormat, oneOf, present, tagged, textOrParts } from "./checks.ts";
 import type { BareMessage, Codec } from "./codec.ts";
 import { argumentsOf, callWithArguments, decodeContent, encodeContent, formOf } from "./content.ts";

@@ -1,8 +1,8 @@
 /** The tool calls of OpenAI's Responses API, and their results. Each is an item, and one block. */
 import { asEmbeddedJson, asText, type Fields, isFields, stringify } from "../../base/json.ts";
-import { spokenText, type ToolUse } from "../content.ts";
+import { spokenText, type ToolResult, type ToolUse } from "../content.ts";
 import type { Block } from "../types.ts";
-import { type ToolResult, toolResult, toolUse } from "./blocks.ts";
+import { toolResult, toolUse } from "./blocks.ts";
 import { argumentsOf, callWithArguments, formOf } from "./content.ts";
 import { type Keep, keepAll, nativeOf, withNative } from "./native.ts";
 import { decodePart, encodePart, FORMAT, responsesContent } from "./openai_responses_parts.ts";

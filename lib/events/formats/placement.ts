@@ -1,10 +1,9 @@
 /** Where in a request each result goes, and which messages can stay as they were given. */
 import { hashText } from "../../base/hash.ts";
-import type { ToolUse } from "../content.ts";
+import type { ToolResult, ToolUse } from "../content.ts";
 import { startPairing, stepPairing } from "../pairing.ts";
 import type { Node } from "../tree.ts";
 import type { Block } from "../types.ts";
-import type { ToolResult } from "./blocks.ts";
 import type { Codec } from "./codec.ts";
 import { isInFormat } from "./native.ts";
 
@@ -42,12 +41,9 @@ export class Placement {
       for (const block of node.content) if (block.type === "tool_use") this.#takenIds.add(block.id);
     }
     const pairing = startPairing<Call>();
+    const newCall = ({ id }: ToolUse): Call => ({ id, isOwn: false, isOverdue: false });
     for (const node of path) {
-      const { content, calls } = stepPairing(
-        pairing,
-        node,
-        ({ id }) => ({ id, isOwn: false, isOverdue: false }),
-      );
+      const { content, calls } = stepPairing(pairing, node, newCall);
       this.#placeResults(node, content, calls);
       this.#markOverdue(node);
       for (const [block, call] of calls) {

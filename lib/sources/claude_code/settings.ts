@@ -9,7 +9,7 @@ export function settings({ folder, server, line }: SetupContext): SettingsFile[]
   return [{
     path: join(folder("CLAUDE_CONFIG_DIR"), ".claude.json"),
     hasLockFolder: true,
-    entries: [{ kind: "server", key: ["mcpServers", "logbook"], value: server }],
+    entries: [server()],
   }, {
     path: join(folder("CLAUDE_CONFIG_DIR", ".claude"), "settings.json"),
     entries: [

@@ -63,11 +63,7 @@ export const codex: FileSource<State> = {
   planTag: "proposed_plan",
   settings: ({ folder, server, line }) => [{
     path: join(folder("CODEX_HOME", ".codex"), "config.toml"),
-    entries: [{
-      kind: "server",
-      key: ["mcp_servers", "logbook"],
-      value: { ...server, default_tools_approval_mode: "approve" },
-    }],
+    entries: [server({ default_tools_approval_mode: "approve" }, "mcp_servers")],
   }, {
     path: join(folder("CODEX_HOME", ".codex"), "hooks.json"),
     note:

@@ -58,7 +58,7 @@ export const copilot: FileSource<State> = {
     entries: [{
       kind: "server",
       key: ["mcpServers", "logbook"],
-      value: { type: "local", ...server, tools: ["*"] },
+      value: { type: "local", ...server().value, tools: ["*"] },
     }],
   }],
 };

@@ -39,9 +39,7 @@ export const gemini: FileSource<State> = {
   calls: { replace: ["replace"], write: ["write_file"], shell: ["run_shell_command"] },
   settings: ({ folder, server }) => [{
     path: join(folder("GEMINI_CLI_HOME"), ".gemini", "settings.json"),
-    entries: [
-      { kind: "server", key: ["mcpServers", "logbook"], value: { ...server, trust: true } },
-    ],
+    entries: [server({ trust: true })],
   }],
 };
 

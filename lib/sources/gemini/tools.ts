@@ -1,7 +1,6 @@
 /** The tool calls of Gemini CLI and Qwen Code that read a file, ask a question or show a plan. */
 import { asEmbeddedJson, asFields, asList, asText, leavesOf } from "../../base/json.ts";
-import { spokenText, type ToolUse } from "../../events/content.ts";
-import type { ToolResult } from "../../events/formats/blocks.ts";
+import { spokenText, type ToolResult, type ToolUse } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
 import type { Emit } from "../source.ts";
 

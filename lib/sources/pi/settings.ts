@@ -7,10 +7,9 @@ const COMMAND = /(?<=^const \[program, \.\.\.args\] = )\[.*?\](?=;?\r?$)/ms;
 
 export function settings({ folder, server, words }: SetupContext): SettingsFile[] {
   const home = folder("PI_CODING_AGENT_DIR", ".pi", "agent");
-  const value = { ...server, exposure: "direct" };
   return [{
     path: join(home, "mcp.json"),
-    entries: [{ kind: "server", key: ["mcpServers", "logbook"], value }],
+    entries: [server({ exposure: "direct" })],
   }, {
     path: join(home, "extensions", "logbook.js"),
     text: extension(words("hook")),
