@@ -96,7 +96,11 @@ export async function filesOf(
   return await source.settings({
     words,
     line: (...args) => shellLine(words(...args), system),
-    server: { command: command[0], args: words("mcp").slice(1) },
+    server: (more, table = "mcpServers") => ({
+      kind: "server",
+      key: [table, "logbook"],
+      value: { command: command[0], args: words("mcp").slice(1), ...more },
+    }),
     folder(variable, ...path) {
       const [folder] = homeFolder(store, variable, ...path);
       if (folder) return folder;

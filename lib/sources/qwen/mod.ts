@@ -50,9 +50,7 @@ export const qwen: FileSource<State> = {
   },
   settings: ({ folder, server }) => [{
     path: join(folder("QWEN_HOME", ".qwen"), "settings.json"),
-    entries: [
-      { kind: "server", key: ["mcpServers", "logbook"], value: { ...server, trust: true } },
-    ],
+    entries: [server({ trust: true })],
   }],
 };
 
