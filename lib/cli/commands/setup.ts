@@ -1,5 +1,6 @@
 import { os } from "../../base/platform/mod.ts";
 import type { SetupChange, SetupStep, SetupTool } from "../../connect/setup/types.ts";
+import { TOOLS_WITH_SETTINGS } from "../../sources/mod.ts";
 import type { Command } from "../command.ts";
 import { type Line, report, styled } from "../output.ts";
 
@@ -16,7 +17,7 @@ const NPX_NOTE = "This runs from npx's cache, and stops when that is cleared. " 
 export const SETUP_COMMAND: Command = {
   name: "setup",
   args: "TOOL",
-  choices: ["claude-code", "codex", "pi", "cron", "gemini", "opencode", "copilot", "qwen"],
+  choices: [...TOOLS_WITH_SETTINGS, "cron"],
   summary: "Connect a tool to logbook",
   details: "Without a flag it prints what to paste, and changes no file. --write is safe to " +
     "repeat: it renews the paths in logbook's own entries, keeps your changes to them, and " +

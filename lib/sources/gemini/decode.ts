@@ -7,12 +7,13 @@ import { asCount, asFields, asList, asText, type Fields } from "../../base/json.
 import { compareTimes, later, toUtc } from "../../base/time.ts";
 import { readableText, spokenText } from "../../events/content.ts";
 import type { Block, EventOf } from "../../events/types.ts";
+import type { RecordContext } from "../decoder.ts";
 import type { Emit } from "../source.ts";
 import { blocksOf } from "./parts.ts";
 import { inputOf } from "./prompts.ts";
 import { contentOf, endedCallsOf, type Reply, takeNewCalls, takeNewResults } from "./replies.ts";
 import { type Dialog, interrupt, noteTools, withdrawDialog } from "./tools.ts";
-import { compact, type Compaction, hashPrompt, type History, rewind } from "./turns.ts";
+import { compact, type Compaction, hashPrompt, type History, rewind } from "./history.ts";
 
 export interface State extends History {
   cwd?: string;
@@ -33,15 +34,9 @@ export interface State extends History {
   dialog: Dialog;
 }
 
-interface Line {
-  record: Fields;
-  state: State;
-  emit: Emit;
-  time: string;
-  id: string;
-}
+type ChatRecord = RecordContext<State> & { record: Fields };
 
-type Message = Pick<EventOf<"message">, "role" | "content" | "model" | "ends_turn">;
+type MessageFields = Pick<EventOf<"message">, "role" | "content" | "model" | "ends_turn">;
 
 /** How the summary of a compaction begins. */
 const SUMMARY = /^\s*(<scratchpad>[^]*|```xml\s*)?<state_snapshot>/;
@@ -52,7 +47,7 @@ const STOPPED = /^(Request cancelled|User cancelled|\W*Response stopped|Agent ex
 const REPEAT_MS = 5000;
 
 export function begin(about: Pick<State, "cwd" | "parent">): State {
-  return { ...about, activeNode: null, turns: [], latest: "", dialog: { plans: 0 } };
+  return { ...about, activeNode: null, prompts: [], latest: "", dialog: { plans: 0 } };
 }
 
 export function decode(record: Fields, state: State, emit: Emit): void {
@@ -72,10 +67,10 @@ function decodeLine(record: Fields, state: State, emit: Emit): void {
     if (record.$rewindTo !== state.unanswered) rewind(state, record.$rewindTo, emit);
   } else if (record.$patch) finishCompaction(state, emit);
   else if (record.$set) decodeSet(asFields(record.$set), state, emit);
-  else decodeMessage(lineOf(record, state, emit));
+  else decodeMessage(chatRecordOf(record, state, emit));
 }
 
-function lineOf(record: Fields, state: State, emit: Emit): Line {
+function chatRecordOf(record: Fields, state: State, emit: Emit): ChatRecord {
   return { record, state, emit, time: toUtc(record.timestamp), id: asText(record.id) };
 }
 
@@ -91,15 +86,15 @@ function decodeSet(changes: Fields, state: State, emit: Emit): void {
   if (!Array.isArray(changes.messages)) return;
   finishCompaction(state, emit);
   for (const message of changes.messages) {
-    const line = lineOf(asFields(message), state, emit);
-    if (state.compaction) noteKept(line, state.compaction);
-    else if (line.id !== state.summaryId) startCompaction(line);
+    const logged = chatRecordOf(asFields(message), state, emit);
+    if (state.compaction) noteKept(logged, state.compaction);
+    else if (logged.id !== state.summaryId) startCompaction(logged);
   }
   finishCompaction(state, emit);
 }
 
-/** Starts a compaction if this line is a summary, and says whether it is. */
-function startCompaction({ record, state, time, id }: Line): boolean {
+/** Starts a compaction if this record is a summary, and says whether it is. */
+function startCompaction({ record, state, time, id }: ChatRecord): boolean {
   const summary = record.type === "user" ? spokenText(blocksOf(record.content)) : "";
   if (!SUMMARY.test(summary)) return false;
   state.summaryId = id;
@@ -107,7 +102,7 @@ function startCompaction({ record, state, time, id }: Line): boolean {
   return true;
 }
 
-function noteKept({ record, id }: Line, { kept }: Compaction): void {
+function noteKept({ record, id }: ChatRecord, { kept }: Compaction): void {
   const input = record.type === "user" ? inputOf(blocksOf(record.content)) : undefined;
   if (input) kept.push({ id, hash: hashPrompt(input.content) });
 }
@@ -118,8 +113,8 @@ function finishCompaction(state: State, emit: Emit): void {
   state.compaction = undefined;
 }
 
-function decodeMessage(line: Line): void {
-  const { record, state, emit, time, id } = line;
+function decodeMessage(logged: ChatRecord): void {
+  const { record, state, emit, time, id } = logged;
   const isKnown = state.repeatsUntil && time && compareTimes(time, state.repeatsUntil) <= 0;
   if (isKnown && id !== state.reply?.id) return;
   state.latest = later(state.latest, time);
@@ -127,20 +122,20 @@ function decodeMessage(line: Line): void {
   const { compaction } = state;
   const isKept = compaction && !record.model &&
     Date.parse(time) - Date.parse(compaction.time) < REPEAT_MS;
-  if (isKept) return noteKept(line, compaction);
+  if (isKept) return noteKept(logged, compaction);
   finishCompaction(state, emit);
-  if (startCompaction(line)) return;
-  if (record.type === "gemini") decodeReply(line);
-  else if (record.type === "user") decodeUser(line);
-  else if (record.type === "error") decodeError(line);
-  else if (STOPPED.test(asText(record.content))) interrupt(line);
+  if (startCompaction(logged)) return;
+  if (record.type === "gemini") decodeReply(logged);
+  else if (record.type === "user") decodeUser(logged);
+  else if (record.type === "error") decodeError(logged);
+  else if (STOPPED.test(asText(record.content))) interrupt(logged);
   else emit({ type: "link", time, id });
 }
 
-function decodeUser(line: Line): void {
-  const { record, state, emit, time, id } = line;
+function decodeUser(logged: ChatRecord): void {
+  const { record, state, emit, time, id } = logged;
   const sent = blocksOf(record.content);
-  if (state.reply) addResults(line, takeNewResults(state.reply, sent));
+  if (state.reply) addResults(logged, takeNewResults(state.reply, sent));
   const asSent = inputOf(sent);
   const input = inputOf(sent, spokenText(blocksOf(record.displayContent)));
   // Files beside a result came from the tool.
@@ -148,16 +143,20 @@ function decodeUser(line: Line): void {
   if (!input || (isResult && !spokenText(input.content))) return;
   if (input.role === "user") {
     withdrawDialog(state.dialog, time, emit);
-    state.turns.push({ id, parent: state.activeNode, hash: hashPrompt((asSent ?? input).content) });
+    state.prompts.push({
+      id,
+      parent: state.activeNode,
+      hash: hashPrompt((asSent ?? input).content),
+    });
     state.unanswered = id;
     state.busy = true;
   }
-  addMessage(line, input);
+  addMessage(logged, input);
 }
 
 /** A reply comes again, whole, each time that it gains calls, results or counts. */
-function decodeReply(line: Line): void {
-  const { record, state, emit, time, id } = line;
+function decodeReply(logged: ChatRecord): void {
+  const { record, state, emit, time, id } = logged;
   const model = asText(record.model) || undefined;
   const isNew = id !== state.reply?.id;
   const blocks = isNew ? contentOf(record) : [];
@@ -169,37 +168,37 @@ function decodeReply(line: Line): void {
   if (isNew || calls.length > 0) {
     // A reply that says nothing has calls, which some versions log only when they end.
     const ends_turn = calls.length === 0 && spokenText(blocks) !== "";
-    const message: Message = {
+    const message: MessageFields = {
       role: "assistant",
       content: [...blocks, ...calls],
       model,
       ends_turn,
     };
-    if (isNew) addMessage(line, message);
+    if (isNew) addMessage(logged, message);
     else emit({ type: "message", time, id: `${id}-calls`, ...message, continues: true });
     state.unanswered = undefined;
     state.busy = !ends_turn;
     noteTools(calls, state.dialog, time, emit);
   }
-  if (record.tokens) emit(usageOf(line));
-  decodeEndedCalls(line, reply);
+  if (record.tokens) emit(usageOf(logged));
+  decodeEndedCalls(logged, reply);
 }
 
-function decodeEndedCalls(line: Line, reply: Reply): void {
-  const ended = endedCallsOf(line.record);
+function decodeEndedCalls(logged: ChatRecord, reply: Reply): void {
+  const ended = endedCallsOf(logged.record);
   const results = takeNewResults(reply, ended.map(({ result }) => result));
   if (results.length === 0) return;
   const fresh = ended.filter(({ result }) => results.includes(result));
-  const time = fresh.map((call) => call.time).reduce(later, line.time);
-  addResults({ ...line, time }, results);
-  if (fresh.some(({ status }) => status === "cancelled")) interrupt({ ...line, time });
+  const time = fresh.map((call) => call.time).reduce(later, logged.time);
+  addResults({ ...logged, time }, results);
+  if (fresh.some(({ status }) => status === "cancelled")) interrupt({ ...logged, time });
   else if (fresh.some(({ name, status }) => name === "complete_task" && status === "success")) {
-    line.state.busy = false;
-    line.emit({ type: "activity", time, phase: "open" });
+    logged.state.busy = false;
+    logged.emit({ type: "activity", time, phase: "open" });
   }
 }
 
-function usageOf({ record, time, id }: Line): EventOf<"usage"> {
+function usageOf({ record, time, id }: ChatRecord): EventOf<"usage"> {
   const tokens = asFields(record.tokens);
   const cache_read = asCount(tokens.cached);
   const input = Math.max(0, asCount(tokens.input) - cache_read) + asCount(tokens.tool);
@@ -209,23 +208,23 @@ function usageOf({ record, time, id }: Line): EventOf<"usage"> {
 }
 
 /** The client also logs its own troubles, such as a failed update, and those fail no turn. */
-function decodeError(line: Line): void {
-  const content = blocksOf(line.record.content);
+function decodeError(logged: ChatRecord): void {
+  const content = blocksOf(logged.record.content);
   const message = spokenText(content);
-  if (line.state.busy || message.startsWith("[API Error")) {
-    addMessage(line, { role: "error", content });
-  } else line.emit({ type: "error", time: line.time, message });
+  if (logged.state.busy || message.startsWith("[API Error")) {
+    addMessage(logged, { role: "error", content });
+  } else logged.emit({ type: "error", time: logged.time, message });
 }
 
-function addResults(line: Line, content: Block[]): void {
-  const { state, emit, time } = line;
+function addResults(logged: ChatRecord, content: Block[]): void {
+  const { state, emit, time } = logged;
   if (content.length === 0) return;
   const id = `${state.reply!.id}-result-${state.reply!.answered.length}`;
-  addMessage({ ...line, id }, { role: "tool_result", content });
+  addMessage({ ...logged, id }, { role: "tool_result", content });
   noteTools(content, state.dialog, time, emit);
 }
 
-function addMessage({ state, emit, time, id }: Line, message: Message): void {
+function addMessage({ state, emit, time, id }: ChatRecord, message: MessageFields): void {
   state.activeNode = id;
   emit({ type: "message", time, id, ...message });
 }

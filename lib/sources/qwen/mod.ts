@@ -45,6 +45,15 @@ export const qwen: FileSource<State> = {
   sessionVariable: "QWEN_CODE_SESSION_ID",
   // Old claims are never removed, so without the variable no caller is taken for Qwen Code.
   mcpCaller: (host) => host.env.QWEN_CODE_SESSION_ID ? followCaller(qwen, host) : () => undefined,
+  calls: {
+    replace: ["edit", "notebook_edit"],
+    write: ["write_file"],
+    shell: ["run_shell_command"],
+  },
+  settings: ({ folder, server }) => [{
+    path: join(folder("QWEN_HOME", ".qwen"), "settings.json"),
+    entries: [server({ trust: true })],
+  }],
 };
 
 function projectsIn(root: string, warn: Warn): string[] {

@@ -1,13 +1,15 @@
-/** Groups messages into what each party said, one turn at a time, however many there are. */
+/** Groups messages into what each party said, one passage at a time, however many there are. */
 import { asText } from "../base/json.ts";
 import { firstLine, plural } from "../base/text.ts";
-import { spokenText } from "../events/content.ts";
+import { spokenText, type ToolResult } from "../events/content.ts";
+import { type Pairing, startPairing, stepPairing } from "../events/pairing.ts";
 import type { Node } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
 import { stepsDone } from "../sources/edits/outcome.ts";
+import { SOURCES } from "../sources/mod.ts";
 import { inputOf, type InputPiece } from "./tool_input.ts";
 
-export type TurnPart =
+export type PassagePart =
   | { kind: "text" | "plan"; text: string }
   | { kind: "thinking" | "summary"; label: string; text: string }
   | {
@@ -23,60 +25,64 @@ export type TurnPart =
   | { kind: "note"; text: string };
 
 /** All that one party said before another spoke. */
-export interface Turn {
+export interface Passage {
   role: Node["role"];
   time: string;
-  /** They have to be read before the next turn is asked for. */
-  parts: Iterable<TurnPart>;
+  /** They have to be read before the next passage is asked for. */
+  parts: Iterable<PassagePart>;
 }
 
 /** Makes a text fit to show: it may mask secrets, and take out what would command a terminal. */
 export type Clean = (text: string) => string;
-type Tool = Extract<TurnPart, { kind: "tool" }>;
+type Tool = Extract<PassagePart, { kind: "tool" }>;
+/** Where a call's result goes. It is empty once the call has been shown. */
+type Slot = { tool?: Tool };
 
 /** What one message shows. */
 interface ShownMessage {
   role: Node["role"];
   time: string;
-  parts: TurnPart[];
+  parts: PassagePart[];
 }
 
 // A result is shown with its call unless more than this many messages come between them.
 export const MAX_HELD_MESSAGES = 64;
 const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
 const BASE64 = /^[A-Za-z0-9+/=]+$/;
-const PLAN_START = /^\s*<proposed_plan>/;
-const PLAN_END = /<\/proposed_plan>\s*$/;
+const PLAN_TAG = SOURCES.flatMap(({ planTag }) => planTag ?? []).join("|");
+const PLAN_START = new RegExp(`^[^\\S\\n]*<(?:${PLAN_TAG})>`, "m");
+const PLAN_END = new RegExp(`</(?:${PLAN_TAG})>\\s*$`);
 
 export function formatTime(time: string | null): string {
   return time ? `${time.slice(0, 10)} ${time.slice(11, 16)} UTC` : "";
 }
 
-export function* turnsOf(nodes: Iterable<Node>, clean: Clean): Generator<Turn> {
+export function* passagesOf(nodes: Iterable<Node>, clean: Clean): Generator<Passage> {
   const messages = withResults(nodes, clean);
   let next = messages.next().value as ShownMessage | undefined;
-  function* partsOfTurn(): Generator<TurnPart> {
+  function* partsOfPassage(): Generator<PassagePart> {
     const { role } = next!;
     do {
       yield* next!.parts;
       next = messages.next().value;
     } while (next?.role === role && role !== "user");
   }
-  while (next) yield { role: next.role, time: next.time, parts: partsOfTurn() };
+  while (next) yield { role: next.role, time: next.time, parts: partsOfPassage() };
 }
 
 /** Holds each message back until its calls have their results. */
 function* withResults(nodes: Iterable<Node>, clean: Clean): Generator<ShownMessage> {
-  const calls = new Map<string, Tool>();
+  const pairing = startPairing<Slot>();
   const held: ShownMessage[] = [];
-  const isWaiting = (part: TurnPart): boolean => part.kind === "tool" && part.output === undefined;
+  const isWaiting = (part: PassagePart): boolean =>
+    part.kind === "tool" && part.output === undefined;
   for (const node of nodes) {
-    const message = shownMessageOf(node, calls, clean);
+    const message = shownMessageOf(node, pairing, clean);
     if (message.parts.length > 0) held.push(message);
     while (held.length > MAX_HELD_MESSAGES || (held.length > 0 && !held[0].parts.some(isWaiting))) {
       const first = held.shift()!;
-      if (first.parts.some(isWaiting)) {
-        for (const [id, call] of calls) if (first.parts.includes(call)) calls.delete(id);
+      for (const { call } of first.parts.some(isWaiting) ? pairing.unanswered : []) {
+        if (first.parts.includes(call.tool!)) call.tool = undefined;
       }
       yield first;
     }
@@ -84,8 +90,9 @@ function* withResults(nodes: Iterable<Node>, clean: Clean): Generator<ShownMessa
   yield* held;
 }
 
-function shownMessageOf(node: Node, calls: Map<string, Tool>, clean: Clean): ShownMessage {
-  const parts = node.content.flatMap((block) => partsOf(block, calls, clean));
+function shownMessageOf(node: Node, pairing: Pairing<Slot>, clean: Clean): ShownMessage {
+  const { content, calls } = stepPairing(pairing, node, (): Slot => ({}));
+  const parts = content.flatMap((block) => partsOf(block, clean, calls.get(block)));
   const time = formatTime(node.created);
   if (node.compacted_count > 0) {
     const text = parts.map((part) => part.kind === "text" ? part.text : "").join("\n");
@@ -94,15 +101,15 @@ function shownMessageOf(node: Node, calls: Map<string, Tool>, clean: Clean): Sho
   }
   if (node.role === "assistant") return { role: node.role, time, parts: parts.flatMap(withPlans) };
   if (node.role !== "tool_result") return { role: node.role, time, parts };
-  const results = parts.map((part): TurnPart =>
+  const results = parts.map((part): PassagePart =>
     part.kind === "text" ? { kind: "tool", name: "Result", gist: "", output: part.text } : part
   );
   return { role: "assistant", time, parts: results };
 }
 
-/** Codex wraps a plan in tags that begin and end a line, unlike those that prose only mentions. */
-function withPlans(part: TurnPart): TurnPart[] {
-  if (part.kind !== "text" || !part.text.includes("<proposed_plan>")) return [part];
+/** The tags around a plan begin and end a line, unlike those that prose only mentions. */
+function withPlans(part: PassagePart): PassagePart[] {
+  if (part.kind !== "text" || !PLAN_START.test(part.text)) return [part];
   const parts: { kind: "text" | "plan"; text: string }[] = [{ kind: "text", text: "" }];
   let inCode = false;
   for (let line of part.text.split("\n")) {
@@ -119,7 +126,7 @@ function withPlans(part: TurnPart): TurnPart[] {
   return parts.map(({ kind, text }) => ({ kind, text: text.trim() })).filter(({ text }) => text);
 }
 
-function partsOf(block: Block, calls: Map<string, Tool>, clean: Clean): TurnPart[] {
+function partsOf(block: Block, clean: Clean, slot: Slot = {}): PassagePart[] {
   switch (block.type) {
     case "text":
       return block.text ? [{ kind: "text", text: clean(block.text) }] : [];
@@ -127,12 +134,11 @@ function partsOf(block: Block, calls: Map<string, Tool>, clean: Clean): TurnPart
       return block.text ? [{ kind: "thinking", label: "Thinking", text: clean(block.text) }] : [];
     case "tool_use": {
       const name = firstLine(clean(block.name));
-      const call: Tool = { kind: "tool", name, ...inputOf(block, clean) };
-      calls.set(block.id, call);
-      return [call];
+      slot.tool = { kind: "tool", name, ...inputOf(block, clean) };
+      return [slot.tool];
     }
     case "tool_result":
-      return partsOfResult(block, calls, clean);
+      return partsOfResult(block, slot.tool, clean);
     case "image":
       if (IMAGE_TYPE.test(block.mime_type) && BASE64.test(block.data)) {
         return [{ kind: "image", mimeType: block.mime_type, data: block.data }];
@@ -143,17 +149,11 @@ function partsOf(block: Block, calls: Map<string, Tool>, clean: Clean): TurnPart
 }
 
 /** A result's text goes into the part of its call. Only without a call does it get its own. */
-function partsOfResult(
-  result: Extract<Block, { type: "tool_result" }>,
-  calls: Map<string, Tool>,
-  clean: Clean,
-): TurnPart[] {
+function partsOfResult(result: ToolResult, call: Tool | undefined, clean: Clean): PassagePart[] {
   const blocks = typeof result.content === "string" ? [] : result.content;
-  const images = blocks.filter(({ type }) => type === "image")
-    .flatMap((image) => partsOf(image, calls, clean));
-  const call = calls.get(result.tool_use_id);
-  calls.delete(result.tool_use_id);
-
+  const images = blocks.filter(({ type }) => type === "image").flatMap((image) =>
+    partsOf(image, clean)
+  );
   const tool: Tool = call ?? { kind: "tool", name: "Result", gist: "" };
   const { edited = [] } = tool;
   tool.output = clean(spokenText(result.content, "\n"));
