@@ -1,9 +1,9 @@
 /** Yields a session's events from a cursor on, as they are written. */
 import { dirname } from "@std/path";
-import { handedOver } from "../base/handover.ts";
 import { fs } from "../base/platform/mod.ts";
 import { checkCount } from "../base/text.ts";
 import { sleep } from "../base/time.ts";
+import type { Log } from "../sources/source.ts";
 import { timesToLook } from "../store/changes.ts";
 import { pathOf } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
@@ -51,8 +51,7 @@ export async function* subscribe(
       const message = "its tool rewrites it whole, so a cursor holds only until it changes";
       store.warn({ path: log.path, message });
     }
-    const batches = handedOver<NumberedEvent[]>((give) => reader.readOn(log, give));
-    for await (const events of batches) {
+    for await (const events of newBatches(reader, log)) {
       for (const event of events) {
         if (signal?.aborted) return;
         yield event;
@@ -71,5 +70,19 @@ export async function* subscribe(
     }
     if (!follow && reader.stop?.heldBack) store.warn(reader.stop.heldBack);
     isFirst = false;
+  }
+}
+
+/** A write waits until its batch is asked for, so the reader is never more than one ahead. */
+async function* newBatches(reader: EventReader, log: Log): AsyncGenerator<NumberedEvent[]> {
+  const { readable, writable } = new TransformStream<NumberedEvent[], NumberedEvent[]>();
+  const writer = writable.getWriter();
+  const reading = reader.readOn(log, (events) => writer.write(events))
+    .then(() => writer.close(), (error) => writer.abort(error));
+  try {
+    yield* readable;
+  } finally {
+    // Stopping early makes the next write fail, and the reader closes its files on the way out.
+    await reading.catch(() => {});
   }
 }
