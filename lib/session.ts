@@ -1,6 +1,7 @@
 import { checkOptions } from "./base/options.ts";
 import { WAIT_OPTIONS, waitFor, type WaitOptions } from "./base/wait.ts";
 import type { Destination, OpenOptions } from "./connect/open/open.ts";
+import { OPEN_OPTIONS } from "./connect/open/options.ts";
 import type { Format } from "./events/formats/names.ts";
 import type { NewEvent, NewMessage } from "./events/input.ts";
 import type { Node } from "./events/tree.ts";
@@ -35,8 +36,6 @@ import { pathOf } from "./store/entry.ts";
 import type { Handle } from "./store/handle.ts";
 import type { ExportOptions } from "./transcripts/export.ts";
 import type { SaveOptions } from "./transcripts/save.ts";
-
-export const OPEN_OPTIONS = ["with", "cwd", "force", "onStart"] as const;
 
 /**
  * One session, from any source. Every call sees the files as they are then, and a write is on

@@ -67,6 +67,18 @@ export type Usage = {
   cost_usd?: number;
 };
 
+/** Tokens and their cost. */
+export type UsageTotals = {
+  input: number;
+  output: number;
+  cache_read: number;
+  cache_write: number;
+  /** The cost of the replies whose price is known. It is `null` if there are none. */
+  cost_usd: number | null;
+  /** The estimated cost of the other replies, or 0. */
+  estimated_usd: number;
+};
+
 /** What describes a session. An empty string clears a value. */
 export type Details = {
   name?: string;

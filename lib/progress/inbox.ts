@@ -66,7 +66,11 @@ export async function inbox(store: Store): Promise<InboxItem[]> {
         actions,
       };
     });
-  }).sort((a, b) => compareTimes(a.since, b.since));
+  }).sort(longestWaitingFirst);
+}
+
+export function longestWaitingFirst(a: InboxItem, b: InboxItem): number {
+  return compareTimes(a.since, b.since);
 }
 
 /** A subagent is opened by way of its parent. */

@@ -2,7 +2,7 @@
 import { compare } from "../base/text.ts";
 import { compareTimes, DAY, later, MINUTE } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
-import { type Entry, journalOf, logsOf } from "../store/entry.ts";
+import { type Entry, journalOf, logsOf, type Reference } from "../store/entry.ts";
 import { foldAll, type FoldOptions, refuseUnreadable, warnOfDamage } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import { damageIn } from "../store/reading.ts";
@@ -24,7 +24,10 @@ export interface OverviewOptions extends FoldOptions {
 
 const STALE_MS = 30 * MINUTE;
 
-export function newestFirst(a: Overview, b: Overview): number {
+/** As much of an overview as its place in a list depends on. */
+export type Dated = { entry: Reference; updated: string };
+
+export function newestFirst(a: Dated, b: Dated): number {
   return compareTimes(b.updated, a.updated) || compare(a.entry.id, b.entry.id) ||
     compare(a.entry.source, b.entry.source) || compare(a.entry.origin, b.entry.origin);
 }

@@ -7,6 +7,7 @@ import type { Store } from "../store/store.ts";
 import { GIT_COUNTS, GitCounter, type GitCounts, NO_WORK } from "./git/counts.ts";
 import {
   chosenOverviews,
+  type Dated,
   modelOf,
   newestFirst,
   type Overview,
@@ -79,22 +80,23 @@ export type StatusCounts = {
   partial?: string[];
 };
 
+/** As much of a row as it takes to count it once. */
+export type PhaseRow = Pick<StatusRow, "id" | "origin" | "source" | "parent" | "phase" | "stale">;
+
 /** Runs no git and reads no title, so that a prompt can call it at every line. */
-export async function countStatus(store: Store, options: StatusOptions): Promise<StatusCounts> {
+export async function phases(store: Store, options: StatusOptions): Promise<PhaseRow[]> {
   const all = await overviews(store, await candidates(store, options), {
     quiet: true,
     beside: [],
   });
   requireNames(store, all, options.names);
-  return countRows(
-    shown(store, all, options).map(({ entry: { id }, details, phase, stale }) => (
-      { id, parent: details.parent ?? null, phase, stale }
-    )),
-  );
+  return shown(store, all, options).map(({ entry: { id, origin, source }, details, ...state }) => (
+    { id, origin, source, parent: details.parent ?? null, phase: state.phase, stale: state.stale }
+  ));
 }
 
 export function countRows(
-  rows: readonly Pick<StatusRow, "id" | "parent" | "phase" | "stale">[],
+  rows: readonly PhaseRow[],
 ): StatusCounts {
   const working = rows.filter(({ phase, stale }) => phase === "running" && !stale);
   const ids = new Set(working.map(({ id }) => id));
@@ -116,10 +118,13 @@ export function shown(store: Store, all: Overview[], options: StatusOptions): Ov
   const isCurrent = ({ needs, phase, alive, details, updated }: Overview): boolean =>
     needs.length > 0 || (alive === true && (phase === "running" || phase === "waiting")) ||
     (!details.parent && Date.parse(updated) >= since);
-  const rank = ({ phase }: Overview): number => phase === "waiting" ? 0 : 1;
   return inFolder(store, named(store, all, options.names), options)
     .filter((overview) => options.all || options.names?.length || isCurrent(overview))
-    .sort((a, b) => rank(a) - rank(b) || newestFirst(a, b));
+    .sort(waitingFirst);
+}
+
+export function waitingFirst(a: Dated & { phase: Phase }, b: Dated & { phase: Phase }): number {
+  return Number(b.phase === "waiting") - Number(a.phase === "waiting") || newestFirst(a, b);
 }
 
 export function rowsOf(

@@ -1,17 +1,7 @@
 import { noUsage, roundCost, sumAmounts } from "../../events/content.ts";
-import type { Usage } from "../../events/types.ts";
+import type { Usage, UsageTotals } from "../../events/types.ts";
 
-/** Tokens and their cost. */
-export type UsageTotals = {
-  input: number;
-  output: number;
-  cache_read: number;
-  cache_write: number;
-  /** The cost of the replies whose price is known. It is `null` if there are none. */
-  cost_usd: number | null;
-  /** The estimated cost of the other replies, or 0. */
-  estimated_usd: number;
-};
+export type { UsageTotals };
 
 export function noTotals(): UsageTotals {
   return { ...noUsage(), cost_usd: null, estimated_usd: 0 };

@@ -1,0 +1,1 @@
+export const OPEN_OPTIONS = ["with", "cwd", "force", "onStart"] as const;
