@@ -6,7 +6,9 @@ import { WAIT_OPTIONS } from "./base/wait.ts";
 import type { HookOptions } from "./connect/hooks/hook.ts";
 import type { Statusline } from "./connect/hooks/statusline.ts";
 import type { Toolset, ToolsetOptions } from "./connect/mcp/types.ts";
-import type { AllMachines } from "./connect/remote/mod.ts";
+import * as lists from "./connect/remote/lists.ts";
+import { Round } from "./connect/remote/round.ts";
+import type { SshMachine } from "./connect/remote/ssh_machine.ts";
 import type { ReachedPlan, ReachedSession } from "./connect/remote/types.ts";
 import type { RunOptions, RunResult } from "./connect/run.ts";
 import type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./connect/setup/types.ts";
@@ -21,21 +23,13 @@ import type { ReplyRow } from "./history/usage/rows.ts";
 import type { UsageSpan } from "./history/usage/scope.ts";
 import { Plan } from "./plans/plan.ts";
 import { startPlanning } from "./plans/planning.ts";
-import { followAll } from "./progress/follow.ts";
-import { inbox, type InboxItem } from "./progress/inbox.ts";
+import type { InboxItem } from "./progress/inbox.ts";
 import type { MonitorOptions, Snapshot } from "./progress/monitor.ts";
-import {
-  countStatus,
-  status,
-  type StatusCounts,
-  type StatusOptions,
-  type StatusRow,
-} from "./progress/status.ts";
-import { tail, type TailLine, type TailOptions } from "./progress/tail.ts";
-import { watchStatus } from "./progress/watch.ts";
+import type { StatusCounts, StatusOptions, StatusRow } from "./progress/status.ts";
+import type { TailLine, TailOptions } from "./progress/tail.ts";
 import { Session } from "./session.ts";
 import { createSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/create.ts";
-import { type ListOptions, listSessions, type SessionSummary } from "./sessions/list.ts";
+import type { ListOptions, SessionSummary } from "./sessions/list.ts";
 import { locate } from "./sessions/locate.ts";
 import { findEntries } from "./store/catalog.ts";
 import type { Handle } from "./store/handle.ts";
@@ -79,7 +73,8 @@ export class Logbook {
   readonly #store: Store;
   /** Kept for callers that shorten a few ids at a time, as they print them. */
   #shortener?: { seen: readonly string[]; ids: Set<string>; shorten: (id: string) => string };
-  #machines?: Promise<AllMachines>;
+  /** Kept, so that calls which overlap share a connection. */
+  #sshMachines?: Promise<SshMachine[]>;
 
   /** @internal */
   constructor(store: Store) {
@@ -140,7 +135,7 @@ export class Logbook {
   /** Sessions, newest first. */
   async list(options: ListOptions = {}): Promise<SessionSummary[]> {
     checkOptions("list", options, ["cwd", "repo", "metadata", "skipEmpty", "changed", "limit"]);
-    return (await this.#allMachines(options))?.list(options) ?? listSessions(this.#store, options);
+    return await lists.list(await this.#round(options), options);
   }
 
   /**
@@ -163,13 +158,13 @@ export class Logbook {
   /** A row for each session: those that need a person first, then by last activity. */
   async status(options: StatusOptions = {}): Promise<StatusRow[]> {
     checkOptions("status", options, STATUS_OPTIONS);
-    return (await this.#allMachines(options))?.status(options) ?? status(this.#store, options);
+    return await lists.status(await this.#round(options), options);
   }
 
   /** How many of those rows are waiting and running. It costs far less than the rows. */
   async counts(options: StatusOptions = {}): Promise<StatusCounts> {
     checkOptions("counts", options, STATUS_OPTIONS);
-    return (await this.#allMachines(options))?.counts(options) ?? countStatus(this.#store, options);
+    return await lists.counts(await this.#round(options), options);
   }
 
   /** Yields the rows of {@linkcode status}, and again whenever they change. */
@@ -177,7 +172,7 @@ export class Logbook {
     options: StatusOptions & { signal?: AbortSignal } = {},
   ): AsyncGenerator<StatusRow[]> {
     checkOptions("watch", options, [...STATUS_OPTIONS, "signal"]);
-    yield* (await this.#allMachines(options))?.watch(options) ?? watchStatus(this.#store, options);
+    yield* (await import("./connect/remote/live.ts")).watch(await this.#round(options), options);
   }
 
   /**
@@ -186,39 +181,37 @@ export class Logbook {
    */
   async *monitor(options: MonitorOptions = {}): AsyncGenerator<Snapshot> {
     checkOptions("monitor", options, [...STATUS_OPTIONS, "signal", "usage"]);
-    yield* (await this.#allMachines(options))?.monitor(options) ??
-      (await import("./progress/monitor.ts")).monitor(this.#store, options);
+    const { monitor } = await import("./connect/remote/live.ts");
+    yield* monitor(await this.#round(options), options, "soon");
   }
 
   /** The last lines of all sessions, merged by time. */
   async tail(options: TailOptions = {}): Promise<TailLine[]> {
     checkOptions("tail", options, TAIL_OPTIONS);
-    return (await this.#allMachines())?.tail(options) ?? tail(this.#store, options);
+    return await lists.tail(await this.#round(), options);
   }
 
   /** Yields the lines of {@linkcode tail}, and then each batch of new ones. */
   async *follow(options: TailOptions & { signal?: AbortSignal } = {}): AsyncGenerator<TailLine[]> {
     checkOptions("follow", options, [...TAIL_OPTIONS, "signal"]);
-    yield* (await this.#allMachines())?.follow(options) ?? followAll(this.#store, options);
+    yield* (await import("./connect/remote/live.ts")).follow(await this.#round(), options);
   }
 
   /** All that needs a person, the longest waiting first. */
   async inbox(): Promise<InboxItem[]> {
-    return (await this.#allMachines())?.inbox() ?? inbox(this.#store);
+    return await lists.inbox(await this.#round());
   }
 
   /** Tokens and cost. */
   async usage(options: UsageOptions = {}): Promise<UsageReport> {
     checkOptions("usage", options, ["since", "until", "tz", "by"]);
-    return (await this.#allMachines())?.usage(options) ??
-      (await import("./history/usage/report.ts")).usageReport(this.#store, options);
+    return (await import("./connect/remote/usage.ts")).usage(await this.#round(), options);
   }
 
   /** A row for each model reply, in no particular order. They are made as they are asked for. */
   async usageRows(span: UsageSpan = {}): Promise<Iterable<ReplyRow> & UsageGaps> {
     checkOptions("usageRows", span, ["since", "until", "tz"]);
-    return (await this.#allMachines())?.usageRows(span) ??
-      (await import("./history/usage/rows.ts")).replyRows(this.#store, span);
+    return (await import("./connect/remote/usage.ts")).usageRows(await this.#round(), span);
   }
 
   /** Takes what Claude Code passes to a status line, keeps its limits, and gives what to show. */
@@ -229,15 +222,15 @@ export class Logbook {
   /** Finds a text in what was said, called and returned, newest first. */
   async search(text: string, options: SearchOptions = {}): Promise<SearchHit[]> {
     checkOptions("search", options, SEARCH_OPTIONS);
-    return (await this.#allMachines(options))?.search(text, options) ??
-      (await import("./history/search/search.ts")).search(this.#store, text, options);
+    const batches: SearchHit[][] = [];
+    for await (const batch of this.lazySearch(text, options)) batches.push(batch);
+    return batches.flat();
   }
 
   /** Yields the hits of {@linkcode search} in batches, as they are found. */
   async *lazySearch(text: string, options: SearchOptions = {}): AsyncGenerator<SearchHit[]> {
     checkOptions("lazySearch", options, SEARCH_OPTIONS);
-    yield* (await this.#allMachines(options))?.lazySearch(text, options) ??
-      (await import("./history/search/search.ts")).lazySearch(this.#store, text, options);
+    yield* lists.search(await this.#round(options), text, options);
   }
 
   /** The transcripts of the current project, newest first. Throws `NoProjectError` outside one. */
@@ -314,7 +307,8 @@ export class Logbook {
     input: AsyncIterable<Uint8Array>,
     write: (text: string) => void,
   ): Promise<void> {
-    await (await import("./connect/remote/serve.ts")).serve(this.#store, input, write);
+    const { serve } = await import("./connect/remote/serve.ts");
+    await serve(this.#store, (handle) => new Session(handle), input, write);
   }
 
   /** Handles one call of a Claude Code hook, and gives the JSON to print, if any. */
@@ -326,22 +320,25 @@ export class Logbook {
     return (await import("./connect/hooks/hook.ts")).handleHook(this.#store, payload, options);
   }
 
-  /**
-   * Gives what asks every machine, or nothing if this one is the only one to ask. A path in the
-   * options means a place on this machine, so then no other is asked.
-   */
-  #allMachines(
-    { cwd, repo, changed }: Pick<ListOptions, "cwd" | "repo" | "changed"> = {},
-  ): Promise<AllMachines> | undefined {
-    const hasPath = (cwd ?? repo ?? changed) !== undefined;
-    if (hasPath || this.#store.sshOrigins().length === 0) return undefined;
-    this.#machines ??= import("./connect/remote/mod.ts")
-      .then(({ AllMachines }) => new AllMachines(this.#store));
-    return this.#machines;
+  /** The machines to ask. A path means a place on this one, so then no other is asked. */
+  async #round({ cwd, repo, changed }: ListOptions = {}): Promise<Round> {
+    const store = this.#store;
+    if ((cwd ?? repo ?? changed) !== undefined) return new Round(store, []);
+    this.#sshMachines ??= Promise.all(
+      store.sshOrigins().map(async (origin) => {
+        const { SshMachine } = await import("./connect/remote/ssh_machine.ts");
+        return new SshMachine(store, origin);
+      }),
+    );
+    return new Round(store, await this.#sshMachines);
   }
 
   async #reach(name: string, precision: Precision, mayBeNew: boolean): Promise<ReachedSession> {
-    const findOverSsh = async () => (await this.#allMachines())?.find(name, precision);
+    const findOverSsh = async (): Promise<ReachedSession | undefined> => {
+      const round = await this.#round();
+      if (round.others.length === 0) return undefined;
+      return (await import("./connect/remote/session.ts")).findSession(round, name, precision);
+    };
     let here: Handle;
     try {
       here = await locate(this.#store, name, precision, mayBeNew);

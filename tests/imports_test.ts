@@ -19,12 +19,6 @@ const ROOMS = [
   "cli",
 ];
 
-/** Imports that still point the wrong way. */
-const TO_TURN_ROUND = [
-  /^progress\/monitor\.ts imports history\/usage\//,
-  /^connect\/remote\/\w+\.ts imports session\.ts/,
-];
-
 const LIB = join(ROOT, "lib");
 const texts = new Map(
   filesIn(LIB).filter((path) => path.endsWith(".ts")).map((
@@ -43,7 +37,7 @@ Deno.test("imports point one way", () => {
     return importsOf(path).filter((target) => roomOf(target) > roomOf(path))
       .map((target) => `${nameOf(path)} imports ${nameOf(target)}`);
   });
-  assertEquals(wrong.filter((line) => !TO_TURN_ROUND.some((known) => known.test(line))), []);
+  assertEquals(wrong, []);
 });
 
 Deno.test("no file imports itself, by any way round", () => {

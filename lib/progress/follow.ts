@@ -3,7 +3,7 @@ import type { Warn } from "../base/disk/folders.ts";
 import { compareTimes } from "../base/time.ts";
 import type { Log } from "../sources/source.ts";
 import { EDITION } from "../store/cache/edition.ts";
-import { type Entry, logsOf } from "../store/entry.ts";
+import { type Entry, keyOf, logsOf } from "../store/entry.ts";
 import { foldAll, skip, warnOfDamage } from "../store/fold.ts";
 import { damageIn, type Reading, readOn } from "../store/reading.ts";
 import type { Store } from "../store/store.ts";
@@ -93,8 +93,9 @@ export async function* followAll(
   }
 }
 
-function keyOf(log: Log, { source, id, origin, shadowed }: Entry): string {
-  return `${log.source.kind} ${source} ${id} ${shadowed ? origin : ""}`;
+/** A cursor stays with its session when that moves to another origin, as into the archive. */
+function cursorName(log: Log, entry: Entry): string {
+  return `${log.source.kind} ${keyOf(entry)} ${entry.shadowed ? entry.origin : ""}`;
 }
 
 async function cursorsAtEnd(store: Store, sessions: Overview[]): Promise<Map<string, Cursor>> {
@@ -102,7 +103,7 @@ async function cursorsAtEnd(store: Store, sessions: Overview[]): Promise<Map<str
   for (const { entry } of sessions) {
     const readings = await foldAll(store, SUMMARY, logsOf(entry), { dry: true });
     for (const [log, reading] of readings) {
-      cursors.set(keyOf(log, entry), cursorAt(structuredClone(reading)));
+      cursors.set(cursorName(log, entry), cursorAt(structuredClone(reading)));
     }
   }
   return cursors;
@@ -118,7 +119,7 @@ async function newLines(
   const lines: TailLine[] = [];
   for (const overview of sessions) {
     for (const log of logsOf(overview.entry)) {
-      const key = keyOf(log, overview.entry);
+      const key = cursorName(log, overview.entry);
       const cursor = cursors.get(key);
       const seen = (cursor?.reading as Reading<Summary> | undefined)?.state;
       const summary = summaryOfLog(overview, log);

@@ -1,14 +1,13 @@
 /** Rows, alerts and costs for a live view of the agents, from one watch of their logs. */
-import { LiveUsage } from "../history/usage/live_usage.ts";
-import type { UsageTotals } from "../history/usage/totals.ts";
+import type { UsageTotals } from "../events/types.ts";
+import { warnOfDamage } from "../store/fold.ts";
 import { formatName } from "../store/names.ts";
 import { isOtherMachine } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { type Alert, alertFor, awaitsHook, type Standing } from "./alerts.ts";
 import { LiveCounts } from "./git/live_counts.ts";
 import type { Need, Overview } from "./overview.ts";
-import { candidates, rowsOf, type StatusOptions, type StatusRow } from "./status.ts";
-import { shownWithWarnings } from "./watch.ts";
+import { candidates, rowsOf, shown, type StatusOptions, type StatusRow } from "./status.ts";
 import { watchOverviews } from "./watch_overviews.ts";
 
 /** Which sessions to watch, and until when. */
@@ -40,12 +39,30 @@ export type Snapshot = {
   unreachable?: string[];
 };
 
-export async function* monitor(store: Store, options: MonitorOptions): AsyncGenerator<Snapshot> {
+/** Counts what the watched sessions cost, in the background. */
+export interface LiveCosts {
+  /** By each session's name. */
+  readonly totals: ReadonlyMap<string, UsageTotals>;
+  /** Goes up with each count. */
+  readonly version: number;
+  follow(sessions: readonly Overview[], all: readonly Overview[]): void;
+  refresh(isQuiet: boolean): void;
+}
+
+/** A screen wants its first snapshot `soon`. A `whole` one waits for every log, and for git. */
+export type FirstSnapshot = "soon" | "whole";
+
+export async function* monitor(
+  store: Store,
+  options: MonitorOptions,
+  first: FirstSnapshot,
+  usage: LiveCosts,
+): AsyncGenerator<Snapshot> {
   const start = store.now();
   const git = new LiveCounts(store.env);
-  const usage = new LiveUsage(store);
   const find = () => candidates(store, options);
-  const updates = watchOverviews(store, { signal: options.signal, find, recentFirst: true });
+  const recentFirst = first === "soon";
+  const updates = watchOverviews(store, { signal: options.signal, find, recentFirst });
   let sessions: Overview[] = [];
   let before = new Map<string, Standing>();
   // Until every log has been read once, a session that comes into view is old and not news.
@@ -62,7 +79,8 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
       sessions = shownWithWarnings(store, all, options);
       if (options.usage) usage.follow(sessions, all);
     }
-    git.refresh(sessions);
+    const counting = git.refresh(sessions);
+    if (first === "whole" && !hasSeenAll) await counting;
     usage.refresh(!hasChanged);
     const version = git.version + usage.version;
     if (!hasChanged && !isAlertHeld && version === shownVersion) continue;
@@ -98,4 +116,11 @@ export async function* monitor(store: Store, options: MonitorOptions): AsyncGene
     if (text !== shownRows || alerts.length > 0) yield { rows, alerts, partial: isPartial };
     shownRows = text;
   }
+}
+
+/** The sessions that `status` shows. The damage of the others is incidental. */
+function shownWithWarnings(store: Store, all: Overview[], options: StatusOptions): Overview[] {
+  const sessions = new Set(shown(store, all, options));
+  for (const overview of all) warnOfDamage(store, overview.damage, sessions.has(overview));
+  return [...sessions];
 }

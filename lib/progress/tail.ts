@@ -56,6 +56,10 @@ export function inTimeOrder(a: TailLine, b: TailLine): number {
     compare(a.session, b.session);
 }
 
+export function latestLines(lines: TailLine[], count: number): TailLine[] {
+  return lines.sort(inTimeOrder).slice(Math.max(0, lines.length - count));
+}
+
 export function lineOf(overview: Overview, { time, kind, text }: ProgressLine): TailLine {
   const { id: session, origin } = overview.entry;
   return { time: time || null, session, origin, agent: agentOf(overview), kind, text };
@@ -120,7 +124,7 @@ export async function lastLines(
       if (line.event <= events && filter.passes(line)) lines.push(lineOf(overview, line));
     }
     if (lines.length < filter.count) continue;
-    lines = lines.sort(inTimeOrder).slice(-filter.count);
+    lines = latestLines(lines, filter.count);
     oldestWanted = lines[0].time ?? "";
   }
   await store.cache.save();

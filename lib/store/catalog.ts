@@ -3,7 +3,7 @@ import { dirname, join } from "@std/path";
 import type { Warning } from "../base/disk/folders.ts";
 import { logbook, OWN, OwnLog, ownLogs } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
-import type { Entry, Sighting } from "./entry.ts";
+import { type Entry, keyOf, type Sighting } from "./entry.ts";
 import { foldAll } from "./fold.ts";
 import { isEmptyFolder } from "./homes.ts";
 import { INNER_SESSIONS } from "./inner_sessions.ts";
@@ -75,7 +75,7 @@ async function discoverAll(
   const add = (log: Log, place: Place): void => {
     const source = sourceOf(log);
     if (only && source !== only) return;
-    const key = `${source}:${log.id}`;
+    const key = keyOf({ source, id: log.id });
     const namesakes = found.get(key);
     if (namesakes) namesakes.push({ log, place });
     else found.set(key, [{ log, place }]);

@@ -14,6 +14,11 @@ export interface Reference {
   readonly id: string;
 }
 
+/** What namesakes share. They are one session only if their logs have the same first record too. */
+export function keyOf({ source, id }: Pick<Reference, "source" | "id">): string {
+  return `${source}:${id}`;
+}
+
 /** A log, and where it was found. */
 export interface Sighting {
   log: Log;

@@ -1,4 +1,7 @@
-/** Namesakes are logs with the same id: either copies of one session, or different sessions. */
+/**
+ * Namesakes are logs with the same source and id. Those that have the same first record too are
+ * copies of one session, whichever folders or machines they are on.
+ */
 import { basename } from "@std/path";
 import {
   gzipTrailerOf,
@@ -7,9 +10,9 @@ import {
   type Stamp,
   stampIfReadable,
 } from "../base/disk/read.ts";
-import type { Opening } from "../sources/source.ts";
+import type { Log, Opening } from "../sources/source.ts";
 import type { Sighting } from "./entry.ts";
-import { isOtherMachine, isReplaced, LOCAL } from "./places.ts";
+import { isOtherMachine, isReplaced, LOCAL, type Place } from "./places.ts";
 
 /** For each file, its other versions that may hold more, oldest first. */
 export type Copies = Map<string, readonly string[]>;
@@ -17,8 +20,20 @@ export type Copies = Map<string, readonly string[]>;
 /** A sighting, with what is needed to compare it. */
 interface Candidate extends Sighting {
   modified: number;
-  /** Nothing if the log is empty or cannot be read, which is reported when it is folded. */
   opening(): Promise<Opening | undefined>;
+}
+
+/** Which copy to read. The store's own comes first, since it is the one that is written to. */
+const READ_ORDER = ["this_store", "original", "archive", "replaced"] as const;
+
+function kindOf(place: Place, storeDir: string): typeof READ_ORDER[number] {
+  if (place.archived) return isReplaced(place) ? "replaced" : "archive";
+  return place.root === storeDir ? "this_store" : "original";
+}
+
+/** Nothing if the log is empty or cannot be read, which is reported when it is folded. */
+export function openingOf(log: Log): Promise<Opening | undefined> {
+  return log.opening().catch(() => undefined);
 }
 
 /**
@@ -30,9 +45,7 @@ export async function groupBySession(
   sightings: readonly Sighting[],
   copies: Copies,
 ): Promise<Sighting[][]> {
-  // The store's own log is the one that is written to. Originals come next, the latest first.
-  const rank = ({ place }: Sighting): number =>
-    [place.root !== storeDir, place.archived, isReplaced(place)].filter(Boolean).length;
+  const rank = ({ place }: Sighting): number => READ_ORDER.indexOf(kindOf(place, storeDir));
   // Copying can give a file any time, so between machines the size decides.
   const spansMachines = sightings.some(({ place }) => isOtherMachine(place.origin));
   const weight = (one: Sighting): number => spansMachines ? weightOf(one) : 0;
@@ -88,7 +101,7 @@ function candidateOf({ log, place }: Sighting): Candidate {
     log,
     place,
     modified: modifiedAt(log.path),
-    opening: () => opening ??= log.opening().catch(() => undefined),
+    opening: () => opening ??= openingOf(log),
   };
 }
 

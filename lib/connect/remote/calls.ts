@@ -8,12 +8,12 @@ const maybeText = text.optional();
 const maybeFlag = z.boolean().optional();
 const maybeCount = z.number().optional();
 
-const names = z.array(text).optional();
+const names = z.array(text).readonly().optional();
 const status = { names, all: maybeFlag };
 const tail = {
   names,
   count: maybeCount,
-  kinds: z.array(shape.LINE_KIND).optional(),
+  kinds: z.array(shape.LINE_KIND).readonly().optional(),
   since: maybeText,
 };
 /** `KIND:id`, with the whole id. */
@@ -33,6 +33,7 @@ export const CALLS = {
   names: call({ names: z.array(text) }, text),
   copies: call({ sessions: z.array(shape.REFERENCE) }, shape.COPY),
   status: call(status, shape.STATUS_ROW),
+  phases: call(status, shape.PHASE_ROW),
   monitor: call({ ...status, usage: maybeFlag }, shape.SNAPSHOT),
   inbox: call({}, shape.INBOX_ITEM),
   tail: call(tail, shape.TAIL_LINE),
@@ -83,3 +84,8 @@ export const CALLS = {
 export type CallName = keyof typeof CALLS;
 export type ArgsOf<Name extends CallName> = z.infer<(typeof CALLS)[Name]["args"]>;
 export type ItemOf<Name extends CallName> = z.infer<(typeof CALLS)[Name]["item"]>;
+
+/** JSON has no `Infinity`. */
+export function countArg(count: number | undefined): number | undefined {
+  return count === Infinity ? Number.MAX_SAFE_INTEGER : count;
+}

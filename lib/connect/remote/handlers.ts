@@ -1,34 +1,34 @@
 /** What each call does, on the machine that is asked. None of it reaches a further machine. */
 import { followAll } from "../../progress/follow.ts";
 import { inbox } from "../../progress/inbox.ts";
-import { monitor } from "../../progress/monitor.ts";
-import { status } from "../../progress/status.ts";
+import { phases, status } from "../../progress/status.ts";
 import { tail } from "../../progress/tail.ts";
-import { Session } from "../../session.ts";
 import { listSessions } from "../../sessions/list.ts";
 import { locate } from "../../sessions/locate.ts";
+import { findEntries } from "../../store/catalog.ts";
+import type { Handle } from "../../store/handle.ts";
 import type { Store } from "../../store/store.ts";
 import type { ArgsOf, CallName, ItemOf } from "./calls.ts";
-import { copiesIn } from "./copies.ts";
-import { knownNames } from "./names.ts";
+import { copiesAmong, knownNames, monitorWithCosts } from "./machine.ts";
+import type { ReachedSession } from "./types.ts";
 
-type Items<Item> = AsyncIterable<Item> | Promise<Iterable<Item>>;
+export type SessionOf = (handle: Handle) => ReachedSession;
 
-export type Handler<Name extends CallName> = (
+export type Handler<Args, Item> = (
   store: Store,
-  args: ArgsOf<Name>,
+  args: Args,
   signal: AbortSignal,
-) => Items<ItemOf<Name>>;
+  sessionOf: SessionOf,
+) => AsyncIterable<Item> | Promise<Iterable<Item>>;
 
-export const HANDLERS: { [Name in CallName]: Handler<Name> } = {
+export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>> } = {
   names: (store, { names }) => knownNames(store, names),
-  copies: (store, { sessions }) => copiesIn(store, sessions),
+  // All that is sent gets one origin, so the side that asks could not tell namesakes apart.
+  copies: async (store, { sessions }) =>
+    copiesAmong(store, (await findEntries(store)).filter(({ shadowed }) => !shadowed), sessions),
   status,
-  async *monitor(store, options, signal) {
-    for await (const { partial, ...snapshot } of monitor(store, { ...options, signal })) {
-      if (!partial) yield snapshot;
-    }
-  },
+  phases,
+  monitor: (store, options, signal) => monitorWithCosts(store, { ...options, signal }, "whole"),
   inbox: async (store) =>
     (await inbox(store)).map((item) => ({
       ...item,
@@ -53,11 +53,10 @@ export const HANDLERS: { [Name in CallName]: Handler<Name> } = {
     const { id, source } = (await locate(store, name, precision)).entry;
     return [{ id, source }];
   },
-  async nodes(store, { session: name, last }) {
-    const session = await sessionIn(store, name);
-    return await (last === undefined ? session.lazyNodes() : session.lastNodes(last));
-  },
-  tree: async (store, { session }) => (await sessionIn(store, session)).lazyTree(),
+  nodes: fromSession((session, { last }) =>
+    last === undefined ? session.lazyNodes() : session.lastNodes(last)
+  ),
+  tree: fromSession((session) => session.lazyTree()),
   info: onSession((session) => session.info()),
   request: onSession((session, { format }) => session.as(format).request()),
   answer: onSession((session, { text, question }) => session.answer(text, { id: question })),
@@ -79,13 +78,17 @@ export const HANDLERS: { [Name in CallName]: Handler<Name> } = {
   ),
 };
 
-async function sessionIn(store: Store, name: string): Promise<Session> {
-  return new Session(await locate(store, name, "whole"));
+/** The handler of a call that works on one session. */
+function fromSession<Args extends { session: string }, Item>(
+  work: (session: ReachedSession, args: Args) => Promise<Iterable<Item>>,
+): Handler<Args, Item> {
+  return async (store, args, _, sessionOf) =>
+    await work(sessionOf(await locate(store, args.session, "whole")), args);
 }
 
-/** The handler of a call that works on one session and gives one item. */
+/** Such a handler that gives one item. */
 function onSession<Args extends { session: string }, Item>(
-  work: (session: Session, args: Args) => Promise<Item>,
-): (store: Store, args: Args) => Promise<Item[]> {
-  return async (store, args) => [await work(await sessionIn(store, args.session), args)];
+  work: (session: ReachedSession, args: Args) => Promise<Item>,
+): Handler<Args, Item> {
+  return fromSession(async (session, args) => [await work(session, args)]);
 }

@@ -1,77 +1,111 @@
-/** Another machine, as something to make calls on. */
-import { causeOf, InputError } from "../../base/errors.ts";
-import { describeZodError } from "../../base/zod_error.ts";
-import type { SshOrigin } from "../../store/config.ts";
+/** What any machine can be asked about its sessions, and how this one answers. */
+import { hashText } from "../../base/hash.ts";
+import type { SearchHit, SearchOptions } from "../../history/search/search.ts";
+import type { UsageLimit } from "../../history/usage/limits.ts";
+import type { Scope } from "../../history/usage/scope.ts";
+import { followAll } from "../../progress/follow.ts";
+import { inbox, type InboxItem } from "../../progress/inbox.ts";
+import type {
+  FirstSnapshot,
+  MonitoredRow,
+  MonitorOptions,
+  Snapshot,
+} from "../../progress/monitor.ts";
+import { overviews } from "../../progress/overview.ts";
+import { meantBy } from "../../progress/select.ts";
+import {
+  type PhaseRow,
+  phases,
+  status,
+  type StatusOptions,
+  type StatusRow,
+} from "../../progress/status.ts";
+import { tail, type TailLine, type TailOptions } from "../../progress/tail.ts";
+import { type ListOptions, listSessions, type SessionSummary } from "../../sessions/list.ts";
+import { findEntries } from "../../store/catalog.ts";
+import { type Entry, keyOf, logsOf, type Reference } from "../../store/entry.ts";
+import { openingOf } from "../../store/namesakes.ts";
 import type { Store } from "../../store/store.ts";
-import { type ArgsOf, type CallName, CALLS, type ItemOf } from "./calls.ts";
-import { type CallOptions, Connection, unreadableAnswer } from "./connection.ts";
+import type { ItemOf } from "./calls.ts";
 
-export class Machine {
-  readonly name: string;
-  /** While above zero, an idle connection stays open, since a round may have more to ask. */
-  activeRounds = 0;
-  /** Calls that overlap share it, so a live view and its keys need only one. */
-  #connection: Connection | undefined;
+/** What a live call gives each time that its machine turns out to have failed, or to be late. */
+export const AWAY = Symbol("away");
+export type Feed<T> = AsyncGenerator<T | typeof AWAY>;
 
-  constructor(readonly store: Store, readonly origin: SshOrigin) {
-    this.name = origin.name;
+/** A session on whichever machine. */
+export type SessionKey = Pick<Reference, "source" | "id">;
+export type Copy = ItemOf<"copies"> & Reference;
+export type FollowOptions = TailOptions & { signal?: AbortSignal };
+/** A report finds this machine's limits by itself. */
+export type MachineUsage = Scope & { limits?: UsageLimit[] };
+
+export interface Machine {
+  /** Those of the names that mean an agent or a session there. */
+  knownNames(names: string[], signal: AbortSignal): Promise<string[]>;
+  /** What it has of these sessions. */
+  copies(sessions: SessionKey[], signal: AbortSignal): Promise<Copy[]>;
+  status(options: StatusOptions, signal: AbortSignal): Promise<StatusRow[]>;
+  phases(options: StatusOptions, signal: AbortSignal): Promise<PhaseRow[]>;
+  inbox(signal: AbortSignal): Promise<InboxItem[]>;
+  tail(options: TailOptions, signal: AbortSignal): Promise<TailLine[]>;
+  list(options: ListOptions, signal: AbortSignal): Promise<SessionSummary[]>;
+  search(text: string, options: SearchOptions, signal: AbortSignal): Promise<SearchHit[]>;
+  usage(titles: boolean, signal: AbortSignal): Promise<MachineUsage>;
+  monitor(options: MonitorOptions, first: FirstSnapshot): Feed<Snapshot>;
+  follow(options: FollowOptions): Feed<TailLine[]>;
+}
+
+/** This machine, with the copies of other machines' homes that it holds. */
+export function thisMachine(store: Store): Machine {
+  return {
+    knownNames: (names) => knownNames(store, names),
+    copies: async (sessions) => copiesAmong(store, await findEntries(store), sessions),
+    status: (options) => status(store, options),
+    phases: (options) => phases(store, options),
+    inbox: () => inbox(store),
+    tail: (options) => tail(store, options),
+    list: (options) => listSessions(store, options),
+    search: async (text, options) =>
+      (await import("../../history/search/search.ts")).search(store, text, options),
+    usage: async () => (await import("../../history/usage/scope.ts")).readScope(store),
+    monitor: (options, first) => monitorWithCosts(store, options, first),
+    follow: (options) => followAll(store, options),
+  };
+}
+
+export async function knownNames(store: Store, names: readonly string[]): Promise<string[]> {
+  const all = await overviews(store, undefined, { quiet: true });
+  return names.filter((name) => meantBy(store, all, name).length > 0);
+}
+
+export async function copiesAmong(
+  store: Store,
+  all: readonly Entry[],
+  sessions: readonly SessionKey[],
+): Promise<Copy[]> {
+  const wanted = new Set(sessions.map(keyOf));
+  const entries = all.filter((entry) => wanted.has(keyOf(entry)));
+  const copies: Copy[] = [];
+  for (const { entry, alive, updated } of await overviews(store, entries, { quiet: true })) {
+    const opening = hashText((await openingOf(logsOf(entry)[0]))?.record ?? "").toString(16);
+    const original = !entry.machine && !entry.archived;
+    const { id, source, origin } = entry;
+    copies.push({ id, source, origin, opening, alive: alive === true, updated, original });
   }
+  return copies;
+}
 
-  /** Yields a call's items as they come, each checked for its shape. */
-  async *stream<Name extends CallName>(
-    call: Name,
-    args: ArgsOf<Name>,
-    options: CallOptions = {},
-  ): AsyncGenerator<ItemOf<Name>> {
-    // The far side would take a bad argument for one of a later release.
-    const { error } = CALLS[call].args.safeParse(args);
-    if (error) throw new InputError(`Cannot ask ${this.name}: ${describeZodError(error)}`);
-    if (!this.#connection || this.#connection.isClosed) {
-      this.#connection = new Connection(this.store, this.origin, () => this.activeRounds > 0);
-    }
-    // A machine that was asked for by name is worth waiting for.
-    const { patient = this.store.picksOrigins, signal } = options;
-    for await (const item of this.#connection.call(call, args, { patient, signal })) {
-      const checked = CALLS[call].item.safeParse(item);
-      if (!checked.success) throw unreadableAnswer(this.origin, checked.error);
-      yield checked.data as ItemOf<Name>;
-    }
-  }
+export async function* monitorWithCosts(
+  store: Store,
+  options: MonitorOptions,
+  first: FirstSnapshot,
+): AsyncGenerator<Snapshot> {
+  const { monitor } = await import("../../progress/monitor.ts");
+  const { LiveUsage } = await import("../../history/usage/live_usage.ts");
+  yield* monitor(store, options, first, new LiveUsage(store));
+}
 
-  async all<Name extends CallName>(
-    call: Name,
-    args: ArgsOf<Name>,
-    options?: CallOptions,
-  ): Promise<ItemOf<Name>[]> {
-    const items: ItemOf<Name>[] = [];
-    for await (const item of this.stream(call, args, options)) items.push(item);
-    return items;
-  }
-
-  /** All of a call's items, each with this machine's name as its origin. */
-  async labeled<Name extends CallName>(
-    call: Name,
-    args: ArgsOf<Name>,
-    signal: AbortSignal,
-  ): Promise<(ItemOf<Name> & { origin: string })[]> {
-    return (await this.all(call, args, { signal })).map((item) => this.label(item));
-  }
-
-  /** For a call that gives one item, and that the caller cannot do without. */
-  async one<Name extends CallName>(call: Name, args: ArgsOf<Name>): Promise<ItemOf<Name>> {
-    const [item] = await this.all(call, args, { patient: true });
-    if (item === undefined) throw unreadableAnswer(this.origin, "it is empty");
-    return item;
-  }
-
-  /** What the far side calls `local` has the origin's name here. */
-  label<T>(item: T): T & { origin: string } {
-    return { ...item, origin: this.name };
-  }
-
-  warnOf(error: unknown, loss = "left out"): void {
-    // The warning's path names the machine already.
-    const cause = causeOf(error).replace(/^(?:Cannot reach|On) \S+: /, "");
-    this.store.warn({ path: this.name, message: `${loss}: ${cause}` });
-  }
+export function statusRowOf(monitored: MonitoredRow): StatusRow {
+  const { name: _name, waits_for: _waits, reply_on: _reply, usage: _usage, ...row } = monitored;
+  return row;
 }

@@ -11,6 +11,9 @@ import { fromBytes } from "../../base/text.ts";
 /** Begins every line, which tells it from what a login script prints. It names the version. */
 const MARK = "logbook/1 ";
 
+/** What the refusal of a call says, by which the side that asks can tell it from a failure. */
+export const UNKNOWN_CALL = "does not know the call";
+
 const CALL = z.object({
   id: z.number(),
   call: z.string(),

@@ -8,14 +8,15 @@ import { PlanNotFoundError } from "../../plans/files.ts";
 import { LOCAL } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import { type CallName, CALLS } from "./calls.ts";
-import { type Handler, HANDLERS } from "./handlers.ts";
-import { type Call, decode, encode, type Message, REQUEST } from "./protocol.ts";
+import { type Handler, HANDLERS, type SessionOf } from "./handlers.ts";
+import { type Call, decode, encode, type Message, REQUEST, UNKNOWN_CALL } from "./protocol.ts";
 
 const BEAT_MS = 2000;
 
 /** Serves until the input ends. What was asked by then is finished, so no write is cut short. */
 export async function serve(
   given: Store,
+  sessionOf: SessionOf,
   input: Chunks,
   write: (text: string) => void,
 ): Promise<void> {
@@ -47,7 +48,8 @@ export async function serve(
   async function run({ id, call, args, sources }: Call, signal: AbortSignal): Promise<void> {
     try {
       const store = sources ? own.with({ from: sources }) : own;
-      for await (const item of await itemsOf(store, call, args, signal)) {
+      const [handler, checked] = handlerFor(call, args);
+      for await (const item of await handler(store, checked, signal, sessionOf)) {
         sendSimilar(store);
         send({ id, item });
       }
@@ -84,18 +86,14 @@ export async function serve(
   }
 }
 
-function itemsOf(
-  store: Store,
-  name: string,
-  given: unknown,
-  signal: AbortSignal,
-): ReturnType<Handler<CallName>> {
+/** The handler of a call, and its checked arguments. */
+function handlerFor(name: string, given: unknown): [Handler<unknown, unknown>, unknown] {
   if (isCallName(name)) {
     const args = CALLS[name].args.safeParse(given).data;
-    if (args) return (HANDLERS[name] as Handler<CallName>)(store, args, signal);
+    if (args) return [HANDLERS[name] as Handler<unknown, unknown>, args];
   }
   throw new LogbookError(
-    `logbook ${VERSION} does not know the call ${quote(name)} in this form, so upgrade it there`,
+    `logbook ${VERSION} ${UNKNOWN_CALL} ${quote(name)} in this form, so upgrade it there`,
   );
 }
 

@@ -5,14 +5,15 @@ import { quote } from "../../base/text.ts";
 import type { Format } from "../../events/formats/names.ts";
 import type { NativeRequests } from "../../events/formats/types.ts";
 import { VERDICT_OPTIONS, type VerdictOptions } from "../../plans/plan.ts";
-import { OPEN_OPTIONS } from "../../session.ts";
+import { keyOf } from "../../store/entry.ts";
 import { formatName, type Precision } from "../../store/names.ts";
 import { LOCAL } from "../../store/places.ts";
 import type { Destination, OpenOptions } from "../open/open.ts";
-import { countArg } from "./args.ts";
-import type { ArgsOf, CallName, ItemOf } from "./calls.ts";
-import { eachSessionOnce, keyOf, type SessionKey } from "./copies.ts";
-import type { Machine } from "./machine.ts";
+import { OPEN_OPTIONS } from "../open/options.ts";
+import { type ArgsOf, type CallName, countArg, type ItemOf } from "./calls.ts";
+import { eachSessionOnce } from "./copies.ts";
+import { Link } from "./link.ts";
+import type { SessionKey } from "./machine.ts";
 import { splitMachine } from "./names.ts";
 import type { Round } from "./round.ts";
 import { spawnSsh, terminalCommand } from "./ssh.ts";
@@ -27,7 +28,7 @@ export async function findSession(
   name: string,
   precision: Precision,
 ): Promise<ReachedSession | undefined> {
-  const split = splitMachine(round.machines, name);
+  const split = splitMachine(round, name);
   if (split) {
     const found = await split.machine.one("find", { name: split.name, precision });
     return sessionOn(split.machine, found);
@@ -35,7 +36,8 @@ export async function findSession(
   if (name === "." || name.includes("/")) return undefined;
 
   let ambiguity: LogbookError | undefined;
-  const lists = await round.ask(() => [], async (machine, signal) => {
+  const lists = await round.ask(async (machine, signal) => {
+    if (!(machine instanceof Link)) return []; // The caller has looked here.
     try {
       const found = await machine.labeled("find", { name, precision }, signal);
       return found.map((session) => ({ ...session, machine }));
@@ -45,7 +47,7 @@ export async function findSession(
       else if (error.code !== "session_not_found") throw error;
       return [];
     }
-  });
+  }, []);
   const all = await eachSessionOnce(round, lists);
   const whole = all.filter((session) => name === session.id || name === keyOf(session));
   if (ambiguity && whole.length === 0) throw ambiguity;
@@ -60,7 +62,7 @@ export async function findSession(
   );
 }
 
-function sessionOn(machine: Machine, { id, source }: SessionKey): ReachedSession {
+function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
   const session = keyOf({ id, source });
   const nodes = (last?: number) => machine.all("nodes", { session, last }, { patient: true });
   const verdict = (kind: "approve" | "reject") => async (options: VerdictOptions = {}) => {
@@ -107,7 +109,7 @@ function sessionOn(machine: Machine, { id, source }: SessionKey): ReachedSession
 
 /** A change is never sent twice, since a connection can break after it has been made. */
 async function change<Name extends CallName>(
-  machine: Machine,
+  machine: Link,
   call: Name,
   args: ArgsOf<Name>,
 ): Promise<ItemOf<Name>> {
@@ -122,7 +124,7 @@ async function change<Name extends CallName>(
 
 /** The far side says whether it can be opened. The command is made here, of plain words alone. */
 async function howToOpen(
-  machine: Machine,
+  machine: Link,
   session: string,
   options: OpenOptions,
 ): Promise<Destination> {
@@ -145,7 +147,7 @@ async function howToOpen(
   return { ...found, cwd: null, env: {}, command, restore: [] };
 }
 
-async function open(machine: Machine, session: string, options: OpenOptions): Promise<number> {
+async function open(machine: Link, session: string, options: OpenOptions): Promise<number> {
   const { command } = await howToOpen(machine, session, options);
   const child = await spawnSsh(machine.origin, command.slice(1), machine.store.env, "inherit");
   options.onStart?.((signal) => child.kill(signal));

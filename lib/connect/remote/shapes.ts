@@ -65,6 +65,8 @@ export const STATUS_ROW = z.object({
   last_note: text,
 });
 
+export const PHASE_ROW = REFERENCE.extend({ parent: text.nullable(), phase, stale: flag });
+
 const NEED = z.object({
   kind: z.enum(["question", "plan", "prompt"]).catch("prompt"),
   id: text.nullable(),

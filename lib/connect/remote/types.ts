@@ -1,7 +1,10 @@
 import type { Format } from "../../events/formats/names.ts";
+import type { Node } from "../../events/tree.ts";
 import type { Plan } from "../../plans/plan.ts";
-import type { Session } from "../../session.ts";
+import type { SessionInfo } from "../../sessions/info.ts";
 import type { NativeSession } from "../../sessions/native.ts";
+import type { TreeNode } from "../../sessions/nodes.ts";
+import type { Destination, OpenOptions } from "../open/open.ts";
 
 /** What can be done with a plan on any machine. */
 export type ReachedPlan = Pick<
@@ -9,12 +12,22 @@ export type ReachedPlan = Pick<
   "read" | "diff" | "approve" | "reject" | "approveEdited" | "rejectAnnotated"
 >;
 
-/** What can be done with a session on any machine. */
-export type ReachedSession =
-  & Pick<Session, "id" | "origin" | "source" | "info">
-  & Pick<Session, "nodes" | "lazyNodes" | "lastNodes" | "tree" | "lazyTree">
-  & Pick<Session, "answer" | "dismiss" | "howToOpen" | "open" | "stop">
-  & {
-    readonly plan: ReachedPlan;
-    as<F extends Format>(format: F): Pick<NativeSession<F>, "request">;
-  };
+/** What can be done with a session on any machine. Each member is as in `Session`. */
+export type ReachedSession = {
+  readonly id: string;
+  readonly origin: string;
+  readonly source: string;
+  readonly plan: ReachedPlan;
+  info(): Promise<SessionInfo>;
+  nodes(): Promise<Node[]>;
+  lazyNodes(): Promise<Iterable<Node>>;
+  lastNodes(count: number): Promise<Node[]>;
+  tree(): Promise<TreeNode[]>;
+  lazyTree(): Promise<Iterable<TreeNode>>;
+  as<F extends Format>(format: F): Pick<NativeSession<F>, "request">;
+  answer(text: string, options?: { id?: string }): Promise<string>;
+  dismiss(): Promise<void>;
+  howToOpen(options?: OpenOptions): Promise<Destination>;
+  open(options?: OpenOptions): Promise<number>;
+  stop(): Promise<number>;
+};

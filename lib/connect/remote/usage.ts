@@ -1,6 +1,6 @@
 /** Usage over all machines. It is counted and priced here, as if the logs were all here. */
 import { causeOf } from "../../base/errors.ts";
-import type { Skipped, UsageGaps } from "../../history/usage/gaps.ts";
+import type { UsageGaps } from "../../history/usage/gaps.ts";
 import { parseGroupings } from "../../history/usage/groupings.ts";
 import type { UsageLimit } from "../../history/usage/limits.ts";
 import * as at from "../../history/usage/replies.ts";
@@ -8,15 +8,15 @@ import { type UsageOptions, type UsageReport, usageReport } from "../../history/
 import { type ReplyRow, replyRows } from "../../history/usage/rows.ts";
 import {
   inOrderOfClaim,
-  readScope,
   type Scope,
   type SessionUsage,
   type UsageSpan,
 } from "../../history/usage/scope.ts";
+import { keyOf } from "../../store/entry.ts";
 import { nameAmong } from "../../store/names.ts";
-import { keyOf } from "./copies.ts";
+import { compareCopies, inSeveral } from "./copies.ts";
+import { Repeats } from "./repeats.ts";
 import type { Round } from "./round.ts";
-import { sessionFrom } from "./usage_items.ts";
 
 export async function usage(round: Round, options: UsageOptions): Promise<UsageReport> {
   const titles = parseGroupings(options.by).includes("session");
@@ -32,51 +32,52 @@ export function usageRows(round: Round, span: UsageSpan): Promise<Iterable<Reply
 
 /** The sessions of all machines. The other machines' limits are added to `limits`. */
 async function allSessions(round: Round, titles: boolean, limits: UsageLimit[]): Promise<Scope> {
-  const skipped: Skipped[] = [];
-  const here = async (): Promise<SessionUsage[]> => {
-    const scope = await readScope(round.store);
-    for (const gap of scope.skipped) skipped.push(gap);
-    return scope.sessions;
-  };
-  const lists = await round.ask(here, async (machine, signal) => {
-    const sessions: SessionUsage[] = [];
-    for (const { session, limit, gap } of await machine.all("usage", { titles }, { signal })) {
-      if (session) sessions.push(sessionFrom(machine.name, session));
-      if (limit) limits.push(machine.label(limit));
-      if (gap) skipped.push({ ...gap, origin: machine.name });
-    }
-    return sessions;
-  });
-  // Copies of a session have the same id and began at the same time.
-  const identityOf = ({ entry, replies }: SessionUsage): string =>
-    `${keyOf(entry)} ${replies.began}`;
-  const groups = [...Map.groupBy(lists.flat(), identityOf).values()];
-  const nameOf = nameAmong(groups.map(([first]) => first.entry));
-  const sessions = groups.flatMap((copies) =>
-    withoutRepeats(copies).map((copy) => ({ ...copy, name: nameOf(copies[0].entry) }))
-  ).sort(inOrderOfClaim);
+  const none = { sessions: [], skipped: [] };
+  const scopes = await round.ask((machine, signal) => machine.usage(titles, signal), none);
+  limits.push(...scopes.flatMap((scope) => scope.limits ?? []));
+  const sessions = await joined(round, scopes.map((scope) => scope.sessions));
+  const skipped = scopes.flatMap((scope) => scope.skipped);
   for (const machine of round.missing) {
-    const message = causeOf(round.failureOf(machine));
+    const message = causeOf(round.failures.get(machine));
     skipped.push({ origin: machine.name, path: machine.origin.ssh, line: null, message });
   }
   return { sessions, skipped };
+}
+
+/** Every copy of a session is kept, for the replies that only it has, under the best one's name. */
+async function joined(round: Round, lists: SessionUsage[][]): Promise<SessionUsage[]> {
+  const idsElsewhere = new Set(lists.slice(1).flat().map(({ entry }) => entry.id));
+  if (idsElsewhere.size === 0) return lists[0];
+  const entries = lists.map((list) => list.map(({ entry }) => entry));
+  const betterCopy = await compareCopies(round, inSeveral(entries));
+  const all = lists.flatMap((list, machine) =>
+    list.map((session) => ({ session, machine, better: betterCopy(session.entry, machine) }))
+  );
+  const nameOf = nameAmong(all.filter(({ better }) => !better).map(({ session }) => session.entry));
+  const withCopies = new Set(all.flatMap(({ better }) => better ? keyOf(better) : []));
+  const repeats = new Repeats();
+  return all.map(({ session, machine, better }) => {
+    const { entry, replies } = session;
+    const key = keyOf(entry);
+    const isNew = (check: number): boolean => repeats.isNew([key, check], machine);
+    return {
+      ...session,
+      name: idsElsewhere.has(entry.id) ? nameOf(better ?? entry) : session.name,
+      replies: withCopies.has(key) ? withoutRepeats(replies, isNew) : replies,
+    };
+  }).sort(inOrderOfClaim);
 }
 
 /**
  * The report counts a reply with a key once, wherever it is. A reply with no key can be recognized
  * only within its session, so here it is taken out of all but the first copy that has it.
  */
-function withoutRepeats(copies: readonly SessionUsage[]): readonly SessionUsage[] {
-  if (copies.length === 1) return copies;
-  const earlier = new Set<number>();
-  return copies.map((copy) => {
-    const { rows } = copy.replies;
-    const kept: number[] = [];
-    for (let row = 0; row < rows.length; row += at.ROW) {
-      const isRepeat = copy.remote && rows[row + at.KEY] === 0 && earlier.has(rows[row + at.CHECK]);
-      if (!isRepeat) kept.push(...rows.slice(row, row + at.ROW));
-    }
-    for (let row = 0; row < rows.length; row += at.ROW) earlier.add(rows[row + at.CHECK]);
-    return { ...copy, replies: { ...copy.replies, rows: kept } };
-  });
+function withoutRepeats(replies: at.Replies, isNew: (check: number) => boolean): at.Replies {
+  const { rows } = replies;
+  const kept: number[] = [];
+  for (let row = 0; row < rows.length; row += at.ROW) {
+    const isKept = rows[row + at.KEY] !== 0 || isNew(rows[row + at.CHECK]);
+    if (isKept) kept.push(...rows.slice(row, row + at.ROW));
+  }
+  return { ...replies, rows: kept };
 }

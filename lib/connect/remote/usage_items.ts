@@ -9,6 +9,7 @@ import { titlesOf } from "../../history/usage/report.ts";
 import { readScope, type SessionUsage } from "../../history/usage/scope.ts";
 import type { Store } from "../../store/store.ts";
 import type { ItemOf } from "./calls.ts";
+import type { MachineUsage } from "./machine.ts";
 
 type SentSession = NonNullable<ItemOf<"usage">["session"]>;
 type Columns = SentSession["replies"];
@@ -62,7 +63,15 @@ export async function* usageItems(
   for (const { origin: _, ...gap } of skipped) yield { gap };
 }
 
-export function sessionFrom(origin: string, sent: SentSession): SessionUsage {
+export function usageFrom(origin: string, items: readonly ItemOf<"usage">[]): MachineUsage {
+  return {
+    sessions: items.flatMap(({ session }) => session ? sessionFrom(origin, session) : []),
+    limits: items.flatMap(({ limit }) => limit ? { ...limit, origin } : []),
+    skipped: items.flatMap(({ gap }) => gap ? { ...gap, origin } : []),
+  };
+}
+
+function sessionFrom(origin: string, sent: SentSession): SessionUsage {
   const { id, source, cwd, agent, title, repo, replies: columns, ...replies } = sent;
   const rows = new Float64Array(columns.key.length * at.ROW);
   for (const [name, offset] of Object.entries(COLUMNS)) {

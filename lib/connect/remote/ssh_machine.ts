@@ -1,0 +1,105 @@
+/** Another machine, which is asked over ssh. It is loaded only if `config.json` names one. */
+import { causeOf } from "../../base/errors.ts";
+import { Zone } from "../../base/zone.ts";
+import type { SearchHit, SearchOptions } from "../../history/search/search.ts";
+import { commandFor, type InboxAction } from "../../progress/actions.ts";
+import { type InboxItem, replyActions } from "../../progress/inbox.ts";
+import type { MonitorOptions, Snapshot } from "../../progress/monitor.ts";
+import type { PhaseRow, StatusOptions, StatusRow } from "../../progress/status.ts";
+import type { TailLine, TailOptions } from "../../progress/tail.ts";
+import type { ListOptions, SessionSummary } from "../../sessions/list.ts";
+import { formatName } from "../../store/names.ts";
+import { type ArgsOf, countArg, type ItemOf } from "./calls.ts";
+import { Link } from "./link.ts";
+import type { Copy, Feed, FollowOptions, Machine, MachineUsage, SessionKey } from "./machine.ts";
+import { UNKNOWN_CALL } from "./protocol.ts";
+import { linesOf, snapshotsOf } from "./reconnect.ts";
+
+export class SshMachine extends Link implements Machine {
+  knownNames(names: string[], signal: AbortSignal): Promise<string[]> {
+    return this.all("names", { names }, { signal });
+  }
+
+  copies(sessions: SessionKey[], signal: AbortSignal): Promise<Copy[]> {
+    return this.labeled("copies", { sessions }, signal);
+  }
+
+  status({ names, all }: StatusOptions, signal: AbortSignal): Promise<StatusRow[]> {
+    return this.labeled("status", { names, all }, signal);
+  }
+
+  /** Where the call is not known, the rows of `status` say the same at a higher cost. */
+  phases({ names, all }: StatusOptions, signal: AbortSignal): Promise<PhaseRow[]> {
+    return this.labeled("phases", { names, all }, signal).catch((error) => {
+      if (!causeOf(error).includes(UNKNOWN_CALL)) throw error;
+      return this.status({ names, all }, signal);
+    });
+  }
+
+  async inbox(signal: AbortSignal): Promise<InboxItem[]> {
+    return (await this.labeled("inbox", {}, signal)).map(withActions);
+  }
+
+  tail(options: TailOptions, signal: AbortSignal): Promise<TailLine[]> {
+    return this.labeled("tail", this.#tailArgs(options), signal);
+  }
+
+  list(
+    { metadata, skipEmpty, limit }: ListOptions,
+    signal: AbortSignal,
+  ): Promise<SessionSummary[]> {
+    return this.labeled("list", { metadata, skipEmpty, limit: countArg(limit) }, signal);
+  }
+
+  /** Hits come newest first, so those that came before a failure are worth having. */
+  async search(text: string, options: SearchOptions, signal: AbortSignal): Promise<SearchHit[]> {
+    const { ignoreCase, regex, words, role, limit } = options;
+    const since = this.#sinceArg(options.since);
+    const args = { text, ignoreCase, regex, words, role, since, limit: countArg(limit) };
+    const hits: SearchHit[] = [];
+    try {
+      for await (const hit of this.stream("search", args, { signal })) {
+        hits.push({ ...this.label(hit), resume: null });
+      }
+    } catch (error) {
+      if (hits.length === 0) throw error;
+      this.warnOf(error, "its older hits are left out");
+    }
+    return hits;
+  }
+
+  async usage(titles: boolean, signal: AbortSignal): Promise<MachineUsage> {
+    const items = await this.all("usage", { titles }, { signal });
+    return (await import("./usage_items.ts")).usageFrom(this.name, items);
+  }
+
+  monitor({ names, all, usage, signal }: MonitorOptions): Feed<Snapshot> {
+    return snapshotsOf(this, { names, all, usage }, signal);
+  }
+
+  follow(options: FollowOptions): Feed<TailLine[]> {
+    return linesOf(this, this.#tailArgs(options), options.signal);
+  }
+
+  #tailArgs({ names, count, kinds, since }: TailOptions): ArgsOf<"tail"> {
+    return { names, count: countArg(count), kinds, since: this.#sinceArg(since) };
+  }
+
+  /** A date or an age travels as a moment, so that it goes by this machine's zone and clock. */
+  #sinceArg(since: string | Date | undefined): string | undefined {
+    if (since === undefined) return undefined;
+    return new Date(Math.max(0, new Zone().moment(since, this.store.now()))).toISOString();
+  }
+}
+
+/** The commands are made here, so that no machine can suggest one of its own. */
+function withActions({ has_namesake, can_open, ...item }: ItemOf<"inbox">): InboxItem {
+  const { origin, source, session: id, kind } = item;
+  const session = formatName({ origin, source: has_namesake ? source : undefined, id });
+  const target = { session, store: null };
+  const actions: InboxAction[] = kind === "prompt"
+    ? [{ type: can_open ? "open" : "show_session", ...target, from: null }]
+    : replyActions(item, target);
+  const command = commandFor(actions.find(({ type }) => type !== "show_plan")!);
+  return { ...item, reply_on: null, command, actions };
+}
