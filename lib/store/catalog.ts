@@ -1,6 +1,7 @@
 /** Finds the sessions of every source. */
 import { dirname, join } from "@std/path";
 import type { Warning } from "../base/disk/folders.ts";
+import { FileLog } from "../sources/file_log.ts";
 import { logbook, OWN, OwnLog, ownLogs } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import { type Entry, keyOf, type Sighting } from "./entry.ts";
@@ -191,7 +192,9 @@ function entryOf(
   const group = (sightings ?? companions)!;
   const { log, place } = group[0];
   const source = sourceOf(log);
-  const journal = source === OWN ? group[0] : companions?.[0];
+  const [journal, ...journalCopies] = (source === OWN ? group : companions) ?? [];
+  const isMerged = journal?.place.root === store.dir &&
+    journalCopies.some(({ place }) => isOtherMachine(place.origin));
   const origin = originOfGroup(group);
   const machine = isOtherMachine(origin) ? origin : undefined;
   // Another machine's session must not pick up what this store keeps under the same id.
@@ -203,8 +206,14 @@ function entryOf(
     id: log.id,
     log: sightings && log,
     companion: companions?.[0].log,
+    unmerged: isMerged ? withoutCopies(journal.log) : undefined,
     home: journal?.place.root ?? usualStore,
     archived: place.archived,
     sightings,
   };
+}
+
+function withoutCopies({ id, path }: Log): Log {
+  const begin = () => ({ state: null });
+  return new FileLog(logbook, { id, lines: [path], variant: "unmerged", begin });
 }

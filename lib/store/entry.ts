@@ -31,6 +31,11 @@ export interface Entry extends Reference {
   log?: Log;
   /** What logbook keeps about another tool's session. */
   companion?: Log;
+  /**
+   * This store's journal without the lines of other machines' copies, if it has such copies. An
+   * agent that waits here reads only this, so only a reply in it ends the wait.
+   */
+  readonly unmerged?: Log;
   /** The store that has its journal and its plan. Only this store's sessions can be written to. */
   readonly home: string;
   /** The origin of another machine's session, to which no process or folder of this one applies. */

@@ -278,3 +278,28 @@ test("a sweep spares the copies of a home that is not mounted", async (s) => {
   await s.open().sweep({ archivesMs: 30 * DAY });
   assertEquals(await outputOf(s.open()), 0);
 });
+
+test("what waits here stays in the inbox, whatever a later copy in a home says", async (s) => {
+  const [ci] = machines(s, "ci");
+  const mine = await s.daysAgo(3).create({ id: "moved" });
+  await mine.ask("Go on?");
+  await mine.plan.write("Step one");
+  await mine.plan.ready();
+  for (const name of ["sessions", "session_plans"]) {
+    s.copy(join(s.dir, name), join(ci.logbook.dir, name));
+  }
+  const theirs = await ci.logbook.session("moved");
+  await theirs.answer("Theirs");
+  await theirs.plan.approve();
+  await theirs.append(reply("more", { usage: { output: 7 } }));
+
+  const waiting = async () => (await s.open().inbox()).map(({ kind }) => kind);
+  for (const _ of ["cold", "cached"]) {
+    assertEquals(await waiting(), ["question", "plan"]);
+    assertEquals([(await s.open().counts()).waiting, await outputOf(s.open())], [1, 7]);
+  }
+  const session = await s.open().session("moved");
+  await session.answer("Mine");
+  await session.plan.approve();
+  assertEquals([await mine.waitForAnswer("q1"), await waiting()], ["Mine", []]);
+});
