@@ -17,7 +17,7 @@ export async function applyPresence(
   presence: Presence,
   now: number,
 ): Promise<void> {
-  const { entry, summary, journal } = overview;
+  const { entry, summary, journal, unmerged } = overview;
   const { alive, process, pane, mayHaveTerminal } = presence;
   Object.assign(overview, { alive, process, pane, mayHaveTerminal });
 
@@ -28,7 +28,9 @@ export async function applyPresence(
 
   // Only the archive has this session of another machine, so nothing could ever close its needs.
   if (entry.machine && entry.archived) return;
-  const requests = journal ? await requestsIn(overview, journal) : [];
+  // A reply in another machine's copy reaches no agent that waits here.
+  let requests = unmerged ? await requestsIn(overview, unmerged) : [];
+  if (requests.length === 0 && journal) requests = await requestsIn(overview, journal);
   if (requests.length > 0) {
     overview.phase = "waiting";
     overview.guessed = false;

@@ -54,7 +54,7 @@ export async function overviews(
   for (const overview of all) {
     const presence = presences.get(overview);
     // Most sessions have nothing left to check, and waiting on each of them would add up.
-    if (presence || isUnsettled(overview.summary) || isUnsettled(overview.journal)) {
+    if (presence || [overview.summary, overview.journal, overview.unmerged].some(isUnsettled)) {
       await applyPresence(overview, presence ?? { alive: undefined }, now);
     }
     if (overview.phase !== "running" || overview.alive !== undefined) continue;
@@ -87,7 +87,8 @@ async function readLogs(
   entries: readonly Entry[],
   options?: FoldOptions,
 ): Promise<Overview[]> {
-  const readings = await foldAll(store, SUMMARY, entries.flatMap(logsOf), options);
+  const logs = entries.flatMap((entry) => logsOf(entry).concat(entry.unmerged ?? []));
+  const readings = await foldAll(store, SUMMARY, logs, options);
   const all: Overview[] = [];
   for (const entry of entries) {
     const log = entry.log && readings.get(entry.log);
@@ -101,6 +102,7 @@ async function readLogs(
       entry,
       summary,
       journal,
+      unmerged: entry.unmerged && readings.get(entry.unmerged)?.state,
       details: withDetails(withDetails(summary.details, facts?.details), companion?.state.details),
       updated: later(summary.progress.last_activity, journal?.progress.last_activity ?? ""),
       damaged: damageIn(companion ?? main).length > 0,

@@ -23,6 +23,8 @@ export interface Overview {
   summary: Summary;
   /** The summary of the log that logbook writes. For its own sessions, this is `summary`. */
   journal: Summary | undefined;
+  /** Of the entry's `unmerged` journal. */
+  unmerged?: Summary;
   details: FullDetails;
   updated: string;
   damaged: boolean;

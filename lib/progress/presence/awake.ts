@@ -33,6 +33,7 @@ function withoutResting(
   const reportOf = reportsIn(store);
   return entries.filter((entry) => {
     const { log, companion } = entry;
+    if (entry.unmerged) return true;
     if (!log || companion || log.facts?.claims || log.facts?.locked || reportOf(entry)) return true;
     return !isOver(entry) && !store.cache.isResting(SUMMARY, log, time);
   });
