@@ -131,12 +131,8 @@ async function printAlerts({ logbook, flags }: Call): Promise<void> {
 const REDRAW_MS = 1000;
 
 async function watchStatus({ logbook, flags }: Call, options: StatusOptions): Promise<void> {
-  if (flags.on("json")) {
-    for await (const rows of logbook.watch(options)) stdout.jsonLines([rows]);
-    return;
-  }
   let latest: StatusRow[] | undefined;
-  if (stdout.isTerminal) {
+  if (stdout.isTerminal && !flags.on("json")) {
     // Ages go up and terminals are resized while no row changes.
     setInterval(() => {
       if (latest) drawStatus(logbook, latest, options).catch(() => {});
@@ -144,7 +140,8 @@ async function watchStatus({ logbook, flags }: Call, options: StatusOptions): Pr
   }
   for await (const rows of logbook.watch(options)) {
     latest = rows;
-    await drawStatus(logbook, rows, options);
+    if (flags.on("json")) stdout.jsonLines([rows]);
+    else await drawStatus(logbook, rows, options);
   }
 }
 
