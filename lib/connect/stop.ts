@@ -34,6 +34,11 @@ export async function stop(handle: Handle): Promise<number> {
     throw new ConflictError(message, { code: "shared_process" });
   }
 
+  if (presence.viaDaemon && phase === "running") {
+    const cause = "a daemon would go on with its turn unwatched, so interrupt that from within";
+    throw new ConflictError(`${action}: ${cause}`, { code: "shared_process" });
+  }
+
   // It is noted first, so that no watcher sees the agent die for no known reason.
   if (phase === "running" || phase === "waiting") {
     const { turn } = summary.progress;

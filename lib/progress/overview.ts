@@ -2,7 +2,7 @@
 import { compare } from "../base/text.ts";
 import { compareTimes, later } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
-import { type Entry, journalOf, logsOf } from "../store/entry.ts";
+import { type Entry, journalOf, logsOf, type Reference } from "../store/entry.ts";
 import { foldAll, type FoldOptions, refuseUnreadable, warnOfDamage } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import { damageIn } from "../store/reading.ts";
@@ -21,7 +21,10 @@ export interface OverviewOptions extends FoldOptions {
   beside?: readonly Logged[];
 }
 
-export function newestFirst(a: Logged, b: Logged): number {
+/** As much of an overview as its place in a list depends on. */
+export type Dated = { entry: Reference; updated: string };
+
+export function newestFirst(a: Dated, b: Dated): number {
   return compareTimes(b.updated, a.updated) || compare(a.entry.id, b.entry.id) ||
     compare(a.entry.source, b.entry.source) || compare(a.entry.origin, b.entry.origin);
 }
@@ -45,7 +48,8 @@ export async function overviews(
   for (const session of sessions) {
     const presence = presences.get(session) ?? UNKNOWN;
     // Most sessions have no request, and waiting on each of them would add up.
-    const requests = isUnsettled(session.journal) ? await requestsIn(session, presence) : [];
+    const mayAsk = isUnsettled(session.journal) || isUnsettled(session.unmerged);
+    const requests = mayAsk ? await requestsIn(session, presence) : [];
     all.push(settle(session, presence, requests, now));
   }
   return all;
@@ -73,7 +77,12 @@ export async function readLogs(
   options?: FoldOptions,
 ): Promise<Logged[]> {
   const entries = chosen ?? await findEntries(store);
-  const readings = await foldAll(store, SUMMARY, entries.flatMap(logsOf), options);
+  const readings = await foldAll(
+    store,
+    SUMMARY,
+    entries.flatMap((entry) => logsOf(entry).concat(entry.unmerged ?? [])),
+    options,
+  );
   const all: Logged[] = [];
   for (const entry of entries) {
     const log = entry.log && readings.get(entry.log);
@@ -87,6 +96,7 @@ export async function readLogs(
       entry,
       summary,
       journal,
+      unmerged: entry.unmerged && readings.get(entry.unmerged)?.state,
       details: withDetails(withDetails(summary.details, facts?.details), companion?.state.details),
       updated: later(summary.progress.last_activity, journal?.progress.last_activity ?? ""),
       damaged: damageIn(companion ?? main).length > 0,

@@ -7,6 +7,7 @@ import { findOpen, isDismissed, listOpen } from "../events/open_questions.ts";
 import { type Entry, planPathOf } from "../store/entry.ts";
 import { aliveBy, isGuess, type Presence } from "./presence/presence.ts";
 import type { Memory } from "./progress.ts";
+import type { Summary } from "./summary.ts";
 import type { Logged, Need, Overview, Phase } from "./types.ts";
 import { whyUnheard } from "./unheard.ts";
 
@@ -110,9 +111,18 @@ function prompt(text: string, since: string, id: string | null = null): Need {
 
 /** The questions and the plan that can be replied to through logbook. */
 export async function requestsIn(session: Logged, presence: Presence): Promise<Need[]> {
-  const { entry, journal } = session;
-  if (!journal || isBeyondReach(entry)) return [];
-  const overview = { ...session, presence };
+  const { entry, journal, unmerged } = session;
+  if (isBeyondReach(entry)) return [];
+  // A reply in another machine's copy reaches no agent that waits here.
+  const here = await openIn(unmerged, { ...session, presence });
+  return here.length > 0 ? here : await openIn(journal, { ...session, presence });
+}
+
+async function openIn(
+  journal: Summary | undefined,
+  overview: Logged & { presence: Presence },
+): Promise<Need[]> {
+  if (!journal) return [];
   const { questions, review, plan } = journal.progress.memory;
   const needs: Need[] = [];
   for (const { dialog, ...open } of listOpen(questions)) {
@@ -122,7 +132,7 @@ export async function requestsIn(session: Logged, presence: Presence): Promise<N
   if (review?.state !== "ready" || await whyUnheard(overview, review)) return needs;
   const { revision, since = "" } = review;
   // An edit by hand makes a new draft. A file that cannot be read changes nothing.
-  const path = planPathOf(entry, journal.planFile);
+  const path = planPathOf(overview.entry, journal.planFile);
   const text = await readEdited(path, MAX_PLAN_BYTES).catch(() => undefined);
   if (text !== undefined && hashText(text) !== plan!.hash) return needs;
   return [...needs, { kind: "plan", id: null, revision, text: plan!.title, since }];

@@ -25,6 +25,8 @@ export interface Logged {
   summary: Summary;
   /** The summary of the log that logbook writes. For its own sessions, this is `summary`. */
   journal: Summary | undefined;
+  /** Of the entry's `unmerged` journal. */
+  unmerged?: Summary;
   details: FullDetails;
   updated: string;
   damaged: boolean;

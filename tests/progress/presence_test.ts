@@ -82,6 +82,7 @@ posixTest(
     const { path, event } = codexLog(s, "one");
     await agent(s, "codex app-server --listen unix://", { holds: path });
     assertEquals(await stateOf(s, "one"), state("running", true, { pid: terminal.pid }));
+    await assertRejects(async () => (await s.open().session("one")).stop(), Error, "a daemon");
     await terminal.kill();
     assertEquals(await stateOf(s, "one"), state("running", true));
     event("item_completed", { item: { type: "Plan", text: "# Add tax" } });

@@ -12,9 +12,6 @@ const EXCEPTIONS = [
   // These name a maker of models, and the words that the help explains.
   /^history\/usage\/litellm\.ts/,
   /^cli\/terms\.ts/,
-  // These have yet to ask the sources.
-  /^progress\/(alerts\.ts|presence\/)/,
-  /^connect\/hooks\/state_hook\.ts/,
 ];
 
 const LIB = join(ROOT, "lib");

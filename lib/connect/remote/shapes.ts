@@ -65,6 +65,13 @@ export const STATUS_ROW = z.object({
   last_note: text,
 });
 
+export const PHASE_ROW = REFERENCE.extend({
+  parent: text.nullable(),
+  phase,
+  stale: flag,
+  needs: text.nullable(),
+});
+
 const NEED = z.object({
   kind: z.enum(["question", "plan", "prompt"]).catch("prompt"),
   id: text.nullable(),

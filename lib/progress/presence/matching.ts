@@ -54,7 +54,7 @@ function byTerminal(served: Logged[], terminals: AgentProcess[]): Presences {
     if (inDoubt.has(session)) return { kind: isAtWork ? "probable" : "in_doubt" };
     if (!attended.has(session)) return { kind: isAtWork ? "daemon_only" : "not_found" };
     const { process } = attended.get(session)!;
-    return { kind: process ? "confirmed" : "probable", process };
+    return { kind: process ? "confirmed" : "probable", process, viaDaemon: true };
   };
   return new Map(served.map((session) => [session, presenceOf(session)]));
 }

@@ -25,7 +25,7 @@ export async function mayBeLive(store: Store, entries: readonly Entry[]): Promis
   for (const entry of entries) {
     const { log, companion, source } = entry;
     const since = Math.min(dayAgo, oldest?.get(source) ?? dayAgo);
-    const hasSign = !log || companion || log.facts?.locked || reportOf(entry) ||
+    const hasSign = !log || companion || entry.unmerged || log.facts?.locked || reportOf(entry) ||
       (log.facts?.claims && await hasLiveClaim(entry));
     if (hasSign || !isAtRestSince(store, entry, since)) kept.push(entry);
   }

@@ -8,6 +8,8 @@ export type Presence = {
   process?: Process;
   /** The tmux pane of that process, as `session:@window.%pane`. */
   pane?: string;
+  /** Its turns run in a daemon, and go on if this process, its terminal, ends. */
+  viaDaemon?: boolean;
   /** What the agent last said that it was doing. That is newer than its log. */
   doing?: Doing;
 };
