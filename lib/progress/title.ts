@@ -22,6 +22,16 @@ const PROMPTS: View<Tree> = {
 
 const previews = new WeakMap<Overview["summary"], { events: number; text: string }>();
 
+/** What a session is called wherever it is shown. */
+export async function titleOf(store: Store, overview: Overview): Promise<string> {
+  return nameOf(overview) || await previewFor(store, overview);
+}
+
+/** The name that a person gave a session, or else the one that its tool made up. */
+export function nameOf({ details }: Overview): string {
+  return details.name || details.title || "";
+}
+
 /** The first prompt on the active branch. */
 export async function previewFor(store: Store, { entry, summary }: Overview): Promise<string> {
   if (summary.preview !== null || !entry.log) return summary.preview ?? "";

@@ -6,6 +6,7 @@ import { type Node, Tree } from "../events/tree.ts";
 import type { SubagentTask } from "../events/types.ts";
 import { type Overview, overviewOf, type Phase } from "../progress/overview.ts";
 import { agentOf } from "../progress/select.ts";
+import { titleOf } from "../progress/title.ts";
 import { resumeCommand } from "../sources/mod.ts";
 import { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
@@ -151,7 +152,7 @@ async function subagentsOf(
     const { input, output } = statsOf(tree);
     tasks.set(child.entry.id, {
       task_id: child.entry.id,
-      name: child.details.name || (child.details.title ?? child.summary.preview ?? ""),
+      name: await titleOf(store, child),
       status: statusOf(child),
       created_at: child.summary.created,
       input_tokens: input,

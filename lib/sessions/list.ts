@@ -2,7 +2,7 @@ import { InputError } from "../base/errors.ts";
 import { checkCount, quote } from "../base/text.ts";
 import { chosenOverviews, modelOf, newestFirst, type Overview } from "../progress/overview.ts";
 import { inFolder, type Where } from "../progress/select.ts";
-import { previewFor } from "../progress/title.ts";
+import { nameOf, previewFor } from "../progress/title.ts";
 import { pathOf } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 import { checkMetadata } from "./details.ts";
@@ -80,7 +80,7 @@ export async function sessionSummary(store: Store, overview: Overview): Promise<
     id: entry.id,
     origin: entry.origin,
     source: entry.source,
-    name: details.name || details.title || "",
+    name: nameOf(overview),
     preview: await previewFor(store, overview),
     created: summary.created || null,
     updated: overview.updated || null,

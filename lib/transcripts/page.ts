@@ -1,12 +1,13 @@
 /** What an export shows, with every text cleaned once, before any format sees it. */
 import { clip, firstLine, sanitize } from "../base/text.ts";
-import { describeTokens, spokenText } from "../events/content.ts";
+import { describeTokens, spokenText, textBlocks } from "../events/content.ts";
 import type { Node } from "../events/tree.ts";
 import { PlanNotFoundError } from "../plans/files.ts";
 import { Plan } from "../plans/plan.ts";
 import { showPlanning } from "../plans/planning.ts";
 import { agentOf } from "../progress/select.ts";
-import { previewFor } from "../progress/title.ts";
+import { previewOf } from "../progress/summary.ts";
+import { titleOf } from "../progress/title.ts";
 import type { Handle } from "../store/handle.ts";
 import { activeBranch, type Branch } from "./branch.ts";
 import { maskOf } from "./mask/mask.ts";
@@ -25,19 +26,21 @@ export async function pageOf(handle: Handle, masks: boolean): Promise<Page> {
   const mask = masks ? (await maskOf(handle)).text : sanitize;
   const clean: Clean = (text) => mask(text).toWellFormed();
   const { nodes, overview } = branch;
-  const { details, entry } = overview;
-  const title = cleanTitle(
-    details.name || details.title || firstPrompt(nodes) || await previewFor(handle.store, overview),
-    clean,
-  );
+  const title = maskedTitle(await titleOf(handle.store, overview), firstPrompt(nodes), clean);
   const facts = factsOf(branch).filter(([, value]) => value);
   return {
-    title: clip(firstLine(title), 90) || entry.id,
+    title: clip(firstLine(title), 90) || overview.entry.id,
     facts: facts.map(([name, value]) => [name, firstLine(clean(value))]),
     plan: await planOf(handle, clean),
     questions: await questionsOf(handle, clean),
     turns: turnsOf(nodes, clean),
   };
+}
+
+/** A title that is the start of the prompt is cut anew, from the prompt as it is masked. */
+function maskedTitle(title: string, prompt: string, clean: Clean): string {
+  const isPreview = title === previewOf(textBlocks(prompt));
+  return isPreview ? previewOf(textBlocks(clean(prompt))) : cleanTitle(title, clean);
 }
 
 /** A title that was cut short could end in half a secret, which no mask knows. */

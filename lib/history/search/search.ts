@@ -6,7 +6,7 @@ import { Zone } from "../../base/zone.ts";
 import { type Role, ROLES } from "../../events/types.ts";
 import { overviews } from "../../progress/overview.ts";
 import { inFolder, type Where } from "../../progress/select.ts";
-import { previewFor } from "../../progress/title.ts";
+import { titleOf } from "../../progress/title.ts";
 import { resumeCommand } from "../../sources/mod.ts";
 import { findEntries } from "../../store/catalog.ts";
 import type { Store } from "../../store/store.ts";
@@ -113,7 +113,7 @@ async function hitOf(store: Store, { session: { overview }, match }: Found): Pro
     session: id,
     origin,
     source,
-    title: details.name || details.title || await previewFor(store, overview),
+    title: await titleOf(store, overview),
     cwd: details.cwd ?? "",
     resume: resumeCommand(entry),
     node: match.node,

@@ -3,7 +3,7 @@ import { compare } from "../../base/text.ts";
 import { DAY, formatUtc } from "../../base/time.ts";
 import type { Zone } from "../../base/zone.ts";
 import { overviews } from "../../progress/overview.ts";
-import { previewFor } from "../../progress/title.ts";
+import { titleOf } from "../../progress/title.ts";
 import type { Entry } from "../../store/entry.ts";
 import type { Store } from "../../store/store.ts";
 import { blockStarts, hourOf, type OpenBlock, openBlock } from "./blocks.ts";
@@ -166,8 +166,7 @@ export async function titlesOf(
   const titles = new Map<Entry, string>();
   // Counting the replies has told of any damage already.
   for (const overview of await overviews(store, entries, { quiet: true, beside: [] })) {
-    const { name, title } = overview.details;
-    titles.set(overview.entry, name || title || await previewFor(store, overview));
+    titles.set(overview.entry, await titleOf(store, overview));
   }
   return titles;
 }
