@@ -45,16 +45,21 @@ export interface LogFiles<State> {
   variant?: string;
   folders?: () => string[];
   facts?: Facts;
-  /** Called before a reading from the first byte. */
-  begin(versionsOf: VersionsOf): Beginning<State> | Promise<Beginning<State>>;
+  /** Where the files are that `begin` may ask for. */
+  locate?: Locate;
+  /** Called before a reading from the first byte. It begins anew if what it located changes. */
+  begin(versionsOf: VersionsOf, locate: Locate): Beginning<State> | Promise<Beginning<State>>;
 }
 
 /** Gives the copies that have lines which a file has lost, oldest first, and then the file. */
 export type VersionsOf = (path: string) => Promise<string[]>;
 
+/** Gives the path of another session's file, by the name that this session knows it by. */
+export type Locate = (name: string) => string | undefined;
+
 export interface Beginning<State> {
   state: State;
-  /** JSON Lines of other sessions that hold this one's past, to be read first. */
+  /** The located files that hold this session's past, to be read first. */
   past?: string[];
   /** Why a part of that past cannot be read. */
   problem?: string;

@@ -99,7 +99,8 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
       lines: own.map(({ path }) => path),
       duplicates: own.flatMap(({ path, paths }) => paths.filter((other) => other !== path)),
       facts: factsOf(id),
-      begin: async (versionsOf) => begin(await traceHistory(own, rollouts, versionsOf)),
+      locate: (name) => rollouts.get(name)?.path,
+      begin: async (versionsOf, locate) => begin(await traceHistory(own, locate, versionsOf)),
     }, context)
   );
 }
