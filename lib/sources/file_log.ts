@@ -5,15 +5,17 @@ import { recordsOf } from "../base/disk/records.ts";
 import { holdsAllOf } from "../base/disk/versions.ts";
 import { hashMore, hashText } from "../base/hash.ts";
 import { toJson } from "../base/json.ts";
-import type { FileSource, LogFiles, VersionsOf } from "./decoder.ts";
+import type { FileSource, Locate, LogFiles, VersionsOf } from "./decoder.ts";
 import { FileDecoding, type FilePosition, type FileState } from "./file_decoding.ts";
 import type { Discovery, Facts, Log, Opening, Sink, Stop } from "./source.ts";
 
 interface Cursor<State> {
   files: FilePosition[];
   decoder: State;
-  /** Some of the past is missing or unsure, and no stamp would show that changing. */
-  partial?: boolean;
+  /** The names of the other sessions' files that the reading rests on, and a hash of their stamps. */
+  located?: { names: string[]; hash: number };
+  /** Its beginning is unsure, and no stamp would show that changing. */
+  provisional?: boolean;
 }
 
 const NO_PATHS: readonly string[] = [];
@@ -52,9 +54,7 @@ export class FileLog<State> implements Log {
   }
 
   version(cursor?: unknown): number {
-    const past = (cursor as Cursor<State> | undefined)?.files.slice(0, -this.#paths.length) ?? [];
-    let hash = 0;
-    for (const { path } of past) hash = hashFile(hash, this.#stateOf(path));
+    let hash = this.#hashLocated(cursor as Cursor<State> | undefined);
     for (const path of this.#paths) hash = hashFile(hash, this.#stateOf(path));
     return hash;
   }
@@ -82,7 +82,7 @@ export class FileLog<State> implements Log {
 
   async past(): Promise<readonly string[]> {
     const versionsOf = this.#versionFinder();
-    const { past = [] } = await this.spec.begin(versionsOf);
+    const { past = [] } = await this.spec.begin(versionsOf, (name) => this.spec.locate?.(name));
     return (await Promise.all(past.map(versionsOf))).flat();
   }
 
@@ -96,15 +96,20 @@ export class FileLog<State> implements Log {
     const earlier = given as Cursor<State> | undefined;
     if (earlier && await this.#canGoOn(earlier, now)) {
       Object.assign(earlier.files.at(-1)!, now);
-      return stopAt(earlier, await this.#reader(earlier, sink).readLines([], true));
+      return this.#stopAt(earlier, await this.#reader(earlier, sink).readLines([], true));
     }
 
     sink.restart();
     const versionsOf = this.#versionFinder();
-    const { state, past = [], problem, provisional } = await this.spec.begin(versionsOf);
-    const cursor: Cursor<State> = { files: [], decoder: state };
+    let located: Cursor<State>["located"];
+    const locate: Locate = (name) => {
+      const { names = [], hash = 0 } = located ?? {};
+      located = { names: [...names, name], hash: this.#hashNamed(hash, name) };
+      return this.spec.locate?.(name);
+    };
+    const { state, past = [], problem, provisional } = await this.spec.begin(versionsOf, locate);
+    const cursor: Cursor<State> = { files: [], decoder: state, located, provisional };
     if (problem) sink.damage({ path: this.#paths[0], message: problem });
-    if (problem || provisional) cursor.partial = true;
     let heldBack: Warning | undefined;
     for (const path of past.concat(this.#paths)) {
       const isLast = path === this.path;
@@ -119,7 +124,7 @@ export class FileLog<State> implements Log {
         heldBack = await reader.readLines(fullerCopies, isLast);
       }
     }
-    return stopAt(cursor, heldBack);
+    return this.#stopAt(cursor, heldBack);
   }
 
   /** A cursor at the start of a line, for a log of one file whose decoder keeps no state. */
@@ -132,15 +137,33 @@ export class FileLog<State> implements Log {
     return new FileDecoding(this.source, decoder, files, sink, !this.context?.archived);
   }
 
-  async #canGoOn({ files, partial }: Cursor<State>, now: FileState): Promise<boolean> {
+  #stopAt(cursor: Cursor<State>, heldBack: Warning | undefined): Stop {
+    const { files, located, provisional } = cursor;
+    const hash = files.slice(-this.#paths.length).reduce(hashFile, located?.hash ?? 0);
+    const version = provisional || heldBack ? null : hash;
+    return { cursor, version, offset: files.at(-1)!.offset, heldBack };
+  }
+
+  #hashLocated(cursor: Cursor<State> | undefined): number {
+    return cursor?.located?.names.reduce((hash, name) => this.#hashNamed(hash, name), 0) ?? 0;
+  }
+
+  #hashNamed(hash: number, name: string): number {
+    const path = this.spec.locate?.(name);
+    return path ? hashFile(hash, this.#stateOf(path)) : hashStamp(hash, undefined);
+  }
+
+  async #canGoOn(cursor: Cursor<State>, now: FileState): Promise<boolean> {
+    const { files, located, provisional } = cursor;
+    if (provisional || (located && located.hash !== this.#hashLocated(cursor))) return false;
     const last = files.at(-1)!;
     const own = files.slice(-this.#paths.length);
-    if (partial || !this.#paths.every((path, at) => own[at]?.path === path)) return false;
+    if (!this.#paths.every((path, at) => own[at]?.path === path)) return false;
     const isUnchanged = ({ path, stamp, copies }: FileState): boolean => {
       const current = this.#stateOf(path);
       return sameStamp(stamp, current.stamp) && copies === current.copies;
     };
-    if (!files.slice(0, -1).every(isUnchanged)) return false;
+    if (!own.slice(0, -1).every(isUnchanged)) return false;
     // A source may have begun from the first line, and that was not there yet.
     if (last.offset === 0 || last.mark === undefined) return false;
 
@@ -189,9 +212,4 @@ export class FileLog<State> implements Log {
 /** A stamp has the file's inode, so its path would add nothing. */
 function hashFile(hash: number, { stamp, copies }: FileState): number {
   return hashStamp(copies === 0 ? hash : hashMore(hash, copies), stamp);
-}
-
-function stopAt(cursor: Cursor<unknown>, heldBack: Warning | undefined): Stop {
-  const version = cursor.partial || heldBack ? null : cursor.files.reduce(hashFile, 0);
-  return { cursor, version, offset: cursor.files.at(-1)!.offset, heldBack };
 }

@@ -1,7 +1,7 @@
 import { assertEquals, assertMatch } from "@std/assert";
 import { join } from "@std/path";
 import { pathOf } from "../support/builders.ts";
-import { FIXTURES, jsonLines, test } from "../support/scratch.ts";
+import { backdate, FIXTURES, jsonLines, test } from "../support/scratch.ts";
 
 const PARENT = "019e0000-0000-7000-8000-00000000000a";
 const CHILD = "019e0001-0000-7000-8000-00000000000b";
@@ -277,4 +277,19 @@ test("codex: a patch is in the directory of its own turn, and a skill's link is 
   ], { meta: { cwd: "/first" } });
   const { files_changed, preview } = await session.info();
   assertEquals([files_changed, preview], [["/second/a.js"], "$review the cart"]);
+});
+
+test("codex: a fork is read anew when the parent that tells what it copied has changed", async (s) => {
+  const first = [prompt("Fix"), total(counts(100, 1))];
+  const second = [prompt("Test"), total(counts(300, 2))];
+  const own = [prompt("Ship"), total(counts(350, 3))];
+  const meta = { forked_from_id: PARENT };
+  await thread(s, [...first, ...second, ...own], { id: CHILD, gap: 1, meta });
+  backdate(join(s.home, `.codex/sessions/rollout-${CHILD}.jsonl`), 0.01);
+  const turnsOfFork = async () => (await s.open().status({ names: [CHILD] }))[0].turn;
+  assertEquals(await turnsOfFork(), 3);
+  await thread(s, first, { id: PARENT });
+  assertEquals(await turnsOfFork(), 2);
+  await thread(s, [...first, ...second], { id: PARENT });
+  assertEquals(await turnsOfFork(), 1);
 });

@@ -6,7 +6,7 @@ import { isBeingWritten, stampOf } from "../../base/disk/read.ts";
 import { recordsOf } from "../../base/disk/records.ts";
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
-import type { VersionsOf } from "../decoder.ts";
+import type { Locate, VersionsOf } from "../decoder.ts";
 
 /** One of a thread's files. */
 export interface Rollout {
@@ -17,6 +17,8 @@ export interface Rollout {
   /** Every place where it is, `path` among them. */
   paths: string[];
 }
+
+type File = Pick<Rollout, "id" | "path">;
 
 /** A rollout's place in the history of the thread that is being read. */
 export interface Segment {
@@ -64,31 +66,33 @@ export function parentOf(header: Fields): string {
 /** Follows each of a thread's `own` files back through the files that it goes on from. */
 export async function traceHistory(
   own: Rollout[],
-  all: Map<string, Rollout>,
+  locate: Locate,
   versionsOf: VersionsOf,
 ): Promise<History> {
-  const segments = new Map<Rollout, Segment>();
-  const branchPoints: { file: Rollout; ordinal: number }[] = [];
-  const past: Rollout[] = [];
+  const ownIds = new Set(own.map(({ id }) => id));
+  const segments = new Map<string, Segment>();
+  const branchPoints: { id: string; ordinal: number }[] = [];
+  const past: File[] = [];
   let problem: string | undefined;
   let provisional = false;
   for (const start of own) {
-    const ancestors: Rollout[] = [];
-    let file: Rollout | undefined = start;
-    while (file && !segments.has(file)) {
-      const { header, copied, isUndecided }: Head = await readHead(file.path, all, versionsOf);
+    const ancestors: File[] = [];
+    let file: File | undefined = start;
+    while (file && !segments.has(file.id)) {
+      const { header, copied, isUndecided }: Head = await readHead(file.path, locate, versionsOf);
       provisional ||= isUndecided && isBeingWritten(stampOf(file.path));
-      const inherited = !own.includes(file);
+      const inherited = !ownIds.has(file.id);
       const segment: Segment = { rollout: file.id, inherited, branchPoints: [], copied };
-      segments.set(file, segment);
+      segments.set(file.id, segment);
       if (inherited) ancestors.unshift(file);
 
       const base = asFields(header.history_base);
       const baseId = asText(base.thread_id);
-      file = all.get(baseId);
+      const path = baseId && locate(baseId);
+      file = path ? { id: baseId, path } : undefined;
       if (file) {
         const ordinal = asCount(base.end_ordinal_exclusive);
-        branchPoints.push({ file, ordinal });
+        branchPoints.push({ id: file.id, ordinal });
         segment.base = branchPointId(file.id, ordinal);
       } else if (baseId) {
         problem = `its earlier history is in the file of ${baseId}, which is gone`;
@@ -97,9 +101,9 @@ export async function traceHistory(
     past.push(...ancestors);
   }
   branchPoints.sort((a, b) => a.ordinal - b.ordinal);
-  for (const { file, ordinal } of branchPoints) segments.get(file)!.branchPoints.push(ordinal);
+  for (const { id, ordinal } of branchPoints) segments.get(id)!.branchPoints.push(ordinal);
   return {
-    segments: [...past, ...own].map((file) => segments.get(file)!),
+    segments: [...past, ...own].map(({ id }) => segments.get(id)!),
     past: past.map(({ path }) => path),
     problem,
     provisional,
@@ -109,11 +113,12 @@ export async function traceHistory(
 /** Older files do not say how much of them is copied, so that is told from what they hold. */
 async function readHead(
   path: string,
-  all: Map<string, Rollout>,
+  locate: Locate,
   versionsOf: VersionsOf,
 ): Promise<Head> {
   let header: Fields | undefined;
   let originalId = "";
+  let original: string | undefined;
   let originalPrompts: string[] | undefined;
   // A copy shows by the original's header, or else by beginning with the original's first prompt.
   let isCopy = false;
@@ -147,7 +152,7 @@ async function readHead(
       turnStart = index;
     }
     if (payload.type === "user_message") {
-      const original = all.get(originalId);
+      original ??= locate(originalId);
       const prompt = asText(payload.message);
       isCopy ||= (await promptsIn(original, versionsOf, 1))?.[0] === prompt;
       if (!isCopy) return copiedUpTo(0);
@@ -169,13 +174,13 @@ function isLaterId(id: string, other: string): boolean {
 }
 
 async function promptsIn(
-  file: Rollout | undefined,
+  file: string | undefined,
   versionsOf: VersionsOf,
   limit = Infinity,
 ): Promise<string[] | undefined> {
   if (!file) return undefined;
   const prompts: string[] = [];
-  for (const path of await versionsOf(file.path)) {
+  for (const path of await versionsOf(file)) {
     for await (const record of recordsOf(path)) {
       const { type, message } = asFields(record.payload);
       if (type === "user_message") prompts.push(asText(message));
