@@ -75,7 +75,9 @@ export function hasTokens(usage: Usage | null | undefined): usage is Usage {
   return !!usage && usage.input + usage.output + usage.cache_read + usage.cache_write > 0;
 }
 
-export function describeTokens({ input, output, cache_read, cache_write }: Usage): string {
+export function describeTokens(
+  { input, output, cache_read, cache_write }: Omit<Usage, "cost_usd">,
+): string {
   const cached = `${withCommas(cache_read)} cache read, ${withCommas(cache_write)} cache write`;
   return `${withCommas(input)} in, ${withCommas(output)} out, ${cached}`;
 }

@@ -5,7 +5,7 @@ import type { ToolUse } from "../../events/content.ts";
 import type { Node } from "../../events/tree.ts";
 import type { Block, Role } from "../../events/types.ts";
 import { withContent } from "../../sessions/bodies.ts";
-import { type Branch, sumPriced } from "../branch.ts";
+import type { Branch } from "../branch.ts";
 import type { Mask } from "../mask/mask.ts";
 import { MAX_HELD_MESSAGES } from "../turns.ts";
 import { contentOf } from "./content.ts";
@@ -159,12 +159,10 @@ function* finish(
 }
 
 function addMetrics(step: Step, nodes: string[], options: StepOptions): void {
-  const replies = nodes.map((id) => options.replies?.get(id)).filter((reply) =>
-    reply !== undefined
-  );
+  const replies = nodes.flatMap((id) => options.replies?.get(id) ?? []);
   if (replies.length === 0) return;
-  const metrics = metricsOf(replies.map(({ usage }) => usage).reduce(sumPriced));
-  step.llm_call_count = replies.reduce((sum, { count }) => sum + count, 0);
+  const metrics = metricsOf(replies);
+  step.llm_call_count = replies.length;
   if (step.source === "agent") {
     step.metrics = metrics;
     step.model_name ??= options.mask.text(replies[0].model) || undefined;
