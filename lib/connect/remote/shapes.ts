@@ -151,12 +151,16 @@ export const INFO = SUMMARY.extend({
   ),
   stats: z.object({
     turns: amount,
+    replies: amount.optional(),
     ...TOKENS.shape,
     duration_ms: amount,
     subagent_count: amount,
     subagent_input: amount,
     subagent_output: amount,
-  }),
+    // An older machine counts its replies as turns.
+  }).transform((stats) => ({ ...stats, replies: stats.replies ?? stats.turns })),
+  cost_usd: amount.nullable().default(null),
+  estimated_usd: amount.default(0),
   context_tokens: amount,
   context_estimated: flag,
   open_calls: z.array(z.object({ id: text, name: text, input: z.unknown() })),
