@@ -150,9 +150,12 @@ export class Session {
     return subscribe(this.#handle, options);
   }
 
-  /** Details, files read, subagents and usage. */
+  /** Details, files read, subagents, usage and cost. */
   async info(): Promise<SessionInfo> {
-    return (await import("./sessions/info.ts")).sessionInfo(this.#handle);
+    const info = await (await import("./sessions/info.ts")).sessionInfo(this.#handle);
+    const { costOf } = await import("./history/usage/costs.ts");
+    const { cost_usd, estimated_usd } = await costOf(this.#handle);
+    return { ...info, cost_usd, estimated_usd };
   }
 
   /** Changes the details that are given. */

@@ -17,9 +17,12 @@ import { type SessionSummary, sessionSummary } from "./list.ts";
 import { activePath } from "./nodes.ts";
 import { contextOf } from "./tokens.ts";
 
-/** Sums over the active branch, compacted messages included. A turn is a node with tokens. */
+/** Apart from `turns`, these are sums over the active branch, compacted messages included. */
 export type SessionStats = {
+  /** The prompts that the agent has worked on, as in `status`. */
   turns: number;
+  /** The messages that have tokens. */
+  replies: number;
   input: number;
   output: number;
   cache_read: number;
@@ -47,6 +50,9 @@ export type SessionInfo = SessionSummary & {
   /** The command that resumes the session in its own tool. */
   resume: string | null;
   stats: SessionStats;
+  /** As in its row of `usage` by session: on all branches, and without its subagents. */
+  cost_usd: number | null;
+  estimated_usd: number;
   /** The size of the active path: the provider's count at the latest reply, and an estimate since. */
   context_tokens: number;
   /** Some of `context_tokens` is an estimate, at four characters to a token. */
@@ -83,7 +89,7 @@ const WORK: View<Work> = {
   },
 };
 
-export async function sessionInfo(handle: Handle): Promise<SessionInfo> {
+export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${string}_usd`>> {
   const overview = await overviewOf(handle);
   const { details } = overview;
   const { tree, filesRead, changed, tasks } = await handle.read(WORK);
@@ -106,6 +112,7 @@ export async function sessionInfo(handle: Handle): Promise<SessionInfo> {
     subagents,
     resume: resumeCommand(handle.entry),
     stats: {
+      turns: overview.summary.progress.turn,
       ...statsOf(tree),
       subagent_count: subagents.length,
       subagent_input: sum("input_tokens"),
@@ -132,12 +139,12 @@ function openCallsIn(path: readonly Node[]): OpenCall[] {
   return open.map((id) => calls.get(id)!);
 }
 
-function statsOf(tree: Tree): Omit<SessionStats, `subagent_${string}`> {
-  const turns = tree.branch().filter(({ usage }) => hasTokens(usage));
-  const total = turns.reduce((sum, { usage }) => sumUsage(sum, usage!), noUsage());
+function statsOf(tree: Tree): Omit<SessionStats, "turns" | `subagent_${string}`> {
+  const replies = tree.branch().filter(({ usage }) => hasTokens(usage));
+  const total = replies.reduce((sum, { usage }) => sumUsage(sum, usage!), noUsage());
   const { input, output, cache_read, cache_write } = total;
-  const duration_ms = turns.reduce((sum, node) => sumAmounts(sum, node.duration_ms), 0);
-  return { turns: turns.length, input, output, cache_read, cache_write, duration_ms };
+  const duration_ms = replies.reduce((sum, node) => sumAmounts(sum, node.duration_ms), 0);
+  return { replies: replies.length, input, output, cache_read, cache_write, duration_ms };
 }
 
 /** The tasks that a session lists, and its child sessions. One that is both counts once. */

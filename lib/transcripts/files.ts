@@ -26,6 +26,7 @@ export type Transcript = {
     tool_call_id?: string;
   }[] | null;
   usage: {
+    /** In this schema, the replies of a model. */
     turns: number;
     input_tokens: number;
     output_tokens: number;

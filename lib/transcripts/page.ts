@@ -2,6 +2,7 @@
 import { clip, firstLine, sanitize } from "../base/text.ts";
 import { describeTokens, spokenText, textBlocks } from "../events/content.ts";
 import type { Node } from "../events/tree.ts";
+import { totalsOf } from "../history/usage/totals.ts";
 import { PlanNotFoundError } from "../plans/files.ts";
 import { Plan } from "../plans/plan.ts";
 import { showPlanning } from "../plans/planning.ts";
@@ -53,24 +54,26 @@ function firstPrompt(nodes: Iterable<Node>): string {
   return "";
 }
 
-function costOf({ usage: { cost_usd, estimated_usd }, unestimated }: Branch): string {
-  if (cost_usd === undefined && estimated_usd === 0) return "unpriced";
+function costOf({ spent }: Branch): string {
+  const { cost_usd, estimated_usd } = totalsOf(spent);
+  if (cost_usd === null && estimated_usd === 0) return "unpriced";
   const sum = (cost_usd ?? 0) + estimated_usd;
   const amount = `$${sum.toFixed(sum < 1 ? 4 : 2)}`;
   const cost = estimated_usd > 0 ? `~${amount} (estimated)` : amount;
-  return unestimated ? `at least ${cost}` : cost;
+  const isWhole = spent.every(({ cost, guess }) => cost !== undefined || guess);
+  return isWhole ? cost : `at least ${cost}`;
 }
 
 function factsOf(branch: Branch): [string, string][] {
-  const { overview, model, turns, usage } = branch;
+  const { overview, model, spent } = branch;
   return [
     ["Session", overview.entry.id],
     ["Agent", agentOf(overview)],
     ["Model", model],
     ["Directory", overview.details.cwd ?? ""],
     ["Started", formatTime(overview.summary.created)],
-    ["Tokens", turns > 0 ? describeTokens(usage) : ""],
-    ["Cost", turns > 0 || usage.cost_usd ? costOf(branch) : ""],
+    ["Tokens", spent.length > 0 ? describeTokens(totalsOf(spent)) : ""],
+    ["Cost", spent.length > 0 ? costOf(branch) : ""],
   ];
 }
 

@@ -4,7 +4,8 @@ import { readAt, withFile } from "../base/disk/read.ts";
 import { removeFile } from "../base/disk/write.ts";
 import { unlessMissing } from "../base/errors.ts";
 import { fromBytes } from "../base/text.ts";
-import { roundCost, spokenText } from "../events/content.ts";
+import { spokenText } from "../events/content.ts";
+import { totalsOf } from "../history/usage/totals.ts";
 import { overviewOf } from "../progress/overview.ts";
 import type { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
@@ -87,10 +88,7 @@ export async function saveIfInProject(handle: Handle, redact: boolean | undefine
   }
 }
 
-function transcriptOf(
-  { overview, model, nodes, turns, usage, unpriced }: Branch,
-  mask: Mask,
-): LongTranscript {
+function transcriptOf({ overview, model, nodes, spent }: Branch, mask: Mask): LongTranscript {
   function* messages(): Generator<{ role: string; text: string }> {
     let hasBegun = false;
     for (const node of nodes) {
@@ -101,18 +99,19 @@ function transcriptOf(
       if (text) yield { role: node.role, text: mask.text(text) };
     }
   }
+  const usage = totalsOf(spent);
   return {
     started_at: overview.summary.created || ZERO_TIME,
     ended_at: overview.updated,
     model,
     messages: messages(),
     usage: {
-      turns,
+      turns: spent.length, // This schema's turn is one call of a model.
       input_tokens: Math.round(usage.input),
       output_tokens: Math.round(usage.output),
-      cost_usd: roundCost(usage.cost_usd ?? 0),
-      unpriced,
-      estimated_usd: roundCost(usage.estimated_usd),
+      cost_usd: usage.cost_usd ?? 0,
+      unpriced: spent.some(({ cost }) => cost === undefined),
+      estimated_usd: usage.estimated_usd,
     },
   };
 }

@@ -149,7 +149,7 @@ test("rune: summaries, active paths and stats are rune's own", async (s) => {
     const {
       active_path,
       files_read,
-      usage_stats: { created: _, updated: __, model, effort, provider, ...stats },
+      usage_stats: { created: _, updated: __, model, effort, provider, turns, ...stats },
     } = load[file];
     const nodes = await s.json(["session", "show", id]);
     assertEquals(
@@ -157,8 +157,9 @@ test("rune: summaries, active paths and stats are rune's own", async (s) => {
       active_path.map((node) => [node.id, node.role, node.blocks, node.compacted_count]),
     );
     const info = await s.json(["session", "info", id]);
+    // What rune calls a turn is a reply.
     assertEquals([info.stats, info.files_read, info.model, info.effort, info.provider], [
-      { ...stats, cache_write: 0 },
+      { ...stats, cache_write: 0, replies: turns, turns: info.stats.turns },
       files_read,
       model,
       effort,

@@ -20,7 +20,7 @@ test("append() stores a message with its usage and duration, for any later reade
     content: [{ type: "text", text: "hello" }],
   });
   const { stats, model, provider, effort, cwd, path } = await again.info();
-  assertEquals([stats.turns, stats.input, stats.duration_ms], [1, 3, 70]);
+  assertEquals([stats.replies, stats.input, stats.duration_ms], [1, 3, 70]);
   assertEquals([model, provider, effort, cwd, path], ["m1", "p1", "high", s.cwd, session.path]);
 });
 
@@ -144,7 +144,7 @@ test("clone() copies the active path and nothing that would count twice", async 
   const clone = await session.clone();
   assertEquals(textsOf(await clone.tree()), ["a", "tool_use", "tool_result", "right"]);
   const { name, model, effort, stats } = await clone.info();
-  assertEquals([name, model, effort, stats.turns], ["cart", "m", "", 0]);
+  assertEquals([name, model, effort, stats.replies], ["cart", "m", "", 0]);
   assertEquals((await s.logbook.usage()).total.input, 5);
   await assertRejects(() => clone.plan.read(), NotFoundError);
 });

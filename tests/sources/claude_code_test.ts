@@ -163,8 +163,8 @@ test("claude-code: a subagent in its parent's log is a branch beside the path", 
 });
 
 test("claude-code: lines that are written again count once", async (s) => {
-  const { turns, input, output } = (await (await misread(s, "branch-repeats")).info()).stats;
-  assertEquals([turns, input, output, await rowOf(s)], [3, 300, 30, ["First", 3, "open"]]);
+  const { replies, input, output } = (await (await misread(s, "branch-repeats")).info()).stats;
+  assertEquals([replies, input, output, await rowOf(s)], [3, 300, 30, ["First", 3, "open"]]);
   assertStringIncludes(await s.ok(["transcript", "export", "1111"]), "300 in, 30 out");
 });
 

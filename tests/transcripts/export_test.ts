@@ -74,6 +74,18 @@ test("Markdown shows the plan, verdicts, tools and usage, and no fence swallows 
   }
 });
 
+test("a title is cut from its prompt only once that is masked", async (s) => {
+  const titleOf = async (prompt: string) => {
+    const session = await s.logbook.create();
+    await session.append(user(prompt));
+    return (await exported(session)).split("\n")[0];
+  };
+  const secret = 'DB_PASSWORD="Tr0ub4dor horse battery staple 99 and some more"';
+  const title = await titleOf(`Please log in to the database with ${secret}`);
+  assert(title.includes("Please log in") && !title.includes("Tr0ub4dor"), title);
+  assert((await titleOf("合計".repeat(50))).startsWith("# 合計合計"));
+});
+
 const CHROMIUM = ["/usr/bin/chromium", "/usr/bin/chromium-browser"].find((path) =>
   existsSync(path)
 );

@@ -1,11 +1,11 @@
 /** What `session list` and `session info` print. */
-import { plural, withCommas } from "../../base/text.ts";
+import { withCommas } from "../../base/text.ts";
 import { describeTokens, gistOf } from "../../events/content.ts";
 import type { Logbook } from "../../logbook.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
 import type { SessionSummary } from "../../sessions/list.ts";
 import { isOtherMachine } from "../../store/places.ts";
-import { clock, hasSeveralOrigins, minute, withTilde } from "../format.ts";
+import { clock, costText, hasSeveralOrigins, minute, withTilde } from "../format.ts";
 import { type Line, stdout, styled } from "../output.ts";
 import { type Column, fields, table } from "../table.ts";
 import { openCommand } from "./next_commands.ts";
@@ -65,7 +65,10 @@ export function infoLines(logbook: Logbook, info: SessionInfo): Line[] {
     ["created", clock(info.created)],
     ["updated", clock(info.updated)],
     ["messages", info.message_count],
-    ["tokens", `${describeTokens(stats)}, in ${plural(stats.turns, "turn")}`],
+    ["turns", stats.turns],
+    ["replies", stats.replies],
+    ["tokens", describeTokens(stats)],
+    ["cost", info.cost_usd !== null || info.estimated_usd > 0 ? costText(info) : null],
     [
       "context",
       `${info.context_estimated ? "about " : ""}${withCommas(info.context_tokens)} tokens`,

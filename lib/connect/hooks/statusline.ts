@@ -3,21 +3,20 @@ import { stampIfReadable } from "../../base/disk/read.ts";
 import { asFields, asText, type Fields } from "../../base/json.ts";
 import { formatUtc, toUtc } from "../../base/time.ts";
 import type { LimitWindow } from "../../events/types.ts";
-import { eachReply } from "../../history/usage/each_reply.ts";
+import { Costs } from "../../history/usage/costs.ts";
 import { keepLimits } from "../../history/usage/limits.ts";
-import { REPLIES } from "../../history/usage/replies.ts";
-import { addTo, noTotals, rounded, type UsageTotals } from "../../history/usage/totals.ts";
 import { overviews } from "../../progress/overview.ts";
 import { mayNeedPerson } from "../../progress/presence/awake.ts";
 import { claudeCode } from "../../sources/claude_code/mod.ts";
 import { findEntries } from "../../store/catalog.ts";
 import type { Entry } from "../../store/entry.ts";
-import { foldAll, type FoldOptions } from "../../store/fold.ts";
+import type { FoldOptions } from "../../store/fold.ts";
+import { formatName } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
 
 /** The facts of a status line. What cannot be found out is `null`. */
 export type Statusline = {
-  /** Claude Code's own figure for the session, else what is known from its log. */
+  /** With the session's subagents. It is Claude Code's own figure only if there is no log. */
   cost_usd: number | null;
   estimated_usd: number;
   /** How full the context window is. */
@@ -41,11 +40,12 @@ export async function statusline(store: Store, input: unknown): Promise<Statusli
   }
   const entries = await findEntries(store, { warn() {} }).catch(() => undefined);
   const own = entries?.find((entry) => entry.id === id && entry.source === claudeCode.kind);
-  const reported = amountIn(asFields(payload.cost).total_cost_usd);
-  const logged = reported === null ? await spentBy(store, own).catch(() => undefined) : undefined;
+  // Claude Code's own figure for a fork includes all that the original had spent.
+  const costs = own && await new Costs(store, entries).withSubagents([own]).catch(() => undefined);
+  const spent = own && costs?.get(formatName(own));
   return {
-    cost_usd: reported ?? logged?.cost_usd ?? null,
-    estimated_usd: logged?.estimated_usd ?? 0,
+    cost_usd: costs ? spent?.cost_usd ?? null : amountIn(asFields(payload.cost).total_cost_usd),
+    estimated_usd: spent?.estimated_usd ?? 0,
     context_percent: contextIn(asFields(payload.context_window)),
     limits,
     waiting: entries ? await othersWaiting(store, entries, id).catch(() => null) : null,
@@ -81,14 +81,6 @@ function contextIn({ used_percentage, current_usage, context_window_size }: Fiel
   const counts = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]
     .map((name) => amountIn(asFields(current_usage)[name]) ?? 0);
   return 100 * counts.reduce((sum, count) => sum + count) / size;
-}
-
-async function spentBy(store: Store, entry: Entry | undefined): Promise<UsageTotals> {
-  const readings = await foldAll(store, REPLIES, entry?.log ? [entry.log] : [], SILENT);
-  const sessions = [...readings.values()].map(({ state }) => ({ replies: state }));
-  const totals = noTotals();
-  for (const reply of await eachReply(store, sessions)) addTo(totals, reply);
-  return rounded(totals);
 }
 
 async function othersWaiting(store: Store, entries: readonly Entry[], id: string): Promise<number> {

@@ -7,7 +7,7 @@ import type { Store } from "../../store/store.ts";
 import type { Guess } from "./estimates.ts";
 import type { Price, PriceList } from "./rates.ts";
 import { reckonedTariffs } from "./reckoning.ts";
-import { COST, type Replies, ROW, type Served } from "./replies.ts";
+import { columnOf, COST, type Replies, type Served } from "./replies.ts";
 
 const LIBRARY = config.imports["@pydantic/genai-prices"];
 const NO_FILE = 0;
@@ -22,7 +22,7 @@ export async function pricesFor(
   const listed = new Map<string, Price>();
   const prices = new Map<Served, Price>();
   for (const log of logs) {
-    if (!lacksCost(log)) continue;
+    if (columnOf(log, COST).every((cost) => cost >= 0)) continue;
     for (const served of log.models) {
       if (prices.has(served)) continue;
       const model = served.model || log.model;
@@ -33,11 +33,6 @@ export async function pricesFor(
   }
   await store.cache.save();
   return prices;
-}
-
-function lacksCost({ rows }: Replies): boolean {
-  for (let row = 0; row < rows.length; row += ROW) if (rows[row + COST] < 0) return true;
-  return false;
 }
 
 /** What the tool itself reckoned that a model cost beats a guess, but not a listed price. */

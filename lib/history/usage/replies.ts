@@ -40,6 +40,7 @@ export interface Replies {
   began: string;
   agent?: string;
   cwd?: string;
+  parent?: string;
   /** The session's model, for replies that do not name theirs. */
   model: string;
   provider?: string;
@@ -49,6 +50,8 @@ export interface Replies {
   limits?: LimitsSeen;
   /** How many replies lack some of their tokens in the log. */
   incomplete?: number;
+  /** Its copies have the time of their copying, so that their originals may be of any age. */
+  hasRedatedCopies?: boolean;
   /** They come from the cache as a typed array, which becomes a list when a reply is added. */
   rows: number[] | Float64Array;
 }
@@ -78,15 +81,24 @@ export const REPLIES: View<Replies> = {
     } else if (event.type === "inherited") {
       // A fork may give the lines that it copies its own time, which would make them look fresh.
       replies.limits = undefined;
+      replies.hasRedatedCopies ||= replies.rows.at(TIME - ROW)! >= Date.parse(replies.began);
     } else if (event.type === "session" || event.type === "details") {
       replies.began ||= event.time;
       replies.agent = event.agent ?? replies.agent;
       replies.cwd = event.cwd ?? replies.cwd;
+      replies.parent = event.parent ?? replies.parent;
       replies.model = event.model ?? replies.model;
       replies.provider = event.provider ?? replies.provider;
     }
   },
 };
+
+/** One number of each reply. */
+export function columnOf({ rows }: Replies, column: number): number[] {
+  const numbers: number[] = [];
+  for (let at = column; at < rows.length; at += ROW) numbers.push(rows[at]);
+  return numbers;
+}
 
 function addReply(replies: Replies, event: EventOf<"usage">, node = ""): void {
   const { usage } = event;

@@ -20,7 +20,7 @@ import {
   spanOf,
   type UsageSpan,
 } from "./scope.ts";
-import { addTo, noTotals, rounded, type UsageTotals } from "./totals.ts";
+import { addTo, noTotals, rounded, totalsOf, type UsageTotals } from "./totals.ts";
 
 /** What a usage report covers, and what its rows stand for: by default, days. */
 export type UsageOptions = UsageSpan & {
@@ -150,11 +150,10 @@ function memoized<Key>(make: (key: Key) => string): (key: Key) => string {
 }
 
 function totalOf(groups: readonly Group[]): UsageTotals {
-  const total = { ...noTotals(), cost_usd: groups.length > 0 ? null : 0 };
-  for (const { totals: usage } of groups) {
-    addTo(total, { usage, cost: usage.cost_usd ?? undefined, estimate: usage.estimated_usd });
-  }
-  return rounded(total);
+  if (groups.length === 0) return { ...noTotals(), cost_usd: 0 };
+  return totalsOf(groups.map(({ totals: usage }) => (
+    { usage, cost: usage.cost_usd ?? undefined, estimate: usage.estimated_usd }
+  )));
 }
 
 /** The titles of those sessions whose logs are here. */

@@ -17,11 +17,15 @@ export function noTotals(): UsageTotals {
   return { ...noUsage(), cost_usd: null, estimated_usd: 0 };
 }
 
-export function addTo(
-  sum: UsageTotals,
-  more: { usage: Omit<Usage, "cost_usd">; cost: number | undefined; estimate: number },
-): void {
-  const { usage, cost, estimate } = more;
+type Spent = { usage: Omit<Usage, "cost_usd">; cost: number | undefined; estimate: number };
+
+export function totalsOf(replies: Iterable<Spent>): UsageTotals {
+  const sum = noTotals();
+  for (const reply of replies) addTo(sum, reply);
+  return rounded(sum);
+}
+
+export function addTo(sum: UsageTotals, { usage, cost, estimate }: Spent): void {
   sum.input += usage.input;
   sum.output += usage.output;
   sum.cache_read += usage.cache_read;

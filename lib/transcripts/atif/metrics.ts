@@ -1,28 +1,32 @@
 /** Tokens and costs, as ATIF counts them. */
 import type { Fields } from "../../base/json.ts";
-import { roundCost } from "../../events/content.ts";
-import type { Branch, PricedUsage } from "../branch.ts";
+import type { Reply } from "../../history/usage/each_reply.ts";
+import { totalsOf } from "../../history/usage/totals.ts";
+import type { Branch } from "../branch.ts";
 import type { Metrics } from "./types.ts";
 
 /** ATIF's prompt tokens include those read from and written to a cache, unlike logbook's input. */
-export function metricsOf(usage: PricedUsage): Metrics {
-  const { input, output, cache_read, cache_write, cost_usd, estimated_usd } = usage;
+export function metricsOf(replies: readonly Reply<unknown>[]): Metrics {
+  const { input, output, cache_read, cache_write, cost_usd, estimated_usd } = totalsOf(replies);
   const extra = {
     ...cache_write > 0 && { cache_creation_input_tokens: Math.round(cache_write) },
-    ...estimated_usd > 0 && { estimated_usd: roundCost(estimated_usd) },
+    ...estimated_usd > 0 && { estimated_usd },
   };
   return {
     prompt_tokens: Math.round(input + cache_read + cache_write),
     completion_tokens: Math.round(output),
     cached_tokens: Math.round(cache_read),
-    cost_usd: cost_usd && roundCost(cost_usd),
+    cost_usd: cost_usd ?? undefined,
     extra: Object.keys(extra).length > 0 ? extra : undefined,
   };
 }
 
-export function finalMetricsOf(branch: Branch, total_steps: number): Fields {
+/** The totals are those of the steps. With `other_branches`, they make the session's cost. */
+export function finalMetricsOf({ spent, replies }: Branch, total_steps: number): Fields {
+  const inSteps = new Set([...replies.values()].flat());
+  const others = spent.filter((reply) => !inSteps.has(reply));
   // A log that records no usage gets no totals, since 0 would say that it was free.
-  const totals = branch.replies.size > 0 ? metricsOf(branch.usage) : undefined;
+  const totals = inSteps.size > 0 ? metricsOf([...inSteps]) : undefined;
   return {
     total_prompt_tokens: totals?.prompt_tokens,
     total_completion_tokens: totals?.completion_tokens,
@@ -31,8 +35,8 @@ export function finalMetricsOf(branch: Branch, total_steps: number): Fields {
     total_steps,
     extra: {
       ...totals?.extra,
-      unpriced: branch.unpriced,
-      other_branches: branch.elsewhere ? metricsOf(branch.elsewhere) : undefined,
+      unpriced: spent.some(({ cost }) => cost === undefined),
+      other_branches: others.length > 0 ? metricsOf(others) : undefined,
     },
   };
 }

@@ -12,13 +12,14 @@ const limits = (used_percentage: number) => ({
 test("the status line has cost, context, limits and the other agents that wait", async (s) => {
   for (const id of ["mine", "other"]) {
     const questions = [{ question: "Which?", options: [] }];
-    const log = new ClaudeLog(id).user("go").call("t", "AskUserQuestion", { questions });
+    const usage = { output_tokens: 82_000 };
+    const log = new ClaudeLog(id).user("go").call("t", "AskUserQuestion", { questions }, { usage });
     s.write(log.path, log.text);
   }
   await (await s.logbook.create()).ask("May I?");
   const stdin = JSON.stringify({
     session_id: "mine",
-    cost: { total_cost_usd: 1.234 },
+    cost: { total_cost_usd: 11.23 },
     context_window: { context_window_size: 200_000, used_percentage: 42 },
     rate_limits: limits(23.5),
   });
@@ -45,6 +46,11 @@ test("what the input lacks is worked out, or left out", async (s) => {
     limits: [],
     waiting: 0,
   });
+});
+
+test("a session with no log costs what Claude Code says", async (s) => {
+  const input = { session_id: "unlogged", cost: { total_cost_usd: 1.5 } };
+  assertEquals((await s.logbook.statusline(input)).cost_usd, 1.5);
 });
 
 test("an idle session's old limits do not replace newer ones", async (s) => {
