@@ -6,10 +6,11 @@ import { LogbookSessionStore } from "../../lib/connect/adapters/claude_agent_sdk
 import { LogbookSession } from "../../lib/connect/adapters/openai_agents.ts";
 import type { Logbook } from "../../lib/mod.ts";
 import { pathOf, user } from "../support/builders.ts";
-import { expected, filesIn, FIXTURES, type Scratch, test } from "../support/scratch.ts";
+import { filesIn, FIXTURES, type Scratch, test } from "../support/scratch.ts";
+import { expectedOfStore } from "./pinned.ts";
 import { eventsStoredIn } from "./stored_events.ts";
 
-const EXPECTED = expected("store-extended");
+const EXPECTED = expectedOfStore("store-extended");
 const asJson = (value: unknown) => JSON.parse(JSON.stringify(value));
 
 /** The store as it was just after its last write, since prompts and limits lapse. */

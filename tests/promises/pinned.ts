@@ -3,6 +3,12 @@ import { assertEquals } from "@std/assert";
 import { join } from "@std/path";
 import { ROOT } from "../support/program.ts";
 
+/** What a release read from a store. It called the count of replies `turns`. */
+export function expectedOfStore(name: string) {
+  const text = Deno.readTextFileSync(join(ROOT, "tests", "fixtures", name, "expected.json"));
+  return JSON.parse(text.replaceAll('"turns":', '"replies":'));
+}
+
 /** Each fact by itself, as `subject: fact`. */
 export function pinnedFacts(name: string): Set<string> {
   const text = Deno.readTextFileSync(join(ROOT, "tests", "promises", `${name}.txt`));

@@ -2,7 +2,8 @@
 import { assertEquals, assertObjectMatch } from "@std/assert";
 import { join } from "@std/path";
 import { pathOf, user } from "../support/builders.ts";
-import { expected, FIXTURES, test } from "../support/scratch.ts";
+import { FIXTURES, test } from "../support/scratch.ts";
+import { expectedOfStore } from "./pinned.ts";
 
 async function contentsOf(logbook) {
   const sessions = {};
@@ -29,7 +30,7 @@ async function contentsOf(logbook) {
 
 test("a store of format 1 opens whole, and takes new writes", async (s) => {
   s.copy(join(FIXTURES, "store-v1"), s.dir);
-  assertObjectMatch(await contentsOf(s.logbook), expected("store-v1"));
+  assertObjectMatch(await contentsOf(s.logbook), expectedOfStore("store-v1"));
   assertEquals([(await s.logbook.check()).problems, s.warnings], [[], []]);
 
   const session = await s.logbook.session("cart-fix");
