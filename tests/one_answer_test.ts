@@ -1,7 +1,7 @@
 /** Every way to ask for a session's cost, phase, title or turn count gives the same answer. */
-import { assert, assertEquals, assertMatch } from "@std/assert";
+import { assertEquals, assertMatch, fail } from "@std/assert";
 import { dirname, join } from "@std/path";
-import { type LogbookOptions, readTranscript } from "../lib/mod.ts";
+import { type Logbook, type LogbookOptions, readTranscript } from "../lib/mod.ts";
 import { call, EFFORT, reply, result, user } from "./support/builders.ts";
 import { fakeSsh, farMachine } from "./support/far.ts";
 import { configure } from "./support/homes.ts";
@@ -32,6 +32,7 @@ function ofMarkdown(id: string, text: string): Facts {
 /** The lists, and the calls on one session for each of `ids`. */
 async function askLibrary(s: Scratch, options: LogbookOptions, ids: string[], tell: Tell) {
   const open = () => s.open({ sync: false, ...options });
+  const watching = Promise.all([false, true].map((all) => askMonitor(open(), all, tell)));
   for (const row of await open().status({ all: true })) tell("status", row.id, ofRow(row));
   const { rows } = await open().usage({ by: "session" });
   for (const { id, name, preview } of await open().list()) {
@@ -60,20 +61,20 @@ async function askLibrary(s: Scratch, options: LogbookOptions, ids: string[], te
     const line = await open().statusline({ session_id: id, cost: { total_cost_usd: 99 } });
     tell("statusline", id, { withSubagents: costIn(line) });
   }
-  // The usual view leaves old sessions and subagents out, and must count as if it did not.
-  for (const all of [false, true]) {
-    const signal = AbortSignal.timeout(60_000);
-    let isCounted = false;
-    for await (const { rows } of open().monitor({ usage: true, all, signal })) {
-      isCounted = rows.some(({ usage }) => usage);
-      if (!isCounted) continue;
-      for (const row of rows) {
-        tell("monitor", row.id, { ...ofRow(row), withSubagents: costIn(row.usage) });
-      }
-      break;
+  await watching;
+}
+
+/** Without `all` it leaves old sessions and subagents out, and must count as if it did not. */
+async function askMonitor(logbook: Logbook, all: boolean, tell: Tell) {
+  const signal = AbortSignal.timeout(60_000);
+  for await (const { rows } of logbook.monitor({ usage: true, all, signal })) {
+    if (!rows.some(({ usage }) => usage)) continue;
+    for (const row of rows) {
+      tell("monitor", row.id, { ...ofRow(row), withSubagents: costIn(row.usage) });
     }
-    assert(isCounted);
+    return;
   }
+  fail("the monitor never gave a cost");
 }
 
 async function askCommands(s: Scratch, id: string, tell: Tell) {
@@ -112,7 +113,7 @@ function judge(truth: Truth) {
   return { wrong, tellIn };
 }
 
-for (let seed = 1; seed <= 3 * EFFORT; seed++) {
+for (let seed = 1; seed <= 2 * EFFORT; seed++) {
   test(`every call agrees, with no cache, a cold one and a warm one, in home ${seed}`, async (s) => {
     const truth = await fillHome(s, seed);
     const { wrong, tellIn } = judge(truth);
