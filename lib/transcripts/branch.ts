@@ -1,6 +1,7 @@
 /** Reads a session's active branch and its cost, for transcripts and exports. */
 import { mapLazily } from "../base/iterables.ts";
 import { type Node, Tree } from "../events/tree.ts";
+import type { SubagentTask } from "../events/types.ts";
 import { Costs } from "../history/usage/costs.ts";
 import type { Reply } from "../history/usage/each_reply.ts";
 import { CHECK, REPLIES, type Replies, ROW } from "../history/usage/replies.ts";
@@ -19,6 +20,8 @@ export interface Branch {
   inherited: number;
   /** A long session's content is read from disk each time that it is asked for. */
   nodes: Iterable<Node>;
+  /** The subagents that its log lists. */
+  tasks: SubagentTask[];
   /** All that the session spent, on this branch or not. */
   spent: Reply<unknown>[];
   /** Those of `spent` that are behind a node of this branch, by its id. */
@@ -31,6 +34,7 @@ interface State {
   /** The node of each reply, by its `CHECK`. */
   nodes: Map<number, Node | null | undefined>;
   inherited: number;
+  tasks?: SubagentTask[];
   /** The id of the latest reply, if its usage was logged ahead of its message. */
   awaited?: string;
 }
@@ -44,6 +48,7 @@ function branchView(bodies: Bodies): View<State> {
       // A subagent's reply that this log echoes belongs to none of its nodes.
       if (event.type === "usage" && event.side_request && event.copied) return;
       if (event.type === "inherited") state.inherited = tree.nodes.length;
+      if (event.type === "subagents") state.tasks = event.tasks;
       const problem = tree.add(bodies.hold(event));
       REPLIES.step(replies, event, offsetOf);
       const latest = replies.rows.at(CHECK - ROW);
@@ -79,6 +84,7 @@ export async function activeBranch(
     tree: state.tree,
     inherited: state.inherited,
     nodes: mapLazily(nodes, withContent),
+    tasks: state.tasks ?? [],
     spent,
     replies: Map.groupBy(onBranch, ({ check }) => state.nodes.get(check)!.id),
   };

@@ -3,10 +3,8 @@ import { leavesOf } from "../../base/json.ts";
 import { compareTimes } from "../../base/time.ts";
 import { spokenText } from "../../events/content.ts";
 import type { SubagentTask } from "../../events/types.ts";
-import { overviews } from "../../progress/overview.ts";
 import { type Bodies, withContent } from "../../sessions/bodies.ts";
-import { sessionInfo } from "../../sessions/info.ts";
-import { findEntries } from "../../store/catalog.ts";
+import { childrenOf } from "../../sessions/children.ts";
 import { Handle } from "../../store/handle.ts";
 import { activeBranch, type Branch } from "../branch.ts";
 import type { ObservationResult } from "./types.ts";
@@ -25,24 +23,14 @@ export async function familyOf(
   bodies: Bodies,
   seen: Set<string> = new Set([handle.entry.id]),
 ): Promise<Family> {
-  const { store, entry } = handle;
-  const family: Family = { branch: await activeBranch(handle, bodies), children: [], tasks: [] };
-  const { subagents } = await sessionInfo(handle);
-  if (subagents.length === 0) return family;
-  const ids = new Set(subagents.map(({ task_id }) => task_id));
-  const entries = (await findEntries(store)).filter(({ id }) => ids.has(id));
-  const sessions = await overviews(store, entries, { quiet: true });
-  for (const task of subagents) {
-    const child = sessions.find((session) =>
-      session.entry.id === task.task_id && session.details.parent === entry.id
-    );
-    if (!child) family.tasks.push(task);
-    else if (!seen.has(task.task_id)) {
-      seen.add(task.task_id);
-      family.children.push(await familyOf(new Handle(store, child.entry), bodies, seen));
-    }
+  const branch = await activeBranch(handle, bodies);
+  const children: Family[] = [];
+  for (const { entry } of await childrenOf(handle.store, branch.overview)) {
+    if (seen.has(entry.id)) continue;
+    seen.add(entry.id);
+    children.push(await familyOf(new Handle(handle.store, entry), bodies, seen));
   }
-  return family;
+  return { branch, children, tasks: branch.tasks.filter(({ task_id }) => !seen.has(task_id)) };
 }
 
 interface Subagent {
