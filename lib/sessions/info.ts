@@ -6,6 +6,7 @@ import { Tree } from "../events/tree.ts";
 import type { SubagentTask } from "../events/types.ts";
 import { type Overview, overviewOf, type Phase } from "../progress/overview.ts";
 import { agentOf } from "../progress/select.ts";
+import { titleOf } from "../progress/title.ts";
 import { resumeCommand } from "../sources/mod.ts";
 import { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
@@ -16,9 +17,12 @@ import { type SessionSummary, sessionSummary } from "./list.ts";
 import { activePath } from "./nodes.ts";
 import { contextOf } from "./tokens.ts";
 
-/** Sums over the active branch, compacted messages included. A turn is a node with tokens. */
+/** Apart from `turns`, these are sums over the active branch, compacted messages included. */
 export type SessionStats = {
+  /** The prompts that the agent has worked on, as in `status`. */
   turns: number;
+  /** The messages that have tokens. */
+  replies: number;
   input: number;
   output: number;
   cache_read: number;
@@ -46,6 +50,9 @@ export type SessionInfo = SessionSummary & {
   /** The command that resumes the session in its own tool. */
   resume: string | null;
   stats: SessionStats;
+  /** As in its row of `usage` by session: on all branches, and without its subagents. */
+  cost_usd: number | null;
+  estimated_usd: number;
   /** The size of the active path: the provider's count at the latest reply, and an estimate since. */
   context_tokens: number;
   /** Some of `context_tokens` is an estimate, at four characters to a token. */
@@ -82,7 +89,7 @@ const WORK: View<Work> = {
   },
 };
 
-export async function sessionInfo(handle: Handle): Promise<SessionInfo> {
+export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${string}_usd`>> {
   const overview = await overviewOf(handle);
   const { details } = overview;
   const { tree, filesRead, changed, tasks } = await handle.read(WORK);
@@ -105,6 +112,7 @@ export async function sessionInfo(handle: Handle): Promise<SessionInfo> {
     subagents,
     resume: resumeCommand(handle.entry),
     stats: {
+      turns: overview.summary.progress.turn,
       ...statsOf(tree),
       subagent_count: subagents.length,
       subagent_input: sum("input_tokens"),
@@ -116,12 +124,12 @@ export async function sessionInfo(handle: Handle): Promise<SessionInfo> {
   };
 }
 
-function statsOf(tree: Tree): Omit<SessionStats, `subagent_${string}`> {
-  const turns = tree.branch().filter(({ usage }) => hasTokens(usage));
-  const total = turns.reduce((sum, { usage }) => sumUsage(sum, usage!), noUsage());
+function statsOf(tree: Tree): Omit<SessionStats, "turns" | `subagent_${string}`> {
+  const replies = tree.branch().filter(({ usage }) => hasTokens(usage));
+  const total = replies.reduce((sum, { usage }) => sumUsage(sum, usage!), noUsage());
   const { input, output, cache_read, cache_write } = total;
-  const duration_ms = turns.reduce((sum, node) => sumAmounts(sum, node.duration_ms), 0);
-  return { turns: turns.length, input, output, cache_read, cache_write, duration_ms };
+  const duration_ms = replies.reduce((sum, node) => sumAmounts(sum, node.duration_ms), 0);
+  return { replies: replies.length, input, output, cache_read, cache_write, duration_ms };
 }
 
 /** The tasks that a session lists, and its child sessions. One that is both counts once. */
@@ -136,7 +144,7 @@ async function subagentsOf(
     const { input, output } = statsOf(tree);
     tasks.set(child.entry.id, {
       task_id: child.entry.id,
-      name: child.details.name || (child.details.title ?? child.summary.preview ?? ""),
+      name: await titleOf(store, child),
       status: statusOf(child),
       created_at: child.summary.created,
       input_tokens: input,

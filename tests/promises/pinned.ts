@@ -50,3 +50,9 @@ function textOf(facts: Set<string>): string {
   }
   return lines.map((line) => `${line}\n`).join("");
 }
+
+/** What a release read from a store. It called the count of replies `turns`. */
+export function expectedOfStore(name: string) {
+  const text = Deno.readTextFileSync(join(ROOT, "tests", "fixtures", name, "expected.json"));
+  return JSON.parse(text.replaceAll('"turns":', '"replies":'));
+}

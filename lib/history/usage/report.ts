@@ -3,7 +3,7 @@ import { compare } from "../../base/text.ts";
 import { DAY, formatUtc } from "../../base/time.ts";
 import type { Zone } from "../../base/zone.ts";
 import { overviews } from "../../progress/overview.ts";
-import { previewFor } from "../../progress/title.ts";
+import { titleOf } from "../../progress/title.ts";
 import type { Entry } from "../../store/entry.ts";
 import type { Store } from "../../store/store.ts";
 import { blockStarts, hourOf, type OpenBlock, openBlock } from "./blocks.ts";
@@ -20,7 +20,7 @@ import {
   spanOf,
   type UsageSpan,
 } from "./scope.ts";
-import { addTo, noTotals, rounded, type UsageTotals } from "./totals.ts";
+import { addTo, noTotals, rounded, totalsOf, type UsageTotals } from "./totals.ts";
 
 /** What a usage report covers, and what its rows stand for: by default, days. */
 export type UsageOptions = UsageSpan & {
@@ -150,11 +150,10 @@ function memoized<Key>(make: (key: Key) => string): (key: Key) => string {
 }
 
 function totalOf(groups: readonly Group[]): UsageTotals {
-  const total = { ...noTotals(), cost_usd: groups.length > 0 ? null : 0 };
-  for (const { totals: usage } of groups) {
-    addTo(total, { usage, cost: usage.cost_usd ?? undefined, estimate: usage.estimated_usd });
-  }
-  return rounded(total);
+  if (groups.length === 0) return { ...noTotals(), cost_usd: 0 };
+  return totalsOf(groups.map(({ totals: usage }) => (
+    { usage, cost: usage.cost_usd ?? undefined, estimate: usage.estimated_usd }
+  )));
 }
 
 /** The titles of those sessions whose logs are here. */
@@ -166,8 +165,7 @@ export async function titlesOf(
   const titles = new Map<Entry, string>();
   // Counting the replies has told of any damage already.
   for (const overview of await overviews(store, entries, { quiet: true, beside: [] })) {
-    const { name, title } = overview.details;
-    titles.set(overview.entry, name || title || await previewFor(store, overview));
+    titles.set(overview.entry, await titleOf(store, overview));
   }
   return titles;
 }
