@@ -57,7 +57,8 @@ async function askLibrary(s: Scratch, options: LogbookOptions, ids: string[], te
     tell("atif", id, { cost });
     const path = await session.saveTranscript({ agentsDir: s.cwd });
     tell("transcript", id, { cost: costIn((await readTranscript(path)).usage) });
-    if (session.source !== "claude-code") continue;
+    if (session.source !== "claude-code" || id.startsWith("agent-")) continue;
+    // Claude Code passes its own figure, which is wrong where sessions share replies.
     const line = await open().statusline({ session_id: id, cost: { total_cost_usd: 99 } });
     tell("statusline", id, { withSubagents: costIn(line) });
   }

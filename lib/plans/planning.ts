@@ -5,7 +5,7 @@ import { InputError } from "../base/errors.ts";
 import { quote, requireText } from "../base/text.ts";
 import { listOpen } from "../events/open_questions.ts";
 import { PLANNING_STATUSES, type PlanningStatus } from "../events/types.ts";
-import { overviewOf } from "../progress/overview.ts";
+import { loggedOf } from "../progress/overview.ts";
 import { createSession, type NewSession } from "../sessions/create.ts";
 import { pathOf } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
@@ -45,7 +45,7 @@ function artifactsOf({ entry }: Handle): string {
 }
 
 export async function showPlanning(handle: Handle): Promise<Planning> {
-  const { summary, updated } = await overviewOf(handle);
+  const { summary, updated } = await loggedOf(handle);
   const exchange = await handle.read(EXCHANGE);
   const { status = "active" } = exchange;
   return {

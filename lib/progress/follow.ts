@@ -101,7 +101,7 @@ function cursorName(log: Log, entry: Entry): string {
 async function cursorsAtEnd(store: Store, sessions: Overview[]): Promise<Map<string, Cursor>> {
   const cursors = new Map<string, Cursor>();
   for (const { entry } of sessions) {
-    const readings = await foldAll(store, SUMMARY, logsOf(entry), { dry: true });
+    const readings = await foldAll(store, SUMMARY, logsOf(entry), { saveCache: false });
     for (const [log, reading] of readings) {
       cursors.set(cursorName(log, entry), cursorAt(structuredClone(reading)));
     }

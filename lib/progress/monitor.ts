@@ -1,12 +1,11 @@
 /** Rows, alerts and costs for a live view of the agents, from one watch of their logs. */
 import type { UsageTotals } from "../events/types.ts";
-import { warnOfDamage } from "../store/fold.ts";
 import { formatName } from "../store/names.ts";
 import { isOtherMachine } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
 import { type Alert, alertFor, awaitsHook, type Standing } from "./alerts.ts";
 import { LiveCounts } from "./git/live_counts.ts";
-import type { Need, Overview } from "./overview.ts";
+import { type Need, type Overview, warnOfAll } from "./overview.ts";
 import { candidates, rowsOf, shown, type StatusOptions, type StatusRow } from "./status.ts";
 import { watchOverviews } from "./watch_overviews.ts";
 
@@ -46,7 +45,7 @@ export interface LiveCosts {
   /** Goes up with each count. */
   readonly version: number;
   follow(sessions: readonly Overview[], all: readonly Overview[]): void;
-  refresh(isQuiet: boolean): void;
+  refresh(): void;
 }
 
 /** A screen wants its first snapshot `soon`. A `whole` one waits for every log, and for git. */
@@ -76,12 +75,13 @@ export async function* monitor(
   };
   for await (const { all, hasChanged, isPartial = false } of updates) {
     if (hasChanged) {
-      sessions = shownWithWarnings(store, all, options);
+      sessions = shown(store, all, options);
+      warnOfAll(store, all, sessions);
       if (options.usage) usage.follow(sessions, all);
     }
     const counting = git.refresh(sessions);
     if (first === "whole" && !hasSeenAll) await counting;
-    usage.refresh(!hasChanged);
+    usage.refresh();
     const version = git.version + usage.version;
     if (!hasChanged && !isAlertHeld && version === shownVersion) continue;
     shownVersion = version;
@@ -116,11 +116,4 @@ export async function* monitor(
     if (text !== shownRows || alerts.length > 0) yield { rows, alerts, partial: isPartial };
     shownRows = text;
   }
-}
-
-/** The sessions that `status` shows. The damage of the others is incidental. */
-function shownWithWarnings(store: Store, all: Overview[], options: StatusOptions): Overview[] {
-  const sessions = new Set(shown(store, all, options));
-  for (const overview of all) warnOfDamage(store, overview.damage, sessions.has(overview));
-  return [...sessions];
 }

@@ -66,7 +66,7 @@ async function othersOf(
   const isOther = (entry: Entry): boolean => entry.source === source && !keys.has(entry.log?.key);
   if (beside) return beside.filter(({ entry }) => isOther(entry));
   const entries = (await findEntries(store, { source, warn() {} })).filter(isOther);
-  const options = { quiet: true, dry: true, onFailure() {} };
+  const options = { warnings: "none", saveCache: false } as const;
   return await readLogs(store, await mayBeLive(store, entries), options);
 }
 
@@ -107,26 +107,27 @@ export async function readLogs(
   return all;
 }
 
-/** Gives the sessions that `choose` picks. Damage to the others is reported only as incidental. */
-export async function chosenOverviews(
-  store: Store,
-  entries: readonly Entry[] | undefined,
-  choose: (all: Overview[]) => Overview[] | Promise<Overview[]>,
-  options?: OverviewOptions,
-): Promise<Overview[]> {
-  const all = await overviews(store, entries, { ...options, quiet: true });
-  const chosen = await choose(all);
-  const shown = new Set(chosen);
-  for (const overview of all) warnOfDamage(store, overview.damage, shown.has(overview));
-  return chosen;
+/** Warns of the damage in these sessions. That of those which are not `shown` is incidental. */
+export function warnOfAll(store: Store, all: readonly Logged[], shown: readonly Logged[]): void {
+  const chosen = new Set(shown);
+  for (const session of all) warnOfDamage(store, session.damage, chosen.has(session));
 }
 
-export async function overviewOf(handle: Handle): Promise<Overview> {
-  const [overview] = await overviews(handle.store, [await handle.refresh()], {
-    onFailure: refuseUnreadable,
-  });
-  if (!overview) throw handle.journal.gone();
-  return overview;
+export function overviewOf(handle: Handle): Promise<Overview> {
+  return readOne(handle, overviews);
+}
+
+export function loggedOf(handle: Handle): Promise<Logged> {
+  return readOne(handle, readLogs);
+}
+
+async function readOne<T>(
+  handle: Handle,
+  read: (store: Store, entries: Entry[], options: FoldOptions) => Promise<T[]>,
+): Promise<T> {
+  const [one] = await read(handle.store, [await handle.refresh()], { onFailure: refuseUnreadable });
+  if (!one) throw handle.journal.gone();
+  return one;
 }
 
 export interface WithPeers {
@@ -140,7 +141,7 @@ export async function overviewWithPeers(handle: Handle): Promise<WithPeers> {
   const entry = await handle.refresh();
   const others = (await findEntries(store, { source: entry.source }))
     .filter(({ id, origin }) => id !== entry.id || origin !== entry.origin);
-  const all = await overviews(store, [entry, ...others], { quiet: true, beside: [] });
+  const all = await overviews(store, [entry, ...others], { warnings: "unreadable", beside: [] });
   // A log that cannot be read gives no overview, and reading it alone says why.
   const overview = all.find((one) => one.entry === entry) ?? await overviewOf(handle);
   return { overview, peers: all.filter((one) => one !== overview) };

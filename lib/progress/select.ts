@@ -8,9 +8,9 @@ import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
 import { matching, type Name, parseName, splitName } from "../store/names.ts";
 import type { Store } from "../store/store.ts";
-import { newestFirst, type Overview } from "./overview.ts";
+import { type Logged, newestFirst } from "./overview.ts";
 
-export function agentOf({ details, entry }: Overview): string {
+export function agentOf({ details, entry }: Logged): string {
   return details.agent || entry.source;
 }
 
@@ -22,8 +22,8 @@ export type Where = {
   repo?: string;
 };
 
-export function inFolder(store: Store, all: Overview[], { cwd, repo }: Where): Overview[] {
-  const within = (some: Overview[], folder: string, sameAs: typeof sameRepoAs): Overview[] => {
+export function inFolder<T extends Logged>(store: Store, all: T[], { cwd, repo }: Where): T[] {
+  const within = (some: T[], folder: string, sameAs: typeof sameRepoAs): T[] => {
     if (!folder.trim()) return [];
     const isHere = sameAs(resolve(store.cwd, folder));
     // The same path on another machine may hold any other project.
@@ -43,13 +43,17 @@ export function callerOf(store: Store): Name | undefined {
 }
 
 /** The sessions that any of `names` means: an agent, an id, the start of one, or `.`. */
-export function named(store: Store, all: Overview[], names: readonly string[] = []): Overview[] {
+export function named<T extends Logged>(
+  store: Store,
+  all: T[],
+  names: readonly string[] = [],
+): T[] {
   if (names.length === 0 || names.includes("all")) return all;
   const chosen = new Set(names.flatMap((name) => meantBy(store, all, name)));
   return all.filter((overview) => chosen.has(overview));
 }
 
-export function meantBy(store: Store, all: Overview[], name: string): Overview[] {
+export function meantBy<T extends Logged>(store: Store, all: T[], name: string): T[] {
   if (name === ".") {
     const caller = callerOf(store);
     if (caller) return all.filter(({ entry }) => entry.id === caller.id && !entry.machine);
@@ -67,12 +71,12 @@ export function meantBy(store: Store, all: Overview[], name: string): Overview[]
 }
 
 /** Puts an id in place of `.`, which would otherwise move on to whichever session is newest. */
-export function withDotFixed(store: Store, all: Overview[], names: readonly string[]): string[] {
+export function withDotFixed(store: Store, all: Logged[], names: readonly string[]): string[] {
   return names.map((name) => name === "." ? meantBy(store, all, name)[0]?.entry.id ?? name : name);
 }
 
 /** A name that means nothing is more likely a slip than a wish to see nothing. */
-export function requireNames(store: Store, all: Overview[], names: readonly string[] = []): void {
+export function requireNames(store: Store, all: Logged[], names: readonly string[] = []): void {
   const unknown = names.find((name) => name !== "all" && meantBy(store, all, name).length === 0);
   if (unknown !== undefined) throw unknownName(unknown);
 }

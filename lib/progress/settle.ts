@@ -67,9 +67,10 @@ function phaseOf(session: Logged, presence: Presence, hasPrompt: boolean): Phase
   if (hasPrompt) phase = "waiting";
   else if (said === "running" || (said === "open" && phase !== "failed")) phase = said;
   const isInTurn = phase === "running" || phase === "waiting";
-  if (isInTurn && aliveBy(presence) !== false) return phase;
+  const alive = aliveBy(presence);
+  if (isInTurn && alive) return phase;
   if (wasStopped(session, presence)) return "canceled";
-  return isInTurn ? "lost" : phase;
+  return isInTurn && alive === false ? "lost" : phase;
 }
 
 /** Whether a person stopped the latest turn, and no other process has taken the session up since. */

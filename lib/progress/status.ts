@@ -6,18 +6,18 @@ import type { Entry } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 import { GIT_COUNTS, GitCounter, type GitCounts, NO_WORK } from "./git/counts.ts";
 import {
-  chosenOverviews,
   type Dated,
   modelOf,
   newestFirst,
   type Overview,
   overviews,
   type Phase,
+  warnOfAll,
 } from "./overview.ts";
 import { mayBeLive } from "./presence/may_be_live.ts";
 import { aliveBy } from "./presence/presence.ts";
 import { agentOf, inFolder, named, requireNames, type Where } from "./select.ts";
-import { previewFor } from "./title.ts";
+import { titleOf } from "./title.ts";
 
 /** One session in `status`. */
 export type StatusRow = {
@@ -66,10 +66,9 @@ export type StatusOptions = Where & {
 };
 
 export async function status(store: Store, options: StatusOptions): Promise<StatusRow[]> {
-  const sessions = await chosenOverviews(store, await candidates(store, options), (all) => {
-    requireNames(store, all, options.names);
-    return shown(store, all, options);
-  }, { beside: [] });
+  const all = await candidateOverviews(store, options);
+  const sessions = shown(store, all, options);
+  warnOfAll(store, all, sessions);
   return await rowsOf(store, sessions, new GitCounter(store.env));
 }
 
@@ -89,11 +88,7 @@ export type PhaseRow = Pick<
 
 /** Runs no git and reads no title, so that a prompt can call it at every line. */
 export async function phases(store: Store, options: StatusOptions): Promise<PhaseRow[]> {
-  const all = await overviews(store, await candidates(store, options), {
-    quiet: true,
-    beside: [],
-  });
-  requireNames(store, all, options.names);
+  const all = await candidateOverviews(store, options);
   return shown(store, all, options).map(({ entry, details, phase, stale, needs }) => {
     const { id, origin, source } = entry;
     const parent = details.parent ?? null;
@@ -111,6 +106,13 @@ export function countRows(
     // A subagent and the agent that waits for it are one piece of work.
     running: working.filter(({ parent }) => !ids.has(parent ?? "")).length,
   };
+}
+
+async function candidateOverviews(store: Store, options: StatusOptions): Promise<Overview[]> {
+  const entries = await candidates(store, options);
+  const all = await overviews(store, entries, { warnings: "unreadable", beside: [] });
+  requireNames(store, all, options.names);
+  return all;
 }
 
 /** The sessions that have to be read to find those that are shown. */
@@ -152,7 +154,7 @@ export function rowsOf(
       parent: details.parent || null,
       agent: agentOf(overview),
       assignment: details.assignment || entry.id,
-      title: details.name || details.title || await previewFor(store, overview),
+      title: await titleOf(store, overview),
       cwd,
       repo: root,
       branch,

@@ -9,7 +9,7 @@ import type { Log } from "../sources/source.ts";
 import { logsOf } from "../store/entry.ts";
 import { foldAll } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
-import { type Overview, overviews } from "./overview.ts";
+import { type Logged, readLogs } from "./overview.ts";
 import type { ProgressLine } from "./progress.ts";
 import { recentLines } from "./recent_lines.ts";
 import { agentOf, named, requireNames } from "./select.ts";
@@ -60,7 +60,7 @@ export function latestLines(lines: TailLine[], count: number): TailLine[] {
   return lines.sort(inTimeOrder).slice(Math.max(0, lines.length - count));
 }
 
-export function lineOf(overview: Overview, { time, kind, text }: ProgressLine): TailLine {
+export function lineOf(overview: Logged, { time, kind, text }: ProgressLine): TailLine {
   const { id: session, origin } = overview.entry;
   return { time: time || null, session, origin, agent: agentOf(overview), kind, text };
 }
@@ -89,24 +89,24 @@ export interface Filter {
 
 export async function tail(store: Store, options: TailOptions): Promise<TailLine[]> {
   const filter = filterOf(store, options);
-  const all = await overviews(store);
+  const all = await readLogs(store);
   requireNames(store, all, options.names);
   return await lastLines(store, named(store, all, options.names), filter);
 }
 
-export function summaryOfLog({ entry, summary, journal }: Overview, log: Log): Summary | undefined {
+export function summaryOfLog({ entry, summary, journal }: Logged, log: Log): Summary | undefined {
   return log === entry.companion ? journal : summary;
 }
 
 /** The last lines, as of the overviews. Sessions too old to have any of them are not read. */
 export async function lastLines(
   store: Store,
-  sessions: Overview[],
+  sessions: Logged[],
   filter: Filter,
 ): Promise<TailLine[]> {
   if (filter.count === 0) return [];
   const view = recentLines(filter.count, filter.kinds);
-  const logs: { overview: Overview; log: Log; latest: string; events: number }[] = [];
+  const logs: { overview: Logged; log: Log; latest: string; events: number }[] = [];
   for (const overview of sessions) {
     for (const log of logsOf(overview.entry)) {
       const summary = summaryOfLog(overview, log);
@@ -119,7 +119,7 @@ export async function lastLines(
   let oldestWanted = filter.since;
   for (const { overview, log, latest, events } of logs) {
     if (compareTimes(latest, oldestWanted) < 0) break;
-    const recent = (await foldAll(store, view, [log], { dry: true })).get(log)?.state;
+    const recent = (await foldAll(store, view, [log], { saveCache: false })).get(log)?.state;
     for (const line of recent?.lines ?? []) {
       if (line.event <= events && filter.passes(line)) lines.push(lineOf(overview, line));
     }

@@ -3,7 +3,7 @@ import { Tree } from "../events/tree.ts";
 import { foldAll } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
 import type { View } from "../store/view.ts";
-import type { Overview } from "./overview.ts";
+import type { Logged } from "./overview.ts";
 import { previewOf } from "./summary.ts";
 
 /** The tree with nothing in its nodes but the starts of prompts. */
@@ -20,24 +20,26 @@ const PROMPTS: View<Tree> = {
   },
 };
 
-const previews = new WeakMap<Overview["summary"], { events: number; text: string }>();
+const previews = new WeakMap<Logged["summary"], { events: number; text: string }>();
 
 /** What a session is called wherever it is shown. */
-export async function titleOf(store: Store, overview: Overview): Promise<string> {
+export async function titleOf(store: Store, overview: Logged): Promise<string> {
   return nameOf(overview) || await previewFor(store, overview);
 }
 
 /** The name that a person gave a session, or else the one that its tool made up. */
-export function nameOf({ details }: Overview): string {
+export function nameOf({ details }: Logged): string {
   return details.name || details.title || "";
 }
 
 /** The first prompt on the active branch. */
-export async function previewFor(store: Store, { entry, summary }: Overview): Promise<string> {
+export async function previewFor(store: Store, { entry, summary }: Logged): Promise<string> {
   if (summary.preview !== null || !entry.log) return summary.preview ?? "";
   const known = previews.get(summary);
   if (known?.events === summary.events) return known.text;
-  const tree = (await foldAll(store, PROMPTS, [entry.log], { quiet: true })).get(entry.log)?.state;
+  const tree = (await foldAll(store, PROMPTS, [entry.log], { warnings: "unreadable" })).get(
+    entry.log,
+  )?.state;
   const text = previewOf(tree?.branch().find(({ role }) => role === "user")?.content ?? []);
   previews.set(summary, { events: summary.events, text });
   return text;

@@ -1,17 +1,17 @@
 /** Keeps overviews up to date, at a cost that follows what is going on and not what is stored. */
-import { hashStamp, modifiedAt, stampIfReadable } from "../base/disk/read.ts";
+import { hashStamp, stampIfReadable } from "../base/disk/read.ts";
+import { Pacer } from "../base/pacer.ts";
 import { hasEnded } from "../base/platform/processes.ts";
 import { DAY } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
 import { timesToLook } from "../store/changes.ts";
-import { type Entry, logsOf, pathOf } from "../store/entry.ts";
+import { type Entry, logsOf, wasWrittenSince } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 import { type Overview, type OverviewOptions, overviews } from "./overview.ts";
 import { aliveBy } from "./presence/presence.ts";
 
-/** A full scan makes up for lost file events. The pause after one is this many times its length. */
-const PAUSE_PER_SCAN = 200;
-const MAX_SCAN_PAUSE_MS = 120_000;
+/** A full scan makes up for lost file events. */
+const SCAN_PACE = { minMs: 1000, ratio: 200, maxMs: 120_000 };
 /** What a scan that finds nothing new is expected to take, until one has been timed. */
 const LEAST_SCAN_MS = 50;
 const SCAN_MS_PER_SESSION = 0.05;
@@ -40,14 +40,18 @@ export async function* watchOverviews(
   store: Store,
   { signal, find = () => findEntries(store), recentFirst }: WatchOptions,
 ): AsyncGenerator<WatchUpdate> {
-  const options = { quiet: true, shareTime: true, dry: true, beside: [] };
+  const options = {
+    warnings: "unreadable",
+    shareTime: true,
+    saveCache: false,
+    beside: [],
+  } as const;
   const read = (entries: readonly Entry[], more?: OverviewOptions): Promise<Overview[]> =>
     overviews(store, entries, { ...options, ...more });
   let watched: WatchedSessions | undefined;
-  let nextScan = 0;
-  let scanMs: number | undefined;
+  const scans = new Pacer(SCAN_PACE);
   for await (const paths of timesToLook(store, signal)) {
-    if (watched && performance.now() < nextScan) {
+    if (watched && scans.restMs > 0) {
       const beside = watched.all;
       const outcome = await watched.catchUp(paths, (entries) => read(entries, { beside }));
       if (outcome !== "needs_scan") {
@@ -56,7 +60,7 @@ export async function* watchOverviews(
       }
     }
 
-    const start = performance.now();
+    const endScan = scans.begin();
     const entries = await find();
     const isFirstScan = !watched;
     if (isFirstScan && recentFirst && entries.length > MANY) {
@@ -64,11 +68,8 @@ export async function* watchOverviews(
       yield { all: await read(recent), hasChanged: true, isPartial: true };
     }
     // Only the first scan is saved in the cache.
-    watched = new WatchedSessions(await read(entries, { dry: !isFirstScan }));
-    // One slow scan, such as the first, says little about the next.
-    const expectedMs = Math.max(LEAST_SCAN_MS, SCAN_MS_PER_SESSION * entries.length);
-    scanMs = Math.min(performance.now() - start, scanMs === undefined ? expectedMs : 4 * scanMs);
-    nextScan = performance.now() + Math.min(PAUSE_PER_SCAN * scanMs, MAX_SCAN_PAUSE_MS);
+    watched = new WatchedSessions(await read(entries, { saveCache: isFirstScan }));
+    endScan(Math.max(LEAST_SCAN_MS, SCAN_MS_PER_SESSION * entries.length));
     yield { all: watched.all, hasChanged: true };
   }
 }
@@ -80,9 +81,10 @@ class WatchedSessions {
   /** Those that can change with no event: a process dies, a plan is edited, or time passes. */
   readonly #unsettled = new Set<Entry>();
   readonly #versions = new Map<Entry, number>();
-  #nextRecheck = performance.now() + RECHECK_MS;
+  readonly #rechecks = new Pacer({ minMs: RECHECK_MS });
 
   constructor(public all: Overview[]) {
+    this.#rechecks.take();
     for (const overview of all) {
       this.#keep(overview);
       for (const file of logsOf(overview.entry).flatMap(({ files }) => files)) {
@@ -118,8 +120,7 @@ class WatchedSessions {
 
   /** Gives nothing if only a scan can tell what has changed. */
   async #entriesToReread(paths: ReadonlySet<string>): Promise<Entry[] | undefined> {
-    const isDue = performance.now() >= this.#nextRecheck;
-    if (isDue) this.#nextRecheck = performance.now() + RECHECK_MS;
+    const isDue = this.#rechecks.take();
     const overviewOf = (entry: Entry): Overview => this.#sessions.get(entry)!.overview;
     const toReread = new Set<Entry>();
     for (const entry of this.#unsettled) {
@@ -165,9 +166,4 @@ function fingerprintOf(
   const open = needs.map(({ since, text }) => since + text);
   return [summary.events, journal?.events, updated, stale, damage.length, process?.pid, open]
     .join();
-}
-
-/** A file whose time cannot be read is left to the full scan, which says what is wrong with it. */
-function wasWrittenSince(entry: Entry, time: number): boolean {
-  return !!entry.companion || modifiedAt(pathOf(entry)) >= time;
 }

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "@std/path";
 import { InputError } from "../base/errors.ts";
 import { homeOf, realPath } from "../base/host.ts";
 import { liesIn, pathFrom } from "../base/logged_path.ts";
-import type { Overview } from "../progress/overview.ts";
+import type { Logged } from "../progress/overview.ts";
 import { foldAll } from "../store/fold.ts";
 import { LOCAL } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
@@ -13,7 +13,7 @@ import { CHANGED_FILES, type ChangedFiles } from "./changed_files.ts";
  * The paths that a session changed, the latest first. Some are still relative after the fold, since
  * some tools record a session's directory outside its log.
  */
-export function filesChanged(store: Store, overview: Overview, { files }: ChangedFiles): string[] {
+export function filesChanged(store: Store, overview: Logged, { files }: ChangedFiles): string[] {
   const home = overview.entry.origin === LOCAL ? homeOf(store.env) : undefined;
   const paths = files.map((path) =>
     home && path.startsWith("~/")
@@ -26,19 +26,19 @@ export function filesChanged(store: Store, overview: Overview, { files }: Change
 /** The sessions that changed the file at `path`, or any file under it. */
 export async function sessionsThatChanged(
   store: Store,
-  all: Overview[],
+  all: Logged[],
   path: string,
-): Promise<Overview[]> {
+): Promise<Logged[]> {
   if (typeof path !== "string" || path === "") {
     throw new InputError("Cannot tell what changed a file with no name: give its path");
   }
   const followLinks = linkFollower();
   const named = pathFrom(store.cwd, path);
   const real = followLinks(named);
-  const isWanted = (file: string, { entry }: Overview): boolean =>
+  const isWanted = (file: string, { entry }: Logged): boolean =>
     liesIn(named, file) || (!entry.machine && liesIn(real, followLinks(file)));
   const logs = all.map(({ entry }) => entry.log).filter((log) => log !== undefined);
-  const readings = await foldAll(store, CHANGED_FILES, logs, { quiet: true });
+  const readings = await foldAll(store, CHANGED_FILES, logs, { warnings: "unreadable" });
   return all.filter((overview) => {
     const reading = overview.entry.log && readings.get(overview.entry.log);
     if (!reading) return false;

@@ -3,11 +3,11 @@ import { InputError, NotFoundError } from "../base/errors.ts";
 import { isId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
-import { type Overview, overviews } from "../progress/overview.ts";
+import { type Logged, type Overview, overviews } from "../progress/overview.ts";
 import { SUMMARY } from "../progress/summary.ts";
 import { OWN } from "../sources/logbook.ts";
 import { findEntries } from "../store/catalog.ts";
-import { type Entry, ownEntry } from "../store/entry.ts";
+import { type Entry, keyOf, ownEntry } from "../store/entry.ts";
 import { refuseUnreadable } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import { isReplaced } from "../store/places.ts";
@@ -42,9 +42,9 @@ export function noteChild(parent: Handle, { entry: { source, id } }: Handle): Pr
 type EntriesOf = (source: string) => Promise<readonly Entry[]>;
 
 /** The sessions whose parent this is now, oldest first. */
-export async function childrenOf(store: Store, parent: Overview): Promise<Overview[]> {
+export async function childrenOf(store: Store, parent: Logged): Promise<Overview[]> {
   const theirs = childFinder(store, (source) => findEntries(store, { source }));
-  const own = await overviews(store, ownCandidates(parent), { quiet: true });
+  const own = await overviews(store, ownCandidates(parent), { warnings: "unreadable" });
   return [...own.filter((child) => isChildOf(parent, child)), ...await theirs(parent)]
     .sort((a, b) => compareTimes(a.summary.created, b.summary.created));
 }
@@ -59,22 +59,23 @@ export async function descendantsOf(
   entriesOf: EntriesOf,
 ): Promise<Overview[]> {
   const theirs = childFinder(store, entriesOf);
-  const keyOf = ({ entry }: Overview): string => `${entry.source}:${entry.id}`;
   // A map is also walked through what is added to it, and its keys end a circle of parents.
-  const family = new Map([[keyOf(ancestor), ancestor]]);
+  const family = new Map([[keyOf(ancestor.entry), ancestor]]);
   for (const parent of family.values()) {
     const candidates = ownCandidates(parent);
-    const options = { quiet: true, onFailure: refuseUnreadable };
+    const options = { warnings: "unreadable", onFailure: refuseUnreadable } as const;
     const own = candidates.length > 0 ? await overviews(store, candidates, options) : [];
     const children = own.filter((child) => isChildOf(parent, child))
       .concat((await theirs(parent)).filter(({ entry }) => isOfThisNamesake(parent, entry)));
-    for (const child of children) if (!family.has(keyOf(child))) family.set(keyOf(child), child);
+    for (const child of children) {
+      if (!family.has(keyOf(child.entry))) family.set(keyOf(child.entry), child);
+    }
   }
   return [...family.values()].slice(1);
 }
 
 /** A child that the parent's log names may have been given another parent since. */
-function isChildOf(parent: Overview, { details }: Overview): boolean {
+function isChildOf(parent: Logged, { details }: Overview): boolean {
   return details.parent === parent.entry.id;
 }
 
@@ -93,7 +94,7 @@ function isOfThisNamesake({ entry: parent, journal }: Overview, child: Entry): b
 }
 
 /** logbook's own sessions that the parent's log names. They are in the same store as that log. */
-function ownCandidates({ entry: { home, machine }, journal }: Overview): Entry[] {
+function ownCandidates({ entry: { home, machine }, journal }: Logged): Entry[] {
   const named = (journal?.children ?? []).filter(({ source, id }) => source === OWN && isId(id));
   return named.map(({ id }) => {
     const child = ownEntry({ dir: home }, OWN, id);
@@ -105,7 +106,7 @@ function ownCandidates({ entry: { home, machine }, journal }: Overview): Entry[]
 function childFinder(
   store: Store,
   entriesOf: EntriesOf,
-): (parent: Overview) => Promise<Overview[]> {
+): (parent: Logged) => Promise<Overview[]> {
   const scans = new Map<string, Map<string | undefined, Overview[]>>();
   return async (parent) => {
     const { entry, journal } = parent;
@@ -113,7 +114,10 @@ function childFinder(
     // Other tools name the parent only in the child, so any session of that tool may be one.
     const scanned = entry.log?.source.hasSubagents ? entry.source : undefined;
     if (scanned && !scans.has(scanned)) {
-      const all = await overviews(store, await entriesOf(scanned), { quiet: true, beside: [] });
+      const all = await overviews(store, await entriesOf(scanned), {
+        warnings: "unreadable",
+        beside: [],
+      });
       scans.set(scanned, Map.groupBy(all, ({ details }) => details.parent));
     }
     if (scanned) children.push(...scans.get(scanned)!.get(entry.id) ?? []);
@@ -122,7 +126,7 @@ function childFinder(
       if (source === OWN || source === scanned) continue;
       const ids = new Set(named.map(({ id }) => id));
       const candidates = (await entriesOf(source)).filter(({ id }) => ids.has(id));
-      const found = await overviews(store, candidates, { quiet: true });
+      const found = await overviews(store, candidates, { warnings: "unreadable" });
       children.push(...found.filter((child) => isChildOf(parent, child)));
     }
     return children;

@@ -3,7 +3,7 @@ import { InputError } from "../base/errors.ts";
 import { checkId, randomId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import type { Details } from "../events/types.ts";
-import { modelOf, overviewOf } from "../progress/overview.ts";
+import { loggedOf, modelOf } from "../progress/overview.ts";
 import { SUMMARY } from "../progress/summary.ts";
 import { OWN } from "../sources/logbook.ts";
 import { ownEntry } from "../store/entry.ts";
@@ -79,7 +79,7 @@ function resumerOf(first: readonly Draft[], own: boolean | undefined): Resumer {
 
 /** A new session with the active path of another, from any source, and none of its usage. */
 export async function cloneSession(handle: Handle, options: NewSession): Promise<Handle> {
-  const overview = await overviewOf(handle);
+  const overview = await loggedOf(handle);
   const { name, provider, cwd } = overview.details;
   const path = await activePath(handle, { lazy: true });
   function* drafts(): Generator<Draft> {

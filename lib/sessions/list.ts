@@ -1,6 +1,6 @@
 import { InputError } from "../base/errors.ts";
 import { checkCount, quote } from "../base/text.ts";
-import { chosenOverviews, modelOf, newestFirst, type Overview } from "../progress/overview.ts";
+import { type Logged, modelOf, newestFirst, readLogs, warnOfAll } from "../progress/overview.ts";
 import { inFolder, type Where } from "../progress/select.ts";
 import { nameOf, previewFor } from "../progress/title.ts";
 import { pathOf } from "../store/entry.ts";
@@ -39,24 +39,24 @@ export type ListOptions = Where & {
 export async function listSessions(store: Store, options: ListOptions): Promise<SessionSummary[]> {
   const limit = checkCount(options.limit ?? Infinity, "limit");
   const wanted = Object.entries(checkFilter(options.metadata));
-  const isWanted = ({ details: { metadata = {} } }: Overview): boolean =>
+  const isWanted = ({ details: { metadata = {} } }: Logged): boolean =>
     wanted.every(([key, value]) => (Object.hasOwn(metadata, key) ? metadata[key] : "") === value);
-  const chosen = await chosenOverviews(store, undefined, async (all) => {
-    let matches = inFolder(store, all, options).filter(isWanted);
-    if (options.skipEmpty) matches = matches.filter((overview) => !isEmpty(overview));
-    if (options.changed !== undefined) {
-      const { sessionsThatChanged } = await import("./changed.ts");
-      matches = await sessionsThatChanged(store, matches, options.changed);
-    }
-    return matches.sort(newestFirst).slice(0, limit);
-  });
+  const all = await readLogs(store, undefined, { warnings: "unreadable" });
+  let matches = inFolder(store, all, options).filter(isWanted);
+  if (options.skipEmpty) matches = matches.filter((overview) => !isEmpty(overview));
+  if (options.changed !== undefined) {
+    const { sessionsThatChanged } = await import("./changed.ts");
+    matches = await sessionsThatChanged(store, matches, options.changed);
+  }
+  const chosen = matches.sort(newestFirst).slice(0, limit);
+  warnOfAll(store, all, chosen);
   const list: SessionSummary[] = [];
   for (const overview of chosen) list.push(await sessionSummary(store, overview));
   return list;
 }
 
 /** A value that is `undefined`, as for a user who is not signed in, must not match everyone. */
-export function checkFilter(metadata: ListOptions["metadata"]): Record<string, string> {
+function checkFilter(metadata: ListOptions["metadata"]): Record<string, string> {
   const filter = checkMetadata(metadata);
   const unset = Object.keys(metadata ?? {}).find((key) => !Object.hasOwn(filter, key));
   if (unset === undefined) return filter;
@@ -66,15 +66,15 @@ export function checkFilter(metadata: ListOptions["metadata"]): Record<string, s
   );
 }
 
-function isEmpty({ entry, summary, journal, details, phase }: Overview): boolean {
+function isEmpty({ entry, summary, journal, details, loggedPhase }: Logged): boolean {
   if (journal || details.name) return false;
   const { preview, progress: { turn, tool_calls, last_note, memory } } = summary;
   if (turn <= 1 && entry.log?.source.isWarmUp?.(entry.id, preview ?? "")) return true;
   const hasWork = turn > 0 || tool_calls > 0 || last_note || memory.review;
-  return phase === "open" && preview === undefined && !details.title && !hasWork;
+  return loggedPhase === "open" && preview === undefined && !details.title && !hasWork;
 }
 
-export async function sessionSummary(store: Store, overview: Overview): Promise<SessionSummary> {
+export async function sessionSummary(store: Store, overview: Logged): Promise<SessionSummary> {
   const { entry, details, summary } = overview;
   return {
     id: entry.id,

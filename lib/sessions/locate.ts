@@ -1,6 +1,6 @@
 import { InputError, NotFoundError } from "../base/errors.ts";
 import { checkId, isChosenId } from "../base/ids.ts";
-import { overviews } from "../progress/overview.ts";
+import { readLogs } from "../progress/overview.ts";
 import { callerOf, meantBy } from "../progress/select.ts";
 import { OWN } from "../sources/logbook.ts";
 import { type Entry, ownEntry } from "../store/entry.ts";
@@ -36,7 +36,7 @@ export async function locate(
         "so give an id or set LOGBOOK_SESSION",
     );
   }
-  const [newest] = meantBy(store, await overviews(store), ".");
+  const [newest] = meantBy(store, await readLogs(store), ".");
   if (newest) return new Handle(store, newest.entry);
   throw new NotFoundError(
     `Cannot find a session in ${store.cwd}: give an id`,

@@ -1,8 +1,8 @@
 /** Yields a session's events from a cursor on, as they are written. */
 import { dirname } from "@std/path";
+import { Pacer, timeSharer } from "../base/pacer.ts";
 import { fs } from "../base/platform/mod.ts";
 import { checkCount } from "../base/text.ts";
-import { sleep } from "../base/time.ts";
 import type { Log } from "../sources/source.ts";
 import { timesToLook } from "../store/changes.ts";
 import { pathOf } from "../store/entry.ts";
@@ -20,8 +20,6 @@ export type SubscribeOptions = {
 
 // Finding another tool's new files costs far more than looking at the known ones.
 const REFRESH_MS = 5000;
-// Reading is synchronous, so a long backlog has to make room for timers and for an abort.
-const BUSY_MS = 50;
 
 export async function* subscribe(
   handle: Handle,
@@ -29,17 +27,14 @@ export async function* subscribe(
 ): AsyncGenerator<NumberedEvent> {
   const { store } = handle;
   const reader = new EventReader(store, checkCount(after, "seq to go on after"));
-  let refreshedAt = -Infinity;
-  let pausedAt = performance.now();
+  const refreshes = new Pacer({ minMs: REFRESH_MS });
+  const giveWay = timeSharer();
   let isFirst = true;
   const hadCompanion = handle.journal.exists();
   const folder = dirname(pathOf(handle.entry));
   const readings = follow ? timesToLook(store, signal, folder) : ["once"];
   for await (const _ of readings) {
-    if (performance.now() - refreshedAt > REFRESH_MS || !fs.exists(pathOf(handle.entry))) {
-      await handle.refresh();
-      refreshedAt = performance.now();
-    }
+    if (refreshes.take() || !fs.exists(pathOf(handle.entry))) await handle.refresh();
     const { log } = handle.entry;
     if (!log) {
       // An agent can have a plan or a question before its own log exists.
@@ -56,10 +51,7 @@ export async function* subscribe(
         if (signal?.aborted) return;
         yield event;
       }
-      if (performance.now() - pausedAt > BUSY_MS) {
-        await sleep(0);
-        pausedAt = performance.now();
-      }
+      await giveWay();
       if (signal?.aborted) return;
     }
     if (reader.isGone && reader.seq === 0) throw handle.journal.gone();

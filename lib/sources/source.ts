@@ -5,8 +5,8 @@ import type { LineOffset } from "../base/disk/records.ts";
 import type { Env, Host } from "../base/host.ts";
 import type { Fields } from "../base/json.ts";
 import type { Details, Ending, Event } from "../events/types.ts";
-import type { Claim, Program } from "./program.ts";
 import type { CallKind } from "./edits/types.ts";
+import type { Claim, Program } from "./program.ts";
 import type { SettingsFile, SetupContext } from "./settings.ts";
 
 /** How much of each record a fold needs: all, all but the bodies, or only the token counts. */

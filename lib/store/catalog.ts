@@ -127,7 +127,7 @@ function unlistedStores(store: Store, places: readonly Place[]): Place[] {
 async function subagentsWithin(store: Store, parents: readonly Sighting[]): Promise<Sighting[]> {
   if (parents.length === 0) return [];
   // Damage in a log is reported when its session is read, and the cache is saved then too.
-  const options = { quiet: true, dry: true, onFailure() {} };
+  const options = { warnings: "none", saveCache: false } as const;
   const readings = await foldAll(store, INNER_SESSIONS, parents.map(({ log }) => log), options);
   return parents.flatMap(({ log, place }) =>
     readings.get(log)?.state.ids.map((id) => ({ log: log.subagent!(id), place })) ?? []

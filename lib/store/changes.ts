@@ -1,15 +1,14 @@
 /** Tells watchers when to read the logs again. */
 import { isReachable } from "../base/disk/folders.ts";
+import { Pacer } from "../base/pacer.ts";
 import { fs } from "../base/platform/mod.ts";
 import { sleep } from "../base/time.ts";
 import type { Store } from "./store.ts";
 
 /** Short enough that a process which dies without touching a file is noticed within a second. */
 const TICK_MS = 400;
-/** While logs keep changing, a watcher rests this many times as long as it last took to read. */
-const REST_RATIO = 10;
-const MIN_REST_MS = 10;
-const MAX_REST_MS = 250;
+/** While logs keep changing, a watcher rests between readings. */
+const BUSY_PACE = { minMs: 10, ratio: 10, maxMs: 250 };
 
 /**
  * Yields the paths that have changed: at once, then after each change, and at every tick even if
@@ -32,19 +31,16 @@ export async function* timesToLook(
   };
   signal?.addEventListener("abort", wake);
   try {
-    let readingMs: number | undefined;
+    const readings = new Pacer(BUSY_PACE);
     while (!signal?.aborted) {
       for (const folder of folders) watch(folder, watchers, note);
       const paths = changed;
       changed = new Set();
       wakeUp = new AbortController();
-      const start = performance.now();
+      const end = readings.begin();
       yield paths;
-      // One slow reading, such as the first, says little about the next, so this at most doubles.
-      const limit = readingMs === undefined ? 0 : 2 * readingMs + 1;
-      readingMs = Math.min(performance.now() - start, limit);
-      const busyRest = Math.min(REST_RATIO * readingMs + MIN_REST_MS, MAX_REST_MS);
-      const rest = paths.size > 0 ? busyRest : 0;
+      end();
+      const rest = paths.size > 0 ? readings.restMs : 0;
       if (rest > 0) await sleep(rest, signal);
       await sleep(TICK_MS - rest, wakeUp.signal);
     }

@@ -1,8 +1,10 @@
 /** What the catalog knows of a session before any of its logs is read. */
 import { join } from "@std/path";
 import { storedPath } from "../base/disk/file_names.ts";
+import { modifiedAt } from "../base/disk/read.ts";
 import { ConflictError, type ErrorCode } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
+import { DAY } from "../base/time.ts";
 import { folderName, OWN, OwnLog } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import { LOCAL, type Place } from "./places.ts";
@@ -91,4 +93,16 @@ export function planPathOf({ home, id }: Entry, planFile?: string): string {
   const isUsable = planFile && /^[^/\\]+\.md$/.test(planFile);
   const name = isUsable ? planFile : `${encodeURIComponent(id)}.md`;
   return storedPath(join(home, "session_plans"), name);
+}
+
+/** Goes by the times of its files. One that has none, or cannot be asked, may have been written. */
+export function wasWrittenSince(entry: Entry, time: number): boolean {
+  return logsOf(entry).some(({ files }) =>
+    files.length === 0 || files.map(modifiedAt).some((at) => at <= 0 || at >= time)
+  );
+}
+
+/** A copy or a shared disk can leave a file's time a day behind its last record. */
+export function mayHaveRecordsSince(entry: Entry, time: number): boolean {
+  return wasWrittenSince(entry, time - DAY);
 }

@@ -2,18 +2,17 @@
 import type { Warning } from "../base/disk/folders.ts";
 import { KernelError } from "../base/disk/kernel.ts";
 import { causeOf, unreadable } from "../base/errors.ts";
+import { timeSharer } from "../base/pacer.ts";
 import { fs, os } from "../base/platform/mod.ts";
-import { sleep } from "../base/time.ts";
 import type { Log } from "../sources/source.ts";
 import { damageIn, isCurrent, type Reading, readOn, type ReadOnOptions } from "./reading.ts";
 import type { Store } from "./store.ts";
 import type { View } from "./view.ts";
 
 export interface FoldOptions extends ReadOnOptions {
-  /** Says nothing of damage, for callers that report it in their own way. */
-  quiet?: boolean;
-  /** Leaves the cache on disk as it is. */
-  dry?: boolean;
+  /** What to warn of. Damage is left out by callers that report it in their own way. */
+  warnings?: "all" | "unreadable" | "none";
+  saveCache?: boolean;
   /** Lets timers and input have a turn now and then, so that a long scan freezes no screen. */
   shareTime?: boolean;
   /** Takes each reading as it is done, for callers that cannot hold them all. */
@@ -21,8 +20,6 @@ export interface FoldOptions extends ReadOnOptions {
   /** Told of each session that cannot be read, in place of a warning. */
   onFailure?: (log: Log, error: unknown) => void;
 }
-
-const TIME_SLICE_MS = 40;
 
 /** Folds many sessions. One that is gone or cannot be read is left out. */
 export async function foldAll<State>(
@@ -32,7 +29,11 @@ export async function foldAll<State>(
   options: FoldOptions = {},
 ): Promise<Map<Log, Reading<State>>> {
   const readings = new Map<Log, Reading<State>>();
-  const fail = options.onFailure ?? ((log, error) => skip(store, log, error));
+  const { warnings = "all", saveCache = true } = options;
+  const fail = (log: Log, error: unknown): void => {
+    if (options.onFailure) options.onFailure(log, error);
+    else if (warnings !== "none") skip(store, log, error);
+  };
   const stale: Log[] = [];
   let total = 0;
   for (const log of logs) {
@@ -72,23 +73,13 @@ export async function foldAll<State>(
     }
   }
   if (total > 0) store.progress(total, total);
-  if (!options.dry) await store.cache.save();
-  if (!options.quiet) {
+  if (saveCache) await store.cache.save();
+  if (warnings === "all") {
     const [first, ...others] = readings.keys();
     const isOneSession = others.every(({ id }) => id === first.id);
     for (const reading of readings.values()) warnOfDamage(store, damageIn(reading), isOneSession);
   }
   return readings;
-}
-
-/** Gives a function that yields to the event loop once a time slice is used up. */
-function timeSharer(): () => Promise<void> | undefined {
-  let since = performance.now();
-  return () => {
-    if (performance.now() - since < TIME_SLICE_MS) return undefined;
-    since = performance.now();
-    return sleep(0);
-  };
 }
 
 export function warnOfDamage(store: Store, damage: readonly Warning[], isShown: boolean): void {

@@ -1,9 +1,9 @@
 /** An export as one HTML page that loads nothing else. */
 import MarkdownIt from "markdown-it";
 import type { Page } from "./page.ts";
+import type { Passage, PassagePart } from "./passages.ts";
 import { STYLE } from "./style.ts";
 import type { InputPiece } from "./tool_input.ts";
-import type { Passage, PassagePart } from "./passages.ts";
 
 // Even if some text did get through as markup, it could neither run nor fetch anything.
 const POLICY =

@@ -2,8 +2,8 @@
 import { literal } from "./markdown_inline.ts";
 import { fenced, prose, quoted } from "./markdown_text.ts";
 import type { Page } from "./page.ts";
-import type { InputPiece } from "./tool_input.ts";
 import type { Passage, PassagePart } from "./passages.ts";
+import type { InputPiece } from "./tool_input.ts";
 
 export function* markdownOf({ title, facts, plan, questions, passages }: Page): Generator<string> {
   yield `# ${literal(title)}\n\n`;

@@ -6,7 +6,7 @@ import { unlessMissing } from "../base/errors.ts";
 import { fromBytes } from "../base/text.ts";
 import { spokenText } from "../events/content.ts";
 import { totalsOf } from "../history/usage/totals.ts";
-import { overviewOf } from "../progress/overview.ts";
+import { loggedOf } from "../progress/overview.ts";
 import type { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
 import { activeBranch, type Branch } from "./branch.ts";
@@ -44,7 +44,7 @@ export async function saveSessionTranscript(
   if (agentsDir === "") return "";
   handle.journal.refuseOtherStore();
   const folder = agentsDir === undefined
-    ? findAgentsDir((await overviewOf(handle)).details.cwd ?? "", store.env)
+    ? findAgentsDir((await loggedOf(handle)).details.cwd ?? "", store.env)
     : resolve(store.cwd, agentsDir);
   const branch = await activeBranch(handle);
   const transcript = transcriptOf(branch, redact === false ? NO_MASK : await maskOf(handle));

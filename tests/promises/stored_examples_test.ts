@@ -14,7 +14,6 @@ const NEVER_STORED = [
   "message.compacted_count",
   "message.continues",
   "planning.iterations",
-  "Process.ticks",
 ];
 
 /** Each `type` and `type.key` that the source declares. */

@@ -86,8 +86,8 @@ const decoderFor = (source, depth) => (depth === "usage" && source.decodeUsage) 
 
 /** Decodes a session, passing each record through `prepare` with the shape in force. */
 async function eventsOf(found, depth, prepare, decode = decoderFor(found.source, depth)) {
-  const { source, spec: { documents = [], lines, begin } } = found;
-  const { state, past = [] } = await begin((path) => Promise.resolve([path]));
+  const { source, spec: { documents = [], lines, begin, locate } } = found;
+  const { state, past = [] } = await begin((path) => Promise.resolve([path]), locate);
   const events = [];
   for (const [index, path] of [...past, ...documents, ...lines].entries()) {
     const isDocument = documents.includes(path);

@@ -5,18 +5,18 @@ import { formatUtc, toUtc } from "../../base/time.ts";
 import type { LimitWindow } from "../../events/types.ts";
 import { Costs } from "../../history/usage/costs.ts";
 import { keepLimits } from "../../history/usage/limits.ts";
+import { noTotals, type UsageTotals } from "../../history/usage/totals.ts";
 import { overviews } from "../../progress/overview.ts";
 import { mayBeLive } from "../../progress/presence/may_be_live.ts";
 import { claudeCode } from "../../sources/claude_code/mod.ts";
 import { findEntries } from "../../store/catalog.ts";
 import type { Entry } from "../../store/entry.ts";
-import type { FoldOptions } from "../../store/fold.ts";
 import { formatName } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
 
 /** The facts of a status line. What cannot be found out is `null`. */
 export type Statusline = {
-  /** With the session's subagents. It is Claude Code's own figure only if there is no log. */
+  /** With the session's subagents: Claude Code's own figure, or for a fork what the logs say. */
   cost_usd: number | null;
   estimated_usd: number;
   /** How full the context window is. */
@@ -27,7 +27,6 @@ export type Statusline = {
 };
 
 const WINDOW_MINUTES = { five_hour: 5 * 60, seven_day: 7 * 24 * 60 };
-const SILENT: FoldOptions = { quiet: true, onFailure() {} };
 
 /** A part that fails is left out, so that the rest still shows. */
 export async function statusline(store: Store, input: unknown): Promise<Statusline> {
@@ -40,16 +39,27 @@ export async function statusline(store: Store, input: unknown): Promise<Statusli
   }
   const entries = await findEntries(store, { warn() {} }).catch(() => undefined);
   const own = entries?.find((entry) => entry.id === id && entry.source === claudeCode.kind);
-  // Claude Code's own figure for a fork includes all that the original had spent.
-  const costs = own && await new Costs(store, entries).withSubagents([own]).catch(() => undefined);
-  const spent = own && costs?.get(formatName(own));
+  const reported = amountIn(asFields(payload.cost).total_cost_usd);
+  const counted = own && await countedCost(store, own, entries!, reported).catch(() => undefined);
   return {
-    cost_usd: costs ? spent?.cost_usd ?? null : amountIn(asFields(payload.cost).total_cost_usd),
-    estimated_usd: spent?.estimated_usd ?? 0,
+    cost_usd: counted ? counted.cost_usd : reported,
+    estimated_usd: counted?.estimated_usd ?? 0,
     context_percent: contextIn(asFields(payload.context_window)),
     limits,
     waiting: entries ? await othersWaiting(store, entries, id).catch(() => null) : null,
   };
+}
+
+/** Claude Code's figure has calls that it does not log, but a fork's has all that it inherited. */
+async function countedCost(
+  store: Store,
+  own: Entry,
+  all: readonly Entry[],
+  reported: number | null,
+): Promise<UsageTotals | undefined> {
+  const costs = new Costs(store, all);
+  if (reported !== null && !await costs.holdsCopies(own)) return undefined;
+  return (await costs.withSubagents([own])).get(formatName(own)) ?? noTotals();
 }
 
 function amountIn(value: unknown): number | null {
@@ -85,6 +95,6 @@ function contextIn({ used_percentage, current_usage, context_window_size }: Fiel
 
 async function othersWaiting(store: Store, entries: readonly Entry[], id: string): Promise<number> {
   const others = (await mayBeLive(store, entries)).filter((entry) => entry.id !== id);
-  return (await overviews(store, others, SILENT))
+  return (await overviews(store, others, { warnings: "none" }))
     .filter(({ needs, details }) => needs.length > 0 && details.parent !== id).length;
 }

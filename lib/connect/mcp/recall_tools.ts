@@ -6,7 +6,7 @@ import { homeOf, isWithin, realPath } from "../../base/host.ts";
 import { repoFinder } from "../../base/repo.ts";
 import { clip, oneLine, quote } from "../../base/text.ts";
 import { search, type SearchHit, type SearchOptions } from "../../history/search/search.ts";
-import { overviewOf } from "../../progress/overview.ts";
+import { loggedOf } from "../../progress/overview.ts";
 import { inFolder, type Where } from "../../progress/select.ts";
 import { locate } from "../../sessions/locate.ts";
 import { findEntries } from "../../store/catalog.ts";
@@ -74,7 +74,7 @@ export function recallTools(store: Store, { allProjects }: ToolsetOptions): Defi
       readOnly: true,
       async run({ session, node, offset }) {
         const handle = await locate(store, session, "read");
-        if (!allProjects && inFolder(store, [await overviewOf(handle)], project).length === 0) {
+        if (!allProjects && inFolder(store, [await loggedOf(handle)], project).length === 0) {
           throw new NotFoundError(
             `Cannot read session ${quote(session)}: it is not of this project`,
           );

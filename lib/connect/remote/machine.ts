@@ -11,7 +11,7 @@ import type {
   MonitorOptions,
   Snapshot,
 } from "../../progress/monitor.ts";
-import { overviews } from "../../progress/overview.ts";
+import { overviews, readLogs } from "../../progress/overview.ts";
 import { aliveBy } from "../../progress/presence/presence.ts";
 import { meantBy } from "../../progress/select.ts";
 import {
@@ -75,7 +75,7 @@ export function thisMachine(store: Store): Machine {
 }
 
 export async function knownNames(store: Store, names: readonly string[]): Promise<string[]> {
-  const all = await overviews(store, undefined, { quiet: true });
+  const all = await readLogs(store, undefined, { warnings: "unreadable" });
   return names.filter((name) => meantBy(store, all, name).length > 0);
 }
 
@@ -87,7 +87,11 @@ export async function copiesAmong(
   const wanted = new Set(sessions.map(keyOf));
   const entries = all.filter((entry) => wanted.has(keyOf(entry)));
   const copies: Copy[] = [];
-  for (const { entry, presence, updated } of await overviews(store, entries, { quiet: true })) {
+  for (
+    const { entry, presence, updated } of await overviews(store, entries, {
+      warnings: "unreadable",
+    })
+  ) {
     const opening = hashText((await openingOf(logsOf(entry)[0]))?.record ?? "").toString(16);
     const original = !entry.machine && !entry.archived;
     const { id, source, origin } = entry;

@@ -2,6 +2,7 @@
 import type { Chunks } from "../../base/disk/read.ts";
 import { causeOf, LogbookError } from "../../base/errors.ts";
 import { SHORT_ID } from "../../base/ids.ts";
+import { Pacer } from "../../base/pacer.ts";
 import { quote } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
 import { PlanNotFoundError } from "../../plans/files.ts";
@@ -29,11 +30,9 @@ export async function serve(
       stopAll(); // Nobody is listening any more.
     }
   };
-  let nextBeat = 0;
+  const beats = new Pacer({ minMs: BEAT_MS / 2 });
   const beat = (): void => {
-    if (open.size === 0 || performance.now() < nextBeat) return;
-    nextBeat = performance.now() + BEAT_MS / 2;
-    send({ beat: true });
+    if (open.size > 0 && beats.take()) send({ beat: true });
   };
   const own = given.with({
     origins: [LOCAL],

@@ -14,10 +14,10 @@ import { atHome, existing, leftOut, rootsOf, rootsOfJob } from "./cron_sources.t
 import { type Job, jobsIn, listsAllKinds, readCrontab } from "./crontab.ts";
 import { documentOf } from "./edits.ts";
 import { ownEntries } from "./entries.ts";
+import { callInExtension } from "./extension.ts";
 import { readSettings } from "./files.ts";
 import { commandInShell } from "./lasting_command.ts";
 import { type OwnCall, usesStore, valuesOf } from "./own_command.ts";
-import { callInExtension } from "./extension.ts";
 import { filesOf, inUse, targetOf } from "./setup.ts";
 import type { SetupTool, Target } from "./types.ts";
 

@@ -5,9 +5,9 @@ import { isBlank } from "../../base/text.ts";
 import type { SettingsFile } from "../../sources/settings.ts";
 import { Document } from "./document.ts";
 import { addEntries, type Findings, findingsIn, removeEntries } from "./entries.ts";
+import { isOwnExtension, renewedExtension } from "./extension.ts";
 import { backupsOf, type Edit, readSettings, refusal } from "./files.ts";
 import { JSON_SYNTAX } from "./json.ts";
-import { isOwnExtension, renewedExtension } from "./extension.ts";
 import { TOML_SYNTAX } from "./toml.ts";
 import type { Target } from "./types.ts";
 

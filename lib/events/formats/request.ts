@@ -9,9 +9,9 @@ import { leadingSystemCount, type Node } from "../tree.ts";
 import type { Block, Role } from "../types.ts";
 import type { BareMessage, Codec } from "./codec.ts";
 import { isInFormat, nativeOf } from "./native.ts";
+import { inProviderOrder } from "./order.ts";
 import { type Call, Placement } from "./placement.ts";
 import { portableBlocks, portableResult } from "./portable.ts";
-import { inProviderOrder } from "./order.ts";
 
 const NO_RESULT = "No result was recorded for this call.";
 

@@ -1,6 +1,6 @@
 /** Reads sessions from the newest back, and no more of them than the next hits need. */
 import { compareTimes } from "../../base/time.ts";
-import type { Overview } from "../../progress/overview.ts";
+import type { Logged } from "../../progress/overview.ts";
 import type { Match } from "./matches.ts";
 import { type Found, MatchQueue, type Searched } from "./queue.ts";
 import { latestIn, type Scan } from "./scan.ts";
@@ -10,10 +10,10 @@ export class NewestFirst {
   readonly #since: string;
   readonly #queue: MatchQueue;
   /** The newest is last. */
-  readonly #unread: Overview[];
+  readonly #unread: Logged[];
 
   /** `sessions` come newest first. Only matches from `since` on, in that role, are given. */
-  constructor(scan: Scan, sessions: readonly Overview[], since: string, role?: Match["role"]) {
+  constructor(scan: Scan, sessions: readonly Logged[], since: string, role?: Match["role"]) {
     const isWanted = (match: Match): boolean =>
       (!role || match.role === role) && compareTimes(match.time, since) >= 0;
     this.#scan = scan;
@@ -76,7 +76,7 @@ export class NewestFirst {
     return true;
   }
 
-  async #read(session: Overview): Promise<void> {
+  async #read(session: Logged): Promise<void> {
     this.#queue.add(session, await this.#scan.read(session));
   }
 }

@@ -4,14 +4,14 @@
  */
 import { compare } from "../../base/text.ts";
 import { compareTimes } from "../../base/time.ts";
-import type { Overview } from "../../progress/overview.ts";
-import type { Reference } from "../../store/entry.ts";
+import type { Logged } from "../../progress/overview.ts";
+import { keyOf, type Reference } from "../../store/entry.ts";
 import type { Match, Matches } from "./matches.ts";
 import { latestIn } from "./scan.ts";
 
 /** A session that has been searched. */
 export interface Searched extends Omit<Matches, "found"> {
-  overview: Overview;
+  overview: Logged;
   /** How many of its matches are still in the queue. */
   waiting: number;
   /** For each snippet, the first match in the session that has it. */
@@ -31,22 +31,22 @@ export class MatchQueue {
   readonly #taken = new Set<string>();
   /** By `source:id`, as a clone names its original. */
   readonly #searched = new Map<string, Searched[]>();
-  readonly #unread: Map<string, Overview[]>;
+  readonly #unread: Map<string, Logged[]>;
   /** For each source and snippet, when it was first said and not just copied. */
   readonly #firstSaid = new Map<string, string>();
 
   /** `sessions` are all those that may be added. */
-  constructor(sessions: readonly Overview[], readonly isWanted: (match: Match) => boolean) {
-    this.#unread = Map.groupBy(sessions, ({ entry }) => nameOf(entry));
+  constructor(sessions: readonly Logged[], readonly isWanted: (match: Match) => boolean) {
+    this.#unread = Map.groupBy(sessions, ({ entry }) => keyOf(entry));
   }
 
   get isEmpty(): boolean {
     return this.#queue.length === 0;
   }
 
-  add(overview: Overview, { found, ...facts }: Matches): void {
+  add(overview: Logged, { found, ...facts }: Matches): void {
     const { entry } = overview;
-    const name = nameOf(entry);
+    const name = keyOf(entry);
     const session: Searched = { overview, ...facts, waiting: 0, firsts: new Map() };
     this.#unread.get(name)!.pop();
     this.#searched.set(name, [...this.#searched.get(name) ?? [], session]);
@@ -59,7 +59,7 @@ export class MatchQueue {
       if (!this.isWanted(match)) continue;
       const key = inherited
         ? `copy ${facts.clonedFrom ?? entry.source} ${repeats.get(snippet)} ${snippet}`
-        : keyOf(entry, match);
+        : identityOf(entry, match);
       this.#queue.push({ session, match, key });
       session.waiting++;
     }
@@ -89,7 +89,7 @@ export class MatchQueue {
    * The place in `unread`, whose newest is last, of a session that could have the original of a
    * match that `session` still has in the queue. It is -1 if there is none.
    */
-  findRival(session: Searched, unread: readonly Overview[]): number {
+  findRival(session: Searched, unread: readonly Logged[]): number {
     const own = this.#queue.filter((found) => found.session === session && !this.#isCopy(found));
     // The original of what is marked as a copy could be in any session.
     if (own.some(({ match }) => match.inherited)) return unread.length - 1;
@@ -146,14 +146,10 @@ export class MatchQueue {
   }
 }
 
-function nameOf({ source, id }: Reference): string {
-  return `${source}:${id}`;
-}
-
 /** Some forks mark nothing as copied, but keep each message's id and time. */
-function keyOf(entry: Reference, { node, time, snippet }: Match): string {
+function identityOf(entry: Reference, { node, time, snippet }: Match): string {
   const isUnique = node !== null && node.length >= 8 && time !== "";
-  return `${isUnique ? "" : `${entry.origin}/${nameOf(entry)}`} ${node} ${time} ${snippet}`;
+  return `${isUnique ? "" : `${entry.origin}/${keyOf(entry)}`} ${node} ${time} ${snippet}`;
 }
 
 /** Newest first. Of two with one time, the one that is likelier to be the original is first. */

@@ -1,7 +1,7 @@
 /** The reading that a search does: which sessions are worth it, and what each of them holds. */
 import { InputError } from "../../base/errors.ts";
 import { compareTimes, later } from "../../base/time.ts";
-import { type Overview, overviews } from "../../progress/overview.ts";
+import { type Logged, readLogs } from "../../progress/overview.ts";
 import type { Log } from "../../sources/source.ts";
 import { type Entry, logsOf } from "../../store/entry.ts";
 import { skip } from "../../store/fold.ts";
@@ -9,7 +9,7 @@ import type { Store } from "../../store/store.ts";
 import { type Matches, matchesIn, mayHaveMatches, type Query } from "./matches.ts";
 
 /** No message of a session is later than this. A file's own time would be only a guess. */
-export function latestIn({ summary, journal }: Overview): string {
+export function latestIn({ summary, journal }: Logged): string {
   return later(summary.latest, journal?.latest ?? "");
 }
 
@@ -22,7 +22,7 @@ export class Scan {
   constructor(readonly store: Store, readonly query: Query) {}
 
   /** The sessions that may have a match, the newest first. */
-  async candidates(entries: readonly Entry[]): Promise<Overview[]> {
+  async candidates(entries: readonly Entry[]): Promise<Logged[]> {
     const sizes = new Map(entries.flatMap(logsOf).map((log) => [log, sizeOrZero(log)]));
     for (const size of sizes.values()) this.#total += size;
     for (const [log, size] of sizes) {
@@ -36,11 +36,11 @@ export class Scan {
     }
     const kept = entries.filter((entry) => logsOf(entry).some((log) => this.#kept.has(log)));
     // A hit does not say whose process a session has, so no other session need be read.
-    return (await overviews(this.store, kept, { quiet: true, beside: [] }))
+    return (await readLogs(this.store, kept, { warnings: "unreadable" }))
       .sort((a, b) => compareTimes(latestIn(b), latestIn(a)));
   }
 
-  async read({ entry }: Overview): Promise<Matches> {
+  async read({ entry }: Logged): Promise<Matches> {
     const { warn } = this.store;
     const all: Matches[] = [];
     for (const log of logsOf(entry)) {

@@ -4,7 +4,7 @@ import { checkCount, quote } from "../../base/text.ts";
 import { formatUtc } from "../../base/time.ts";
 import { Zone } from "../../base/zone.ts";
 import { type Role, ROLES } from "../../events/types.ts";
-import { overviews } from "../../progress/overview.ts";
+import { readLogs } from "../../progress/overview.ts";
 import { inFolder, type Where } from "../../progress/select.ts";
 import { titleOf } from "../../progress/title.ts";
 import { resumeCommand } from "../../sources/mod.ts";
@@ -100,7 +100,7 @@ async function* findBatches(
   if (limit === 0) return;
   const entries = (cwd ?? repo) === undefined
     ? await findEntries(store)
-    : inFolder(store, await overviews(store), { cwd, repo }).map(({ entry }) => entry);
+    : inFolder(store, await readLogs(store), { cwd, repo }).map(({ entry }) => entry);
 
   const hits = new NewestFirst(scan, await scan.candidates(entries), since, role);
   yield* options.bySession ? hits.bySession(limit) : hits.byTime(limit);

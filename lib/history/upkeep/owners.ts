@@ -86,7 +86,11 @@ export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]>
   const onFailure = (log: Log, error: unknown): void => {
     failures.set(log, error);
   };
-  const read = await overviews(store, entries, { dry: true, quiet: true, onFailure });
+  const read = await overviews(store, entries, {
+    saveCache: false,
+    warnings: "unreadable",
+    onFailure,
+  });
   const all = new Map(read.map((overview) => [overview.entry, overview]));
   return entries.map((entry): Owner => {
     const handle = new Handle(store, entry);

@@ -108,7 +108,10 @@ async function removeFamily(store: Store, before: Going[], force: boolean): Prom
       ? { ...handle.entry, companion: handle.journal.log }
       : handle.entry
   );
-  const current = await overviews(store, entries, { quiet: true, onFailure: refuseUnreadable });
+  const current = await overviews(store, entries, {
+    warnings: "unreadable",
+    onFailure: refuseUnreadable,
+  });
   const childrenIn = (all: Overview[]): number =>
     all.reduce((sum, { journal }) => sum + (journal?.children?.length ?? 0), 0);
   if (current.length < before.length) return false;

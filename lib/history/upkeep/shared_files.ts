@@ -21,7 +21,7 @@ export async function sharedCopies(
     .flatMap(({ source, root }) => source.sharedFiles?.under(root) ?? []);
   if (copies.length === 0) return [];
   // A log that cannot be read has no use for a file either.
-  const options = { dry: true, quiet: true, onFailure() {} };
+  const options = { saveCache: false, warnings: "none" } as const;
   const readings = await foldAll(store, SUMMARY, entries.flatMap(({ log }) => log ?? []), options);
   const uses = entries.flatMap((entry) => {
     const reading = entry.log && readings.get(entry.log);

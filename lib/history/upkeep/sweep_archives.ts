@@ -98,9 +98,8 @@ async function archivedIn(
   );
   const archivedOnly = entries.filter(({ archived }) => archived).map(({ log }) => log!);
   const readings = await foldAll(store, SUMMARY, archivedOnly, {
-    dry: true,
-    quiet: true,
-    onFailure() {},
+    saveCache: false,
+    warnings: "none",
   });
   const missing = missingOrigins(store, survey);
 

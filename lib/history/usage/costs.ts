@@ -2,11 +2,9 @@
  * What a session cost: its row in `usage --by session`. That depends on which other sessions hold
  * its replies, so they are looked for, but only among the logs that are recent enough.
  */
-import { modifiedAt } from "../../base/disk/read.ts";
 import { causeOf } from "../../base/errors.ts";
-import { DAY } from "../../base/time.ts";
 import { findEntries } from "../../store/catalog.ts";
-import { type Entry, logsOf } from "../../store/entry.ts";
+import { type Entry, logsOf, mayHaveRecordsSince } from "../../store/entry.ts";
 import { foldAll } from "../../store/fold.ts";
 import type { Handle } from "../../store/handle.ts";
 import { formatName } from "../../store/names.ts";
@@ -23,9 +21,7 @@ interface Spender {
   parent: string | undefined;
 }
 
-/** A copy or a shared disk can leave a file's time some hours behind its last record. */
-const CLOCK_MARGIN_MS = DAY;
-const SILENT = { quiet: true, shareTime: true, onFailure() {} };
+const SILENT = { warnings: "none", shareTime: true } as const;
 
 /** It remembers what it has read, so that a live view searches the older logs only once. */
 export class Costs {
@@ -47,6 +43,12 @@ export class Costs {
       replies.push({ ...reply, usage: { ...reply.usage } });
     }
     return replies;
+  }
+
+  /** Whether any of a session's replies count for another, as a fork's do. */
+  async holdsCopies(entry: Entry): Promise<boolean> {
+    const [{ replies }] = await this.read([entry]);
+    return (await this.repliesOf(entry)).length < columnOf(replies, KEY).length;
   }
 
   /** The usage of each session by its whole name, with that of its subagents at any depth. */
@@ -88,7 +90,7 @@ export class Costs {
     const all = this.entries ?? await findEntries(store, { places: store.places(), warn() {} });
     // They are put in again in the order of a report, which settles a tie between namesakes.
     this.#known.clear();
-    await this.read(all.filter((entry) => wasWrittenSince(entry, since - CLOCK_MARGIN_MS)));
+    await this.read(all.filter((entry) => mayHaveRecordsSince(entry, since)));
     for (const one of sessions) if (!this.#known.has(one.name)) this.#known.set(one.name, one);
     this.#searchedSince = since;
   }
@@ -119,13 +121,6 @@ function startOf(replies: Replies): number {
   if (replies.hasRedatedCopies) return 0;
   const began = Date.parse(replies.began) || Infinity;
   return columnOf(replies, TIME).reduce((a, b) => Math.min(a, b), began);
-}
-
-/** A session in a database has no file of its own to tell by. */
-function wasWrittenSince(entry: Entry, time: number): boolean {
-  return logsOf(entry).some(({ files }) =>
-    files.length === 0 || files.map(modifiedAt).some((at) => at <= 0 || at >= time)
-  );
 }
 
 /** For each session, the `wanted` names whose usage includes its own: itself and its ancestors. */

@@ -1,12 +1,11 @@
 /** The cost of each session in a live view. */
 import { causeOf } from "../../base/errors.ts";
+import { Pacer } from "../../base/pacer.ts";
 import { DAY } from "../../base/time.ts";
 import type { Overview } from "../../progress/overview.ts";
 import type { Store } from "../../store/store.ts";
 import type { Costs } from "./costs.ts";
 import type { UsageTotals } from "./totals.ts";
-
-const PAUSE_MS = 2000;
 
 /** Counts in the background, since prices are slow to load and a first count reads whole logs. */
 export class LiveUsage {
@@ -14,7 +13,7 @@ export class LiveUsage {
   /** Goes up with each count. */
   version = 0;
   #uncounted: { sessions: readonly Overview[]; all: readonly Overview[] } | undefined;
-  #nextCount = performance.now();
+  readonly #counts = new Pacer({ minMs: 2000, ratio: 20 });
   #costs: Costs | undefined;
 
   constructor(readonly store: Store) {}
@@ -24,12 +23,12 @@ export class LiveUsage {
     this.#uncounted = { sessions, all };
   }
 
-  /** Counts if a count is due. While the logs keep changing, it puts that off a little longer. */
-  async refresh(isQuiet: boolean): Promise<void> {
-    if (!this.#uncounted || performance.now() < this.#nextCount + (isQuiet ? 0 : PAUSE_MS)) return;
+  /** Counts if anything has changed, and the last count is long enough ago. */
+  async refresh(): Promise<void> {
+    if (!this.#uncounted || this.#counts.restMs > 0) return;
     const { sessions, all } = this.#uncounted;
     this.#uncounted = undefined;
-    this.#nextCount = Infinity;
+    const end = this.#counts.begin();
     try {
       this.#costs ??= new (await import("./costs.ts")).Costs(this.store);
       // A subagent or a fork that is out of view may have gone on too.
@@ -40,6 +39,6 @@ export class LiveUsage {
     } catch (error) {
       this.store.warn({ path: this.store.dir, message: `costs are left out: ${causeOf(error)}` });
     }
-    this.#nextCount = performance.now() + PAUSE_MS;
+    end();
   }
 }

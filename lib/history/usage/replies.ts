@@ -81,7 +81,9 @@ export const REPLIES: View<Replies> = {
     } else if (event.type === "inherited") {
       // A fork may give the lines that it copies its own time, which would make them look fresh.
       replies.limits = undefined;
-      replies.hasRedatedCopies ||= replies.rows.at(TIME - ROW)! >= Date.parse(replies.began);
+      const isRedated = replies.rows.at(TIME - ROW)! >= Date.parse(replies.began);
+      // Where the fork has no time of its own, the session "began" with the first line copied.
+      if (isRedated && event.time) replies.hasRedatedCopies = true;
     } else if (event.type === "session" || event.type === "details") {
       replies.began ||= event.time;
       replies.agent = event.agent ?? replies.agent;

@@ -2,7 +2,7 @@
 import { compare } from "../../base/text.ts";
 import { DAY, formatUtc } from "../../base/time.ts";
 import type { Zone } from "../../base/zone.ts";
-import { overviews } from "../../progress/overview.ts";
+import { readLogs } from "../../progress/overview.ts";
 import { titleOf } from "../../progress/title.ts";
 import type { Entry } from "../../store/entry.ts";
 import type { Store } from "../../store/store.ts";
@@ -164,7 +164,7 @@ export async function titlesOf(
   const entries = [...new Set(sessions.filter(({ remote }) => !remote).map(({ entry }) => entry))];
   const titles = new Map<Entry, string>();
   // Counting the replies has told of any damage already.
-  for (const overview of await overviews(store, entries, { quiet: true, beside: [] })) {
+  for (const overview of await readLogs(store, entries, { warnings: "unreadable" })) {
     titles.set(overview.entry, await titleOf(store, overview));
   }
   return titles;

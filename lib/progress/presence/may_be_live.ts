@@ -1,17 +1,13 @@
 /** Picks the sessions that may be live, without reading any log. */
-import { modifiedAt } from "../../base/disk/read.ts";
 import { DAY } from "../../base/time.ts";
 import { OWN } from "../../sources/logbook.ts";
-import type { Entry } from "../../store/entry.ts";
+import { type Entry, mayHaveRecordsSince } from "../../store/entry.ts";
 import { LOCAL } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import { SUMMARY } from "../summary.ts";
 import { oldestAgents } from "./agent_processes.ts";
 import { isAlive } from "./liveness.ts";
 import { reportsIn } from "./reports.ts";
-
-/** A copy or a shared disk can leave a file's time some hours behind its last record. */
-const CLOCK_MARGIN_MS = DAY;
 
 /**
  * A session may be live if something beside its log says so, if it was active in the last day, or
@@ -40,12 +36,8 @@ async function hasLiveClaim({ log, machine }: Entry): Promise<boolean> {
 }
 
 /** Goes by the times of another tool's files, or else by the cache. */
-export function isAtRestSince(store: Store, { log, origin, source }: Entry, time: number): boolean {
-  if (!log) return false;
-  const isUntouched = source !== OWN && origin === LOCAL && log.files.length > 0 &&
-    log.files.every((path) => {
-      const modified = modifiedAt(path);
-      return modified > 0 && modified < time - CLOCK_MARGIN_MS;
-    });
-  return isUntouched || store.cache.isResting(SUMMARY, log, time);
+function isAtRestSince(store: Store, entry: Entry, time: number): boolean {
+  const isToolsOwn = entry.source !== OWN && entry.origin === LOCAL;
+  return (isToolsOwn && !mayHaveRecordsSince(entry, time)) ||
+    store.cache.isResting(SUMMARY, entry.log!, time);
 }

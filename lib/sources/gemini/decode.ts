@@ -9,11 +9,11 @@ import { readableText, spokenText } from "../../events/content.ts";
 import type { Block, EventOf } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
 import type { Emit } from "../source.ts";
+import { compact, type Compaction, hashPrompt, type History, rewind } from "./history.ts";
 import { blocksOf } from "./parts.ts";
 import { inputOf } from "./prompts.ts";
 import { contentOf, endedCallsOf, type Reply, takeNewCalls, takeNewResults } from "./replies.ts";
 import { type Dialog, interrupt, noteTools, withdrawDialog } from "./tools.ts";
-import { compact, type Compaction, hashPrompt, type History, rewind } from "./history.ts";
 
 export interface State extends History {
   cwd?: string;

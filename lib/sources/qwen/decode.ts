@@ -6,10 +6,10 @@ import { asCount, asFields, asList, asText, type Fields } from "../../base/json.
 import { toUtc } from "../../base/time.ts";
 import { spokenText, textBlocks } from "../../events/content.ts";
 import type { Block, Role } from "../../events/types.ts";
+import type { RecordContext } from "../decoder.ts";
 import { blocksOf } from "../gemini/parts.ts";
 import { inputOf } from "../gemini/prompts.ts";
 import { type Dialog, interrupt, noteTools, withdrawDialog } from "../gemini/tools.ts";
-import type { RecordContext } from "../decoder.ts";
 import type { Emit } from "../source.ts";
 
 export interface State {

@@ -1,7 +1,7 @@
 /** The sessions that a secret passes between: a session, its parents and its subagents. */
 import { stampOf } from "../../base/disk/read.ts";
 import { InputError, NotFoundError } from "../../base/errors.ts";
-import { type Overview, overviews } from "../../progress/overview.ts";
+import { type Logged, readLogs } from "../../progress/overview.ts";
 import { childrenOf } from "../../sessions/children.ts";
 import { locate } from "../../sessions/locate.ts";
 import { findEntries } from "../../store/catalog.ts";
@@ -15,10 +15,10 @@ const CLOCK_SLACK_MS = 86_400_000;
 /** These sessions, with all that are above and below them. */
 export async function withRelatives(store: Store, entries: readonly Entry[]): Promise<Entry[]> {
   const found = new Map(entries.map((entry) => [formatName(entry), entry]));
-  const isNew = ({ entry }: Overview): boolean =>
+  const isNew = ({ entry }: Logged): boolean =>
     found.size < found.set(formatName(entry), entry).size;
-  const read = (some: readonly Entry[]): Promise<Overview[]> =>
-    overviews(store, [...some], { quiet: true, beside: [] });
+  const read = (some: readonly Entry[]): Promise<Logged[]> =>
+    readLogs(store, [...some], { warnings: "unreadable" });
 
   const sessions = await read(entries);
   const byParent = Map.groupBy(
@@ -40,7 +40,7 @@ export async function withRelatives(store: Store, entries: readonly Entry[]): Pr
 }
 
 /** A parent is mostly of its child's source. It may be gone, and a log may name it wrongly. */
-async function parentOf(store: Store, { entry, details }: Overview): Promise<Entry[]> {
+async function parentOf(store: Store, { entry, details }: Logged): Promise<Entry[]> {
   if (!details.parent) return [];
   for (const name of [formatName({ ...entry, id: details.parent }), details.parent]) {
     try {
@@ -53,7 +53,7 @@ async function parentOf(store: Store, { entry, details }: Overview): Promise<Ent
 }
 
 /** Other tools name a parent only in its child, whose log was written after the parent began. */
-async function possibleChildren(store: Store, sessions: readonly Overview[]): Promise<Entry[]> {
+async function possibleChildren(store: Store, sessions: readonly Logged[]): Promise<Entry[]> {
   const parents = sessions.filter(({ entry }) => entry.log?.source.hasSubagents);
   const starts = parents.map(({ summary }) => Date.parse(summary.created) || 0);
   const since = Math.min(...starts) - CLOCK_SLACK_MS;

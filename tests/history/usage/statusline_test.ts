@@ -12,14 +12,13 @@ const limits = (used_percentage: number) => ({
 test("the status line has cost, context, limits and the other agents that wait", async (s) => {
   for (const id of ["mine", "other"]) {
     const questions = [{ question: "Which?", options: [] }];
-    const usage = { output_tokens: 82_000 };
-    const log = new ClaudeLog(id).user("go").call("t", "AskUserQuestion", { questions }, { usage });
+    const log = new ClaudeLog(id).user("go").call("t", "AskUserQuestion", { questions });
     s.write(log.path, log.text);
   }
   await (await s.logbook.create()).ask("May I?");
   const stdin = JSON.stringify({
     session_id: "mine",
-    cost: { total_cost_usd: 11.23 },
+    cost: { total_cost_usd: 1.234 },
     context_window: { context_window_size: 200_000, used_percentage: 42 },
     rate_limits: limits(23.5),
   });
@@ -46,6 +45,17 @@ test("what the input lacks is worked out, or left out", async (s) => {
     limits: [],
     waiting: 0,
   });
+});
+
+test("a fork costs what it spent, though Claude Code's figure has what it inherited", async (s) => {
+  const spend = (log, id, output_tokens) =>
+    log.user(id).reply(id, { id, usage: { output_tokens } });
+  const original = spend(new ClaudeLog("original", s.cwd, Date.now() - 90_000), "a", 1e6);
+  const fork = spend(spend(new ClaudeLog("fork", s.cwd), "a", 1e6), "b", 1e4);
+  for (const log of [original, fork]) s.write(log.path, log.text);
+  const costOf = async (session_id, total_cost_usd) =>
+    (await s.logbook.statusline({ session_id, cost: { total_cost_usd } })).cost_usd;
+  assertEquals([await costOf("original", 15.01), await costOf("fork", 15.16)], [15.01, 0.15]);
 });
 
 test("a session with no log costs what Claude Code says", async (s) => {
