@@ -24,7 +24,12 @@ function parse(page: string) {
 
 Deno.test("every relative link in the manual leads to a file and a heading that exist", () => {
   const docs = filesIn(join(ROOT, "docs")).map((path) => relative(ROOT, path));
-  const names = ["README.md", ...docs.filter((name) => name.endsWith(".md"))];
+  const names = [
+    "README.md",
+    "CONTRIBUTING.md",
+    "CHANGELOG.md",
+    ...docs.filter((name) => name.endsWith(".md")),
+  ];
   const pages = new Map(names.map((name) => [name, parse(name)]));
   assert(pages.get("README.md").links.length > 0);
 

@@ -1,11 +1,11 @@
-/** The code that `docs/architecture.md` tells a contributor to write, run against today's `lib/`. */
+/** The code that `CONTRIBUTING.md` tells a contributor to write, run against today's `lib/`. */
 import { assertEquals, assertObjectMatch, assertThrows } from "@std/assert";
 import { basename, join, toFileUrl } from "@std/path";
 import { examplesIn } from "../support/examples.ts";
 import { denoRun, ROOT } from "../support/program.ts";
 import { type Scratch, test } from "../support/scratch.ts";
 
-const PAGE = "docs/architecture.md";
+const PAGE = "CONTRIBUTING.md";
 const urlOf = (path: string) => toFileUrl(join(ROOT, path)).href;
 
 /** Saves the example whose first line names `path`, with its imports as if it were there. */
