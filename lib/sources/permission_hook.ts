@@ -1,7 +1,8 @@
 /** The `PermissionRequest` hook, which Codex takes over from Claude Code. */
-import { asFields, asList, asText, type Fields } from "../base/json.ts";
+import { asFields, asText, type Fields } from "../base/json.ts";
 import { firstLine } from "../base/text.ts";
 import { gistOf } from "../events/content.ts";
+import { questionsIn } from "./dialogs.ts";
 import { editsInPatch } from "./edits/patch.ts";
 import type { HookNews } from "./program.ts";
 
@@ -19,7 +20,7 @@ function questionOf(tool: string, input: Fields): string {
     case "ExitPlanMode":
       return `plan: ${firstLine(asText(input.plan)).replace(/^#+\s*/, "")}`;
     case "AskUserQuestion":
-      return asList(input.questions).map((item) => asText(asFields(item).question)).join(" ");
+      return questionsIn(input, " ");
     case "apply_patch":
       return `permission: ${tool} ${editsInPatch(command).map(({ path }) => path).join(", ")}`;
     default:

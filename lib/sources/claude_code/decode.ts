@@ -17,13 +17,14 @@ import { decodeLocalCommand, decodeQueued, decodeUser, endTurn } from "./user_li
 
 const SYNTHETIC = "<synthetic>";
 
-/** `planFolder` is where Claude Code keeps the text of plans. */
 export function begin(id: string, planFolder: string): Beginning<State> {
   return {
     state: {
       calls: [],
+      planFolder,
+      slugs: [],
       chain: { subagent: id.startsWith("agent-"), step: [], caveats: [] },
-      dialog: { plans: 0, planFolder, slugs: [] },
+      dialog: { plans: 0 },
       queue: { waiting: [], sent: [], shown: [], count: 0 },
       seen: { lines: "" },
     },
@@ -73,7 +74,7 @@ function decodeMessage(line: ClaudeLine, role: "user" | "assistant"): void {
   const { record, state, id } = line;
   const message = asFields(record.message);
   const content = anthropicBlocks(message.content);
-  if (typeof record.slug === "string") noteSlug(state.dialog, record.slug);
+  if (typeof record.slug === "string") noteSlug(state, record.slug);
   if (id && isRepeat(state.seen, id, content)) {
     // The later copy of a line may have the final counts.
     if (role === "assistant" && message.id === state.reply) emitReplyUsage(line);
@@ -130,7 +131,7 @@ function decodeReply(line: ClaudeLine, content: Block[]): void {
     state.calls.push(block.id);
     const path = block.name === "Read" && asText(asFields(block.input).file_path);
     if (path) emit({ type: "file_read", time, path });
-    else openDialog(block, state.dialog, time, emit);
+    else openDialog(line, block);
   }
   if (isMadeElsewhere(record)) emit({ type: "inherited", time: "" });
 }

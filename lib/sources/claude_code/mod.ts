@@ -11,7 +11,7 @@ import { type Claim, followCaller } from "../program.ts";
 import type { Discovery, Log } from "../source.ts";
 import { isMarkedTorn } from "../torn.ts";
 import { begin, decode, decodeUsage } from "./decode.ts";
-import { planFiles } from "./plan_files.ts";
+import { planFiles } from "./dialogs.ts";
 import { program, readClaims } from "./processes.ts";
 import { shapeFor } from "./shapes.ts";
 import type { State } from "./state.ts";

@@ -1,7 +1,7 @@
 /** What the decoder remembers from one line to the next. */
 import type { Fields } from "../../base/json.ts";
 import type { RecordContext } from "../decoder.ts";
-import type { Dialog } from "./dialogs.ts";
+import type { Dialog } from "../dialogs.ts";
 import type { Queue } from "./queue.ts";
 import type { Seen } from "./repeats.ts";
 
@@ -18,6 +18,10 @@ export interface State {
   kept?: string;
   /** Where the session's title comes from so far. */
   titledBy?: "title" | "prompt" | "sender";
+  /** Where Claude Code keeps the text of plans. */
+  planFolder: string;
+  /** The names that the session's file in that folder has had, without `.md`. The last is its own. */
+  slugs: string[];
   chain: Chain;
   dialog: Dialog;
   queue: Queue;

@@ -2,6 +2,7 @@
 import { asFields, type Fields } from "../../base/json.ts";
 import { spokenText } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
+import { interruption, withdrawDialog } from "../dialogs.ts";
 import {
   addCaveat,
   addLink,
@@ -12,7 +13,7 @@ import {
   parentOfNotice,
   parentOfPrompt,
 } from "./chain.ts";
-import { approvePlan, closeDialog, planToImplement, withdrawDialog } from "./dialogs.ts";
+import { approvePlan, closeDialog, planToImplement } from "./dialogs.ts";
 import { noteSent, showAbandoned, showSent, takeFromQueue } from "./queue.ts";
 import type { ClaudeLine } from "./state.ts";
 import { titleByPrompt, titleBySender } from "./titles.ts";
@@ -84,7 +85,7 @@ function decodeResults(line: ClaudeLine, blocks: Block[]): void {
   const content = isAdded ? blocks.filter(({ type }) => type !== "text") : blocks;
   extendStep(line);
   emit({ type: "message", time, id, role: "tool_result", content });
-  closeDialog(content, asFields(record.toolUseResult), state.dialog, time, emit);
+  closeDialog(line, content);
 
   state.turn = "result";
   state.calls = state.calls.filter((call) =>
@@ -100,7 +101,7 @@ function decodePrompt(line: ClaudeLine, { kind, content }: UserText): void {
   settleQueue(line);
   state.queue.shown = [];
   state.turn = kind === "command" ? "command" : "prompt";
-  withdrawDialog(state.dialog, time, emit);
+  withdrawDialog(line);
   if (!isNew) {
     addLink(line);
     return emit({ type: "activity", time, phase: "running" });
@@ -109,7 +110,7 @@ function decodePrompt(line: ClaudeLine, { kind, content }: UserText): void {
   titleByPrompt(line, plan);
   if (plan === undefined) return addMessage(line, "user", content, parentOfPrompt(line));
   // "Approve and clear context" is logged as a rejection, and then a new root with the plan.
-  approvePlan(plan, state.dialog, time, emit);
+  approvePlan(line, plan);
   addMessage(line, "user", content, undefined);
 }
 
@@ -127,16 +128,16 @@ function decodeNotice(line: ClaudeLine, said: UserText): void {
   if (kind === "interruption") {
     showSent(state.queue, emit, true);
     addLink(line);
-    withdrawDialog(state.dialog, time, emit);
+    withdrawDialog(line);
     state.turn = undefined;
-    return emit({ type: "activity", time, phase: "open", kind: "turn", text: "interrupted" });
+    return emit(interruption(time));
   }
 
   const isExit = kind === "local" && EXIT_COMMAND.test(spokenText(content));
   if (kind === "local") takeFromQueue(state.queue, content, false);
   if (isExit) {
     settleQueue(line);
-    withdrawDialog(state.dialog, time, emit);
+    withdrawDialog(line);
   }
   if (content.length === 0) addLink(line);
   else {

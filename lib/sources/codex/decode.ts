@@ -6,24 +6,9 @@ import type { Emit } from "../source.ts";
 import { decodeEvent } from "./events.ts";
 import { branchPointId, type History, parentOf, type Segment } from "./history.ts";
 import { addAgentMessage, addCompaction, decodeItem } from "./items.ts";
-import type { RolloutLine } from "./line.ts";
+import type { RolloutLine, State } from "./line.ts";
 import { endExchange } from "./prompts.ts";
-import {
-  decodeTokenCount,
-  decodeUsageRecord,
-  REVIEW_ORIGIN,
-  tierOf,
-  type UsageState,
-} from "./usage.ts";
-
-export interface State extends UsageState {
-  segments: Segment[];
-  /** The file being read, and how many of its records have gone by. */
-  file: number;
-  records: number;
-  /** A subagent's file begins with its parent's history, up to this ordinal. */
-  ownFrom: number;
-}
+import { decodeTokenCount, decodeUsageRecord, REVIEW_ORIGIN, tierOf } from "./usage.ts";
 
 const IGNORE: Emit = () => {};
 
@@ -39,7 +24,7 @@ export function begin({ segments, ...history }: History): Beginning<State> {
     model: "",
     replying: false,
     promptIds: [],
-    plans: 0,
+    dialog: { plans: 0 },
   };
   return { state, ...history };
 }
@@ -64,7 +49,7 @@ export function decode(record: Fields, state: State, emit: Emit, file: number): 
   if (isHeader) return decodeHeader(payload, state, time, emit);
 
   const id = `${segment.rollout.slice(-8)}-${ordinal}`;
-  const line: RolloutLine<State> = { payload, state, emit, time, id };
+  const line: RolloutLine = { payload, state, emit, time, id };
   if (ordinal < state.ownFrom) return readParentRecord(record, line);
   if (isWrapped) decodeWrapped(record, line, segment);
   else decodeItem(line, false);
@@ -72,13 +57,13 @@ export function decode(record: Fields, state: State, emit: Emit, file: number): 
 }
 
 /** This cannot wait for the next record, since a fork that has not gone on yet has none. */
-function endCopiedHistory(line: RolloutLine<State>): void {
+function endCopiedHistory(line: RolloutLine): void {
   endExchange(line);
   line.emit({ type: "inherited", time: line.time });
   line.state.inheriting = false;
 }
 
-function decodeWrapped(record: Fields, line: RolloutLine<State>, segment: Segment): void {
+function decodeWrapped(record: Fields, line: RolloutLine, segment: Segment): void {
   const { payload } = line;
   // An inherited reply's tokens count for the thread whose file it is in.
   const usageLine = segment.inherited ? silenced(line) : line;
@@ -103,7 +88,7 @@ function decodeWrapped(record: Fields, line: RolloutLine<State>, segment: Segmen
 }
 
 /** From its copy of its parent's history, a subagent takes only settings and the running total. */
-function readParentRecord({ type }: Fields, line: RolloutLine<State>): void {
+function readParentRecord({ type }: Fields, line: RolloutLine): void {
   const { payload, state } = line;
   if (type === "turn_context") decodeTurnContext(silenced(line));
   else if (payload.type === "thread_settings_applied") applySettings(line);
@@ -113,11 +98,11 @@ function readParentRecord({ type }: Fields, line: RolloutLine<State>): void {
 }
 
 /** The same line, to change the state and give no events. */
-function silenced(line: RolloutLine<State>): RolloutLine<State> {
+function silenced(line: RolloutLine): RolloutLine {
   return { ...line, emit: IGNORE };
 }
 
-function decodeTurnContext({ payload, state, emit, time }: RolloutLine<State>): void {
+function decodeTurnContext({ payload, state, emit, time }: RolloutLine): void {
   state.model = asText(payload.model) || state.model;
   if (payload.service_tier !== undefined) state.tier = tierOf(payload.service_tier);
   const effort = asText(payload.effort) || undefined;
@@ -125,7 +110,7 @@ function decodeTurnContext({ payload, state, emit, time }: RolloutLine<State>): 
   emit({ type: "details", time, model: state.model, effort, cwd });
 }
 
-function applySettings({ payload, state }: RolloutLine<State>): void {
+function applySettings({ payload, state }: RolloutLine): void {
   const { model, model_provider_id, service_tier } = asFields(payload.thread_settings);
   // A change of model holds from the next turn, whose context names it.
   state.model ||= asText(model);

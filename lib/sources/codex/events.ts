@@ -2,6 +2,7 @@
 import { asCount, asFields, asList, asText, type Fields, leavesOf } from "../../base/json.ts";
 import { spokenText, textBlocks } from "../../events/content.ts";
 import { mediaAt } from "../../events/formats/blocks.ts";
+import { addPlan, interruption } from "../dialogs.ts";
 import { endsInFailure } from "./failures.ts";
 import { contentBlocks } from "./items.ts";
 import type { HeldText, RolloutLine } from "./line.ts";
@@ -51,12 +52,12 @@ export function decodeEvent(line: RolloutLine): void {
     }
     case "turn_aborted":
       endTurn(line);
-      return emit({ type: "activity", time, phase: "open", kind: "turn", text: "interrupted" });
+      return emit(interruption(time));
   }
 }
 
 function decodeCompleted(line: RolloutLine, item: Fields): void {
-  const { state, emit, time } = line;
+  const { emit, time } = line;
   switch (item.type) {
     case "UserMessage":
       return addUserEvent(line, contentBlocks(item.content), item.type);
@@ -70,14 +71,7 @@ function decodeCompleted(line: RolloutLine, item: Fields): void {
     case "ExitedReviewMode":
       return exitReview(line, item);
     case "Plan":
-      state.plans++;
-      return emit({
-        type: "plan",
-        time,
-        revision: state.plans,
-        text: asText(item.text),
-        mirrored: true,
-      });
+      return addPlan(line, asText(item.text));
   }
   if (item.status !== "failed") return;
   noteFailure(line, item.id);

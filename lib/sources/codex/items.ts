@@ -16,6 +16,7 @@ import { reasoningBlocks } from "../../events/formats/openai_responses.ts";
 import { responsesContent } from "../../events/formats/openai_responses_parts.ts";
 import { callBlock } from "../../events/formats/openai_responses_tools.ts";
 import type { Block } from "../../events/types.ts";
+import { answer, ask, questionsIn } from "../dialogs.ts";
 import { saysFailure } from "./failures.ts";
 import type { RolloutLine } from "./line.ts";
 import { addNotice, addUserItem, releasePrompt, withoutInjected } from "./prompts.ts";
@@ -95,17 +96,13 @@ function addReply(line: RolloutLine, content: Block[], endsTurn: boolean): void 
 }
 
 function addCall(line: RolloutLine): void {
-  const { payload, state, emit, time } = line;
-  const block = callBlock(payload, keepNone) as ToolUse;
-  const { id, input } = block;
-  addReply(line, [block], false);
-  if (payload.name !== "request_user_input") return;
-  const questions = asList(asFields(input).questions).map((item) => asFields(item).question);
-  state.question = id;
-  emit({ type: "question", time, id, text: leavesOf(questions).join("\n"), mirrored: true });
+  const call = callBlock(line.payload, keepNone) as ToolUse;
+  addReply(line, [call], false);
+  if (line.payload.name === "request_user_input") ask(line, call.id, questionsIn(call.input));
 }
 
-function addResult({ payload, state, emit, time, id }: RolloutLine): void {
+function addResult(line: RolloutLine): void {
+  const { payload, state, emit, time, id } = line;
   const call = asText(payload.call_id ?? payload.id);
   const result = resultOf(payload);
   const failed = payload.status === "failed" || asFields(payload.output).success === false ||
@@ -114,10 +111,8 @@ function addResult({ payload, state, emit, time, id }: RolloutLine): void {
   emit({ type: "message", time, id, role: "tool_result", content });
   state.replying = false;
   state.openings = undefined;
-  if (call !== state.question) return;
-  const text = leavesOf(asFields(asEmbeddedJson(payload.output)).answers).join("\n");
-  emit({ type: "answer", time, id: call, text, mirrored: true });
-  state.question = undefined;
+  if (call !== state.dialog.open?.call) return;
+  answer(line, leavesOf(asFields(asEmbeddedJson(payload.output)).answers).join("\n"));
 }
 
 function resultOf({ type, output, tools }: Fields): string | Block[] {

@@ -1,9 +1,18 @@
-/** The line that is being decoded, and what the decoder remembers of the conversation. */
+/** What the decoder remembers from one record to the next. */
 import type { Fields } from "../../base/json.ts";
-import type { Block } from "../../events/types.ts";
+import type { Block, LimitWindow, Usage } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
+import type { Dialog } from "../dialogs.ts";
+import type { Segment } from "./history.ts";
 
-export interface ConversationState {
+export interface State {
+  segments: Segment[];
+  /** The file being read, and how many of its records have gone by. */
+  file: number;
+  records: number;
+  /** A subagent's file begins with its parent's history, up to this ordinal. */
+  ownFrom: number;
+
   model: string;
   isSubagent?: boolean;
   /** Whether the next item of the model's belongs to the reply before it. */
@@ -20,12 +29,30 @@ export interface ConversationState {
   openings?: number[];
   /** The calls that events say have failed, until their results. */
   failedCalls?: string[];
-  /** How many plans there have been. */
-  plans: number;
-  /** The call that is waiting for the user. */
-  question?: string;
+  dialog: Dialog;
   /** A review is going on. It is a thread of its own, whose events are echoed in this one. */
   reviewing?: boolean;
+
+  provider: string;
+  tier?: string;
+  /** The thread in which this history began. Old forks repeat its token counts. */
+  origin: string;
+  /** Whether the latest record was another thread's work. */
+  inheriting: boolean;
+  /** The log has a record for each reply, so running totals are not needed. */
+  hasUsageRecords?: boolean;
+  /** The thread's latest running total, and that of the review which it last echoed. */
+  total?: Total;
+  reviewTotal?: Total;
+  /** The `countsKey` of the reply that last changed a total. */
+  lastCounts?: string;
+  limits?: LimitWindow[];
+}
+
+interface Total {
+  /** The same for equal totals. */
+  key: string;
+  usage: Usage;
 }
 
 export interface HeldText {
@@ -35,4 +62,4 @@ export interface HeldText {
   text: string;
 }
 
-export type RolloutLine<State = ConversationState> = RecordContext<State> & { payload: Fields };
+export type RolloutLine = RecordContext<State> & { payload: Fields };

@@ -21,8 +21,9 @@ import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import { dialogIn } from "../permission_hook.ts";
 import type { Discovery, Facts, Log } from "../source.ts";
-import { begin, decode, type State } from "./decode.ts";
+import { begin, decode } from "./decode.ts";
 import { type Rollout, traceHistory } from "./history.ts";
+import type { State } from "./line.ts";
 import { OUTLINE, USAGE } from "./shapes.ts";
 
 /** `rollout-<time>-<thread>.jsonl`. A thread's later files have `_<id>` after the thread. */

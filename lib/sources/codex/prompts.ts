@@ -2,6 +2,7 @@
 import { hashText } from "../../base/hash.ts";
 import { spokenText, textBlocks } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
+import { withdrawDialog } from "../dialogs.ts";
 import type { RolloutLine } from "./line.ts";
 import { endReply } from "./replies.ts";
 import { isInjected, isNotice, splitPrompt } from "./wrappers.ts";
@@ -53,11 +54,10 @@ export function addNotice(line: RolloutLine, text: string): void {
 
 /** Adds all that is held back, and forgets what belonged to the latest prompt and its replies. */
 export function endExchange(line: RolloutLine): void {
-  const { state, emit, time } = line;
+  const { state } = line;
   releasePrompt(line);
   endReply(line);
-  if (state.question !== undefined) emit({ type: "dismissed", time });
-  state.question = undefined;
+  withdrawDialog(line);
   state.lastPrompt = undefined;
   state.failedCalls = undefined;
 }

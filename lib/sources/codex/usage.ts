@@ -1,33 +1,8 @@
 /** Counts each reply once, from a record of its own or from running totals. */
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
-import type { LimitWindow, Usage } from "../../events/types.ts";
+import type { Usage } from "../../events/types.ts";
 import { sameWindows, windowsIn } from "./limits.ts";
-import type { ConversationState, RolloutLine } from "./line.ts";
-
-export interface UsageState extends ConversationState {
-  provider: string;
-  tier?: string;
-  /** The thread in which this history began. Old forks repeat its token counts. */
-  origin: string;
-  /** Whether the latest record was another thread's work. */
-  inheriting: boolean;
-  /** The log has a record for each reply, so running totals are not needed. */
-  hasUsageRecords?: boolean;
-  /** The thread's latest running total, and that of the review which it last echoed. */
-  total?: Total;
-  reviewTotal?: Total;
-  /** The `countsKey` of the reply that last changed a total. */
-  lastCounts?: string;
-  limits?: LimitWindow[];
-}
-
-interface Total {
-  /** The same for equal totals. */
-  key: string;
-  usage: Usage;
-}
-
-type UsageLine = RolloutLine<UsageState>;
+import type { RolloutLine } from "./line.ts";
 
 /** The origin of every review, since a thread that echoes one does not name it. */
 export const REVIEW_ORIGIN = "review";
@@ -39,7 +14,7 @@ export function tierOf(value: unknown): string | undefined {
   return tier === "fast" ? "priority" : tier;
 }
 
-export function decodeUsageRecord(line: UsageLine): void {
+export function decodeUsageRecord(line: RolloutLine): void {
   const { payload, state } = line;
   const usage = usageOf(asFields(payload.usage));
   // The first of these may repeat a running total that came just before it.
@@ -48,7 +23,7 @@ export function decodeUsageRecord(line: UsageLine): void {
   if (!isCounted) addUsage(line, asText(payload.response_id), usage);
 }
 
-export function decodeTokenCount(line: UsageLine): void {
+export function decodeTokenCount(line: RolloutLine): void {
   const { payload, state } = line;
   decodeLimits(line);
   if (state.hasUsageRecords) return;
@@ -59,7 +34,7 @@ export function decodeTokenCount(line: UsageLine): void {
 }
 
 /** The running total cannot be trusted as a sum, but each change in it marks one more reply. */
-function decodeTotal(line: UsageLine, counts: Fields, last: unknown): void {
+function decodeTotal(line: RolloutLine, counts: Fields, last: unknown): void {
   const { state } = line;
   const sums = usageOf(counts);
   // A thread that is resumed in a later version repeats its total with more fields.
@@ -85,7 +60,7 @@ function growth(before: Usage | undefined, after: Usage): Usage {
   };
 }
 
-function decodeLimits({ payload, state, time, emit }: UsageLine): void {
+function decodeLimits({ payload, state, time, emit }: RolloutLine): void {
   // A copy has the time of its copying, so its limits would pass for new.
   if (state.inheriting || !payload.rate_limits) return;
   const windows = windowsIn(asFields(payload.rate_limits), time);
@@ -109,7 +84,7 @@ function countsKey(usage: Usage): string {
   return `${inputOf(usage)} ${usage.output}`;
 }
 
-function addUsage({ payload, state, time, emit }: UsageLine, reply: string, usage: Usage): void {
+function addUsage({ payload, state, time, emit }: RolloutLine, reply: string, usage: Usage): void {
   if (inputOf(usage) + usage.output === 0) return;
   emit({
     type: "usage",

@@ -8,12 +8,13 @@ import { compareTimes, later, toUtc } from "../../base/time.ts";
 import { readableText, spokenText } from "../../events/content.ts";
 import type { Block, EventOf } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
+import { type Dialog, withdrawDialog } from "../dialogs.ts";
 import type { Emit } from "../source.ts";
 import { compact, type Compaction, hashPrompt, type History, rewind } from "./history.ts";
 import { blocksOf } from "./parts.ts";
 import { inputOf } from "./prompts.ts";
 import { contentOf, endedCallsOf, type Reply, takeNewCalls, takeNewResults } from "./replies.ts";
-import { type Dialog, interrupt, noteTools, withdrawDialog } from "./tools.ts";
+import { interrupt, noteTools } from "./tools.ts";
 
 export interface State extends History {
   cwd?: string;
@@ -133,7 +134,7 @@ function decodeMessage(logged: ChatRecord): void {
 }
 
 function decodeUser(logged: ChatRecord): void {
-  const { record, state, emit, time, id } = logged;
+  const { record, state, id } = logged;
   const sent = blocksOf(record.content);
   if (state.reply) addResults(logged, takeNewResults(state.reply, sent));
   const asSent = inputOf(sent);
@@ -142,12 +143,9 @@ function decodeUser(logged: ChatRecord): void {
   const isResult = sent.some(({ type }) => type === "tool_result");
   if (!input || (isResult && !spokenText(input.content))) return;
   if (input.role === "user") {
-    withdrawDialog(state.dialog, time, emit);
-    state.prompts.push({
-      id,
-      parent: state.activeNode,
-      hash: hashPrompt((asSent ?? input).content),
-    });
+    withdrawDialog(logged);
+    const hash = hashPrompt((asSent ?? input).content);
+    state.prompts.push({ id, parent: state.activeNode, hash });
     state.unanswered = id;
     state.busy = true;
   }
@@ -168,17 +166,13 @@ function decodeReply(logged: ChatRecord): void {
   if (isNew || calls.length > 0) {
     // A reply that says nothing has calls, which some versions log only when they end.
     const ends_turn = calls.length === 0 && spokenText(blocks) !== "";
-    const message: MessageFields = {
-      role: "assistant",
-      content: [...blocks, ...calls],
-      model,
-      ends_turn,
-    };
+    const content = [...blocks, ...calls];
+    const message: MessageFields = { role: "assistant", content, model, ends_turn };
     if (isNew) addMessage(logged, message);
     else emit({ type: "message", time, id: `${id}-calls`, ...message, continues: true });
     state.unanswered = undefined;
     state.busy = !ends_turn;
-    noteTools(calls, state.dialog, time, emit);
+    noteTools(logged, calls);
   }
   if (record.tokens) emit(usageOf(logged));
   decodeEndedCalls(logged, reply);
@@ -217,11 +211,11 @@ function decodeError(logged: ChatRecord): void {
 }
 
 function addResults(logged: ChatRecord, content: Block[]): void {
-  const { state, emit, time } = logged;
   if (content.length === 0) return;
-  const id = `${state.reply!.id}-result-${state.reply!.answered.length}`;
+  const reply = logged.state.reply!;
+  const id = `${reply.id}-result-${reply.answered.length}`;
   addMessage({ ...logged, id }, { role: "tool_result", content });
-  noteTools(content, state.dialog, time, emit);
+  noteTools(logged, content);
 }
 
 function addMessage({ state, emit, time, id }: ChatRecord, message: MessageFields): void {

@@ -6,6 +6,7 @@ import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { later, toUtc } from "../../base/time.ts";
 import { hasTokens, spokenText, textBlocks } from "../../events/content.ts";
 import type { Block, Event, Role } from "../../events/types.ts";
+import { interruption } from "../dialogs.ts";
 import type { Emit } from "../source.ts";
 import { stepsOf, toUniform, type UniformMessage } from "./message.ts";
 import {
@@ -300,7 +301,7 @@ class SessionDecoder {
 
   #interrupt(time: string): void {
     if (this.#failure !== "interrupted") {
-      this.#emit({ type: "activity", time, phase: "open", kind: "turn", text: "interrupted" });
+      this.#emit(interruption(time));
     }
     this.#failure = "interrupted";
     this.#withdrawQuestion(time);

@@ -5,6 +5,7 @@ import { textBlocks, type ToolUse } from "../../events/content.ts";
 import { signedThinking } from "../../events/formats/anthropic.ts";
 import { media, mediaAt, thinking, toolResult, toolUse } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
+import { questionsIn } from "../dialogs.ts";
 import type { Emit } from "../source.ts";
 
 export const KNOWN_PARTS: ReadonlySet<string> = new Set([
@@ -115,8 +116,7 @@ export function announceCall(call: ToolUse, time: string, emit: Emit): void {
   if (call.name === "read") {
     emit({ type: "file_read", time, path: asText(input.filePath ?? input.path) });
   } else if (call.name === "question") {
-    const questions = asList(input.questions).map((item) => asText(asFields(item).question));
-    emit({ type: "question", time, id: call.id, text: questions.join("\n"), mirrored: true });
+    emit({ type: "question", time, id: call.id, text: questionsIn(input), mirrored: true });
   }
 }
 

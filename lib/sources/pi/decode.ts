@@ -13,6 +13,7 @@ import {
 } from "../../events/formats/blocks.ts";
 import type { Block, Role } from "../../events/types.ts";
 import type { Beginning } from "../decoder.ts";
+import { interruption } from "../dialogs.ts";
 import type { Emit } from "../source.ts";
 import { type Model, usageIn } from "./usage.ts";
 import { splitPrompt } from "./wrappers.ts";
@@ -136,7 +137,7 @@ function addMessage(
     emit({ type: "file_read", time, path: asText(asFields(block.input).path) });
   }
   if (stopReason === "aborted") {
-    emit({ type: "activity", time, phase: "open", kind: "turn", text: "interrupted" });
+    emit(interruption(time));
   }
 }
 

@@ -7,9 +7,10 @@ import { toUtc } from "../../base/time.ts";
 import { spokenText, textBlocks } from "../../events/content.ts";
 import type { Block, Role } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
+import { type Dialog, withdrawDialog } from "../dialogs.ts";
 import { blocksOf } from "../gemini/parts.ts";
 import { inputOf } from "../gemini/prompts.ts";
-import { type Dialog, interrupt, noteTools, withdrawDialog } from "../gemini/tools.ts";
+import { interrupt, noteTools } from "../gemini/tools.ts";
 import type { Emit } from "../source.ts";
 
 export interface State {
@@ -91,7 +92,7 @@ function decodeUser(line: QwenLine): void {
   if (!input) return emit({ type: "link", time, id });
   // Only a rewind goes back to the root. A prompt with no parent goes on from where the log is.
   if (record.parentUuid && record.parentUuid !== state.previous) goToParent(line);
-  withdrawDialog(state.dialog, time, emit);
+  withdrawDialog(line);
   addMessage(line, input.role, input.content);
 }
 
@@ -115,7 +116,7 @@ function decodeReply(line: QwenLine): void {
   emit({ type: "message", time, id, role: "assistant", content, model, continues, ends_turn });
   state.role = "assistant";
   state.busy = !ends_turn;
-  noteTools(content, state.dialog, time, emit);
+  noteTools(line, content);
 
   if (record.usageMetadata) {
     const used = asFields(record.usageMetadata);
@@ -132,15 +133,15 @@ function decodeReply(line: QwenLine): void {
 }
 
 function decodeResult(line: QwenLine): void {
-  const { record, state, emit, time } = line;
+  const { record } = line;
   const content = blocksOf(asFields(record.message).parts);
   addMessage(line, "tool_result", content);
-  noteTools(content, state.dialog, time, emit);
+  noteTools(line, content);
   if (asFields(record.toolCallResult).status === "cancelled") interrupt(line);
 }
 
 function decodeSystem(line: QwenLine): void {
-  const { record, payload, state, emit, time, id } = line;
+  const { record, payload, emit, time, id } = line;
   switch (record.subtype) {
     case "ui_telemetry":
       return decodeRequest(line, asFields(payload.uiEvent));
@@ -155,7 +156,7 @@ function decodeSystem(line: QwenLine): void {
       return emit({ type: "details", time: "", ...details });
     }
     case "rewind":
-      withdrawDialog(state.dialog, time, emit);
+      withdrawDialog(line);
       return goToParent(line);
     case "slash_command":
       if (payload.phase !== "invocation" || payload.hiddenInvocation === true) return;
