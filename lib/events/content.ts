@@ -1,5 +1,13 @@
 /** What readers want from a message: its text, its tool calls and its tokens. */
-import { asFields, asText, isContainer, isFields, leavesOf, stringify } from "../base/json.ts";
+import {
+  asCount,
+  asFields,
+  asText,
+  isContainer,
+  isFields,
+  leavesOf,
+  stringify,
+} from "../base/json.ts";
 import { firstLine, withCommas } from "../base/text.ts";
 import type { Block, Usage } from "./types.ts";
 
@@ -59,6 +67,30 @@ export function describeInput(input: unknown): string {
 
 export function noUsage(): Usage {
   return { input: 0, output: 0, cache_read: 0, cache_write: 0 };
+}
+
+/** Most providers count cached tokens as part of the `prompt`, and logbook's `input` does not. */
+export function usageOfPrompt(
+  counts: { prompt: unknown; output: unknown; cacheRead: unknown; cacheWrite?: unknown },
+): Usage {
+  const cache_read = asCount(counts.cacheRead);
+  const cache_write = asCount(counts.cacheWrite);
+  const input = Math.max(0, asCount(counts.prompt) - cache_read - cache_write);
+  return { input, output: asCount(counts.output), cache_read, cache_write };
+}
+
+export function promptTokens({ input, cache_read, cache_write }: Usage): number {
+  return input + cache_read + cache_write;
+}
+
+/** What a running total has gained. A count that fell has gained nothing. */
+export function usageSince(before: Usage, now: Usage): Usage {
+  return {
+    input: Math.max(0, now.input - before.input),
+    output: Math.max(0, now.output - before.output),
+    cache_read: Math.max(0, now.cache_read - before.cache_read),
+    cache_write: Math.max(0, now.cache_write - before.cache_write),
+  };
 }
 
 export function hasTokens(usage: Usage | null | undefined): usage is Usage {

@@ -30,21 +30,13 @@ export type NewEvent =
 
 /** An event that passed its check, in the form that is stored. */
 export type CheckedEvent =
-  & { time?: string; key?: string }
-  & (
-    | Report
-    | {
-      type: "message";
-      role: Role;
-      content: Block[];
-      model?: string;
-      usage?: Usage;
-      duration_ms?: number;
-      stop_reason?: string;
-      ends_turn?: boolean;
-      native?: Native;
-    }
-  );
+  | Exclude<NewEvent, { type: "message" }>
+  | Omit<NewMessage, "content" | "usage"> & {
+    type: "message";
+    content: Block[];
+    usage?: Usage;
+    native?: Native;
+  };
 
 /** Checks events from outside. The error names the first bad one by `label`, and its field. */
 export function checkEvents(

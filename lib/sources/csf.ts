@@ -11,7 +11,7 @@ import { homeOf } from "../base/host.ts";
 import { asCount, asFields, asList, asText, type Fields } from "../base/json.ts";
 import { toUtc } from "../base/time.ts";
 import { anthropicBlocks, anthropicUsage } from "../events/formats/anthropic.ts";
-import type { Ending, EventOf, Role } from "../events/types.ts";
+import type { Block, Ending, EventOf, Role } from "../events/types.ts";
 import type { FileSource } from "./decoder.ts";
 import { FileLog } from "./file_log.ts";
 import type { Discovery, Emit, Facts, Log } from "./source.ts";
@@ -146,7 +146,8 @@ function decode(record: Fields, state: State, emit: Emit): void {
   const message = asFields(asFields(record.event).message);
   if (record.event_type === "assistant") decodeReply(message, state, time, emit);
   if (record.event_type === "user") {
-    decodeUser(message, record.direction === "in", state, time, emit);
+    const content = anthropicBlocks(message.content);
+    emit({ type: "message", time, id: nextId(state), role: roleOf(record, content), content });
   }
   if (error) emit({ type: "error", time, message: error });
 }
@@ -186,18 +187,9 @@ function activityOf(record: Fields, turn: number, failed: boolean): Activity | u
 }
 
 /** Only what the harness sent to the agent is a prompt. The rest is the agent's own doing. */
-function decodeUser(
-  message: Fields,
-  wasSent: boolean,
-  state: State,
-  time: string,
-  emit: Emit,
-): void {
-  const content = anthropicBlocks(message.content);
-  let role: Role = "system";
-  if (wasSent) role = "user";
-  else if (content.some((block) => block.type === "tool_result")) role = "tool_result";
-  emit({ type: "message", time, id: nextId(state), role, content });
+function roleOf({ direction }: Fields, content: Block[]): Role {
+  if (direction === "in") return "user";
+  return content.some((block) => block.type === "tool_result") ? "tool_result" : "system";
 }
 
 function decodeReply(message: Fields, state: State, time: string, emit: Emit): void {

@@ -19,11 +19,10 @@ import {
 } from "../base/disk/records.ts";
 import { unionOfLines } from "../base/disk/versions.ts";
 import { causeOf } from "../base/errors.ts";
-import type { Fields } from "../base/json.ts";
+import { asFields, type Fields } from "../base/json.ts";
 import type { Event } from "../events/types.ts";
 import type { FileSource } from "./decoder.ts";
 import { isInMirror } from "./mirror.ts";
-import { recordType } from "./record_type.ts";
 import { wasRewound } from "./rewinds.ts";
 import type { Sink } from "./source.ts";
 
@@ -40,6 +39,7 @@ export interface FilePosition extends FileState, Position {
   mark?: number;
 }
 
+const MAX_TYPE_LENGTH = 80;
 const HELD_BACK = {
   torn: "the last line is unfinished",
   whole: "the last line has no line feed yet, so it is not read",
@@ -168,4 +168,19 @@ export class FileDecoding<State> {
       }
     };
   }
+}
+
+/**
+ * The name under which `check` counts a record that gave no event, such as `system/turn_duration`.
+ * A record with no type goes by its first key.
+ */
+function recordType(record: Fields): string {
+  const inner = asFields(record.payload ?? record.attachment ?? record.data);
+  const names = [
+    record.type ?? record.kind,
+    record.subtype ?? inner.type,
+    asFields(inner.item).type,
+  ];
+  const type = names.filter((name) => typeof name === "string").join("/");
+  return (type || Object.keys(record)[0] || "{}").slice(0, MAX_TYPE_LENGTH);
 }

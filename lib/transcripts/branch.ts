@@ -55,10 +55,8 @@ function branchView(bodies: Bodies): View<State> {
       if (latest === undefined) return problem;
       if (!nodes.has(latest)) {
         state.awaited = event.type === "usage" && event.before_reply ? event.reply : undefined;
-        nodes.set(
-          latest,
-          event.type === "message" || state.awaited ? tree.active : tree.latestReply,
-        );
+        const isAtActive = event.type === "message" || state.awaited;
+        nodes.set(latest, isAtActive ? tree.active : tree.latestReply);
       } else if (event.type === "usage" && !event.before_reply && event.reply === state.awaited) {
         nodes.set(latest, tree.latestReply);
       }

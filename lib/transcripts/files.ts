@@ -129,11 +129,8 @@ export async function writeTranscript(
     return replacing;
   }
   const stem = `${(toUtc(transcript.started_at) || now).slice(0, 19).replaceAll(":", "-")}Z`;
-  return await createFile(
-    disk,
-    (n) => join(folder, `${stem}${n > 1 ? `-${n}` : ""}.json`),
-    content,
-  );
+  const pathOf = (n: number): string => join(folder, `${stem}${n > 1 ? `-${n}` : ""}.json`);
+  return await createFile(disk, pathOf, content);
 }
 
 /** The JSON that Go would write, a message at a time. */

@@ -47,7 +47,7 @@ interface ShownMessage {
 
 // A result is shown with its call unless more than this many messages come between them.
 export const MAX_HELD_MESSAGES = 64;
-const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
+export const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
 const BASE64 = /^[A-Za-z0-9+/=]+$/;
 const PLAN_TAG = SOURCES.flatMap(({ planTag }) => planTag ?? []).join("|");
 const PLAN_START = new RegExp(`^[^\\S\\n]*<(?:${PLAN_TAG})>`, "m");

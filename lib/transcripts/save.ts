@@ -52,14 +52,9 @@ export async function saveSessionTranscript(
   const isOurs = (path?: string): path is string =>
     !!path && startedAtIn(path) === transcript.started_at;
   const { path: before } = await handle.readJournal(SAVED);
+  const replacing = isOurs(before) ? before : undefined;
   // A long transcript takes a while, so the lock is taken only to record it.
-  const path = await writeTranscript(
-    store.disk,
-    folder,
-    transcript,
-    store.time(),
-    isOurs(before) ? before : undefined,
-  );
+  const path = await writeTranscript(store.disk, folder, transcript, store.time(), replacing);
   if (path === before) return path;
   return await handle.writeJournal(async ({ write, look }) => {
     const { path: latest } = await look(SAVED);

@@ -1,11 +1,19 @@
 /** What an export shows of a tool call's input. */
+import { diffArrays } from "diff";
 import { clip, firstLine } from "../base/text.ts";
 import { describeInput, gistOf, type ToolUse } from "../events/content.ts";
 import { parseCall } from "../sources/edits/calls.ts";
-import type { Step } from "../sources/edits/types.ts";
-import { type Diff, diffOf } from "./diff.ts";
+import type { Change, FileEdit, Step } from "../sources/edits/types.ts";
 
-export type InputPiece = { kind: "plain" | "command"; text: string } | Diff & { kind: "diff" };
+export type InputPiece = { kind: "plain" | "command"; text: string } | Diff;
+
+interface Diff {
+  kind: "diff";
+  /** What is done to which file. */
+  title: string;
+  /** Each begins with `+`, `-`, a space, or `@@` between two changes. */
+  lines: string[];
+}
 
 export interface ShownInput {
   /** One line that stands for the call while it is folded. */
@@ -16,13 +24,16 @@ export interface ShownInput {
 }
 
 const GIST_LENGTH = 100;
+const VERBS = { write: "Write", update: "Edit", delete: "Delete" };
+// Finding the shortest diff is quadratic. Past this, all of one text replaces all of the other.
+const MAX_CHANGED_LINES = 1000;
 
 export function inputOf(call: ToolUse, clean: (text: string) => string): ShownInput {
   const { steps, rest } = parseCall(call) ?? { steps: [], rest: call.input };
   const input: InputPiece[] = [];
   for (const step of steps) {
     if (step.command) input.push({ kind: "command", text: clean(commandOf(step)) });
-    for (const edit of step.edits) input.push({ kind: "diff", ...diffOf(edit, clean) });
+    for (const edit of step.edits) input.push(diffOf(edit, clean));
   }
   const text = clean(describeInput(rest));
   if (text) input.push({ kind: "plain", text });
@@ -35,4 +46,29 @@ export function inputOf(call: ToolUse, clean: (text: string) => string): ShownIn
 
 function commandOf({ command, folders }: Step): string {
   return [command, ...folders.map((folder) => `# in ${firstLine(folder)}`)].join("\n");
+}
+
+/** Each side is cleaned before it is cut into lines, since a secret can span several. */
+function diffOf(edit: FileEdit, clean: (text: string) => string): Diff {
+  const { action, path, movedTo, changes } = edit;
+  const title = movedTo ? `Move ${path} to ${movedTo}` : `${VERBS[action]} ${path}`;
+  const lines = changes.flatMap(({ before, after, place = "" }, at) => {
+    const changed = linesOf({ before: clean(before), after: clean(after) });
+    if (at === 0 && !place) return changed;
+    return [`@@ ${firstLine(clean(place))}`.trimEnd(), ...changed];
+  });
+  return { kind: "diff", title: firstLine(clean(title)), lines };
+}
+
+function linesOf({ before, after }: Change): string[] {
+  const [old, fresh] = [before, after].map((text) =>
+    text ? text.replace(/\r?\n$/, "").split(/\r\n?|\n/) : []
+  );
+  const marked = (mark: string, lines: string[]): string[] => lines.map((line) => mark + line);
+  const runs = old.length > 0 && diffArrays(old, fresh, { maxEditLength: MAX_CHANGED_LINES });
+  if (!runs) return [...marked("-", old), ...marked("+", fresh)];
+  return runs.flatMap(({ added, removed, value }) => {
+    if (added) return marked("+", value);
+    return marked(removed ? "-" : " ", value);
+  });
 }

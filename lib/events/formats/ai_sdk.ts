@@ -10,10 +10,10 @@ import {
   isFields,
   stringify,
 } from "../../base/json.ts";
-import { spokenText, type ToolResult, type ToolUse } from "../content.ts";
+import { spokenText, type ToolResult, type ToolUse, usageOfPrompt } from "../content.ts";
 import { Flaw, name, object, text } from "../rules.ts";
 import type { Block, Role, Usage } from "../types.ts";
-import { decodeFile, encodeFile } from "./ai_sdk_files.ts";
+import { decodeFile, encodeFile, FORMAT } from "./ai_sdk_files.ts";
 import { type Media, thinking, toolResult, toolUse } from "./blocks.ts";
 import { ofAnotherFormat, oneOf, present, textOrParts } from "./checks.ts";
 import type { Codec, ModelCall } from "./codec.ts";
@@ -27,9 +27,6 @@ import {
   opaquePartOf,
   withNative,
 } from "./native.ts";
-import { openAiUsage } from "./openai_usage.ts";
-
-const FORMAT = "ai-sdk";
 
 const CONTENT = textOrParts({
   text: { text },
@@ -110,18 +107,17 @@ function repeatedCount(messages: unknown[], earlier: unknown[]): number {
 }
 
 function usageOf(given: Fields): Usage {
-  const { inputTokens, outputTokens, inputTokenDetails, cachedInputTokens, raw } = given;
-  const { cacheReadTokens = cachedInputTokens, cacheWriteTokens } = asFields(inputTokenDetails);
-  const usage = openAiUsage(inputTokens, outputTokens, {
-    cached_tokens: cacheReadTokens,
-    cache_write_tokens: cacheWriteTokens,
-  });
+  const { inputTokens: prompt, outputTokens: output, inputTokenDetails, raw } = given;
+  const { cacheReadTokens: cacheRead = given.cachedInputTokens, cacheWriteTokens: cacheWrite } =
+    asFields(inputTokenDetails);
+  const usage = usageOfPrompt({ prompt, output, cacheRead, cacheWrite });
   // Only Anthropic's own figures say how long a cache is kept.
   const forAnHour = asCount(asFields(asFields(raw).cache_creation).ephemeral_1h_input_tokens);
   return { ...usage, cache_write_1h: forAnHour || undefined };
 }
 
 function decodePart(part: Fields, role: unknown): Block {
+  const { toolCallId, toolName, input } = part;
   const withUnused = (block: Block, ...used: string[]): Block =>
     withNative(block, FORMAT, { fields: keepAll(part, ["type", ...used]) });
   switch (part.type) {
@@ -132,17 +128,12 @@ function decodePart(part: Fields, role: unknown): Block {
     case "tool-call":
       // The provider has run such a call itself, and its result is in the same message.
       if (part.providerExecuted === true) break;
-      return withUnused(
-        toolUse(part.toolCallId, part.toolName, part.input),
-        "toolCallId",
-        "toolName",
-        "input",
-      );
+      return withUnused(toolUse(toolCallId, toolName, input), "toolCallId", "toolName", "input");
     case "tool-result":
       if (role !== "tool") break;
       return decodeResult(part);
   }
-  return decodeFile(part, FORMAT) ?? opaqueBlock(part, FORMAT);
+  return decodeFile(part) ?? opaqueBlock(part, FORMAT);
 }
 
 function decodeResult(part: Fields): Block {
@@ -192,7 +183,7 @@ function encodePart(block: Block, calls: ReadonlyMap<string, ToolUse>): Fields {
     }
     case "image":
     case "document":
-      return encodeFile(block, FORMAT);
+      return encodeFile(block);
     default:
       return opaquePartOf(block);
   }

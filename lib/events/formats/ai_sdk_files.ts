@@ -6,6 +6,8 @@ import { restoreValues, typedValuesIn } from "../values.ts";
 import { type Media, media, mediaAt, urlOf } from "./blocks.ts";
 import { keepAll, keepNested, nativeOf, withNative } from "./native.ts";
 
+export const FORMAT = "ai-sdk";
+
 /** The parts that hold a file, each with its field for that. */
 const DATA_FIELDS = new Map<unknown, string>([
   ["image", "image"],
@@ -21,7 +23,7 @@ const DATA_FIELDS = new Map<unknown, string>([
 const WRAPPERS = ["data", "url", "text"];
 
 /** Gives nothing for a part that is no file, or is only a provider's id for one. */
-export function decodeFile(part: Fields, format: string): Block | undefined {
+export function decodeFile(part: Fields): Block | undefined {
   const field = DATA_FIELDS.get(part.type);
   if (!field) return undefined;
   const wrapper = asFields(part[field]);
@@ -33,7 +35,7 @@ export function decodeFile(part: Fields, format: string): Block | undefined {
   const block = fileFrom(part, isBytes(value) ? toBase64(value) : `${value}`, form);
   const name = typeof part.filename === "string" ? { name: part.filename } : {};
   const fields = inner ? keepNested(part, [], field, [inner]) : keepAll(part, [field]);
-  return withNative({ ...block, ...name }, format, { fields, form });
+  return withNative({ ...block, ...name }, FORMAT, { fields, form });
 }
 
 /** How a file's data was given: "base64", "address" for a URL in a string, or a class's name. */
@@ -57,8 +59,8 @@ function fileFrom(part: Fields, data: string, form: string): Media {
   return { ...block, mime_type: block.mime_type || mediaType };
 }
 
-export function encodeFile(block: Media, format: string): Fields {
-  const { form, fields } = nativeOf(block, format);
+export function encodeFile(block: Media): Fields {
+  const { form, fields } = nativeOf(block, FORMAT);
   if (!form) return encodeForeignFile(block);
   const field = DATA_FIELDS.get(fields?.type) ?? "data";
   const value = valueOf(block, form);

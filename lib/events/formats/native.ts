@@ -22,9 +22,7 @@ export const keepNone: Keep = () => undefined;
 export function keepOnly(...names: string[]): Keep {
   return (source, used) => {
     const kept = names.filter((name) => !used.includes(name) && typeof source[name] === "string");
-    return kept.length > 0
-      ? Object.fromEntries(kept.map((name) => [name, source[name]]))
-      : undefined;
+    if (kept.length > 0) return Object.fromEntries(kept.map((name) => [name, source[name]]));
   };
 }
 

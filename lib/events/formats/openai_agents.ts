@@ -1,6 +1,6 @@
 /**
  * The items of the OpenAI Agents SDK, for its adapter alone. Each item is one message, so that
- * taking the last item back is a fork.
+ * taking the last item back is a rewind.
  */
 import {
   asEmbeddedJson,

@@ -21,7 +21,7 @@ import { openAiUsage } from "./openai_usage.ts";
 
 const FORMAT = "openai-chat";
 
-/** Text that a reply has beside its content. A block withUnused from one names it as its `form`. */
+/** Text that a reply has beside its content. A block made from one names it as its `form`. */
 const SIDE_TEXTS = {
   reasoning_content: "thinking",
   reasoning: "thinking",

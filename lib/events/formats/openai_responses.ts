@@ -148,12 +148,8 @@ function encode(message: BareMessage, calls: ReadonlyMap<string, ToolUse>): Fiel
       return { ...item, content: encodeContent(blocks, form === "string" ? form : "list", write) };
     }
     // A reply in parts would have to be a whole output item, with an id.
-    const content = encodeContent(
-      blocks,
-      message.role === "assistant" ? "string" : undefined,
-      write,
-    );
-    return { role: message.role, content };
+    const usualForm = message.role === "assistant" ? "string" : undefined;
+    return { role: message.role, content: encodeContent(blocks, usualForm, write) };
   });
 }
 

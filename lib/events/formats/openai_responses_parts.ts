@@ -1,4 +1,4 @@
-/** The parts that the messages and tool results of OpenAI's Responses API are withUnused of. */
+/** The parts that the messages and tool results of OpenAI's Responses API are made of. */
 import { asText, type Fields } from "../../base/json.ts";
 import type { Block } from "../types.ts";
 import { mediaAt, urlOf } from "./blocks.ts";

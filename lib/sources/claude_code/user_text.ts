@@ -1,6 +1,7 @@
 /** Claude Code gives the user's role to much that no person typed. This tells the kinds apart. */
 import { spokenText, textBlocks } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
+import { withoutLeadingElements } from "../elements.ts";
 
 /** What a user line holds, without its tags. */
 export type UserText =
@@ -70,18 +71,9 @@ function withoutContext(block: Block): Block[] {
   if (block.type !== "text") return [block];
   const whole = block.text.trim();
   const rest = whole.replace(INTERRUPTION, "").trimStart();
-  const text = withoutTrailingContext(withoutLeadingContext(rest));
+  const text = withoutTrailingContext(withoutLeadingElements(rest, OPENING_TAG));
   if (INJECTED.test(text) || CAVEAT.test(text)) return [];
   return text && text === whole ? [block] : textBlocks(text);
-}
-
-function withoutLeadingContext(text: string): string {
-  while (true) {
-    const tag = OPENING_TAG.exec(text)?.[1];
-    const end = tag ? text.indexOf(`</${tag}>`) : -1;
-    if (end < 0) return text;
-    text = text.slice(end + `</${tag}>`.length).trimStart();
-  }
 }
 
 function withoutTrailingContext(text: string): string {

@@ -88,13 +88,8 @@ function addPrompt(line: RolloutLine, content: Block[], record: string): void {
   if (!context) return emit({ type: "message", time, id, role: "user", content });
   const own = [...textBlocks(typed), ...content.filter(({ type }) => type !== "text")];
   emit({ type: "message", time, id, role: "user", content: own });
-  emit({
-    type: "message",
-    time,
-    id: `${id}-context`,
-    role: "system",
-    content: textBlocks(context),
-  });
+  const added = textBlocks(context);
+  emit({ type: "message", time, id: `${id}-context`, role: "system", content: added });
 }
 
 /** A person can send the same words twice, but those come later, in the same kind of record. */

@@ -1,5 +1,6 @@
 /** Counts each reply once, from a record of its own or from running totals. */
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
+import { hasTokens, promptTokens, usageOfPrompt, usageSince } from "../../events/content.ts";
 import type { Usage } from "../../events/types.ts";
 import { sameWindows, windowsIn } from "./limits.ts";
 import type { RolloutLine } from "./line.ts";
@@ -48,16 +49,10 @@ function decodeTotal(line: RolloutLine, counts: Fields, last: unknown): void {
   addUsage(line, `${origin} ${key} ${state.lastCounts}`, usage);
 }
 
-/** What a running total has gained. One that fell has begun again from nothing. */
+/** A running total that fell has begun again from nothing. */
 function growth(before: Usage | undefined, after: Usage): Usage {
-  if (!before || after.output < before.output || inputOf(after) < inputOf(before)) return after;
-  const more = (name: keyof Usage): number => Math.max(0, after[name]! - before[name]!);
-  return {
-    input: more("input"),
-    output: more("output"),
-    cache_read: more("cache_read"),
-    cache_write: more("cache_write"),
-  };
+  if (!before || after.output < before.output) return after;
+  return promptTokens(after) < promptTokens(before) ? after : usageSince(before, after);
 }
 
 function decodeLimits({ payload, state, time, emit }: RolloutLine): void {
@@ -70,22 +65,17 @@ function decodeLimits({ payload, state, time, emit }: RolloutLine): void {
 }
 
 function usageOf(counts: Fields): Usage {
-  const cache_read = asCount(counts.cached_input_tokens);
-  const cache_write = asCount(counts.cache_write_input_tokens);
-  const input = Math.max(0, asCount(counts.input_tokens) - cache_read - cache_write);
-  return { input, output: asCount(counts.output_tokens), cache_read, cache_write };
-}
-
-function inputOf({ input, cache_read, cache_write }: Usage): number {
-  return input + cache_read + cache_write;
+  const { cached_input_tokens: cacheRead, cache_write_input_tokens: cacheWrite } = counts;
+  const { input_tokens: prompt, output_tokens: output } = counts;
+  return usageOfPrompt({ prompt, output, cacheRead, cacheWrite });
 }
 
 function countsKey(usage: Usage): string {
-  return `${inputOf(usage)} ${usage.output}`;
+  return `${promptTokens(usage)} ${usage.output}`;
 }
 
 function addUsage({ payload, state, time, emit }: RolloutLine, reply: string, usage: Usage): void {
-  if (inputOf(usage) + usage.output === 0) return;
+  if (!hasTokens(usage)) return;
   emit({
     type: "usage",
     time,

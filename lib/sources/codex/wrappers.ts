@@ -1,4 +1,5 @@
 /** Tells what a person typed from what Codex and its apps send in that person's name. */
+import { withoutLeadingElements } from "../elements.ts";
 
 const ELEMENT = /^<(skill|[a-z]+[_-][\w-]+)[\s>]/;
 const INJECTED =
@@ -26,32 +27,12 @@ export function isNotice(text: string): boolean {
   return NOTICE.test(text);
 }
 
-interface Prompt {
-  typed: string;
-  context: string;
-}
-
 /** Separates what a person typed from the context that was put before it. */
-export function splitPrompt(text: string): Prompt {
-  return splitAtHeading(text) ?? splitAfterElements(text);
-}
-
-/** Editors put open files, selections and attachments before the request, under headings. */
-function splitAtHeading(text: string): Prompt | undefined {
-  if (!/^\s*[#<]/.test(text)) return undefined;
-  const heading = [...text.matchAll(REQUEST_HEADING)].at(-1);
-  if (!heading) return undefined;
-  const typed = text.slice(heading.index! + heading[0].length).trim();
-  return typed ? { typed, context: text.slice(0, heading.index).trim() } : undefined;
-}
-
-function splitAfterElements(text: string): Prompt {
-  let typed = text;
-  for (let tag = LEADING_CONTEXT.exec(typed); tag; tag = LEADING_CONTEXT.exec(typed)) {
-    const closing = `</${tag[1]}>`;
-    const end = typed.indexOf(closing);
-    if (end < 0) break;
-    typed = typed.slice(end + closing.length);
-  }
+export function splitPrompt(text: string): { typed: string; context: string } {
+  // Editors put open files, selections and attachments before the request, under headings.
+  const heading = /^\s*[#<]/.test(text) && [...text.matchAll(REQUEST_HEADING)].at(-1);
+  const request = heading && text.slice(heading.index + heading[0].length).trim();
+  if (request) return { typed: request, context: text.slice(0, heading.index).trim() };
+  const typed = withoutLeadingElements(text, LEADING_CONTEXT);
   return { typed: typed.trim(), context: text.slice(0, text.length - typed.length).trim() };
 }

@@ -4,6 +4,7 @@ import { asCount, asFields, asList, asText } from "../../base/json.ts";
 import { describeInput, textBlocks } from "../../events/content.ts";
 import { media, thinking, toolResult, toolUse } from "../../events/formats/blocks.ts";
 import type { Block, Role } from "../../events/types.ts";
+import { withoutLeadingElements } from "../elements.ts";
 import { askQuestion, closeQuestion, withdrawQuestions } from "./dialogs.ts";
 import type { CopilotLine } from "./state.ts";
 import { countCompaction, countReply } from "./usage.ts";
@@ -31,13 +32,7 @@ export function addPrompt(line: CopilotLine): void {
 
 /** What was typed, without the context that some versions put before and after it. */
 function unwrapped(content: string): string {
-  let text = content;
-  for (let tag = OPENING.exec(text); tag; tag = OPENING.exec(text)) {
-    const closing = `</${tag[1]}>`;
-    const end = text.indexOf(closing);
-    if (end < 0) break;
-    text = text.slice(end + closing.length).trimStart();
-  }
+  let text = withoutLeadingElements(content, OPENING);
   for (let tag = CLOSING.exec(text.trimEnd()); tag; tag = CLOSING.exec(text)) {
     const start = text.lastIndexOf(`\n<${tag[1]}>`);
     if (start < 0) break;

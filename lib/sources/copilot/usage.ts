@@ -3,11 +3,10 @@
  * the process exits. A run is one process's part of the log, so one log can have both kinds.
  */
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
-import { noUsage } from "../../events/content.ts";
+import { noUsage, promptTokens, usageOfPrompt, usageSince } from "../../events/content.ts";
 import type { EventOf, Usage } from "../../events/types.ts";
 import type { CopilotLine, Ledger, Total } from "./state.ts";
 
-const COUNTS = ["input", "output", "cache_read", "cache_write"] as const;
 // No model charges its rate for long prompts below this size.
 const SHORT_PROMPT_TOKENS = 128_000;
 const MAX_SHARES = 10_000;
@@ -113,7 +112,7 @@ function ofThisRun(totals: Total[], { totals: earlier, replies }: Ledger): Total
   return totals.map((now) => {
     const before = earlier.find(({ model }) => model === now.model);
     if (!before) return now;
-    const usage = mapCounts((name) => Math.max(0, now.usage[name] - before.usage[name]));
+    const usage = usageSince(before.usage, now.usage);
     return { model: now.model, requests: now.requests - before.requests, usage };
   });
 }
@@ -136,26 +135,20 @@ function withoutOutput(totals: Total[], { output }: Ledger): Total[] {
 
 /** Splits a run's total, which would otherwise be priced as one very long prompt. */
 function splitEvenly({ requests, usage }: Total): Usage[] {
-  const prompts = usage.input + usage.cache_read + usage.cache_write;
-  const needed = Math.ceil(prompts / SHORT_PROMPT_TOKENS);
+  const needed = Math.ceil(promptTokens(usage) / SHORT_PROMPT_TOKENS);
   const length = Math.max(1, Math.min(needed, requests, MAX_SHARES));
-  return Array.from(
-    { length },
-    (_, share) => mapCounts((name) => Math.floor((usage[name] + share) / length)),
-  );
-}
-
-function mapCounts(count: (name: typeof COUNTS[number]) => number): Usage {
-  const usage = noUsage();
-  for (const name of COUNTS) usage[name] = count(name);
-  return usage;
+  return Array.from({ length }, (_, share) => ({
+    input: Math.floor((usage.input + share) / length),
+    output: Math.floor((usage.output + share) / length),
+    cache_read: Math.floor((usage.cache_read + share) / length),
+    cache_write: Math.floor((usage.cache_write + share) / length),
+  }));
 }
 
 function usageIn(counts: Fields): Usage {
-  const cache_read = asCount(counts.cacheReadTokens);
-  const cache_write = asCount(counts.cacheWriteTokens);
-  const input = Math.max(0, asCount(counts.inputTokens) - cache_read - cache_write);
-  return { input, output: asCount(counts.outputTokens), cache_read, cache_write };
+  const { inputTokens: prompt, outputTokens: output } = counts;
+  const { cacheReadTokens: cacheRead, cacheWriteTokens: cacheWrite } = counts;
+  return usageOfPrompt({ prompt, output, cacheRead, cacheWrite });
 }
 
 /** A fork's copy of a line keeps its id and its time, so those two identify the reply. */

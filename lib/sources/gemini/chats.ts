@@ -1,6 +1,6 @@
 /** Finds Gemini CLI's files, and tells by their first bytes which session each belongs to. */
 import { basename, join } from "@std/path";
-import { filesUnder, listFolder, type Warn } from "../../base/disk/folders.ts";
+import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
 import {
   asUtf8,
   isCompressed,
@@ -15,9 +15,7 @@ import { isId } from "../../base/ids.ts";
 import { compare, fromBytes } from "../../base/text.ts";
 import type { Discovery } from "../source.ts";
 
-export interface ChatFile {
-  name: string;
-  path: string;
+export interface ChatFile extends Item {
   /** The project's folder under `tmp`. */
   project: string;
   /** For a subagent's file: the session in whose folder it is. */
@@ -47,20 +45,17 @@ type IdentifiedFile = ChatFile & Header & { duplicates: string[] };
 const HEADER_BYTES = 1024;
 
 export function projectsIn(root: string, warn: Warn): string[] {
-  return listFolder(join(root, "tmp"), warn).filter(({ isFolder }) => isFolder).map(({ path }) =>
-    path
-  );
+  const folders = listFolder(join(root, "tmp"), warn).filter(({ isFolder }) => isFolder);
+  return folders.map(({ path }) => path);
 }
 
 export function chatFilesIn(root: string, warn: Warn): ChatFile[] {
   const files: ChatFile[] = [];
   for (const project of projectsIn(root, warn)) {
-    for (const { name, path, isFolder } of listFolder(join(project, "chats"), warn)) {
-      if (!isFolder) {
-        files.push({ name, path, project });
-        continue;
-      }
-      for (const file of filesUnder(path, 0, warn)) files.push({ ...file, project, parent: name });
+    for (const item of listFolder(join(project, "chats"), warn)) {
+      const parent = item.isFolder ? item.name : undefined;
+      const inside = item.isFolder ? filesUnder(item.path, 0, warn) : [item];
+      for (const file of inside) files.push({ ...file, project, parent });
     }
   }
   return files.filter(({ name }) => /\.jsonl?$/.test(name));

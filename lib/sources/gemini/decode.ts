@@ -5,7 +5,7 @@
  */
 import { asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, later, toUtc } from "../../base/time.ts";
-import { readableText, spokenText } from "../../events/content.ts";
+import { readableText, spokenText, usageOfPrompt } from "../../events/content.ts";
 import type { Block, EventOf } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
 import { type Dialog, withdrawDialog } from "../dialogs.ts";
@@ -194,10 +194,9 @@ function decodeEndedCalls(logged: ChatRecord, reply: Reply): void {
 
 function usageOf({ record, time, id }: ChatRecord): EventOf<"usage"> {
   const tokens = asFields(record.tokens);
-  const cache_read = asCount(tokens.cached);
-  const input = Math.max(0, asCount(tokens.input) - cache_read) + asCount(tokens.tool);
   const output = asCount(tokens.output) + asCount(tokens.thoughts);
-  const usage = { input, output, cache_read, cache_write: 0 };
+  const usage = usageOfPrompt({ prompt: tokens.input, output, cacheRead: tokens.cached });
+  usage.input += asCount(tokens.tool);
   return { type: "usage", time, reply: `${id} ${time}`, model: asText(record.model), usage };
 }
 

@@ -5,7 +5,6 @@
  */
 import { dirname, join } from "@std/path";
 import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
-import { hashMore, hashText } from "../../base/hash.ts";
 import { homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asList, type Fields } from "../../base/json.ts";
 import type { FileSource } from "../decoder.ts";
@@ -44,7 +43,7 @@ export const gemini: FileSource<State> = {
 };
 
 class ChatLog extends FileLog<State> {
-  constructor(readonly chat: Chat, readonly cwd: string | undefined, context: Discovery) {
+  constructor(readonly chat: Chat, cwd: string | undefined, context: Discovery) {
     const { id, parent, files, duplicates } = chat;
     const pathsOf = (ending: string): string[] =>
       files.filter(({ name }) => name.endsWith(ending)).map(({ path }) => path);
@@ -53,6 +52,8 @@ class ChatLog extends FileLog<State> {
       documents: pathsOf(".json"),
       lines: pathsOf(".jsonl"),
       duplicates,
+      // The directory can become known with no change to the log.
+      variant: cwd,
       folders: () =>
         files.flatMap(({ project }) => [
           join(project, "chats", id),
@@ -61,11 +62,6 @@ class ChatLog extends FileLog<State> {
         ]),
       begin: () => ({ state: begin({ cwd, parent }) }),
     }, context);
-  }
-
-  /** The directory can become known with no change to the log, and the cache has to notice. */
-  override get key(): number {
-    return hashMore(super.key, hashText(this.cwd ?? ""));
   }
 
   /** Its first record changes when the client rewrites or converts it. */
@@ -89,7 +85,7 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
   const directoryOf = async ({ projectHash, files }: Chat): Promise<string | undefined> => {
     for (const place of places) {
       const directories = directoriesByPlace.get(place) ??
-        await directoriesIn(place, projectsIn(place, () => {}));
+        await directoriesIn(place);
       directoriesByPlace.set(place, directories);
       const cwd = directories.get(projectHash) ?? directories.get(files[0].project);
       if (cwd) return cwd;
@@ -102,7 +98,6 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
 
 /** Files are picked by name, since the root also holds logins and settings. */
 function belongings(root: string, warn: Warn): Item[] {
-  const chats = chatFilesIn(root, warn).map(({ name, path }) => ({ name, path, isFolder: false }));
   const beside = projectsIn(root, warn).flatMap((project) =>
     listFolder(project, warn).flatMap((item) => {
       if (!item.isFolder) return item.name === PROJECT_ROOT ? [item] : [];
@@ -111,7 +106,7 @@ function belongings(root: string, warn: Warn): Item[] {
     })
   );
   const list = listFolder(root, warn).filter(({ name }) => name === PROJECT_LIST);
-  return [...chats, ...beside, ...list];
+  return [...chatFilesIn(root, warn), ...beside, ...list];
 }
 
 /** A rewind drops the last messages of a document. They come back as the branch that was left. */

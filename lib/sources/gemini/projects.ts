@@ -3,17 +3,15 @@ import { readDocument, readText } from "../../base/disk/documents.ts";
 import { listFolder, pathNamed } from "../../base/disk/folders.ts";
 import { asFields } from "../../base/json.ts";
 import { toBytes } from "../../base/text.ts";
+import { projectsIn } from "./chats.ts";
 
 export const PROJECT_LIST = "projects.json";
 export const PROJECT_ROOT = ".project_root";
 
 /** The directories that a root knows, by hash, and by the path of the project's own folder. */
-export async function directoriesIn(
-  root: string,
-  projects: readonly string[],
-): Promise<Map<string, string>> {
+export async function directoriesIn(root: string): Promise<Map<string, string>> {
   const directories = new Map<string, string>();
-  for (const project of projects) {
+  for (const project of projectsIn(root, () => {})) {
     const marker = fileIn(project, PROJECT_ROOT);
     const cwd = marker && (await readText(marker).catch(() => "")).trim();
     if (cwd) directories.set(project, cwd);
@@ -30,6 +28,6 @@ function fileIn(folder: string, name: string): string | undefined {
 }
 
 async function sha256(text: string): Promise<string> {
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", toBytes(text).slice()));
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", toBytes(text)));
   return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -4,17 +4,9 @@ import { listFolder, type Warn } from "../../base/disk/folders.ts";
 import { textOf } from "../../base/disk/read.ts";
 import { readRecords, recordsOf } from "../../base/disk/records.ts";
 import { causeOf } from "../../base/errors.ts";
-import {
-  asCount,
-  asFields,
-  asList,
-  asText,
-  type Fields,
-  isFields,
-  toJson,
-} from "../../base/json.ts";
+import { asFields, asList, asText, type Fields, isFields, toJson } from "../../base/json.ts";
 import { toBytes } from "../../base/text.ts";
-import type { Header, Session, StoredMessage } from "./session.ts";
+import { headerOf, type Session, type StoredMessage } from "./session.ts";
 
 const FOLDER = "sessions";
 
@@ -57,18 +49,6 @@ export async function readCopy(path: string, warn: Warn): Promise<Session> {
     damage(`the rest cannot be read: ${causeOf(error)}`);
   }
   return session;
-}
-
-function headerOf(header: Fields): Header {
-  return {
-    directory: asText(header.directory),
-    title: asText(header.title),
-    version: asText(header.version),
-    parent: asText(header.parent),
-    created: asCount(header.created),
-    updated: asCount(header.updated),
-    revertedFrom: asText(header.revertedFrom),
-  };
 }
 
 function messageOf(line: Fields): StoredMessage {

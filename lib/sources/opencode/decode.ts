@@ -45,9 +45,6 @@ export function decode(
 }
 
 class SessionDecoder {
-  readonly #header: Header | undefined;
-  readonly #output: Emit;
-  readonly #passOver: (type: string) => void;
   readonly #created: string;
   /** For each message, the node that is active after it. */
   readonly #ends = new Map<string, string | null>([["", null]]);
@@ -65,10 +62,11 @@ class SessionDecoder {
   /** The first message that the coming summary leaves as it is. */
   #keptFrom = "";
 
-  constructor(header: Header | undefined, output: Emit, passOver: (type: string) => void) {
-    this.#header = header;
-    this.#output = output;
-    this.#passOver = passOver;
+  constructor(
+    readonly header: Header | undefined,
+    readonly output: Emit,
+    readonly passOver: (type: string) => void,
+  ) {
     this.#created = toUtc(header?.created);
     if (!header) return;
     this.#emit({
@@ -101,7 +99,7 @@ class SessionDecoder {
     if (event.type === "message") this.#nodes.add(event.id);
     if (event.type === "question") this.#isAsking = true;
     if (event.type === "answer" || event.type === "dismissed") this.#isAsking = false;
-    this.#output(event);
+    this.output(event);
   };
 
   /** Goes back to the end of a message, and says whether that left a branch. */
@@ -122,7 +120,7 @@ class SessionDecoder {
   #decode(message: UniformMessage): void {
     const { id, type, data, time } = message;
     for (const part of message.parts) {
-      if (!KNOWN_PARTS.has(asText(part.type))) this.#passOver(`part/${asText(part.type)}`);
+      if (!KNOWN_PARTS.has(asText(part.type))) this.passOver(`part/${asText(part.type)}`);
     }
     switch (type) {
       case "user":
@@ -146,7 +144,7 @@ class SessionDecoder {
         return this.#addMessage(id, time, "system", textBlocks(text));
       }
       default:
-        if (!BOOKKEEPING.has(type)) this.#passOver(type);
+        if (!BOOKKEEPING.has(type)) this.passOver(type);
     }
   }
 
@@ -161,7 +159,7 @@ class SessionDecoder {
     this.#withdrawQuestion(time);
     if (isV2) {
       const text = asText(data.text);
-      const typed = this.#header?.parent ? text.replace(SUBAGENT_PREAMBLE, "") : text;
+      const typed = this.header?.parent ? text.replace(SUBAGENT_PREAMBLE, "") : text;
       const files = asList(data.files).map((file) => ({ ...asFields(file), type: "file" }));
       return this.#addMessage(id, time, "user", [...textBlocks(typed), ...blocksOf(files)]);
     }
@@ -224,11 +222,10 @@ class SessionDecoder {
 
   /** One request's blocks, and the results of its calls. */
   #addStep({ id, parts, time: began, completed, model }: UniformMessage, endsTurn: boolean): void {
-    const blocks: { part: Fields; block: Block }[] = [];
-    for (const part of parts) {
+    const blocks = parts.flatMap((part) => {
       const block = blockOf(part, model);
-      if (block) blocks.push({ part, block });
-    }
+      return block ? { part, block } : [];
+    });
     let time = began;
     for (const [at, { part, block }] of blocks.entries()) {
       const ends_turn = endsTurn && at === blocks.length - 1 && block.type !== "tool_use";
@@ -269,7 +266,7 @@ class SessionDecoder {
 
   #addUsage(message: UniformMessage, counts: Fields, step = 0): void {
     const { time, model, provider, isV2 } = message;
-    const usage = usageOf(counts, { isV2, provider, version: this.#header?.version ?? "" });
+    const usage = usageOf(counts, { isV2, provider, version: this.header?.version ?? "" });
     if (!usage.cost_usd && !hasTokens(usage)) return;
     this.#emit({
       type: "usage",
@@ -286,23 +283,15 @@ class SessionDecoder {
   #fail({ id, time, completed, data, model }: UniformMessage): void {
     // 2.x tells of one failure in the reply, and again when it goes idle.
     if (this.#failure !== "failed") {
-      const text = errorText(data.error) || "the turn failed";
-      this.#addMessage(
-        `${id}-error`,
-        completed || time,
-        "error",
-        textBlocks(text),
-        model || undefined,
-      );
+      const content = textBlocks(errorText(data.error) || "the turn failed");
+      this.#addMessage(`${id}-error`, completed || time, "error", content, model || undefined);
     }
     this.#failure = "failed";
     this.#withdrawQuestion(completed || time);
   }
 
   #interrupt(time: string): void {
-    if (this.#failure !== "interrupted") {
-      this.#emit(interruption(time));
-    }
+    if (this.#failure !== "interrupted") this.#emit(interruption(time));
     this.#failure = "interrupted";
     this.#withdrawQuestion(time);
   }

@@ -5,11 +5,11 @@ import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/fo
 import { hashStamp, isBeingWritten, stampIfReadable, textOf } from "../../base/disk/read.ts";
 import { causeOf, unlessMissing } from "../../base/errors.ts";
 import { hashMore } from "../../base/hash.ts";
-import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
+import { asCount, asFields, type Fields } from "../../base/json.ts";
 import { fs } from "../../base/platform/mod.ts";
 import { compare } from "../../base/text.ts";
 import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
-import type { Header, Session, StoredMessage } from "./session.ts";
+import { type Header, headerOf, type Session, type StoredMessage } from "./session.ts";
 
 export class FileLayout implements Layout {
   readonly name: string;
@@ -64,7 +64,7 @@ export class FileLayout implements Layout {
         data: read(path, warn),
       })),
     }));
-    return { header: session && headerOf(session), messages: inTimeOrder(messages) };
+    return { header: session && headerIn(session), messages: inTimeOrder(messages) };
   }
 
   async *rawText(id: string): AsyncGenerator<Uint8Array> {
@@ -101,17 +101,10 @@ function read(path: string, warn: Warn): Fields | undefined {
   }
 }
 
-function headerOf(session: Fields): Header {
+function headerIn(session: Fields): Header {
   const { created, updated } = asFields(session.time);
-  return {
-    directory: asText(session.directory),
-    title: asText(session.title),
-    version: asText(session.version),
-    parent: asText(session.parentID),
-    created: asCount(created),
-    updated: asCount(updated),
-    revertedFrom: asText(asFields(session.revert).messageID),
-  };
+  const revertedFrom = asFields(session.revert).messageID;
+  return headerOf({ ...session, parent: session.parentID, created, updated, revertedFrom });
 }
 
 /** Ids wrap around every two years or so. A message with no time stays after the one before. */

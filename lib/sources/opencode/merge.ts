@@ -1,8 +1,7 @@
 /** Joins versions of a session, so that what opencode has deleted from it stays. */
 import { asText } from "../../base/json.ts";
 import { compare } from "../../base/text.ts";
-import type { Part, Session, StoredMessage } from "./session.ts";
-import { withCounts } from "./upgrade.ts";
+import { type Part, type Session, type StoredMessage, withCounts } from "./session.ts";
 
 /** The version that was updated last decides what is deleted. Of equals, the last given does. */
 export function merge(versions: readonly Session[]): Session {

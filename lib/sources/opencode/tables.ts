@@ -12,8 +12,7 @@ import type { Database, Row } from "../../base/platform/types.ts";
 import { toBytes } from "../../base/text.ts";
 import { connectionTo } from "./connection.ts";
 import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
-import type { Header, Session, StoredMessage } from "./session.ts";
-import { lacksCounts, withCounts } from "./upgrade.ts";
+import { headerOf, lacksCounts, type Session, type StoredMessage, withCounts } from "./session.ts";
 
 interface Schema {
   sessions: string;
@@ -51,7 +50,8 @@ const SCHEMAS: readonly Schema[] = [{
       .map((row) => ({ id: asText(row.id), type: asText(row.type), data: parse(row) })),
 }];
 
-const HEADER_COLUMNS = "directory, title, version, parent_id, time_created, time_updated, revert";
+const HEADER_COLUMNS = `directory, title, version, parent_id AS parent,
+  time_created AS created, time_updated AS updated, revert`;
 /** Finds the reply to a message in the tables of 1.x. */
 const V1_REPLY_QUERY = `SELECT id, data FROM message WHERE session_id = ?
   AND json_valid(data) AND json_extract(data, '$.parentID') = ? ORDER BY time_created DESC LIMIT 1`;
@@ -103,7 +103,7 @@ class TableLayout implements Layout {
 
   sessionStamp(id: string): SessionStamp | undefined {
     const [row] = this.#query(this.#sessionStampQuery, id);
-    return row && { hash: hashOf([row]), updated: asCount(row.time_updated) };
+    return row && { hash: hashOf([row]), updated: asCount(row.updated) };
   }
 
   messagesStamp(id: string): MessagesStamp {
@@ -138,7 +138,8 @@ class TableLayout implements Layout {
         const [reply] = database.query(V1_REPLY_QUERY, id, message.id);
         return withCounts(message, reply && parse(reply));
       });
-      return { header: headerOf(row), messages };
+      const revertedFrom = asFields(asEmbeddedJson(row.revert)).messageID;
+      return { header: headerOf({ ...row, revertedFrom }), messages };
     });
   }
 
@@ -161,16 +162,4 @@ class TableLayout implements Layout {
 
 function hashOf(rows: Row[]): number {
   return hashText(JSON.stringify(rows.map(Object.values)));
-}
-
-function headerOf(row: Row): Header {
-  return {
-    directory: asText(row.directory),
-    title: asText(row.title),
-    version: asText(row.version),
-    parent: asText(row.parent_id),
-    created: asCount(row.time_created),
-    updated: asCount(row.time_updated),
-    revertedFrom: asText(asFields(asEmbeddedJson(row.revert)).messageID),
-  };
 }

@@ -4,7 +4,7 @@
  */
 import { asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
-import { spokenText, textBlocks } from "../../events/content.ts";
+import { spokenText, textBlocks, usageOfPrompt } from "../../events/content.ts";
 import type { Block, Role } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
 import { type Dialog, withdrawDialog } from "../dialogs.ts";
@@ -122,7 +122,7 @@ function decodeReply(line: QwenLine): void {
     const used = asFields(record.usageMetadata);
     addUsage(line, model, {
       prompt: used.promptTokenCount,
-      cached: used.cachedContentTokenCount,
+      cacheRead: used.cachedContentTokenCount,
       total: used.totalTokenCount,
       output: used.candidatesTokenCount,
     });
@@ -184,7 +184,7 @@ function decodeRequest(line: QwenLine, event: Fields): void {
     if (!isSideRequest) return;
     addUsage(line, asText(event.model), {
       prompt: event.input_token_count,
-      cached: event.cached_content_token_count,
+      cacheRead: event.cached_content_token_count,
       total: event.total_token_count,
       output: event.output_token_count,
     });
@@ -200,19 +200,16 @@ function decodeRequest(line: QwenLine, event: Fields): void {
 function addUsage(
   { record, state, emit, time, id }: QwenLine,
   model: string | undefined,
-  counts: Record<"prompt" | "cached" | "output" | "total", unknown>,
+  counts: Record<"prompt" | "cacheRead" | "output" | "total", unknown>,
 ): void {
-  const prompt = asCount(counts.prompt);
-  const cache_read = asCount(counts.cached);
-  const input = Math.max(0, prompt - cache_read);
-  const output = Math.max(asCount(counts.total) - prompt, asCount(counts.output));
+  const output = Math.max(asCount(counts.total) - asCount(counts.prompt), asCount(counts.output));
   emit({
     type: "usage",
     time,
     reply: id,
     model: model ?? "",
     provider: state.provider,
-    usage: { input, output, cache_read, cache_write: 0 },
+    usage: usageOfPrompt({ ...counts, output }),
     copied: !!record.forkedFrom,
   });
 }

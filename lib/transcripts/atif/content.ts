@@ -2,9 +2,8 @@
 import { asText } from "../../base/json.ts";
 import type { Block } from "../../events/types.ts";
 import type { Mask } from "../mask/mask.ts";
+import { IMAGE_TYPE } from "../passages.ts";
 import type { Content, ContentPart } from "./types.ts";
-
-const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
 
 /** One string, unless there is an image. */
 export function contentOf(blocks: string | readonly Block[], mask: Mask): Content {

@@ -1,7 +1,6 @@
 /** Secrets that are known by the name they are given, in code, settings, commands and prose. */
 import { matchAt } from "../match_at.ts";
-import { isSecret } from "./is_secret.ts";
-import { kindOfName, type Name, NAME_HINT } from "./names.ts";
+import { isSecret, kindOfName, type Name, NAME_HINT } from "./names.ts";
 import { SEPARATORS } from "./separators.ts";
 import { unquotedSecretAt } from "./unquoted.ts";
 import { looksLikePassword, quotedAt, SAMPLE_LENGTH, type Span } from "./values.ts";

@@ -1,7 +1,6 @@
 /** Secrets in a Markdown table or a CSV file, known by the heading of their column or row. */
 import { matchAt } from "../match_at.ts";
-import { isSecret } from "./is_secret.ts";
-import { kindOfName, NAME_HINT, type NameKind } from "./names.ts";
+import { isSecret, kindOfName, NAME_HINT, type NameKind } from "./names.ts";
 import type { Span } from "./values.ts";
 
 interface Cell extends Span {

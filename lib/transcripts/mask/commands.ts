@@ -63,11 +63,11 @@ function printedByPipeline(stages: Words[]): Printed {
     else if (printed === "nothing") printed = "other";
     else if (printed instanceof RegExp) printed = "value";
   }
-  const [first, ...rest] = stages;
   // As in `grep PASSWORD .env | cut -d= -f2`.
-  const cutsValue = rest.some((words) => /^(?:cut .*-f ?2|awk |sed )/.test(words.join(" "))) &&
+  const filters = stages.slice(1);
+  const cutsValue = filters.some((words) => /^(?:cut .*-f ?2|awk |sed )/.test(words.join(" "))) &&
     stages.some(([program, ...args]) => program === "grep" && namedIn(args)) &&
-    [first, ...rest].every((words, at) => !onlyCounts(words) && (!at || FILTER.test(words[0])));
+    filters.every(([program]) => FILTER.test(program)) && !stages.some(onlyCounts);
   return cutsValue ? "value" : printed;
 }
 

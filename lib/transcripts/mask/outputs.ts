@@ -1,7 +1,7 @@
 /** Picks the secrets out of the result of a call that was to print some. */
 import { asEmbeddedJson, asText, isContainer } from "../../base/json.ts";
 import { isSecretName, namesDetail } from "./names.ts";
-import { isLocation, isPlaceholder, looksLikePassword, looksRandom } from "./values.ts";
+import { anyOf, isLocation, isPlaceholder, looksLikePassword, looksRandom } from "./values.ts";
 
 /** What a call says of its result. */
 export interface Expected {
@@ -93,14 +93,14 @@ function isSecretField(name: string, value: string): boolean {
 }
 
 const NOT_SECRET = new RegExp(
-  [
+  anyOf(
     /^(?:(?:un|not)?set|empty|missing|present|found|exists|ok|done|error|failed|bearer|(?:en|dis)abled)[.!]?$/,
     /^\d{4}-\d\d-\d\d|^v?\d+(?:\.\d+)+(?:-[\w.]+)?$|^\d{1,5}$/, // a date, a version, a count
     /^[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|dev|internal|local)(?:$|[:/])/, // a host
     /^[\w.+-]+@[\w-]+\.[a-z.]+$/, // an address
     /^[a-z]+(?::[\w-]+)+$|^#[\da-f]{6}$|^#!\//, // a key of Redis, a colour, a script
     /^[^:]+:(?:\d+|\*):[^:]+:/, // a line of .pgpass, of which only the end is secret
-  ].map(({ source }) => source).join("|"),
+  ),
   "i",
 );
 

@@ -1,7 +1,6 @@
 /** Reads a value that has no quotes, which could as well be code or the next word of a sentence. */
 import { matchAt } from "../match_at.ts";
-import { isSecret } from "./is_secret.ts";
-import { kindOfName, type Name, wordsOf } from "./names.ts";
+import { isSecret, kindOfName, type Name, wordsOf } from "./names.ts";
 import { anyOf, isPlaceholder, looksRandom, SAMPLE_LENGTH, type Span } from "./values.ts";
 
 const WORD_END = /[\s`]|\\{1,8}[nrt"]|["'](?![\w!@#$%^&*])|<\/|&quot;/g;
