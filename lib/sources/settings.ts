@@ -1,5 +1,7 @@
-/** What `setup` gives a tool. The printed steps, `--write` and `--remove` all follow from this. */
-import type { Fields } from "../base/json.ts";
+/** Tools' settings. What `setup` prints, writes and removes all follows from these. */
+import { join } from "@std/path";
+import { readSettings } from "../base/disk/documents.ts";
+import { asFields, type Fields } from "../base/json.ts";
 
 /** The names and indexes that lead to a value in a settings file. */
 export type Key = readonly (string | number)[];
@@ -55,4 +57,13 @@ export interface SetupContext {
   line(...args: string[]): string;
   /** The MCP server as most tools name one, with `more` of this tool's own fields. */
   server(more?: Fields, table?: string): SettingsEntry & { kind: "server" };
+}
+
+/** A folder's `settings.json`. One that is missing or broken sets nothing. */
+export function settingsIn(folder: string): Fields {
+  try {
+    return asFields(readSettings(join(folder, "settings.json")));
+  } catch {
+    return {};
+  }
 }

@@ -140,3 +140,14 @@ test("pi: a reply names its provider, and a cost of 0 is no cost", async (s) => 
     ]],
   );
 });
+
+test("pi: `sessionDir` counts however an editor saved the settings", async (s) => {
+  const settings = '{\r\n  "sessionDir": "~/moved"\r\n}\r\n';
+  const log = jsonLines({ type: "session", id: "one" }, said("a", null));
+  s.write("moved/2026-06-01T10-00-00-000Z_one.jsonl", log);
+  const utf16 = Uint16Array.from(`\ufeff${settings}`, (char) => char.charCodeAt(0));
+  for (const saved of [settings, `\ufeff${settings}`, new Uint8Array(utf16.buffer)]) {
+    s.write(".pi/agent/settings.json", saved);
+    assertEquals(await pathOf(await s.open().session("one")), ["a"]);
+  }
+});

@@ -1,16 +1,16 @@
 /**
  * pi is an extensible coding agent for the terminal. It keeps each session as one file of JSON
- * Lines, `sessions/--<directory>--/<time>_<id>.jsonl`. The first line is a header. Each later one
+ * Lines, `sessions/--<directory>--/<time>_<id>.jsonl`. The first record is a header. Each later one
  * is an entry with an `id` and a `parentId`, so the entries form a tree.
  */
 import { basename, dirname, join, resolve } from "@std/path";
-import { smallText } from "../../base/disk/documents.ts";
 import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
 import { recordsOf } from "../../base/disk/records.ts";
 import { expandTilde, homeFolder, type Host, upward } from "../../base/host.ts";
-import { asCount, asFields, asText, parseJson } from "../../base/json.ts";
+import { asCount, asText } from "../../base/json.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
+import { settingsIn } from "../settings.ts";
 import type { Discovery, Log } from "../source.ts";
 import { begin, decode, type State } from "./decode.ts";
 import { USAGE } from "./usage.ts";
@@ -65,12 +65,8 @@ function roots(host: Host): string[] {
   return [...found];
 }
 
-function sessionDirSetting(home: string): string {
-  try {
-    return asText(asFields(parseJson(smallText(join(home, "settings.json")))).sessionDir);
-  } catch {
-    return "";
-  }
+function sessionDirSetting(folder: string): string {
+  return asText(settingsIn(folder).sessionDir);
 }
 
 /** A root is pi's own folder, which also holds whole packages, or a folder of sessions. */

@@ -1,9 +1,9 @@
 /** Where Qwen Code keeps its logs. */
 import { join, resolve } from "@std/path";
-import { readSettings } from "../../base/disk/documents.ts";
 import { isReachable } from "../../base/disk/folders.ts";
 import { expandTilde, homeFolder, type Host, upward } from "../../base/host.ts";
 import { asFields, asText } from "../../base/json.ts";
+import { settingsIn } from "../settings.ts";
 
 /** The setting that moves them may be the user's or a project's, and relative to each project. */
 export function roots(host: Host): string[] {
@@ -18,11 +18,6 @@ export function roots(host: Host): string[] {
 }
 
 function outputSetting({ env }: Host, folder: string): string {
-  try {
-    const { advanced } = asFields(readSettings(join(folder, "settings.json")));
-    const path = asText(asFields(advanced).runtimeOutputDir);
-    return expandTilde(env, path.replace(/\$\{?(\w+)\}?/g, (text, name) => env[name] ?? text));
-  } catch {
-    return "";
-  }
+  const path = asText(asFields(settingsIn(folder).advanced).runtimeOutputDir);
+  return expandTilde(env, path.replace(/\$\{?(\w+)\}?/g, (text, name) => env[name] ?? text));
 }
