@@ -53,7 +53,7 @@ function tooLarge(): InputError {
 }
 
 /**
- * The event of a parsed line, or else why the line is damaged. It changes `record` in place. A type
+ * The event of a record, or else why its line is damaged. It changes `record` in place. A type
  * from a later release counts as activity. Throws at the header of a log in a later format.
  */
 export function decodeEvent(record: Fields): Event | string {

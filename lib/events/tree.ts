@@ -86,7 +86,7 @@ export class Tree {
       case "compaction":
         return this.#addSummary(event);
       case "fork":
-        return this.#fork(event);
+        return this.#rewind(event);
       case "link":
         return this.#addLink(event);
       case "hidden": {
@@ -201,14 +201,14 @@ export class Tree {
     return edited;
   }
 
-  #fork(event: EventOf<"fork">): string | undefined {
+  #rewind(event: EventOf<"fork">): string | undefined {
     const node = this.find(event.node);
     if (node === undefined) return `the fork names ${quote(event.node)}, which is not in the log`;
     this.active = node;
     this.#override = this.#overrideAt.get(event.node);
   }
 
-  /** If the line of a fork is lost, the lines after it still say where it went. */
+  /** If the line of a `fork` event is lost, the events after it still say where it went. */
   #followActive({ active }: Event): undefined {
     if (active === undefined || active === this.active?.id) return;
     this.active = active === null ? null : this.find(active) ?? this.active;
@@ -228,7 +228,7 @@ export class Tree {
     }
     const namesake = this.#withId(event.id);
     if (namesake?.created === event.time && namesake.role === event.role) {
-      this.active = namesake; // Resuming writes some lines a second time.
+      this.active = namesake; // Resuming writes some records a second time.
       return;
     }
     this.#inheritOverrides(event);
@@ -315,7 +315,7 @@ export class Tree {
     return id;
   }
 
-  /** Each line of a reply may repeat its usage, with the output growing. */
+  /** Each record of a reply may repeat its usage, with the output growing. */
   #addUsage({ reply, usage, before_reply, side_request }: EventOf<"usage">): undefined {
     if (before_reply || side_request || !this.#latestReply || !hasTokens(usage)) return;
     if (!reply || reply !== this.#tally?.reply) {

@@ -176,11 +176,12 @@ export type StoredEvent =
     compacted_count?: number;
     /** The queued message that this one was taken from. */
     dequeued?: string;
-    /** More blocks of the latest reply, in logs that spread a reply over lines. */
+    /** More blocks of the latest reply, in logs that spread a reply over records. */
     continues?: boolean;
     /** Left out, a reply ends its turn if it calls no tool. */
     ends_turn?: boolean;
   }
+  /** A rewind: the session goes on from this node. */
   | { type: "fork"; node: string | null }
   | {
     type: "compaction";

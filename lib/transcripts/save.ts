@@ -101,7 +101,7 @@ function transcriptOf({ overview, model, nodes, spent }: Branch, mask: Mask): Lo
     model,
     messages: messages(),
     usage: {
-      turns: spent.length, // This schema's turn is one call of a model.
+      turns: spent.length, // This schema's word for replies.
       input_tokens: Math.round(usage.input),
       output_tokens: Math.round(usage.output),
       cost_usd: usage.cost_usd ?? 0,

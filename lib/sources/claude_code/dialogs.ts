@@ -16,7 +16,7 @@ import {
   withdrawDialog,
 } from "../dialogs.ts";
 import type { SharedFiles } from "../source.ts";
-import type { ClaudeLine, State } from "./state.ts";
+import type { ClaudeRecord, State } from "./state.ts";
 
 const IMPLEMENT = "Implement the following plan:";
 const AFTER_PLAN = "\n\nIf you need specific details from before exiting plan mode";
@@ -41,33 +41,33 @@ export function noteSlug(state: State, slug: string | undefined): void {
   state.slugs = [...state.slugs.filter((known) => known !== slug), slug];
 }
 
-export function openDialog(line: ClaudeLine, call: ToolUse): void {
+export function openDialog(record: ClaudeRecord, call: ToolUse): void {
   const input = asFields(call.input);
   if (call.name === "ExitPlanMode") {
     const file = basename(asText(input.planFilePath).replaceAll("\\", "/"));
-    noteSlug(line.state, slugOfPlan(file));
-    proposePlan(line, call.id, asText(input.plan) || planInFile(line.state, file));
-  } else if (call.name === "AskUserQuestion") ask(line, call.id, questionsIn(input));
+    noteSlug(record.state, slugOfPlan(file));
+    proposePlan(record, call.id, asText(input.plan) || planInFile(record.state, file));
+  } else if (call.name === "AskUserQuestion") ask(record, call.id, questionsIn(input));
 }
 
 /** Ends the open dialog if its result is among these. */
-export function closeDialog(line: ClaudeLine, results: Block[]): void {
-  const { open } = line.state.dialog;
+export function closeDialog(record: ClaudeRecord, results: Block[]): void {
+  const { open } = record.state.dialog;
   if (!open) return;
   const result = results.find((block) =>
     block.type === "tool_result" && block.tool_use_id === open.call
   );
   if (result?.type !== "tool_result") return;
-  const outcome = asFields(line.record.toolUseResult);
+  const outcome = asFields(record.fields.toolUseResult);
   if (open.plan === undefined) {
-    if (result.is_error) return withdrawDialog(line);
-    return answer(line, leavesOf(outcome.answers).join("\n"));
+    if (result.is_error) return withdrawDialog(record);
+    return answer(record, leavesOf(outcome.answers).join("\n"));
   }
   // The user can edit the plan in the dialog.
   const final = asText(outcome.plan) || open.plan;
-  if (final.trim() !== open.plan.trim()) addPlan(line, final);
+  if (final.trim() !== open.plan.trim()) addPlan(record, final);
   const comment = result.is_error ? feedbackIn(spokenText(result.content)) : "";
-  judgePlan(line, { approved: !result.is_error, comment });
+  judgePlan(record, { approved: !result.is_error, comment });
 }
 
 /** The plan in the prompt with which Claude Code goes on after "approve and clear context". */
@@ -76,9 +76,9 @@ export function planToImplement(prompt: string): string | undefined {
   return prompt.slice(IMPLEMENT.length).split(AFTER_PLAN)[0].trim() || undefined;
 }
 
-export function approvePlan(line: ClaudeLine, plan: string): void {
-  if (hashText(plan) !== line.state.dialog.latest) addPlan(line, plan);
-  judgePlan(line, { approved: true, comment: "" });
+export function approvePlan(record: ClaudeRecord, plan: string): void {
+  if (hashText(plan) !== record.state.dialog.latest) addPlan(record, plan);
+  judgePlan(record, { approved: true, comment: "" });
 }
 
 /** Some versions leave the text out of the call. No file outside the plan folder is read. */

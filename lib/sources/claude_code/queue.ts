@@ -1,7 +1,8 @@
 /**
  * Prompts that were typed during a turn. `enqueue` has the text. After `dequeue` it comes again as
- * a user line. After `remove` it went to the model in mid-turn, and only newer versions write it
- * again, as an attachment. The queue's lines are written at once, so messages may lag behind them.
+ * a user record. After `remove` it went to the model in mid-turn, and only newer versions write it
+ * again, as an attachment. The queue's records are written at once, so messages may lag behind
+ * them.
  */
 import { asText, type Fields } from "../../base/json.ts";
 import { compareTimes } from "../../base/time.ts";
@@ -15,9 +16,9 @@ export interface Queue {
   waiting: Prompt[];
   /** The model was given these. They become messages once no call is waiting for its result. */
   sent: Prompt[];
-  /** The texts that became messages since the last prompt, in case their own lines still come. */
+  /** The texts that became messages since the last prompt, in case their own records still come. */
   shown: string[];
-  /** The next user line comes from the queue. */
+  /** The next user record comes from the queue. */
   dequeued?: boolean;
   /** How many prompts have been queued, which gives each an id. */
   count: number;
@@ -27,7 +28,7 @@ interface Prompt {
   id: string;
   time: string;
   content: Block[];
-  /** Its own line is about to come. */
+  /** Its own record is about to come. */
   announced?: boolean;
   /** It was waiting at a `dequeue`, which does not say what it takes. */
   offered?: boolean;
@@ -80,8 +81,8 @@ export function noteSent(queue: Queue, content: Block[], time: string): void {
 }
 
 /**
- * Takes a prompt that has a line of its own out of the queue. Gives false if it is a message
- * already. `isMidTurn` is for a line that never follows a `dequeue`.
+ * Takes a prompt that has a record of its own out of the queue. Gives false if it is a message
+ * already. `isMidTurn` is for a record that never follows a `dequeue`.
  */
 export function takeFromQueue(queue: Queue, content: Block[], isMidTurn: boolean): boolean {
   const text = textOf({ content });
@@ -124,10 +125,10 @@ export function showAbandoned(queue: Queue, time: string, emit: Emit): void {
   }
 }
 
-/** Several prompts may be joined into one line, and a paste is filled in only as it is sent. */
-function isPartOf(line: string, queued: string): boolean {
-  if (PASTE.test(queued)) return queued.split(PASTE).every((part) => line.includes(part));
-  return `\n${line}\n`.includes(`\n${queued}\n`);
+/** Several prompts may be joined into one record, and a paste is filled in only as it is sent. */
+function isPartOf(sent: string, queued: string): boolean {
+  if (PASTE.test(queued)) return queued.split(PASTE).every((part) => sent.includes(part));
+  return `\n${sent}\n`.includes(`\n${queued}\n`);
 }
 
 function show({ id, time, content }: Prompt, emit: Emit): void {

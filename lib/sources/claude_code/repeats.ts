@@ -1,17 +1,17 @@
-/** Resuming and branching can write lines a second time, with other parents and times. */
+/** Resuming and branching can write records a second time, with other parents and times. */
 import { hashMore, hashText } from "../../base/hash.ts";
 import type { Block } from "../../events/types.ts";
 
 export interface Seen {
-  /** The fingerprints of the lines, as one string, which the cache loads far sooner than a list. */
-  lines: string;
+  /** The fingerprints of the records, as one string, which loads far sooner than a list. */
+  fingerprints: string;
 }
 
-// About 20,000 lines. Later ones are remembered during a reading, but not in the cache.
+// About 20,000 records. Later ones are remembered during a reading, but not in the cache.
 const MAX_SAVED_LENGTH = 340_000;
 const sets = new WeakMap<Seen, Set<number>>();
 
-/** Notes a line, and tells whether it was there before. An id with other content is a new line. */
+/** Notes a record, and tells whether it was there before. An id with other content is a new one. */
 export function isRepeat(seen: Seen, id: string, content: readonly Block[]): boolean {
   const set = fingerprintsIn(seen);
   let textLength = 0;
@@ -19,14 +19,14 @@ export function isRepeat(seen: Seen, id: string, content: readonly Block[]): boo
   const fingerprint = hashMore(hashText(id), textLength);
   if (set.has(fingerprint)) return true;
   set.add(fingerprint);
-  if (seen.lines.length < MAX_SAVED_LENGTH) seen.lines += ` ${fingerprint}`;
+  if (seen.fingerprints.length < MAX_SAVED_LENGTH) seen.fingerprints += ` ${fingerprint}`;
   return false;
 }
 
 function fingerprintsIn(seen: Seen): Set<number> {
   const known = sets.get(seen);
   if (known) return known;
-  const set = new Set(seen.lines.split(" ").map(Number));
+  const set = new Set(seen.fingerprints.split(" ").map(Number));
   sets.set(seen, set);
   return set;
 }

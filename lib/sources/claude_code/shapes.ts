@@ -1,4 +1,4 @@
-/** The keys of a line that a scan needs. The kernel leaves out the rest, such as tool output. */
+/** The keys of a record that a scan needs. The kernel leaves out the rest, such as tool output. */
 import { mayHold, type Needle, type Shape } from "../../base/disk/kernel.ts";
 import { toBytes } from "../../base/text.ts";
 import type { Depth } from "../source.ts";
@@ -28,7 +28,7 @@ function usageShape(count: true | "filter"): Shape {
   };
 }
 
-/** Every line is read until one names the session's directory, and then only those with counts. */
+/** Every record is read until one names the session's directory, then only those with counts. */
 const FIRST_USAGE: Shape = { ...usageShape(true), cwd: true };
 const USAGE: Shape = usageShape("filter");
 

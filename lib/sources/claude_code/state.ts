@@ -1,4 +1,4 @@
-/** What the decoder remembers from one line to the next. */
+/** What the decoder remembers from one record to the next. */
 import type { Fields } from "../../base/json.ts";
 import type { RecordContext } from "../decoder.ts";
 import type { Dialog } from "../dialogs.ts";
@@ -8,19 +8,19 @@ import type { Seen } from "./repeats.ts";
 export interface State {
   cwd?: string;
   effort?: string;
-  /** The id of the latest reply, whose blocks come one to a line. */
+  /** The id of the latest reply, whose blocks come one to a record. */
   reply?: string;
   /** That reply's calls that have no result yet. */
   calls: string[];
   /** What the turn under way last saw. Between turns there is none. */
   turn?: "prompt" | "command" | "reply" | "result";
-  /** The first line that the compaction under way keeps. */
+  /** The first record that the compaction under way keeps. */
   kept?: string;
   /** Where the session's title comes from so far. */
   titledBy?: "title" | "prompt" | "sender";
   /** Where Claude Code keeps the text of plans. */
   planFolder: string;
-  /** The names that the session's file in that folder has had, without `.md`. The last is its own. */
+  /** The names that the session's file there has had, without `.md`. The last is its own. */
   slugs: string[];
   chain: Chain;
   dialog: Dialog;
@@ -31,17 +31,17 @@ export interface State {
 interface Chain {
   subagent: boolean;
   /**
-   * The lines of the latest reply and its results. Parallel results look like branches, so a line
-   * whose parent is one of these just goes on from the active node.
+   * The records of the latest reply and its results. Parallel results look like branches, so a
+   * record whose parent is one of these just goes on from the active node.
    */
   step: string[];
-  /** The latest line that is not a message. */
+  /** The latest record that is not a message. */
   link?: string;
-  /** The notes that Claude Code puts before local commands. Later lines may name them. */
+  /** The notes that Claude Code puts before local commands. Later records may name them. */
   caveats: string[];
   /** The latest message that is not a subagent's. */
   head?: string;
 }
 
 /** A record, with all that is needed to decode it. */
-export type ClaudeLine = RecordContext<State> & { record: Fields };
+export type ClaudeRecord = RecordContext<State> & { fields: Fields };

@@ -2,32 +2,32 @@
 import { asAmount, asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { anthropicUsage } from "../../events/formats/anthropic.ts";
 import type { EventOf } from "../../events/types.ts";
-import type { ClaudeLine } from "./state.ts";
+import type { ClaudeRecord } from "./state.ts";
 
 /** The steps of a reply that its own counts leave out. */
 const BILLED_APART = new Set<unknown>(["advisor_message", "compaction"]);
 const CLOUDS = new Map([["msg_bdrk_", "amazon-bedrock"], ["msg_vrtx_", "google-vertex"]]);
 
-export function emitReplyUsage({ record, time, emit }: ClaudeLine): void {
+export function emitReplyUsage({ fields, time, emit }: ClaudeRecord): void {
   // `session_id` also goes stale after /clear, so on its own it only breaks a tie between files.
-  const copied = isMadeElsewhere(record) || isOtherSession(record.session_id, record);
-  for (const usage of usageIn(asFields(record.message), time)) {
+  const copied = isMadeElsewhere(fields) || isOtherSession(fields.session_id, fields);
+  for (const usage of usageIn(asFields(fields.message), time)) {
     usage.copied = copied;
     emit(usage);
   }
 }
 
 /** Some versions echo a subagent's replies as progress. Its own log, if there is one, counts first. */
-export function emitEchoedUsage({ record, time, emit }: ClaudeLine): void {
-  const message = asFields(asFields(asFields(record.data).message).message);
+export function emitEchoedUsage({ fields, time, emit }: ClaudeRecord): void {
+  const message = asFields(asFields(asFields(fields.data).message).message);
   if (message.usage === undefined || !message.id) return;
   for (const usage of usageIn(message, time)) emit({ ...usage, copied: true, side_request: true });
 }
 
 /** Claude Code's own running totals of tokens and cost, from which a price can be worked out. */
-export function emitReckonings({ record, time, emit }: ClaudeLine): void {
-  if (record.hasUnknownModelCost === true) return;
-  for (const [model, value] of Object.entries(asFields(record.modelUsage))) {
+export function emitReckonings({ fields, time, emit }: ClaudeRecord): void {
+  if (fields.hasUnknownModelCost === true) return;
+  for (const [model, value] of Object.entries(asFields(fields.modelUsage))) {
     const totals = asFields(value);
     if (typeof totals.costUSD !== "number") continue;
     const usage = {
@@ -43,12 +43,12 @@ export function emitReckonings({ record, time, emit }: ClaudeLine): void {
 }
 
 /** Whether a fork copied this reply from its parent. */
-export function isMadeElsewhere(record: Fields): boolean {
-  return isOtherSession(record.requestSessionId, record);
+export function isMadeElsewhere(fields: Fields): boolean {
+  return isOtherSession(fields.requestSessionId, fields);
 }
 
-function isOtherSession(id: unknown, record: Fields): boolean {
-  return typeof id === "string" && id !== record.sessionId;
+function isOtherSession(id: unknown, fields: Fields): boolean {
+  return typeof id === "string" && id !== fields.sessionId;
 }
 
 function usageIn(message: Fields, time: string): EventOf<"usage">[] {

@@ -3,7 +3,7 @@ import { spokenText, textBlocks } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
 import { withoutLeadingElements } from "../elements.ts";
 
-/** What a user line holds, without its tags. */
+/** What a user record holds, without its tags. */
 export type UserText =
   & { content: Block[] }
   & (

@@ -16,7 +16,7 @@ const uuids: FileSource<null> = {
   },
 };
 
-/** A file of Claude Code's lines, read as nothing but a key for each `uuid`. */
+/** A file of Claude Code's records, read as nothing but a key for each `uuid`. */
 export function uuidsIn(path: string): Log {
   return new FileLog(uuids, { id: path, lines: [path], begin: () => ({ state: null }) });
 }

@@ -6,7 +6,7 @@ import type { Emit } from "../source.ts";
 import { decodeEvent } from "./events.ts";
 import { branchPointId, type History, parentOf, type Segment } from "./history.ts";
 import { addAgentMessage, addCompaction, decodeItem } from "./items.ts";
-import type { RolloutLine, State } from "./line.ts";
+import type { RolloutRecord, State } from "./state.ts";
 import { endExchange } from "./prompts.ts";
 import { decodeTokenCount, decodeUsageRecord, REVIEW_ORIGIN, tierOf } from "./usage.ts";
 
@@ -29,80 +29,80 @@ export function begin({ segments, ...history }: History): Beginning<State> {
   return { state, ...history };
 }
 
-export function decode(record: Fields, state: State, emit: Emit, file: number): void {
+export function decode(fields: Fields, state: State, emit: Emit, file: number): void {
   if (file !== state.file) enterFile(state, file, emit);
   const segment = state.segments[file];
   const index = state.records++;
-  const ordinal = typeof record.ordinal === "number" ? record.ordinal : index;
+  const ordinal = typeof fields.ordinal === "number" ? fields.ordinal : index;
   markBranchPoints(segment, ordinal, emit);
   // What another thread did after this one left it is not this one's history.
   if (segment.inherited && segment.branchPoints.length === 0) return;
 
-  const time = toUtc(record.timestamp);
+  const time = toUtc(fields.timestamp);
   // The oldest logs have no `payload` around their records, and their header has no type.
-  const isWrapped = record.payload !== undefined;
-  const payload = isWrapped ? asFields(record.payload) : record;
-  const isHeader = record.type === "session_meta" || (index === 0 && record.type === undefined);
+  const isWrapped = fields.payload !== undefined;
+  const payload = isWrapped ? asFields(fields.payload) : fields;
+  const isHeader = fields.type === "session_meta" || (index === 0 && fields.type === undefined);
   const inheriting = segment.inherited || (index > 0 && index < segment.copied);
   if (state.inheriting && !inheriting) emit({ type: "inherited", time: "" });
   state.inheriting = inheriting;
   if (isHeader) return decodeHeader(payload, state, time, emit);
 
   const id = `${segment.rollout.slice(-8)}-${ordinal}`;
-  const line: RolloutLine = { payload, state, emit, time, id };
-  if (ordinal < state.ownFrom) return readParentRecord(record, line);
-  if (isWrapped) decodeWrapped(record, line, segment);
-  else decodeItem(line, false);
-  if (index + 1 === segment.copied) endCopiedHistory(line);
+  const record: RolloutRecord = { payload, state, emit, time, id };
+  if (ordinal < state.ownFrom) return readParentRecord(fields, record);
+  if (isWrapped) decodeWrapped(fields, record, segment);
+  else decodeItem(record, false);
+  if (index + 1 === segment.copied) endCopiedHistory(record);
 }
 
 /** This cannot wait for the next record, since a fork that has not gone on yet has none. */
-function endCopiedHistory(line: RolloutLine): void {
-  endExchange(line);
-  line.emit({ type: "inherited", time: line.time });
-  line.state.inheriting = false;
+function endCopiedHistory(record: RolloutRecord): void {
+  endExchange(record);
+  record.emit({ type: "inherited", time: record.time });
+  record.state.inheriting = false;
 }
 
-function decodeWrapped(record: Fields, line: RolloutLine, segment: Segment): void {
-  const { payload } = line;
+function decodeWrapped(fields: Fields, record: RolloutRecord, segment: Segment): void {
+  const { payload } = record;
   // An inherited reply's tokens count for the thread whose file it is in.
-  const usageLine = segment.inherited ? silenced(line) : line;
-  switch (record.type) {
+  const counted = segment.inherited ? silenced(record) : record;
+  switch (fields.type) {
     case "response_item":
       // A compaction's summary comes twice: as a reply, and in the `compacted` record.
-      if (asFields(record.metadata).compaction_output) return;
-      return decodeItem(line, true);
+      if (asFields(fields.metadata).compaction_output) return;
+      return decodeItem(record, true);
     case "inter_agent_communication":
-      return addAgentMessage(line);
+      return addAgentMessage(record);
     case "compacted":
-      return addCompaction(line);
+      return addCompaction(record);
     case "turn_context":
-      return decodeTurnContext(line);
+      return decodeTurnContext(record);
     case "token_usage_record":
-      return decodeUsageRecord(usageLine);
+      return decodeUsageRecord(counted);
     case "event_msg":
-      if (payload.type === "token_count") return decodeTokenCount(usageLine);
-      if (payload.type === "thread_settings_applied") return applySettings(line);
-      return decodeEvent(line);
+      if (payload.type === "token_count") return decodeTokenCount(counted);
+      if (payload.type === "thread_settings_applied") return applySettings(record);
+      return decodeEvent(record);
   }
 }
 
 /** From its copy of its parent's history, a subagent takes only settings and the running total. */
-function readParentRecord({ type }: Fields, line: RolloutLine): void {
-  const { payload, state } = line;
-  if (type === "turn_context") decodeTurnContext(silenced(line));
-  else if (payload.type === "thread_settings_applied") applySettings(line);
-  else if (payload.type === "token_count") decodeTokenCount(silenced(line));
+function readParentRecord({ type }: Fields, record: RolloutRecord): void {
+  const { payload, state } = record;
+  if (type === "turn_context") decodeTurnContext(silenced(record));
+  else if (payload.type === "thread_settings_applied") applySettings(record);
+  else if (payload.type === "token_count") decodeTokenCount(silenced(record));
   state.limits = undefined;
   state.lastCounts = undefined;
 }
 
-/** The same line, to change the state and give no events. */
-function silenced(line: RolloutLine): RolloutLine {
-  return { ...line, emit: IGNORE };
+/** The same record, to change the state and give no events. */
+function silenced(record: RolloutRecord): RolloutRecord {
+  return { ...record, emit: IGNORE };
 }
 
-function decodeTurnContext({ payload, state, emit, time }: RolloutLine): void {
+function decodeTurnContext({ payload, state, emit, time }: RolloutRecord): void {
   state.model = asText(payload.model) || state.model;
   if (payload.service_tier !== undefined) state.tier = tierOf(payload.service_tier);
   const effort = asText(payload.effort) || undefined;
@@ -110,7 +110,7 @@ function decodeTurnContext({ payload, state, emit, time }: RolloutLine): void {
   emit({ type: "details", time, model: state.model, effort, cwd });
 }
 
-function applySettings({ payload, state }: RolloutLine): void {
+function applySettings({ payload, state }: RolloutRecord): void {
   const { model, model_provider_id, service_tier } = asFields(payload.thread_settings);
   // A change of model holds from the next turn, whose context names it.
   state.model ||= asText(model);
@@ -130,7 +130,7 @@ function enterFile(state: State, file: number, emit: Emit): void {
   state.ownFrom = 0;
 }
 
-/** Names the active node after each branch point up to `ordinal`, for later files to fork to. */
+/** Names the active node after each branch point up to `ordinal`, for later files to start at. */
 function markBranchPoints({ rollout, branchPoints }: Segment, ordinal: number, emit: Emit): void {
   while (branchPoints.length > 0 && branchPoints[0] <= ordinal) {
     const reached = branchPoints.shift()!;

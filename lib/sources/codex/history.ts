@@ -1,5 +1,5 @@
 /**
- * Works out, from their first lines, how the files that hold a thread's history fit together. A
+ * Works out, from their first records, how the files that hold a thread's history fit together. A
  * newer file names the file that it goes on from. An older fork begins with a copy of its parent.
  */
 import { isBeingWritten, stampOf } from "../../base/disk/read.ts";

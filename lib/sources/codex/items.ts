@@ -18,7 +18,7 @@ import { callBlock } from "../../events/formats/openai_responses_tools.ts";
 import type { Block } from "../../events/types.ts";
 import { answer, ask, questionsIn } from "../dialogs.ts";
 import { saysFailure } from "./failures.ts";
-import type { RolloutLine } from "./line.ts";
+import type { RolloutRecord } from "./state.ts";
 import { addNotice, addUserItem, releasePrompt, withoutInjected } from "./prompts.ts";
 import { addReplyItem, endReply } from "./replies.ts";
 import { isSummary } from "./wrappers.ts";
@@ -27,52 +27,52 @@ const KEEP_ENCRYPTED = keepOnly("id", "encrypted_content");
 const ENCRYPTED_SUMMARY = "[The summary is encrypted: only the model's provider can read it.]";
 
 /** `hasEvents` is false for the oldest logs, which have nothing but items. */
-export function decodeItem(line: RolloutLine, hasEvents: boolean): void {
-  const type = asText(line.payload.type);
-  if (type === "message") addMessage(line, hasEvents);
-  else if (type === "reasoning") addReasoning(line);
-  else if (type === "agent_message") addAgentMessage(line);
-  else if (type.endsWith("_call")) addCall(line);
-  else if (type.endsWith("_output")) addResult(line);
+export function decodeItem(record: RolloutRecord, hasEvents: boolean): void {
+  const type = asText(record.payload.type);
+  if (type === "message") addMessage(record, hasEvents);
+  else if (type === "reasoning") addReasoning(record);
+  else if (type === "agent_message") addAgentMessage(record);
+  else if (type.endsWith("_call")) addCall(record);
+  else if (type.endsWith("_output")) addResult(record);
 }
 
-function addMessage(line: RolloutLine, hasEvents: boolean): void {
-  const { payload } = line;
+function addMessage(record: RolloutRecord, hasEvents: boolean): void {
+  const { payload } = record;
   const role = keyword(payload.role);
-  if (role === "user") addUserItem(line, contentBlocks(payload.content), hasEvents);
+  if (role === "user") addUserItem(record, contentBlocks(payload.content), hasEvents);
   if (role === "assistant") {
-    addReply(line, contentBlocks(payload.content), payload.phase !== "commentary");
+    addReply(record, contentBlocks(payload.content), payload.phase !== "commentary");
   }
 }
 
-function addReasoning(line: RolloutLine): void {
-  const { payload } = line;
+function addReasoning(record: RolloutRecord): void {
+  const { payload } = record;
   const blocks = reasoningBlocks(payload, KEEP_ENCRYPTED);
   // The form is the field that the text came from, if there was any.
   const { form } = blocks[0].native!;
-  if (!form && !payload.encrypted_content) return addReply(line, [], false);
+  if (!form && !payload.encrypted_content) return addReply(record, [], false);
   // A local model's whole reasoning can come beside a summary of it.
   const hasBoth = form === "summary" && asList(payload.content).length > 0;
   const whole = hasBoth ? reasoningBlocks({ content: payload.content }, keepNone) : [];
-  addReply(line, [...blocks, ...whole], false);
+  addReply(record, [...blocks, ...whole], false);
 }
 
 /** A message from another agent. */
-export function addAgentMessage(line: RolloutLine): void {
-  const { payload: { content, recipient }, state, emit, time } = line;
+export function addAgentMessage(record: RolloutRecord): void {
+  const { payload: { content, recipient }, state, emit, time } = record;
   const isEncrypted = asList(content).some((part) => asFields(part).type === "encrypted_content");
   // The task that starts a subagent cannot be read, so the subagent's name serves as its title.
   if (isEncrypted && state.promptIds.length === 0 && state.isSubagent) {
     emit({ type: "details", time, title: asText(recipient) });
   }
-  addNotice(line, spokenText(contentBlocks(content)) + (isEncrypted ? "[encrypted]" : ""));
+  addNotice(record, spokenText(contentBlocks(content)) + (isEncrypted ? "[encrypted]" : ""));
 }
 
 /** The model goes on with the latest prompts, and a summary of all else. */
-export function addCompaction(line: RolloutLine): void {
-  const { payload, emit, time, id } = line;
-  releasePrompt(line);
-  endReply(line);
+export function addCompaction(record: RolloutRecord): void {
+  const { payload, emit, time, id } = record;
+  releasePrompt(record);
+  endReply(record);
   const history = asList(payload.replacement_history).map(asFields);
   const kept = history.filter(({ role }) => role === "user")
     .map(({ content }) => contentBlocks(content));
@@ -90,19 +90,19 @@ export function contentBlocks(content: unknown): Block[] {
   return typeof decoded === "string" ? textBlocks(decoded) : decoded;
 }
 
-function addReply(line: RolloutLine, content: Block[], endsTurn: boolean): void {
-  releasePrompt(line);
-  addReplyItem(line, content, endsTurn);
+function addReply(record: RolloutRecord, content: Block[], endsTurn: boolean): void {
+  releasePrompt(record);
+  addReplyItem(record, content, endsTurn);
 }
 
-function addCall(line: RolloutLine): void {
-  const call = callBlock(line.payload, keepNone) as ToolUse;
-  addReply(line, [call], false);
-  if (line.payload.name === "request_user_input") ask(line, call.id, questionsIn(call.input));
+function addCall(record: RolloutRecord): void {
+  const call = callBlock(record.payload, keepNone) as ToolUse;
+  addReply(record, [call], false);
+  if (record.payload.name === "request_user_input") ask(record, call.id, questionsIn(call.input));
 }
 
-function addResult(line: RolloutLine): void {
-  const { payload, state, emit, time, id } = line;
+function addResult(record: RolloutRecord): void {
+  const { payload, state, emit, time, id } = record;
   const call = asText(payload.call_id ?? payload.id);
   const result = resultOf(payload);
   const failed = payload.status === "failed" || asFields(payload.output).success === false ||
@@ -112,7 +112,7 @@ function addResult(line: RolloutLine): void {
   state.replying = false;
   state.openings = undefined;
   if (call !== state.dialog.open?.call) return;
-  answer(line, leavesOf(asFields(asEmbeddedJson(payload.output)).answers).join("\n"));
+  answer(record, leavesOf(asFields(asEmbeddedJson(payload.output)).answers).join("\n"));
 }
 
 function resultOf({ type, output, tools }: Fields): string | Block[] {

@@ -23,7 +23,7 @@ import { dialogIn } from "../permission_hook.ts";
 import type { Discovery, Facts, Log } from "../source.ts";
 import { begin, decode } from "./decode.ts";
 import { type Rollout, traceHistory } from "./history.ts";
-import type { State } from "./line.ts";
+import type { State } from "./state.ts";
 import { OUTLINE, USAGE } from "./shapes.ts";
 
 /** `rollout-<time>-<thread>.jsonl`. A thread's later files have `_<id>` after the thread. */
@@ -146,7 +146,9 @@ async function readTitles(root: string, warn: Warn): Promise<Map<string, string>
   const path = pathNamed(listFolder(root, warn), TITLES);
   if (!path) return titles;
   try {
-    for await (const line of recordsOf(path)) titles.set(asText(line.id), asText(line.thread_name));
+    for await (const { id, thread_name } of recordsOf(path)) {
+      titles.set(asText(id), asText(thread_name));
+    }
   } catch (error) {
     warn({ path, message: `skipped: ${causeOf(error)}` });
   }

@@ -3,7 +3,7 @@ import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { hasTokens, promptTokens, usageOfPrompt, usageSince } from "../../events/content.ts";
 import type { Usage } from "../../events/types.ts";
 import { sameWindows, windowsIn } from "./limits.ts";
-import type { RolloutLine } from "./line.ts";
+import type { RolloutRecord } from "./state.ts";
 
 /** The origin of every review, since a thread that echoes one does not name it. */
 export const REVIEW_ORIGIN = "review";
@@ -15,28 +15,28 @@ export function tierOf(value: unknown): string | undefined {
   return tier === "fast" ? "priority" : tier;
 }
 
-export function decodeUsageRecord(line: RolloutLine): void {
-  const { payload, state } = line;
+export function decodeUsageRecord(record: RolloutRecord): void {
+  const { payload, state } = record;
   const usage = usageOf(asFields(payload.usage));
   // The first of these may repeat a running total that came just before it.
   const isCounted = !state.hasUsageRecords && state.lastCounts === countsKey(usage);
   state.hasUsageRecords = true;
-  if (!isCounted) addUsage(line, asText(payload.response_id), usage);
+  if (!isCounted) addUsage(record, asText(payload.response_id), usage);
 }
 
-export function decodeTokenCount(line: RolloutLine): void {
-  const { payload, state } = line;
-  decodeLimits(line);
+export function decodeTokenCount(record: RolloutRecord): void {
+  const { payload, state } = record;
+  decodeLimits(record);
   if (state.hasUsageRecords) return;
   const { total_token_usage, last_token_usage } = asFields(payload.info);
-  if (total_token_usage) return decodeTotal(line, asFields(total_token_usage), last_token_usage);
+  if (total_token_usage) return decodeTotal(record, asFields(total_token_usage), last_token_usage);
   // The first versions give one reply's counts, with no `info` around them.
-  addUsage(line, "", usageOf(asFields(last_token_usage ?? payload)));
+  addUsage(record, "", usageOf(asFields(last_token_usage ?? payload)));
 }
 
 /** The running total cannot be trusted as a sum, but each change in it marks one more reply. */
-function decodeTotal(line: RolloutLine, counts: Fields, last: unknown): void {
-  const { state } = line;
+function decodeTotal(record: RolloutRecord, counts: Fields, last: unknown): void {
+  const { state } = record;
   const sums = usageOf(counts);
   // A thread that is resumed in a later version repeats its total with more fields.
   const key = `${countsKey(sums)} ${sums.cache_read} ${asCount(counts.total_tokens)}`;
@@ -46,7 +46,7 @@ function decodeTotal(line: RolloutLine, counts: Fields, last: unknown): void {
   state[kind] = { key, usage: sums };
   state.lastCounts = countsKey(usage);
   const origin = state.reviewing ? REVIEW_ORIGIN : state.origin;
-  addUsage(line, `${origin} ${key} ${state.lastCounts}`, usage);
+  addUsage(record, `${origin} ${key} ${state.lastCounts}`, usage);
 }
 
 /** A running total that fell has begun again from nothing. */
@@ -55,7 +55,7 @@ function growth(before: Usage | undefined, after: Usage): Usage {
   return promptTokens(after) < promptTokens(before) ? after : usageSince(before, after);
 }
 
-function decodeLimits({ payload, state, time, emit }: RolloutLine): void {
+function decodeLimits({ payload, state, time, emit }: RolloutRecord): void {
   // A copy has the time of its copying, so its limits would pass for new.
   if (state.inheriting || !payload.rate_limits) return;
   const windows = windowsIn(asFields(payload.rate_limits), time);
@@ -74,7 +74,11 @@ function countsKey(usage: Usage): string {
   return `${promptTokens(usage)} ${usage.output}`;
 }
 
-function addUsage({ payload, state, time, emit }: RolloutLine, reply: string, usage: Usage): void {
+function addUsage(
+  { payload, state, time, emit }: RolloutRecord,
+  reply: string,
+  usage: Usage,
+): void {
   if (!hasTokens(usage)) return;
   emit({
     type: "usage",

@@ -6,7 +6,7 @@ import { media, thinking, toolResult, toolUse } from "../../events/formats/block
 import type { Block, Role } from "../../events/types.ts";
 import { withoutLeadingElements } from "../elements.ts";
 import { askQuestion, closeQuestion, withdrawQuestions } from "./dialogs.ts";
-import type { CopilotLine } from "./state.ts";
+import type { CopilotRecord } from "./state.ts";
 import { countCompaction, countReply } from "./usage.ts";
 
 const WRAPPERS =
@@ -14,20 +14,20 @@ const WRAPPERS =
 const OPENING = new RegExp(`^\\s*<(${WRAPPERS})(?: [^>]*)?>`);
 const CLOSING = new RegExp(`</(${WRAPPERS})>$`);
 
-export function addPrompt(line: CopilotLine): void {
-  const { data, state } = line;
+export function addPrompt(record: CopilotRecord): void {
+  const { data, state } = record;
   const text = asText(data.content);
   const content = [...textBlocks(unwrapped(text)), ...imagesIn(data.attachments)];
   const source = asText(data.source) || "user";
   // A subagent's prompts are from its parent.
   const isPrompt = source === "user" || (state.agent !== "" && source.startsWith("agent-"));
   if (!isPrompt || data.isAutopilotContinuation === true || content.length === 0) {
-    return addNotice(line, text);
+    return addNotice(record, text);
   }
-  withdrawQuestions(line);
+  withdrawQuestions(record);
   state.title = undefined;
   state.busy = true;
-  addMessage(line, "user", content);
+  addMessage(record, "user", content);
 }
 
 /** What was typed, without the context that some versions put before and after it. */
@@ -47,60 +47,60 @@ function imagesIn(attachments: unknown): Block[] {
     .map(({ mimeType, data }) => media("image", mimeType, data));
 }
 
-export function addNotice(line: CopilotLine, text: string): void {
-  if (text) addMessage(line, "system", textBlocks(text));
+export function addNotice(record: CopilotRecord, text: string): void {
+  if (text) addMessage(record, "system", textBlocks(text));
 }
 
-export function addError(line: CopilotLine, message: string): void {
-  withdrawQuestions(line);
-  line.state.busy = false;
-  addMessage(line, "error", textBlocks(message));
+export function addError(record: CopilotRecord, message: string): void {
+  withdrawQuestions(record);
+  record.state.busy = false;
+  addMessage(record, "error", textBlocks(message));
 }
 
 /** A turn can also begin with no prompt, as when a background command ends. */
-export function startRequest({ time, state, emit }: CopilotLine): void {
+export function startRequest({ time, state, emit }: CopilotRecord): void {
   if (!state.busy) emit({ type: "activity", time, phase: "running" });
   state.busy = true;
   state.replying = false;
   state.reasoning = undefined;
 }
 
-export function addReply(line: CopilotLine): void {
-  const { data, state } = line;
+export function addReply(record: CopilotRecord): void {
+  const { data, state } = record;
   state.model = asText(data.model) || state.model;
   const calls = asList(data.toolRequests).map(asFields)
     .map((call) => toolUse(call.toolCallId, call.name, call.arguments));
   const content = [
-    ...newReasoning(line, asText(data.reasoningText)),
+    ...newReasoning(record, asText(data.reasoningText)),
     ...textBlocks(asText(data.content)),
     ...calls,
   ];
   const hasMore = asCount(data.chunkIndex) + 1 < asCount(data.chunkCount);
-  addToReply(line, content, hasMore || data.phase === "commentary");
-  countReply(line);
+  addToReply(record, content, hasMore || data.phase === "commentary");
+  countReply(record);
 }
 
-export function addReasoning(line: CopilotLine): void {
-  const content = newReasoning(line, asText(line.data.content));
-  if (content.length > 0) addToReply(line, content, line.state.busy === true);
+export function addReasoning(record: CopilotRecord): void {
+  const content = newReasoning(record, asText(record.data.content));
+  if (content.length > 0) addToReply(record, content, record.state.busy === true);
 }
 
-function newReasoning({ state }: CopilotLine, text: string): Block[] {
+function newReasoning({ state }: CopilotRecord, text: string): Block[] {
   if (!text || hashText(text) === state.reasoning) return [];
   state.reasoning = hashText(text);
   return [thinking(text)];
 }
 
 /** Some versions log a subagent's calls, but not the replies that made them. */
-export function addUnannouncedCall(line: CopilotLine): void {
-  const { data, state } = line;
+export function addUnannouncedCall(record: CopilotRecord): void {
+  const { data, state } = record;
   if (state.calls.includes(asText(data.toolCallId))) return;
-  addToReply(line, [toolUse(data.toolCallId, data.toolName, data.arguments)], true);
+  addToReply(record, [toolUse(data.toolCallId, data.toolName, data.arguments)], true);
 }
 
-/** Early versions give the text and each call of one reply a line of their own. */
-function addToReply(line: CopilotLine, content: Block[], hasMore: boolean): void {
-  const { id, time, state, emit } = line;
+/** Early versions give the text and each call of one reply a record of their own. */
+function addToReply(record: CopilotRecord, content: Block[], hasMore: boolean): void {
+  const { id, time, state, emit } = record;
   if (state.title) emit({ type: "details", time, title: state.title });
   state.title = undefined;
   const continues = state.replying === true;
@@ -117,30 +117,33 @@ function addToReply(line: CopilotLine, content: Block[], hasMore: boolean): void
   for (const call of calls) {
     const path = call.name === "view" && asText(asFields(call.input).path);
     if (path) emit({ type: "file_read", time, path });
-    else askQuestion(line, call);
+    else askQuestion(record, call);
   }
 }
 
 /** A command that the user ran with `!`. No model called it, so it is no tool call. */
-export function addUserCommand(line: CopilotLine): void {
-  const { data, state } = line;
+export function addUserCommand(record: CopilotRecord): void {
+  const { data, state } = record;
   state.calls.push(asText(data.toolCallId));
-  addNotice(line, `!${asText(asFields(data.arguments).command) || describeInput(data.arguments)}`);
+  addNotice(
+    record,
+    `!${asText(asFields(data.arguments).command) || describeInput(data.arguments)}`,
+  );
 }
 
-export function addResult(line: CopilotLine): void {
-  const { data, time, state, emit } = line;
+export function addResult(record: CopilotRecord): void {
+  const { data, time, state, emit } = record;
   const text = asText(asFields(data.result).content) || asText(asFields(data.error).message);
-  if (data.isUserRequested === true) return addMessage(line, "system", textBlocks(text));
+  if (data.isUserRequested === true) return addMessage(record, "system", textBlocks(text));
   const failed = data.success === false || !!asFields(data.shellExecution).exitCode;
-  addMessage(line, "tool_result", [toolResult(data.toolCallId, text, failed)]);
-  closeQuestion(line, text);
+  addMessage(record, "tool_result", [toolResult(data.toolCallId, text, failed)]);
+  closeQuestion(record, text);
   // A result that comes after an interrupt starts no turn.
   if (!state.busy) emit({ type: "activity", time, phase: "open" });
 }
 
-export function addCompaction(line: CopilotLine): void {
-  const { data, id, time, state, emit } = line;
+export function addCompaction(record: CopilotRecord): void {
+  const { data, id, time, state, emit } = record;
   const summary = asText(data.summaryContent);
   if (data.success !== false && summary) {
     const before = state.firstKept || undefined;
@@ -148,23 +151,23 @@ export function addCompaction(line: CopilotLine): void {
     state.replying = false;
   }
   state.firstKept = undefined;
-  countCompaction(line);
+  countCompaction(record);
 }
 
 /** Ends the turn that a process left unfinished, if there is one. */
-export function interrupt(line: CopilotLine): void {
-  if (line.state.busy) endTurn(line, "interrupted");
+export function interrupt(record: CopilotRecord): void {
+  if (record.state.busy) endTurn(record, "interrupted");
 }
 
-export function endTurn(line: CopilotLine, text?: string): void {
-  const { time, state, emit } = line;
-  withdrawQuestions(line);
+export function endTurn(record: CopilotRecord, text?: string): void {
+  const { time, state, emit } = record;
+  withdrawQuestions(record);
   state.busy = false;
   state.replying = false;
   emit({ type: "activity", time, phase: "open", text });
 }
 
-function addMessage({ id, time, state, emit }: CopilotLine, role: Role, content: Block[]): void {
+function addMessage({ id, time, state, emit }: CopilotRecord, role: Role, content: Block[]): void {
   state.replying = false;
   state.reasoning = undefined;
   state.node = id;

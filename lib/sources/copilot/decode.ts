@@ -5,37 +5,37 @@ import { keyword } from "../../events/formats/blocks.ts";
 import type { Emit } from "../source.ts";
 import * as conversation from "./conversation.ts";
 import { askPermission, closePermission } from "./dialogs.ts";
-import type { CopilotLine, State } from "./state.ts";
+import type { CopilotRecord, State } from "./state.ts";
 import { countRequest, countShutdown, startRun, tallySubagent } from "./usage.ts";
 
 const SUBAGENT_LIFECYCLE = /^subagent\.(started|completed|failed)$/;
 const SUBAGENT_WORK = /^(user\.message|assistant\.message|session\.usage_record|tool\.execution_)/;
 const TRUSTED_FOLDER = /^Folder (.+) has been added to trusted folders/;
 
-export function decode(record: Fields, state: State, emit: Emit): void {
-  const type = keyword(record.type);
-  const data = asFields(record.data);
-  const time = toUtc(record.timestamp);
-  const line = { data, id: asText(record.id), time, state, emit };
-  if (state.began === undefined) decodeStart(line);
-  else if (time) noteCopying(line);
+export function decode(fields: Fields, state: State, emit: Emit): void {
+  const type = keyword(fields.type);
+  const data = asFields(fields.data);
+  const time = toUtc(fields.timestamp);
+  const record = { data, id: asText(fields.id), time, state, emit };
+  if (state.began === undefined) decodeStart(record);
+  else if (time) noteCopying(record);
 
-  const owner = ownerOf(record);
-  if (owner === state.agent) decodeOwn(type, line);
-  else if (!state.agent) noteSubagent(type, owner, line);
+  const owner = ownerOf(fields);
+  if (owner === state.agent) decodeOwn(type, record);
+  else if (!state.agent) noteSubagent(type, owner, record);
   else if (!owner && (type === "session.shutdown" || type === "session.resume")) {
     // A subagent's turn ends with its parent's process.
-    conversation.interrupt(line);
+    conversation.interrupt(record);
   }
-  if (state.agent || state.node === line.id) return;
+  if (state.agent || state.node === record.id) return;
 
-  // A rewind can go back to a line of any type, so each line gets a link. The lines that the
+  // A rewind can go back to a record of any type, so each record gets a link. The records that the
   // rewind deleted are here only if an archive kept them.
-  if (isRewind(record)) {
-    emit({ type: "link", time, id: line.id, parent: asText(record.parentId) });
-    emit({ type: "fork", time, node: line.id });
-    conversation.endTurn(line, "rewound");
-  } else emit({ type: "link", time: "", id: line.id });
+  if (isRewind(fields)) {
+    emit({ type: "link", time, id: record.id, parent: asText(fields.parentId) });
+    emit({ type: "fork", time, node: record.id });
+    conversation.endTurn(record, "rewound");
+  } else emit({ type: "link", time: "", id: record.id });
 }
 
 export function isRewind({ type, data }: Fields): boolean {
@@ -43,110 +43,110 @@ export function isRewind({ type, data }: Fields): boolean {
 }
 
 /** The subagent that wrote a record, or "". Older versions name it by the call that began it. */
-export function ownerOf(record: Fields): string {
-  const data = asFields(record.data);
-  const call = SUBAGENT_LIFECYCLE.test(keyword(record.type))
+export function ownerOf(fields: Fields): string {
+  const data = asFields(fields.data);
+  const call = SUBAGENT_LIFECYCLE.test(keyword(fields.type))
     ? data.toolCallId
     : data.parentToolCallId;
-  return asText(record.agentId) || asText(call);
+  return asText(fields.agentId) || asText(call);
 }
 
-function decodeStart({ data, time, state, emit }: CopilotLine): void {
+function decodeStart({ data, time, state, emit }: CopilotRecord): void {
   state.began = toUtc(data.startTime);
   state.cwd = asText(asFields(data.context).cwd) || state.cwd;
   if (state.agent) emit({ type: "details", time: "", cwd: state.cwd, parent: state.session });
   else emit({ type: "details", time, cwd: state.cwd });
 }
 
-/** A fork begins with all its parent's lines, at their old times. */
-function noteCopying(line: CopilotLine): void {
-  const { time, state, emit } = line;
+/** A fork begins with all its parent's records, at their old times. */
+function noteCopying(record: CopilotRecord): void {
+  const { time, state, emit } = record;
   if (state.agent) return;
   const copied = compareTimes(time, state.began!) < 0;
   if (state.copied && !copied) {
-    conversation.interrupt(line);
+    conversation.interrupt(record);
     emit({ type: "inherited", time: state.began! });
   }
   state.copied = copied;
 }
 
-function noteSubagent(type: string, id: string, line: CopilotLine): void {
-  const { state, emit } = line;
-  tallySubagent(type, line);
-  // The subagents in a fork's copied lines are its parent's.
+function noteSubagent(type: string, id: string, record: CopilotRecord): void {
+  const { state, emit } = record;
+  tallySubagent(type, record);
+  // The subagents in a fork's copied records are its parent's.
   if (state.copied || !SUBAGENT_WORK.test(type) || state.subagents.includes(id)) return;
   state.subagents.push(id);
-  emit({ type: "child", time: line.time, source: "copilot", id });
+  emit({ type: "child", time: record.time, source: "copilot", id });
 }
 
-function decodeOwn(type: string, line: CopilotLine): void {
-  const { data, time, state, emit } = line;
+function decodeOwn(type: string, record: CopilotRecord): void {
+  const { data, time, state, emit } = record;
   switch (type) {
     case "session.start":
-      return setModel(line, data.selectedModel);
+      return setModel(record, data.selectedModel);
     case "session.resume":
       startRun(state.ledger);
-      conversation.interrupt(line);
-      return setModel(line, data.selectedModel);
+      conversation.interrupt(record);
+      return setModel(record, data.selectedModel);
     case "session.model_change":
-      return setModel(line, data.newModel);
+      return setModel(record, data.newModel);
     case "session.info":
       // The earliest versions name their directory nowhere else.
       if (state.cwd || data.infoType !== "folder_trust") return;
       state.cwd = TRUSTED_FOLDER.exec(asText(data.message))?.[1];
       return emit({ type: "details", time, cwd: state.cwd });
     case "session.shutdown":
-      if (!state.model) setModel(line, data.currentModel);
-      countShutdown(line);
-      return conversation.interrupt(line);
+      if (!state.model) setModel(record, data.currentModel);
+      countShutdown(record);
+      return conversation.interrupt(record);
     case "session.usage_record":
-      return countRequest(line);
+      return countRequest(record);
     case "session.error":
-      return conversation.addError(line, asText(data.message));
+      return conversation.addError(record, asText(data.message));
     case "session.compaction_start":
       state.firstKept = "";
       return;
     case "session.compaction_complete":
-      return conversation.addCompaction(line);
+      return conversation.addCompaction(record);
     case "session.task_complete":
-      if (data.success !== false) conversation.endTurn(line, asText(data.summary));
+      if (data.success !== false) conversation.endTurn(record, asText(data.summary));
       return;
     case "abort":
-      return conversation.endTurn(line, "interrupted");
+      return conversation.endTurn(record, "interrupted");
     case "user.message":
-      return conversation.addPrompt(line);
+      return conversation.addPrompt(record);
     case "system.notification":
-      return conversation.addNotice(line, asText(data.content));
+      return conversation.addNotice(record, asText(data.content));
     case "assistant.turn_start":
-      return conversation.startRequest(line);
+      return conversation.startRequest(record);
     case "assistant.reasoning":
-      return conversation.addReasoning(line);
+      return conversation.addReasoning(record);
     case "assistant.message":
-      return conversation.addReply(line);
+      return conversation.addReply(record);
     case "tool.user_requested":
-      return conversation.addUserCommand(line);
+      return conversation.addUserCommand(record);
     case "tool.execution_start":
-      return conversation.addUnannouncedCall(line);
+      return conversation.addUnannouncedCall(record);
     case "tool.execution_complete":
       // Where replies do not name their model, results may.
-      setModel(line, data.model);
-      return conversation.addResult(line);
+      setModel(record, data.model);
+      return conversation.addResult(record);
     case "permission.requested":
-      return askPermission(line);
+      return askPermission(record);
     case "permission.completed":
-      return closePermission(line);
+      return closePermission(record);
     case "subagent.started":
       state.title = asText(data.agentDisplayName);
       state.model = asText(data.model);
       return emit({ type: "details", time, model: state.model });
     case "subagent.completed":
-      return conversation.endTurn(line);
+      return conversation.endTurn(record);
     case "subagent.failed":
-      return conversation.addError(line, asText(data.error));
+      return conversation.addError(record, asText(data.error));
   }
 }
 
-function setModel({ data, time, state, emit }: CopilotLine, name: unknown): void {
+function setModel({ data, time, state, emit }: CopilotRecord, name: unknown): void {
   // With `auto`, each reply says which model was picked.
   const model = name === "auto" ? "" : asText(name);
   const effort = asText(data.reasoningEffort) || undefined;

@@ -1,44 +1,48 @@
 /** What Copilot waits on its user for: a question, a plan, or permission to run a tool. */
 import { asFields, asText } from "../../base/json.ts";
 import type { ToolUse } from "../../events/content.ts";
-import type { CopilotLine } from "./state.ts";
+import type { CopilotRecord } from "./state.ts";
 
 export const ASKING_TOOLS = ["ask_user", "exit_plan_mode"];
 
-export function askQuestion(line: CopilotLine, call: ToolUse): void {
+export function askQuestion(record: CopilotRecord, call: ToolUse): void {
   if (!ASKING_TOOLS.includes(call.name)) return;
   const { question, message, summary } = asFields(call.input);
   const text = call.name === "ask_user" ? asText(question ?? message) : `plan: ${asText(summary)}`;
-  ask(line, call.id, text);
+  ask(record, call.id, text);
 }
 
-export function closeQuestion(line: CopilotLine, result: string): void {
-  answer(line, asText(line.data.toolCallId), result.replace(/^User (responded|selected): /, ""));
+export function closeQuestion(record: CopilotRecord, result: string): void {
+  answer(
+    record,
+    asText(record.data.toolCallId),
+    result.replace(/^User (responded|selected): /, ""),
+  );
 }
 
-export function askPermission(line: CopilotLine): void {
-  const { data } = line;
+export function askPermission(record: CopilotRecord): void {
+  const { data } = record;
   if (data.resolvedByHook === true) return;
   const { intention, kind } = asFields(data.permissionRequest);
-  ask(line, asText(data.requestId), `permission: ${asText(intention) || asText(kind)}`);
+  ask(record, asText(data.requestId), `permission: ${asText(intention) || asText(kind)}`);
 }
 
-export function closePermission(line: CopilotLine): void {
-  const { feedback, kind } = asFields(line.data.result);
-  answer(line, asText(line.data.requestId), asText(feedback) || asText(kind));
+export function closePermission(record: CopilotRecord): void {
+  const { feedback, kind } = asFields(record.data.result);
+  answer(record, asText(record.data.requestId), asText(feedback) || asText(kind));
 }
 
-export function withdrawQuestions({ time, state, emit }: CopilotLine): void {
+export function withdrawQuestions({ time, state, emit }: CopilotRecord): void {
   if (state.asked.length > 0) emit({ type: "dismissed", time });
   state.asked = [];
 }
 
-function ask({ time, state, emit }: CopilotLine, id: string, text: string): void {
+function ask({ time, state, emit }: CopilotRecord, id: string, text: string): void {
   state.asked.push(id);
   emit({ type: "question", time, id, text, mirrored: true });
 }
 
-function answer({ time, state, emit }: CopilotLine, id: string, text: string): void {
+function answer({ time, state, emit }: CopilotRecord, id: string, text: string): void {
   if (!state.asked.includes(id)) return;
   state.asked = state.asked.filter((other) => other !== id);
   emit({ type: "answer", time, id, text, mirrored: true });

@@ -1,4 +1,4 @@
-/** One file holds a session and all its subagents. Each is a log that reads its own lines. */
+/** One file holds a session and all its subagents. Each is a log that reads its own records. */
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Claim } from "../program.ts";

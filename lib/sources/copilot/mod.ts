@@ -1,7 +1,7 @@
 /**
  * Copilot CLI is GitHub's coding agent. It keeps a folder for each session under `session-state`.
- * There, `events.jsonl` has a line for each event, with a `type` such as `assistant.message` and
- * its `data`, and `workspace.yaml` has the title. A subagent's lines are in its parent's file.
+ * There, `events.jsonl` has a record for each event, with a `type` such as `assistant.message` and
+ * its `data`, and `workspace.yaml` has the title. A subagent's records are in its parent's file.
  */
 import { join } from "@std/path";
 import {

@@ -6,7 +6,7 @@ import type { Beginning, RecordContext } from "../decoder.ts";
 export interface State {
   /** The id of the session whose file this is. */
   session: string;
-  /** The subagent whose lines are read, or "" for the session's own. */
+  /** The subagent whose records are read, or "" for the session's own. */
   agent: string;
   /** When the session began. It is unset until the first record is read. */
   began?: string;
@@ -14,15 +14,15 @@ export interface State {
   cwd?: string;
   model: string;
   replied?: boolean;
-  /** The latest line is a fork's copy of one of its parent's. */
+  /** The latest record is a fork's copy of one of its parent's. */
   copied?: boolean;
   /** A turn is under way. */
   busy?: boolean;
   /** The id of the latest message. */
   node?: string;
-  /** The latest message is a reply that the next line may add to. */
+  /** The latest message is a reply that the next record may add to. */
   replying?: boolean;
-  /** A hash of the latest reasoning, which can be both in a reply and on a line of its own. */
+  /** A hash of the latest reasoning, which can be both in a reply and in a record of its own. */
   reasoning?: number;
   /** The calls of the latest reply. */
   calls: string[];
@@ -57,7 +57,7 @@ export interface Total {
 }
 
 /** One record, and what it is decoded with. */
-export type CopilotLine = RecordContext<State> & { data: Fields };
+export type CopilotRecord = RecordContext<State> & { data: Fields };
 
 export function begin(session: string, agent: string, cwd?: string): Beginning<State> {
   const ledger = { replies: 0, output: [], totals: [] };

@@ -5,7 +5,7 @@
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { noUsage, promptTokens, usageOfPrompt, usageSince } from "../../events/content.ts";
 import type { EventOf, Usage } from "../../events/types.ts";
-import type { CopilotLine, Ledger, Total } from "./state.ts";
+import type { CopilotRecord, Ledger, Total } from "./state.ts";
 
 // No model charges its rate for long prompts below this size.
 const SHORT_PROMPT_TOKENS = 128_000;
@@ -19,39 +19,39 @@ export function startRun(ledger: Ledger): void {
   ledger.output = [];
 }
 
-export function countRequest(line: CopilotLine): void {
-  const { data, state: { ledger }, emit } = line;
+export function countRequest(record: CopilotRecord): void {
+  const { data, state: { ledger }, emit } = record;
   const counts = asFields(data.usage);
   const provider = asText(counts.modelProvider);
   ledger.itemized = "this run";
-  ledger.pending = usageEvent(line, asText(counts.model), usageIn(counts));
+  ledger.pending = usageEvent(record, asText(counts.model), usageIn(counts));
   if (provider && provider !== "other") ledger.pending.provider = provider;
   emit({ ...ledger.pending, before_reply: true });
 }
 
-export function countReply(line: CopilotLine): void {
-  const { state, emit } = line;
+export function countReply(record: CopilotRecord): void {
+  const { state, emit } = record;
   const { ledger } = state;
   if (ledger.pending) emit(ledger.pending);
   ledger.pending = undefined;
-  const model = state.agent ? asText(line.data.model) : state.model;
-  const output = tallyReply(line, model, state.agent !== "");
-  if (output > 0) emit(usageEvent(line, model, { ...noUsage(), output }));
+  const model = state.agent ? asText(record.data.model) : state.model;
+  const output = tallyReply(record, model, state.agent !== "");
+  if (output > 0) emit(usageEvent(record, model, { ...noUsage(), output }));
 }
 
 /** A subagent counts its own tokens, but its parent's totals include them. */
-export function tallySubagent(type: string, line: CopilotLine): void {
-  if (type === "session.usage_record") line.state.ledger.itemized = "this run";
-  else if (type === "assistant.message") tallyReply(line, asText(line.data.model), true);
+export function tallySubagent(type: string, record: CopilotRecord): void {
+  if (type === "session.usage_record") record.state.ledger.itemized = "this run";
+  else if (type === "assistant.message") tallyReply(record, asText(record.data.model), true);
 }
 
 /** Enters a reply in the ledger, and returns the output tokens that are to be counted now. */
-function tallyReply(line: CopilotLine, model: string, isSubagent: boolean): number {
-  const { data, state: { ledger } } = line;
+function tallyReply(record: CopilotRecord, model: string, isSubagent: boolean): number {
+  const { data, state: { ledger } } = record;
   if (ledger.itemized === "this run") return 0;
   if (asCount(data.chunkIndex) === 0) {
     ledger.replies++;
-    noteMissing(line, 1);
+    noteMissing(record, 1);
   }
   // A subagent often has another model than its parent, and only the totals may say which.
   if (isSubagent && !model) return 0;
@@ -63,22 +63,22 @@ function tallyReply(line: CopilotLine, model: string, isSubagent: boolean): numb
 }
 
 /** Until the totals come, these replies have no input. The parent answers for its subagents. */
-function noteMissing({ state, emit, time }: CopilotLine, replies: number): void {
+function noteMissing({ state, emit, time }: CopilotRecord, replies: number): void {
   if (replies !== 0 && !state.agent) emit({ type: "tokens_missing", time, replies });
 }
 
 /** The totals at an exit leave out a compaction's tokens, so these always count. */
-export function countCompaction(line: CopilotLine): void {
-  const used = asFields(line.data.compactionTokensUsed);
+export function countCompaction(record: CopilotRecord): void {
+  const used = asFields(record.data.compactionTokensUsed);
   const { input, output, cachedInput } = used;
   const older = { inputTokens: input, outputTokens: output, cacheReadTokens: cachedInput };
   const counts = input === undefined ? used : older;
-  line.emit(usageEvent(line, asText(used.model), usageIn(counts)));
+  record.emit(usageEvent(record, asText(used.model), usageIn(counts)));
 }
 
 /** Counts what the totals have beyond what was counted already. */
-export function countShutdown(line: CopilotLine): void {
-  const { data, state: { ledger }, emit } = line;
+export function countShutdown(record: CopilotRecord): void {
+  const { data, state: { ledger }, emit } = record;
   const totals = Object.entries(asFields(data.modelMetrics)).map(([model, metrics]): Total => ({
     model,
     requests: asCount(asFields(asFields(metrics).requests).count),
@@ -89,10 +89,10 @@ export function countShutdown(line: CopilotLine): void {
   const uncounted = isCounted ? [] : withoutOutput(ofThisRun(totals, ledger), ledger);
   for (const total of uncounted) {
     for (const [share, usage] of splitEvenly(total).entries()) {
-      emit(usageEvent(line, total.model, usage, ` ${total.model} ${share}`));
+      emit(usageEvent(record, total.model, usage, ` ${total.model} ${share}`));
     }
   }
-  noteMissing(line, -ledger.replies);
+  noteMissing(record, -ledger.replies);
   ledger.totals = totals;
   ledger.replies = 0;
   ledger.output = [];
@@ -151,9 +151,14 @@ function usageIn(counts: Fields): Usage {
   return usageOfPrompt({ prompt, output, cacheRead, cacheWrite });
 }
 
-/** A fork's copy of a line keeps its id and its time, so those two identify the reply. */
-function usageEvent(line: CopilotLine, model: string, usage: Usage, suffix = ""): EventOf<"usage"> {
-  const { id, time, state } = line;
+/** A fork's copy of a record keeps its id and its time, so those two identify the reply. */
+function usageEvent(
+  record: CopilotRecord,
+  model: string,
+  usage: Usage,
+  suffix = "",
+): EventOf<"usage"> {
+  const { id, time, state } = record;
   const reply = `${id || state.session} ${time}${suffix}`;
   return { type: "usage", time, reply, model: model || state.model, usage, copied: state.copied };
 }

@@ -1,7 +1,7 @@
 /**
- * Turns a Gemini CLI log into events. Its `$set`, `$patch` and `$rewindTo` lines only show where a
- * compaction or a rewind happened. Applying them, as the client does, would lose history and spent
- * tokens.
+ * Turns a Gemini CLI log into events. Its `$set`, `$patch` and `$rewindTo` records only show where
+ * a compaction or a rewind happened. Applying them, as the client does, would lose history and
+ * spent tokens.
  */
 import { asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, later, toUtc } from "../../base/time.ts";
@@ -29,13 +29,13 @@ export interface State extends History {
   /** The latest prompt, until it has a reply. */
   unanswered?: string;
   reply?: Reply;
-  /** The id of the latest summary, which later lines repeat. */
+  /** The id of the latest summary, which later records repeat. */
   summaryId?: string;
   compaction?: Compaction;
   dialog: Dialog;
 }
 
-type ChatRecord = RecordContext<State> & { record: Fields };
+type ChatRecord = RecordContext<State> & { fields: Fields };
 
 type MessageFields = Pick<EventOf<"message">, "role" | "content" | "model" | "ends_turn">;
 
@@ -51,28 +51,28 @@ export function begin(about: Pick<State, "cwd" | "parent">): State {
   return { ...about, activeNode: null, prompts: [], latest: "", dialog: { plans: 0 } };
 }
 
-export function decode(record: Fields, state: State, emit: Emit): void {
-  if (record.sessionId === undefined) return decodeLine(record, state, emit);
+export function decode(fields: Fields, state: State, emit: Emit): void {
+  if (fields.sessionId === undefined) return decodeRecord(fields, state, emit);
   // This is a header, or in older versions the whole document.
-  const time = toUtc(record.startTime);
+  const time = toUtc(fields.startTime);
   state.repeatsUntil = time === state.started ? state.latest : undefined;
   state.started = time;
   emit({ type: "details", time, provider: "google", cwd: state.cwd, parent: state.parent });
-  decodeTitle(record, state, emit);
-  for (const message of asList(record.messages)) decodeLine(asFields(message), state, emit);
+  decodeTitle(fields, state, emit);
+  for (const message of asList(fields.messages)) decodeRecord(asFields(message), state, emit);
 }
 
-function decodeLine(record: Fields, state: State, emit: Emit): void {
-  if (record.$rewindTo !== undefined) {
+function decodeRecord(fields: Fields, state: State, emit: Emit): void {
+  if (fields.$rewindTo !== undefined) {
     // The client also takes back a prompt that failed or was cancelled. That is no branch.
-    if (record.$rewindTo !== state.unanswered) rewind(state, record.$rewindTo, emit);
-  } else if (record.$patch) finishCompaction(state, emit);
-  else if (record.$set) decodeSet(asFields(record.$set), state, emit);
-  else decodeMessage(chatRecordOf(record, state, emit));
+    if (fields.$rewindTo !== state.unanswered) rewind(state, fields.$rewindTo, emit);
+  } else if (fields.$patch) finishCompaction(state, emit);
+  else if (fields.$set) decodeSet(asFields(fields.$set), state, emit);
+  else decodeMessage(chatRecordOf(fields, state, emit));
 }
 
-function chatRecordOf(record: Fields, state: State, emit: Emit): ChatRecord {
-  return { record, state, emit, time: toUtc(record.timestamp), id: asText(record.id) };
+function chatRecordOf(fields: Fields, state: State, emit: Emit): ChatRecord {
+  return { fields, state, emit, time: toUtc(fields.timestamp), id: asText(fields.id) };
 }
 
 /** The `summary` is a title, except in a subagent's log, where it is the result. */
@@ -87,24 +87,24 @@ function decodeSet(changes: Fields, state: State, emit: Emit): void {
   if (!Array.isArray(changes.messages)) return;
   finishCompaction(state, emit);
   for (const message of changes.messages) {
-    const logged = chatRecordOf(asFields(message), state, emit);
-    if (state.compaction) noteKept(logged, state.compaction);
-    else if (logged.id !== state.summaryId) startCompaction(logged);
+    const record = chatRecordOf(asFields(message), state, emit);
+    if (state.compaction) noteKept(record, state.compaction);
+    else if (record.id !== state.summaryId) startCompaction(record);
   }
   finishCompaction(state, emit);
 }
 
 /** Starts a compaction if this record is a summary, and says whether it is. */
-function startCompaction({ record, state, time, id }: ChatRecord): boolean {
-  const summary = record.type === "user" ? spokenText(blocksOf(record.content)) : "";
+function startCompaction({ fields, state, time, id }: ChatRecord): boolean {
+  const summary = fields.type === "user" ? spokenText(blocksOf(fields.content)) : "";
   if (!SUMMARY.test(summary)) return false;
   state.summaryId = id;
   state.compaction = { id, time, summary, kept: [] };
   return true;
 }
 
-function noteKept({ record, id }: ChatRecord, { kept }: Compaction): void {
-  const input = record.type === "user" ? inputOf(blocksOf(record.content)) : undefined;
+function noteKept({ fields, id }: ChatRecord, { kept }: Compaction): void {
+  const input = fields.type === "user" ? inputOf(blocksOf(fields.content)) : undefined;
   if (input) kept.push({ id, hash: hashPrompt(input.content) });
 }
 
@@ -114,107 +114,107 @@ function finishCompaction(state: State, emit: Emit): void {
   state.compaction = undefined;
 }
 
-function decodeMessage(logged: ChatRecord): void {
-  const { record, state, emit, time, id } = logged;
+function decodeMessage(record: ChatRecord): void {
+  const { fields, state, emit, time, id } = record;
   const isKnown = state.repeatsUntil && time && compareTimes(time, state.repeatsUntil) <= 0;
   if (isKnown && id !== state.reply?.id) return;
   state.latest = later(state.latest, time);
 
   const { compaction } = state;
-  const isKept = compaction && !record.model &&
+  const isKept = compaction && !fields.model &&
     Date.parse(time) - Date.parse(compaction.time) < REPEAT_MS;
-  if (isKept) return noteKept(logged, compaction);
+  if (isKept) return noteKept(record, compaction);
   finishCompaction(state, emit);
-  if (startCompaction(logged)) return;
-  if (record.type === "gemini") decodeReply(logged);
-  else if (record.type === "user") decodeUser(logged);
-  else if (record.type === "error") decodeError(logged);
-  else if (STOPPED.test(asText(record.content))) interrupt(logged);
+  if (startCompaction(record)) return;
+  if (fields.type === "gemini") decodeReply(record);
+  else if (fields.type === "user") decodeUser(record);
+  else if (fields.type === "error") decodeError(record);
+  else if (STOPPED.test(asText(fields.content))) interrupt(record);
   else emit({ type: "link", time, id });
 }
 
-function decodeUser(logged: ChatRecord): void {
-  const { record, state, id } = logged;
-  const sent = blocksOf(record.content);
-  if (state.reply) addResults(logged, takeNewResults(state.reply, sent));
+function decodeUser(record: ChatRecord): void {
+  const { fields, state, id } = record;
+  const sent = blocksOf(fields.content);
+  if (state.reply) addResults(record, takeNewResults(state.reply, sent));
   const asSent = inputOf(sent);
-  const input = inputOf(sent, spokenText(blocksOf(record.displayContent)));
+  const input = inputOf(sent, spokenText(blocksOf(fields.displayContent)));
   // Files beside a result came from the tool.
   const isResult = sent.some(({ type }) => type === "tool_result");
   if (!input || (isResult && !spokenText(input.content))) return;
   if (input.role === "user") {
-    withdrawDialog(logged);
+    withdrawDialog(record);
     const hash = hashPrompt((asSent ?? input).content);
     state.prompts.push({ id, parent: state.activeNode, hash });
     state.unanswered = id;
     state.busy = true;
   }
-  addMessage(logged, input);
+  addMessage(record, input);
 }
 
 /** A reply comes again, whole, each time that it gains calls, results or counts. */
-function decodeReply(logged: ChatRecord): void {
-  const { record, state, emit, time, id } = logged;
-  const model = asText(record.model) || undefined;
+function decodeReply(record: ChatRecord): void {
+  const { fields, state, emit, time, id } = record;
+  const model = asText(fields.model) || undefined;
   const isNew = id !== state.reply?.id;
-  const blocks = isNew ? contentOf(record) : [];
+  const blocks = isNew ? contentOf(fields) : [];
   if (!model && blocks.some((block) => FILLER.test(readableText(block)))) return;
 
   if (isNew) state.reply = { id, calls: [], answered: [] };
   const reply = state.reply!;
-  const calls = takeNewCalls(reply, record);
+  const calls = takeNewCalls(reply, fields);
   if (isNew || calls.length > 0) {
     // A reply that says nothing has calls, which some versions log only when they end.
     const ends_turn = calls.length === 0 && spokenText(blocks) !== "";
     const content = [...blocks, ...calls];
     const message: MessageFields = { role: "assistant", content, model, ends_turn };
-    if (isNew) addMessage(logged, message);
+    if (isNew) addMessage(record, message);
     else emit({ type: "message", time, id: `${id}-calls`, ...message, continues: true });
     state.unanswered = undefined;
     state.busy = !ends_turn;
-    noteTools(logged, calls);
+    noteTools(record, calls);
   }
-  if (record.tokens) emit(usageOf(logged));
-  decodeEndedCalls(logged, reply);
+  if (fields.tokens) emit(usageOf(record));
+  decodeEndedCalls(record, reply);
 }
 
-function decodeEndedCalls(logged: ChatRecord, reply: Reply): void {
-  const ended = endedCallsOf(logged.record);
+function decodeEndedCalls(record: ChatRecord, reply: Reply): void {
+  const ended = endedCallsOf(record.fields);
   const results = takeNewResults(reply, ended.map(({ result }) => result));
   if (results.length === 0) return;
   const fresh = ended.filter(({ result }) => results.includes(result));
-  const time = fresh.map((call) => call.time).reduce(later, logged.time);
-  addResults({ ...logged, time }, results);
-  if (fresh.some(({ status }) => status === "cancelled")) interrupt({ ...logged, time });
+  const time = fresh.map((call) => call.time).reduce(later, record.time);
+  addResults({ ...record, time }, results);
+  if (fresh.some(({ status }) => status === "cancelled")) interrupt({ ...record, time });
   else if (fresh.some(({ name, status }) => name === "complete_task" && status === "success")) {
-    logged.state.busy = false;
-    logged.emit({ type: "activity", time, phase: "open" });
+    record.state.busy = false;
+    record.emit({ type: "activity", time, phase: "open" });
   }
 }
 
-function usageOf({ record, time, id }: ChatRecord): EventOf<"usage"> {
-  const tokens = asFields(record.tokens);
+function usageOf({ fields, time, id }: ChatRecord): EventOf<"usage"> {
+  const tokens = asFields(fields.tokens);
   const output = asCount(tokens.output) + asCount(tokens.thoughts);
   const usage = usageOfPrompt({ prompt: tokens.input, output, cacheRead: tokens.cached });
   usage.input += asCount(tokens.tool);
-  return { type: "usage", time, reply: `${id} ${time}`, model: asText(record.model), usage };
+  return { type: "usage", time, reply: `${id} ${time}`, model: asText(fields.model), usage };
 }
 
 /** The client also logs its own troubles, such as a failed update, and those fail no turn. */
-function decodeError(logged: ChatRecord): void {
-  const content = blocksOf(logged.record.content);
+function decodeError(record: ChatRecord): void {
+  const content = blocksOf(record.fields.content);
   const message = spokenText(content);
-  if (logged.state.busy || message.startsWith("[API Error")) {
-    addMessage(logged, { role: "error", content });
-  } else logged.emit({ type: "error", time: logged.time, message });
+  if (record.state.busy || message.startsWith("[API Error")) {
+    addMessage(record, { role: "error", content });
+  } else record.emit({ type: "error", time: record.time, message });
 }
 
-function addResults(logged: ChatRecord, content: Block[]): void {
+function addResults(record: ChatRecord, content: Block[]): void {
   if (content.length === 0) return;
-  const reply = logged.state.reply!;
+  const reply = record.state.reply!;
   const id = `${reply.id}-result-${reply.answered.length}`;
-  addMessage({ ...logged, id }, { role: "tool_result", content });
-  noteTools(logged, content);
+  addMessage({ ...record, id }, { role: "tool_result", content });
+  noteTools(record, content);
 }
 
 function addMessage({ state, emit, time, id }: ChatRecord, message: MessageFields): void {

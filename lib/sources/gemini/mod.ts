@@ -1,7 +1,7 @@
 /**
  * Gemini CLI is Google's coding agent. It keeps each session under `tmp/<project>/chats`. Older
  * versions write one JSON document of `messages`, whole, on each save. Newer ones write JSON Lines:
- * a header, then messages, and lines such as `$set` and `$rewindTo` that change what came before.
+ * a header, then messages, and records such as `$set` and `$rewindTo` that change what came before.
  */
 import { dirname, join } from "@std/path";
 import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";

@@ -36,9 +36,9 @@ export async function readCopy(path: string, warn: Warn): Promise<Session> {
   const session: Session = { messages: [] };
   const position = { offset: 0, line: 1 };
   const damage = (message: string): void => warn({ path, message, line: position.line });
-  const record = (line: Fields): void => {
-    if (isFields(line.session)) session.header = headerOf(line.session);
-    else if (typeof line.id === "string") session.messages.push(messageOf(line));
+  const record = (fields: Fields): void => {
+    if (isFields(fields.session)) session.header = headerOf(fields.session);
+    else if (typeof fields.id === "string") session.messages.push(messageOf(fields));
   };
   try {
     const { heldBack } = await readRecords(textOf(path), position, { record, damage }, {
@@ -51,16 +51,16 @@ export async function readCopy(path: string, warn: Warn): Promise<Session> {
   return session;
 }
 
-function messageOf(line: Fields): StoredMessage {
+function messageOf(fields: Fields): StoredMessage {
   const dataOf = ({ data }: Fields): Fields | undefined => isFields(data) ? data : undefined;
-  const parts = asList(line.parts).map(asFields);
+  const parts = asList(fields.parts).map(asFields);
   return {
-    id: asText(line.id),
-    type: asText(line.type) || undefined,
-    data: dataOf(line),
-    parts: line.type
+    id: asText(fields.id),
+    type: asText(fields.type) || undefined,
+    data: dataOf(fields),
+    parts: fields.type
       ? undefined
       : parts.map((part) => ({ id: asText(part.id), data: dataOf(part) })),
-    deletedAfter: typeof line.deletedAfter === "string" ? line.deletedAfter : undefined,
+    deletedAfter: typeof fields.deletedAfter === "string" ? fields.deletedAfter : undefined,
   };
 }

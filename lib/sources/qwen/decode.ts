@@ -1,5 +1,5 @@
 /**
- * Turns Qwen Code's lines into events. As in Claude Code, each line has a `uuid` and a
+ * Turns Qwen Code's records into events. As in Claude Code, each record has a `uuid` and a
  * `parentUuid`. Its message is made of the Gemini API's parts.
  */
 import { asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
@@ -20,7 +20,7 @@ export interface State {
   cwd?: string;
   model?: string;
   provider?: string;
-  /** The id of the line before, and the role of the message before. */
+  /** The id of the record before, and the role of the message before. */
   previous?: string;
   role?: Role;
   /** The model is working, or is about to. */
@@ -28,9 +28,9 @@ export interface State {
   dialog: Dialog;
 }
 
-type QwenLine = RecordContext<State> & { record: Fields; payload: Fields };
+type QwenRecord = RecordContext<State> & { fields: Fields; payload: Fields };
 
-/** The subtypes of a `user` line that a person typed. */
+/** The subtypes of a `user` record that a person typed. */
 const TYPED_SUBTYPES: unknown[] = [undefined, "mid_turn_user_message", "realtime_message"];
 /** These ways to log in name an API that anyone may serve, and so no provider. */
 const PROTOCOLS = /^(openai|anthropic|gemini)/;
@@ -43,25 +43,25 @@ export function begin(isSubagent: boolean): State {
   return { isSubagent, dialog: { plans: 0 } };
 }
 
-export function decode(record: Fields, state: State, emit: Emit): void {
-  if (record.uuid === undefined && record.agentId) return decodeMeta(record, state, emit);
-  const time = toUtc(record.timestamp);
-  const id = asText(record.uuid);
-  if (state.cwd === undefined && typeof record.cwd === "string") {
-    state.cwd = record.cwd;
-    const parent = state.isSubagent ? state.parent ?? asText(record.sessionId) : undefined;
+export function decode(fields: Fields, state: State, emit: Emit): void {
+  if (fields.uuid === undefined && fields.agentId) return decodeMeta(fields, state, emit);
+  const time = toUtc(fields.timestamp);
+  const id = asText(fields.uuid);
+  if (state.cwd === undefined && typeof fields.cwd === "string") {
+    state.cwd = fields.cwd;
+    const parent = state.isSubagent ? state.parent ?? asText(fields.sessionId) : undefined;
     emit({ type: "details", time, cwd: state.cwd, parent });
   }
-  const line = { record, payload: asFields(record.systemPayload), state, emit, time, id };
-  if (record.type === "user") decodeUser(line);
-  else if (record.type === "assistant") decodeReply(line);
-  else if (record.type === "tool_result") decodeResult(line);
+  const record = { fields, payload: asFields(fields.systemPayload), state, emit, time, id };
+  if (fields.type === "user") decodeUser(record);
+  else if (fields.type === "assistant") decodeReply(record);
+  else if (fields.type === "tool_result") decodeResult(record);
   else {
-    decodeSystem(line);
+    decodeSystem(record);
     emit({ type: "link", time, id });
   }
   state.previous = id;
-  if (record.forkedFrom) emit({ type: "inherited", time: "" });
+  if (fields.forkedFrom) emit({ type: "inherited", time: "" });
 }
 
 /** The file beside a subagent's log. Only it has the model, and how the subagent ended. */
@@ -80,71 +80,71 @@ function providerOf(authType: unknown): string | undefined {
   return PROTOCOLS.test(asText(authType)) ? undefined : asText(authType) || undefined;
 }
 
-function decodeUser(line: QwenLine): void {
-  const { record, payload, state, emit, time, id } = line;
-  const sent = blocksOf(asFields(record.message).parts);
+function decodeUser(record: QwenRecord): void {
+  const { fields, payload, state, emit, time, id } = record;
+  const sent = blocksOf(asFields(fields.message).parts);
   state.busy = true;
-  if (!TYPED_SUBTYPES.includes(record.subtype)) {
-    addMessage(line, "system", sent);
+  if (!TYPED_SUBTYPES.includes(fields.subtype)) {
+    addMessage(record, "system", sent);
     return emit({ type: "activity", time, phase: "running" });
   }
   const input = inputOf(sent, asText(payload.displayText));
   if (!input) return emit({ type: "link", time, id });
   // Only a rewind goes back to the root. A prompt with no parent goes on from where the log is.
-  if (record.parentUuid && record.parentUuid !== state.previous) goToParent(line);
-  withdrawDialog(line);
-  addMessage(line, input.role, input.content);
+  if (fields.parentUuid && fields.parentUuid !== state.previous) goToParent(record);
+  withdrawDialog(record);
+  addMessage(record, input.role, input.content);
 }
 
-/** Forks by way of a link, since that falls back on the active node if the parent is missing. */
-function goToParent({ record, emit, time, id }: QwenLine): void {
+/** Rewinds by way of a link, since that falls back on the active node if the parent is missing. */
+function goToParent({ fields, emit, time, id }: QwenRecord): void {
   const node = `${id}-parent`;
-  emit({ type: "link", time, id: node, parent: asText(record.parentUuid) || null });
+  emit({ type: "link", time, id: node, parent: asText(fields.parentUuid) || null });
   emit({ type: "fork", time, node });
 }
 
-function decodeReply(line: QwenLine): void {
-  const { record, state, emit, time, id } = line;
-  const content = blocksOf(asFields(record.message).parts);
-  state.model = asText(record.model) || state.model;
+function decodeReply(record: QwenRecord): void {
+  const { fields, state, emit, time, id } = record;
+  const content = blocksOf(asFields(fields.message).parts);
+  state.model = asText(fields.model) || state.model;
   const { model } = state;
   const hasCalls = content.some(({ type }) => type === "tool_use");
-  // A subagent's calls each have a line, after the one with the reply's words and counts.
-  const continues = state.isSubagent && hasCalls && !record.usageMetadata &&
+  // A subagent's calls each have a record, after the one with the reply's words and counts.
+  const continues = state.isSubagent && hasCalls && !fields.usageMetadata &&
     state.role === "assistant";
   const ends_turn = !hasCalls && (!state.isSubagent || spokenText(content) !== "");
   emit({ type: "message", time, id, role: "assistant", content, model, continues, ends_turn });
   state.role = "assistant";
   state.busy = !ends_turn;
-  noteTools(line, content);
+  noteTools(record, content);
 
-  if (record.usageMetadata) {
-    const used = asFields(record.usageMetadata);
-    addUsage(line, model, {
+  if (fields.usageMetadata) {
+    const used = asFields(fields.usageMetadata);
+    addUsage(record, model, {
       prompt: used.promptTokenCount,
       cacheRead: used.cachedContentTokenCount,
       total: used.totalTokenCount,
       output: used.candidatesTokenCount,
     });
-  } else if (ends_turn && !state.isSubagent && !record.subtype) {
+  } else if (ends_turn && !state.isSubagent && !fields.subtype) {
     // A reply that was cancelled is logged with no token counts.
-    interrupt(line);
+    interrupt(record);
   }
 }
 
-function decodeResult(line: QwenLine): void {
-  const { record } = line;
-  const content = blocksOf(asFields(record.message).parts);
-  addMessage(line, "tool_result", content);
-  noteTools(line, content);
-  if (asFields(record.toolCallResult).status === "cancelled") interrupt(line);
+function decodeResult(record: QwenRecord): void {
+  const { fields } = record;
+  const content = blocksOf(asFields(fields.message).parts);
+  addMessage(record, "tool_result", content);
+  noteTools(record, content);
+  if (asFields(fields.toolCallResult).status === "cancelled") interrupt(record);
 }
 
-function decodeSystem(line: QwenLine): void {
-  const { record, payload, emit, time, id } = line;
-  switch (record.subtype) {
+function decodeSystem(record: QwenRecord): void {
+  const { fields, payload, emit, time, id } = record;
+  switch (fields.subtype) {
     case "ui_telemetry":
-      return decodeRequest(line, asFields(payload.uiEvent));
+      return decodeRequest(record, asFields(payload.uiEvent));
     case "chat_compression": {
       const summary = summaryIn(payload.compressedHistory);
       if (summary) emit({ type: "compaction", time, id: `${id}-summary`, summary });
@@ -156,11 +156,11 @@ function decodeSystem(line: QwenLine): void {
       return emit({ type: "details", time: "", ...details });
     }
     case "rewind":
-      withdrawDialog(line);
-      return goToParent(line);
+      withdrawDialog(record);
+      return goToParent(record);
     case "slash_command":
       if (payload.phase !== "invocation" || payload.hiddenInvocation === true) return;
-      return addMessage(line, "system", textBlocks(asText(payload.rawCommand)));
+      return addMessage(record, "system", textBlocks(asText(payload.rawCommand)));
     case "parent_session":
       return emit({ type: "details", time, parent: asText(payload.parentSessionId) });
   }
@@ -174,15 +174,15 @@ function summaryIn(history: unknown): string {
 }
 
 /** Every request has such an event, but most are counted from their replies. */
-function decodeRequest(line: QwenLine, event: Fields): void {
-  const { state } = line;
+function decodeRequest(record: QwenRecord, event: Fields): void {
+  const { state } = record;
   // A subagent that is named here has a log of its own. Older versions gave it neither.
   if (event.subagent_name) return;
   const isSideRequest = SIDE_REQUEST.test(asText(event.prompt_id));
   if (event["event.name"] === "qwen-code.api_response") {
     state.provider = providerOf(event.auth_type);
     if (!isSideRequest) return;
-    addUsage(line, asText(event.model), {
+    addUsage(record, asText(event.model), {
       prompt: event.input_token_count,
       cacheRead: event.cached_content_token_count,
       total: event.total_token_count,
@@ -190,15 +190,15 @@ function decodeRequest(line: QwenLine, event: Fields): void {
     });
   } else if (event["event.name"] === "qwen-code.api_error" && state.busy && !isSideRequest) {
     state.model = asText(event.model) || state.model;
-    line.emit({ type: "details", time: line.time, model: state.model });
-    if (asText(event.error_type).includes("Abort")) interrupt(line);
-    else addMessage(line, "error", textBlocks(asText(event.error_message ?? event.error)));
+    record.emit({ type: "details", time: record.time, model: state.model });
+    if (asText(event.error_type).includes("Abort")) interrupt(record);
+    else addMessage(record, "error", textBlocks(asText(event.error_message ?? event.error)));
   }
 }
 
 /** Providers differ in whether the output includes reasoning, but the total always does. */
 function addUsage(
-  { record, state, emit, time, id }: QwenLine,
+  { fields, state, emit, time, id }: QwenRecord,
   model: string | undefined,
   counts: Record<"prompt" | "cacheRead" | "output" | "total", unknown>,
 ): void {
@@ -210,11 +210,11 @@ function addUsage(
     model: model ?? "",
     provider: state.provider,
     usage: usageOfPrompt({ ...counts, output }),
-    copied: !!record.forkedFrom,
+    copied: !!fields.forkedFrom,
   });
 }
 
-function addMessage({ state, emit, time, id }: QwenLine, role: Role, content: Block[]): void {
+function addMessage({ state, emit, time, id }: QwenRecord, role: Role, content: Block[]): void {
   state.role = role;
   emit({ type: "message", time, id, role, content });
 }

@@ -1,7 +1,7 @@
 /**
- * Qwen Code is Alibaba's coding agent, which began as a fork of Gemini CLI. It keeps each session
- * as JSON Lines in `projects/<project>/chats/<id>.jsonl`. A subagent has a log of its own under
- * `subagents/<session>`, with a `.meta.json` file beside it.
+ * Qwen Code is Alibaba's coding agent, which began as a copy of Gemini CLI's code. It keeps each
+ * session as JSON Lines in `projects/<project>/chats/<id>.jsonl`. A subagent has a log of its own
+ * under `subagents/<session>`, with a `.meta.json` file beside it.
  */
 import { basename, join, relative } from "@std/path";
 import {

@@ -3,7 +3,7 @@
  *
  * Time is linear in the text, so each pattern either looks a bounded way ahead or consumes what it
  * reads. An open-ended repeat must be `*` or `+` on one character class: V8 takes stack for every
- * turn of any other, `{16,}` included.
+ * round of any other, `{16,}` included.
  */
 import { findAssigned } from "./assignments.ts";
 import { findInColumns } from "./columns.ts";

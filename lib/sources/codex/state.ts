@@ -20,7 +20,7 @@ export interface State {
   /** The latest prompts, which can be rolled back. */
   promptIds: string[];
   /** The latest prompt, until something follows it, and the kind of record that gave it. */
-  lastPrompt?: { hash: number; record: string; time: string };
+  lastPrompt?: { hash: number; kind: string; time: string };
   /** A prompt's item, held back until the event that repeats it. */
   heldPrompt?: { id: string; time: string; content: Block[] };
   /** The model's words from events, held back until the items that repeat them. */
@@ -62,4 +62,4 @@ export interface HeldText {
   text: string;
 }
 
-export type RolloutLine = RecordContext<State> & { payload: Fields };
+export type RolloutRecord = RecordContext<State> & { payload: Fields };

@@ -1,4 +1,4 @@
-/** The lines that are not the model's: prompts, tool results, commands and notices. */
+/** The records that are not the model's: prompts, tool results, commands and notices. */
 import { asFields, type Fields } from "../../base/json.ts";
 import { spokenText } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
@@ -15,49 +15,52 @@ import {
 } from "./chain.ts";
 import { approvePlan, closeDialog, planToImplement } from "./dialogs.ts";
 import { noteSent, showAbandoned, showSent, takeFromQueue } from "./queue.ts";
-import type { ClaudeLine } from "./state.ts";
+import type { ClaudeRecord } from "./state.ts";
 import { titleByPrompt, titleBySender } from "./titles.ts";
 import { readUserText, type UserText } from "./user_text.ts";
 
 const EXIT_COMMAND = /^\/(exit|quit|clear)\b/;
 
-export function decodeUser(line: ClaudeLine, content: Block[]): void {
-  const { record, state, emit, time, id } = line;
-  if (content.some(({ type }) => type === "tool_result")) return decodeResults(line, content);
-  if (record.isCompactSummary === true) {
+export function decodeUser(record: ClaudeRecord, content: Block[]): void {
+  const { fields, state, emit, time, id } = record;
+  if (content.some(({ type }) => type === "tool_result")) return decodeResults(record, content);
+  if (fields.isCompactSummary === true) {
     const summary = spokenText(content);
     emit({ type: "compaction", time, id: `${id}-summary`, summary, before: state.kept });
     state.kept = undefined;
-    extendStep(line);
+    extendStep(record);
     return emit({ type: "link", time, id });
   }
-  const said = withSender(readUserText(content, followsCaveat(line)), record);
-  if (said.kind === "prompt" || said.kind === "command") decodePrompt(line, said);
-  else decodeNotice(line, said);
+  const said = withSender(readUserText(content, followsCaveat(record)), fields);
+  if (said.kind === "prompt" || said.kind === "command") decodePrompt(record, said);
+  else decodeNotice(record, said);
 }
 
 /** Something that was queued, and given to the model in mid-turn. */
-export function decodeQueued(line: ClaudeLine, attachment: Fields, content: Block[]): void {
-  const { state, emit } = line;
+export function decodeQueued(record: ClaudeRecord, attachment: Fields, content: Block[]): void {
+  const { state, emit } = record;
   const said = withSender(readUserText(content), attachment);
-  if (said.kind === "peer") return decodeNotice(line, said);
+  if (said.kind === "peer") return decodeNotice(record, said);
   const isTyped = (attachment.commandMode ?? "prompt") === "prompt" &&
     (said.kind === "prompt" || said.kind === "command");
-  if (!isTyped || !takeFromQueue(state.queue, said.content, true)) return addLink(line);
+  if (!isTyped || !takeFromQueue(state.queue, said.content, true)) return addLink(record);
   showSent(state.queue, emit, false);
   state.turn = "prompt";
-  addMessage(line, "user", said.content, namedParent(line));
+  addMessage(record, "user", said.content, namedParent(record));
 }
 
-/** Newer versions write the commands that the model is not told of as system lines. */
-export function decodeLocalCommand(line: ClaudeLine, content: Block[]): void {
+/** Newer versions write the commands that the model is not told of as system records. */
+export function decodeLocalCommand(record: ClaudeRecord, content: Block[]): void {
   const said = readUserText(content);
-  decodeNotice(line, { kind: said.kind === "command" ? "local" : "output", content: said.content });
+  decodeNotice(record, {
+    kind: said.kind === "command" ? "local" : "output",
+    content: said.content,
+  });
 }
 
-/** For the lines that show a turn to be over, whatever its last message was. */
-export function endTurn({ state, emit, time }: ClaudeLine): void {
-  // These were sent, but no line of their own is coming any more.
+/** For the records that show a turn to be over, whatever its last message was. */
+export function endTurn({ state, emit, time }: ClaudeRecord): void {
+  // These were sent, but no record of their own is coming any more.
   const hasUnshown = state.queue.sent.length > 0 && !state.queue.dequeued;
   if (hasUnshown) showSent(state.queue, emit, true);
   if (state.turn || hasUnshown) emit({ type: "activity", time, phase: "open" });
@@ -76,16 +79,16 @@ function withSender(said: UserText, { origin, isMeta }: Fields): UserText {
   return sender === "human" ? said : { kind: "notice", content: said.content };
 }
 
-function decodeResults(line: ClaudeLine, blocks: Block[]): void {
-  const { record, state, emit, time, id } = line;
+function decodeResults(record: ClaudeRecord, blocks: Block[]): void {
+  const { fields, state, emit, time, id } = record;
   // A person can add words as they allow a call.
   const texts = blocks.filter(({ type }) => type === "text");
-  const added = texts.length > 0 ? withSender(readUserText(texts), record) : undefined;
+  const added = texts.length > 0 ? withSender(readUserText(texts), fields) : undefined;
   const isAdded = added?.kind === "prompt";
   const content = isAdded ? blocks.filter(({ type }) => type !== "text") : blocks;
-  extendStep(line);
+  extendStep(record);
   emit({ type: "message", time, id, role: "tool_result", content });
-  closeDialog(line, content);
+  closeDialog(record, content);
 
   state.turn = "result";
   state.calls = state.calls.filter((call) =>
@@ -95,40 +98,40 @@ function decodeResults(line: ClaudeLine, blocks: Block[]): void {
   if (state.calls.length === 0) showSent(state.queue, emit, false);
 }
 
-function decodePrompt(line: ClaudeLine, { kind, content }: UserText): void {
-  const { state, emit, time } = line;
+function decodePrompt(record: ClaudeRecord, { kind, content }: UserText): void {
+  const { state, emit, time } = record;
   const isNew = takeFromQueue(state.queue, content, false);
-  settleQueue(line);
+  settleQueue(record);
   state.queue.shown = [];
   state.turn = kind === "command" ? "command" : "prompt";
-  withdrawDialog(line);
+  withdrawDialog(record);
   if (!isNew) {
-    addLink(line);
+    addLink(record);
     return emit({ type: "activity", time, phase: "running" });
   }
   const plan = planToImplement(spokenText(content));
-  titleByPrompt(line, plan);
-  if (plan === undefined) return addMessage(line, "user", content, parentOfPrompt(line));
+  titleByPrompt(record, plan);
+  if (plan === undefined) return addMessage(record, "user", content, parentOfPrompt(record));
   // "Approve and clear context" is logged as a rejection, and then a new root with the plan.
-  approvePlan(line, plan);
-  addMessage(line, "user", content, undefined);
+  approvePlan(record, plan);
+  addMessage(record, "user", content, undefined);
 }
 
-/** Before a line that a person typed, makes messages of all that they queued earlier. */
-function settleQueue({ state: { queue }, emit, time }: ClaudeLine): void {
+/** Before a record that a person typed, makes messages of all that they queued earlier. */
+function settleQueue({ state: { queue }, emit, time }: ClaudeRecord): void {
   showSent(queue, emit, true);
   showAbandoned(queue, time, emit);
   queue.dequeued = undefined;
 }
 
-function decodeNotice(line: ClaudeLine, said: UserText): void {
-  const { state, emit, time } = line;
+function decodeNotice(record: ClaudeRecord, said: UserText): void {
+  const { state, emit, time } = record;
   const { kind, content } = said;
-  if (kind === "caveat") return addCaveat(line);
+  if (kind === "caveat") return addCaveat(record);
   if (kind === "interruption") {
     showSent(state.queue, emit, true);
-    addLink(line);
-    withdrawDialog(line);
+    addLink(record);
+    withdrawDialog(record);
     state.turn = undefined;
     return emit(interruption(time));
   }
@@ -136,18 +139,18 @@ function decodeNotice(line: ClaudeLine, said: UserText): void {
   const isExit = kind === "local" && EXIT_COMMAND.test(spokenText(content));
   if (kind === "local") takeFromQueue(state.queue, content, false);
   if (isExit) {
-    settleQueue(line);
-    withdrawDialog(line);
+    settleQueue(record);
+    withdrawDialog(record);
   }
-  if (content.length === 0) addLink(line);
+  if (content.length === 0) addLink(record);
   else {
     state.queue.dequeued = undefined;
-    addMessage(line, "system", content, parentOfNotice(line));
+    addMessage(record, "system", content, parentOfNotice(record));
   }
 
-  if (said.kind === "peer") titleBySender(line, said.subject);
+  if (said.kind === "peer") titleBySender(record, said.subject);
   // A command that prints something has been dealt with by the client.
-  if (isExit || (kind === "output" && state.turn === "command")) endTurn(line);
+  if (isExit || (kind === "output" && state.turn === "command")) endTurn(record);
   else if (kind === "peer" || (kind === "notice" && content.length > 0)) {
     state.turn = "prompt";
     emit({ type: "activity", time, phase: "running" });
