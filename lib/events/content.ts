@@ -71,12 +71,15 @@ export function noUsage(): Usage {
 
 /** Most providers count cached tokens as part of the `prompt`, and logbook's `input` does not. */
 export function usageOfPrompt(
-  counts: { prompt: unknown; output: unknown; cacheRead: unknown; cacheWrite?: unknown },
+  prompt: unknown,
+  output: unknown,
+  cacheRead: unknown,
+  cacheWrite?: unknown,
 ): Usage {
-  const cache_read = asCount(counts.cacheRead);
-  const cache_write = asCount(counts.cacheWrite);
-  const input = Math.max(0, asCount(counts.prompt) - cache_read - cache_write);
-  return { input, output: asCount(counts.output), cache_read, cache_write };
+  const cache_read = asCount(cacheRead);
+  const cache_write = asCount(cacheWrite);
+  const input = Math.max(0, asCount(prompt) - cache_read - cache_write);
+  return { input, output: asCount(output), cache_read, cache_write };
 }
 
 export function promptTokens({ input, cache_read, cache_write }: Usage): number {

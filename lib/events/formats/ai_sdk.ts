@@ -107,10 +107,9 @@ function repeatedCount(messages: unknown[], earlier: unknown[]): number {
 }
 
 function usageOf(given: Fields): Usage {
-  const { inputTokens: prompt, outputTokens: output, inputTokenDetails, raw } = given;
-  const { cacheReadTokens: cacheRead = given.cachedInputTokens, cacheWriteTokens: cacheWrite } =
-    asFields(inputTokenDetails);
-  const usage = usageOfPrompt({ prompt, output, cacheRead, cacheWrite });
+  const { inputTokens, outputTokens, inputTokenDetails, cachedInputTokens, raw } = given;
+  const { cacheReadTokens = cachedInputTokens, cacheWriteTokens } = asFields(inputTokenDetails);
+  const usage = usageOfPrompt(inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens);
   // Only Anthropic's own figures say how long a cache is kept.
   const forAnHour = asCount(asFields(asFields(raw).cache_creation).ephemeral_1h_input_tokens);
   return { ...usage, cache_write_1h: forAnHour || undefined };

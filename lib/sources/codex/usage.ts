@@ -65,9 +65,8 @@ function decodeLimits({ payload, state, time, emit }: RolloutRecord): void {
 }
 
 function usageOf(counts: Fields): Usage {
-  const { cached_input_tokens: cacheRead, cache_write_input_tokens: cacheWrite } = counts;
-  const { input_tokens: prompt, output_tokens: output } = counts;
-  return usageOfPrompt({ prompt, output, cacheRead, cacheWrite });
+  const { input_tokens, output_tokens, cached_input_tokens, cache_write_input_tokens } = counts;
+  return usageOfPrompt(input_tokens, output_tokens, cached_input_tokens, cache_write_input_tokens);
 }
 
 function countsKey(usage: Usage): string {

@@ -145,10 +145,8 @@ function splitEvenly({ requests, usage }: Total): Usage[] {
   }));
 }
 
-function usageIn(counts: Fields): Usage {
-  const { inputTokens: prompt, outputTokens: output } = counts;
-  const { cacheReadTokens: cacheRead, cacheWriteTokens: cacheWrite } = counts;
-  return usageOfPrompt({ prompt, output, cacheRead, cacheWrite });
+function usageIn({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }: Fields): Usage {
+  return usageOfPrompt(inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens);
 }
 
 /** A fork's copy of a record keeps its id and its time, so those two identify the reply. */

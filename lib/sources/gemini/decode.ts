@@ -195,7 +195,7 @@ function decodeEndedCalls(record: ChatRecord, reply: Reply): void {
 function usageOf({ fields, time, id }: ChatRecord): EventOf<"usage"> {
   const tokens = asFields(fields.tokens);
   const output = asCount(tokens.output) + asCount(tokens.thoughts);
-  const usage = usageOfPrompt({ prompt: tokens.input, output, cacheRead: tokens.cached });
+  const usage = usageOfPrompt(tokens.input, output, tokens.cached);
   usage.input += asCount(tokens.tool);
   return { type: "usage", time, reply: `${id} ${time}`, model: asText(fields.model), usage };
 }

@@ -122,7 +122,7 @@ function decodeReply(record: QwenRecord): void {
     const used = asFields(fields.usageMetadata);
     addUsage(record, model, {
       prompt: used.promptTokenCount,
-      cacheRead: used.cachedContentTokenCount,
+      cached: used.cachedContentTokenCount,
       total: used.totalTokenCount,
       output: used.candidatesTokenCount,
     });
@@ -184,7 +184,7 @@ function decodeRequest(record: QwenRecord, event: Fields): void {
     if (!isSideRequest) return;
     addUsage(record, asText(event.model), {
       prompt: event.input_token_count,
-      cacheRead: event.cached_content_token_count,
+      cached: event.cached_content_token_count,
       total: event.total_token_count,
       output: event.output_token_count,
     });
@@ -200,7 +200,7 @@ function decodeRequest(record: QwenRecord, event: Fields): void {
 function addUsage(
   { fields, state, emit, time, id }: QwenRecord,
   model: string | undefined,
-  counts: Record<"prompt" | "cacheRead" | "output" | "total", unknown>,
+  counts: Record<"prompt" | "cached" | "output" | "total", unknown>,
 ): void {
   const output = Math.max(asCount(counts.total) - asCount(counts.prompt), asCount(counts.output));
   emit({
@@ -209,7 +209,7 @@ function addUsage(
     reply: id,
     model: model ?? "",
     provider: state.provider,
-    usage: usageOfPrompt({ ...counts, output }),
+    usage: usageOfPrompt(counts.prompt, output, counts.cached),
     copied: !!fields.forkedFrom,
   });
 }
