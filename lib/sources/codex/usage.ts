@@ -1,33 +1,9 @@
 /** Counts each reply once, from a record of its own or from running totals. */
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
-import type { LimitWindow, Usage } from "../../events/types.ts";
+import { hasTokens, promptTokens, usageOfPrompt, usageSince } from "../../events/content.ts";
+import type { Usage } from "../../events/types.ts";
 import { sameWindows, windowsIn } from "./limits.ts";
-import type { ConversationState, RolloutLine } from "./line.ts";
-
-export interface UsageState extends ConversationState {
-  provider: string;
-  tier?: string;
-  /** The thread in which this history began. Old forks repeat its token counts. */
-  origin: string;
-  /** Whether the latest record was another thread's work. */
-  inheriting: boolean;
-  /** The log has a record for each reply, so running totals are not needed. */
-  hasUsageRecords?: boolean;
-  /** The thread's latest running total, and that of the review which it last echoed. */
-  total?: Total;
-  reviewTotal?: Total;
-  /** The `countsKey` of the reply that last changed a total. */
-  lastCounts?: string;
-  limits?: LimitWindow[];
-}
-
-interface Total {
-  /** The same for equal totals. */
-  key: string;
-  usage: Usage;
-}
-
-type UsageLine = RolloutLine<UsageState>;
+import type { RolloutRecord } from "./state.ts";
 
 /** The origin of every review, since a thread that echoes one does not name it. */
 export const REVIEW_ORIGIN = "review";
@@ -39,28 +15,28 @@ export function tierOf(value: unknown): string | undefined {
   return tier === "fast" ? "priority" : tier;
 }
 
-export function decodeUsageRecord(line: UsageLine): void {
-  const { payload, state } = line;
+export function decodeUsageRecord(record: RolloutRecord): void {
+  const { payload, state } = record;
   const usage = usageOf(asFields(payload.usage));
   // The first of these may repeat a running total that came just before it.
   const isCounted = !state.hasUsageRecords && state.lastCounts === countsKey(usage);
   state.hasUsageRecords = true;
-  if (!isCounted) addUsage(line, asText(payload.response_id), usage);
+  if (!isCounted) addUsage(record, asText(payload.response_id), usage);
 }
 
-export function decodeTokenCount(line: UsageLine): void {
-  const { payload, state } = line;
-  decodeLimits(line);
+export function decodeTokenCount(record: RolloutRecord): void {
+  const { payload, state } = record;
+  decodeLimits(record);
   if (state.hasUsageRecords) return;
   const { total_token_usage, last_token_usage } = asFields(payload.info);
-  if (total_token_usage) return decodeTotal(line, asFields(total_token_usage), last_token_usage);
+  if (total_token_usage) return decodeTotal(record, asFields(total_token_usage), last_token_usage);
   // The first versions give one reply's counts, with no `info` around them.
-  addUsage(line, "", usageOf(asFields(last_token_usage ?? payload)));
+  addUsage(record, "", usageOf(asFields(last_token_usage ?? payload)));
 }
 
 /** The running total cannot be trusted as a sum, but each change in it marks one more reply. */
-function decodeTotal(line: UsageLine, counts: Fields, last: unknown): void {
-  const { state } = line;
+function decodeTotal(record: RolloutRecord, counts: Fields, last: unknown): void {
+  const { state } = record;
   const sums = usageOf(counts);
   // A thread that is resumed in a later version repeats its total with more fields.
   const key = `${countsKey(sums)} ${sums.cache_read} ${asCount(counts.total_tokens)}`;
@@ -70,22 +46,16 @@ function decodeTotal(line: UsageLine, counts: Fields, last: unknown): void {
   state[kind] = { key, usage: sums };
   state.lastCounts = countsKey(usage);
   const origin = state.reviewing ? REVIEW_ORIGIN : state.origin;
-  addUsage(line, `${origin} ${key} ${state.lastCounts}`, usage);
+  addUsage(record, `${origin} ${key} ${state.lastCounts}`, usage);
 }
 
-/** What a running total has gained. One that fell has begun again from nothing. */
+/** A running total that fell has begun again from nothing. */
 function growth(before: Usage | undefined, after: Usage): Usage {
-  if (!before || after.output < before.output || inputOf(after) < inputOf(before)) return after;
-  const more = (name: keyof Usage): number => Math.max(0, after[name]! - before[name]!);
-  return {
-    input: more("input"),
-    output: more("output"),
-    cache_read: more("cache_read"),
-    cache_write: more("cache_write"),
-  };
+  if (!before || after.output < before.output) return after;
+  return promptTokens(after) < promptTokens(before) ? after : usageSince(before, after);
 }
 
-function decodeLimits({ payload, state, time, emit }: UsageLine): void {
+function decodeLimits({ payload, state, time, emit }: RolloutRecord): void {
   // A copy has the time of its copying, so its limits would pass for new.
   if (state.inheriting || !payload.rate_limits) return;
   const windows = windowsIn(asFields(payload.rate_limits), time);
@@ -95,22 +65,20 @@ function decodeLimits({ payload, state, time, emit }: UsageLine): void {
 }
 
 function usageOf(counts: Fields): Usage {
-  const cache_read = asCount(counts.cached_input_tokens);
-  const cache_write = asCount(counts.cache_write_input_tokens);
-  const input = Math.max(0, asCount(counts.input_tokens) - cache_read - cache_write);
-  return { input, output: asCount(counts.output_tokens), cache_read, cache_write };
-}
-
-function inputOf({ input, cache_read, cache_write }: Usage): number {
-  return input + cache_read + cache_write;
+  const { input_tokens, output_tokens, cached_input_tokens, cache_write_input_tokens } = counts;
+  return usageOfPrompt(input_tokens, output_tokens, cached_input_tokens, cache_write_input_tokens);
 }
 
 function countsKey(usage: Usage): string {
-  return `${inputOf(usage)} ${usage.output}`;
+  return `${promptTokens(usage)} ${usage.output}`;
 }
 
-function addUsage({ payload, state, time, emit }: UsageLine, reply: string, usage: Usage): void {
-  if (inputOf(usage) + usage.output === 0) return;
+function addUsage(
+  { payload, state, time, emit }: RolloutRecord,
+  reply: string,
+  usage: Usage,
+): void {
+  if (!hasTokens(usage)) return;
   emit({
     type: "usage",
     time,

@@ -4,17 +4,9 @@ import { listFolder, type Warn } from "../../base/disk/folders.ts";
 import { textOf } from "../../base/disk/read.ts";
 import { readRecords, recordsOf } from "../../base/disk/records.ts";
 import { causeOf } from "../../base/errors.ts";
-import {
-  asCount,
-  asFields,
-  asList,
-  asText,
-  type Fields,
-  isFields,
-  toJson,
-} from "../../base/json.ts";
+import { asFields, asList, asText, type Fields, isFields, toJson } from "../../base/json.ts";
 import { toBytes } from "../../base/text.ts";
-import type { Header, Session, StoredMessage } from "./session.ts";
+import { headerOf, type Session, type StoredMessage } from "./session.ts";
 
 const FOLDER = "sessions";
 
@@ -44,9 +36,9 @@ export async function readCopy(path: string, warn: Warn): Promise<Session> {
   const session: Session = { messages: [] };
   const position = { offset: 0, line: 1 };
   const damage = (message: string): void => warn({ path, message, line: position.line });
-  const record = (line: Fields): void => {
-    if (isFields(line.session)) session.header = headerOf(line.session);
-    else if (typeof line.id === "string") session.messages.push(messageOf(line));
+  const record = (fields: Fields): void => {
+    if (isFields(fields.session)) session.header = headerOf(fields.session);
+    else if (typeof fields.id === "string") session.messages.push(messageOf(fields));
   };
   try {
     const { heldBack } = await readRecords(textOf(path), position, { record, damage }, {
@@ -59,28 +51,16 @@ export async function readCopy(path: string, warn: Warn): Promise<Session> {
   return session;
 }
 
-function headerOf(header: Fields): Header {
-  return {
-    directory: asText(header.directory),
-    title: asText(header.title),
-    version: asText(header.version),
-    parent: asText(header.parent),
-    created: asCount(header.created),
-    updated: asCount(header.updated),
-    revertedFrom: asText(header.revertedFrom),
-  };
-}
-
-function messageOf(line: Fields): StoredMessage {
+function messageOf(fields: Fields): StoredMessage {
   const dataOf = ({ data }: Fields): Fields | undefined => isFields(data) ? data : undefined;
-  const parts = asList(line.parts).map(asFields);
+  const parts = asList(fields.parts).map(asFields);
   return {
-    id: asText(line.id),
-    type: asText(line.type) || undefined,
-    data: dataOf(line),
-    parts: line.type
+    id: asText(fields.id),
+    type: asText(fields.type) || undefined,
+    data: dataOf(fields),
+    parts: fields.type
       ? undefined
       : parts.map((part) => ({ id: asText(part.id), data: dataOf(part) })),
-    deletedAfter: typeof line.deletedAfter === "string" ? line.deletedAfter : undefined,
+    deletedAfter: typeof fields.deletedAfter === "string" ? fields.deletedAfter : undefined,
   };
 }
