@@ -96,6 +96,12 @@ export function warningText({ path, line, offset, message }: Warning): string {
   return `${path}${line ? `:${line}` : ""}: ${message}${byte}`;
 }
 
+/** The lines of all paragraphs that have any, with an empty line between. */
+export function spaced<T>(paragraphs: readonly (readonly T[])[]): (T | "")[] {
+  return paragraphs.filter(({ length }) => length > 0)
+    .flatMap((lines, at) => at > 0 ? ["" as const, ...lines] : lines);
+}
+
 /** Tables show where a session is from only if that tells rows apart. */
 export function hasSeveralOrigins(rows: readonly { origin: string }[]): boolean {
   return rows.some(({ origin }) => origin !== rows[0].origin);

@@ -2,6 +2,7 @@ import { os } from "../../base/platform/mod.ts";
 import type { SetupChange, SetupStep, SetupTool } from "../../connect/setup/types.ts";
 import { TOOLS_WITH_SETTINGS } from "../../sources/mod.ts";
 import type { Command } from "../command.ts";
+import { spaced } from "../format.ts";
 import { type Line, report, styled } from "../output.ts";
 
 const LABELS = {
@@ -47,7 +48,7 @@ export const SETUP_COMMAND: Command = {
 };
 
 function stepLines(steps: readonly SetupStep[]): Line[] {
-  return steps.flatMap(({ where, text }) => ["", styled("dim", `# ${where}:`), text]).slice(1);
+  return spaced(steps.map(({ where, text }) => [styled("dim", `# ${where}:`), text]));
 }
 
 function changeLines(changes: readonly SetupChange[]): Line[] {

@@ -6,15 +6,19 @@ import { causeOf } from "../../base/errors.ts";
 import { MAX_PLAN_BYTES } from "../../base/limits.ts";
 import { fs, os } from "../../base/platform/mod.ts";
 import { clip, isBlank } from "../../base/text.ts";
+import type { Need, ReachedSession } from "../../mod.ts";
+import { formatName } from "../../store/names.ts";
 import { fileText } from "../input.ts";
 import { edit } from "../shell.ts";
-import type { Revision } from "./agents.ts";
 import { List } from "./list.ts";
 import { taskOf } from "./list_view.ts";
 import { listOf, type Screen } from "./state.ts";
 
-function selectedName(screen: Screen): string {
-  return listOf(screen).selected!.name;
+const MAX_HITS = 200;
+
+/** The selection stays as it is while a key's work goes on, and while a prompt is open. */
+function selectedSession(screen: Screen): Promise<ReachedSession> {
+  return screen.reach(listOf(screen).selected!.name);
 }
 
 function selectedTask(screen: Screen): string {
@@ -22,15 +26,11 @@ function selectedTask(screen: Screen): string {
   return `“${clip(row ? taskOf(row) : hits[0].title, 32)}”`;
 }
 
-/** A copy from another machine takes no reply, and it is better to say so before one is typed. */
-function refuseCopy(screen: Screen): void {
+/** The plan or question on screen. A copy takes no reply, which is best said before one is typed. */
+function needOn(screen: Screen): Need {
   const origin = listOf(screen).selected!.row?.reply_on;
   if (origin) throw new Error(`Only a copy of this session is here: reply on ${origin}`);
-}
-
-function revisionOn(screen: Screen): Revision {
-  refuseCopy(screen);
-  return { name: selectedName(screen), revision: screen.detail.page!.need!.revision! };
+  return screen.detail.page!.need!;
 }
 
 function ask(screen: Screen, label: string, submit: (text: string) => Promise<void>): void {
@@ -57,17 +57,17 @@ function refuseIfReplaced({ detail }: Screen): void {
 
 export async function approve(screen: Screen): Promise<void> {
   refuseIfReplaced(screen);
-  const plan = revisionOn(screen);
-  await screen.agents.decide("approve", plan);
-  done(screen, `Approved revision ${plan.revision} of ${selectedTask(screen)}`);
+  const revision = needOn(screen).revision!;
+  await (await selectedSession(screen)).plan.approve({ revision });
+  done(screen, `Approved revision ${revision} of ${selectedTask(screen)}`);
 }
 
 export function decideWithComment(screen: Screen, verdict: "approve" | "reject"): void {
-  const plan = revisionOn(screen);
+  const revision = needOn(screen).revision!;
   const [verb, past] = verdict === "approve" ? ["Approve", "Approved"] : ["Reject", "Rejected"];
-  ask(screen, `${verb} revision ${plan.revision}:`, async (comment) => {
-    await screen.agents.decide(verdict, plan, comment.trim());
-    done(screen, `${past} revision ${plan.revision} of ${selectedTask(screen)}`);
+  ask(screen, `${verb} revision ${revision}:`, async (comment) => {
+    await (await selectedSession(screen)).plan[verdict]({ revision, comment: comment.trim() });
+    done(screen, `${past} revision ${revision} of ${selectedTask(screen)}`);
   });
 }
 
@@ -76,8 +76,9 @@ export async function decideInEditor(
   screen: Screen,
   verdict: "approveEdited" | "rejectAnnotated",
 ): Promise<void> {
-  const plan = revisionOn(screen);
-  const original = await screen.agents.planText(plan);
+  const revision = needOn(screen).revision!;
+  const { plan } = await selectedSession(screen);
+  const { content: original } = await plan.read(revision);
   const folder = os.variable("TMPDIR") || os.variable("TEMP") || "/tmp";
   const path = join(folder, `logbook-plan-${crypto.randomUUID().slice(0, 8)}.md`);
   await replaceFile(fs.disk, path, original);
@@ -88,9 +89,9 @@ export async function decideInEditor(
     if (content.trimEnd() === original.replaceAll("\r\n", "\n").trimEnd()) {
       screen.notice = { text: "The plan was not changed, so no verdict was given", style: "dim" };
     } else {
-      await screen.agents.decideEdited(verdict, plan, content);
+      await plan[verdict](content, revision);
       const what = verdict === "approveEdited" ? "Approved your edit of" : "Sent your comments on";
-      done(screen, `${what} revision ${plan.revision}`);
+      done(screen, `${what} revision ${revision}`);
     }
   } catch (error) {
     throw new Error(`${causeOf(error)}. Your text is in ${path}`);
@@ -99,11 +100,9 @@ export async function decideInEditor(
 }
 
 export function answer(screen: Screen): void {
-  refuseCopy(screen);
-  const name = selectedName(screen);
-  const question = screen.detail.page!.need!;
+  const id = needOn(screen).id!;
   ask(screen, "Answer:", async (text) => {
-    await screen.agents.answer(name, question, text);
+    await (await selectedSession(screen)).answer(text, { id });
     done(screen, `Answered ${selectedTask(screen)}`);
   });
 }
@@ -113,26 +112,25 @@ export async function choose(screen: Screen, digit: string): Promise<void> {
   const choice = question.choices![Number(digit) - 1];
   if (choice === undefined) return;
   refuseIfReplaced(screen);
-  await screen.agents.answer(selectedName(screen), question, choice);
+  await (await selectedSession(screen)).answer(choice, { id: question.id! });
   done(screen, `Answered: ${choice}`);
 }
 
 export async function open(screen: Screen): Promise<void> {
-  const { agents, display } = screen;
-  const name = selectedName(screen);
-  const go = (): Promise<number> => agents.open(name);
-  const needsTerminal = await agents.opensHere(name);
-  const code = needsTerminal ? await display.lend(go) : await go();
+  const { display } = screen;
+  const session = await selectedSession(screen);
+  // All but a switch within tmux takes this terminal.
+  const isSwitch = (await session.howToOpen()).command.includes("switch-client");
+  const code = isSwitch ? await session.open() : await display.lend(() => session.open());
   display.invalidate();
   if (code !== 0) throw new Error(`The command that opens the session exited with code ${code}`);
 }
 
 export function stop(screen: Screen): void {
-  const name = selectedName(screen);
   screen.prompt = {
     label: `Stop ${selectedTask(screen)}?`,
     async confirm() {
-      const pid = await screen.agents.stop(name);
+      const pid = await (await selectedSession(screen)).stop();
       screen.notice = { text: `Told process ${pid} to stop`, style: "green" };
     },
   };
@@ -144,12 +142,14 @@ export function search(screen: Screen): void {
     if (isBlank(words)) return;
     screen.notice = { text: "Searching…", style: "dim" };
     screen.redraw();
-    const found = await screen.agents.search(words);
+    const options = { ...screen.where, words: true, limit: MAX_HITS };
+    const hits = await screen.logbook.search(words, options);
+    const found = Map.groupBy(hits, (hit) => formatName({ ...hit, id: hit.session }));
     const results = new List();
     results.show([...found].map(([name, hits]) => ({ name, hits })));
     screen.search = { words, results };
     screen.view = "list";
     screen.notice = undefined;
-    screen.detail.turnTo("usual");
+    screen.detail.switchTo("usual");
   });
 }

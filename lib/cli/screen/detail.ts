@@ -1,12 +1,12 @@
 /** Keeps the page of the selected session loaded, and knows what the person has had on screen. */
+import { Pacer } from "../../base/pacer.ts";
 import { sleep } from "../../base/time.ts";
-import type { Need } from "../../mod.ts";
-import type { Agents } from "./agents.ts";
+import type { Need, ReachedSession } from "../../mod.ts";
 import type { Item } from "./list.ts";
 import {
   diffPage,
+  errorPage,
   hitsPage,
-  messagePage,
   type Page,
   planPage,
   questionPage,
@@ -16,8 +16,10 @@ import {
 /** `usual` is what the session needs, or its hits, or else its turns. */
 export type PageKind = "usual" | "diff" | "turns";
 
-/** After a read of a busy session's turns, the next waits this many times as long as it took. */
-const REST_RATIO = 10;
+/** Finds a session by its origin, source and id. */
+export type Reach = (name: string) => Promise<ReachedSession>;
+
+const LAST_NODES = 60;
 /** Holding an arrow key down should not read every session that it passes. */
 const SETTLE_MS = 30;
 
@@ -29,13 +31,13 @@ export class Detail {
   wasReplaced = false;
   /** Resolves once the page that was last asked for is there. */
   loaded = Promise.resolve();
-  readonly #agents: Agents;
-  readonly #onLoad: () => void;
+  /** Keeps a busy session's turns from being read all the time. */
+  readonly #reads = new Pacer({ minMs: 0, ratio: 10 });
   #item: Item | undefined;
   /** All that the page depends on, as JSON. The page is loaded again when this changes. */
   #wanted = "";
   #loading = new AbortController();
-  #restUntil = 0;
+  #reading: Promise<Page> | undefined;
   /** The plan or question that was last on screen, until the person deals with it. */
   #offered: string | undefined;
   #layout: { page: Page; width: number; lines: readonly string[] } | undefined;
@@ -43,16 +45,13 @@ export class Detail {
   #top: number | undefined;
   #shown = { top: 0, last: 0, height: 1 };
 
-  constructor(agents: Agents, onLoad: () => void) {
-    this.#agents = agents;
-    this.#onLoad = onLoad;
-  }
+  constructor(private readonly reach: Reach, private readonly onLoad: () => void) {}
 
   /** Loads the item's page, unless it is loaded and up to date. */
   show(item: Item | undefined): void {
     if (!isSameItem(item, this.#item)) {
       this.markHandled();
-      this.turnTo("usual");
+      this.switchTo("usual");
     }
     this.#item = item;
     const need = item?.row?.waits_for[0];
@@ -64,11 +63,10 @@ export class Detail {
     this.#wanted = wanted;
     this.#loading.abort();
     this.#loading = new AbortController();
-    const rest = isTurns && this.page?.followsEnd ? this.#restUntil - performance.now() : 0;
-    if (item) this.loaded = this.#load(item, this.page ? rest : SETTLE_MS, this.#loading.signal);
+    if (item) this.loaded = this.#load(item, isTurns, this.#loading.signal);
   }
 
-  turnTo(kind: PageKind): void {
+  switchTo(kind: PageKind): void {
     this.kind = kind;
     this.page = undefined;
     this.#wanted = "";
@@ -77,10 +75,6 @@ export class Detail {
   /** The person has dealt with what is on screen, or has moved on from it. */
   markHandled(): void {
     this.#offered = undefined;
-    this.wasReplaced = false;
-  }
-
-  markRead(): void {
     this.wasReplaced = false;
   }
 
@@ -109,14 +103,17 @@ export class Detail {
     return { lines: lines.slice(top, top + height), position };
   }
 
-  async #load(item: Item, delay: number, signal: AbortSignal): Promise<void> {
-    await sleep(Math.max(0, delay), signal);
+  async #load(item: Item, isTurns: boolean, signal: AbortSignal): Promise<void> {
+    const isReread = isTurns && this.page?.followsEnd;
+    // A read that is under way has yet to set the length of the pause.
+    if (isReread) await this.#reading;
+    const rest = isReread ? this.#reads.restMs : 0;
+    await sleep(this.page ? rest : SETTLE_MS, signal);
     if (signal.aborted) return;
-    const start = performance.now();
-    const page = await this.#pageOf(item).catch((error) =>
-      messagePage("unreadable", error.message)
-    );
-    this.#restUntil = performance.now() + REST_RATIO * (performance.now() - start);
+    const end = this.#reads.begin();
+    const reading = this.#pageOf(item).catch(errorPage).finally(() => end(Infinity));
+    this.#reading = reading;
+    const page = await reading;
     if (signal.aborted) return;
     if (page.title !== this.page?.title) this.#top = undefined;
     if (page.need) {
@@ -124,7 +121,7 @@ export class Detail {
       this.#offered = keyOf(page.need);
     }
     this.page = page;
-    this.#onLoad();
+    this.onLoad();
   }
 
   async #pageOf({ name, row, hits }: Item): Promise<Page> {
@@ -133,15 +130,13 @@ export class Detail {
       if (hits) return hitsPage(hits);
       if (need?.kind === "question") return questionPage(need, row.waits_for.length - 1);
       if (need?.kind === "plan") {
-        const revision = { name, revision: need.revision! };
-        if (this.kind === "diff") return diffPage(need, await this.#agents.diff(revision));
-        return planPage(need, await this.#agents.planText(revision));
+        const { plan } = await this.reach(name);
+        if (this.kind === "diff") return diffPage(need, await plan.diff(undefined, need.revision!));
+        return planPage(need, (await plan.read(need.revision!)).content);
       }
     }
-    return turnsPage(
-      await this.#agents.lastNodes(name),
-      need?.kind === "prompt" ? need : undefined,
-    );
+    const nodes = await (await this.reach(name)).lastNodes(LAST_NODES);
+    return turnsPage(nodes, need?.kind === "prompt" ? need : undefined);
   }
 }
 

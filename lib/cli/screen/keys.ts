@@ -99,7 +99,7 @@ export const BINDINGS: readonly Binding[] = [
     hint: "next",
     help: "Go to the next session that waits",
     when: othersWait,
-    run: nextWaiting,
+    run: ({ sessions }) => sessions.moveToNext(({ row }) => !!row?.needs),
   },
   {
     keys: ["t"],
@@ -192,12 +192,12 @@ function move(screen: Screen, steps: number): void {
 
 function read(screen: Screen): void {
   screen.view = "read";
-  screen.detail.markRead();
+  screen.detail.wasReplaced = false;
 }
 
 function toggle({ detail }: Screen, kind: PageKind): void {
-  detail.turnTo(detail.kind === kind ? "usual" : kind);
-  detail.markRead();
+  detail.switchTo(detail.kind === kind ? "usual" : kind);
+  detail.wasReplaced = false;
 }
 
 function toggleExited(screen: Screen): void {
@@ -216,8 +216,4 @@ function back(screen: Screen): void {
 function othersWait(screen: Screen): boolean {
   const { items, selected } = listOf(screen);
   return items.some((item) => item !== selected && item.row?.needs);
-}
-
-function nextWaiting({ sessions }: Screen): void {
-  sessions.moveToNext(({ row }) => !!row?.needs);
 }

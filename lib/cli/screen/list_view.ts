@@ -49,10 +49,7 @@ export function ageOf({ waits_for: [need], last_activity }: MonitoredRow): strin
 }
 
 function cellsOf({ row, hits }: Item): Cells {
-  return row ? cellsOfRow(row) : cellsOfHits(hits);
-}
-
-function cellsOfRow(row: MonitoredRow): Cells {
+  if (!row) return cellsOfHits(hits);
   const [need] = row.waits_for;
   const text = firstLine(need?.text ?? row.last_note);
   return {

@@ -1,16 +1,16 @@
 /** `logbook watch`: joins the library's snapshots and the person's keys to the frame. */
 import "../../base/platform/node_globals.ts";
+import { StdinBuffer } from "@earendil-works/pi-tui";
 import { os, terminal } from "../../base/platform/mod.ts";
 import type { Signal } from "../../base/platform/types.ts";
 import { firstLine } from "../../base/text.ts";
-import type { Alert, Logbook, StatusOptions } from "../../mod.ts";
+import type { Alert, Logbook, ReachedSession } from "../../mod.ts";
+import type { Where } from "../../progress/select.ts";
 import { stdout } from "../output.ts";
 import { notifyWith } from "../shell.ts";
-import { Agents } from "./agents.ts";
-import { Detail } from "./detail.ts";
+import { Detail, type Reach } from "./detail.ts";
 import { Display } from "./display.ts";
 import { frame, title } from "./frame.ts";
-import { readKeys } from "./keyboard.ts";
 import { paste, press } from "./keys.ts";
 import { arrange, List, withoutBusySubagents } from "./list.ts";
 import { ageOf, taskOf, whereOf } from "./list_view.ts";
@@ -28,18 +28,25 @@ const EVENT_WORDS: Record<Alert["event"], string> = {
 /** Shows the screen until the person quits or a signal comes, and gives the exit code. */
 export async function showScreen(
   logbook: Logbook,
-  options: StatusOptions,
+  where: Where,
   notify: string | undefined,
 ): Promise<number> {
-  const agents = new Agents(logbook, options);
+  // Finding a session lists its source, which is too slow to do at each key.
+  const found = new Map<string, ReachedSession>();
+  const reach: Reach = async (name) => {
+    if (!found.has(name)) found.set(name, await logbook.reach(name, "whole"));
+    return found.get(name)!;
+  };
   const display = new Display();
   let timer: ReturnType<typeof setInterval> | undefined;
   try {
     return await new Promise<number>((end, fail) => {
       const screen: Screen = {
-        agents,
+        logbook,
+        where,
+        reach,
         display,
-        detail: new Detail(agents, () => screen.redraw()),
+        detail: new Detail(reach, () => screen.redraw()),
         sessions: new List(),
         isPartial: false,
         showsExited: false,
@@ -96,21 +103,31 @@ function endAtSignals(display: Display, end: (code: number) => void): void {
   }
 }
 
-function followKeys(screen: Screen): Promise<void> {
-  return readKeys({
-    async press(key) {
-      await press(screen, key).catch((error) => showError(screen, error));
-      screen.redraw();
-    },
-    paste(text) {
-      paste(screen, text);
-      screen.redraw();
-    },
-  });
+/**
+ * Handles keys, one at a time, until the terminal hangs up. Nothing is read while a key's work goes
+ * on, since that work may be an editor which needs the keys.
+ */
+async function followKeys(screen: Screen): Promise<void> {
+  const decoder = new TextDecoder();
+  const splitter = new StdinBuffer();
+  let work = Promise.resolve();
+  const enqueue = (step: () => void | Promise<void>): void => {
+    work = work.then(step).then(screen.redraw, (error) => showError(screen, error));
+  };
+  splitter.on("data", (key) => enqueue(() => press(screen, key)));
+  splitter.on("paste", (text) => enqueue(() => paste(screen, text)));
+  while (true) {
+    const bytes = await terminal.stdin.readKeys().catch(() => undefined);
+    if (!bytes) return;
+    const text = decoder.decode(bytes, { stream: true });
+    if (text) splitter.process(text);
+    await work;
+  }
 }
 
 async function followSessions(screen: Screen, notify: string | undefined): Promise<void> {
-  for await (const { rows, alerts, partial, unreachable } of screen.agents.snapshots()) {
+  const snapshots = screen.logbook.monitor({ ...screen.where, usage: true });
+  for await (const { rows, alerts, partial, unreachable } of snapshots) {
     screen.rows = withoutBusySubagents(rows);
     screen.isPartial = partial;
     screen.unreachable = unreachable;

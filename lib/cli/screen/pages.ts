@@ -2,7 +2,7 @@
 import { clip, collapseSpaces, firstLine, oneLine, plural } from "../../base/text.ts";
 import { gistOf, readableText } from "../../events/content.ts";
 import type { Block, Need, Node, SearchHit } from "../../mod.ts";
-import { DIFF_STYLES, minute, ROLE_STYLES } from "../format.ts";
+import { DIFF_STYLES, minute, ROLE_STYLES, spaced } from "../format.ts";
 import { cell, fitted, markdown, paint, plain } from "./text.ts";
 
 const MAX_MESSAGE = 20_000;
@@ -17,8 +17,8 @@ export interface Page {
   need?: Need;
 }
 
-export function messagePage(title: string, text: string): Page {
-  return { title, lines: (width) => plain(text, width, "dim") };
+export function errorPage({ message }: Error): Page {
+  return { title: "unreadable", lines: (width) => plain(message, width, "dim") };
 }
 
 export function planPage(need: Need, content: string): Page {
@@ -90,8 +90,7 @@ function turnLines(nodes: readonly Node[], width: number): string[] {
     }
   }
   endCalls();
-  const lines = paragraphs.filter(({ length }) => length > 0).flatMap((lines) => ["", ...lines])
-    .slice(1);
+  const lines = spaced(paragraphs);
   return lines.length > 0 ? lines : [paint("dim", "Nothing has been said yet.")];
 }
 
@@ -115,7 +114,7 @@ function stepLines(block: Block, width: number): string[] {
 export function hitsPage(hits: readonly SearchHit[]): Page {
   return {
     title: plural(hits.length, "hit"),
-    lines: (width) => hits.flatMap((hit) => ["", ...hitLines(hit, width)]).slice(1),
+    lines: (width) => spaced(hits.map((hit) => hitLines(hit, width))),
   };
 }
 

@@ -1,9 +1,9 @@
 /** What the screen shows. Keys and snapshots change it, and a frame is drawn from it. */
 import type { Input } from "@earendil-works/pi-tui";
-import type { MonitoredRow } from "../../mod.ts";
+import type { Logbook, MonitoredRow } from "../../mod.ts";
+import type { Where } from "../../progress/select.ts";
 import type { Style } from "../output.ts";
-import type { Agents } from "./agents.ts";
-import type { Detail } from "./detail.ts";
+import type { Detail, Reach } from "./detail.ts";
 import type { Display } from "./display.ts";
 import type { List } from "./list.ts";
 
@@ -13,7 +13,9 @@ export type Prompt =
   | { label: string; input?: undefined; confirm(): Promise<void> };
 
 export interface Screen {
-  readonly agents: Agents;
+  readonly logbook: Logbook;
+  readonly where: Where;
+  readonly reach: Reach;
   readonly display: Display;
   readonly detail: Detail;
   readonly sessions: List;
