@@ -1,9 +1,10 @@
 /** Lays text out in the columns of a terminal, where a character may take two or none. */
 import { oneLine } from "../base/text.ts";
-import { type Line, type Span, type Style, styled } from "./output.ts";
+import { type Line, type Span, stdout, type Style, styled } from "./output.ts";
 
-export interface Column {
+export interface Column<Row> {
   title: string;
+  cell(row: Row): Span;
   /** Its cells are aligned to the right. */
   right?: boolean;
   /** It may be cut down to this width. */
@@ -12,6 +13,7 @@ export interface Column {
   dropOrder?: number;
 }
 
+type Layout = Omit<Column<unknown>, "cell">;
 type Cell = { text: string; style?: Style };
 
 export const GAP = 2;
@@ -59,14 +61,13 @@ export function wrapped(text: string, width: number): string[] {
   return [...rows, rest];
 }
 
-/** A heading and the rows, within `room` columns if that can be done. */
-export async function table(
-  columns: readonly Column[],
-  rows: readonly Span[][],
-  room: number,
+/** A heading and the rows, within the terminal's width if that can be done. */
+export async function table<Row>(
+  rows: readonly Row[],
+  columns: readonly Column<Row>[],
 ): Promise<Line[]> {
   const heading = columns.map(({ title }) => styled("dim", title));
-  const cells = [heading, ...rows].map((row) =>
+  const cells = [heading, ...rows.map((row) => columns.map(({ cell }) => cell(row)))].map((row) =>
     row.map((span): Cell =>
       typeof span === "string" ? { text: oneLine(span) } : { ...span, text: oneLine(span.text) }
     )
@@ -75,12 +76,12 @@ export async function table(
   const natural = columns.map((_, at) =>
     cells.reduce((most, row) => Math.max(most, widthOf(row[at].text)), 0)
   );
-  const widths = widthsWithin(room, columns, natural);
+  const widths = widthsWithin(stdout.size.columns, columns, natural);
   return cells.map((row) => rowLine(row, columns, widths));
 }
 
 /** It ends at the last cell that has text, so that no line ends in spaces. */
-function rowLine(row: readonly Cell[], columns: readonly Column[], widths: number[]): Line {
+function rowLine(row: readonly Cell[], columns: readonly Layout[], widths: number[]): Line {
   const last = row.findLastIndex(({ text }, at) => text && widths[at] > 0);
   const spans: Span[] = [];
   for (let at = 0; at <= last; at++) {
@@ -96,7 +97,7 @@ function rowLine(row: readonly Cell[], columns: readonly Column[], widths: numbe
 }
 
 /** Leaves columns out, with a width of 0, until the rest can fit. Then it shrinks those. */
-function widthsWithin(room: number, columns: readonly Column[], natural: number[]): number[] {
+function widthsWithin(room: number, columns: readonly Layout[], natural: number[]): number[] {
   const widths = [...natural];
   const narrowest = (at: number): number => Math.min(widths[at], columns[at].shrinksTo ?? Infinity);
   const slack = (at: number): number => widths[at] - narrowest(at);

@@ -145,19 +145,12 @@ function diffLines(diff: string): Line[] {
 }
 
 function historyTable(history: readonly PlanRevision[]): Promise<Line[]> {
-  const columns = [
-    { title: "REVISION", right: true },
-    { title: "WRITTEN" },
-    { title: "STATE" },
-    { title: "COMMENT", shrinksTo: 20 },
-  ];
-  const rows = history.map(({ revision, time, edited, state, comment }) => [
-    `${revision}`,
-    `${minute(time)}${edited ? " by hand" : ""}`,
-    styled(STATE_STYLES[state], state),
-    comment ?? "",
+  return table(history, [
+    { title: "REVISION", right: true, cell: ({ revision }) => `${revision}` },
+    { title: "WRITTEN", cell: ({ time, edited }) => `${minute(time)}${edited ? " by hand" : ""}` },
+    { title: "STATE", cell: ({ state }) => styled(STATE_STYLES[state], state) },
+    { title: "COMMENT", shrinksTo: 20, cell: ({ comment }) => comment ?? "" },
   ]);
-  return table(columns, rows, stdout.size.columns);
 }
 
 async function decide(

@@ -1,5 +1,6 @@
 import { basename, join, resolve } from "@std/path";
 import { replaceFile } from "../../base/disk/write.ts";
+import { mapLazily } from "../../base/iterables.ts";
 import { fs, os } from "../../base/platform/mod.ts";
 import { toBytes, withCommas } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
@@ -110,15 +111,11 @@ export const TRANSCRIPT_COMMANDS: Command[] = [
           ? stdout.jsonWithText({ format }, "content", pieces)
           : stdout.verbatim(pieces);
       }
-      await replaceFile(fs.disk, path, encoded(pieces));
+      await replaceFile(fs.disk, path, mapLazily(pieces, toBytes));
       await report(flags.on("json"), { format, path }, () => [path]);
     },
   },
 ];
-
-function* encoded(pieces: Iterable<string>): Generator<Uint8Array> {
-  for (const piece of pieces) yield toBytes(piece);
-}
 
 /** Being outside a project is reported, but is no failure. */
 function withoutProject(error: unknown): undefined {
@@ -127,21 +124,13 @@ function withoutProject(error: unknown): undefined {
 }
 
 function transcriptTable(list: readonly TranscriptSummary[]): Promise<Line[]> {
-  const columns = [
-    { title: "FILE" },
-    { title: "ENDED", dropOrder: 2 },
-    { title: "MODEL", dropOrder: 3 },
-    { title: "MESSAGES", right: true, dropOrder: 1 },
-    { title: "PREVIEW", shrinksTo: 20 },
-  ];
-  const rows = list.map(({ path, ended_at, model, message_count, preview }) => [
-    basename(path),
-    minute(ended_at),
-    model,
-    `${message_count}`,
-    preview,
+  return table(list, [
+    { title: "FILE", cell: ({ path }) => basename(path) },
+    { title: "ENDED", dropOrder: 2, cell: ({ ended_at }) => minute(ended_at) },
+    { title: "MODEL", dropOrder: 3, cell: ({ model }) => model },
+    { title: "MESSAGES", right: true, dropOrder: 1, cell: (row) => `${row.message_count}` },
+    { title: "PREVIEW", shrinksTo: 20, cell: ({ preview }) => preview },
   ]);
-  return table(columns, rows, stdout.size.columns);
 }
 
 function costOf({ cost_usd, estimated_usd = 0, unpriced }: Transcript["usage"]): string {

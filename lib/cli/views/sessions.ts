@@ -6,7 +6,7 @@ import type { SessionInfo } from "../../sessions/info.ts";
 import type { SessionSummary } from "../../sessions/list.ts";
 import { isOtherMachine } from "../../store/places.ts";
 import { clock, costText, hasSeveralOrigins, minute, withTilde } from "../format.ts";
-import { type Line, stdout, styled } from "../output.ts";
+import { type Line, styled } from "../output.ts";
 import { type Column, fields, table } from "../table.ts";
 import { openCommand } from "./next_commands.ts";
 
@@ -31,24 +31,24 @@ export async function sessionTable(
   sessions: readonly SessionSummary[],
 ): Promise<Line[]> {
   const ids = await logbook.shortIds(sessions.map(({ id }) => id));
-  const hasOrigins = hasSeveralOrigins(sessions);
-  const columns: Column[] = [
-    { title: "ID" },
-    { title: hasOrigins ? "ORIGIN" : "", shrinksTo: 12 },
-    { title: "SOURCE" },
-    { title: "UPDATED" },
-    { title: "MESSAGES", right: true, dropOrder: 1 },
-    { title: "TITLE", shrinksTo: 20 },
-  ];
-  const rows = sessions.map(({ id, origin, source, updated, message_count, name, preview }) => [
-    styled("bold", ids.get(id)!),
-    hasOrigins ? withTilde(origin) : "",
-    source,
-    minute(updated),
-    `${message_count}`,
-    [...new Set([name, preview])].filter(Boolean).join(" · "),
+  return table(sessions, [
+    { title: "ID", cell: ({ id }) => styled("bold", ids.get(id)!) },
+    ...originColumns(sessions),
+    { title: "SOURCE", cell: ({ source }) => source },
+    { title: "UPDATED", cell: ({ updated }) => minute(updated) },
+    { title: "MESSAGES", right: true, dropOrder: 1, cell: (row) => `${row.message_count}` },
+    {
+      title: "TITLE",
+      shrinksTo: 20,
+      cell: ({ name, preview }) => [...new Set([name, preview])].filter(Boolean).join(" · "),
+    },
   ]);
-  return table(columns, rows, stdout.size.columns);
+}
+
+/** The column for where each session is from, or none. */
+export function originColumns(rows: readonly { origin: string }[]): Column<{ origin: string }>[] {
+  if (!hasSeveralOrigins(rows)) return [];
+  return [{ title: "ORIGIN", shrinksTo: 12, cell: ({ origin }) => withTilde(origin) }];
 }
 
 export function infoLines(logbook: Logbook, info: SessionInfo): Line[] {

@@ -4,9 +4,10 @@ import type { Logbook } from "../../logbook.ts";
 import type { GitCounts } from "../../progress/git/counts.ts";
 import type { Phase } from "../../progress/overview.ts";
 import type { StatusCounts, StatusOptions, StatusRow } from "../../progress/status.ts";
-import { age, hasSeveralOrigins, stateLabel, whereLabel, withTilde } from "../format.ts";
-import { type Line, type Span, stdout, type Style, styled } from "../output.ts";
+import { age, stateLabel, whereLabel, withTilde } from "../format.ts";
+import { type Line, stdout, type Style, styled } from "../output.ts";
 import { type Column, fields, table } from "../table.ts";
+import { originColumns } from "./sessions.ts";
 
 const PHASE_STYLES: Record<Phase, Style | undefined> = {
   running: "green",
@@ -17,8 +18,6 @@ const PHASE_STYLES: Record<Phase, Style | undefined> = {
   failed: "red",
   lost: "red",
 };
-
-type Cell = (row: StatusRow) => Span;
 
 interface Count {
   title: string;
@@ -34,35 +33,44 @@ const COUNTS: readonly Count[] = [
   { title: "CHANGED", of: gitCount("changed_files"), dropOrder: 3 },
 ];
 
-const LAST: [Column, Cell] = [{ title: "LAST", right: true }, (row) => age(row.last_activity)];
+const LAST: Column<StatusRow> = {
+  title: "LAST",
+  right: true,
+  cell: (row) => age(row.last_activity),
+};
+
+const MODEL: Column<StatusRow> = {
+  title: "MODEL",
+  dropOrder: 7,
+  cell: ({ model }) => styled("dim", model.replace(/-\d{8}$/, "")),
+};
 
 /** Scripts count these columns and match these words, so they stay as they are. */
-const COLUMNS_FOR_SCRIPTS: [Column, Cell][] = [
-  [{ title: "PHASE" }, ({ phase, stale }) => stale ? "running?" : phase],
+const COLUMNS_FOR_SCRIPTS: Column<StatusRow>[] = [
+  { title: "PHASE", cell: ({ phase, stale }) => stale ? "running?" : phase },
   ...COUNTS.map(countColumn),
-  [{ title: "MODEL" }, modelOf],
+  MODEL,
   LAST,
-  [{ title: "TASK" }, taskOf],
-  [{ title: "NOTE" }, (row) => row.last_note],
+  { title: "TASK", cell: taskOf },
+  { title: "NOTE", cell: (row) => row.last_note },
 ];
 
 /** The place, the state and the task always show. Counts and the model need a wide terminal. */
-function columnsForPeople(rows: readonly StatusRow[]): [Column, Cell][] {
+function columnsForPeople(rows: readonly StatusRow[]): Column<StatusRow>[] {
   const isRoomy = stdout.size.columns >= 120;
-  const hasNeeds = rows.some(({ needs }) => needs);
-  const model: [Column, Cell] = [{ title: "MODEL", dropOrder: 7 }, modelOf];
   return [
-    [{ title: "WHERE", shrinksTo: isRoomy ? 24 : 12 }, whereLabel],
-    [{ title: "STATE" }, (row) => styled(PHASE_STYLES[row.phase], stateLabel(row))],
+    { title: "WHERE", shrinksTo: isRoomy ? 24 : 12, cell: whereLabel },
+    { title: "STATE", cell: (row) => styled(PHASE_STYLES[row.phase], stateLabel(row)) },
     // A column of zeros says nothing.
     ...COUNTS.filter(({ of }) => isRoomy && rows.some(of)).map(countColumn),
-    ...isRoomy && rows.some(({ model }) => model) ? [model] : [],
+    ...isRoomy && rows.some(({ model }) => model) ? [MODEL] : [],
     LAST,
-    [{ title: "TASK", shrinksTo: isRoomy ? 28 : 10 }, taskOf],
-    [
-      { title: hasNeeds ? "NEEDS / NOTE" : "NOTE", shrinksTo: isRoomy ? 32 : 12 },
-      ({ needs, last_note }) => needs ? styled("yellow", needs) : styled("dim", last_note),
-    ],
+    { title: "TASK", shrinksTo: isRoomy ? 28 : 10, cell: taskOf },
+    {
+      title: rows.some(({ needs }) => needs) ? "NEEDS / NOTE" : "NOTE",
+      shrinksTo: isRoomy ? 32 : 12,
+      cell: ({ needs, last_note }) => needs ? styled("yellow", needs) : styled("dim", last_note),
+    },
   ];
 }
 
@@ -71,15 +79,12 @@ function gitCount(name: keyof GitCounts): Count["of"] {
   return (row) => stdout.isTerminal && row.uncounted?.includes(name) ? "?" : row[name];
 }
 
-function countColumn({ title, of, dropOrder }: Count): [Column, Cell] {
-  return [
-    { title, dropOrder, right: true },
-    (row) => styled(of(row) ? undefined : "dim", `${of(row)}`),
-  ];
-}
-
-function modelOf({ model }: StatusRow): Span {
-  return styled("dim", model.replace(/-\d{8}$/, ""));
+function countColumn({ of, ...column }: Count): Column<StatusRow> {
+  return {
+    ...column,
+    right: true,
+    cell: (row) => styled(of(row) ? undefined : "dim", `${of(row)}`),
+  };
 }
 
 function taskOf({ id, title, assignment }: StatusRow): string {
@@ -96,18 +101,12 @@ export async function statusLines(
   const shared = sharedConversations(rows);
   const mark = ({ conversation }: StatusRow): string =>
     shared.includes(conversation) ? ` *${shared.indexOf(conversation) + 1}` : "";
-  const hasOrigins = hasSeveralOrigins(rows);
-  const columns: [Column, Cell][] = [
-    [{ title: "ID" }, (row) => ids.get(row.id) + mark(row)],
-    [
-      { title: hasOrigins ? "ORIGIN" : "", shrinksTo: 12 },
-      (row) => hasOrigins ? withTilde(row.origin) : "",
-    ],
-    [{ title: "AGENT", shrinksTo: 11 }, (row) => styled("bold", row.agent)],
+  const lines = await table(rows, [
+    { title: "ID", cell: (row) => ids.get(row.id) + mark(row) },
+    ...originColumns(rows),
+    { title: "AGENT", shrinksTo: 11, cell: (row) => styled("bold", row.agent) },
     ...stdout.isTerminal ? columnsForPeople(rows) : COLUMNS_FOR_SCRIPTS,
-  ];
-  const cells = rows.map((row) => columns.map(([, cell]) => cell(row)));
-  const lines = await table(columns.map(([column]) => column), cells, stdout.size.columns);
+  ]);
   if (shared.length > 0) {
     const note = "* Sessions with the same number share a conversation and its prompt cache.";
     lines.push(styled("dim", note));

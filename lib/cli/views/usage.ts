@@ -6,7 +6,7 @@ import type { UsageGaps } from "../../history/usage/gaps.ts";
 import type { Grouping } from "../../history/usage/groupings.ts";
 import type { UsageReport, UsageRow } from "../../history/usage/report.ts";
 import { tokensIn, type UsageTotals } from "../../history/usage/totals.ts";
-import { bar, costText, warningText, withTilde } from "../format.ts";
+import { bar, costText, spaced, warningText, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, styled } from "../output.ts";
 import { type Column, GAP, table } from "../table.ts";
 import { limitLines, openBlockLines } from "./limits.ts";
@@ -30,16 +30,13 @@ export async function usageLines(usage: UsageReport, layout: Layout): Promise<Li
   // Bars show cost, unless some of it is not even estimated.
   const weight = (row: UsageTotals): number =>
     leftOut.length > 0 ? tokensIn(row) : (row.cost_usd ?? 0) + row.estimated_usd;
-  const notes: Line[][] = [
+  return spaced([
+    await usageTable(usage, layout, weight),
     open_block ? openBlockLines(open_block, new Zone(layout.tz)) : [],
     limitLines(limits),
     priceNotes(estimates, leftOut),
     gapLines(usage),
-  ];
-  return [
-    ...await usageTable(usage, layout, weight),
-    ...notes.flatMap((lines) => lines.length > 0 ? ["", ...lines] : []),
-  ];
+  ]);
 }
 
 function usageTable(
@@ -48,7 +45,7 @@ function usageTable(
   weight: (row: UsageTotals) => number,
 ): Promise<Line[]> {
   const labelsOf = labeller(layout);
-  const labelColumns: Column[] = layout.by.map((name) => ({
+  const labelColumns: Omit<Column<Span[]>, "cell">[] = layout.by.map((name) => ({
     title: name.toUpperCase(),
     shrinksTo: name === "block" ? undefined : 14,
   }));
@@ -72,7 +69,7 @@ function usageTable(
   const most = rows.reduce((most, row) => Math.max(most, weight(row)), 0);
   const barOf = (row: UsageTotals): Span => styled("cyan", bar(weight(row) / most, width));
   const totalLabels = labelColumns.map((_, at) => at === 0 ? "total" : "");
-  const columns: Column[] = [
+  const columns = [
     ...labelColumns,
     ...FIGURE_TITLES.map((title) => ({ title, right: true })),
     { title: "", dropOrder: 2 },
@@ -80,7 +77,10 @@ function usageTable(
   const body = ordered(rows, layout.by, weight)
     .map((row) => [...labels.get(row)!, ...figures(row), barOf(row)]);
   const totalRow = [...totalLabels, ...figures(total), ""].map((text) => styled("bold", text));
-  return table(columns, [...body, totalRow], stdout.size.columns);
+  return table(
+    [...body, totalRow],
+    columns.map((column, at) => ({ ...column, cell: (row) => row[at] })),
+  );
 }
 
 function labeller({ by, ids, tz }: Layout): (row: UsageRow) => string[] {
