@@ -8,15 +8,11 @@ const SIZE_UNITS = ["", "k", "m", "g", "t"];
 
 /** The flags of a call. Each method reads one as a certain type, and refuses a bad value. */
 export class Flags {
-  /** The values of each flag that was given. A switch has none. */
-  readonly #values: ReadonlyMap<string, string[]>;
-
-  constructor(values: ReadonlyMap<string, string[]>) {
-    this.#values = values;
-  }
+  /** `given` has the values of each flag that was given. A switch has none. */
+  constructor(private readonly given: ReadonlyMap<string, string[]>) {}
 
   on(name: string): boolean {
-    return this.#values.has(name);
+    return this.given.has(name);
   }
 
   text<Text extends string = string>(name: string): Text | undefined {
@@ -24,7 +20,7 @@ export class Flags {
   }
 
   list(name: string): string[] {
-    return this.#values.get(name) ?? [];
+    return this.given.get(name) ?? [];
   }
 
   /** The values of a flag that is repeated as `KEY=VALUE`. */

@@ -1,5 +1,5 @@
 /** The pages of help, made from the table of commands. */
-import { type Command, COMMON_FLAGS, type Flag } from "./command.ts";
+import { type Command, COMMON_FLAGS, type Flag, flagsOf } from "./command.ts";
 import { type Line, styled } from "./output.ts";
 import { termsIn } from "./terms.ts";
 
@@ -66,7 +66,7 @@ export function commandHelp(command: Command): Line[] {
     "",
     [styled("bold", "Usage: "), `logbook ${name} [FLAGS] ${args}`.trimEnd()],
     ...notes ? ["", ...wrap(notes, WIDTH)] : [],
-    ...section("Flags", flagRows({ ...flags, ...COMMON_FLAGS })),
+    ...section("Flags", flagRows(flagsOf(command))),
     ...section("Terms", termsIn(words.join("\n"))),
     "",
     styled("bold", "Example"),

@@ -25,22 +25,20 @@ export async function main(argv: readonly string[]): Promise<number> {
       return 0;
     }
     let logbook: Logbook | undefined;
-    const options = {
-      dir: flags.text("dir"),
-      from: flags.list("from"),
-      origins: flags.list("origin"),
-      skipMissing: command.runsFromCron,
-      onWarning: warnings.add,
-      onProgress: progressBar(),
-    };
     const code = await command.run({
       args,
       flags,
       commands: COMMANDS,
       // Opened on first use, so that a command which needs no store works without one.
       get logbook() {
-        logbook ??= openLogbook(options);
-        return logbook;
+        return logbook ??= openLogbook({
+          dir: flags.text("dir"),
+          from: flags.list("from"),
+          origins: flags.list("origin"),
+          skipMissing: command.runsFromCron,
+          onWarning: warnings.add,
+          onProgress: progressBar(),
+        });
       },
     });
     return code ?? 0;
@@ -60,18 +58,12 @@ function withoutCommand(words: string[], rest: string[]): number {
   if (words.length > 0 && !isGroup) throw unknownCommand(COMMANDS, words);
   const syntax = { name: words.join(" "), flags: { version: { short: "V", help: "" } } };
   const { flags } = parseCall(syntax, rest);
-  if (flags.on("version")) {
-    stdout.line(`logbook ${VERSION}`);
-    return 0;
-  }
-  if (flags.on("help")) {
-    stdout.lines(overviewHelp(SECTIONS, words[0]));
-    return 0;
-  }
-  if (isGroup) {
+  if (flags.on("version")) stdout.line(`logbook ${VERSION}`);
+  else if (flags.on("help")) stdout.lines(overviewHelp(SECTIONS, words[0]));
+  else if (!isGroup) stdout.lines(everydayHelp(COMMANDS));
+  else {
     stderr.lines(overviewHelp(SECTIONS, words[0]));
     return EXIT.usage;
   }
-  stdout.lines(everydayHelp(COMMANDS));
   return 0;
 }

@@ -28,19 +28,16 @@ export class ClosedPipe extends Error {}
 const BUFFER_LENGTH = 1 << 16;
 
 class Stream {
-  readonly #file: Output;
   #isTerminal: boolean | undefined;
   /** Whether the last line is one that the next write replaces. */
   #hasTransient = false;
   /** What was written while the live screen had the terminal. */
   #held: string[] | undefined;
 
-  constructor(file: Output) {
-    this.#file = file;
-  }
+  constructor(private readonly file: Output) {}
 
   get isTerminal(): boolean {
-    this.#isTerminal ??= this.#file.isTerminal() && os.variable("TERM") !== "dumb";
+    this.#isTerminal ??= this.file.isTerminal() && os.variable("TERM") !== "dumb";
     return this.#isTerminal;
   }
 
@@ -61,7 +58,7 @@ class Stream {
 
   /** Text for another program, byte for byte. Only on a terminal is it cleaned. */
   verbatim(pieces: Iterable<string>): void {
-    this.#writeEach(pieces, (piece) => this.#file.isTerminal() ? sanitize(piece) : piece);
+    this.#writeEach(pieces, (piece) => this.file.isTerminal() ? sanitize(piece) : piece);
   }
 
   /** One document. A list is written an item at a time, so that it can be of any length. */
@@ -157,7 +154,7 @@ class Stream {
       writeAll({ writeSync: (rest) => this.#writeSome(rest) }, bytes);
     } catch (error) {
       // A warning that cannot be written is no reason to stop the work.
-      if (this.#file !== terminal.stdout) return;
+      if (this.file !== terminal.stdout) return;
       throw os.codeOf(error) === "EPIPE" ? new ClosedPipe() : error;
     }
   }
@@ -165,7 +162,7 @@ class Stream {
   /** A pipe that another program made non-blocking refuses bytes while it is full. */
   #writeSome(bytes: Uint8Array): number {
     try {
-      return this.#file.writeSync(bytes);
+      return this.file.writeSync(bytes);
     } catch (error) {
       if (os.codeOf(error) !== "EAGAIN") throw error;
       // This is the one way to sleep without returning to the event loop.

@@ -5,7 +5,7 @@ import type { PlanState } from "../../events/review.ts";
 import type { Plan, PlanText } from "../../plans/plan.ts";
 import type { PlanRevision } from "../../plans/plan_fold.ts";
 import { type Call, type Command, EXIT, type Flag } from "../command.ts";
-import { parseCount } from "../flags.ts";
+import { type Flags, parseCount } from "../flags.ts";
 import { DIFF_STYLES, minute } from "../format.ts";
 import { documentFrom, fileText, textFrom } from "../input.ts";
 import { type Line, report, stderr, stdout, type Style, styled } from "../output.ts";
@@ -92,11 +92,11 @@ export const PLAN_COMMANDS: Command[] = [
     details: "With --wait it prints the verdict's comment, and a rejection exits with code 6.",
     example: ". --wait --timeout 1h",
     flags: { wait: { help: "Wait for the verdict" }, timeout: TIMEOUT_FLAG },
-    async run(call) {
-      const wait = optionalWaitIn(call.flags);
-      const plan = await call.logbook.plan(call.args[0]);
+    async run({ logbook, args: [name], flags }) {
+      const wait = optionalWaitIn(flags);
+      const plan = await logbook.plan(name);
       const ready = await plan.ready();
-      return wait ? awaitVerdict(call, plan, wait, ready) : report(call.flags.on("json"), ready);
+      return wait ? awaitVerdict(flags, plan, wait, ready) : report(flags.on("json"), ready);
     },
   },
   {
@@ -165,7 +165,7 @@ async function decide(
 
 /** Prints the verdict, and gives its exit code. `asked` is the text that was put up for review. */
 export async function awaitVerdict(
-  { flags }: Call,
+  flags: Flags,
   plan: Plan,
   options: WaitOptions,
   asked?: PlanText,

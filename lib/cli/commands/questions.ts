@@ -1,7 +1,8 @@
 import { InputError } from "../../base/errors.ts";
 import type { WaitOptions } from "../../base/wait.ts";
 import type { Session } from "../../session.ts";
-import type { Call, Command } from "../command.ts";
+import type { Command } from "../command.ts";
+import type { Flags } from "../flags.ts";
 import { textFrom } from "../input.ts";
 import { report, stdout } from "../output.ts";
 import { awaitVerdict } from "./plan.ts";
@@ -21,8 +22,7 @@ export const QUESTION_COMMANDS: Command[] = [
       wait: { help: "Wait for the answer, and print that" },
       timeout: TIMEOUT_FLAG,
     },
-    async run(call) {
-      const { logbook, args: [name, text], flags } = call;
+    async run({ logbook, args: [name, text], flags }) {
       const wait = optionalWaitIn(flags);
       const session = await logbook.session(name);
       const id = await session.ask(await textFrom(text, "the question"), {
@@ -31,7 +31,7 @@ export const QUESTION_COMMANDS: Command[] = [
         choices: flags.list("choice"),
       });
       if (!wait) return report(flags.on("json"), { id }, () => [id]);
-      await awaitAnswer(call, session, id, wait);
+      await awaitAnswer(flags, session, id, wait);
       await session.acknowledge(id);
     },
   },
@@ -63,16 +63,15 @@ export const QUESTION_COMMANDS: Command[] = [
       idle: { help: "Wait until no turn is in flight" },
       timeout: TIMEOUT_FLAG,
     },
-    async run(call) {
-      const { logbook, args: [name], flags } = call;
+    async run({ logbook, args: [name], flags }) {
       const what = flags.oneOf("answer", "plan", "idle");
       if (!what) {
         throw new InputError("Missing what to wait for: give --answer Q, --plan or --idle");
       }
       const options = waitIn(flags);
       const session = await logbook.session(name, "read");
-      if (what === "plan") return awaitVerdict(call, session.plan, options);
-      if (what === "answer") return awaitAnswer(call, session, flags.text("answer")!, options);
+      if (what === "plan") return awaitVerdict(flags, session.plan, options);
+      if (what === "answer") return awaitAnswer(flags, session, flags.text("answer")!, options);
       const phase = await session.waitUntilIdle(options);
       await report(flags.on("json"), { phase }, () => [phase]);
     },
@@ -80,7 +79,7 @@ export const QUESTION_COMMANDS: Command[] = [
 ];
 
 async function awaitAnswer(
-  { flags }: Call,
+  flags: Flags,
   session: Session,
   id: string,
   options: WaitOptions,

@@ -134,15 +134,14 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
       ...USAGE_FLAGS,
     },
     async run({ logbook, args: [name], flags }) {
-      const way = flags.oneOf("summary", "with");
-      if (!way) {
+      if (!flags.oneOf("summary", "with")) {
         throw new InputError(
           "Cannot compact without a summary: give --summary TEXT or --with COMMAND",
         );
       }
       flags.oneOf("keep-tokens", "before");
       const cost = usageIn(flags);
-      const summary = way === "summary"
+      const summary = flags.on("summary")
         ? await textFrom(flags.text("summary"), "the summary")
         : undefined;
       const summarize: Summarizer = async (nodes, { instructions }) => {
@@ -249,17 +248,13 @@ async function messageIn({ args, flags }: Call): Promise<NewMessage> {
   if (tool_use_id !== undefined && role !== "tool_result") {
     throw new InputError(`Cannot use --tool-use-id with the role ${role}: give --role tool_result`);
   }
-  const about = {
+  const contentOf = (text: string): NewMessage["content"] =>
+    tool_use_id === undefined ? text : [{ type: "tool_result", tool_use_id, content: text }];
+  return {
     role,
     ...usageIn(flags),
     duration_ms: flags.count("duration-ms"),
     key: flags.text("key"),
-  };
-  const text = await textFrom(args[1], "the message");
-  return {
-    ...about,
-    content: tool_use_id === undefined
-      ? text
-      : [{ type: "tool_result", tool_use_id, content: text }],
+    content: contentOf(await textFrom(args[1], "the message")),
   };
 }

@@ -10,7 +10,7 @@ import { minute, ROLE_STYLES } from "../format.ts";
 import { type Line, stdout, styled } from "../output.ts";
 import { fit, prepareToMeasure } from "../table.ts";
 
-// Past this many forks inside each other, the indent would leave no room for the text.
+// Past this many branchings inside each other, the indent would leave no room for the text.
 const MAX_INDENT = 48;
 const GIST_LENGTH = 160;
 
@@ -66,7 +66,7 @@ function gistOfNode({ content }: Node): string {
 }
 
 /** A node with several children: how many are yet to be drawn, and the indent that they share. */
-interface Fork {
+interface Branching {
   left: number;
   indent: string;
 }
@@ -75,39 +75,39 @@ interface Fork {
  * Finds the nodes with several children. In depth-first order, a node that does not come
  * right after its parent is a further child of it.
  */
-function forksIn(nodes: Iterable<Node>): Map<string | null, Fork> {
-  const forks = new Map<string | null, Fork>();
+function branchingsIn(nodes: Iterable<Node>): Map<string | null, Branching> {
+  const branchings = new Map<string | null, Branching>();
   let previous: string | null = null;
   for (const { id, parent } of nodes) {
     if (parent !== previous) {
-      forks.set(parent, { left: (forks.get(parent)?.left ?? 1) + 1, indent: "" });
+      branchings.set(parent, { left: (branchings.get(parent)?.left ?? 1) + 1, indent: "" });
     }
     previous = id;
   }
-  return forks;
+  return branchings;
 }
 
-/** Draws nodes that come depth first. A chain stays in one column, and only a fork indents. */
 export async function treeLines(nodes: Iterable<TreeNode>): Promise<Iterable<Line>> {
   if (stdout.isTerminal) await prepareToMeasure(mapLazily(nodes, gistOfNode));
   return drawTree(nodes);
 }
 
+/** Draws nodes that come depth first. A chain stays in one column, and only a branching indents. */
 function* drawTree(nodes: Iterable<TreeNode>): Generator<Line> {
   const shorten = shortenerFor(nodes);
-  const forks = forksIn(nodes);
+  const branchings = branchingsIn(nodes);
   const { columns } = stdout.size;
   let indent = "";
   for (const node of nodes) {
     let joint = indent;
-    const fork = forks.get(node.parent);
-    if (fork) {
-      fork.left--;
-      const isLast = fork.left === 0;
-      joint = fork.indent + (isLast ? "└─" : "├─");
-      indent = (fork.indent + (isLast ? "  " : "│ ")).slice(-MAX_INDENT);
+    const branching = branchings.get(node.parent);
+    if (branching) {
+      branching.left--;
+      const isLast = branching.left === 0;
+      joint = branching.indent + (isLast ? "└─" : "├─");
+      indent = (branching.indent + (isLast ? "  " : "│ ")).slice(-MAX_INDENT);
     }
-    if (forks.has(node.id)) forks.get(node.id)!.indent = indent;
+    if (branchings.has(node.id)) branchings.get(node.id)!.indent = indent;
 
     const lead = `${joint}${dotOf(node)} ${shorten(node.id)} `;
     const label = `${labelOf(node)} `;

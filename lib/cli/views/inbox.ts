@@ -3,7 +3,7 @@ import { clip, oneLine } from "../../base/text.ts";
 import { commandFor, type InboxAction } from "../../progress/actions.ts";
 import type { InboxItem } from "../../progress/inbox.ts";
 import { LOCAL } from "../../store/places.ts";
-import { age, withTilde } from "../format.ts";
+import { age, spaced, withTilde } from "../format.ts";
 import { type Line, stdout, styled } from "../output.ts";
 import { prepareToMeasure, wrapped } from "../table.ts";
 
@@ -19,19 +19,16 @@ export async function inboxLines(
 ): Promise<Line[]> {
   const texts = items.map(textOf);
   if (stdout.isTerminal) await prepareToMeasure(texts);
-  const lines: Line[] = [];
-  for (const [at, item] of items.entries()) {
+  return spaced(items.map((item, at) => {
     const shortId = ids.get(item.session)!;
-    if (at > 0) lines.push("");
-    lines.push(headingLine(item, shortId), ...quotedLines(texts[at]));
     const actions = item.kind === "prompt" ? item.actions.slice(0, 1) : item.actions;
-    for (const action of actions) {
+    const steps = actions.map((action): Line => {
       const session = action.session === item.session && !action.store ? shortId : action.session;
       const step = stepFor({ ...action, session, store: action.store ?? dir ?? null }, item);
-      lines.push(["  ", styled("dim", "→ "), styled("cyan", oneLine(step))]);
-    }
-  }
-  return lines;
+      return ["  ", styled("dim", "→ "), styled("cyan", oneLine(step))];
+    });
+    return [headingLine(item, shortId), ...quotedLines(texts[at]), ...steps];
+  }));
 }
 
 function textOf({ text, choices }: InboxItem): string {

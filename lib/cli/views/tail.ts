@@ -17,22 +17,19 @@ const KIND_STYLES: Record<LineKind, Style> = {
 
 /** Renders batches of lines. A terminal gets columns and dates, and a pipe gets plain fields. */
 export class TailView {
-  readonly #logbook: Logbook;
   /** The sessions seen of each agent. An agent with several is named with each one's id. */
   readonly #sessionsOf = new Map<string, Set<string>>();
   #day = clock(new Date().toISOString()).slice(0, 10);
   #nameWidth = 0;
 
-  constructor(logbook: Logbook) {
-    this.#logbook = logbook;
-  }
+  constructor(private readonly logbook: Logbook) {}
 
   async render(lines: readonly TailLine[]): Promise<Line[]> {
     for (const { agent, session } of lines) {
       this.#sessionsOf.set(agent, (this.#sessionsOf.get(agent) ?? new Set()).add(session));
     }
     const isShared = (agent: string): boolean => this.#sessionsOf.get(agent)!.size > 1;
-    const ids = await this.#logbook.shortIds(lines.map(({ session }) => session));
+    const ids = await this.logbook.shortIds(lines.map(({ session }) => session));
     const names = lines.map(({ agent, session }) =>
       oneLine(isShared(agent) ? `${agent}/${ids.get(session)}` : agent)
     );

@@ -32,15 +32,14 @@ export function archiveLines({ copied, unchanged }: ArchiveReport): Line[] {
 }
 
 export function checkSummaryLines({ sessions, problems, passed_over }: CheckReport): Line[] {
-  const lines: Line[] = [];
-  for (const [source, types] of Map.groupBy(passed_over, ({ source }) => source)) {
-    const list = types.map(({ type, count }) => `${oneLine(type)} (${withCommas(count)})`).join(
-      ", ",
-    );
-    lines.push(styled("dim", `Passed over in ${source}: ${list}`));
-  }
-  lines.push(`Checked ${plural(sessions, "session")}: ${plural(problems.length, "problem")}.`);
-  return lines;
+  const passed = [...Map.groupBy(passed_over, ({ source }) => source)].map(([source, types]) => {
+    const counts = types.map(({ type, count }) => `${oneLine(type)} (${withCommas(count)})`);
+    return styled("dim", `Passed over in ${source}: ${counts.join(", ")}`);
+  });
+  return [
+    ...passed,
+    `Checked ${plural(sessions, "session")}: ${plural(problems.length, "problem")}.`,
+  ];
 }
 
 function fileLine(style: Style, verb: string, path: string, reason: string): Line {
