@@ -59,7 +59,7 @@ export async function showPlanning(handle: Handle): Promise<Planning> {
     updated_at: updated || null,
     path: pathOf(handle.entry),
     artifacts_dir: artifactsOf(handle),
-    conversation: exchange.entries.map((entry) => structuredClone(entry)),
+    conversation: structuredClone(exchange.entries),
   };
 }
 

@@ -59,9 +59,9 @@ export async function ask(
       write([]);
       return earlier.id;
     }
-    const question = { id: id ?? freeId(questions), text, choices };
-    write([{ type: "question", ...question }]);
-    return question.id;
+    const newId = id ?? freeId(questions);
+    write([{ type: "question", id: newId, text, choices }]);
+    return newId;
   }, { views: [EXCHANGE] });
 }
 
@@ -162,11 +162,11 @@ function questionToAnswer(
   }
   // One that cannot be answered is better than none, since the caller can then say why.
   const id = answerable[0] ?? open[0] ?? [...exchange.questions.keys()].at(-1);
-  if (id === undefined || !exchange.questions.has(id)) throw noSuchQuestion(undefined);
+  if (id === undefined || !exchange.questions.has(id)) throw noSuchQuestion();
   return id;
 }
 
-function noSuchQuestion(id: string | undefined): NotFoundError {
+function noSuchQuestion(id?: string): NotFoundError {
   const what = id === undefined ? "an open question" : `the question ${quote(id)}`;
   return new NotFoundError(`Cannot find ${what} in this session: check the inbox`, {
     code: "question_not_found",

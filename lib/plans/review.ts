@@ -14,7 +14,7 @@ import type { Handle } from "../store/handle.ts";
 import type { Writer } from "../store/journal.ts";
 import { catchUp, type CurrentPlan, currentPlan } from "./current.ts";
 import { checkSize, PlanNotFoundError, refuseOtherSpelling } from "./files.ts";
-import { nextRevision, PLAN } from "./plan_fold.ts";
+import { nextRevision, PLAN, type PlanRevision } from "./plan_fold.ts";
 import { revisionFor } from "./shown.ts";
 
 /** Locks a session, new or not, catches its plan up, and gives the plan as `work` left it. */
@@ -94,7 +94,7 @@ export async function markReady(handle: Handle): Promise<CurrentPlan> {
   });
 }
 
-function requirePlan(plan: CurrentPlan): CurrentPlan["revisions"][number] {
+function requirePlan(plan: CurrentPlan): PlanRevision {
   if (!plan.onDisk) throw planNotFound(plan);
   return plan.revisions.at(-1)!;
 }

@@ -28,7 +28,7 @@ import { idFor, keyFromName, nameFor } from "./mirror_names.ts";
 /** Names a session's transcript, or with `subpath` one of its subagents'. */
 export type SessionKey = { projectKey: string; sessionId: string; subpath?: string };
 
-/** One line of a transcript. */
+/** One record of a transcript. */
 export type SessionStoreEntry = {
   type: string;
   uuid?: string;

@@ -1,4 +1,4 @@
-/** A session's active path as the OpenAI Agents SDK's list of items. Taking items away is a fork. */
+/** A session's active path as the OpenAI Agents SDK's list of items. Taking items away is a rewind. */
 import { ConflictError, InputError } from "../../base/errors.ts";
 import { hashText } from "../../base/hash.ts";
 import { randomId } from "../../base/ids.ts";
@@ -76,7 +76,7 @@ export class History {
     });
   }
 
-  /** Each line has a key, so a repeat stores only what an interrupted attempt left out. */
+  /** Each event has a key, so a repeat stores only what an interrupted attempt left out. */
   applyOnce(operation: string, { suffix, items, messages }: Change): Promise<void> {
     const doneKey = `transaction ${JSON.stringify(operation)}`;
     // The other keys cover the content too, which tells a repeat from another use of the same id.
@@ -106,7 +106,7 @@ export class History {
           drafts.push({ ...draftOf(message), key: messageKeys[at] });
         }
       }
-      // This fork stays on the active node. It is there only to carry the last key.
+      // This `fork` event stays on the active node. It is there only to carry the last key.
       write([...drafts, { type: "fork", node: activeAfter(drafts, end.active), key: doneKey }]);
     });
   }

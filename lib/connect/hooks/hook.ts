@@ -22,11 +22,6 @@ export type HookOptions = WaitOptions & {
   redact?: boolean;
 };
 
-const DIALOGS = new Map<unknown, typeof reviewPlan>([
-  ["ExitPlanMode", reviewPlan],
-  ["AskUserQuestion", answerQuestions],
-]);
-
 /** Gives what the hook should print, or nothing to leave the decision to Claude Code. */
 export async function handleHook(
   store: Store,
@@ -77,12 +72,13 @@ async function decide(
   payload: Fields,
   options: WaitOptions,
 ): Promise<Fields | undefined> {
-  const takeOver = DIALOGS.get(payload.tool_name);
-  if (!takeOver) return undefined;
+  const { tool_name: tool } = payload;
+  if (tool !== "ExitPlanMode" && tool !== "AskUserQuestion") return undefined;
   const cwd = asText(payload.cwd);
   if (!handle.entry.log && cwd) {
     await handle.writeJournal(({ write }) => write([{ type: "details", cwd }]));
   }
+  const takeOver = tool === "ExitPlanMode" ? reviewPlan : answerQuestions;
   const decision = await takeOver(handle, asFields(payload.tool_input), options);
   return decision && { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } };
 }

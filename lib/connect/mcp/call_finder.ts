@@ -52,7 +52,7 @@ export class CallFinder {
 
   /** Gives nothing, now and from then on, if the first call's session cannot be found. */
   find(source: string, call: Call): Promise<string | undefined> {
-    // One at a time, so that two calls cannot both take the same line of a log.
+    // One at a time, so that two calls cannot both take the same record of a log.
     const found = this.#queue.then(() => this.#find(source, call));
     this.#queue = found.catch(() => {});
     return found;

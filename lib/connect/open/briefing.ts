@@ -20,8 +20,8 @@ const MAX_BYTES = {
   plan: 9000,
   comment: 2000,
   summary: 4000,
-  turns: 9000,
-  turn: 5000,
+  messages: 9000,
+  message: 5000,
   speech: 2500,
   call: 160,
 };
@@ -52,7 +52,7 @@ export async function briefingFor(handle: Handle): Promise<string> {
     [`Plan (${state === "approved" ? state : "not approved"})`, excerpt(plan.text, MAX_BYTES.plan)],
     ["Comment on the plan", excerpt(comment, MAX_BYTES.comment)],
     ["Summary of earlier turns", excerpt(summary, MAX_BYTES.summary)],
-    ["Last turns", lastTurns(path, clean)],
+    ["Last turns", lastMessages(path, clean)],
   ];
   const name = inertText(commandWord(oneLine(formatName({ source, id }))), MAX_BYTES.name);
   return [
@@ -64,9 +64,9 @@ export async function briefingFor(handle: Handle): Promise<string> {
   ].join("\n\n");
 }
 
-function lastTurns(path: readonly Node[], clean: Clean): string {
-  const turns: string[] = [];
-  let room = MAX_BYTES.turns;
+function lastMessages(path: readonly Node[], clean: Clean): string {
+  const messages: string[] = [];
+  let room = MAX_BYTES.messages;
   for (const node of path.toReversed()) {
     if (isSummary(node) || node.role === "system" || node.role === "tool_result") continue;
     const { role, content } = withContent(node);
@@ -78,12 +78,12 @@ function lastTurns(path: readonly Node[], clean: Clean): string {
     const speech = clipBytes(clean(spokenText(content)), MAX_BYTES.speech);
     const text = [speech, ...calls].join("\n").trim();
     if (!text) continue;
-    const turn = inertText(`${role}: ${text}`, MAX_BYTES.turn);
-    room -= toBytes(`${turn}\n\n`).length;
+    const message = inertText(`${role}: ${text}`, MAX_BYTES.message);
+    room -= toBytes(`${message}\n\n`).length;
     if (room < 0) break;
-    turns.unshift(turn);
+    messages.unshift(message);
   }
-  return turns.join("\n\n");
+  return messages.join("\n\n");
 }
 
 function isSummary({ compacted_count }: Node): boolean {

@@ -1,4 +1,5 @@
 /** Makes stored text safe in a prompt, which a tool reads as if its user had typed it. */
+import { unicodeEscape } from "../../base/json.ts";
 import { clipBytes, toBytes } from "../../base/text.ts";
 
 // Each matches the first character of something that a tool acts on anywhere in a prompt.
@@ -26,13 +27,9 @@ export const ESCAPES_NOTE = "So that no tool expands them, some characters are w
 export function inertText(text: string, maxBytes: number): string {
   // Cutting comes first, since it can make a trigger of a longer word.
   for (let room = maxBytes;;) {
-    const inert = clipBytes(text, room).replace(TRIGGER, jsonEscape);
+    const inert = clipBytes(text, room).replace(TRIGGER, unicodeEscape);
     const { length } = toBytes(inert);
     if (length <= maxBytes) return inert;
     room = Math.floor(room * maxBytes / length);
   }
-}
-
-function jsonEscape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }

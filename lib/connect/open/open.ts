@@ -113,15 +113,16 @@ async function switchTo({ env }: Store, overview: Overview): Promise<Destination
       "so go to its window or end it first";
     throw new ConflictError(cannotOpen(entry.id, cause), { code: "still_running" });
   }
-  return {
-    action: "switch",
-    session: entry.id,
-    pane: pane.id,
-    cwd: null,
-    env: {},
-    command: commandToShow(pane, env),
-    restore: [],
-  };
+  const command = commandToShow(pane, env);
+  return { ...destinationOf("switch", overview, command), pane: pane.id };
+}
+
+function destinationOf(
+  action: Destination["action"],
+  { entry }: Overview,
+  command: string[],
+): Destination {
+  return { action, session: entry.id, pane: null, cwd: null, env: {}, command, restore: [] };
 }
 
 async function resume(
@@ -141,15 +142,8 @@ async function resume(
   // The tool needs no variable if it finds this root both with our environment and with none.
   const isDefault = [store.env, { HOME: homeOf(store.env) }]
     .every((env) => source.roots({ env, cwd })[0] === root);
-  return {
-    action: "resume",
-    session: entry.id,
-    pane: null,
-    cwd,
-    env: source.variablesFor?.({ root, path, isDefault }) ?? {},
-    command: resumeWords(entry),
-    restore: missing,
-  };
+  const env = source.variablesFor?.({ root, path, isDefault }) ?? {};
+  return { ...destinationOf("resume", overview, resumeWords(entry)), cwd, env, restore: missing };
 }
 
 function whyNotResumable({ entry }: Overview): string | undefined {
@@ -176,22 +170,14 @@ async function handOver(
   }
   const cwd = directoryFor(store, overview, options);
   const { briefingFor } = await import("./briefing.ts");
-  return {
-    action: "hand_over",
-    session: overview.entry.id,
-    pane: null,
-    cwd,
-    env: {},
-    command: sourceNamed(kind).start!(await briefingFor(new Handle(store, overview.entry))),
-    restore: [],
-  };
+  const briefing = await briefingFor(new Handle(store, overview.entry));
+  return { ...destinationOf("hand_over", overview, sourceNamed(kind).start!(briefing)), cwd };
 }
 
 async function refuseSecondCopy(overview: Overview, peers: Overview[]): Promise<void> {
   const { entry, details, presence } = overview;
-  if (
-    aliveBy(presence) || presence.kind === "in_doubt" || seemsToBe(overview, "running", "waiting")
-  ) {
+  const mayBeAlive = aliveBy(presence) || presence.kind === "in_doubt";
+  if (mayBeAlive || seemsToBe(overview, "running", "waiting")) {
     throw maybeRunning(entry.id, "to be running still");
   }
   const { holdsLog, alwaysClaims } = sourceNamed(entry.source).program ?? {};

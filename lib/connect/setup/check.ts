@@ -12,9 +12,8 @@ import type { SettingsFile } from "../../sources/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { atHome, existing, leftOut, rootsOf, rootsOfJob } from "./cron_sources.ts";
 import { type Job, jobsIn, listsAllKinds, readCrontab } from "./crontab.ts";
-import { documentOf } from "./edits.ts";
+import { callInExtension, withDocument } from "./edits.ts";
 import { ownEntries } from "./entries.ts";
-import { callInExtension } from "./extension.ts";
 import { readSettings } from "./files.ts";
 import { commandInShell } from "./lasting_command.ts";
 import { type OwnCall, usesStore, valuesOf } from "./own_command.ts";
@@ -97,9 +96,12 @@ function callsIn(
       const call = callInExtension(file, text, target);
       return call ? [{ path, name: "the extension", call }] : [];
     }
-    const document = documentOf(path, text);
-    return file.entries.flatMap((entry) => ownEntries(document, entry, target))
-      .map(({ key, call }) => ({ path, name: key.slice(0, 2).join("."), call }));
+    const own = withDocument(
+      path,
+      text,
+      (document) => file.entries.flatMap((entry) => ownEntries(document, entry, target)),
+    );
+    return own.map(({ key, call }) => ({ path, name: key.slice(0, 2).join("."), call }));
   } catch {
     return []; // The tool itself reports settings that it cannot read.
   }

@@ -64,7 +64,8 @@ function withJobs(old: readonly string[], target: Target): Edited {
   const jobs = jobsIn(old, target);
   const ours = jobs.filter((job) => job.isOurs || isMarked(job));
   for (const job of ours.filter(({ isOn }) => isOn)) lines[job.index] = renewedLine(job, target);
-  const notes = jobs.filter((job) => !job.isOn ? ours.includes(job) : !ours.includes(job))
+  // The person is told of their own jobs that are on, and of ours that they turned off.
+  const notes = jobs.filter((job) => ours.includes(job) ? !job.isOn : job.isOn)
     .map((job) => staysNote(job, old));
 
   const archives = jobs.filter(({ call }) => call.name === "archive");

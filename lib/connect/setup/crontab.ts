@@ -62,7 +62,7 @@ export function jobsIn(lines: readonly string[], target: Target): Job[] {
 
 /** Whether a job is for some sources or origins only, and not those that set-up is asked for. */
 function picksSources(call: OwnCall, store: Store): boolean {
-  const kinds = valuesOf(call, "--from").map((choice) => choice.split("=")[0]);
+  const kinds = kindsOf(call);
   if (listsKinds(call)) return false;
   if (valuesOf(call, "--origin").length > 0) return true;
   return kinds.length > 0 && `${kinds}` !== `${store.pickedSources}`;
@@ -76,8 +76,11 @@ function listsKinds(call: OwnCall): boolean {
 
 /** Whether a job has that release's whole list, which writing again takes out. */
 export function listsAllKinds({ call }: Job): boolean {
-  const kinds = valuesOf(call, "--from").map((choice) => choice.split("=")[0]);
-  return listsKinds(call) && LISTED_KINDS.every((kind) => kinds.includes(kind));
+  return listsKinds(call) && LISTED_KINDS.every((kind) => kindsOf(call).includes(kind));
+}
+
+function kindsOf(call: OwnCall): string[] {
+  return valuesOf(call, "--from").map((choice) => choice.split("=")[0]);
 }
 
 /** In a crontab, a bare % ends the command. */

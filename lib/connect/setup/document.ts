@@ -12,18 +12,19 @@ export interface Syntax {
 
 /** The text of a settings file, read and changed by key. */
 export class Document {
-  readonly #syntax: Syntax;
+  /** The byte order mark, if the file has one. */
+  readonly #mark: string;
   #text: string;
   #value: unknown;
 
-  constructor(syntax: Syntax, text: string) {
-    this.#syntax = syntax;
-    this.#text = text;
-    this.#value = syntax.parse(text);
+  constructor(private readonly syntax: Syntax, text: string) {
+    this.#mark = text.startsWith("\ufeff") ? "\ufeff" : "";
+    this.#text = text.slice(this.#mark.length);
+    this.#value = syntax.parse(this.#text);
   }
 
   get text(): string {
-    return this.#text;
+    return this.#mark + this.#text;
   }
 
   get(key: Key): unknown {
@@ -50,7 +51,7 @@ export class Document {
 
   set(key: Key, value: unknown): void {
     if (isSame(this.get(key), value)) return;
-    this.#accept(this.#syntax.set(this.#text, key, value), key, value);
+    this.#accept(this.syntax.set(this.#text, key, value), key, value);
   }
 
   push(key: Key, item: unknown): void {
@@ -63,12 +64,12 @@ export class Document {
     if (this.get(key) === undefined) return;
     const parent = key.slice(0, -1);
     if (parent.length > 0 && Object.keys(this.get(parent)!).length === 1) this.remove(parent);
-    else this.#accept(this.#syntax.remove(this.#text, key), key, undefined);
+    else this.#accept(this.syntax.remove(this.#text, key), key, undefined);
   }
 
   /** Reads an edit back, so that a layout that was not foreseen can never damage the settings. */
   #accept(text: string, key: Key, value: unknown): void {
-    const parsed = this.#syntax.parse(text);
+    const parsed = this.syntax.parse(text);
     if (!isSame(parsed, changed(this.#value, key, value))) {
       throw new Error(`${key.join(".")} is laid out in a way that logbook cannot edit`);
     }

@@ -1,29 +1,26 @@
 /** What `--write` and `--remove` make of a file's text. */
+import { parse } from "jsonc-parser";
 import { causeOf, unlessMissing } from "../../base/errors.ts";
 import { fs } from "../../base/platform/mod.ts";
 import { isBlank } from "../../base/text.ts";
-import type { SettingsFile } from "../../sources/settings.ts";
+import type { Extension, SettingsFile } from "../../sources/settings.ts";
 import { Document } from "./document.ts";
 import { addEntries, type Findings, findingsIn, removeEntries } from "./entries.ts";
-import { isOwnExtension, renewedExtension } from "./extension.ts";
 import { backupsOf, type Edit, readSettings, refusal } from "./files.ts";
 import { JSON_SYNTAX } from "./json.ts";
+import { type OwnCall, ownCall, renewed } from "./own_command.ts";
 import { TOML_SYNTAX } from "./toml.ts";
 import type { Target } from "./types.ts";
-
-const BOM = "\ufeff";
 
 export const NOTHING_FOUND: Findings = { wasSetUp: false, isNameTaken: false };
 
 /** What all the files of a tool hold now. */
 export function findingsOf(files: readonly SettingsFile[], target: Target): Findings {
-  const found: Findings[] = [];
-  for (const file of files) {
-    if ("text" in file) continue;
-    edited(file.path, readSettings(file.path) ?? "", (document) => {
-      found.push(findingsIn(document, file.entries, target));
-    });
-  }
+  const found = files.flatMap((file) => {
+    if ("text" in file) return [];
+    const text = readSettings(file.path) ?? "";
+    return withDocument(file.path, text, (document) => findingsIn(document, file.entries, target));
+  });
   return {
     wasSetUp: found.some(({ wasSetUp }) => wasSetUp),
     isNameTaken: found.some(({ isNameTaken }) => isNameTaken),
@@ -39,11 +36,10 @@ export function adding(file: SettingsFile, target: Target, findings: Findings): 
         "To have logbook's extension, give that one another name and write again";
       return { text: before, notes: [note] };
     }
-    let notes: string[] = [];
-    const text = edited(file.path, before, (document) => {
-      notes = addEntries(document, file.entries, target, findings);
+    return withDocument(file.path, before, (document) => {
+      const notes = addEntries(document, file.entries, target, findings);
+      return { text: document.text, notes };
     });
-    return { text, notes };
   };
 }
 
@@ -51,14 +47,15 @@ export function removing(file: SettingsFile, target: Target, findings: Findings)
   return (before) => {
     if (before === undefined) return { text: undefined, notes: [] };
     if ("text" in file) {
-      return { text: isOwnExtension(file, before, target) ? undefined : before, notes: [] };
+      // Another extension may have the same name.
+      const isOurs = before.includes(file.header) || callInExtension(file, before, target);
+      return { text: isOurs ? undefined : before, notes: [] };
     }
     const without = (text: string): string =>
-      edited(
-        file.path,
-        text,
-        (document) => removeEntries(document, file.entries, target, findings),
-      );
+      withDocument(file.path, text, (document) => {
+        removeEntries(document, file.entries, target, findings);
+        return document.text;
+      });
     const text = without(before);
     if (text === before) return { text, notes: [] };
 
@@ -81,18 +78,26 @@ export function removing(file: SettingsFile, target: Target, findings: Findings)
   };
 }
 
-export function documentOf(path: string, text: string): Document {
-  const syntax = path.endsWith(".toml") ? TOML_SYNTAX : JSON_SYNTAX;
-  return new Document(syntax, text.startsWith(BOM) ? text.slice(BOM.length) : text);
-}
-
-function edited(path: string, text: string, change: (document: Document) => void): string {
-  const mark = text.startsWith(BOM) ? BOM : "";
+/** Reads a file's text by its format. A fault in it, or in `work`, is a refusal that names the file. */
+export function withDocument<T>(path: string, text: string, work: (document: Document) => T): T {
   try {
-    const document = documentOf(path, text);
-    change(document);
-    return mark + document.text;
+    return work(new Document(path.endsWith(".toml") ? TOML_SYNTAX : JSON_SYNTAX, text));
   } catch (error) {
     throw refusal(path, causeOf(error));
   }
+}
+
+export function callInExtension(
+  file: Extension,
+  text: string,
+  target: Target,
+): OwnCall | undefined {
+  const call = ownCall(parse(file.command.exec(text)?.[0] ?? ""), target);
+  return call?.name === "hook" ? call : undefined;
+}
+
+/** The extension with today's program and store, and with whatever the person has changed in it. */
+function renewedExtension(file: Extension, text: string, target: Target): string | undefined {
+  const call = callInExtension(file, text, target);
+  return call && text.replace(file.command, () => JSON.stringify(renewed(call, target)));
 }
