@@ -17,7 +17,7 @@ import { PlanNotFoundError } from "../../plans/files.ts";
 import type { SshOrigin } from "../../store/config.ts";
 import type { Store } from "../../store/store.ts";
 import { Channel } from "./channel.ts";
-import { decode, encode, MESSAGE, type Message, type Request } from "./protocol.ts";
+import { decode, encode, PACKET, type Packet, type Request } from "./protocol.ts";
 import { startSsh, unreachable, whyEnded, whySilent, whySlow } from "./ssh.ts";
 
 const TICK_MS = 100;
@@ -50,8 +50,6 @@ interface OpenCall {
 
 export class Connection {
   isClosed = false;
-  readonly #store: Store;
-  readonly #origin: SshOrigin;
   readonly #calls = new Map<number, OpenCall>();
   readonly #requests = new Channel<Request>();
   readonly #clock = setInterval(() => this.#tick(), TICK_MS);
@@ -61,9 +59,7 @@ export class Connection {
   #lastId = 0;
   #idleMs = 0;
 
-  constructor(store: Store, origin: SshOrigin, readonly isNeeded: () => boolean) {
-    this.#store = store;
-    this.#origin = origin;
+  constructor(readonly store: Store, readonly origin: SshOrigin, readonly isNeeded: () => boolean) {
     this.#run().catch((error) => this.#close(error));
   }
 
@@ -74,7 +70,7 @@ export class Connection {
     const items = new Channel<unknown>();
     const stop = (): void => items.close();
     this.#calls.set(id, { items, patient, waitedMs: 0 });
-    this.#requests.put({ id, call, args, sources: this.#store.pickedSources });
+    this.#requests.put({ id, call, args, sources: this.store.pickedSources });
     signal?.addEventListener("abort", stop);
     try {
       if (!signal?.aborted) yield* items;
@@ -91,7 +87,7 @@ export class Connection {
 
   /** Always ends by throwing, with the reason why ssh ended. */
   async #run(): Promise<void> {
-    const child = await startSsh(this.#origin, this.#store.env);
+    const child = await startSsh(this.origin, this.store.env);
     this.#child = child;
     if (this.isClosed) child.kill("SIGTERM");
     this.#sendRequests(child).catch(() => {}); // If ssh takes no more, its exit tells why.
@@ -103,14 +99,14 @@ export class Connection {
     const errorsRead = child.stderr
       .pipeTo(new WritableStream({ write: keep }), { signal: stopReading.signal }).catch(() => {});
     try {
-      await this.#receiveMessages(child);
+      await this.#receivePackets(child);
       const { code } = await child.status;
       // A ControlPersist master or a proxy may hold stderr open for good.
       await Promise.race([errorsRead, sleep(TICK_MS, stopReading.signal)]);
       const cause = this.#wasGreeted
         ? "the connection was lost, so try again"
-        : whyEnded(this.#origin, code, stderr);
-      throw unreachable(this.#origin, cause);
+        : whyEnded(this.origin, code, stderr);
+      throw unreachable(this.origin, cause);
     } finally {
       stopReading.abort();
     }
@@ -122,20 +118,20 @@ export class Connection {
     await writer.close();
   }
 
-  async #receiveMessages({ stdout }: ChildProcess): Promise<void> {
+  async #receivePackets({ stdout }: ChildProcess): Promise<void> {
     try {
-      for await (const value of decode(stdout)) this.#receive(MESSAGE.parse(value));
+      for await (const value of decode(stdout)) this.#receive(PACKET.parse(value));
     } catch (error) {
-      throw unreadableAnswer(this.#origin, error);
+      throw unreadableAnswer(this.origin, error);
     }
   }
 
-  #receive({ hello, warning, similar = [], id, item, end, error }: Message): void {
-    const { name } = this.#origin;
+  #receive({ hello, warning, similar = [], id, item, end, error }: Packet): void {
+    const { name } = this.origin;
     this.#wasGreeted ||= hello !== undefined;
     for (const call of this.#calls.values()) if (call.patient) call.waitedMs = 0;
-    if (warning) this.#store.warn({ ...warning, path: `${name}:${oneLine(warning.path)}` });
-    for (const similarId of similar) this.#store.remoteIds.add(similarId);
+    if (warning) this.store.warn({ ...warning, path: `${name}:${oneLine(warning.path)}` });
+    for (const similarId of similar) this.store.remoteIds.add(similarId);
 
     if (id === undefined) return;
     const call = this.#calls.get(id);
@@ -151,7 +147,7 @@ export class Connection {
     const isIdle = this.#calls.size === 0 && !this.isNeeded();
     this.#idleMs = isIdle ? this.#idleMs + TICK_MS : 0;
     if (this.#idleMs >= LINGER_MS) return this.#close();
-    const origin = this.#origin;
+    const { origin } = this;
     for (const call of this.#calls.values()) {
       const isPatient = call.patient && this.#wasGreeted;
       const limit = Math.max(origin.timeoutMs, isPatient ? PATIENCE_MS : 0);
@@ -185,7 +181,7 @@ export function unreadableAnswer(origin: SshOrigin, error: unknown): LogbookErro
   return unreachable(origin, `its answer makes no sense (${cause}), ${advice}`);
 }
 
-function errorFrom(origin: string, failure: NonNullable<Message["error"]>): LogbookError {
+function errorFrom(origin: string, failure: NonNullable<Packet["error"]>): LogbookError {
   const { name, code, subject, path = "" } = failure;
   const message = `On ${origin}: ${oneLine(failure.message)}`;
   // A hint puts the subject into a command for this machine, where a session needs its origin.

@@ -87,11 +87,8 @@ export async function copiesAmong(
   const wanted = new Set(sessions.map(keyOf));
   const entries = all.filter((entry) => wanted.has(keyOf(entry)));
   const copies: Copy[] = [];
-  for (
-    const { entry, presence, updated } of await overviews(store, entries, {
-      warnings: "unreadable",
-    })
-  ) {
+  const found = await overviews(store, entries, { warnings: "unreadable" });
+  for (const { entry, presence, updated } of found) {
     const opening = hashText((await openingOf(logsOf(entry)[0]))?.record ?? "").toString(16);
     const original = !entry.machine && !entry.archived;
     const { id, source, origin } = entry;

@@ -1,6 +1,6 @@
 /**
  * What two logbooks say to each other, a line of JSON at a time. A later release may add calls,
- * arguments, keys and kinds of message, and may change none.
+ * arguments, keys and kinds of packet, and may change none.
  */
 import { z } from "zod";
 import { blocksOf, linesIn } from "../../base/disk/lines.ts";
@@ -34,8 +34,9 @@ const FAILURE = z.object({
   path: z.string().optional(),
 });
 
-export const MESSAGE = z.object({
-  /** The far side's release. It is the first message. */
+/** One thing that the far side says. */
+export const PACKET = z.object({
+  /** The far side's release. It is the first packet. */
   hello: z.string().optional(),
   /** A sign of life, while a call is open. */
   beat: z.literal(true).optional(),
@@ -52,10 +53,10 @@ export const MESSAGE = z.object({
 
 export type Call = z.infer<typeof CALL>;
 export type Request = z.infer<typeof REQUEST>;
-export type Message = z.infer<typeof MESSAGE>;
+export type Packet = z.infer<typeof PACKET>;
 
-export function encode(message: Request | Message): string {
-  return `${MARK}${toJson(message)}\n`;
+export function encode(value: Request | Packet): string {
+  return `${MARK}${toJson(value)}\n`;
 }
 
 /** Yields what the marked lines hold. Throws at one that is no JSON object, or is too long. */

@@ -10,7 +10,7 @@ import { LOCAL } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import { type CallName, CALLS } from "./calls.ts";
 import { type Handler, HANDLERS, type SessionOf } from "./handlers.ts";
-import { type Call, decode, encode, type Message, REQUEST, UNKNOWN_CALL } from "./protocol.ts";
+import { type Call, decode, encode, type Packet, REQUEST, UNKNOWN_CALL } from "./protocol.ts";
 
 const BEAT_MS = 2000;
 
@@ -23,9 +23,9 @@ export async function serve(
 ): Promise<void> {
   const open = new Map<number, { stop: AbortController; done: Promise<void> }>();
   const stopAll = (): void => open.forEach(({ stop }) => stop.abort());
-  const send = (message: Message): void => {
+  const send = (packet: Packet): void => {
     try {
-      write(encode(message));
+      write(encode(packet));
     } catch {
       stopAll(); // Nobody is listening any more.
     }
@@ -47,7 +47,9 @@ export async function serve(
   async function run({ id, call, args, sources }: Call, signal: AbortSignal): Promise<void> {
     try {
       const store = sources ? own.with({ from: sources }) : own;
-      const [handler, checked] = handlerFor(call, args);
+      const checked = isCallName(call) && CALLS[call].args.safeParse(args).data;
+      if (!checked) throw unknownCall(call);
+      const handler = HANDLERS[call] as Handler<unknown, unknown>;
       for await (const item of await handler(store, checked, signal, sessionOf)) {
         sendSimilar(store);
         send({ id, item });
@@ -85,13 +87,8 @@ export async function serve(
   }
 }
 
-/** The handler of a call, and its checked arguments. */
-function handlerFor(name: string, given: unknown): [Handler<unknown, unknown>, unknown] {
-  if (isCallName(name)) {
-    const args = CALLS[name].args.safeParse(given).data;
-    if (args) return [HANDLERS[name] as Handler<unknown, unknown>, args];
-  }
-  throw new LogbookError(
+function unknownCall(name: string): LogbookError {
+  return new LogbookError(
     `logbook ${VERSION} ${UNKNOWN_CALL} ${quote(name)} in this form, so upgrade it there`,
   );
 }
@@ -101,7 +98,7 @@ function isCallName(name: string): name is CallName {
 }
 
 /** Tells, once each, of the ids here that share their short form with another. */
-function similarSender(send: (message: Message) => void): (store: Store) => void {
+function similarSender(send: (packet: Packet) => void): (store: Store) => void {
   const told = new Set<string>();
   let seen: string[] | undefined;
   return (store) => {

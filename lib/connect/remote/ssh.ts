@@ -6,6 +6,7 @@ import { os } from "../../base/platform/mod.ts";
 import type { ChildProcess } from "../../base/platform/types.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import type { SshOrigin } from "../../store/config.ts";
+import { childEnvironment } from "../environment.ts";
 
 /** What ssh exits with when the fault is its own. */
 const SSH_FAILED = 255;
@@ -39,14 +40,12 @@ export async function startSsh(origin: SshOrigin, env: Env): Promise<ChildProces
 export async function spawnSsh(
   origin: SshOrigin,
   args: readonly string[],
-  variables: Env,
+  env: Env,
   streams: "piped" | "inherit",
 ): Promise<ChildProcess> {
-  const env = Object.fromEntries(
-    Object.entries(variables).filter((pair): pair is [string, string] => pair[1] !== undefined),
-  );
+  const stdio = { stdin: streams, stdout: streams, stderr: streams };
   try {
-    return await os.spawn("ssh", args, { env, stdin: streams, stdout: streams, stderr: streams });
+    return await os.spawn("ssh", args, { env: childEnvironment(env, {}), ...stdio });
   } catch (error) {
     const isMissing = os.codeOf(error) === "ENOENT";
     const cause = isMissing ? "there is no ssh on PATH, so install OpenSSH" : causeOf(error);
