@@ -99,7 +99,7 @@ export function warningText({ path, line, offset, message }: Warning): string {
 /** The lines of all paragraphs that have any, with an empty line between. */
 export function spaced<T>(paragraphs: readonly (readonly T[])[]): (T | "")[] {
   return paragraphs.filter(({ length }) => length > 0)
-    .flatMap((lines, at) => at > 0 ? ["" as const, ...lines] : lines);
+    .flatMap((lines) => ["" as const, ...lines]).slice(1);
 }
 
 /** Tables show where a session is from only if that tells rows apart. */

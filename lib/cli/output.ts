@@ -133,14 +133,7 @@ class Stream {
   }
 
   #writeEach<T>(items: Iterable<T>, format: (item: T) => string): void {
-    let buffer = "";
-    for (const item of items) {
-      buffer += format(item);
-      if (buffer.length < BUFFER_LENGTH) continue;
-      this.#write(buffer);
-      buffer = "";
-    }
-    this.#write(buffer);
+    for (const text of batched(items, format)) this.#write(text);
   }
 
   #write(text: string): void {
@@ -170,6 +163,18 @@ class Stream {
       return 0;
     }
   }
+}
+
+/** The text of the items in pieces, since one write each is slow and the whole may be too long. */
+export function* batched<T>(items: Iterable<T>, format: (item: T) => string): Generator<string> {
+  let buffer = "";
+  for (const item of items) {
+    buffer += format(item);
+    if (buffer.length < BUFFER_LENGTH) continue;
+    yield buffer;
+    buffer = "";
+  }
+  yield buffer;
 }
 
 /** JSON that is safe to show on a terminal: the marks that reorder text are escaped too. */

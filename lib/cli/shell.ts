@@ -1,13 +1,12 @@
 /** Commands that the user supplies, run as a shell would. */
 import { causeOf, InputError } from "../base/errors.ts";
 import { asEmbeddedJson, asFields, isFields, toJson } from "../base/json.ts";
-import { MIB } from "../base/limits.ts";
 import { os } from "../base/platform/mod.ts";
 import { runProgram } from "../base/platform/run_program.ts";
 import { decodeSaved, isBlank, quote, shellWord } from "../base/text.ts";
 import type { Node } from "../events/tree.ts";
 import type { CostedSummary } from "../sessions/compact.ts";
-import { safeJson } from "./output.ts";
+import { batched, safeJson } from "./output.ts";
 
 const IS_WINDOWS = os.name === "windows";
 
@@ -36,16 +35,10 @@ export async function summarizeWith(
   throw new Error(`Cannot compact: ${quote(line)} ${cause}, so nothing was changed`);
 }
 
-/** In pieces, since the whole may be too long for one string. */
 function* jsonList(nodes: readonly Node[]): Generator<string> {
-  let text = "[";
-  for (const [at, node] of nodes.entries()) {
-    text += `${at > 0 ? "," : ""}\n${toJson(node)}`;
-    if (text.length < MIB / 16) continue;
-    yield text;
-    text = "";
-  }
-  yield `${text}\n]\n`;
+  yield "[";
+  yield* batched(nodes.entries(), ([at, node]) => `${at > 0 ? "," : ""}\n${toJson(node)}`);
+  yield "\n]\n";
 }
 
 /** A summary may itself be JSON, so only an object with both of these keys is taken apart. */

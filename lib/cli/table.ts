@@ -64,7 +64,7 @@ export function wrapped(text: string, width: number): string[] {
 /** A heading and the rows, within the terminal's width if that can be done. */
 export async function table<Row>(
   rows: readonly Row[],
-  columns: readonly Column<Row>[],
+  columns: readonly Column<NoInfer<Row>>[],
 ): Promise<Line[]> {
   const heading = columns.map(({ title }) => styled("dim", title));
   const cells = [heading, ...rows.map((row) => columns.map(({ cell }) => cell(row)))].map((row) =>

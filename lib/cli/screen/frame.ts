@@ -28,7 +28,7 @@ export function frame(screen: Screen, width: number, height: number): string[] {
 }
 
 /** For the terminal's title, which is often all that shows of the screen. */
-export function title({ rows = [] }: Screen): string {
+export function title({ rows }: Screen): string {
   const summary = counts(rows).map(([, text]) => text).join(" · ");
   return summary ? `${summary} – logbook` : "logbook";
 }
@@ -41,16 +41,14 @@ function counts(rows: readonly MonitoredRow[]): [Group, string][] {
 }
 
 function heading(screen: Screen, width: number): string {
-  const summary = counts(screen.rows ?? []).map(([group, text]) =>
-    paint(GROUP_LOOKS[group].style, text)
-  );
+  const summary = counts(screen.rows).map(([group, text]) => paint(GROUP_LOOKS[group].style, text));
   const left = ` ${paint("bold", "logbook")}  ${summary.join(paint("dim", " · "))}`;
   return spread(left, paint("dim", ` ${headingNote(screen)} `), width);
 }
 
 function headingNote({ rows, isPartial, unreachable, search, showsExited }: Screen): string {
   if (search) return `found in ${plural(search.results.items.length, "session")}`;
-  if (!rows || isPartial) return "reading logs…";
+  if (isPartial) return "reading logs…";
   if (unreachable) return `no answer from ${unreachable.join(", ")}`;
   const exited = rows.filter((row) => groupOf(row) === "exited").length;
   return exited > 0 && !showsExited ? `${exited} exited` : "";
@@ -84,9 +82,9 @@ function scrolledList(list: List, width: number, height: number): string[] {
   return [...listLines(list, shown, width), paint("dim", `   ${more}`)];
 }
 
-function emptyText({ rows, search, isPartial }: Screen): string {
+function emptyText({ search, isPartial }: Screen): string {
   if (search) return `No message has all of “${search.words}”.`;
-  if (!rows || isPartial) return "";
+  if (isPartial) return "";
   return "No agent is at work. One that starts shows here, from any tool that logbook knows.";
 }
 

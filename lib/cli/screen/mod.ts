@@ -48,7 +48,8 @@ export async function showScreen(
         display,
         detail: new Detail(reach, () => screen.redraw()),
         sessions: new List(),
-        isPartial: false,
+        rows: [],
+        isPartial: true,
         showsExited: false,
         view: "list",
         quit: () => end(0),
@@ -75,7 +76,7 @@ export async function showScreen(
 }
 
 function draw(screen: Screen): void {
-  const { sessions, display, detail, rows = [] } = screen;
+  const { sessions, display, detail, rows } = screen;
   sessions.show(arrange(rows, sessions, screen.showsExited));
   detail.show(listOf(screen).selected);
   display.draw((width, height) => frame(screen, width, height));
@@ -86,7 +87,7 @@ function draw(screen: Screen): void {
 function redrawAsAgesGrow(screen: Screen): ReturnType<typeof setInterval> {
   let last = "";
   return setInterval(() => {
-    const now = JSON.stringify([stdout.size, screen.rows?.map(ageOf)]);
+    const now = JSON.stringify([stdout.size, screen.rows.map(ageOf)]);
     if (now !== last) screen.redraw();
     last = now;
   }, CLOCK_MS);

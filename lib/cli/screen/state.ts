@@ -19,9 +19,8 @@ export interface Screen {
   readonly display: Display;
   readonly detail: Detail;
   readonly sessions: List;
-  /** Nothing until the first snapshot. */
-  rows?: MonitoredRow[];
-  /** Older logs are still being read. */
+  rows: MonitoredRow[];
+  /** Logs are still being read. */
   isPartial: boolean;
   /** The machines whose sessions are missing. */
   unreachable?: string[];
