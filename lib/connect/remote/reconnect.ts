@@ -64,24 +64,19 @@ export async function* linesOf(
   const repeats = new Repeats(REMEMBERED_LINES);
   let lastTime = "";
   let connections = 0;
-  const connect = (): AsyncIterable<TailLine[]> => {
-    connections++;
+  // Lines are counted as they arrive: by the time they are read, the connection may be another.
+  async function* connect(): AsyncGenerator<TailLine[]> {
+    const connection = ++connections;
     // A missed line may have the same time as the last one, so all of that time are asked for again.
     const missed = { since: lastTime || start, count: countArg(Infinity) };
-    const asked = connections === 1 ? args : { ...args, ...missed };
-    return machine.stream("follow", asked, { patient: true, signal });
-  };
-
-  for await (const batch of reconnecting(machine, connect, signal)) {
-    if (batch === AWAY) {
-      yield AWAY;
-      continue;
+    const asked = connection === 1 ? args : { ...args, ...missed };
+    for await (const batch of machine.stream("follow", asked, { patient: true, signal })) {
+      for (const { time } of batch) lastTime = later(lastTime, time ?? "");
+      const fresh = batch.filter((line) => repeats.isNew(contentOfLine(line), connection));
+      yield fresh.map((line) => machine.label(line));
     }
-    for (const { time } of batch) lastTime = later(lastTime, time ?? "");
-    yield batch.filter((line) => repeats.isNew(contentOfLine(line), connections)).map((line) =>
-      machine.label(line)
-    );
   }
+  yield* reconnecting(machine, connect, signal);
 }
 
 /** A machine's snapshots. Its going away raises no alert; what happened meanwhile does, later. */

@@ -108,6 +108,30 @@ posixTest("after a break, follow gives a missed line that has the time of the la
   assertEquals(texts, ["one", "two"]);
 });
 
+posixTest("follow repeats no line to a reader that was busy during a break", async (s) => {
+  const line = { time: "2026-03-01T09:30:00Z", session: "there", origin: "local", agent: "" };
+  const batch = (...texts: string[]) => {
+    const item = texts.map((text) => ({ ...line, kind: "turn", text }));
+    return `echo 'logbook/1 ${JSON.stringify({ id: 1, item })}'`;
+  };
+  const [broken, renewed] = [s.write("broken", ""), s.write("renewed", "")];
+  const first = `echo yes > ${broken}; ${batch("one")}; ${batch("two")}; ${
+    batch("three")
+  }; exit 255`;
+  const second = `echo yes > ${renewed}; ${
+    batch("one", "two", "three", "four")
+  }; read cancel; exit`;
+  fakeSsh(s, { cut: `${HELLO}; read call; if [ -s ${broken} ]; then ${second}; fi; ${first}` });
+  configure(s, { origins: { cut: { ssh: "cut", timeout: "1m" } } });
+  const texts = [];
+  for await (const lines of s.open().follow({ signal: AbortSignal.timeout(30_000) })) {
+    texts.push(...lines.map(({ text }) => text));
+    await until(() => Deno.readTextFileSync(renewed) !== "");
+    if (texts.includes("four")) break;
+  }
+  assertEquals(texts, ["one", "two", "three", "four"]);
+});
+
 posixTest("a search keeps the hits that came before its machine failed", async (s) => {
   const names = { session: "there", origin: "local", source: "logbook", title: "", cwd: "" };
   const item = { ...names, node: null, role: "user", time: null, snippet: "cart", match: [0, 4] };
