@@ -1,6 +1,6 @@
 /** The home directory, the default store, and paths on this machine. */
 import { dirname, resolve, SEPARATOR } from "@std/path";
-import { InputError } from "./errors.ts";
+import { attempt, InputError } from "./errors.ts";
 import { fs, os } from "./platform/mod.ts";
 
 /** Environment variables. */
@@ -69,9 +69,5 @@ export function sameFolderAs(path: string): (other: string | null | undefined) =
 
 /** The path without symlinks, or just made absolute if it cannot be followed. */
 export function realPath(path: string): string {
-  try {
-    return fs.realPath(path);
-  } catch {
-    return resolve(path);
-  }
+  return attempt(() => fs.realPath(path)) ?? resolve(path);
 }

@@ -1,8 +1,9 @@
 /** Tells which git repository a folder is in, from git's own files. Running git costs far more. */
 import { dirname, isAbsolute, join, resolve } from "@std/path";
+import { attempt } from "./errors.ts";
 import { realPath, sameFolderAs, upward } from "./host.ts";
 import { isWindowsPath } from "./logged_path.ts";
-import { readStart } from "./platform/file_start.ts";
+import { isFile, readStart } from "./platform/peek.ts";
 import { fs, os } from "./platform/mod.ts";
 
 /** Where a folder stands in git. */
@@ -83,10 +84,6 @@ function firstLineOf(path: string): string {
 }
 
 function startOf(path: string): string {
-  try {
-    // Opening a pipe would wait for its writer.
-    return fs.stat(path).isFile ? readStart(path, MAX_POINTER_BYTES) : "";
-  } catch {
-    return "";
-  }
+  // Opening a pipe would wait for its writer.
+  return isFile(path) ? attempt(() => readStart(path, MAX_POINTER_BYTES)) ?? "" : "";
 }

@@ -10,6 +10,7 @@ import {
   type Stamp,
   stampIfReadable,
 } from "../base/disk/read.ts";
+import { attempt } from "../base/errors.ts";
 import type { Log, Opening } from "../sources/source.ts";
 import type { Sighting } from "./entry.ts";
 import { isOtherMachine, isReplaced, LOCAL, type Place } from "./places.ts";
@@ -78,11 +79,8 @@ function weightOf({ log, place }: Sighting): number {
   const isHere = !isOtherMachine(place.origin);
   if (place.archived) return Number(isHere);
   if (isHere && !log.source.changesInPlace) return Number.MAX_SAFE_INTEGER;
-  try {
-    return log.size() + Number(isHere);
-  } catch {
-    return 0; // Reading it says what is wrong.
-  }
+  // If it has no size, reading it says what is wrong.
+  return attempt(() => log.size() + Number(isHere)) ?? 0;
 }
 
 /** A session that is here as well as elsewhere is local. */

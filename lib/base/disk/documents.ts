@@ -1,7 +1,7 @@
 /** Files that are read whole. */
 import { parse as parseJsonc } from "@std/jsonc";
 import { gather } from "../bytes.ts";
-import { causeOf } from "../errors.ts";
+import { attempt, causeOf } from "../errors.ts";
 import { type Fields, isFields, parseJson } from "../json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../limits.ts";
 import { encodingOf, fromBytes, isBlank } from "../text.ts";
@@ -61,11 +61,7 @@ async function textIn(content: Chunks): Promise<string> {
 
 /** The UTF-8 text of a small file, or "" if it cannot be read. */
 export function smallText(path: string): string {
-  try {
-    return stampOf(path) ? fromBytes(bytesOf(path)) : "";
-  } catch {
-    return "";
-  }
+  return attempt(() => stampOf(path) && fromBytes(bytesOf(path))) ?? "";
 }
 
 function bytesOf(path: string): Uint8Array {

@@ -1,6 +1,6 @@
 /** Lists and walks folders, and warns of what has to be skipped. */
 import { basename, dirname, join, SEPARATOR } from "@std/path";
-import { causeOf, unlessMissing } from "../errors.ts";
+import { attempt, causeOf, unlessMissing } from "../errors.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { FolderEntry } from "../platform/types.ts";
 import { isCompressed } from "./read.ts";
@@ -45,16 +45,12 @@ export function entriesOf(folder: string): FolderEntry[] {
 
 /** Whether a path exists. An error counts as no, and is reported when its folder is listed. */
 export function isReachable(path: string): boolean {
-  try {
-    return fs.exists(path);
-  } catch {
-    return false;
-  }
+  return attempt(() => fs.exists(path)) ?? false;
 }
 
 /** Lists a folder for reading: symlinks are followed, and a bad entry costs only itself. */
 export function listFolder(folder: string, warn: Warn): Item[] {
-  const attempt = <T>(path: string, operation: () => T): T | undefined => {
+  const orWarn = <T>(path: string, operation: () => T): T | undefined => {
     try {
       return operation();
     } catch (error) {
@@ -62,7 +58,7 @@ export function listFolder(folder: string, warn: Warn): Item[] {
       warn({ path: blamed, message: `skipped: ${causeOf(error)}` });
     }
   };
-  const entries = attempt(folder, () => entriesOf(folder)) ?? [];
+  const entries = orWarn(folder, () => entriesOf(folder)) ?? [];
   const items: Item[] = [];
   let names: Set<string> | undefined;
   for (const entry of entries) {
@@ -71,7 +67,7 @@ export function listFolder(folder: string, warn: Warn): Item[] {
       warn({ path, message: "skipped: its name is not UTF-8, so rename it" });
       continue;
     }
-    const info = entry.isSymlink ? attempt(path, () => fs.stat(path)) : entry;
+    const info = entry.isSymlink ? orWarn(path, () => fs.stat(path)) : entry;
     if (!info) continue;
     let { name } = entry;
     if (!info.isDirectory && isCompressed(name)) {
@@ -87,16 +83,7 @@ export function listFolder(folder: string, warn: Warn): Item[] {
 /** The outermost folder that denies access to a path, so that its contents share one warning. */
 function blockingFolder(path: string): string {
   const parent = dirname(path);
-  return parent === path || isListable(parent) ? path : blockingFolder(parent);
-}
-
-function isListable(folder: string): boolean {
-  try {
-    fs.list(folder);
-    return true;
-  } catch {
-    return false;
-  }
+  return parent === path || attempt(() => fs.list(parent)) ? path : blockingFolder(parent);
 }
 
 /** The files at most `depth` folders below `folder`. The bound also ends a loop of symlinks. */

@@ -1,7 +1,7 @@
 /** Reads files: whether they have changed, and their bytes, unpacked and as UTF-8. */
 import { concat } from "@std/bytes";
 import { gather } from "../bytes.ts";
-import { unlessMissing } from "../errors.ts";
+import { attempt, unlessMissing } from "../errors.ts";
 import { hashBytes, hashMore } from "../hash.ts";
 import { MIB } from "../limits.ts";
 import { fs } from "../platform/mod.ts";
@@ -52,11 +52,7 @@ export function modifiedAt(path: string): number {
 }
 
 export function stampIfReadable(path: string): Stamp | undefined {
-  try {
-    return stampOf(path);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => stampOf(path));
 }
 
 /** Of two copies of a file, the one that was written last. */
@@ -91,12 +87,12 @@ export function isCompressed(path: string): boolean {
 
 /** What a gzip file's last bytes say of its content, whose size they give modulo 2^32. */
 export function gzipTrailerOf(path: string): { checksum: number; size: number } | undefined {
+  const end = attempt(() =>
+    withFile(path, (file) => readAt(file, Math.max(0, file.size() - 8), 8))
+  );
+  if (!end) return undefined;
   const bytes = new Uint8Array(8);
-  try {
-    bytes.set(withFile(path, (file) => readAt(file, Math.max(0, file.size() - 8), 8)));
-  } catch {
-    return undefined;
-  }
+  bytes.set(end);
   const view = new DataView(bytes.buffer);
   return { checksum: view.getUint32(0, true), size: view.getUint32(4, true) };
 }

@@ -1,3 +1,4 @@
+import { attempt } from "../errors.ts";
 import { type Fields, isFields, parseJson } from "../json.ts";
 import { isBlank } from "../text.ts";
 
@@ -23,12 +24,8 @@ export function salvage(line: string): Salvage {
 }
 
 function objectIn(text: string): Fields | undefined {
-  try {
-    const value = parseJson(text.trim());
-    return isFields(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = attempt(() => parseJson(text.trim()));
+  return isFields(value) ? value : undefined;
 }
 
 /** The whole records at the end of `text`, in order. */

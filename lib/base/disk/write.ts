@@ -1,6 +1,6 @@
 /** Changes to files, each in an order of steps that survives a killed process and lost power. */
 import { basename, dirname, join } from "@std/path";
-import { causeOf, LogbookError, unlessMissing } from "../errors.ts";
+import { attempt, causeOf, LogbookError, unlessMissing } from "../errors.ts";
 import { upward } from "../host.ts";
 import { randomId } from "../ids.ts";
 import { fs, os } from "../platform/mod.ts";
@@ -87,12 +87,12 @@ export function replaceFile(
 /** Writes a whole file at the first path that is free, and returns that path. */
 export function createFile(
   disk: Disk,
-  pathFor: (attempt: number) => string,
+  pathFor: (tryNumber: number) => string,
   content: Content,
 ): Promise<string> {
   return publish(disk, pathFor(1), content, (temporary) => {
-    for (let attempt = 1;; attempt++) {
-      const path = pathFor(attempt);
+    for (let tryNumber = 1;; tryNumber++) {
+      const path = pathFor(tryNumber);
       if (moveIfFree(disk, temporary, path)) return path;
     }
   });
@@ -152,11 +152,8 @@ async function publish<T>(
     disk.syncFolder(dirname(path));
     return result;
   } catch (error) {
-    try {
-      disk.remove(temporary);
-    } catch {
-      // It was never made, or a later sweep will take it.
-    }
+    // If this fails, it was never made, or a later sweep will take it.
+    attempt(() => disk.remove(temporary));
     throw isProducing ? error : writeError(path, error);
   }
 }

@@ -3,7 +3,7 @@
  * with a line feed or over 8 KB, Node refuses to run it, and killing it leaves the program running.
  */
 import { dirname, join, resolve } from "@std/path";
-import { readStart } from "./file_start.ts";
+import { isFile, readStart } from "./peek.ts";
 import { fs, os } from "./mod.ts";
 
 type Command = [program: string, args: string[]];
@@ -38,12 +38,4 @@ function findProgram(name: string, cwd: string, env: Record<string, string>): st
   const folders = /[\\/]/.test(name) ? [cwd] : path.split(";").filter(Boolean);
   const files = /\.cmd$/i.test(name) ? [name] : [`${name}.exe`, `${name}.cmd`];
   return folders.flatMap((folder) => files.map((file) => resolve(cwd, folder, file))).find(isFile);
-}
-
-function isFile(path: string): boolean {
-  try {
-    return fs.stat(path).isFile;
-  } catch {
-    return false; // `PATH` may name folders that are gone or closed.
-  }
 }

@@ -1,5 +1,9 @@
-/** Reads Linux's `/proc`, which costs far less than starting `ps`. */
-import { readStart } from "./file_start.ts";
+/**
+ * Reads Linux's `/proc`, which costs far less than starting `ps`. Any look may fail: a process can
+ * end at any moment, and another user's shows little.
+ */
+import { attempt } from "../errors.ts";
+import { readStart } from "./peek.ts";
 import { fs, os } from "./mod.ts";
 import type { OpenFiles, RunningProcess } from "./types.ts";
 
@@ -72,13 +76,4 @@ export function openFilesInProc(pid: number): OpenFiles {
 
 function textOf(path: string, maxBytes: number): string {
   return attempt(() => readStart(path, maxBytes)) ?? "";
-}
-
-/** A process can end at any moment, and another user's shows little. */
-function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
 }

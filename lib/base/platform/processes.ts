@@ -1,5 +1,6 @@
 /** What runs on this machine: from `/proc`, or else from the system's own programs. */
-import { fs, os } from "./mod.ts";
+import { os } from "./mod.ts";
+import { isFile } from "./peek.ts";
 import { allInProc, hasProc, oneInProc, openFilesInProc } from "./proc.ts";
 import { outputOf } from "./run_program.ts";
 import type { OpenFiles, RunningProcess } from "./types.ts";
@@ -60,14 +61,6 @@ function partsInFirstWord(parts: readonly string[]): number {
     if (parts[count - 1].includes("/") && isFile(parts.slice(0, count).join(" "))) return count;
   }
   return 1;
-}
-
-function isFile(path: string): boolean {
-  try {
-    return fs.stat(path).isFile;
-  } catch {
-    return false;
-  }
 }
 
 /** What these processes have open, as far as this user may see. Nothing if the system won't say. */

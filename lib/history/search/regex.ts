@@ -2,7 +2,7 @@
  * Runs a person's regular expression without hanging. The runtime's engine is fast, but some
  * patterns make it backtrack for years. So it gets a limited time, and then RE2 takes over.
  */
-import { causeOf, InputError } from "../../base/errors.ts";
+import { attempt, causeOf, InputError } from "../../base/errors.ts";
 import { os } from "../../base/platform/mod.ts";
 import type { TimeLimited } from "../../base/platform/types.ts";
 import { quote } from "../../base/text.ts";
@@ -77,12 +77,8 @@ export class GuardedRegex {
 
 function regexOf(source: string, flags: string): RegExp {
   try {
-    return new RegExp(source, `${flags}u`);
-  } catch {
     // Unicode mode refuses harmless habits such as `\-`.
-  }
-  try {
-    return new RegExp(source, flags);
+    return attempt(() => new RegExp(source, `${flags}u`)) ?? new RegExp(source, flags);
   } catch (error) {
     const cause = causeOf(error).replace(/^.*: /s, "").toLowerCase();
     throw new InputError(
@@ -96,15 +92,12 @@ function regexOf(source: string, flags: string): RegExp {
 async function withRe2(source: string, ignoreCase: boolean): Promise<Find | undefined> {
   const { RE2JS } = await import("re2js");
   const flags = RE2JS.MULTILINE | (ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
-  try {
-    const pattern = RE2JS.compile(RE2JS.translateRegExp(spelledOut(source)), flags);
-    return (text) => {
-      const matcher = pattern.matcher(text);
-      return matcher.find() ? [matcher.start(), matcher.end()] : undefined;
-    };
-  } catch {
-    return undefined;
-  }
+  const pattern = attempt(() => RE2JS.compile(RE2JS.translateRegExp(spelledOut(source)), flags));
+  if (!pattern) return undefined;
+  return (text) => {
+    const matcher = pattern.matcher(text);
+    return matcher.find() ? [matcher.start(), matcher.end()] : undefined;
+  };
 }
 
 const SPACES = String.raw`\s\v\p{Z}\ufeff`;

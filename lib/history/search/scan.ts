@@ -1,5 +1,5 @@
 /** The reading that a search does: which sessions are worth it, and what each of them holds. */
-import { InputError } from "../../base/errors.ts";
+import { attempt, InputError } from "../../base/errors.ts";
 import { compareTimes, later } from "../../base/time.ts";
 import { type Logged, readLogs } from "../../progress/overview.ts";
 import type { Log } from "../../sources/source.ts";
@@ -23,7 +23,9 @@ export class Scan {
 
   /** The sessions that may have a match, the newest first. */
   async candidates(entries: readonly Entry[]): Promise<Logged[]> {
-    const sizes = new Map(entries.flatMap(logsOf).map((log) => [log, sizeOrZero(log)]));
+    // A file that cannot be measured is reported when it cannot be read.
+    const sizeOf = (log: Log): number => attempt(() => log.size()) ?? 0;
+    const sizes = new Map(entries.flatMap(logsOf).map((log) => [log, sizeOf(log)]));
     for (const size of sizes.values()) this.#total += size;
     for (const [log, size] of sizes) {
       const isKept = await this.#reading(
@@ -79,14 +81,5 @@ export class Scan {
       if (error instanceof InputError && error.code === "invalid_pattern") throw error;
       skip(this.store, log, error);
     }
-  }
-}
-
-/** A file that cannot be measured is reported when it cannot be read. */
-function sizeOrZero(log: Log): number {
-  try {
-    return log.size();
-  } catch {
-    return 0;
   }
 }

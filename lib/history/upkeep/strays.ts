@@ -6,6 +6,7 @@ import { basename, dirname, join } from "@std/path";
 import { plainName } from "../../base/disk/file_names.ts";
 import { entriesOf, listFolder, walk } from "../../base/disk/folders.ts";
 import { isTemporary } from "../../base/disk/write.ts";
+import { attempt } from "../../base/errors.ts";
 import { asEmbeddedJson, asFields, asText } from "../../base/json.ts";
 import { planFilesIn } from "../../plans/files.ts";
 import { folderName, OWN, type OwnLog, ownLogs } from "../../sources/logbook.ts";
@@ -50,11 +51,7 @@ export async function straysIn(store: Store, chosen?: readonly Entry[]): Promise
 
 /** A folder that cannot be listed is reported when what it holds is read. */
 function ifListable(list: () => string[]): string[] {
-  try {
-    return list();
-  } catch {
-    return [];
-  }
+  return attempt(list) ?? [];
 }
 
 function isStray(name: string, expected: readonly string[]): boolean {

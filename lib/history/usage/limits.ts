@@ -2,6 +2,7 @@
 import { withoutSync } from "../../base/disk/disk.ts";
 import { smallText } from "../../base/disk/documents.ts";
 import { replaceFile } from "../../base/disk/write.ts";
+import { attempt } from "../../base/errors.ts";
 import { asFields, asList, asText } from "../../base/json.ts";
 import { compare } from "../../base/text.ts";
 import { compareTimes, MINUTE, toUtc } from "../../base/time.ts";
@@ -54,12 +55,11 @@ function pathOf(store: Store, source: string): string {
 }
 
 function keptLimits(store: Store, source: string): LimitsSeen | undefined {
-  try {
+  // If it is damaged, the next status line writes it anew.
+  return attempt(() => {
     const { seen, windows } = asFields(JSON.parse(smallText(pathOf(store, source))));
     return { seen: toUtc(seen), windows: windowsIn(windows) };
-  } catch {
-    return undefined; // The next status line writes it anew.
-  }
+  });
 }
 
 function windowsIn(list: unknown): LimitWindow[] {

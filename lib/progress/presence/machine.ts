@@ -1,5 +1,6 @@
 /** Tells this machine from others that share its store. A host name can change with the network. */
 import { smallText } from "../../base/disk/documents.ts";
+import { attempt } from "../../base/errors.ts";
 import { hashText } from "../../base/hash.ts";
 import { fs, os } from "../../base/platform/mod.ts";
 import type { Process } from "../../events/types.ts";
@@ -10,7 +11,7 @@ let known: string | undefined;
 
 /** A hash of the system's own id, which is not meant to leave it. Nothing if it has none. */
 export function machineId(): string | undefined {
-  known ??= systemId();
+  known ??= attempt(systemId) ?? "";
   return known ? hashText(`logbook ${known}`).toString(16) : undefined;
 }
 
@@ -20,17 +21,13 @@ export function isOnThisMachine({ host, machine }: Process): boolean {
 }
 
 function systemId(): string {
-  try {
-    if (os.name === "darwin") {
-      const hardware = os.outputSync("/usr/sbin/ioreg", ["-rd1", "-c", "IOPlatformExpertDevice"]);
-      return /"IOPlatformUUID" = "(.+)"/.exec(hardware)?.[1] ?? "";
-    }
-    // All the containers of an image have its id. The file that marks one is made along with it.
-    const mark = CONTAINER_MARKS.find((path) => fs.exists(path));
-    if (mark) return `${fs.stat(mark).modified || ""}`;
-    if (fs.exists("/var/run/secrets/kubernetes.io")) return "";
-    return /^[0-9a-f]{32}/.exec(smallText("/etc/machine-id"))?.[0] ?? "";
-  } catch {
-    return "";
+  if (os.name === "darwin") {
+    const hardware = os.outputSync("/usr/sbin/ioreg", ["-rd1", "-c", "IOPlatformExpertDevice"]);
+    return /"IOPlatformUUID" = "(.+)"/.exec(hardware)?.[1] ?? "";
   }
+  // All the containers of an image have its id. The file that marks one is made along with it.
+  const mark = CONTAINER_MARKS.find((path) => fs.exists(path));
+  if (mark) return `${fs.stat(mark).modified || ""}`;
+  if (fs.exists("/var/run/secrets/kubernetes.io")) return "";
+  return /^[0-9a-f]{32}/.exec(smallText("/etc/machine-id"))?.[0] ?? "";
 }

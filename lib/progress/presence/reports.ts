@@ -5,6 +5,7 @@ import { storableName } from "../../base/disk/file_names.ts";
 import { listFolder } from "../../base/disk/folders.ts";
 import { stampIfReadable } from "../../base/disk/read.ts";
 import { ensureFolder, removeFile, replaceFile } from "../../base/disk/write.ts";
+import { attempt } from "../../base/errors.ts";
 import { asAmount, asFields, asText, toJson } from "../../base/json.ts";
 import { DAY } from "../../base/time.ts";
 import type { Process } from "../../events/types.ts";
@@ -72,16 +73,12 @@ function nameOf({ source, id }: Named): string {
 }
 
 function readReport(path: string): Report | undefined {
-  try {
-    const { since, process, waitingFor, command } = readDocumentSync(path);
-    return {
-      since: asText(since),
-      process: asAmount(asFields(process).pid) ? process as Process : undefined,
-      waitingFor: asText(waitingFor),
-      command: asText(command),
-    };
-  } catch {
-    // It was withdrawn meanwhile. Without it, the log and the processes decide.
-    return undefined;
-  }
+  // It may have been withdrawn meanwhile. Without it, the log and the processes decide.
+  const report = attempt(() => readDocumentSync(path));
+  return report && {
+    since: asText(report.since),
+    process: asAmount(asFields(report.process).pid) ? report.process as Process : undefined,
+    waitingFor: asText(report.waitingFor),
+    command: asText(report.command),
+  };
 }

@@ -2,6 +2,7 @@
 import { join } from "@std/path";
 import { entriesOf } from "../../base/disk/folders.ts";
 import { removeFile, replaceFile } from "../../base/disk/write.ts";
+import { attempt } from "../../base/errors.ts";
 import { hashText } from "../../base/hash.ts";
 import { fs } from "../../base/platform/mod.ts";
 import type { Disk } from "../../base/platform/types.ts";
@@ -66,12 +67,8 @@ export class Cache {
   isResting<State>(view: View<State>, log: Log, time: number): boolean {
     const { key } = log;
     const label = this.#shardFor(view, key)?.labelOf(key);
-    if (!label || !(label.time < time)) return false;
-    try {
-      return label.stamp === log.version();
-    } catch {
-      return false; // Reading the log will say what is wrong with it.
-    }
+    // If the log has no version, reading it will say what is wrong.
+    return !!label && label.time < time && label.stamp === attempt(() => log.version());
   }
 
   /** Caches the result of `make`. It must survive JSON, and depend only on `name` and `version`. */

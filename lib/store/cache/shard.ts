@@ -4,7 +4,9 @@
  */
 import { concat } from "@std/bytes";
 import { readAt, withFile } from "../../base/disk/read.ts";
+import { attempt } from "../../base/errors.ts";
 import { hashBytes } from "../../base/hash.ts";
+import type { ReadableFile } from "../../base/platform/types.ts";
 import { fromBytes, toBytes } from "../../base/text.ts";
 import { EDITION } from "./edition.ts";
 
@@ -103,15 +105,11 @@ export class Shard {
   }
 
   #read(offset: number, length: number): Uint8Array {
-    if (!this.#path) return new Uint8Array();
-    try {
-      return withFile(
-        this.#path,
-        (file) => readAt(file, offset, Math.min(length, file.size() - offset)),
-      );
-    } catch {
-      return new Uint8Array();
-    }
+    const path = this.#path;
+    const read = (file: ReadableFile) =>
+      readAt(file, offset, Math.min(length, file.size() - offset));
+    const bytes = path ? attempt(() => withFile(path, read)) : undefined;
+    return bytes ?? new Uint8Array();
   }
 
   /** If the file has been replaced since its table was read, these bytes fail their hash. */
