@@ -1,6 +1,7 @@
 /** The home directory, the default store, and paths on this machine. */
 import { dirname, resolve, SEPARATOR } from "@std/path";
 import { attempt, InputError } from "./errors.ts";
+import { memoized } from "./memoized.ts";
 import { fs, os } from "./platform/mod.ts";
 
 /** Environment variables. */
@@ -58,13 +59,8 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** A test for "names the same folder as `path`", through symlinks where the folders exist. */
 export function sameFolderAs(path: string): (other: string | null | undefined) => boolean {
-  const known = new Map<string, boolean>();
   const target = realPath(path);
-  return (other) => {
-    if (!other) return false;
-    if (!known.has(other)) known.set(other, realPath(other) === target);
-    return known.get(other)!;
-  };
+  return memoized((other) => !!other && realPath(other) === target);
 }
 
 /** The path without symlinks, or just made absolute if it cannot be followed. */

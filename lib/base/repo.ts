@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join, resolve } from "@std/path";
 import { attempt } from "./errors.ts";
 import { realPath, sameFolderAs, upward } from "./host.ts";
 import { isWindowsPath } from "./logged_path.ts";
+import { memoized } from "./memoized.ts";
 import { isFile, readStart } from "./platform/peek.ts";
 import { fs, os } from "./platform/mod.ts";
 
@@ -21,12 +22,8 @@ const MAX_POINTER_BYTES = 4096;
  * of another `machine` stands for itself.
  */
 export function repoFinder(): (folder: string, machine?: string) => Repo {
-  const known = new Map<string, Repo>();
-  return (folder, machine) => {
-    if (machine) return { root: folder, branch: null };
-    if (!known.has(folder)) known.set(folder, findRepo(folder));
-    return known.get(folder)!;
-  };
+  const repoOf = memoized(findRepo);
+  return (folder, machine) => machine ? { root: folder, branch: null } : repoOf(folder);
 }
 
 /** A test for "is in the same repository as `folder`". Outside git, that is the folder alone. */

@@ -1,4 +1,5 @@
 import { InputError } from "./errors.ts";
+import { memoized } from "./memoized.ts";
 import { quote } from "./text.ts";
 import { ageIn, DAY, HOUR, MINUTE, parseTime } from "./time.ts";
 
@@ -8,7 +9,7 @@ const QUARTER = 15 * MINUTE;
 /** A time zone, by default the local one: where days begin, for filters and grouping alike. */
 export class Zone {
   readonly #offsetAt: (ms: number) => number;
-  readonly #days = new Map<number, string>();
+  readonly #dayOf = memoized((quarter: number) => this.clock(quarter * QUARTER).slice(0, 10));
 
   constructor(name?: string) {
     if (name === undefined) this.#offsetAt = (ms) => -new Date(ms).getTimezoneOffset() * MINUTE;
@@ -21,13 +22,7 @@ export class Zone {
   }
 
   day(ms: number): string {
-    const quarter = Math.floor(ms / QUARTER);
-    let day = this.#days.get(quarter);
-    if (day === undefined) {
-      day = this.clock(ms).slice(0, 10);
-      this.#days.set(quarter, day);
-    }
-    return day;
+    return this.#dayOf(Math.floor(ms / QUARTER));
   }
 
   /** The moment that a date, a time or an age names. As an `end`, a date includes its day. */

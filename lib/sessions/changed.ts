@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "@std/path";
 import { InputError } from "../base/errors.ts";
 import { homeOf, realPath } from "../base/host.ts";
 import { liesIn, pathFrom } from "../base/logged_path.ts";
+import { memoized } from "../base/memoized.ts";
 import type { Logged } from "../progress/overview.ts";
 import { foldAll } from "../store/fold.ts";
 import { LOCAL } from "../store/places.ts";
@@ -48,13 +49,9 @@ export async function sessionsThatChanged(
 
 /** Follows the symlinks in as much of a path as still exists. */
 function linkFollower(): (path: string) => string {
-  const known = new Map<string, string>();
-  return function follow(path): string {
+  const follow = memoized((path: string): string => {
     if (resolve(path) !== path || dirname(path) === path) return path;
-    if (!known.has(path)) {
-      const folder = follow(dirname(path));
-      known.set(path, realPath(join(folder, basename(path))));
-    }
-    return known.get(path)!;
-  };
+    return realPath(join(follow(dirname(path)), basename(path)));
+  });
+  return follow;
 }

@@ -1,6 +1,7 @@
 /** Parents and their subagents. A parent's log names its children, so that no scan has to find them. */
 import { InputError, NotFoundError } from "../base/errors.ts";
 import { isId } from "../base/ids.ts";
+import { memoized } from "../base/memoized.ts";
 import { quote } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
 import { type Logged, type Overview, overviews } from "../progress/overview.ts";
@@ -107,20 +108,17 @@ function childFinder(
   store: Store,
   entriesOf: EntriesOf,
 ): (parent: Logged) => Promise<Overview[]> {
-  const scans = new Map<string, Map<string | undefined, Overview[]>>();
+  const byParentIn = memoized(async (source: string) => {
+    const options = { warnings: "unreadable", beside: [] } as const;
+    const all = await overviews(store, await entriesOf(source), options);
+    return Map.groupBy(all, ({ details }) => details.parent);
+  });
   return async (parent) => {
     const { entry, journal } = parent;
     const children: Overview[] = [];
     // Other tools name the parent only in the child, so any session of that tool may be one.
     const scanned = entry.log?.source.hasSubagents ? entry.source : undefined;
-    if (scanned && !scans.has(scanned)) {
-      const all = await overviews(store, await entriesOf(scanned), {
-        warnings: "unreadable",
-        beside: [],
-      });
-      scans.set(scanned, Map.groupBy(all, ({ details }) => details.parent));
-    }
-    if (scanned) children.push(...scans.get(scanned)!.get(entry.id) ?? []);
+    if (scanned) children.push(...(await byParentIn(scanned)).get(entry.id) ?? []);
 
     for (const [source, named] of Map.groupBy(journal?.children ?? [], ({ source }) => source)) {
       if (source === OWN || source === scanned) continue;

@@ -95,12 +95,7 @@ export function originOfGroup(group: readonly Sighting[]): string {
 
 function candidateOf({ log, place }: Sighting): Candidate {
   let opening: Promise<Opening | undefined> | undefined;
-  return {
-    log,
-    place,
-    modified: modifiedAt(log.path),
-    opening: () => opening ??= openingOf(log),
-  };
+  return { log, place, modified: modifiedAt(log.path), opening: () => opening ??= openingOf(log) };
 }
 
 /** The group that a log is a copy of, if there is one. */

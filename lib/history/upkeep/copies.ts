@@ -3,6 +3,7 @@ import { dirname, join, relative } from "@std/path";
 import { entriesOf, walk } from "../../base/disk/folders.ts";
 import { removeFile } from "../../base/disk/write.ts";
 import { upward } from "../../base/host.ts";
+import { memoized } from "../../base/memoized.ts";
 import { SOURCES } from "../../sources/mod.ts";
 import type { Source } from "../../sources/source.ts";
 import { findEntries } from "../../store/catalog.ts";
@@ -27,13 +28,11 @@ export type Surveyor = (kind: string) => Promise<Survey>;
 
 /** For one piece of work, which surveys each source at most once. */
 export function surveyorOf(store: Store): Surveyor {
-  const surveys = new Map<string, Survey>();
-  return async (kind) => {
+  return memoized(async (kind) => {
     // A later release may have kept notes for a source that this one does not know.
     const source = SOURCES.find((source) => source.kind === kind);
-    if (source && !surveys.has(kind)) surveys.set(kind, await surveyOf(store, source));
-    return surveys.get(kind) ?? { places: [], entries: [] };
-  };
+    return source ? await surveyOf(store, source) : { places: [], entries: [] };
+  });
 }
 
 /** Every version of every file that the archive has of a session, its logs first. */

@@ -1,4 +1,5 @@
 /** Sums replies into the rows of a usage report. */
+import { memoized } from "../../base/memoized.ts";
 import { compare } from "../../base/text.ts";
 import { DAY, formatUtc } from "../../base/time.ts";
 import type { Zone } from "../../base/zone.ts";
@@ -139,14 +140,6 @@ function keyFor(grouping: Grouping, zone: Zone, blocks?: Map<number, number>): K
     origin: ({ session }) => session.entry.origin,
   };
   return keys[grouping];
-}
-
-function memoized<Key>(make: (key: Key) => string): (key: Key) => string {
-  const known = new Map<Key, string>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, make(key));
-    return known.get(key)!;
-  };
 }
 
 function totalOf(groups: readonly Group[]): UsageTotals {

@@ -1,6 +1,7 @@
 /** Finds the process of each session: by its claims, else by what this machine's agents have open. */
 import { isReachable } from "../../base/disk/folders.ts";
 import { homeOf, isWithin } from "../../base/host.ts";
+import { memoized } from "../../base/memoized.ts";
 import { hasEnded } from "../../base/platform/processes.ts";
 import type { Program } from "../../sources/program.ts";
 import type { Entry } from "../../store/entry.ts";
@@ -122,10 +123,9 @@ async function surveyFor(
 /** Finding no process says nothing of a directory that is in a container or on another machine. */
 function absenceTest({ env }: Store): (session: Logged) => Presence {
   const home = homeOf(env);
-  const isHere = new Map([["", false]]);
-  return ({ entry, details: { cwd = "" } }) => {
-    if (!isHere.has(cwd)) isHere.set(cwd, (!!home && isWithin(home, cwd)) || isReachable(cwd));
-    if (!isHere.get(cwd)) return { kind: "unknown" };
+  const isHere = memoized((cwd: string) => (!!home && isWithin(home, cwd)) || isReachable(cwd));
+  return ({ entry, details: { cwd } }) => {
+    if (!cwd || !isHere(cwd)) return { kind: "unknown" };
     return { kind: entry.log!.facts?.locked ? "gone" : "not_found" };
   };
 }

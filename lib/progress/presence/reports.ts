@@ -7,6 +7,7 @@ import { stampIfReadable } from "../../base/disk/read.ts";
 import { ensureFolder, removeFile, replaceFile } from "../../base/disk/write.ts";
 import { attempt } from "../../base/errors.ts";
 import { asAmount, asFields, asText, toJson } from "../../base/json.ts";
+import { memoized } from "../../base/memoized.ts";
 import { DAY } from "../../base/time.ts";
 import type { Process } from "../../events/types.ts";
 import { folderName, LIVE } from "../../sources/logbook.ts";
@@ -31,15 +32,13 @@ const KEPT_MS = 30 * DAY;
 
 /** Lists each store's reports once, and gives a way to read that of a session. */
 export function reportsIn(store: Store): ReportOf {
-  const listed = new Map<string, Map<string, string>>();
+  const pathsIn = memoized((dir: string) =>
+    new Map(listFolder(join(dir, LIVE), () => {}).map(({ name, path }) => [name, path]))
+  );
   return (session) => {
     const dir = session.machine ? session.sightings?.[0].place.theirStore : store.dir;
     if (!dir) return undefined;
-    if (!listed.has(dir)) {
-      const items = listFolder(join(dir, LIVE), () => {});
-      listed.set(dir, new Map(items.map(({ name, path }) => [name, path])));
-    }
-    const paths = listed.get(dir)!;
+    const paths = pathsIn(dir);
     const path = paths.size > 0 && paths.get(nameOf(session));
     return path ? readReport(path) : undefined;
   };

@@ -30,14 +30,9 @@ type WithRows = { rows?: ArrayLike<number> };
  * over files so that one session's growth rewrites little. Any fault here only costs time.
  */
 export class Cache {
-  readonly disk: Disk;
-  readonly folder: string | undefined;
   readonly #shards = new Map<string, Shard>();
 
-  constructor(disk: Disk, folder: string | undefined) {
-    this.disk = disk;
-    this.folder = folder;
-  }
+  constructor(readonly disk: Disk, readonly folder: string | undefined) {}
 
   get<State>(view: View<State>, log: Log): Reading<State> | undefined {
     const { key } = log;
