@@ -1,7 +1,7 @@
 import { InputError } from "./errors.ts";
 import { memoized } from "./memoized.ts";
 import { quote } from "./text.ts";
-import { ageIn, DAY, HOUR, MINUTE, parseTime } from "./time.ts";
+import { ageIn, DAY, formatUtc, HOUR, MINUTE, parseTime } from "./time.ts";
 
 // Every zone's day begins on a quarter of an hour, so a day is looked up once for each quarter.
 const QUARTER = 15 * MINUTE;
@@ -51,6 +51,11 @@ export class Zone {
       .sort((a, b) => a - b);
     return early + this.#offsetAt(early) === clock ? early : late;
   }
+}
+
+/** A `since` option as an event's time, to compare with. Without one it is "", which is before all. */
+export function sinceTime(since: string | Date | undefined, now: number): string {
+  return since === undefined ? "" : formatUtc(new Zone().moment(since, now));
 }
 
 function offsetsIn(timeZone: string): (ms: number) => number {

@@ -3,7 +3,13 @@ import { compare } from "../base/text.ts";
 import { compareTimes, later } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
 import { type Entry, journalOf, logsOf, type Reference } from "../store/entry.ts";
-import { foldAll, type FoldOptions, refuseUnreadable, warnOfDamage } from "../store/fold.ts";
+import {
+  foldAll,
+  type FoldOptions,
+  ON_THE_SIDE,
+  refuseUnreadable,
+  warnOfDamage,
+} from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import { damageIn } from "../store/reading.ts";
 import type { Store } from "../store/store.ts";
@@ -66,8 +72,7 @@ async function othersOf(
   const isOther = (entry: Entry): boolean => entry.source === source && !keys.has(entry.log?.key);
   if (beside) return beside.filter(({ entry }) => isOther(entry));
   const entries = (await findEntries(store, { source, warn() {} })).filter(isOther);
-  const options = { warnings: "none", saveCache: false } as const;
-  return await readLogs(store, await mayBeLive(store, entries), options);
+  return await readLogs(store, await mayBeLive(store, entries), ON_THE_SIDE);
 }
 
 /** What the logs alone say of these sessions, or of all. It looks for no process. */

@@ -1,13 +1,13 @@
 /** The latest events of sessions, as lines merged by time. */
 import { checkOptions } from "../base/options.ts";
 import { checkCount, compare, oneLine } from "../base/text.ts";
-import { compareTimes, formatUtc } from "../base/time.ts";
-import { Zone } from "../base/zone.ts";
+import { compareTimes } from "../base/time.ts";
+import { sinceTime, Zone } from "../base/zone.ts";
 import { parseKinds } from "../events/line_kinds.ts";
 import type { LineKind } from "../events/types.ts";
 import type { Log } from "../sources/source.ts";
 import { logsOf } from "../store/entry.ts";
-import { foldAll } from "../store/fold.ts";
+import { fold } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
 import { type Logged, readLogs } from "./overview.ts";
 import type { ProgressLine } from "./progress.ts";
@@ -69,9 +69,7 @@ export function lineOf(overview: Logged, { time, kind, text }: ProgressLine): Ta
 export function filterOf(store: Store, options: TailOptions): Filter {
   const count = checkCount(options.count ?? 50, "count of lines");
   const kinds = parseKinds(options.kinds?.join() ?? "");
-  const since = options.since === undefined
-    ? ""
-    : formatUtc(new Zone().moment(options.since, store.now()));
+  const since = sinceTime(options.since, store.now());
   return {
     count,
     kinds,
@@ -119,7 +117,7 @@ export async function lastLines(
   let oldestWanted = filter.since;
   for (const { overview, log, latest, events } of logs) {
     if (compareTimes(latest, oldestWanted) < 0) break;
-    const recent = (await foldAll(store, view, [log], { saveCache: false })).get(log)?.state;
+    const recent = await fold(store, view, log, { saveCache: false });
     for (const line of recent?.lines ?? []) {
       if (line.event <= events && filter.passes(line)) lines.push(lineOf(overview, line));
     }

@@ -1,6 +1,6 @@
 import { textBlocks } from "../events/content.ts";
 import { Tree } from "../events/tree.ts";
-import { foldAll } from "../store/fold.ts";
+import { fold } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
 import type { View } from "../store/view.ts";
 import type { Logged } from "./overview.ts";
@@ -37,9 +37,7 @@ export async function previewFor(store: Store, { entry, summary }: Logged): Prom
   if (summary.preview !== null || !entry.log) return summary.preview ?? "";
   const known = previews.get(summary);
   if (known?.events === summary.events) return known.text;
-  const tree = (await foldAll(store, PROMPTS, [entry.log], { warnings: "unreadable" })).get(
-    entry.log,
-  )?.state;
+  const tree = await fold(store, PROMPTS, entry.log, { warnings: "unreadable" });
   const text = previewOf(tree?.branch().find(({ role }) => role === "user")?.content ?? []);
   previews.set(summary, { events: summary.events, text });
   return text;

@@ -6,7 +6,7 @@ import type { Details } from "../events/types.ts";
 import { loggedOf, modelOf } from "../progress/overview.ts";
 import { SUMMARY } from "../progress/summary.ts";
 import { OWN } from "../sources/logbook.ts";
-import { ownEntry } from "../store/entry.ts";
+import { keyOf, ownEntry } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
 import type { Store } from "../store/store.ts";
@@ -91,6 +91,5 @@ export async function cloneSession(handle: Handle, options: NewSession): Promise
   const inherited = { name, provider, model: modelOf(overview) || undefined, cwd };
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   const clone = { ...inherited, ...Object.fromEntries(given), resume: false };
-  const { source, id } = handle.entry;
-  return await createSession(handle.store, clone, drafts(), `${source}:${id}`);
+  return await createSession(handle.store, clone, drafts(), keyOf(handle.entry));
 }

@@ -5,7 +5,7 @@ import { FileLog } from "../sources/file_log.ts";
 import { logbook, OWN, OwnLog, ownLogs } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import { type Entry, keyOf, type Sighting } from "./entry.ts";
-import { foldAll } from "./fold.ts";
+import { foldAll, ON_THE_SIDE } from "./fold.ts";
 import { isEmptyFolder } from "./homes.ts";
 import { INNER_SESSIONS } from "./inner_sessions.ts";
 import { type Copies, groupBySession, originOfGroup } from "./namesakes.ts";
@@ -126,9 +126,7 @@ function unlistedStores(store: Store, places: readonly Place[]): Place[] {
 /** Finding the subagents inside a log takes a reading of it, which the cache keeps. */
 async function subagentsWithin(store: Store, parents: readonly Sighting[]): Promise<Sighting[]> {
   if (parents.length === 0) return [];
-  // Damage in a log is reported when its session is read, and the cache is saved then too.
-  const options = { warnings: "none", saveCache: false } as const;
-  const readings = await foldAll(store, INNER_SESSIONS, parents.map(({ log }) => log), options);
+  const readings = await foldAll(store, INNER_SESSIONS, parents.map(({ log }) => log), ON_THE_SIDE);
   return parents.flatMap(({ log, place }) =>
     readings.get(log)?.state.ids.map((id) => ({ log: log.subagent!(id), place })) ?? []
   );

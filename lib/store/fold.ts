@@ -21,6 +21,9 @@ export interface FoldOptions extends ReadOnOptions {
   onFailure?: (log: Log, error: unknown) => void;
 }
 
+/** For a look on the side: whoever reads these logs for an answer warns, and saves the cache. */
+export const ON_THE_SIDE = { warnings: "none", saveCache: false } as const;
+
 /** Folds many sessions. One that is gone or cannot be read is left out. */
 export async function foldAll<State>(
   store: Store,
@@ -86,13 +89,14 @@ export function warnOfDamage(store: Store, damage: readonly Warning[], isShown: 
   for (const warning of damage) store.warn(isShown ? warning : { ...warning, incidental: true });
 }
 
-/** Folds one log, or gives nothing if it is gone. */
+/** Folds one log, or gives nothing if it is gone. By default it throws if that cannot be read. */
 export async function fold<State>(
   store: Store,
   view: View<State>,
   log: Log,
+  options: FoldOptions = { onFailure: refuseUnreadable },
 ): Promise<State | undefined> {
-  return (await foldAll(store, view, [log], { onFailure: refuseUnreadable })).get(log)?.state;
+  return (await foldAll(store, view, [log], options)).get(log)?.state;
 }
 
 export function refuseUnreadable({ path }: Log, error: unknown): never {

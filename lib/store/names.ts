@@ -9,7 +9,7 @@ import { quote } from "../base/text.ts";
 import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
 import { findEntries, warnOfMissingHomes } from "./catalog.ts";
-import { type Entry, ownEntry, pathOf, type Reference } from "./entry.ts";
+import { type Entry, keyOf, ownEntry, pathOf, type Reference } from "./entry.ts";
 import { folderNamed, LOCAL, type Place } from "./places.ts";
 import type { Store } from "./store.ts";
 
@@ -151,7 +151,7 @@ function isFirstMeant([first, ...others]: readonly Entry[]): boolean {
 
 export function ambiguous({ id }: Name, matches: readonly Entry[]): InputError {
   const isWhole = matches[0].id === id;
-  const nameOf = isWhole ? nameAmong(matches) : (entry: Entry) => `${entry.source}:${entry.id}`;
+  const nameOf = isWhole ? nameAmong(matches) : keyOf;
   const examples = matches.slice(0, 4).map(nameOf).join(", ");
   const cause = `it matches ${matches.length} sessions (${examples})`;
   const advice = isWhole ? "name its source or origin as one of these does" : "give more of the id";

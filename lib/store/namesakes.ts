@@ -9,6 +9,7 @@ import {
   modifiedAt,
   type Stamp,
   stampIfReadable,
+  unpackedName,
 } from "../base/disk/read.ts";
 import { attempt } from "../base/errors.ts";
 import type { Log, Opening } from "../sources/source.ts";
@@ -164,7 +165,7 @@ function noteCopies(group: readonly Sighting[], copies: Copies): void {
       files.set(path, { path, stamp: stampIfReadable(path), replaced });
     }
   }
-  const nameOf = ({ path }: FileVersion): string => basename(path).replace(/\.(gz|zst)$/, "");
+  const nameOf = ({ path }: FileVersion): string => unpackedName(basename(path));
   for (const versions of Map.groupBy(files.values(), nameOf).values()) {
     versions.sort((a, b) => (a.stamp?.modified ?? 0) - (b.stamp?.modified ?? 0));
     for (const file of versions) {

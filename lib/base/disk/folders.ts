@@ -3,7 +3,7 @@ import { basename, dirname, join, SEPARATOR } from "@std/path";
 import { attempt, causeOf, unlessMissing } from "../errors.ts";
 import { fs, os } from "../platform/mod.ts";
 import type { FolderEntry } from "../platform/types.ts";
-import { isCompressed } from "./read.ts";
+import { isCompressed, unpackedName } from "./read.ts";
 
 /** Something that was skipped, and why. */
 export type Warning = {
@@ -71,7 +71,7 @@ export function listFolder(folder: string, warn: Warn): Item[] {
     if (!info) continue;
     let { name } = entry;
     if (!info.isDirectory && isCompressed(name)) {
-      const original = name.slice(0, name.lastIndexOf("."));
+      const original = unpackedName(name);
       names ??= new Set(entries.map(({ name }) => name));
       if (!names.has(original)) name = original;
     }

@@ -1,4 +1,5 @@
 /** The way into `kernel.wat`, the WebAssembly that scans raw JSON without building it. */
+import { fromBase64 } from "../bytes.ts";
 import { causeOf, LogbookError } from "../errors.ts";
 import type { Fields } from "../json.ts";
 import { fromBytes, toBytes } from "../text.ts";
@@ -53,7 +54,7 @@ const loadedShapes = new Map<Shape, LoadedShape>();
 export class KernelError extends LogbookError {}
 
 function start(): Exports {
-  const bytes = Uint8Array.from(atob(KERNEL_BASE64), (char) => char.charCodeAt(0));
+  const bytes = fromBase64(KERNEL_BASE64);
   try {
     return new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports as unknown as Exports;
   } catch (cause) {

@@ -85,6 +85,11 @@ export function isCompressed(path: string): boolean {
   return path.endsWith(".gz") || path.endsWith(".zst");
 }
 
+/** A name or a path without the ending that says that its file is compressed. */
+export function unpackedName(path: string): string {
+  return isCompressed(path) ? path.slice(0, path.lastIndexOf(".")) : path;
+}
+
 /** What a gzip file's last bytes say of its content, whose size they give modulo 2^32. */
 export function gzipTrailerOf(path: string): { checksum: number; size: number } | undefined {
   const end = attempt(() =>

@@ -1,8 +1,7 @@
 /** Finds a text in the messages of all sessions. */
 import { InputError } from "../../base/errors.ts";
 import { checkCount, quote } from "../../base/text.ts";
-import { formatUtc } from "../../base/time.ts";
-import { Zone } from "../../base/zone.ts";
+import { sinceTime } from "../../base/zone.ts";
 import { type Role, ROLES } from "../../events/types.ts";
 import { readLogs } from "../../progress/overview.ts";
 import { inFolder, type Where } from "../../progress/select.ts";
@@ -94,9 +93,7 @@ async function* findBatches(
       `Cannot search the role ${quote(role)}: choose one of ${ROLES.join(", ")}`,
     );
   }
-  const since = options.since === undefined
-    ? ""
-    : formatUtc(new Zone().moment(options.since, store.now()));
+  const since = sinceTime(options.since, store.now());
   if (limit === 0) return;
   const entries = (cwd ?? repo) === undefined
     ? await findEntries(store)

@@ -1,7 +1,7 @@
 /** The files of other tools that the archive keeps, and the names of their copies. */
 import { join, relative } from "@std/path";
 import { isReachable, type Item, type Warn } from "../../base/disk/folders.ts";
-import { isCompressed } from "../../base/disk/read.ts";
+import { isCompressed, unpackedName } from "../../base/disk/read.ts";
 import { homeOf, isWithin, realPath } from "../../base/host.ts";
 import { compare } from "../../base/text.ts";
 import { OWN } from "../../sources/logbook.ts";
@@ -56,7 +56,7 @@ function originalOf(item: Item, place: Place): Original {
   const name = relative(place.root, item.path);
   if (place.source.kind === OWN) return { item, place, name, unpack: false, plain: true };
   const unpack = item.name.endsWith(".jsonl") && isCompressed(item.path);
-  const stem = unpack ? name.replace(/\.(gz|zst)$/, "") : name;
+  const stem = unpack ? unpackedName(name) : name;
   return { item, place, name: `${stem}.gz`, unpack, plain: false };
 }
 

@@ -9,7 +9,7 @@ import { OWN, type OwnLog } from "../../sources/logbook.ts";
 import { SOURCES } from "../../sources/mod.ts";
 import type { Log } from "../../sources/source.ts";
 import { findEntries } from "../../store/catalog.ts";
-import { type Entry, ownEntry, planPathOf } from "../../store/entry.ts";
+import { type Entry, keyOf, ownEntry, planPathOf } from "../../store/entry.ts";
 import { Handle } from "../../store/handle.ts";
 import { isOtherMachine, placesOf } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
@@ -47,11 +47,11 @@ export async function entriesFor(
       .filter((place) => place.source === source && !isOtherMachine(place.origin));
     const places = [...new Map(all.map((place) => [place.root, place])).values()];
     for (const entry of await findEntries(store, { source: source.kind, places, warn() {} })) {
-      if (!entry.shadowed) theirs.set(`${source.kind}:${entry.id}`, entry);
+      if (!entry.shadowed) theirs.set(keyOf(entry), entry);
     }
   }
   return logs.map(({ about, id }) => ({
-    ...theirs.get(`${about}:${id}`),
+    ...theirs.get(keyOf({ source: about, id })),
     ...ownEntry(store, about, id),
   }));
 }

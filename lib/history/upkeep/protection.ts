@@ -31,13 +31,7 @@ export function passesSymlink(root: string, path: string): boolean {
 
 /** The bytes in a file or folder, following no symlink. */
 export function bytesAt(path: string): number {
-  let bytes = 0;
-  const pending = [path];
-  while (pending.length > 0) {
-    const next = pending.pop()!;
-    const info = unlessMissing(() => fs.lstat(next));
-    if (!info?.isDirectory) bytes += info?.size ?? 0;
-    else for (const { name } of entriesOf(next)) pending.push(join(next, name));
-  }
-  return bytes;
+  const info = unlessMissing(() => fs.lstat(path));
+  if (!info?.isDirectory) return info?.size ?? 0;
+  return entriesOf(path).reduce((sum, { name }) => sum + bytesAt(join(path, name)), 0);
 }

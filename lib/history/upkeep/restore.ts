@@ -1,6 +1,6 @@
 /** Puts a session's files back where its tool reads them. It replaces only an empty file. */
 import { basename, isAbsolute, join, relative } from "@std/path";
-import { contentOf, isCompressed, sameStamp, type Stamp, stampOf } from "../../base/disk/read.ts";
+import { contentOf, sameStamp, type Stamp, stampOf, unpackedName } from "../../base/disk/read.ts";
 import { createIfMissing, isTemporary, replaceFile } from "../../base/disk/write.ts";
 import { ConflictError, InputError } from "../../base/errors.ts";
 import { isWithin, realPath } from "../../base/host.ts";
@@ -38,17 +38,17 @@ export async function planRestoration(store: Store, entry: Entry): Promise<Resto
   const { log, place } = original ?? sightings[0];
   const root = original ? place.root : rootToRestore(store, place);
   // The folder of a replaced copy lies inside its archive, so the longest root has to be tried first.
-  const copyRoots = [...store.places(), ...sightings.map(({ place }) => place)].filter(isCopy).map((
-    { root },
-  ) => root)
-    .sort((a, b) => b.length - a.length);
+  const places = [...store.places(), ...sightings.map(({ place }) => place)];
+  const copyRoots = places.filter(isCopy).map(({ root }) => root).sort((a, b) =>
+    b.length - a.length
+  );
   const pathFor = (file: string): string => {
     const copyRoot = copyRoots.find((copyRoot) => isWithin(copyRoot, file));
-    return copyRoot ? join(root, relative(copyRoot, unpacked(file))) : file;
+    return copyRoot ? join(root, relative(copyRoot, unpackedName(file))) : file;
   };
 
   // Tools move and compress their logs, so versions of one are known by name. The last is the latest.
-  const nameOf = (file: string): string => basename(unpacked(file));
+  const nameOf = (file: string): string => basename(unpackedName(file));
   const logs = [...await log.past(), ...log.files];
   const copies = Map.groupBy(sightings.flatMap(({ log }) => log.files).reverse(), nameOf);
   const ofLogs = [...Map.groupBy(logs, nameOf)].map(([name, own]) => [
@@ -135,8 +135,4 @@ function rootToRestore(store: Store, { source, origin, archived }: Place): strin
   const [usual] = source.roots(store);
   if (usual) return usual;
   throw new InputError(`Cannot place the files of ${source.kind}: HOME is not set, so set it`);
-}
-
-function unpacked(path: string): string {
-  return isCompressed(path) ? path.slice(0, path.lastIndexOf(".")) : path;
 }

@@ -1,7 +1,7 @@
 /** The files that lie apart from the sessions that use them, such as Claude Code's plans. */
 import { SUMMARY } from "../../progress/summary.ts";
 import type { Entry } from "../../store/entry.ts";
-import { foldAll } from "../../store/fold.ts";
+import { foldAll, ON_THE_SIDE } from "../../store/fold.ts";
 import type { Place } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -21,8 +21,8 @@ export async function sharedCopies(
     .flatMap(({ source, root }) => source.sharedFiles?.under(root) ?? []);
   if (copies.length === 0) return [];
   // A log that cannot be read has no use for a file either.
-  const options = { saveCache: false, warnings: "none" } as const;
-  const readings = await foldAll(store, SUMMARY, entries.flatMap(({ log }) => log ?? []), options);
+  const logs = entries.flatMap(({ log }) => log ?? []);
+  const readings = await foldAll(store, SUMMARY, logs, ON_THE_SIDE);
   const uses = entries.flatMap((entry) => {
     const reading = entry.log && readings.get(entry.log);
     const names = reading && entry.log!.source.sharedFiles?.usedBy(reading.cursor);

@@ -6,7 +6,7 @@ import { SUMMARY } from "../../progress/summary.ts";
 import { ownLogs } from "../../sources/logbook.ts";
 import type { Source } from "../../sources/source.ts";
 import { type Entry, ownEntry } from "../../store/entry.ts";
-import { foldAll } from "../../store/fold.ts";
+import { foldAll, ON_THE_SIDE } from "../../store/fold.ts";
 import { isReplaced, LOCAL } from "../../store/places.ts";
 import { damageIn } from "../../store/reading.ts";
 import type { Store } from "../../store/store.ts";
@@ -97,10 +97,7 @@ async function archivedIn(
     entries.map((entry) => ({ ...entry, ...ownEntry(store, entry.source, entry.id) })),
   );
   const archivedOnly = entries.filter(({ archived }) => archived).map(({ log }) => log!);
-  const readings = await foldAll(store, SUMMARY, archivedOnly, {
-    saveCache: false,
-    warnings: "none",
-  });
+  const readings = await foldAll(store, SUMMARY, archivedOnly, ON_THE_SIDE);
   const missing = missingOrigins(store, survey);
 
   const sparedFor = (entry: Entry, owner: Owner, paths: string[]): string | undefined => {
