@@ -23,7 +23,6 @@ import { compact, type CompactOptions, type Summarizer } from "./sessions/compac
 import { cloneSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/create.ts";
 import { DETAIL_OPTIONS, setDetails } from "./sessions/details.ts";
 import type { NumberedEvent } from "./sessions/event_reader.ts";
-import { fork } from "./sessions/fork.ts";
 import type { SessionInfo } from "./sessions/info.ts";
 import { NativeSession } from "./sessions/native.ts";
 import { activePath, allNodes, endOfPath, EVENTS, type TreeNode } from "./sessions/nodes.ts";
@@ -31,7 +30,7 @@ import { endSession } from "./sessions/owner.ts";
 import { send, take, type Taken } from "./sessions/queue.ts";
 import { recordLines, type RecordLinesOptions } from "./sessions/record_lines.ts";
 import { subscribe, type SubscribeOptions } from "./sessions/subscribe.ts";
-import { type AppendOptions, recordEvents } from "./sessions/write.ts";
+import { type AppendOptions, branchAt, recordEvents } from "./sessions/write.ts";
 import { pathOf } from "./store/entry.ts";
 import type { Handle } from "./store/handle.ts";
 import type { ExportOptions } from "./transcripts/export.ts";
@@ -165,7 +164,7 @@ export class Session {
 
   /** Makes a node active, or with `null` the root, so that the next message starts a branch. */
   fork(node: string | null): Promise<void> {
-    return fork(this.#handle, node);
+    return branchAt(this.#handle, node);
   }
 
   /** A new logbook session with this one's active path. */

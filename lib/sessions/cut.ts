@@ -3,7 +3,7 @@ import { InputError } from "../base/errors.ts";
 import { checkCount, quote } from "../base/text.ts";
 import { continuesReply, startPairing, stepPairing } from "../events/pairing.ts";
 import { leadingSystemCount, type Node } from "../events/tree.ts";
-import { wholeNodeId } from "./node_ids.ts";
+import { wholeNodeId } from "./nodes.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** Where to cut. By default before the last user message, or failing that the last tool step. */

@@ -3,17 +3,52 @@ import { randomId } from "../base/ids.ts";
 import { quote, requireText } from "../base/text.ts";
 import { spokenText, textBlocks } from "../events/content.ts";
 import { checkKey } from "../events/input.ts";
-import { openCalls, openCallsOn } from "../events/pairing.ts";
+import {
+  givesUpCalls,
+  openCalls,
+  openCallsOn,
+  type Pairing,
+  startPairing,
+  stepPairing,
+} from "../events/pairing.ts";
 import type { EventOf } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
+import type { View } from "../store/view.ts";
 import { withContent } from "./bodies.ts";
 import { checkKind, checkRepeat } from "./keys.ts";
 import { pathFoldOf } from "./nodes.ts";
-import { QUEUE } from "./queue_fold.ts";
 
 /** A queued message that is now in the conversation. */
 export type Taken = { node: string; text: string };
+
+interface Queue {
+  /** The texts that are still queued, by id and oldest first. */
+  waiting: Map<string, string>;
+  /** Of the calls' ids. Unknown after a fork or a compaction, when only the path can tell. */
+  calls?: Pairing<string>;
+}
+
+const QUEUE: View<Queue> = {
+  checkpoint: {
+    name: "queue",
+    save: ({ waiting, calls }) => ({ value: { waiting: [...waiting], calls } }),
+    load(value) {
+      const { waiting, calls } = value as Pick<Queue, "calls"> & { waiting: [string, string][] };
+      return { waiting: new Map(waiting), calls };
+    },
+  },
+  depth: "full",
+  start: () => ({ waiting: new Map(), calls: startPairing() }),
+  step(queue, event) {
+    if (event.type === "queued") queue.waiting.set(event.id, event.text);
+    if (event.type === "fork" || event.type === "compaction") queue.calls = undefined;
+    if (event.type !== "message") return;
+    if (event.dequeued) queue.waiting.delete(event.dequeued);
+    if (givesUpCalls(event)) queue.calls = startPairing();
+    else if (queue.calls) stepPairing(queue.calls, event, ({ id }) => id);
+  },
+};
 
 export async function send(handle: Handle, text: string, givenKey?: string): Promise<void> {
   const key = checkKey(givenKey);

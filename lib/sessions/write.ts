@@ -1,4 +1,4 @@
-/** Adds a caller's events to a conversation. */
+/** Adds a caller's events to a conversation, and chooses the node that they go under. */
 import { ConflictError, InputError } from "../base/errors.ts";
 import { randomId, SHORT_ID } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
@@ -6,7 +6,9 @@ import { type CheckedEvent, checkEvents } from "../events/input.ts";
 import type { Event } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
+import type { View } from "../store/view.ts";
 import { checkRepeat } from "./keys.ts";
+import { wholeNodeId } from "./nodes.ts";
 
 /** What has to hold for a write to be stored. */
 export type AppendOptions = {
@@ -85,4 +87,24 @@ function requireActive(active: string | null, expected: string | null): void {
 
 function describeNode(id: string | null): string {
   return id === null ? "the root" : quote(id);
+}
+
+const NODE_IDS: View<string[]> = {
+  depth: "outline",
+  start: () => [],
+  step(ids, event) {
+    if (event.type === "message" || event.type === "compaction") ids.push(event.id);
+  },
+};
+
+/** Makes a node active: one named by its id or the start of it, or with `null` the root. */
+export function branchAt(handle: Handle, node: string | null): Promise<void> {
+  return handle.writeConversation("fork", async ({ write, look }) => {
+    if (node === null) return write([{ type: "fork", node }]);
+    const id = wholeNodeId(node, await look(NODE_IDS), {
+      action: `Cannot fork at ${quote(node)}`,
+      place: "this session's tree",
+    });
+    write([{ type: "fork", node: id }]);
+  }, { views: node ? [NODE_IDS] : [] });
 }

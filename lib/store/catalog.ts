@@ -7,7 +7,6 @@ import type { Log } from "../sources/source.ts";
 import { type Entry, keyOf, type Sighting } from "./entry.ts";
 import { foldAll, ON_THE_SIDE } from "./fold.ts";
 import { isEmptyFolder } from "./homes.ts";
-import { INNER_SESSIONS } from "./inner_sessions.ts";
 import { type Copies, groupBySession, originOfGroup } from "./namesakes.ts";
 import {
   archivesBeside,
@@ -18,6 +17,7 @@ import {
   type Place,
 } from "./places.ts";
 import type { Store } from "./store.ts";
+import type { View } from "./view.ts";
 
 /** Told of what has to be skipped, and in which origin. */
 export type OriginWarn = (warning: Warning, origin: string) => void;
@@ -122,6 +122,16 @@ function unlistedStores(store: Store, places: readonly Place[]): Place[] {
       return { source: logbook, root, origin, archived: false, theirStore };
     });
 }
+
+/** The ids of the subagents whose records are in a session's own log. */
+const INNER_SESSIONS: View<{ ids: string[] }> = {
+  name: "inner",
+  depth: "usage",
+  start: () => ({ ids: [] }),
+  step({ ids }, event) {
+    if (event.type === "child") ids.push(event.id);
+  },
+};
 
 /** Finding the subagents inside a log takes a reading of it, which the cache keeps. */
 async function subagentsWithin(store: Store, parents: readonly Sighting[]): Promise<Sighting[]> {

@@ -1,8 +1,8 @@
 import { join, resolve } from "@std/path";
 import { copyOfDatabase } from "../base/disk/database_copy.ts";
-import { withoutSync } from "../base/disk/disk.ts";
 import { storableName } from "../base/disk/file_names.ts";
 import { onceEach, type Warn, type Warning } from "../base/disk/folders.ts";
+import { withoutSync } from "../base/disk/write.ts";
 import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
 import { defaultStoreDir, type Env, type Host } from "../base/host.ts";
 import { checkOptions } from "../base/options.ts";

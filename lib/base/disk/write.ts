@@ -194,6 +194,21 @@ export function removeDurably(disk: Disk, path: string): void {
   if (removeFile(disk, path)) disk.syncFolder(dirname(path));
 }
 
+/** The same disk without syncing: safe against a killed process, not against lost power. */
+export function withoutSync(disk: Disk): Disk {
+  const unsynced = (file: WritableFile): WritableFile => ({
+    writeSync: (bytes) => file.writeSync(bytes),
+    syncDataSync() {},
+    close: () => file.close(),
+  });
+  return {
+    ...disk,
+    create: (path) => unsynced(disk.create(path)),
+    append: (path) => unsynced(disk.append(path)),
+    syncFolder() {},
+  };
+}
+
 function writeError(path: string, cause: unknown): LogbookError {
   if (cause instanceof LogbookError) return cause;
   const advice = `check the space and permissions of ${dirname(path)}, then try again`;

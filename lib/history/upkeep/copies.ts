@@ -4,10 +4,12 @@ import { entriesOf, walk } from "../../base/disk/folders.ts";
 import { removeFile } from "../../base/disk/write.ts";
 import { upward } from "../../base/host.ts";
 import { memoized } from "../../base/memoized.ts";
+import { SUMMARY } from "../../progress/summary.ts";
 import { SOURCES } from "../../sources/mod.ts";
 import type { Source } from "../../sources/source.ts";
 import { findEntries } from "../../store/catalog.ts";
 import type { Entry, Sighting } from "../../store/entry.ts";
+import { foldAll, ON_THE_SIDE } from "../../store/fold.ts";
 import type { Place } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import { passesSymlink } from "./protection.ts";
@@ -53,6 +55,36 @@ export function filesBeside({ log, place }: Sighting, places: readonly Place[]):
   const folders = log.folders().map((folder) => relative(place.root, folder));
   return places.flatMap(({ root }) => folders.flatMap((folder) => [...walk(join(root, folder))]))
     .filter(({ isDirectory }) => !isDirectory).map(({ path }) => path);
+}
+
+/** An archived file that lies apart from the sessions that use it, such as a plan of Claude Code. */
+interface SharedCopy {
+  path: string;
+  users: Entry[];
+}
+
+/** The shared files in the archives among `places`, each with its users among `entries`. */
+export async function sharedCopies(
+  store: Store,
+  places: readonly Place[],
+  entries: readonly Entry[],
+): Promise<SharedCopy[]> {
+  const copies = places.filter(({ archived }) => archived)
+    .flatMap(({ source, root }) => source.sharedFiles?.under(root) ?? []);
+  if (copies.length === 0) return [];
+  // A log that cannot be read has no use for a file either.
+  const logs = entries.flatMap(({ log }) => log ?? []);
+  const readings = await foldAll(store, SUMMARY, logs, ON_THE_SIDE);
+  const uses = entries.flatMap((entry) => {
+    const reading = entry.log && readings.get(entry.log);
+    const names = reading && entry.log!.source.sharedFiles?.usedBy(reading.cursor);
+    return (names ?? []).map((name) => ({ name, entry }));
+  });
+  const byName = Map.groupBy(uses, ({ name }) => name);
+  return copies.map(({ name, path }) => ({
+    path,
+    users: byName.get(name)?.map(({ entry }) => entry) ?? [],
+  }));
 }
 
 /** For each file that holds the start of one of these sessions, one session that reads it. */

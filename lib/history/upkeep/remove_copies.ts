@@ -3,8 +3,7 @@ import { ConflictError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import type { Entry } from "../../store/entry.ts";
 import type { Store } from "../../store/store.ts";
-import { copiesOf, readersOf, type Survey, type Surveyor } from "./copies.ts";
-import { sharedCopies } from "./shared_files.ts";
+import { copiesOf, readersOf, sharedCopies, type Survey, type Surveyor } from "./copies.ts";
 
 /**
  * For each of a session and its subagents, the archive's files that go with it.

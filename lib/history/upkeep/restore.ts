@@ -9,9 +9,8 @@ import type { Source } from "../../sources/source.ts";
 import type { Entry, Sighting } from "../../store/entry.ts";
 import { isReplaced, type Place } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
-import { filesBeside } from "./copies.ts";
+import { filesBeside, sharedCopies } from "./copies.ts";
 import { joinedLines, versionsNeeded } from "./restore_versions.ts";
-import { sharedCopies } from "./shared_files.ts";
 import { isStrayInArchive } from "./strays.ts";
 
 /** A file that a tool has lost, and the store's copy of it. */

@@ -8,10 +8,9 @@ import type { Entry } from "../../store/entry.ts";
 import type { Place } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import { withArchiveLock } from "./archive.ts";
-import { removeCopies, type Survey } from "./copies.ts";
+import { removeCopies, sharedCopies, type Survey } from "./copies.ts";
 import { CHANGED, GONE, judgeAge, type Judgement, SYMLINK } from "./policy.ts";
 import { bytesAt, passesSymlink } from "./protection.ts";
-import { sharedCopies } from "./shared_files.ts";
 import { isStrayInArchive } from "./strays.ts";
 
 interface SideFileTerms {

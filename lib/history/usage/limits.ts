@@ -1,7 +1,6 @@
 /** How much of each subscription is used, as the tools themselves last reported it. */
-import { withoutSync } from "../../base/disk/disk.ts";
 import { smallText } from "../../base/disk/documents.ts";
-import { replaceFile } from "../../base/disk/write.ts";
+import { replaceFile, withoutSync } from "../../base/disk/write.ts";
 import { attempt } from "../../base/errors.ts";
 import { asFields, asList, asText } from "../../base/json.ts";
 import { compare } from "../../base/text.ts";
