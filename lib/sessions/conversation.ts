@@ -1,18 +1,10 @@
-/** The folds that build a session's tree. With `bodies`, a long one's content stays on disk. */
+/** The fold of a session's active path. With `bodies`, a long one's content stays on disk. */
 import { MIB } from "../base/limits.ts";
 import { type Node, Tree } from "../events/tree.ts";
 import type { Event } from "../events/types.ts";
 import { packValues, unpackValues } from "../events/values.ts";
 import { type Saved, StaleCheckpoint, type View } from "../store/view.ts";
 import { type Bodies, sizeOf, withContent } from "./bodies.ts";
-
-export function treeView(bodies?: Bodies): View<Tree> {
-  return {
-    depth: "full",
-    start: () => new Tree(),
-    step: (tree, event) => tree.add(bodies?.hold(event) ?? event),
-  };
-}
 
 export interface PathFold {
   /** It has the active path, but may lack every other node. */

@@ -10,7 +10,7 @@ import { keyOf, ownEntry } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
 import type { Store } from "../store/store.ts";
-import { findParent, noteChild } from "./children.ts";
+import { noteChild } from "./children.ts";
 import { checkDetails, DETAIL_OPTIONS } from "./details.ts";
 import { activePath } from "./nodes.ts";
 import { claimEvent, resumeEvents, type Resumer } from "./owner.ts";
@@ -46,9 +46,7 @@ export async function createSession(
     throw new InputError(`Cannot set own to ${quote(own)}: give true or false`);
   }
   const handle = new Handle(store, ownEntry(store, OWN, checkId(id ?? randomId())));
-  const details = checkDetails(handle, given);
-  const parent = details.parent ? await findParent(handle, details.parent) : undefined;
-  if (parent) details.parent = parent.entry.id;
+  const { details, parent } = await checkDetails(handle, given);
   function* firstEvents(): Generator<Draft> {
     yield* first;
     if (own) yield claimEvent(handle);

@@ -12,18 +12,19 @@ const SIMPLE_DETAILS = [...DETAIL_NAMES, "pinned", "parent"] as const;
 export const DETAIL_OPTIONS = [...SIMPLE_DETAILS, "metadata"] as const;
 
 export async function setDetails(handle: Handle, given: Details): Promise<void> {
-  const details = checkDetails(handle, given);
+  const { details, parent } = await checkDetails(handle, given);
   if (Object.keys(details).length === 0) {
     throw new InputError("Cannot change the session: name at least one detail to set");
   }
-  const parent = details.parent ? await findParent(handle, details.parent) : undefined;
-  if (parent) details.parent = parent.entry.id;
   await handle.writeJournal(({ write }) => write([{ type: "details", ...details }]));
   if (parent) await noteChild(parent, handle);
 }
 
-/** The details in `given`, checked. */
-export function checkDetails(handle: Handle, given: Details): Details {
+/** The details in `given`, checked, and the parent that they name. */
+export async function checkDetails(
+  handle: Handle,
+  given: Details,
+): Promise<{ details: Details; parent?: Handle }> {
   const details: Record<string, unknown> = {};
   for (const name of SIMPLE_DETAILS) {
     const value = given[name];
@@ -46,7 +47,9 @@ export function checkDetails(handle: Handle, given: Details): Details {
   if (given.cwd) details.cwd = resolve(handle.store.cwd, given.cwd.trim());
   const metadata = checkMetadata(given.metadata);
   if (Object.keys(metadata).length > 0) details.metadata = metadata;
-  return details;
+  if (!given.parent) return { details };
+  const parent = await findParent(handle, given.parent);
+  return { details: { ...details, parent: parent.entry.id }, parent };
 }
 
 export function checkMetadata(given: unknown): Record<string, string> {

@@ -30,7 +30,13 @@ export class NativeSession<F extends Format> {
     options: AppendOptions & { key?: string } = {},
   ): Promise<string | null> {
     checkOptions("append", options, ["ifActive", "key"]);
-    return await appendNative(this.#handle, this.#codec, input, options);
+    this.#handle.refuseForeign("add to");
+    const key = checkKey(options.key);
+    const events = Array.isArray(input)
+      ? input.flatMap((one, at) => eventsFrom(one, this.#codec, () => `message ${at + 1}`))
+      : eventsFrom(input, this.#codec, () => "the message");
+    const acks = await storeEvents(this.#handle, key ? withKeys(events, key) : events, options);
+    return acks.at(-1)?.id ?? null;
   }
 
   /** The active path as its part of a request. Any session of any source gives one. */
@@ -38,21 +44,6 @@ export class NativeSession<F extends Format> {
     const path = [...await activePath(this.#handle, {})];
     return requestFrom(path, this.#codec) as NativeRequests[F];
   }
-}
-
-async function appendNative(
-  handle: Handle,
-  codec: Codec,
-  input: unknown,
-  options: AppendOptions & { key?: string },
-): Promise<string | null> {
-  handle.refuseForeign("add to");
-  const key = checkKey(options.key);
-  const events = Array.isArray(input)
-    ? input.flatMap((one, at) => eventsFrom(one, codec, () => `message ${at + 1}`))
-    : eventsFrom(input, codec, () => "the message");
-  const acks = await storeEvents(handle, key ? withKeys(events, key) : events, options);
-  return acks.at(-1)?.id ?? null;
 }
 
 /**

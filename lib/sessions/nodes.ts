@@ -2,13 +2,13 @@
 import { InputError, NotFoundError } from "../base/errors.ts";
 import { mapLazily } from "../base/iterables.ts";
 import { checkCount } from "../base/text.ts";
-import type { Node, Tree } from "../events/tree.ts";
+import { type Node, Tree } from "../events/tree.ts";
 import type { Event } from "../events/types.ts";
 import { RunningFold } from "../store/cache/running_fold.ts";
 import type { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
 import { Bodies, withContent } from "./bodies.ts";
-import { type PathFold, pathView, treeView } from "./conversation.ts";
+import { type PathFold, pathView } from "./conversation.ts";
 
 /** A node in a listing of the whole tree. */
 export type TreeNode = Node & {
@@ -34,7 +34,12 @@ function bodiesFor({ store }: Handle, { lazy }: NodeOptions): Bodies | undefined
 }
 
 export function treeOf(handle: Handle, options: NodeOptions): Promise<Tree> {
-  return handle.read(treeView(bodiesFor(handle, options)));
+  const bodies = bodiesFor(handle, options);
+  return handle.read({
+    depth: "full",
+    start: () => new Tree(),
+    step: (tree, event) => tree.add(bodies?.hold(event) ?? event),
+  });
 }
 
 /** A fold of the active path, for work that looks at it more than once. */
@@ -55,7 +60,7 @@ export async function activePath(handle: Handle, options: NodeOptions): Promise<
 export async function endOfPath(handle: Handle, count: number): Promise<Node[]> {
   checkCount(count, "count of nodes");
   const path = await readPath(handle, { lazy: true });
-  return path.slice(Math.max(0, path.length - count)).map((node) => withContent(node));
+  return path.slice(Math.max(0, path.length - count)).map(withContent);
 }
 
 export async function allNodes(handle: Handle, options: NodeOptions): Promise<Iterable<TreeNode>> {

@@ -13,11 +13,11 @@ import {
 } from "../events/pairing.ts";
 import type { EventOf } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
-import type { Draft } from "../store/journal_lines.ts";
 import type { View } from "../store/view.ts";
 import { withContent } from "./bodies.ts";
-import { checkKind, checkRepeat } from "./keys.ts";
+import { checkKind } from "./keys.ts";
 import { pathFoldOf } from "./nodes.ts";
+import { storeEvents } from "./write.ts";
 
 /** A queued message that is now in the conversation. */
 export type Taken = { node: string; text: string };
@@ -53,13 +53,8 @@ const QUEUE: View<Queue> = {
 export async function send(handle: Handle, text: string, givenKey?: string): Promise<void> {
   const key = checkKey(givenKey);
   requireText(text, "send a message");
-  const draft: Draft = { type: "queued", id: randomId(), text, key };
-  const keys = key === undefined ? [] : [key];
-  await handle.writeConversation("send to", async ({ write, keyed }) => {
-    const earlier = (await keyed(keys)).get(key!);
-    if (earlier) checkRepeat(handle, key!, earlier, draft);
-    write(earlier ? [] : [draft]);
-  }, { keys });
+  handle.refuseForeign("send to");
+  await storeEvents(handle, [{ type: "queued", id: randomId(), text, key }]);
 }
 
 /** One event both leaves the queue and enters the conversation, so a crash cannot do only one. */

@@ -37,7 +37,7 @@ export async function recordEvents(
 /** Stores checked events with one write. One whose key is stored gets the ack of that first write. */
 export function storeEvents(
   handle: Handle,
-  events: readonly CheckedEvent[],
+  events: readonly (CheckedEvent | Draft)[],
   { ifActive }: AppendOptions = {},
 ): Promise<Ack[]> {
   const isNodeId = typeof ifActive === "string" && ifActive !== "";

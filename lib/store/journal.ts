@@ -15,7 +15,7 @@ import { folderName, OWN, type OwnLog, ownLogs } from "../sources/logbook.ts";
 import { RunningFold } from "./cache/running_fold.ts";
 import { type Entry, journalIn, planPathOf, refuseOtherMachine } from "./entry.ts";
 import { type Draft, emptyEnd, endOf, type JournalEnd, linesFor } from "./journal_lines.ts";
-import { KEYS, type Keys, offsetsOf } from "./keys.ts";
+import { firstOffsetOf, KEYS, type Keys } from "./keys.ts";
 import type { Store } from "./store.ts";
 import type { View } from "./view.ts";
 
@@ -44,7 +44,6 @@ export class Journal {
   readonly path: string;
   readonly #store: Store;
   readonly #entry: Entry;
-  readonly #usualPlanPath: string;
   readonly #folds = new Map<View<unknown>, RunningFold<unknown>>();
 
   constructor(store: Store, entry: Entry) {
@@ -53,7 +52,6 @@ export class Journal {
     this.path = this.log.path;
     this.#store = store;
     this.#entry = entry;
-    this.#usualPlanPath = planPathOf(entry, undefined);
   }
 
   exists(): boolean {
@@ -102,7 +100,7 @@ export class Journal {
 
     const source = about === OWN ? undefined : about;
     // The usual plan file may be another session's, if only because the disk ignores case.
-    const isPlanPathTaken = namesakes.length > 0 || !!otherSpellingOf(this.#usualPlanPath);
+    const isPlanPathTaken = namesakes.length > 0 || !!otherSpellingOf(planPathOf(this.#entry));
     const uniquePlanName = about === OWN ? `${id}@${OWN}` : folderName(about, id);
     const plan_file = isPlanPathTaken ? `${uniquePlanName}.md` : undefined;
     function* withHeader(): Generator<Draft> {
@@ -144,8 +142,7 @@ export class Journal {
   async keyed(keys: readonly string[], locked = false): Promise<Map<string, Event>> {
     const events = new Map<string, Event>();
     if (keys.length === 0) return events;
-    const firstOffsets = (index: Keys): (number | undefined)[] =>
-      keys.map((key) => offsetsOf(index, key)[0]);
+    const firstOffsets = (index: Keys) => keys.map((key) => firstOffsetOf(index, key));
     const offsets = await this.#fold(KEYS, firstOffsets, locked) ?? [];
     for (const [at, key] of keys.entries()) {
       const offset = offsets[at];

@@ -47,7 +47,8 @@ export async function judgeArchives(
   }
   const survey = await surveyOf(store, source);
   const { archivesMs: limit, now } = policy;
-  const sessions = await archivedIn(store, survey, limit, now);
+  const missing = missingOrigins(store, survey);
+  const sessions = await archivedIn(store, survey, { missing, limit, now });
   // A parent of another source has a log in the store, which names its subagents.
   const others = ownLogs(store.dir, { warn() {} }).filter(({ about }) => about !== source.kind);
   await keepWhatIsNeeded(sessions, survey, others.map(({ id }) => id));
@@ -65,7 +66,6 @@ export async function judgeArchives(
     };
   }).sort((a, b) => b.path.length - a.path.length);
 
-  const missing = missingOrigins(store, survey);
   const archives = survey.places.filter(({ archived, archive, origin }) =>
     archived && !missing.has(origin) && places.some((place) => place.archive === archive)
   );
@@ -85,8 +85,7 @@ function missingOrigins(store: Store, { places }: Survey): Set<string> {
 async function archivedIn(
   store: Store,
   survey: Survey,
-  limit: number,
-  now: number,
+  { missing, limit, now }: { missing: ReadonlySet<string>; limit: number; now: number },
 ): Promise<Archived[]> {
   const entries = survey.entries.filter(({ sightings }) =>
     sightings?.some(({ place }) => place.archived)
@@ -98,7 +97,6 @@ async function archivedIn(
   );
   const archivedOnly = entries.filter(({ archived }) => archived).map(({ log }) => log!);
   const readings = await foldAll(store, SUMMARY, archivedOnly, ON_THE_SIDE);
-  const missing = missingOrigins(store, survey);
 
   const sparedFor = (entry: Entry, owner: Owner, paths: string[]): string | undefined => {
     if (!entry.archived) return "its original is still there, and would be copied again";

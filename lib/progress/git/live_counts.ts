@@ -1,4 +1,5 @@
 import type { Env } from "../../base/host.ts";
+import { Pacer } from "../../base/pacer.ts";
 import type { Overview } from "../overview.ts";
 import { GitCounter, type GitCounts, NO_WORK } from "./counts.ts";
 
@@ -11,7 +12,8 @@ export class LiveCounts {
   version = 0;
   readonly #git: GitCounter;
   readonly #counts = new Map<string, Partial<GitCounts>>();
-  readonly #asked = new Map<string, { updated: string; at: number }>();
+  /** For each worktree: the state of its sessions when git was last asked, and the two pauses. */
+  readonly #asked = new Map<string, { updated: string; active: Pacer; idle: Pacer }>();
 
   constructor(env: Env) {
     this.#git = new GitCounter(env);
@@ -29,14 +31,17 @@ export class LiveCounts {
     await Promise.all([...worktrees].map(async ([cwd, inside]) => {
       const updated = inside.map(({ updated }) => updated).join();
       const before = this.#asked.get(cwd);
-      const pause = before?.updated === updated ? idlePause : MIN_PAUSE_MS;
-      if (before && performance.now() - before.at < pause) return;
-      this.#asked.set(cwd, { updated, at: Infinity });
+      const pause = before?.updated === updated ? before.idle : before?.active;
+      if (pause && pause.restMs > 0) return;
+      const active = new Pacer({ minMs: MIN_PAUSE_MS });
+      const idle = new Pacer({ minMs: idlePause });
+      this.#asked.set(cwd, { updated, active, idle });
+      const ends = [active.begin(), idle.begin()];
       this.#git.forget(cwd);
       for (const base of new Set(inside.map(({ details }) => details.base))) {
         this.#counts.set(`${cwd}\0${base}`, await this.#git.count(cwd, base));
       }
-      this.#asked.set(cwd, { updated, at: performance.now() });
+      for (const end of ends) end();
       this.version++;
     }));
   }
