@@ -47,7 +47,8 @@ function eventOf(
   // When a subagent ends, its parent goes on, and whoever cancels a session knows of it.
   if (row.phase === "running" || row.phase === "canceled" || row.parent) return undefined;
   // An old session can come into view with nothing having happened in it.
-  if (!before && !(Date.parse(row.last_activity ?? "") >= start)) return undefined;
+  const isActiveSinceStart = Date.parse(row.last_activity ?? "") >= start;
+  if (!before && !isActiveSinceStart) return undefined;
 
   // A whole turn can pass between two looks.
   const hasWorked = row.turn > (before?.row.turn ?? 0);
@@ -60,9 +61,10 @@ function eventOf(
 
 /** A tool's prompt gets new words and a new kind as its log and its hook catch up with it. */
 function isSame(known: Need, need: Need): boolean {
-  const laterBy = Date.parse(need.since) - Date.parse(known.since);
+  // With a time unknown, the two count as simultaneous.
+  const laterBy = Date.parse(need.since) - Date.parse(known.since) || 0;
   // An older prompt is no news: a dialog shows again between a reply and the agent's taking it.
-  if (need.kind === "prompt") return !(laterBy > SAME_PROMPT_MS);
-  if (known.kind === "prompt") return !(Math.abs(laterBy) > SAME_PROMPT_MS);
+  if (need.kind === "prompt") return laterBy <= SAME_PROMPT_MS;
+  if (known.kind === "prompt") return Math.abs(laterBy) <= SAME_PROMPT_MS;
   return known.id === need.id && known.revision === need.revision;
 }

@@ -51,7 +51,7 @@ export async function compact(
   await handle.readConversation(fold);
   const id = await handle.writeConversation("compact", async ({ write }) => {
     const { tree } = await handle.readConversation(fold, true);
-    // After a fork, the node may be missing from a tree that has only the active path.
+    // After a rewind, the node may be missing from a tree that has only the active path.
     const kept = tree.find(before) ?? (await treeOf(handle, { lazy: true })).find(before);
     const wasAnswered = cut.leavesCall && partsResultFromCall(tree.path().map(withContent), before);
     if (kept?.parent !== parent || wasAnswered) {

@@ -13,7 +13,7 @@ export interface PathFold {
   isJournal?: boolean;
   /** The tree was loaded from a checkpoint, which holds the path alone. */
   isPathOnly?: boolean;
-  /** A compaction or a fork has come since that checkpoint, so a new one may be much smaller. */
+  /** A compaction or a rewind has come since that checkpoint, so a new one may be much smaller. */
   hasShrunk?: boolean;
   /** Of the last event that was folded. */
   seq: number;
@@ -44,7 +44,7 @@ export function pathView(bodies?: Bodies): View<PathFold> {
 
 /** Whether an event may name a node that is not on the path. */
 function needsWholeTree({ tree, seq }: PathFold, event: Event): boolean {
-  // A line that is out of order may repeat one of those nodes.
+  // An event that is out of order may repeat one of those nodes.
   if (event.seq === undefined || event.seq <= seq) return true;
   if (event.type === "compaction") {
     // For each of these, the summary's place is further up, where this tree may have no nodes.

@@ -25,7 +25,7 @@ export type Taken = { node: string; text: string };
 interface Queue {
   /** The texts that are still queued, by id and oldest first. */
   waiting: Map<string, string>;
-  /** Of the calls' ids. Unknown after a fork or a compaction, when only the path can tell. */
+  /** Of the calls' ids. Unknown after a rewind or a compaction, when only the path can tell. */
   calls?: Pairing<string>;
 }
 

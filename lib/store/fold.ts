@@ -13,7 +13,7 @@ export interface FoldOptions extends ReadOnOptions {
   /** What to warn of. Damage is left out by callers that report it in their own way. */
   warnings?: "all" | "unreadable" | "none";
   saveCache?: boolean;
-  /** Lets timers and input have a turn now and then, so that a long scan freezes no screen. */
+  /** Lets timers and input in now and then, so that a long scan freezes no screen. */
   shareTime?: boolean;
   /** Takes each reading as it is done, for callers that cannot hold them all. */
   onReading?: (reading: Reading<unknown>) => void;

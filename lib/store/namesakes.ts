@@ -132,7 +132,7 @@ async function groupForMirror(
     );
 }
 
-/** The newer file is read, so that its lines come last, unless a process claims the tool's own. */
+/** The newer file is read, so that its records come last, unless a process claims the tool's own. */
 function isBetterToRead(mirror: Candidate, { log, place, modified }: Candidate): boolean {
   return place.archived || (!log.facts?.claims && mirror.modified > modified);
 }

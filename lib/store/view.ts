@@ -2,7 +2,7 @@ import type { LineOffset } from "../base/disk/records.ts";
 import type { Event } from "../events/types.ts";
 import type { Depth } from "../sources/source.ts";
 
-/** A fold over events. A cached one belongs in this folder, which the cache's edition covers. */
+/** A fold over events. */
 export interface View<State> {
   /** Caches a small state, which must survive JSON, for commands that read many sessions. */
   readonly name?: string;

@@ -32,8 +32,8 @@ export interface Matches {
   hasCopies: boolean;
 }
 
-/** A message, which may be spread over several events. */
-interface Message {
+/** What is known so far of a message that may match. It may be spread over several events. */
+interface Candidate {
   node: string | null;
   role: Role;
   isPlan: boolean;
@@ -48,10 +48,10 @@ interface State extends Omit<Matches, "found"> {
   messages: number;
   /** How many messages, from the first on, were copied from another session. */
   inherited: number;
-  latestReply?: Message;
+  latestReply?: Candidate;
   /** Texts are matched in batches, since a call to a term may go to a worker. */
-  unmatched: { message: Message; text: string; time: string }[];
-  found: Message[];
+  unmatched: { message: Candidate; text: string; time: string }[];
+  found: Candidate[];
 }
 
 const BATCH_BYTES = MIB;
@@ -189,7 +189,7 @@ async function matchTexts(state: State, { terms, mask }: Query): Promise<void> {
 }
 
 /** The revisions of a plan mostly repeat each other. */
-function isRepeat({ isPlan, first, node }: Message, found: readonly Message[]): boolean {
+function isRepeat({ isPlan, first, node }: Candidate, found: readonly Candidate[]): boolean {
   if (isPlan) return found.some((other) => other.first!.snippet === first!.snippet);
   return node !== null && found.at(-1)?.node === node;
 }

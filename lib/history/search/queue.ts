@@ -104,7 +104,7 @@ export class MatchQueue {
     return -1;
   }
 
-  /** Takes out all of a session's matches ahead of their turn. It must have no rival unread. */
+  /** Takes out all of a session's matches early. It must have no rival unread. */
   takeRestOf(session: Searched): Found[] {
     const rest: Found[] = [];
     const own = this.#queue.filter((found) => found.session === session);

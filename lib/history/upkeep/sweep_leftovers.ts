@@ -19,9 +19,8 @@ export function judgeLeftovers(store: Store, name: string, { now }: Policy): Jud
   if (!fs.exists(folder) || passesSymlink(store.dir, folder)) return [];
   const items = name === "archive" ? [...walk(folder)] : twoLevelsOf(folder);
   return items.filter(({ name }) => isTemporary(name)).map(({ path, isDirectory }) => {
-    if (!isDirectory && !(writtenAt(path) < now - HOUR)) {
-      return { path, reason: "a temporary file that may be in use" };
-    }
+    const isAbandoned = isDirectory || writtenAt(path) < now - HOUR;
+    if (!isAbandoned) return { path, reason: "a temporary file that may be in use" };
     const run = (): string | void => removeFile(store.disk, path) ? undefined : GONE;
     const reason = "left by an interrupted write or removal";
     return { path, reason, removal: { bytes: bytesAt(path), run } };

@@ -14,19 +14,19 @@ import { bytesAt, passesSymlink } from "./protection.ts";
 import { removeLog } from "./remove.ts";
 import { isCopiedFolder } from "./strays.ts";
 
-interface Standing {
+interface Footprint {
   bytes: number;
   touched: number;
   /** Why no policy may take it. */
   spared?: string;
 }
 
-interface Candidate extends Standing {
+interface Candidate extends Footprint {
   owner: Owner;
 }
 
 /** A session with its subagents at any depth. It is as young as the youngest, and is spared whole. */
-interface Family extends Standing {
+interface Family extends Footprint {
   /** Those that have a log in the store. */
   members: Candidate[];
 }
@@ -82,7 +82,7 @@ export async function judgeSessions(
   return judgements;
 }
 
-function totalOf(some: readonly Standing[]): number {
+function totalOf(some: readonly Footprint[]): number {
   return some.reduce((sum, { bytes }) => sum + bytes, 0);
 }
 
@@ -143,7 +143,8 @@ async function candidateOf(store: Store, owner: Owner): Promise<Candidate> {
 /** When a session was last active. An edit of its plan counts, even before it is logged. */
 async function touchedAt({ handle, overview, updated, planPath, spared }: Owner): Promise<number> {
   if (!overview?.journal) return NaN;
-  if (spared || !(writtenAt(planPath) > updated)) return updated;
+  const mayBeEdited = !spared && writtenAt(planPath) > updated;
+  if (!mayBeEdited) return updated;
   // A plan that cannot be read is taken to have been edited.
   const edited = await currentPlan(handle).then(
     ({ revisions }) => revisions.at(-1)?.edited,

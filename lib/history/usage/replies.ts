@@ -79,10 +79,10 @@ export const REPLIES: View<Replies> = {
     } else if (event.type === "limits" && event.windows.length > 0) {
       replies.limits = { seen: event.time, windows: event.windows };
     } else if (event.type === "inherited") {
-      // A fork may give the lines that it copies its own time, which would make them look fresh.
+      // A fork may give the records that it copies its own time, which would make them look fresh.
       replies.limits = undefined;
       const isRedated = replies.rows.at(TIME - ROW)! >= Date.parse(replies.began);
-      // Where the fork has no time of its own, the session "began" with the first line copied.
+      // Where the fork has no time of its own, the session "began" with the first record copied.
       if (isRedated && event.time) replies.hasRedatedCopies = true;
     } else if (event.type === "session" || event.type === "details") {
       replies.began ||= event.time;
@@ -109,7 +109,7 @@ function addReply(replies: Replies, event: EventOf<"usage">, node = ""): void {
   const cost = usage.cost_usd ?? -1;
   if (cost <= 0 && !hasTokens(usage)) return;
   const key = event.reply ? hashText(event.reply) : 0;
-  // The lines of one reply come one after another, and the one with most output is final.
+  // The records of one reply come one after another, and the one with most output is final.
   if (key !== 0 && rows[rows.length - ROW + KEY] === key) {
     if (rows[rows.length - ROW + OUTPUT] >= usage.output) return;
     rows.length -= ROW;

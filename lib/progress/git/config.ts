@@ -27,7 +27,7 @@ export function valueOf(settings: readonly Setting[], key: string): string | und
  * Gives nothing if a filter cannot be turned off.
  */
 export function filterOverrides(settings: readonly Setting[]): Map<string, string> | undefined {
-  // git-lfs runs these programs in turn, so with one of them no filter is safe.
+  // git-lfs runs these programs itself, so with one of them no filter is safe.
   const extendsLfs = settings.some(({ key, trusted }) =>
     !trusted && /^lfs\.extension\./i.test(key)
   );
