@@ -15,7 +15,7 @@ import { folderName, OWN, type OwnLog, ownLogs } from "../sources/logbook.ts";
 import { RunningFold } from "./cache/running_fold.ts";
 import { type Entry, journalIn, planPathOf, refuseOtherMachine } from "./entry.ts";
 import { type Draft, emptyEnd, endOf, type JournalEnd, linesFor } from "./journal_lines.ts";
-import { firstOffsetOf, KEYS, type Keys } from "./keys.ts";
+import { KEYS, type Keys, offsetsOf } from "./keys.ts";
 import type { Store } from "./store.ts";
 import type { View } from "./view.ts";
 
@@ -142,7 +142,7 @@ export class Journal {
   async keyed(keys: readonly string[], locked = false): Promise<Map<string, Event>> {
     const events = new Map<string, Event>();
     if (keys.length === 0) return events;
-    const firstOffsets = (index: Keys) => keys.map((key) => firstOffsetOf(index, key));
+    const firstOffsets = (index: Keys) => keys.map((key) => offsetsOf(index, key).at(0));
     const offsets = await this.#fold(KEYS, firstOffsets, locked) ?? [];
     for (const [at, key] of keys.entries()) {
       const offset = offsets[at];

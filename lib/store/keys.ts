@@ -31,14 +31,16 @@ export const KEYS: View<Keys> = {
   },
 };
 
-/** The offset of the first line that may have this key. */
-export function firstOffsetOf({ saved, recent }: Keys, key: string): number | undefined {
+/** The offsets of the lines that may have this key, the first write first. */
+export function offsetsOf({ saved, recent }: Keys, key: string): number[] {
   const hash = hashText(key);
+  const offsets: number[] = [];
   for (const pairs of [saved?.(hash % TABLES) ?? [], recent.get(hash % TABLES) ?? []]) {
     for (let at = 0; at < pairs.length; at += 2) {
-      if (pairs[at] === hash) return pairs[at + 1];
+      if (pairs[at] === hash) offsets.push(pairs[at + 1]);
     }
   }
+  return offsets;
 }
 
 function pairsIn({ saved, recent }: Keys, table: number): Float64Array {
