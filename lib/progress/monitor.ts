@@ -39,7 +39,7 @@ export type Snapshot = {
 };
 
 /** Counts what the watched sessions cost, in the background. */
-export interface LiveCosts {
+interface LiveCosts {
   /** By each session's name. */
   readonly totals: ReadonlyMap<string, UsageTotals>;
   /** Goes up with each count. */

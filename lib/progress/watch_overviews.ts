@@ -19,8 +19,9 @@ const SCAN_MS_PER_SESSION = 0.05;
 const RECHECK_MS = 4000;
 /** With no more sessions than this, reading the recent ones first gains nothing. */
 const MANY = 200;
+const IN_BACKGROUND = { warnings: "unreadable", shareTime: true, saveCache: false } as const;
 
-export interface WatchOptions {
+interface WatchOptions {
   signal?: AbortSignal;
   /** The sessions to read. By default, all. */
   find?: () => Promise<Entry[]>;
@@ -28,7 +29,7 @@ export interface WatchOptions {
   recentFirst?: boolean;
 }
 
-export interface WatchUpdate {
+interface WatchUpdate {
   all: Overview[];
   hasChanged: boolean;
   /** Only the recently written logs have been read yet. */
@@ -40,14 +41,8 @@ export async function* watchOverviews(
   store: Store,
   { signal, find = () => findEntries(store), recentFirst }: WatchOptions,
 ): AsyncGenerator<WatchUpdate> {
-  const options = {
-    warnings: "unreadable",
-    shareTime: true,
-    saveCache: false,
-    beside: [],
-  } as const;
   const read = (entries: readonly Entry[], more?: OverviewOptions): Promise<Overview[]> =>
-    overviews(store, entries, { ...options, ...more });
+    overviews(store, entries, { ...IN_BACKGROUND, beside: [], ...more });
   let watched: WatchedSessions | undefined;
   const scans = new Pacer(SCAN_PACE);
   for await (const paths of timesToLook(store, signal)) {

@@ -22,7 +22,7 @@ import type { View } from "./view.ts";
 /** Told of what has to be skipped, and in which origin. */
 export type OriginWarn = (warning: Warning, origin: string) => void;
 
-export interface CatalogOptions {
+interface CatalogOptions {
   /** Only the sessions of this source. */
   source?: string;
   places?: readonly Place[];

@@ -62,9 +62,7 @@ function watch(
   note: (path: string) => void,
 ): void {
   if (watchers.has(folder) || !isReachable(folder)) return;
-  const forget = (): void => {
-    watchers.delete(folder);
-  };
+  const forget = () => watchers.delete(folder);
   const onChange = (path: string): void => {
     // A watch stays with a folder that is removed, so a new one of that name needs a new watch.
     if (!isReachable(folder)) {

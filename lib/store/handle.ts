@@ -15,7 +15,7 @@ import type { View } from "./view.ts";
 export class Handle {
   readonly journal: Journal;
   /** No session had this name when it was looked for, and `createIfNew` has not made it yet. */
-  #isNew: boolean;
+  isNew: boolean;
   /** The start of its id by which it was named, if that was not all of it. */
   readonly abbreviation: string | undefined;
   /** For a new session, those whose ids begin with its own, and which may have been meant. */
@@ -27,13 +27,9 @@ export class Handle {
     found: { isNew?: boolean; namedAs?: string; lookalikes?: readonly Entry[] } = {},
   ) {
     this.journal = new Journal(store, entry);
-    this.#isNew = found.isNew ?? false;
+    this.isNew = found.isNew ?? false;
     this.abbreviation = found.namedAs === entry.id ? undefined : found.namedAs;
     this.#lookalikes = found.lookalikes ?? [];
-  }
-
-  get isNew(): boolean {
-    return this.#isNew;
   }
 
   /** Whether the session is logbook's own, so that the journal holds the conversation itself. */
@@ -87,7 +83,7 @@ export class Handle {
   /** Folds what logbook wrote, which for a new session or another tool's may be nothing. */
   async readJournal<State>(view: View<State>): Promise<State> {
     const state = await this.journal.read(view);
-    if (state === undefined && this.#isOwn && !this.#isNew) throw this.journal.gone();
+    if (state === undefined && this.#isOwn && !this.isNew) throw this.journal.gone();
     return state ?? view.start();
   }
 
@@ -100,7 +96,7 @@ export class Handle {
   /** Creates the session if it is only a name so far. */
   async createIfNew(): Promise<void> {
     const { journal, store, entry } = this;
-    if (journal.exists() && !this.#isNew) return;
+    if (journal.exists() && !this.isNew) return;
     if (entry.log && !this.#isOwn) return;
     if (this.#lookalikes.length > 0 && !journal.exists()) {
       throw similarId(entry.id, this.#lookalikes);
@@ -109,7 +105,7 @@ export class Handle {
       if (journal.exists()) journal.refuseOtherSpelling();
       else await journal.create({ cwd: store.cwd });
     });
-    this.#isNew = false;
+    this.isNew = false;
   }
 
   /** Writes to the journal, which any session allows. */

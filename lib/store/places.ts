@@ -125,9 +125,13 @@ export function isReplaced({ archived, root, archive }: Place): boolean {
 
 /** The other archived roots of a place's source, the likeliest to have one of its files first. */
 export function archivesBeside({ source, root, archive }: Place, all: readonly Place[]): string[] {
-  const rank = (place: Place): number =>
-    2 * Number(isReplaced(place)) + Number(place.archive !== archive);
-  return all.filter((place) => place.source === source && place.archived && place.root !== root)
-    .sort((a, b) => rank(a) - rank(b))
+  const others = all.filter((place) =>
+    place.source === source && place.archived && place.root !== root
+  );
+  const ownFirst = [
+    ...others.filter((place) => place.archive === archive),
+    ...others.filter((place) => place.archive !== archive),
+  ];
+  return [...ownFirst.filter((place) => !isReplaced(place)), ...ownFirst.filter(isReplaced)]
     .map((place) => place.root);
 }

@@ -18,7 +18,7 @@ export interface View<State> {
   merge?(log: State, companion: State): State;
 }
 
-export interface Checkpointing<State> {
+interface Checkpointing<State> {
   readonly name: string;
   /** Gives nothing if this state, which covers `logBytes` of the log, is not worth saving. */
   save(state: State, logBytes: number): Saved | undefined;

@@ -37,7 +37,6 @@ export class Scan {
       else this.#done += size;
     }
     const kept = entries.filter((entry) => logsOf(entry).some((log) => this.#kept.has(log)));
-    // A hit does not say whose process a session has, so no other session need be read.
     return (await readLogs(this.store, kept, { warnings: "unreadable" }))
       .sort((a, b) => compareTimes(latestIn(b), latestIn(a)));
   }

@@ -83,13 +83,10 @@ export async function rereadOwner({ handle }: Owner): Promise<Owner> {
 export async function ownersOf(store: Store, entries: Entry[]): Promise<Owner[]> {
   if (entries.length === 0) return [];
   const failures = new Map<Log | undefined, unknown>();
-  const onFailure = (log: Log, error: unknown): void => {
-    failures.set(log, error);
-  };
   const read = await overviews(store, entries, {
     saveCache: false,
     warnings: "unreadable",
-    onFailure,
+    onFailure: (log, error) => failures.set(log, error),
   });
   const all = new Map(read.map((overview) => [overview.entry, overview]));
   return entries.map((entry): Owner => {

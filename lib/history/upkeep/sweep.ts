@@ -39,7 +39,7 @@ export async function sweep(store: Store, options: SweepOptions): Promise<SweepR
     archived && source.kind !== OWN
   );
   const report: SweepReport = { removed: [], kept: [], errors: [] };
-  const attempt = async <T>(path: string, work: () => T | Promise<T>): Promise<T | undefined> => {
+  const orReport = async <T>(path: string, work: () => T | Promise<T>): Promise<T | undefined> => {
     try {
       return await work();
     } catch (error) {
@@ -51,7 +51,7 @@ export async function sweep(store: Store, options: SweepOptions): Promise<SweepR
     path: string,
     work: () => Judgement[] | Promise<Judgement[]>,
   ): Promise<void> => {
-    judgements.push(await attempt(path, work) ?? []);
+    judgements.push(await orReport(path, work) ?? []);
   };
   await judge(store.path("cache"), () => judgeCache(store));
   for (const name of ["sessions", "session_plans", "locks", "cache", "archive", "limits"]) {
@@ -68,7 +68,7 @@ export async function sweep(store: Store, options: SweepOptions): Promise<SweepR
       report.kept.push({ path, reason });
       continue;
     }
-    await attempt(path, async () => {
+    await orReport(path, async () => {
       const keptFor = policy.dryRun ? undefined : await removal.run();
       if (!keptFor) report.removed.push({ path, reason, bytes: removal.bytes });
       else if (keptFor !== GONE) report.kept.push({ path, reason: keptFor });

@@ -55,16 +55,14 @@ export async function judgeArchives(
   const remade = copiesWithOriginals(store, survey.places);
   // A subagent within its parent's log has no file to keep or remove.
   const withFiles = sessions.filter(({ entry }) => !entry.log!.within);
-  // Longer paths first, so that subagents go before the session whose folder holds them.
   const judgements = withFiles.map(({ entry, owner, paths, old, reason }): Judgement => {
     const { path } = entry.sightings!.find(({ place }) => place.archived)!.log;
     if (!old) return { path, reason, failed: owner.failed };
-    return {
-      path,
-      reason,
-      removal: removalOf(store, owner, paths.filter((own) => !remade.has(own))),
-    };
-  }).sort((a, b) => b.path.length - a.path.length);
+    const unwanted = paths.filter((own) => !remade.has(own));
+    return { path, reason, removal: removalOf(store, owner, unwanted) };
+  });
+  // Longer paths first, so that subagents go before the session whose folder holds them.
+  judgements.sort((a, b) => b.path.length - a.path.length);
 
   const archives = survey.places.filter(({ archived, archive, origin }) =>
     archived && !missing.has(origin) && places.some((place) => place.archive === archive)

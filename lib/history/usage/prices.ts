@@ -3,10 +3,21 @@ import config from "../../../deno.json" with { type: "json" };
 import { rawChunks } from "../../base/disk/read.ts";
 import { hashBytes, hashMore } from "../../base/hash.ts";
 import { fs } from "../../base/platform/mod.ts";
+import { noUsage, sumUsage } from "../../events/content.ts";
+import type { Usage } from "../../events/types.ts";
 import type { Store } from "../../store/store.ts";
 import type { Guess } from "./estimates.ts";
-import type { Price, PriceList } from "./rates.ts";
-import { reckonedTariffs } from "./reckoning.ts";
+import { bareName } from "./model_names.ts";
+import {
+  costAt,
+  mapRates,
+  type Price,
+  priceAt,
+  type PriceList,
+  type Rates,
+  scaled,
+  type Tariff,
+} from "./rates.ts";
 import { columnOf, COST, type Replies, type Served } from "./replies.ts";
 
 const LIBRARY = config.imports["@pydantic/genai-prices"];
@@ -40,6 +51,27 @@ function withReckoning(price: Price, model: string, { reckonings }: Replies): Pr
   if (!reckonings || (price.tariffs.length > 0 && !price.guess)) return price;
   const tariffs = reckonedTariffs(reckonings, model, price.tariffs.at(-1)?.rates);
   return tariffs ? { tariffs, guess: RECKONED } : price;
+}
+
+/** The usual ratios between the prices of the kinds of token, for a model with no relative. */
+const USUAL_WEIGHTS: Rates = { input: 1, output: 5, cache_read: 0.1, cache_write: 1.25 };
+
+/**
+ * Scales the `likely` rates so that the reckoned tokens cost what the tool says. Its total cannot
+ * be used directly: that includes calls that are not replies, and in a fork the parent's costs.
+ */
+function reckonedTariffs(
+  reckonings: NonNullable<Replies["reckonings"]>,
+  model: string,
+  likely: Rates = USUAL_WEIGHTS,
+): Tariff[] | undefined {
+  const name = bareName(model);
+  const totals = reckonings.filter((one) => bareName(one.model) === name).map(({ usage }) => usage);
+  const total = totals.reduce<Usage>(sumUsage, noUsage());
+  // A total does not say which prompts were long or cached for an hour, so it is spread evenly.
+  const rates = mapRates({ ...likely, cache_write_1h: undefined }, (rate) => priceAt(rate, 0));
+  const factor = (total.cost_usd ?? 0) / costAt(rates, total, 0);
+  return factor > 0 && factor < Infinity ? scaled([{ rates }], factor) : undefined;
 }
 
 /** Loading a list takes longer than all the rest of a report, so the cache keeps its answers. */

@@ -13,14 +13,7 @@ import { estimatesIn, type Guess, type UsageEstimate } from "./estimates.ts";
 import { gapsOf, type UsageGaps } from "./gaps.ts";
 import { type Grouping, parseGroupings } from "./groupings.ts";
 import { currentLimits, type UsageLimit } from "./limits.ts";
-import {
-  readScope,
-  repoOfSessions,
-  type Scope,
-  type SessionUsage,
-  spanOf,
-  type UsageSpan,
-} from "./scope.ts";
+import { repoOfSessions, type Scope, type SessionUsage, spanOf, type UsageSpan } from "./scope.ts";
 import { addTo, noTotals, rounded, totalsOf, type UsageTotals } from "./totals.ts";
 
 /** What a usage report covers, and what its rows stand for: by default, days. */
@@ -65,11 +58,11 @@ const UNKNOWN = "unknown";
 export async function usageReport(
   store: Store,
   options: UsageOptions,
-  read: (store: Store) => Promise<Scope> = readScope,
+  read: () => Promise<Scope>,
 ): Promise<UsageReport> {
   const by = parseGroupings(options.by);
   const { zone, since, until } = spanOf(store, options);
-  const { sessions, skipped } = await read(store);
+  const { sessions, skipped } = await read();
   const replies = await eachReply(store, sessions);
   // Blocks come from all replies, so that a filter does not move them.
   const blocks = by.includes("block") ? blockStarts(replies) : undefined;

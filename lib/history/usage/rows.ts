@@ -4,14 +4,7 @@ import { formatUtc } from "../../base/time.ts";
 import type { Store } from "../../store/store.ts";
 import { eachReply, type Reply } from "./each_reply.ts";
 import { gapsOf, type UsageGaps } from "./gaps.ts";
-import {
-  readScope,
-  repoOfSessions,
-  type Scope,
-  type SessionUsage,
-  spanOf,
-  type UsageSpan,
-} from "./scope.ts";
+import { repoOfSessions, type Scope, type SessionUsage, spanOf, type UsageSpan } from "./scope.ts";
 import type { UsageTotals } from "./totals.ts";
 
 /** One model reply. What its log does not say is `null`. */
@@ -29,10 +22,10 @@ export type ReplyRow = {
 export async function replyRows(
   store: Store,
   span: UsageSpan,
-  read: (store: Store) => Promise<Scope> = readScope,
+  read: () => Promise<Scope>,
 ): Promise<Iterable<ReplyRow> & UsageGaps> {
   const { since, until } = spanOf(store, span);
-  const { sessions, skipped } = await read(store);
+  const { sessions, skipped } = await read();
   const replies = await eachReply(store, sessions);
   const repoOf = repoOfSessions();
   function* rows(): Generator<ReplyRow> {

@@ -11,7 +11,7 @@ export const CLOCK_SLACK_MS = 5000;
 /** For how long a list of processes is good, as long as those in it have not ended. */
 export const TRUST_MS = 10_000;
 
-export interface ProcessList {
+interface ProcessList {
   time: number;
   byPid: Map<number, RunningProcess> | undefined;
 }

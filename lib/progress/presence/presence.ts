@@ -31,7 +31,7 @@ const KINDS = {
   gone: { alive: false, isGuess: false },
 };
 
-export type PresenceKind = keyof typeof KINDS;
+type PresenceKind = keyof typeof KINDS;
 
 export const UNKNOWN: Presence = { kind: "unknown" };
 

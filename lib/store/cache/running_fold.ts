@@ -20,7 +20,7 @@ export function isCheckpointFile(name: string): boolean {
   return /^[a-z]+\.[0-9a-f]+$/.test(name);
 }
 
-export interface FoldRunOptions {
+interface FoldRunOptions {
   /** The caller holds the log's lock, so saving a checkpoint is left for later. */
   locked?: boolean;
   warn?: Warn;

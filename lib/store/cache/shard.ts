@@ -11,14 +11,14 @@ import { fromBytes, toBytes } from "../../base/text.ts";
 import { EDITION } from "./edition.ts";
 
 /** What the table says of a value, so that it need not be parsed. */
-export interface Label {
+interface Label {
   /** The version of what the value was made from. */
   stamp: number;
   /** For a reading, since when its session has been at rest. */
   time: number;
 }
 
-export interface Stored extends Label {
+interface Stored extends Label {
   /** Must survive JSON. */
   value: unknown;
   /** Kept as they are, which is far quicker than JSON. */
