@@ -1,8 +1,10 @@
 /** Tells which git repository a folder is in, from git's own files. Running git costs far more. */
 import { dirname, isAbsolute, join, resolve } from "@std/path";
+import { attempt } from "./errors.ts";
 import { realPath, sameFolderAs, upward } from "./host.ts";
 import { isWindowsPath } from "./logged_path.ts";
-import { readStart } from "./platform/file_start.ts";
+import { memoized } from "./memoized.ts";
+import { isFile, readStart } from "./platform/peek.ts";
 import { fs, os } from "./platform/mod.ts";
 
 /** Where a folder stands in git. */
@@ -20,12 +22,8 @@ const MAX_POINTER_BYTES = 4096;
  * of another `machine` stands for itself.
  */
 export function repoFinder(): (folder: string, machine?: string) => Repo {
-  const known = new Map<string, Repo>();
-  return (folder, machine) => {
-    if (machine) return { root: folder, branch: null };
-    if (!known.has(folder)) known.set(folder, findRepo(folder));
-    return known.get(folder)!;
-  };
+  const repoOf = memoized(findRepo);
+  return (folder, machine) => machine ? { root: folder, branch: null } : repoOf(folder);
 }
 
 /** A test for "is in the same repository as `folder`". Outside git, that is the folder alone. */
@@ -83,10 +81,6 @@ function firstLineOf(path: string): string {
 }
 
 function startOf(path: string): string {
-  try {
-    // Opening a pipe would wait for its writer.
-    return fs.stat(path).isFile ? readStart(path, MAX_POINTER_BYTES) : "";
-  } catch {
-    return "";
-  }
+  // Opening a pipe would wait for its writer.
+  return isFile(path) ? attempt(() => readStart(path, MAX_POINTER_BYTES)) ?? "" : "";
 }

@@ -1,6 +1,7 @@
 import { InputError } from "./errors.ts";
+import { memoized } from "./memoized.ts";
 import { quote } from "./text.ts";
-import { ageIn, DAY, HOUR, MINUTE, parseTime } from "./time.ts";
+import { ageIn, DAY, formatUtc, HOUR, MINUTE, parseTime } from "./time.ts";
 
 // Every zone's day begins on a quarter of an hour, so a day is looked up once for each quarter.
 const QUARTER = 15 * MINUTE;
@@ -8,7 +9,7 @@ const QUARTER = 15 * MINUTE;
 /** A time zone, by default the local one: where days begin, for filters and grouping alike. */
 export class Zone {
   readonly #offsetAt: (ms: number) => number;
-  readonly #days = new Map<number, string>();
+  readonly #dayOf = memoized((quarter: number) => this.clock(quarter * QUARTER).slice(0, 10));
 
   constructor(name?: string) {
     if (name === undefined) this.#offsetAt = (ms) => -new Date(ms).getTimezoneOffset() * MINUTE;
@@ -21,13 +22,7 @@ export class Zone {
   }
 
   day(ms: number): string {
-    const quarter = Math.floor(ms / QUARTER);
-    let day = this.#days.get(quarter);
-    if (day === undefined) {
-      day = this.clock(ms).slice(0, 10);
-      this.#days.set(quarter, day);
-    }
-    return day;
+    return this.#dayOf(Math.floor(ms / QUARTER));
   }
 
   /** The moment that a date, a time or an age names. As an `end`, a date includes its day. */
@@ -56,6 +51,11 @@ export class Zone {
       .sort((a, b) => a - b);
     return early + this.#offsetAt(early) === clock ? early : late;
   }
+}
+
+/** A `since` option as an event's time, to compare with. Without one it is "", which is before all. */
+export function sinceTime(since: string | Date | undefined, now: number): string {
+  return since === undefined ? "" : formatUtc(new Zone().moment(since, now));
 }
 
 function offsetsIn(timeZone: string): (ms: number) => number {

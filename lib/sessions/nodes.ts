@@ -1,13 +1,14 @@
 /** Reads a session's conversation: its active path, its whole tree, or its events. */
+import { InputError, NotFoundError } from "../base/errors.ts";
 import { mapLazily } from "../base/iterables.ts";
 import { checkCount } from "../base/text.ts";
-import type { Node, Tree } from "../events/tree.ts";
+import { type Node, Tree } from "../events/tree.ts";
 import type { Event } from "../events/types.ts";
 import { RunningFold } from "../store/cache/running_fold.ts";
 import type { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
 import { Bodies, withContent } from "./bodies.ts";
-import { type PathFold, pathView, treeView } from "./conversation.ts";
+import { type PathFold, pathView } from "./conversation.ts";
 
 /** A node in a listing of the whole tree. */
 export type TreeNode = Node & {
@@ -33,7 +34,12 @@ function bodiesFor({ store }: Handle, { lazy }: NodeOptions): Bodies | undefined
 }
 
 export function treeOf(handle: Handle, options: NodeOptions): Promise<Tree> {
-  return handle.read(treeView(bodiesFor(handle, options)));
+  const bodies = bodiesFor(handle, options);
+  return handle.read({
+    depth: "full",
+    start: () => new Tree(),
+    step: (tree, event) => tree.add(bodies?.hold(event) ?? event),
+  });
 }
 
 /** A fold of the active path, for work that looks at it more than once. */
@@ -54,7 +60,7 @@ export async function activePath(handle: Handle, options: NodeOptions): Promise<
 export async function endOfPath(handle: Handle, count: number): Promise<Node[]> {
   checkCount(count, "count of nodes");
   const path = await readPath(handle, { lazy: true });
-  return path.slice(Math.max(0, path.length - count)).map((node) => withContent(node));
+  return path.slice(Math.max(0, path.length - count)).map(withContent);
 }
 
 export async function allNodes(handle: Handle, options: NodeOptions): Promise<Iterable<TreeNode>> {
@@ -65,4 +71,24 @@ export async function allNodes(handle: Handle, options: NodeOptions): Promise<It
     tree.depthFirst(),
     (node) => withContent({ ...node, active: node === active, on_path: path.has(node.id) }),
   );
+}
+
+/**
+ * The one of `ids` that `given` is, or is the start of. For the errors, `action` is what cannot be
+ * done without it, and `place` is where the ids are from.
+ */
+export function wholeNodeId(
+  given: string,
+  ids: readonly string[],
+  { action, place }: { action: string; place: string },
+): string {
+  const matches = given ? ids.filter((id) => id.startsWith(given)) : [];
+  if (matches.includes(given)) return given;
+  if (matches.length === 1) return matches[0];
+  if (matches.length === 0) {
+    throw new NotFoundError(`${action}: ${place} has no such node`, { code: "node_not_found" });
+  }
+  throw new InputError(`${action}: it matches ${matches.length} nodes, so give more of the id`, {
+    code: "ambiguous_id",
+  });
 }

@@ -5,9 +5,8 @@ import { FileLog } from "../sources/file_log.ts";
 import { logbook, OWN, OwnLog, ownLogs } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import { type Entry, keyOf, type Sighting } from "./entry.ts";
-import { foldAll } from "./fold.ts";
+import { foldAll, ON_THE_SIDE } from "./fold.ts";
 import { isEmptyFolder } from "./homes.ts";
-import { INNER_SESSIONS } from "./inner_sessions.ts";
 import { type Copies, groupBySession, originOfGroup } from "./namesakes.ts";
 import {
   archivesBeside,
@@ -18,11 +17,12 @@ import {
   type Place,
 } from "./places.ts";
 import type { Store } from "./store.ts";
+import type { View } from "./view.ts";
 
 /** Told of what has to be skipped, and in which origin. */
 export type OriginWarn = (warning: Warning, origin: string) => void;
 
-export interface CatalogOptions {
+interface CatalogOptions {
   /** Only the sessions of this source. */
   source?: string;
   places?: readonly Place[];
@@ -123,12 +123,20 @@ function unlistedStores(store: Store, places: readonly Place[]): Place[] {
     });
 }
 
+/** The ids of the subagents whose records are in a session's own log. */
+const INNER_SESSIONS: View<{ ids: string[] }> = {
+  name: "inner",
+  depth: "usage",
+  start: () => ({ ids: [] }),
+  step({ ids }, event) {
+    if (event.type === "child") ids.push(event.id);
+  },
+};
+
 /** Finding the subagents inside a log takes a reading of it, which the cache keeps. */
 async function subagentsWithin(store: Store, parents: readonly Sighting[]): Promise<Sighting[]> {
   if (parents.length === 0) return [];
-  // Damage in a log is reported when its session is read, and the cache is saved then too.
-  const options = { warnings: "none", saveCache: false } as const;
-  const readings = await foldAll(store, INNER_SESSIONS, parents.map(({ log }) => log), options);
+  const readings = await foldAll(store, INNER_SESSIONS, parents.map(({ log }) => log), ON_THE_SIDE);
   return parents.flatMap(({ log, place }) =>
     readings.get(log)?.state.ids.map((id) => ({ log: log.subagent!(id), place })) ?? []
   );

@@ -9,7 +9,9 @@ import {
   modifiedAt,
   type Stamp,
   stampIfReadable,
+  unpackedName,
 } from "../base/disk/read.ts";
+import { attempt } from "../base/errors.ts";
 import type { Log, Opening } from "../sources/source.ts";
 import type { Sighting } from "./entry.ts";
 import { isOtherMachine, isReplaced, LOCAL, type Place } from "./places.ts";
@@ -78,11 +80,8 @@ function weightOf({ log, place }: Sighting): number {
   const isHere = !isOtherMachine(place.origin);
   if (place.archived) return Number(isHere);
   if (isHere && !log.source.changesInPlace) return Number.MAX_SAFE_INTEGER;
-  try {
-    return log.size() + Number(isHere);
-  } catch {
-    return 0; // Reading it says what is wrong.
-  }
+  // If it has no size, reading it says what is wrong.
+  return attempt(() => log.size() + Number(isHere)) ?? 0;
 }
 
 /** A session that is here as well as elsewhere is local. */
@@ -97,12 +96,7 @@ export function originOfGroup(group: readonly Sighting[]): string {
 
 function candidateOf({ log, place }: Sighting): Candidate {
   let opening: Promise<Opening | undefined> | undefined;
-  return {
-    log,
-    place,
-    modified: modifiedAt(log.path),
-    opening: () => opening ??= openingOf(log),
-  };
+  return { log, place, modified: modifiedAt(log.path), opening: () => opening ??= openingOf(log) };
 }
 
 /** The group that a log is a copy of, if there is one. */
@@ -138,7 +132,7 @@ async function groupForMirror(
     );
 }
 
-/** The newer file is read, so that its lines come last, unless a process claims the tool's own. */
+/** The newer file is read, so that its records come last, unless a process claims the tool's own. */
 function isBetterToRead(mirror: Candidate, { log, place, modified }: Candidate): boolean {
   return place.archived || (!log.facts?.claims && mirror.modified > modified);
 }
@@ -171,7 +165,7 @@ function noteCopies(group: readonly Sighting[], copies: Copies): void {
       files.set(path, { path, stamp: stampIfReadable(path), replaced });
     }
   }
-  const nameOf = ({ path }: FileVersion): string => basename(path).replace(/\.(gz|zst)$/, "");
+  const nameOf = ({ path }: FileVersion): string => unpackedName(basename(path));
   for (const versions of Map.groupBy(files.values(), nameOf).values()) {
     versions.sort((a, b) => (a.stamp?.modified ?? 0) - (b.stamp?.modified ?? 0));
     for (const file of versions) {

@@ -2,7 +2,7 @@ import type { LineOffset } from "../base/disk/records.ts";
 import type { Event } from "../events/types.ts";
 import type { Depth } from "../sources/source.ts";
 
-/** A fold over events. A cached one belongs in this folder, which the cache's edition covers. */
+/** A fold over events. */
 export interface View<State> {
   /** Caches a small state, which must survive JSON, for commands that read many sessions. */
   readonly name?: string;
@@ -18,7 +18,7 @@ export interface View<State> {
   merge?(log: State, companion: State): State;
 }
 
-export interface Checkpointing<State> {
+interface Checkpointing<State> {
   readonly name: string;
   /** Gives nothing if this state, which covers `logBytes` of the log, is not worth saving. */
   save(state: State, logBytes: number): Saved | undefined;

@@ -6,7 +6,7 @@ import { SUMMARY } from "../../progress/summary.ts";
 import { ownLogs } from "../../sources/logbook.ts";
 import type { Source } from "../../sources/source.ts";
 import { type Entry, ownEntry } from "../../store/entry.ts";
-import { foldAll } from "../../store/fold.ts";
+import { foldAll, ON_THE_SIDE } from "../../store/fold.ts";
 import { isReplaced, LOCAL } from "../../store/places.ts";
 import { damageIn } from "../../store/reading.ts";
 import type { Store } from "../../store/store.ts";
@@ -47,25 +47,23 @@ export async function judgeArchives(
   }
   const survey = await surveyOf(store, source);
   const { archivesMs: limit, now } = policy;
-  const sessions = await archivedIn(store, survey, limit, now);
+  const missing = missingOrigins(store, survey);
+  const sessions = await archivedIn(store, survey, { missing, limit, now });
   // A parent of another source has a log in the store, which names its subagents.
   const others = ownLogs(store.dir, { warn() {} }).filter(({ about }) => about !== source.kind);
   await keepWhatIsNeeded(sessions, survey, others.map(({ id }) => id));
   const remade = copiesWithOriginals(store, survey.places);
   // A subagent within its parent's log has no file to keep or remove.
   const withFiles = sessions.filter(({ entry }) => !entry.log!.within);
-  // Longer paths first, so that subagents go before the session whose folder holds them.
   const judgements = withFiles.map(({ entry, owner, paths, old, reason }): Judgement => {
     const { path } = entry.sightings!.find(({ place }) => place.archived)!.log;
     if (!old) return { path, reason, failed: owner.failed };
-    return {
-      path,
-      reason,
-      removal: removalOf(store, owner, paths.filter((own) => !remade.has(own))),
-    };
-  }).sort((a, b) => b.path.length - a.path.length);
+    const unwanted = paths.filter((own) => !remade.has(own));
+    return { path, reason, removal: removalOf(store, owner, unwanted) };
+  });
+  // Longer paths first, so that subagents go before the session whose folder holds them.
+  judgements.sort((a, b) => b.path.length - a.path.length);
 
-  const missing = missingOrigins(store, survey);
   const archives = survey.places.filter(({ archived, archive, origin }) =>
     archived && !missing.has(origin) && places.some((place) => place.archive === archive)
   );
@@ -85,8 +83,7 @@ function missingOrigins(store: Store, { places }: Survey): Set<string> {
 async function archivedIn(
   store: Store,
   survey: Survey,
-  limit: number,
-  now: number,
+  { missing, limit, now }: { missing: ReadonlySet<string>; limit: number; now: number },
 ): Promise<Archived[]> {
   const entries = survey.entries.filter(({ sightings }) =>
     sightings?.some(({ place }) => place.archived)
@@ -97,11 +94,7 @@ async function archivedIn(
     entries.map((entry) => ({ ...entry, ...ownEntry(store, entry.source, entry.id) })),
   );
   const archivedOnly = entries.filter(({ archived }) => archived).map(({ log }) => log!);
-  const readings = await foldAll(store, SUMMARY, archivedOnly, {
-    saveCache: false,
-    warnings: "none",
-  });
-  const missing = missingOrigins(store, survey);
+  const readings = await foldAll(store, SUMMARY, archivedOnly, ON_THE_SIDE);
 
   const sparedFor = (entry: Entry, owner: Owner, paths: string[]): string | undefined => {
     if (!entry.archived) return "its original is still there, and would be copied again";

@@ -4,19 +4,21 @@
  */
 import { concat } from "@std/bytes";
 import { readAt, withFile } from "../../base/disk/read.ts";
+import { attempt } from "../../base/errors.ts";
 import { hashBytes } from "../../base/hash.ts";
+import type { ReadableFile } from "../../base/platform/types.ts";
 import { fromBytes, toBytes } from "../../base/text.ts";
 import { EDITION } from "./edition.ts";
 
 /** What the table says of a value, so that it need not be parsed. */
-export interface Label {
+interface Label {
   /** The version of what the value was made from. */
   stamp: number;
   /** For a reading, since when its session has been at rest. */
   time: number;
 }
 
-export interface Stored extends Label {
+interface Stored extends Label {
   /** Must survive JSON. */
   value: unknown;
   /** Kept as they are, which is far quicker than JSON. */
@@ -103,15 +105,11 @@ export class Shard {
   }
 
   #read(offset: number, length: number): Uint8Array {
-    if (!this.#path) return new Uint8Array();
-    try {
-      return withFile(
-        this.#path,
-        (file) => readAt(file, offset, Math.min(length, file.size() - offset)),
-      );
-    } catch {
-      return new Uint8Array();
-    }
+    const path = this.#path;
+    const read = (file: ReadableFile) =>
+      readAt(file, offset, Math.min(length, file.size() - offset));
+    const bytes = path ? attempt(() => withFile(path, read)) : undefined;
+    return bytes ?? new Uint8Array();
   }
 
   /** If the file has been replaced since its table was read, these bytes fail their hash. */
