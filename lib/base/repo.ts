@@ -4,8 +4,8 @@ import { attempt } from "./errors.ts";
 import { realPath, sameFolderAs, upward } from "./host.ts";
 import { isWindowsPath } from "./logged_path.ts";
 import { memoized } from "./memoized.ts";
-import { isFile, readStart } from "./platform/peek.ts";
 import { fs, os } from "./platform/mod.ts";
+import { isFile, readStart } from "./platform/peek.ts";
 
 /** Where a folder stands in git. */
 interface Repo {

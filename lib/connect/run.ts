@@ -68,7 +68,7 @@ export async function run(
     if (sent) kill(sent);
     // With the child on record, the session stays alive even if this process is killed.
     const process = processRecord(child.pid);
-    await handle.writeJournal(({ write }) => write([{ type: "process", process }])).catch(
+    await handle.append([{ type: "process", process }]).catch(
       warn("its process was not recorded"),
     );
     const status = await child.status;

@@ -42,9 +42,7 @@ export async function stop(handle: Handle): Promise<number> {
   // It is noted first, so that no watcher sees the agent die for no known reason.
   if (phase === "running" || phase === "waiting") {
     const { turn } = summary.progress;
-    await new Handle(handle.store, entry).writeJournal(({ write }) =>
-      write([{ type: "stopped", pid, turn }])
-    );
+    await new Handle(handle.store, entry).append([{ type: "stopped", pid, turn }]);
   }
   try {
     os.kill(pid, "SIGTERM");

@@ -198,5 +198,5 @@ export function waitForAnswer(handle: Handle, id: string, options: WaitOptions):
 export async function acknowledge(handle: Handle, id: string): Promise<void> {
   const question = (await handle.readJournal(EXCHANGE)).questions.get(id);
   if (!question || question.received) return;
-  await handle.writeJournal(({ write }) => write([{ type: "received", question: id }]));
+  await handle.append([{ type: "received", question: id }]);
 }

@@ -138,5 +138,5 @@ export async function dismiss(handle: Handle): Promise<void> {
     const message = `Cannot dismiss session ${quote(handle.entry.id)}: it has nothing open`;
     throw new NotFoundError(message, { code: "question_not_found" });
   }
-  await handle.writeJournal(({ write }) => write([{ type: "dismissed" }]));
+  await handle.append([{ type: "dismissed" }]);
 }

@@ -16,7 +16,7 @@ export async function setDetails(handle: Handle, given: Details): Promise<void> 
   if (Object.keys(details).length === 0) {
     throw new InputError("Cannot change the session: name at least one detail to set");
   }
-  await handle.writeJournal(({ write }) => write([{ type: "details", ...details }]));
+  await handle.append([{ type: "details", ...details }]);
   if (parent) await noteChild(parent, handle);
 }
 

@@ -5,8 +5,14 @@
  */
 import { join } from "@std/path";
 import { readDocument, readText } from "../base/disk/documents.ts";
-import { filesUnder, type Item, listFolder, pathNamed, type Warn } from "../base/disk/folders.ts";
-import { causeOf } from "../base/errors.ts";
+import {
+  filesUnder,
+  type Item,
+  listFolder,
+  pathNamed,
+  skippedFile,
+  type Warn,
+} from "../base/disk/folders.ts";
 import { homeOf } from "../base/host.ts";
 import { asCount, asFields, asList, asText, type Fields } from "../base/json.ts";
 import { toUtc } from "../base/time.ts";
@@ -132,7 +138,7 @@ async function readOrWarn<T>(
   try {
     return await read(path);
   } catch (error) {
-    warn({ path, message: `skipped: ${causeOf(error)}` });
+    warn(skippedFile(path, error));
   }
 }
 

@@ -1,6 +1,6 @@
 /** Runs a decoder over one of a session's files. */
 import { readDocument } from "../base/disk/documents.ts";
-import type { Warning } from "../base/disk/folders.ts";
+import { skippedFile, type Warning } from "../base/disk/folders.ts";
 import { KernelError } from "../base/disk/kernel.ts";
 import {
   type Chunks,
@@ -136,7 +136,7 @@ export class FileDecoding<State> {
     return unionOfLines(
       copies.map((copy) => () => textOf(copy)),
       () => textOf(path),
-      (error, at) => this.sink.damage({ path: copies[at], message: `skipped: ${causeOf(error)}` }),
+      (error, at) => this.sink.damage(skippedFile(copies[at], error)),
     );
   }
 

@@ -1,7 +1,7 @@
 /** Folds sessions through the cache, and reports what had to be skipped. */
-import type { Warning } from "../base/disk/folders.ts";
+import { skippedFile, type Warning } from "../base/disk/folders.ts";
 import { KernelError } from "../base/disk/kernel.ts";
-import { causeOf, unreadable } from "../base/errors.ts";
+import { unreadable } from "../base/errors.ts";
 import { timeSharer } from "../base/pacer.ts";
 import { fs, os } from "../base/platform/mod.ts";
 import type { Log } from "../sources/source.ts";
@@ -106,9 +106,5 @@ export function refuseUnreadable({ path }: Log, error: unknown): never {
 /** Warns of a log that cannot be read, unless no other could be either. */
 export function skip(store: Store, log: Log, error: unknown): void {
   if (error instanceof KernelError) throw error;
-  store.warn(skippedLog(log, error));
-}
-
-export function skippedLog({ path }: Log, error: unknown): Warning {
-  return { path, message: `skipped: ${causeOf(error)}` };
+  store.warn(skippedFile(log.path, error));
 }

@@ -7,6 +7,7 @@ import { findEntries } from "./catalog.ts";
 import { type Entry, refuseOtherMachine } from "./entry.ts";
 import { refuseUnreadable } from "./fold.ts";
 import { Journal, type Reads, type Writer } from "./journal.ts";
+import type { Draft } from "./journal_lines.ts";
 import { notFound, similarId } from "./names.ts";
 import type { Store } from "./store.ts";
 import type { View } from "./view.ts";
@@ -113,6 +114,11 @@ export class Handle {
     const { abbreviation: id, entry } = this;
     if (id !== undefined && isChosenId(entry.id)) throw notFound({ id }, "whole");
     return await this.journal.update(work, reads);
+  }
+
+  /** Adds events that depend on nothing in the journal. */
+  append(drafts: readonly Draft[]): Promise<void> {
+    return this.writeJournal(({ write }) => write(drafts));
   }
 
   /** Writes to the conversation, which only logbook's own sessions allow. */

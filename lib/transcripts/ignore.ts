@@ -28,7 +28,7 @@ export async function ignoreTranscripts(disk: Disk, folder: string): Promise<voi
 
 /** The last rule that fits a file decides, and any `!` rule but that for `.gitignore` may fit. */
 function ignoresTranscripts(text: string): boolean {
-  const rules = text.replace(/^\ufeff/, "").split("\n").map((rule) => rule.replace(/ *\r?$/, ""));
+  const rules = text.split("\n").map((rule) => rule.replace(/ *\r?$/, ""));
   const last = rules.findLast((rule) =>
     rule === TRANSCRIPTS || /^\/?\*(?:\.json)?$|^!(?!\/?\.git\w+$)/.test(rule)
   );

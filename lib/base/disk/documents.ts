@@ -59,9 +59,9 @@ async function textIn(content: Chunks): Promise<string> {
   return fromBytes(bytes).replace(/^\ufeff/, "");
 }
 
-/** The UTF-8 text of a small file, or "" if it cannot be read. */
+/** The UTF-8 text of a small file without a byte order mark, or "" if it cannot be read. */
 export function smallText(path: string): string {
-  return attempt(() => stampOf(path) && fromBytes(bytesOf(path))) ?? "";
+  return attempt(() => stampOf(path) && fromBytes(bytesOf(path)))?.replace(/^\ufeff/, "") ?? "";
 }
 
 function bytesOf(path: string): Uint8Array {

@@ -17,6 +17,10 @@ export type Warning = {
   recovered?: boolean;
 };
 
+export function skippedFile(path: string, error: unknown): Warning {
+  return { path, message: `skipped: ${causeOf(error)}` };
+}
+
 export type Warn = (warning: Warning) => void;
 
 /** Passes each warning on once, however often its cause is met. */
@@ -55,7 +59,7 @@ export function listFolder(folder: string, warn: Warn): Item[] {
       return operation();
     } catch (error) {
       const blamed = os.codeOf(error) === "EACCES" ? blockingFolder(path) : path;
-      warn({ path: blamed, message: `skipped: ${causeOf(error)}` });
+      warn(skippedFile(blamed, error));
     }
   };
   const entries = orWarn(folder, () => entriesOf(folder)) ?? [];

@@ -3,8 +3,8 @@
  * with a line feed or over 8 KB, Node refuses to run it, and killing it leaves the program running.
  */
 import { dirname, join, resolve } from "@std/path";
-import { isFile, readStart } from "./peek.ts";
 import { fs, os } from "./mod.ts";
+import { isFile, readStart } from "./peek.ts";
 
 type Command = [program: string, args: string[]];
 

@@ -3,8 +3,8 @@
  * end at any moment, and another user's shows little.
  */
 import { attempt } from "../errors.ts";
-import { readStart } from "./peek.ts";
 import { fs, os } from "./mod.ts";
+import { readStart } from "./peek.ts";
 import type { OpenFiles, RunningProcess } from "./types.ts";
 
 const TICKS_PER_SECOND = 100;

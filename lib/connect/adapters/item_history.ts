@@ -55,12 +55,12 @@ export class History {
   }
 
   add(messages: readonly NewItem[]): Promise<void> {
-    return this.#handle.writeJournal(({ write }) => write(messages.map(draftOf)));
+    return this.#handle.append(messages.map(draftOf));
   }
 
   replace(messages: readonly NewItem[]): Promise<void> {
     const drafts: Draft[] = [{ type: "fork", node: null }, ...messages.map(draftOf)];
-    return this.#handle.writeJournal(({ write }) => write(drafts));
+    return this.#handle.append(drafts);
   }
 
   async clear(): Promise<void> {

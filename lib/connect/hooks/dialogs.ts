@@ -53,9 +53,7 @@ export async function noteApproval(handle: Handle, response: Fields): Promise<st
   const { review, revisions } = await currentPlan(handle);
   const comment = revisions.at(-1)?.comment;
   if (review?.state !== "approved" || review.received || !comment) return undefined;
-  await handle.writeJournal(({ write }) =>
-    write([{ type: "received", revision: review.revision }])
-  );
+  await handle.append([{ type: "received", revision: review.revision }]);
   return `The user approved the plan with this comment: ${comment}`;
 }
 

@@ -76,7 +76,7 @@ async function decide(
   if (tool !== "ExitPlanMode" && tool !== "AskUserQuestion") return undefined;
   const cwd = asText(payload.cwd);
   if (!handle.entry.log && cwd) {
-    await handle.writeJournal(({ write }) => write([{ type: "details", cwd }]));
+    await handle.append([{ type: "details", cwd }]);
   }
   const takeOver = tool === "ExitPlanMode" ? reviewPlan : answerQuestions;
   const decision = await takeOver(handle, asFields(payload.tool_input), options);

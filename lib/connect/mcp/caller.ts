@@ -62,7 +62,5 @@ async function recordListener(store: Store, session: string): Promise<void> {
   const isPlanStranded = review?.fromDialog && !review.dialog;
   if (listener?.pid === os.pid && !isPlanStranded) return;
   await handle.createIfNew();
-  await handle.writeJournal(({ write }) =>
-    write([{ type: "listener", process: processRecord(os.pid) }])
-  );
+  await handle.append([{ type: "listener", process: processRecord(os.pid) }]);
 }

@@ -186,7 +186,7 @@ async function takeReplies(handle: Handle): Promise<string | undefined> {
     receipts.push({ type: "received", revision: plan.revisions.at(-1)!.revision });
   }
   if (texts.length > 0) {
-    await handle.writeJournal(({ write }) => write(receipts));
+    await handle.append(receipts);
     return texts.join("\n\n");
   }
   const last = plan.revisions.at(-1);

@@ -1,4 +1,5 @@
 /** What a usage report covers: which sessions, and which span of time. */
+import { skippedFile } from "../../base/disk/folders.ts";
 import { InputError } from "../../base/errors.ts";
 import { repoFinder } from "../../base/repo.ts";
 import { compare } from "../../base/text.ts";
@@ -7,7 +8,7 @@ import { Zone } from "../../base/zone.ts";
 import type { Log } from "../../sources/source.ts";
 import { findEntries, type OriginWarn } from "../../store/catalog.ts";
 import { type Entry, logsOf } from "../../store/entry.ts";
-import { foldAll, skippedLog } from "../../store/fold.ts";
+import { foldAll } from "../../store/fold.ts";
 import { filesInTransit } from "../../store/homes.ts";
 import { nameAmong } from "../../store/names.ts";
 import { lossesIn } from "../../store/reading.ts";
@@ -69,7 +70,7 @@ export async function readScope(store: Store): Promise<Scope> {
   const sessions: SessionUsage[] = [];
   for (const entry of entries) {
     for (const log of logsOf(entry)) {
-      if (failures.has(log)) skip(skippedLog(log, failures.get(log)), entry.origin);
+      if (failures.has(log)) skip(skippedFile(log.path, failures.get(log)), entry.origin);
     }
     const reading = entry.log && readings.get(entry.log);
     if (!reading) continue;

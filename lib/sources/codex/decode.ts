@@ -6,8 +6,8 @@ import type { Emit } from "../source.ts";
 import { decodeEvent } from "./events.ts";
 import { branchPointId, type History, parentOf, type Segment } from "./history.ts";
 import { addAgentMessage, addCompaction, decodeItem } from "./items.ts";
-import type { RolloutRecord, State } from "./state.ts";
 import { endExchange } from "./prompts.ts";
+import type { RolloutRecord, State } from "./state.ts";
 import { decodeTokenCount, decodeUsageRecord, REVIEW_ORIGIN, tierOf } from "./usage.ts";
 
 const IGNORE: Emit = () => {};

@@ -5,9 +5,9 @@ import { mediaAt } from "../../events/formats/blocks.ts";
 import { addPlan, interruption } from "../dialogs.ts";
 import { endsInFailure } from "./failures.ts";
 import { contentBlocks } from "./items.ts";
-import type { HeldText, RolloutRecord } from "./state.ts";
 import { addUserEvent, endExchange, releasePrompt, rollBack } from "./prompts.ts";
 import { holdText } from "./replies.ts";
+import type { HeldText, RolloutRecord } from "./state.ts";
 
 const MAX_FAILED_CALLS = 20;
 

@@ -18,9 +18,9 @@ import { callBlock } from "../../events/formats/openai_responses_tools.ts";
 import type { Block } from "../../events/types.ts";
 import { answer, ask, questionsIn } from "../dialogs.ts";
 import { saysFailure } from "./failures.ts";
-import type { RolloutRecord } from "./state.ts";
 import { addNotice, addUserItem, releasePrompt, withoutInjected } from "./prompts.ts";
 import { addReplyItem, endReply } from "./replies.ts";
+import type { RolloutRecord } from "./state.ts";
 import { isSummary } from "./wrappers.ts";
 
 const KEEP_ENCRYPTED = keepOnly("id", "encrypted_content");

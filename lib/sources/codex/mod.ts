@@ -9,11 +9,11 @@ import {
   type Item,
   listFolder,
   pathNamed,
+  skippedFile,
   type Warn,
 } from "../../base/disk/folders.ts";
 import { lastChanged } from "../../base/disk/read.ts";
 import { recordsOf } from "../../base/disk/records.ts";
-import { causeOf } from "../../base/errors.ts";
 import { homeFolder } from "../../base/host.ts";
 import { asText } from "../../base/json.ts";
 import { compare } from "../../base/text.ts";
@@ -23,8 +23,8 @@ import { dialogIn } from "../permission_hook.ts";
 import type { Discovery, Facts, Log } from "../source.ts";
 import { begin, decode } from "./decode.ts";
 import { type Rollout, traceHistory } from "./history.ts";
-import type { State } from "./state.ts";
 import { OUTLINE, USAGE } from "./shapes.ts";
+import type { State } from "./state.ts";
 
 /** `rollout-<time>-<thread>.jsonl`. A thread's later files have `_<id>` after the thread. */
 const ROLLOUT = /^rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?([^_]+)(?:_(.+))?\.jsonl$/;
@@ -150,7 +150,7 @@ async function readTitles(root: string, warn: Warn): Promise<Map<string, string>
       titles.set(asText(id), asText(thread_name));
     }
   } catch (error) {
-    warn({ path, message: `skipped: ${causeOf(error)}` });
+    warn(skippedFile(path, error));
   }
   return titles;
 }

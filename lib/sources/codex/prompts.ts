@@ -3,8 +3,8 @@ import { hashText } from "../../base/hash.ts";
 import { spokenText, textBlocks } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
 import { withdrawDialog } from "../dialogs.ts";
-import type { RolloutRecord } from "./state.ts";
 import { endReply } from "./replies.ts";
+import type { RolloutRecord } from "./state.ts";
 import { isInjected, isNotice, splitPrompt } from "./wrappers.ts";
 
 const MAX_ROLLBACK = 100;

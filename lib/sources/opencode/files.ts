@@ -1,9 +1,15 @@
 /** The layout before 1.2: a JSON file for each session, message and part, rewritten in place. */
 import { join } from "@std/path";
 import { readDocumentSync } from "../../base/disk/documents.ts";
-import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
+import {
+  filesUnder,
+  type Item,
+  listFolder,
+  skippedFile,
+  type Warn,
+} from "../../base/disk/folders.ts";
 import { hashStamp, isBeingWritten, stampIfReadable, textOf } from "../../base/disk/read.ts";
-import { causeOf, unlessMissing } from "../../base/errors.ts";
+import { unlessMissing } from "../../base/errors.ts";
 import { hashMore } from "../../base/hash.ts";
 import { asCount, asFields, type Fields } from "../../base/json.ts";
 import { fs } from "../../base/platform/mod.ts";
@@ -97,7 +103,7 @@ function read(path: string, warn: Warn): Fields | undefined {
   } catch (error) {
     // opencode empties a file before it writes it again, and deletes files at an undo.
     const isInFlux = !fs.exists(path) || isBeingWritten(stampIfReadable(path));
-    if (!isInFlux) warn({ path, message: `skipped: ${causeOf(error)}` });
+    if (!isInFlux) warn(skippedFile(path, error));
   }
 }
 

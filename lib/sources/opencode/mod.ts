@@ -4,9 +4,8 @@
  * 1.2, and rows in the SQLite file `opencode.db` since then, with other tables in 2.x.
  */
 import { basename, dirname, join, resolve } from "@std/path";
-import { listFolder, type Warn } from "../../base/disk/folders.ts";
+import { listFolder, skippedFile, type Warn } from "../../base/disk/folders.ts";
 import { stampIfReadable } from "../../base/disk/read.ts";
-import { causeOf } from "../../base/errors.ts";
 import { type Env, homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asText } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
@@ -105,7 +104,7 @@ function originalsIn(
     try {
       work();
     } catch (error) {
-      warn({ path, message: `skipped: ${causeOf(error)}` });
+      warn(skippedFile(path, error));
     }
   };
   for (const path of databasesIn(root, warn)) {
