@@ -139,7 +139,9 @@ for (const [name, runtime] of Object.entries(RUNTIMES)) {
       assert(expected.length > 100, expected);
       Deno.removeSync(join(s.home, "relative"), { recursive: true });
       const { code, stdout } = await s.run(args, {}, logbook);
-      assertEquals([code, stdout.trimEnd()], [0, expected]);
+      // Each runtime has its own words for what is wrong with some JSON.
+      const common = (text: string) => text.replace(/(not valid JSON) \(.*\)/g, "$1");
+      assertEquals([code, common(stdout.trimEnd())], [0, common(expected)]);
     }
   });
 
