@@ -126,9 +126,10 @@ function sayInto(lines: ProgressLine[], time: string): Say {
   };
 }
 
-/** Whether an event was done to the session from outside, and so does not count as activity. */
+/** Whether an event is bookkeeping or was done from outside, and so does not count as activity. */
 export function isUpkeep(event: Event): boolean {
   return event.type === "plan_swept" || event.type === "transcript" ||
+    event.type === "tokens_missing" ||
     (event.type === "session" && event.source !== undefined);
 }
 

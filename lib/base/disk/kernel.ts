@@ -130,10 +130,17 @@ export function project(lines: Uint8Array, shape: Shape): (Fields | [number, num
 }
 
 /** Bytes to look for as they are, and the code units that might stand escaped in their place. */
-export interface Needle {
+interface Needle {
   bytes: Uint8Array;
   units: readonly number[];
   ignoreAsciiCase: boolean;
+}
+
+export function needleFor(text: string, ignoreAsciiCase = false): Needle {
+  const letters = ignoreAsciiCase ? text.toLowerCase() + text.toUpperCase() : text;
+  // The quotes around a JSON string are never escaped.
+  const units = letters.replaceAll('"', "").split("").map((unit) => unit.charCodeAt(0));
+  return { bytes: toBytes(text), units, ignoreAsciiCase };
 }
 
 /** Whether JSON may hold a needle. It can say yes too often, but never no. */

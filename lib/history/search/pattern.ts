@@ -1,7 +1,6 @@
 /** Turns a query into terms. Each has an exact test for text, and a quick, rough one for raw JSON. */
-import { MAX_NEEDLE_BYTES, mayHold } from "../../base/disk/kernel.ts";
+import { MAX_NEEDLE_BYTES, mayHold, needleFor } from "../../base/disk/kernel.ts";
 import { InputError } from "../../base/errors.ts";
-import { toBytes } from "../../base/text.ts";
 import { firstMatches, GuardedRegex, type Range } from "./regex.ts";
 
 /** Something that a message has to hold. A search has one term, or one for each word. */
@@ -53,10 +52,6 @@ function plainRunIn(text: string, ignoreCase: boolean): string {
 }
 
 function roughTest(runs: string[], ignoreAsciiCase: boolean): (lines: Uint8Array) => boolean {
-  const needles = runs.map((run) => {
-    const letters = ignoreAsciiCase ? run.toLowerCase() + run.toUpperCase() : run;
-    const units = letters.split("").map((unit) => unit.charCodeAt(0));
-    return { bytes: toBytes(run), units, ignoreAsciiCase };
-  });
+  const needles = runs.map((run) => needleFor(run, ignoreAsciiCase));
   return (lines) => needles.some((needle) => mayHold(lines, needle));
 }

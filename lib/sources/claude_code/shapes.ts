@@ -1,6 +1,5 @@
 /** The keys of a record that a scan needs. The kernel leaves out the rest, such as tool output. */
-import { mayHold, type Needle, type Shape } from "../../base/disk/kernel.ts";
-import { toBytes } from "../../base/text.ts";
+import { mayHold, needleFor, type Shape } from "../../base/disk/kernel.ts";
 import type { Depth } from "../source.ts";
 import type { State } from "./state.ts";
 
@@ -96,11 +95,7 @@ const OUTLINE_WITH_RESULTS: Shape = {
 };
 
 // With its quotes, the name does not match where prose only mentions the tool.
-const PLAN_TOOL: Needle = {
-  bytes: toBytes('"ExitPlanMode"'),
-  units: Array.from(toBytes("ExitPlanMode")),
-  ignoreAsciiCase: false,
-};
+const PLAN_TOOL = needleFor('"ExitPlanMode"');
 
 export function shapeFor(
   depth: Exclude<Depth, "full">,

@@ -1,6 +1,5 @@
 /** The fields of a record that the decoder needs at each depth. The rest is never parsed. */
-import { MAX_NEEDLE_BYTES, mayHold, type Needle, type Shape } from "../../base/disk/kernel.ts";
-import { toBytes } from "../../base/text.ts";
+import { MAX_NEEDLE_BYTES, mayHold, needleFor, type Shape } from "../../base/disk/kernel.ts";
 import type { Depth } from "../source.ts";
 import { ASKING_TOOLS } from "./dialogs.ts";
 import type { State } from "./state.ts";
@@ -82,9 +81,4 @@ export function canSkip({ agent, began, busy }: State, lines: Uint8Array): boole
   if (!agent || began === undefined || busy) return false;
   const id = needleFor(agent);
   return id.bytes.length <= MAX_NEEDLE_BYTES && !mayHold(lines, id);
-}
-
-function needleFor(text: string): Needle {
-  const units = Array.from(text.replaceAll('"', ""), (char) => char.charCodeAt(0));
-  return { bytes: toBytes(text), units, ignoreAsciiCase: false };
 }
