@@ -38,6 +38,15 @@ import { type LogbookOptions, Store } from "./store/store.ts";
 import { findAgentsDir } from "./transcripts/files.ts";
 import type { TranscriptSummary } from "./transcripts/read.ts";
 
+const LIST_OPTIONS = [
+  "cwd",
+  "repo",
+  "metadata",
+  "skipEmpty",
+  "skipSubagents",
+  "changed",
+  "limit",
+] as const;
 const STATUS_OPTIONS = ["names", "all", "cwd", "repo"] as const;
 const TAIL_OPTIONS = ["names", "count", "kinds", "since"] as const;
 const TOOLSET_OPTIONS = ["recall", "allProjects", "waitMs", "onPlan"] as const;
@@ -134,7 +143,7 @@ export class Logbook {
 
   /** Sessions, newest first. */
   async list(options: ListOptions = {}): Promise<SessionSummary[]> {
-    checkOptions("list", options, ["cwd", "repo", "metadata", "skipEmpty", "changed", "limit"]);
+    checkOptions("list", options, LIST_OPTIONS);
     return await lists.list(await this.#round(options), options);
   }
 

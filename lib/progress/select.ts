@@ -18,19 +18,20 @@ export function agentOf({ details, entry }: Logged): string {
 export type Where = {
   /** Only sessions in exactly this directory. */
   cwd?: string;
-  /** Only sessions in the repository that this directory is in: any subfolder, any worktree. */
+  /** Only sessions that have worked in this directory's repository: any subfolder, any worktree. */
   repo?: string;
 };
 
 export function inFolder<T extends Logged>(store: Store, all: T[], { cwd, repo }: Where): T[] {
-  const within = (some: T[], folder: string, sameAs: typeof sameRepoAs): T[] => {
-    if (!folder.trim()) return [];
-    const isHere = sameAs(resolve(store.cwd, folder));
-    // The same path on another machine may hold any other project.
-    return some.filter(({ entry, details }) => !entry.machine && isHere(details.cwd));
-  };
-  const inCwd = cwd === undefined ? all : within(all, cwd, sameFolderAs);
-  return repo === undefined ? inCwd : within(inCwd, repo, sameRepoAs);
+  if (cwd === undefined && repo === undefined) return all;
+  if (cwd?.trim() === "" || repo?.trim() === "") return [];
+  const isCwd = cwd ? sameFolderAs(resolve(store.cwd, cwd)) : () => true;
+  const isInRepo = repo ? sameRepoAs(resolve(store.cwd, repo)) : () => true;
+  // The same path on another machine may hold any other project.
+  return all.filter(({ entry, details, summary }) =>
+    !entry.machine && isCwd(details.cwd) &&
+    (isInRepo(details.cwd) || summary.folders?.some(isInRepo))
+  );
 }
 
 /** The session that the environment names as the caller's: that of the innermost agent. */

@@ -1,10 +1,10 @@
 /** The cached fold: all that lists and rows need, in a few hundred bytes for each log. */
-import { clip, collapseSpaces } from "../base/text.ts";
 import { later } from "../base/time.ts";
-import { spokenText, textBlocks } from "../events/content.ts";
+import { textBlocks } from "../events/content.ts";
 import { DETAIL_NAMES } from "../events/stored.ts";
-import type { Block, Details, Event } from "../events/types.ts";
+import type { Details, Event } from "../events/types.ts";
 import type { View } from "../store/view.ts";
+import { previewOf } from "./preview.ts";
 import {
   isUpkeep,
   type ProgressLine,
@@ -28,12 +28,14 @@ export interface Summary {
   preview?: string | null;
   /** The ids of the nodes above the first prompt. */
   preamble: string[];
+  /** The directories that its agent has worked in, if there is more than one. */
+  folders?: string[];
   /** The sessions that were ever given this one as their parent. */
   children?: { source: string; id: string }[];
 }
 
 const FIELDS = [...DETAIL_NAMES, "pinned", "title", "parent"] as const;
-const PREVIEW_LENGTH = 72;
+const MAX_FOLDERS = 100;
 const MAX_PREAMBLE = 100;
 
 export const SUMMARY: View<Summary> = {
@@ -70,6 +72,8 @@ export function stepSummary(summary: Summary, event: Event, lines?: ProgressLine
     case "session":
     case "details":
       if (event.type === "session") summary.planFile = event.plan_file;
+      // In logbook's own logs a new directory corrects the old one.
+      if (!summary.progress.memory.ordered) noteFolder(summary, event.cwd);
       summary.details = withDetails(summary.details, event);
       break;
     case "child":
@@ -110,14 +114,11 @@ export function withDetails(details: FullDetails, changes: FullDetails | undefin
   return next;
 }
 
-/** How editors write the mention of a skill or a file: `[$name](path)`. */
-const SKILL_LINK = /\[([$@][^\]\n]{1,80})\]\([^)\n]{1,400}\)/g;
-
-export function previewOf(content: readonly Block[]): string {
-  const start = spokenText(content, " ").trimStart().slice(0, 100 * PREVIEW_LENGTH);
-  // This many words are always enough, so the rest of a long prompt need not be collapsed.
-  const words = start.replace(SKILL_LINK, "$1").split(/\p{White_Space}+/u, PREVIEW_LENGTH);
-  return clip(collapseSpaces(words.join(" ")), PREVIEW_LENGTH).toWellFormed();
+function noteFolder(summary: Summary, folder: string | undefined): void {
+  const { cwd } = summary.details;
+  if (!folder || !cwd || folder === cwd) return;
+  const folders = summary.folders ??= [cwd];
+  if (folders.length < MAX_FOLDERS && !folders.includes(folder)) folders.push(folder);
 }
 
 function isAbovePrompt({ preamble }: Summary, id: string | null | undefined): boolean {

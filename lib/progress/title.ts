@@ -4,7 +4,7 @@ import { fold } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
 import type { View } from "../store/view.ts";
 import type { Logged } from "./overview.ts";
-import { previewOf } from "./summary.ts";
+import { previewOf, subjectOf } from "./preview.ts";
 
 /** The tree with nothing in its nodes but the starts of prompts. */
 const PROMPTS: View<Tree> = {
@@ -29,7 +29,7 @@ export async function titleOf(store: Store, overview: Logged): Promise<string> {
 
 /** The name that a person gave a session, or else the one that its tool made up. */
 export function nameOf({ details }: Logged): string {
-  return details.name || details.title || "";
+  return details.name || subjectOf(details.title ?? "");
 }
 
 /** The first prompt on the active branch. */

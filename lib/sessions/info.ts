@@ -36,7 +36,6 @@ export type SessionStats = {
 export type SessionInfo = SessionSummary & {
   agent: string;
   phase: Phase;
-  parent: string | null;
   metadata: Record<string, string>;
   pinned: boolean;
   provider: string;
@@ -101,7 +100,6 @@ export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${
     ...await sessionSummary(handle.store, overview),
     agent: agentOf(overview),
     phase: overview.phase,
-    parent: details.parent || null,
     metadata: { ...details.metadata },
     pinned: details.pinned ?? false,
     provider: details.provider ?? "",

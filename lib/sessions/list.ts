@@ -13,6 +13,8 @@ export type SessionSummary = {
   /** `local`, or the root that it was read from. */
   origin: string;
   source: string;
+  /** The session that started this one as a subagent. */
+  parent: string | null;
   name: string;
   /** The start of the first prompt on the active branch. */
   preview: string;
@@ -31,6 +33,8 @@ export type ListOptions = Where & {
   metadata?: Record<string, string>;
   /** Leaves out logs in which nothing was said, and the warm-up sessions that some tools start. */
   skipEmpty?: boolean;
+  /** Leaves out the sessions that have a parent. */
+  skipSubagents?: boolean;
   /** Only sessions that changed this file, or one in this folder. */
   changed?: string;
   limit?: number;
@@ -44,6 +48,7 @@ export async function listSessions(store: Store, options: ListOptions): Promise<
   const all = await readLogs(store, undefined, { warnings: "unreadable" });
   let matches = inFolder(store, all, options).filter(isWanted);
   if (options.skipEmpty) matches = matches.filter((overview) => !isEmpty(overview));
+  if (options.skipSubagents) matches = matches.filter(({ details }) => !details.parent);
   if (options.changed !== undefined) {
     const { sessionsThatChanged } = await import("./changed.ts");
     matches = await sessionsThatChanged(store, matches, options.changed);
@@ -80,6 +85,7 @@ export async function sessionSummary(store: Store, overview: Logged): Promise<Se
     id: entry.id,
     origin: entry.origin,
     source: entry.source,
+    parent: details.parent || null,
     name: nameOf(overview),
     preview: await previewFor(store, overview),
     created: summary.created || null,

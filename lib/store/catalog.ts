@@ -1,6 +1,7 @@
 /** Finds the sessions of every source. */
 import { dirname, join } from "@std/path";
 import type { Warning } from "../base/disk/folders.ts";
+import { isChosenId } from "../base/ids.ts";
 import { FileLog } from "../sources/file_log.ts";
 import { logbook, OWN, OwnLog, ownLogs } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
@@ -155,7 +156,10 @@ function isCompanion({ log }: Sighting): boolean {
 async function entriesAmong(store: Store, namesakes: Sighting[], copies: Copies): Promise<Entry[]> {
   const group = (some: Sighting[]): Promise<Sighting[][]> =>
     groupBySession(store.dir, some, copies);
-  const sessions = await group(namesakes.filter((one) => !isCompanion(one)));
+  const sessions = await stubsLast(
+    store,
+    await group(namesakes.filter((one) => !isCompanion(one))),
+  );
   const companions = await group(namesakes.filter(isCompanion));
   const paired = sessions.map((session, at) =>
     entryOf(store, session, takeCompanion(companions, session, at === 0))
@@ -171,6 +175,25 @@ async function entriesAmong(store: Store, namesakes: Sighting[], copies: Copies)
     entries.push({ ...entry, origin, home, shadowed: true });
   }
   return entries;
+}
+
+const HAS_MESSAGES: View<{ found: boolean }> = {
+  name: "said",
+  depth: "outline",
+  start: () => ({ found: false }),
+  step(state, event) {
+    state.found ||= event.type === "message";
+  },
+};
+
+/** A tool may leave a log with only its notes in one folder, and hold the conversation in another. */
+async function stubsLast(store: Store, sessions: Sighting[][]): Promise<Sighting[][]> {
+  const logs = sessions.map(([{ log }]) => log);
+  // An id that someone chose may be that of a new session too, in which nothing is said yet.
+  if (logs.length < 2 || logs[0] instanceof OwnLog || isChosenId(logs[0].id)) return sessions;
+  const readings = await foldAll(store, HAS_MESSAGES, logs, ON_THE_SIDE);
+  const isStub = ([{ log }]: Sighting[]): boolean => readings.get(log)?.state.found === false;
+  return [...sessions.filter((session) => !isStub(session)), ...sessions.filter(isStub)];
 }
 
 /**

@@ -8,7 +8,7 @@ import { os } from "../base/platform/mod.ts";
 import { compare, quote } from "../base/text.ts";
 import { compareTimes, toUtc } from "../base/time.ts";
 import { textBlocks } from "../events/content.ts";
-import { previewOf } from "../progress/summary.ts";
+import { previewOf } from "../progress/preview.ts";
 import {
   marksOfCost,
   type Transcript,

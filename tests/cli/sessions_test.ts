@@ -78,7 +78,7 @@ test("an empty session list says so, and says if --all would show more", async (
   assertEquals(await list(), { code: 0, stdout: "", stderr: "No sessions found.\n" });
   const log = new ClaudeLog("agent-a1").user("Warmup");
   s.write(log.path, log.text);
-  const stderr = "Found only warm-ups and empty logs (1 session), which --all lists.\n";
+  const stderr = "Found only subagents, warm-ups and empty logs (1 session), which --all lists.\n";
   assertEquals(await list(), { code: 0, stdout: "", stderr });
 });
 

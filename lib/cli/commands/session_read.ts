@@ -26,17 +26,21 @@ export const SESSION_READ_COMMANDS: Command[] = [
         help: "Only sessions that changed this file, or one in this folder",
       },
       limit: { value: "N", help: "At most this many" },
-      all: { help: "Also warm-ups and empty logs, which --json always has" },
+      all: { help: "Also subagents, warm-ups and empty logs, which --json always has" },
     },
     async run({ logbook, flags }) {
       flags.oneOf("cwd", "here", "repo");
       const { cwd = flags.text("cwd"), repo } = whereIn(flags);
+      const [metadata, changed] = [flags.pairs("meta"), flags.text("changed")];
+      const skipEmpty = !flags.on("all") && !flags.on("json");
       const options = {
         cwd,
         repo,
-        metadata: flags.pairs("meta"),
-        skipEmpty: !flags.on("all") && !flags.on("json"),
-        changed: flags.text("changed"),
+        metadata,
+        skipEmpty,
+        // A subagent may be the very session that changed the file, or has the label.
+        skipSubagents: skipEmpty && changed === undefined && Object.keys(metadata).length === 0,
+        changed,
         limit: flags.count("limit"),
       };
       const sessions = await logbook.list(options);
@@ -120,9 +124,9 @@ export const SESSION_READ_COMMANDS: Command[] = [
 
 async function whyNoneListed(logbook: Logbook, options: ListOptions): Promise<string> {
   const hidden = options.skipEmpty
-    ? await logbook.list({ ...options, skipEmpty: false, limit: undefined })
+    ? await logbook.list({ ...options, skipEmpty: false, skipSubagents: false, limit: undefined })
     : [];
   if (hidden.length === 0) return "No sessions found.";
   const count = plural(hidden.length, "session");
-  return `Found only warm-ups and empty logs (${count}), which --all lists.`;
+  return `Found only subagents, warm-ups and empty logs (${count}), which --all lists.`;
 }

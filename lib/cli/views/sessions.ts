@@ -37,12 +37,15 @@ export async function sessionTable(
     { title: "SOURCE", cell: ({ source }) => source },
     { title: "UPDATED", cell: ({ updated }) => minute(updated) },
     { title: "MESSAGES", right: true, dropOrder: 1, cell: (row) => `${row.message_count}` },
-    {
-      title: "TITLE",
-      shrinksTo: 20,
-      cell: ({ name, preview }) => [...new Set([name, preview])].filter(Boolean).join(" · "),
-    },
+    { title: "TITLE", shrinksTo: 20, cell: nameAndPreview },
   ]);
+}
+
+/** Some tools name a session with the start of its prompt, which then stands once. */
+function nameAndPreview({ name, preview }: SessionSummary): string {
+  const [a, b] = [name, preview].map((text) => text.toLowerCase().replace(/[\s\p{P}]+/gu, ""));
+  if (a.startsWith(b)) return name || preview;
+  return b.startsWith(a) && (a || !name) ? preview : `${name} · ${preview}`;
 }
 
 /** The column for where each session is from, or none. */

@@ -133,6 +133,7 @@ export const SUMMARY = z.object({
   id,
   origin: text,
   source,
+  parent: text.nullable().default(null),
   name: text,
   preview: text,
   created: time.nullable(),
@@ -146,7 +147,6 @@ export const SUMMARY = z.object({
 export const INFO = SUMMARY.extend({
   agent: text,
   phase,
-  parent: text.nullable(),
   metadata: z.record(text, text),
   pinned: flag,
   provider: text,

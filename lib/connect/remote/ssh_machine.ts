@@ -44,11 +44,12 @@ export class SshMachine extends Link implements Machine {
     return this.labeled("tail", this.#tailArgs(options), signal);
   }
 
-  list(
-    { metadata, skipEmpty, limit }: ListOptions,
-    signal: AbortSignal,
-  ): Promise<SessionSummary[]> {
-    return this.labeled("list", { metadata, skipEmpty, limit: countArg(limit) }, signal);
+  async list(options: ListOptions, signal: AbortSignal): Promise<SessionSummary[]> {
+    const { metadata, skipEmpty, skipSubagents } = options;
+    // Subagents are left out on this side, so a limit has to wait until then.
+    const limit = skipSubagents ? undefined : countArg(options.limit);
+    const sessions = await this.labeled("list", { metadata, skipEmpty, limit }, signal);
+    return skipSubagents ? sessions.filter(({ parent }) => !parent) : sessions;
   }
 
   /** Hits come newest first, so those that came before a failure are worth having. */
