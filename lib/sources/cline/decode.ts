@@ -1,13 +1,14 @@
 /** Turns a session's documents into events. The messages come last, and the others frame them. */
-import { asAmount, asFields, asList, asText, type Fields } from "../../base/json.ts";
+import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
-import { spokenText, type ToolResult, type ToolUse, usageOfPrompt } from "../../events/content.ts";
+import { spokenText, type ToolResult, type ToolUse } from "../../events/content.ts";
 import type { Role } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
 import { answer, ask, type Dialog, withdrawDialog } from "../dialogs.ts";
 import type { Emit } from "../source.ts";
 import { blocksOf, typedIn } from "./blocks.ts";
 import { type Compaction, compactionIn, isCompaction } from "./compaction.ts";
+import { lacksTokens, usageOf } from "./usage.ts";
 
 export interface State {
   id: string;
@@ -75,7 +76,7 @@ function decodeMessages(document: Fields, state: State, emit: Emit): string | vo
     else decodeReply(message, context, copied);
     if (id === compaction?.after) {
       const { time, summary, before } = compaction;
-      emit({ type: "compaction", time, id: `${id}-summary`, summary, before });
+      emit({ type: "compaction", time, id: `summary-${id}`, summary, before });
     }
     if (copied) emit({ type: "inherited", time: began });
   }
@@ -118,7 +119,7 @@ function decodeUser(message: Fields, context: Context): void {
     state.firstPrompt ??= text;
     state.busy = true;
   }
-  emit({ type: "message", time, id: results.length > 0 ? `${id}-text` : id, role, content });
+  emit({ type: "message", time, id: results.length > 0 ? `text-${id}` : id, role, content });
 }
 
 function decodeReply(message: Fields, context: Context, copied: boolean): void {
@@ -132,30 +133,13 @@ function decodeReply(message: Fields, context: Context, copied: boolean): void {
   }
   if (displayOnly) return emit({ type: "message", time, id, role: "system", content });
 
-  const modelInfo = asFields(message.modelInfo);
-  const model = asText(modelInfo.id);
-  emit({ type: "message", time, id, role: "assistant", content, model: model || undefined });
+  const model = asText(asFields(message.modelInfo).id) || undefined;
+  emit({ type: "message", time, id, role: "assistant", content, model });
   const calls = content.filter((block) => block.type === "tool_use");
   state.busy = calls.length > 0;
   for (const call of calls) noteCall(call, context);
-  if (message.metrics === undefined) {
-    // Some versions put all the tokens of a turn on its last reply.
-    if (!state.busy && !copied) emit({ type: "tokens_missing", time, replies: 1 });
-    return;
-  }
-  const used = asFields(message.metrics);
-  const usage = {
-    ...usageOfPrompt(
-      used.inputTokens,
-      used.outputTokens,
-      used.cacheReadTokens,
-      used.cacheWriteTokens,
-    ),
-    // Cline writes 0 for a model whose price it does not know.
-    cost_usd: asAmount(used.cost) || undefined,
-  };
-  const provider = asText(modelInfo.provider) || undefined;
-  emit({ type: "usage", time, reply: `${id} ${time}`, model, provider, usage, copied });
+  if (!copied && lacksTokens(message, content)) emit({ type: "tokens_missing", time, replies: 1 });
+  if (message.metrics !== undefined) emit({ ...usageOf(message, time), copied });
 }
 
 function noteCall({ id, name, input }: ToolUse, context: Context): void {

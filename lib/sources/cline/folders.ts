@@ -14,6 +14,7 @@ export interface SessionFolder {
   manifest?: string;
   compaction?: string;
   messages?: string;
+  /** Each is named for its agent, and a teammate's also for its task. */
   subagents: { id: string; path: string }[];
   /** All of the above. */
   files: Item[];
@@ -29,12 +30,7 @@ export function foldersIn(root: string, warn: Warn): SessionFolder[] {
       .filter(({ name }) => ownNames.includes(name) || name.endsWith(MESSAGES));
     const [manifest, compaction, messages] = ownNames.map((name) => pathNamed(files, name));
     const subagents = files.filter(({ name }) => !ownNames.includes(name))
-      .map(({ name, path }) => ({ id: subagentId(id, name.slice(0, -MESSAGES.length)), path }));
+      .map(({ name, path }) => ({ id: name.slice(0, -MESSAGES.length), path }));
     return { id, path, manifest, compaction, messages, subagents, files };
   });
-}
-
-/** The id that Cline gives it. A teammate has a file for each task, named `<teammate>__<task>`. */
-function subagentId(parent: string, stem: string): string {
-  return stem.includes("__") ? `${parent}__teamtask__${stem}` : `${parent}__${stem}`;
 }

@@ -10,6 +10,7 @@ import { asText } from "../../base/json.ts";
 import type { FileSource, LogFiles } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log, Opening } from "../source.ts";
+import { isCompaction } from "./compaction.ts";
 import { decode, type State } from "./decode.ts";
 import { foldersIn, type SessionFolder } from "./folders.ts";
 import { factsOf, program } from "./processes.ts";
@@ -22,24 +23,26 @@ export const cline: FileSource<State> = {
   discover,
   program,
   decode,
+  // A compaction gives its event among the messages.
+  belongsElsewhere: isCompaction,
   restore,
   supersedes,
   // The rest of the root holds API keys, and the token of the hub.
   belongings: (root, warn) => foldersIn(root, warn).flatMap(({ files }) => files),
   hasSubagents: true,
-  resume: (id) => id.includes("__") ? [] : ["cline", "--id", id],
+  resume: (id, log) => log instanceof SessionLog && log.parent ? [] : ["cline", "--id", id],
   variablesFor: ({ root, isDefault }) => isDefault ? {} : { CLINE_DATA_DIR: root },
   calls: { replace: ["editor"], patch: ["apply_patch"], shell: ["run_commands"] },
 };
 
 class SessionLog extends FileLog<State> {
-  constructor(files: LogFiles<State>, context: Discovery) {
+  constructor(files: LogFiles<State>, context: Discovery, readonly parent?: string) {
     super(cline, files, context);
   }
 
-  /** An id has the time and a random part, so logs with the same one are copies. */
+  /** A session's id has a time and a random part, so logs in folders of one name are copies. */
   override opening(): Promise<Opening> {
-    return Promise.resolve({ record: this.id, isStart: true });
+    return Promise.resolve({ record: this.parent ?? this.id, isStart: true });
   }
 }
 
@@ -72,6 +75,6 @@ async function subagentsIn(folder: SessionFolder, context: Discovery): Promise<L
   const facts = factsOf(manifest, "subagent");
   return subagents.map(({ id, path }) => {
     const begin = () => ({ state: { id, parent, cwd } });
-    return new SessionLog({ id, documents: [path], variant: cwd, facts, begin }, context);
+    return new SessionLog({ id, documents: [path], variant: cwd, facts, begin }, context, parent);
   });
 }

@@ -38,6 +38,7 @@ function claimsIn(manifest: string, agent: "lead" | "subagent"): Claim[] | undef
     process: { pid: asAmount(pid), seen: toUtc(started_at) },
     // The hub notes in the metadata which program asked it for the session.
     shared: source !== "cli" || asFields(metadata).source !== undefined,
+    command: source === "cli" ? /cline/ : undefined,
   };
   if (status === "pending" && agent === "lead") {
     const since = formatUtc(modifiedAt(manifest));
