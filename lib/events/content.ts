@@ -42,13 +42,22 @@ export function readableText(block: Block): string {
   }
 }
 
-const GIST_FIELDS = ["description", "command", "file_path", "pattern", "prompt", "path", "cmd"];
+const GIST_FIELDS = [
+  "description",
+  "command",
+  "file_path",
+  "pattern",
+  "prompt",
+  "path",
+  "cmd",
+  "commands",
+];
 
 /** The one line of a tool call's input that says most about it. */
 export function gistOf(input: unknown): string {
   if (typeof input === "string") return firstLine(input);
   for (const name of GIST_FIELDS) {
-    const gist = firstLine(asText(asFields(input)[name]));
+    const gist = firstLine(asText([asFields(input)[name]].flat()[0]));
     if (gist) return gist;
   }
   return "";

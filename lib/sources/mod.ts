@@ -3,6 +3,7 @@ import { InputError } from "../base/errors.ts";
 import { isId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import { claudeCode } from "./claude_code/mod.ts";
+import { cline } from "./cline/mod.ts";
 import { codex } from "./codex/mod.ts";
 import { copilot } from "./copilot/mod.ts";
 import { csf } from "./csf.ts";
@@ -25,6 +26,7 @@ export const SOURCES: readonly Source[] = [
   qwen,
   copilot,
   opencode,
+  cline,
   csf,
   rune,
   ralph,

@@ -29,6 +29,10 @@ export interface Program {
 export interface Claim {
   process: Process;
   doing?: Doing;
+  /** The process does other work too, as an editor does, so it must not be stopped. */
+  shared?: boolean;
+  /** Matches its command. A claim that names no host may have been made in a container. */
+  command?: RegExp;
   /** Its tmux pane, as `session:@window.%pane`. */
   pane?: string;
 }

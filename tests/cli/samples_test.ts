@@ -9,12 +9,13 @@ const PHASES = {
   interrupted: "open",
   error: "failed",
   waiting: "waiting",
+  lost: "lost",
 };
 const byKey = (list, key = "id") => Object.fromEntries(list.map((item) => [item[key], item]));
 const textOf = ({ content }) =>
   content.filter(({ type }) => type === "text").map(({ text }) => text).join("");
 
-for (const kind of ["claude-code", "codex", "pi", "gemini", "qwen"] as const) {
+for (const kind of ["claude-code", "codex", "pi", "gemini", "qwen", "cline"] as const) {
   test(`${kind}: every sample session agrees with what its client was served`, async (s) => {
     const root = s.sample(kind);
     const { sessions } = expected(kind);

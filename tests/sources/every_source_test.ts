@@ -79,6 +79,8 @@ test("each source honours its tool's own variable", async (s) => {
     QWEN_HOME: [SAMPLES.qwen, 7],
     QWEN_RUNTIME_DIR: [SAMPLES.qwen, 7],
     COPILOT_HOME: [SAMPLES.copilot, 8],
+    CLINE_DIR: ["cline/.cline", 15],
+    CLINE_DATA_DIR: [SAMPLES.cline, 15],
     RUNE_DIR: [SAMPLES.rune, 3],
   };
   for (const [name, [root, count]] of Object.entries(variables)) {

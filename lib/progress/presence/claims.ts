@@ -2,7 +2,7 @@
 import type { Claim, Program } from "../../sources/program.ts";
 import type { Logged } from "../types.ts";
 import { waitingAt, withHookText } from "./dialogs.ts";
-import { startIfRunning } from "./liveness.ts";
+import { findRunning } from "./liveness.ts";
 import { isOnThisMachine } from "./machine.ts";
 import { idleIfResumed } from "./matching.ts";
 import { type Presence, UNKNOWN } from "./presence.ts";
@@ -29,8 +29,14 @@ export async function presenceBy(claims: Claim[], session: Logged): Promise<Pres
   const resumesUnseen = program && !program.alwaysClaims;
   for (const claim of claims) {
     if (!isOnThisMachine(claim.process)) return UNKNOWN;
-    const started = await startIfRunning(claim.process);
-    if (started === undefined) continue;
+    const running = await findRunning(claim.process);
+    if (!running) continue;
+    const { started, words } = running;
+    const command = words.join(" ");
+    if (command && claim.command?.test(command) === false) continue;
+    if (claim.shared || program?.daemon?.test(command)) {
+      return { kind: "daemon_only", doing: claim.doing };
+    }
     const doing = claim.doing ?? (resumesUnseen ? idleIfResumed(session, started) : undefined);
     return { kind: "confirmed", ...claim, doing };
   }

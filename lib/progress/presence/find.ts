@@ -60,7 +60,11 @@ export async function findPresences(
     const agents = free.filter(({ pid }) => !claimed.has(pid));
     const own = unclaimed.filter(({ entry }) => entry.source === source);
     const match = programWriting(own[0].entry)!.holdsLog ? byOpenLog : byFolder;
-    const found = match(own, agents);
+    // A terminal may only be showing a session that a daemon has claimed.
+    const served = [...presences.keys()].filter((session) =>
+      session.entry.source === source && presences.get(session)!.kind === "daemon_only"
+    );
+    const found = match([...own, ...served], agents);
     for (const session of own) {
       const presence = found.get(session);
       if (presence) presences.set(session, withDialog(presence, session, reportOf, survey));

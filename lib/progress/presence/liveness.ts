@@ -42,15 +42,15 @@ export function processRecord(pid: number): Process {
 
 /** Whether a process still runs, or `undefined` if it is on another machine. */
 export async function isAlive(process: Process): Promise<boolean | undefined> {
-  return isOnThisMachine(process) ? await startIfRunning(process) !== undefined : undefined;
+  return isOnThisMachine(process) ? await findRunning(process) !== undefined : undefined;
 }
 
-/** When a process of this machine began. Nothing if it has ended. */
-export async function startIfRunning(process: Process): Promise<number | undefined> {
+/** A process of this machine as it is now. Nothing if it has ended. */
+export async function findRunning(process: Process): Promise<RunningProcess | undefined> {
   const { pid } = process;
   if (!Number.isInteger(pid) || pid < 1 || pid >= 2 ** 31) return undefined;
   const running = hasProc() ? oneInProc(pid) : await fromList(pid);
-  return running && isSame(process, running) ? running.started : undefined;
+  return running && isSame(process, running) ? running : undefined;
 }
 
 async function fromList(pid: number): Promise<RunningProcess | undefined> {

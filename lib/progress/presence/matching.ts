@@ -60,7 +60,8 @@ function byTerminal(served: Logged[], terminals: AgentProcess[]): Presences {
 }
 
 /** Gives each process the latest session that it could be running. */
-export function byFolder(sessions: Logged[], agents: AgentProcess[]): Presences {
+export function byFolder(sessions: Logged[], all: AgentProcess[]): Presences {
+  const agents = all.filter(({ isDaemon }) => !isDaemon);
   const found: Presences = new Map();
   for (const agent of agents.toSorted((a, b) => b.started - a.started)) {
     const fitting = sessions.filter((session) => couldRun(agent, session))

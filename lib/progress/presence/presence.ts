@@ -17,7 +17,7 @@ export type Presence = {
 const KINDS = {
   /** A running process has claimed the session, or has its log open. */
   confirmed: { alive: true, isGuess: false },
-  /** A daemon goes on with the turn, and no terminal shows it. */
+  /** A daemon or an editor has the session, and no terminal is known to show it. */
   daemon_only: { alive: true, isGuess: false },
   /** A process of its tool runs in its directory, or runs its parent. */
   probable: { alive: true, isGuess: true },

@@ -46,6 +46,7 @@ const BLOCK: Shape = {
     prompt: true,
     path: true,
     cmd: true,
+    commands: true,
     plan: true,
     planFilePath: true,
     questions: true,

@@ -11,8 +11,16 @@ type Parser = (input: unknown) => ParsedCall | undefined;
 
 // The names that different tools give to the same field of an input.
 const PATH = ["file_path", "filePath", "path", "notebook_path"];
-const BEFORE = ["old_string", "oldString", "oldText", "old_str"];
-const AFTER = ["new_string", "newString", "newText", "new_str", "insert_text", "new_source"];
+const BEFORE = ["old_string", "oldString", "oldText", "old_str", "old_text"];
+const AFTER = [
+  "new_string",
+  "newString",
+  "newText",
+  "new_str",
+  "new_text",
+  "insert_text",
+  "new_source",
+];
 const CONTENT = ["content", "file_text"];
 const PATCH = ["input", "patch", "patchText", "command"];
 const SHOWN_AS_DIFF = new Set([...PATH, ...BEFORE, ...AFTER, ...CONTENT, "edits", "command"]);
