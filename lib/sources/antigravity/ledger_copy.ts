@@ -1,0 +1,74 @@
+/** The archive's copy of a ledger: JSON Lines, with a header and then a line for each request. */
+import { skippedFile, type Warn } from "../../base/disk/folders.ts";
+import { stampOf, textOf } from "../../base/disk/read.ts";
+import { readRecords, recordsOf } from "../../base/disk/records.ts";
+import { asCount, asFields, asText, type Fields, toJson } from "../../base/json.ts";
+import { toBytes } from "../../base/text.ts";
+import { toUtc } from "../../base/time.ts";
+import type { Discovery, Extract } from "../source.ts";
+import { type Ledger, readDatabase, type Request, versionOf } from "./database.ts";
+
+/** Oldest first. A rewind deletes rows, but their tokens were spent. */
+export function mergeLedgers(ledgers: Ledger[]): Ledger {
+  const requests = new Map(ledgers.flatMap(({ requests }) => requests).map((r) => [r.reply, r]));
+  return { cwd: ledgers.findLast(({ cwd }) => cwd)?.cwd, requests: [...requests.values()] };
+}
+
+/** Reads as much of a copy as it can, and warns of the rest. */
+export async function readCopy(path: string, warn: Warn): Promise<Ledger> {
+  const ledger: Ledger = { requests: [] };
+  const position = { offset: 0, line: 1 };
+  const damage = (message: string): void => warn({ path, message, line: position.line });
+  const record = (fields: Fields): void => {
+    if (asText(fields.reply)) ledger.requests.push(requestOf(fields));
+    else ledger.cwd ??= asText(fields.cwd) || undefined;
+  };
+  try {
+    const options = { readLastLine: true };
+    const { heldBack } = await readRecords(textOf(path), position, { record, damage }, options);
+    if (heldBack !== "nothing") damage("the last line is unfinished");
+  } catch (error) {
+    warn(skippedFile(path, error));
+  }
+  return ledger;
+}
+
+function requestOf({ reply, step, time, model, usage }: Fields): Request {
+  const { input, output, cache_read, cache_write } = asFields(usage);
+  return {
+    reply: asText(reply),
+    step: asText(step),
+    time: toUtc(time),
+    model: asText(model),
+    usage: {
+      input: asCount(input),
+      output: asCount(output),
+      cache_read: asCount(cache_read),
+      cache_write: asCount(cache_write),
+    },
+  };
+}
+
+/** Only the ledger is taken, since the rest of a database is the transcript again, and settings. */
+export function extractOf(id: string, path: string, name: string, context: Discovery): Extract {
+  const { hash, isFresh } = versionOf(path);
+  return {
+    path,
+    name,
+    size: stampOf(path)?.size ?? 0,
+    isIn: async (copy) => hash === await copiedVersionIn(copy).catch(() => undefined),
+    async content(copy) {
+      if (!stampOf(path)) return undefined;
+      let holdsCopy = true;
+      const earlier = copy ? [await readCopy(copy, () => holdsCopy = false)] : [];
+      const original = readDatabase(context.copyOfDatabase?.(path) ?? path, id);
+      const { cwd, requests } = mergeLedgers([...earlier, original]);
+      const records = [{ cwd, copied: isFresh ? null : hash }, ...requests];
+      return { lines: records.map((record) => toBytes(`${toJson(record)}\n`)), holdsCopy };
+    },
+  };
+}
+
+async function copiedVersionIn(path: string): Promise<unknown> {
+  for await (const { copied } of recordsOf(path)) return copied;
+}

@@ -1,0 +1,12 @@
+/** The names on which a transcript and its database have to agree. */
+
+/** A rewind uses indexes again, so only with its time does an index name a step. */
+export function stepId(index: number, time: string): string {
+  return `${index}-${Math.floor(Date.parse(time) / 1000 || 0).toString(36)}`;
+}
+
+/** From a label in the client's menu, such as "Gemini 3.5 Flash (Medium)". */
+export function modelNamed(label: string): { model: string; effort: string } {
+  const [name, setting = ""] = label.toLowerCase().split(/[()]/);
+  return { model: name.trim().replaceAll(" ", "-"), effort: setting };
+}
