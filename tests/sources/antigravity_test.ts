@@ -59,8 +59,8 @@ const isPartial = async (s: Scratch) =>
 
 test("antigravity gives the typed prompts, the directory, the model and the tokens", async (s) => {
   s.sample("antigravity");
-  const [listed] = await s.open().list();
-  assertEquals([listed.title, listed.cwd], ["Fix the cart total", "/work/my shop"]);
+  assertEquals((await said(s, SAMPLE))[0], "user: Fix the cart total");
+  assertEquals((await s.open().list())[0].cwd, "/work/my shop");
   const row = await rowOf(s, SAMPLE);
   assertEquals([row.phase, row.turn, row.model], ["open", 2, "gemini-3.5-flash"]);
   assertEquals(await tokensOf(s), { [SAMPLE]: [6000, 300, 3000] });
@@ -81,7 +81,7 @@ test("antigravity takes from earlier transcripts only the start that later ones 
   s.write(FULL, jsonLines(user(4, "Third"), reply(5, "Three")));
   const texts = (await said(s, "one", "messages")).map((line) => line.split(": ")[1]);
   assertEquals(texts, ["First", "One", "Second", "Two", "Third", "Three"]);
-  assertEquals((await s.run("search", "Second")).code, 0);
+  assertEquals((await s.run(["search", "Second"])).code, 0);
 });
 
 test("antigravity branches at a rewind, and not at steps that are written again", async (s) => {
@@ -152,6 +152,20 @@ test("antigravity counts each attempt once, and not their sum as well", async (s
   change(s, "INSERT INTO gen_metadata VALUES (0, ?)", new Uint8Array(proto([1, chat])));
   const { rows } = await s.open().usage({ by: "model" });
   assertEquals(rows.map(({ key, input }) => [key, input]), [["gemini-3.1-pro", 120]]);
+});
+
+test("antigravity names a model as its user chose it, and not by a code name", async (s) => {
+  const chosen = "The user changed setting `Model Selection` from None to Gemini 3.5 Flash (Low).";
+  const prompt = user(0, "Go");
+  s.write(
+    FULL,
+    jsonLines({ ...prompt, content: `${prompt.content}\n${chosen}` }, reply(1, "Gone")),
+  );
+  spend(s, 1, "a", 100);
+  const chat = proto([3, 7], [19, "gemini-3-flash-b"]);
+  change(s, "INSERT INTO gen_metadata VALUES (0, ?)", new Uint8Array(proto([1, chat])));
+  const { rows } = await s.open().usage({ by: "model" });
+  assertEquals(rows.map(({ key }) => key), ["gemini-3.5-flash"]);
 });
 
 test("antigravity reads a transcript whose database is damaged, and says so", async (s) => {

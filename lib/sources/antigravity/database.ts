@@ -17,6 +17,8 @@ export interface Request {
   step: string;
   time: string;
   model: string;
+  /** The database has only a code name for the model, such as `gemini-3-flash-b`. */
+  isAlias?: boolean;
   usage: Usage;
 }
 
@@ -56,10 +58,12 @@ export function readDatabase(path: string, session: string): Ledger {
       ]
   );
   const chats = generations.map(({ data }) => new Protobuf(data).message(GENERATION.chat));
-  const labels = new Map<number, string>();
+  const models = new Map<number, Pick<Request, "model" | "isAlias">>();
   for (const chat of chats) {
-    const label = chat.text(CHAT.label) || chat.text(CHAT.alias);
-    if (label) labels.set(chat.number(CHAT.model), modelNamed(label).model);
+    const [number, label] = [chat.number(CHAT.model), chat.text(CHAT.label)];
+    const alias = chat.text(CHAT.alias);
+    if (label) models.set(number, { model: modelNamed(label).model });
+    else if (alias && !models.has(number)) models.set(number, { model: alias, isAlias: true });
   }
   const requests = new Map<string, Request>();
   const add = (counts: Protobuf, reply: string, time: string, step: string): void => {
@@ -72,8 +76,8 @@ export function readDatabase(path: string, session: string): Ledger {
     const usage = { input, output, cache_read, cache_write };
     if (!hasTokens(usage) || requests.has(reply)) return;
     const number = counts.number(USAGE.model);
-    const model = labels.get(number) ?? `antigravity-model-${number}`;
-    requests.set(reply, { reply, step, time, model, usage });
+    const served = models.get(number) ?? { model: `antigravity-model-${number}` };
+    requests.set(reply, { reply, step, time, ...served, usage });
   };
   for (const { idx, metadata } of steps) {
     const fields = new Protobuf(metadata);
@@ -94,7 +98,7 @@ export function readDatabase(path: string, session: string): Ledger {
   return { cwd: pathOf(workspace.text(WORKSPACE.uri)), requests: [...requests.values()] };
 }
 
-/** Where attempts are listed, the `usage` beside them is their sum, under the id of one of them. */
+/** Where attempts are listed, the `usage` beside them may be their sum, under the id of one of them. */
 function attemptsIn(message: Protobuf, fields: { usage: number; attempts: number }): Protobuf[] {
   const attempts = message.messages(fields.attempts).map((one) => one.message(ATTEMPT.usage));
   return attempts.length > 0 ? attempts : message.messages(fields.usage);

@@ -146,12 +146,12 @@ function decodeReply(step: Step, { isFull }: Part): void {
   // A request that was cancelled or failed leaves an empty reply.
   if (content.length === 0) return emit({ type: "activity", time, phase: "open" });
 
-  const served = state.requests[`#${id}`]?.at(-1)?.model;
-  state.model = served ?? state.model;
+  const served = state.requests[`#${id}`]?.at(-1);
+  if (served) state.model = modelOf(served, state);
   withdrawDialog(step);
   emit({ type: "message", time, id, role: "assistant", content, model: state.model });
   state.last = id;
-  if (served === undefined) emit({ type: "tokens_missing", time, replies: 1 });
+  if (!served) emit({ type: "tokens_missing", time, replies: 1 });
   emitRequests(step, true);
   for (const call of calls) noteCall(step, call);
   emitEarlyResults(state, emit);
@@ -208,7 +208,7 @@ function emitEarlyResults(state: State, emit: Emit): void {
 
 function decodeCheckpoint(step: Step): void {
   const { id, time, text, state, emit } = step;
-  // The first comes right after the first prompt, to name the conversation, and replaces nothing.
+  // The first comes just after the first prompt, to name the conversation, and replaces nothing.
   if (!/^\{\{ CHECKPOINT [1-9]/.test(text)) return addNote(step);
   emit({ type: "compaction", time, id, summary: text, local: true });
   state.last = id;
@@ -219,10 +219,15 @@ function emitRequests({ id, state, emit }: RecordContext<State>, isReply: boolea
   const requests = state.requests[`#${id}`];
   if (!requests) return;
   delete state.requests[`#${id}`];
-  requests.forEach(({ time, reply, model, usage }, at) => {
+  requests.forEach((request, at) => {
+    const { time, reply, usage } = request;
     const side_request = !isReply || at < requests.length - 1;
-    emit({ type: "usage", time, reply, model, usage, side_request });
+    emit({ type: "usage", time, reply, model: modelOf(request, state), usage, side_request });
   });
+}
+
+function modelOf({ model, isAlias }: Request, state: State): string {
+  return (isAlias && state.model) || model;
 }
 
 function addNote(step: Step): void {

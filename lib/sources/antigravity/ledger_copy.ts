@@ -33,13 +33,14 @@ export async function readCopy(path: string, warn: Warn): Promise<Ledger> {
   return ledger;
 }
 
-function requestOf({ reply, step, time, model, usage }: Fields): Request {
+function requestOf({ reply, step, time, model, isAlias, usage }: Fields): Request {
   const { input, output, cache_read, cache_write } = asFields(usage);
   return {
     reply: asText(reply),
     step: asText(step),
     time: toUtc(time),
     model: asText(model),
+    isAlias: isAlias === true,
     usage: {
       input: asCount(input),
       output: asCount(output),

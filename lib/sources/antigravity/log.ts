@@ -119,7 +119,7 @@ export class ConversationLog extends FileLog<State> {
   }
 }
 
-/** A conversation that is older than its latest transcript has its start only in an earlier one. */
+/** Each transcript may have lost its start, or have begun late, so an earlier one fills that in. */
 async function beginning(
   { transcripts }: Conversation,
   versionsOf: VersionsOf,
