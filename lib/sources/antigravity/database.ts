@@ -41,8 +41,8 @@ const TIME = { seconds: 1 };
 /** Changes with the content. It is `isFresh` just after a write, when the next might not show. */
 export function versionOf(path: string): { hash: number; isFresh: boolean } {
   const wal = stampOf(`${path}-wal`);
-  // A reader may leave an empty WAL behind, which is no change.
-  const stamps = [stampOf(path), wal?.size ? wal : undefined];
+  // A reader may leave an empty WAL behind, or set its owner again, and neither is a change.
+  const stamps = [stampOf(path), wal?.size ? { ...wal, changed: 0 } : undefined];
   return { hash: stamps.reduce(hashStamp, 0), isFresh: stamps.some(isBeingWritten) };
 }
 
@@ -81,9 +81,11 @@ export function readDatabase(path: string, session: string): Ledger {
   };
   for (const { idx, metadata } of steps) {
     const fields = new Protobuf(metadata);
+    const attempts = attemptsIn(fields, STEP);
+    if (attempts.length === 0) continue;
     const time = timeIn(fields.message(STEP.created));
     const step = stepId(asCount(idx), time);
-    attemptsIn(fields, STEP).forEach((counts, at) =>
+    attempts.forEach((counts, at) =>
       add(counts, counts.text(USAGE.response) || `${session}/${step}/${at}`, time, step)
     );
   }
@@ -91,7 +93,8 @@ export function readDatabase(path: string, session: string): Ledger {
     for (const counts of attemptsIn(chat, CHAT)) {
       // Without an id, it could not be told from the same request in its step.
       const reply = counts.text(USAGE.response);
-      if (reply) add(counts, reply, timeIn(chat.message(CHAT.start).message(START.time)), "");
+      if (!reply || requests.has(reply)) continue;
+      add(counts, reply, timeIn(chat.message(CHAT.start).message(START.time)), "");
     }
   }
   const workspace = new Protobuf(conversation?.data).message(CONVERSATION.workspace);
