@@ -192,3 +192,15 @@ test("antigravity's archive keeps tokens that a rewind deleted, and takes no log
     "transcript_full.jsonl.gz",
   ]);
 });
+
+test("antigravity marks tokens as missing on a runtime with no SQLite, and only there", async (s) => {
+  s.sample("antigravity");
+  const { getBuiltinModule } = process;
+  process.getBuiltinModule = () => undefined;
+  try {
+    assertEquals([await isPartial(s), (await rowOf(s, SAMPLE)).turn], [true, 2]);
+  } finally {
+    process.getBuiltinModule = getBuiltinModule;
+  }
+  assertEquals([await isPartial(s), s.warnings], [false, []]);
+});
