@@ -42,7 +42,19 @@ export function readableText(block: Block): string {
   }
 }
 
-const GIST_FIELDS = ["description", "command", "file_path", "pattern", "prompt", "path", "cmd"];
+const GIST_FIELDS = [
+  "description",
+  "command",
+  "file_path",
+  "pattern",
+  "prompt",
+  "path",
+  "cmd",
+  "CommandLine",
+  "TargetFile",
+  "AbsolutePath",
+  "toolSummary",
+];
 
 /** The one line of a tool call's input that says most about it. */
 export function gistOf(input: unknown): string {

@@ -2,6 +2,7 @@ import { commandLine } from "../base/command_line.ts";
 import { InputError } from "../base/errors.ts";
 import { isId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
+import { antigravity } from "./antigravity/mod.ts";
 import { claudeCode } from "./claude_code/mod.ts";
 import { codex } from "./codex/mod.ts";
 import { copilot } from "./copilot/mod.ts";
@@ -25,6 +26,7 @@ export const SOURCES: readonly Source[] = [
   qwen,
   copilot,
   opencode,
+  antigravity,
   csf,
   rune,
   ralph,

@@ -10,12 +10,21 @@ import type { CallKind, Change, FileEdit, ParsedCall } from "./types.ts";
 type Parser = (input: unknown) => ParsedCall | undefined;
 
 // The names that different tools give to the same field of an input.
-const PATH = ["file_path", "filePath", "path", "notebook_path"];
-const BEFORE = ["old_string", "oldString", "oldText", "old_str"];
-const AFTER = ["new_string", "newString", "newText", "new_str", "insert_text", "new_source"];
-const CONTENT = ["content", "file_text"];
+const PATH = ["file_path", "filePath", "path", "notebook_path", "TargetFile"];
+const BEFORE = ["old_string", "oldString", "oldText", "old_str", "TargetContent"];
+const AFTER = [
+  "new_string",
+  "newString",
+  "newText",
+  "new_str",
+  "insert_text",
+  "new_source",
+  "ReplacementContent",
+];
+const CONTENT = ["content", "file_text", "CodeContent"];
+const EDITS = ["edits", "ReplacementChunks"];
 const PATCH = ["input", "patch", "patchText", "command"];
-const SHOWN_AS_DIFF = new Set([...PATH, ...BEFORE, ...AFTER, ...CONTENT, "edits", "command"]);
+const SHOWN_AS_DIFF = new Set([...PATH, ...BEFORE, ...AFTER, ...CONTENT, ...EDITS, "command"]);
 
 const PARSERS: Record<CallKind, Parser> = {
   replace: parseReplace,
@@ -61,9 +70,9 @@ function editOfOneFile(
 }
 
 function parseReplace(input: unknown): ParsedCall | undefined {
-  const { edits, edit_mode } = asFields(input);
+  const fields = asFields(input);
   // Some models write the list as a string of JSON, and pi takes that.
-  const listed = asList(asEmbeddedJson(edits));
+  const listed = EDITS.flatMap((name) => asList(asEmbeddedJson(fields[name])));
   const changes: Change[] = [];
   for (const edit of [...listed, input]) {
     const before = textIn(edit, BEFORE);
@@ -71,7 +80,7 @@ function parseReplace(input: unknown): ParsedCall | undefined {
     if (before === undefined && after === undefined) continue;
     changes.push({ before: before ?? "", after: after ?? "" });
   }
-  if (changes.length === 0 && edit_mode !== "delete") return undefined;
+  if (changes.length === 0 && fields.edit_mode !== "delete") return undefined;
   return editOfOneFile(input, "update", changes);
 }
 

@@ -14,9 +14,11 @@ const ONLY_APPLIES = /^apply_?patch\s*(?:<<-?\s*['"]?(\w+)['"]?\s+â€¦\s+\1|['"]â
 /** The steps of a call to a shell tool. Gives none if its input has no command. */
 export function stepsInShell(input: unknown): Step[] {
   const fields = asFields(input);
-  const folder = asText(fields.workdir ?? fields.working_directory ?? fields.dir_path);
+  const folder = asText(
+    fields.workdir ?? fields.working_directory ?? fields.dir_path ?? fields.Cwd,
+  );
   const folders = folder ? [folder] : [];
-  const commands = fields.commands ?? [fields.cmd ?? fields.command];
+  const commands = fields.commands ?? [fields.cmd ?? fields.command ?? fields.CommandLine];
   return asList(commands).flatMap((command) =>
     Array.isArray(command)
       ? stepsInWords(command.map(asText), folders)
