@@ -51,6 +51,10 @@ const GIST_FIELDS = [
   "path",
   "cmd",
   "commands",
+  "CommandLine",
+  "TargetFile",
+  "AbsolutePath",
+  "toolSummary",
 ];
 
 /** The one line of a tool call's input that says most about it. */

@@ -2,6 +2,7 @@ import { commandLine } from "../base/command_line.ts";
 import { InputError } from "../base/errors.ts";
 import { isId } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
+import { antigravity } from "./antigravity/mod.ts";
 import { claudeCode } from "./claude_code/mod.ts";
 import { cline } from "./cline/mod.ts";
 import { codex } from "./codex/mod.ts";
@@ -27,6 +28,7 @@ export const SOURCES: readonly Source[] = [
   copilot,
   opencode,
   cline,
+  antigravity,
   csf,
   rune,
   ralph,
