@@ -2,7 +2,7 @@
 import { NotFoundError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
-import { resumeWords, TOOLS } from "../sources/mod.ts";
+import { canResume, resumeWords } from "../sources/mod.ts";
 import { findEntries } from "../store/catalog.ts";
 import type { Entry } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
@@ -75,7 +75,7 @@ export function longestWaitingFirst(a: InboxItem, b: InboxItem): number {
 
 /** A subagent is opened by way of its parent. */
 function canOpen(entry: Entry, parent: string | undefined, all: readonly Entry[]): boolean {
-  if (!TOOLS.includes(entry.source)) return false;
+  if (!canResume(entry.source)) return false;
   return resumeWords(entry).length > 0 ||
     all.some(({ id, source, machine }) =>
       id === parent && id !== entry.id && source === entry.source && !machine
@@ -130,7 +130,7 @@ function logTarget(
 /** Where a reply has to go that logbook cannot deliver. */
 export function whereToReply(entry: Entry): string {
   const open = commandFor({ type: "open", ...logTarget(entry, entry.id) });
-  return `give it in ${entry.source} itself${TOOLS.includes(entry.source) ? ` (\`${open}\`)` : ""}`;
+  return `give it in ${entry.source} itself${canResume(entry.source) ? ` (\`${open}\`)` : ""}`;
 }
 
 export async function dismiss(handle: Handle): Promise<void> {

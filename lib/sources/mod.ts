@@ -50,6 +50,11 @@ export const TOOLS: readonly string[] = SOURCES
   .filter((source) => source.start)
   .map((source) => source.kind);
 
+/** Whether its sessions can be taken up again in their tool. Those of logbook have no tool. */
+export function canResume(kind: string): boolean {
+  return SOURCES.some((source) => source.kind === kind && source !== logbook && source.resume);
+}
+
 export const TOOLS_WITH_SETTINGS: readonly SetupTool[] = SOURCES
   .filter((source) => source.settings)
   .map((source) => source.kind as SetupTool);

@@ -161,6 +161,8 @@ test("cline: a session resumes in its tool, and a subagent does not", async (s) 
   const resumeOf = async (name: string) => (await s.json(["session", "info", idOf(name)])).resume;
   assertEquals(await resumeOf("main"), `cline --id ${idOf("main")}`);
   assertEquals(await resumeOf("subagent"), null);
+  const { command } = await (await s.logbook.session(idOf("main"))).howToOpen({ cwd: s.cwd });
+  assertEquals(command, ["cline", "--id", idOf("main")]);
 });
 
 posixTest("cline: the phase follows the manifest and its process", async (s) => {

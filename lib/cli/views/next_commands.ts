@@ -2,7 +2,7 @@
 import { commandWord } from "../../base/command_line.ts";
 import { os } from "../../base/platform/mod.ts";
 import type { Logbook } from "../../logbook.ts";
-import { TOOLS } from "../../sources/mod.ts";
+import { canResume } from "../../sources/mod.ts";
 import { readOrigins } from "../../store/config.ts";
 import type { Reference } from "../../store/entry.ts";
 import { isOtherMachine, LOCAL } from "../../store/places.ts";
@@ -14,7 +14,7 @@ export function showCommand(session: Reference): string {
 /** There is none for a source that logbook cannot start, or for a copy from another machine. */
 export function openCommand(logbook: Logbook, session: Reference): string | undefined {
   const { origin, source } = session;
-  if (!TOOLS.includes(source)) return undefined;
+  if (!canResume(source)) return undefined;
   if (isOtherMachine(origin) && !isReachedBySsh(logbook, origin)) return undefined;
   return `logbook open ${nameOf(session)}`;
 }

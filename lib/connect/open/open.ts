@@ -23,7 +23,7 @@ import {
 import { surveyAgents } from "../../progress/presence/agent_processes.ts";
 import { aliveBy } from "../../progress/presence/presence.ts";
 import { OWN } from "../../sources/logbook.ts";
-import { resumeWords, sourceNamed, TOOLS } from "../../sources/mod.ts";
+import { canResume, resumeWords, sourceNamed, TOOLS } from "../../sources/mod.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { refuseOtherMachine } from "../../store/entry.ts";
 import { Handle } from "../../store/handle.ts";
@@ -146,12 +146,14 @@ async function resume(
   return { ...destinationOf("resume", overview, resumeWords(entry)), cwd, env, restore: missing };
 }
 
-function whyNotResumable({ entry }: Overview): string | undefined {
+function whyNotResumable({ entry, details }: Overview): string | undefined {
   const { id, source, log, archived } = entry;
-  if (!TOOLS.includes(source)) return "logbook does not know how to start its agent";
+  if (!canResume(source)) return "logbook does not know how to start its agent";
   if (!log) return `${source} has no log of it`;
   if (!isId(id)) return `${source} could take its id for a flag or a file`;
-  if (resumeWords(entry).length === 0) return "it is a subagent, and its parent is gone";
+  if (resumeWords(entry).length === 0) {
+    return details.parent ? "it is a subagent, and its parent is gone" : "no command resumes it";
+  }
   if (archived && log.source.extracts) return `it is no longer in the database of ${source}`;
 }
 
