@@ -27,6 +27,7 @@ import {
   opaquePartOf,
   withNative,
 } from "./native.ts";
+import { isBlankText, replyWith } from "./resend.ts";
 
 const CONTENT = textOrParts({
   text: { text },
@@ -61,6 +62,9 @@ export const aiSdk: Codec = {
     const parts = encodeContent(content, form, (block) => encodePart(block, calls));
     return [{ role: role === "tool_result" ? "tool" : role, content: parts, ...fields }];
   },
+  // A blank text with provider options may carry a signature.
+  resend: (reply) =>
+    replyWith(reply, reply.content.filter((block) => !isBlankText(block) || block.native)),
   request: (messages) => ({ messages }),
   accepts: {
     reasoning: () => false,

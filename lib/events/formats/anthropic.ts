@@ -20,6 +20,7 @@ import {
   opaquePartOf,
   withNative,
 } from "./native.ts";
+import { isBlankText, replyWith } from "./resend.ts";
 
 const FORMAT = "anthropic";
 
@@ -74,6 +75,7 @@ export const anthropic: Codec = {
     const role = message.role === "tool_result" ? "user" : message.role;
     return [{ role, content: encodeContent(message.content, form, encodeBlock), ...fields }];
   },
+  resend: (reply) => replyWith(reply, reply.content.filter((block) => !isBlankText(block))),
   request(all) {
     const system = all.slice(0, leadingSystemCount(all as { role: Role }[]));
     const messages = all.slice(system.length);

@@ -38,6 +38,8 @@ export interface Codec {
   decode(message: Fields): BareMessage;
   /** `calls` has the tool calls so far by id, for formats in which a result repeats some of that. */
   encode(message: BareMessage, calls: ReadonlyMap<string, ToolUse>): Fields[];
+  /** What the provider takes back of a reply from a whole response, if anything. */
+  resend?(reply: BareMessage): BareMessage | undefined;
   /** The conversation's part of a request. */
   request(messages: Fields[]): Fields;
   /** What the provider accepts of a message that was stored in another format. */

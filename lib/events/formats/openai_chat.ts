@@ -18,6 +18,7 @@ import {
   without,
 } from "./native.ts";
 import { openAiUsage } from "./openai_usage.ts";
+import { isBlankText, replyWith } from "./resend.ts";
 
 const FORMAT = "openai-chat";
 
@@ -72,6 +73,7 @@ export const openAiChat: Codec = {
   }),
   decode,
   encode,
+  resend,
   request: (messages) => ({ messages }),
   accepts: {
     reasoning: () => false,
@@ -89,6 +91,19 @@ function withoutParsed(message: unknown): unknown {
     call?.function ? { ...call, function: without(call.function, "parsed_arguments") } : call
   );
   return { ...bare, tool_calls };
+}
+
+/** A reply needs words, calls or audio. An empty list of calls is refused too. */
+function resend(reply: BareMessage): BareMessage | undefined {
+  const { form, fields = {}, whole } = nativeOf(reply, FORMAT);
+  if (fields.audio || fields.function_call) return reply;
+  const content = reply.content.filter((block) => !isBlankText(block));
+  const native = makeNative(FORMAT, {
+    form: content.length === reply.content.length ? form : undefined,
+    fields: keepAll(fields, Array.isArray(fields.tool_calls) ? ["tool_calls"] : []),
+    whole,
+  });
+  return replyWith({ ...reply, native }, content);
 }
 
 function decode(message: Fields): BareMessage {

@@ -30,6 +30,7 @@ import {
   resultBlock,
 } from "./openai_responses_tools.ts";
 import { openAiUsage } from "./openai_usage.ts";
+import { isBlankText, replyWith } from "./resend.ts";
 
 const CONTENT = textOrParts({ input_text: { text }, output_text: { text }, input_image: {} });
 const MESSAGE = {
@@ -74,6 +75,8 @@ export const openAiResponses: Codec = {
   },
   decode: (item) => ({ ...decodeItem(item), native: makeNative(FORMAT) }),
   encode,
+  resend: (reply) =>
+    replyWith(reply, itemsIn(reply.content).filter((item) => !item.every(isBlankText)).flat()),
   request: (input) => ({ input }),
   accepts: {
     reasoning: (block) =>

@@ -1,7 +1,7 @@
 /**
  * Turns a path into a provider's request. An "own" message, which was given in that provider's
- * format, comes back as it was. Any other is cut down to what the provider accepts, with each call
- * followed by its result.
+ * format, comes back as it was, unless it is a response with parts that the provider would refuse.
+ * Any other is cut down to what the provider accepts, with each call followed by its result.
  */
 import type { Fields } from "../../base/json.ts";
 import type { ToolUse } from "../content.ts";
@@ -15,7 +15,8 @@ import { portableBlocks, portableResult } from "./portable.ts";
 
 const NO_RESULT = "No result was recorded for this call.";
 
-export function requestFrom(path: readonly Node[], codec: Codec): Fields {
+export function requestFrom(stored: readonly Node[], codec: Codec): Fields {
+  const path = stored.flatMap((node) => resent(node, codec));
   const isAllOwn = path.every((node) => isInFormat(node, codec.format));
   const messages = isAllOwn ? path : inProviderOrder(arrange(path, codec), codec);
   const calls = new Map<string, ToolUse>();
@@ -27,6 +28,15 @@ export function requestFrom(path: readonly Node[], codec: Codec): Fields {
     return whole ? [whole] : codec.encode(message, calls);
   });
   return codec.request(encoded);
+}
+
+/** Only a reply that was appended as a whole response has a model or usage beside its `native`. */
+function resent(node: Node, codec: Codec): Node | [] {
+  const isResponse = isInFormat(node, codec.format) && node.role === "assistant" &&
+    !!(node.model ?? node.usage);
+  if (!isResponse || !codec.resend) return node;
+  const reply = codec.resend(node);
+  return reply ? { ...node, ...reply } : [];
 }
 
 /** The messages in order, with results moved up to their calls. Only own ones have a `native`. */
