@@ -63,8 +63,16 @@ export interface Source {
   readonly calls?: Partial<Record<CallKind, string[]>>;
   /** The tag in which its replies wrap a plan. This too holds in any session. */
   readonly planTag?: string;
+  /** Its own names for models, with what each has stood for, oldest first. They hold anywhere. */
+  readonly modelAliases?: Record<string, readonly AliasedModel[]>;
   /** The files that `setup` changes. */
   settings?(context: SetupContext): SettingsFile[] | Promise<SettingsFile[]>;
+}
+
+/** The model behind a tool's own name, from the day `since` if another came before it. */
+export interface AliasedModel {
+  model: string;
+  since?: string;
 }
 
 /** Files of which only a log can tell whether it uses them. Several sessions may use one. */

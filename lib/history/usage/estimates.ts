@@ -3,9 +3,12 @@ import { compare } from "../../base/text.ts";
 /** How some of a model's cost was estimated. */
 export type UsageEstimate = {
   model: string;
-  /** By the log's own figures, by the nearest model of its family, or by the tier's usual cost. */
-  method: "log" | "nearest" | "tier";
-  /** The nearest model, or the tier and its factor. It is `null` for the method `log`. */
+  /**
+   * By the log's own figures, by the model that a tool's own name stands for, by the nearest model
+   * of its family, or by the tier's usual cost.
+   */
+  method: "log" | "alias" | "nearest" | "tier";
+  /** That model, or the tier and its factor. It is `null` for the method `log`. */
   priced_as: string | null;
 };
 

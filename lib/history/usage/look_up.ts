@@ -1,4 +1,6 @@
 /** Chooses the price for a model, as one provider served it at one tier. */
+import { SOURCES } from "../../sources/mod.ts";
+import type { AliasedModel } from "../../sources/source.ts";
 import { BUNDLED } from "./bundled_prices.ts";
 import { relativesOf } from "./family.ts";
 import { isFree, normalize, spellingsOf } from "./model_names.ts";
@@ -7,6 +9,8 @@ import type { Served } from "./replies.ts";
 
 /** What these tiers cost against the standard one, for most of the models whose price is known. */
 const USUAL_FACTORS = new Map([["fast", 2], ["priority", 2], ["flex", 0.5], ["batch", 0.5]]);
+
+const ALIASES = new Map(SOURCES.flatMap(({ modelAliases = {} }) => Object.entries(modelAliases)));
 
 export function lookUp(asLogged: Served, file: PriceList | undefined): Price {
   const served = normalize(asLogged);
@@ -27,10 +31,29 @@ export function lookUp(asLogged: Served, file: PriceList | undefined): Price {
   const listings = lists.map((list) => listingIn(list, names, provider))
     .filter((listing) => listing !== undefined);
   if (listings.length > 0) return atTier(listings, served);
+  const aliased = names.map((name) => ALIASES.get(name)).find(Boolean);
+  if (aliased) return priceOfAlias(aliased, tier, file);
   const nearest = nearestTo(model, lists);
   if (!nearest) return { tariffs: [] };
   const { tariffs } = atTier([nearest.listing], served);
   return { tariffs, guess: { method: "nearest", priced_as: nearest.name } };
+}
+
+/** Each model's prices hold from the day that the name began to stand for it. */
+function priceOfAlias(
+  aliased: readonly AliasedModel[],
+  tier: string,
+  file: PriceList | undefined,
+): Price {
+  const tariffs = aliased.flatMap(({ model, since }) =>
+    lookUp({ model, provider: "", tier }, file).tariffs.map((tariff) => ({
+      ...tariff,
+      from: Math.max(tariff.from ?? 0, since ? Date.parse(since) : 0),
+    }))
+  );
+  if (tariffs.length === 0) return { tariffs };
+  const names = aliased.map(({ model, since }) => since ? `${model} from ${since}` : model);
+  return { tariffs, guess: { method: "alias", priced_as: names.join(", then ") } };
 }
 
 function listingIn(list: PriceList, names: string[], provider: string): Listing | undefined {

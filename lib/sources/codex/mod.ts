@@ -64,6 +64,10 @@ export const codex: FileSource<State> = {
   variablesFor: ({ root, isDefault }) => isDefault ? {} : { CODEX_HOME: root },
   sessionVariable: "CODEX_THREAD_ID",
   mcpCaller: () => (meta) => asText(meta.threadId),
+  modelAliases: {
+    "codex-auto-review": [{ model: "gpt-5.4" }, { model: "gpt-5.6-luna", since: "2026-07-30" }],
+    "gpt-reserve": [{ model: "gpt-5.6-luna" }],
+  },
   calls: {
     patch: ["apply_patch", "applypatch"],
     shell: ["shell", "shell_command", "exec_command", "local_shell", "container.exec"],

@@ -35,6 +35,10 @@ export const gemini: FileSource<State> = {
     variable: "GEMINI_CLI",
     names: { exit_plan_mode: "submit_plan", ask_user: "ask_question" },
   },
+  modelAliases: {
+    "auto-gemini-2.5": [{ model: "gemini-2.5-pro" }],
+    "auto-gemini-3": [{ model: "gemini-3-pro-preview" }],
+  },
   calls: { replace: ["replace"], write: ["write_file"], shell: ["run_shell_command"] },
   settings: ({ folder, server }) => [{
     path: join(folder("GEMINI_CLI_HOME"), ".gemini", "settings.json"),

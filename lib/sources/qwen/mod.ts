@@ -45,6 +45,10 @@ export const qwen: FileSource<State> = {
   sessionVariable: "QWEN_CODE_SESSION_ID",
   // Old claims are never removed, so without the variable no caller is taken for Qwen Code.
   mcpCaller: (host) => host.env.QWEN_CODE_SESSION_ID ? followCaller(qwen, host) : () => undefined,
+  modelAliases: {
+    "coder-model": [{ model: "qwen3.7-max" }],
+    "vision-model": [{ model: "qwen3-vl-plus" }],
+  },
   calls: {
     replace: ["edit", "notebook_edit"],
     write: ["write_file"],
