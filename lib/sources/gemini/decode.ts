@@ -14,6 +14,7 @@ import { compact, type Compaction, hashPrompt, type History, rewind } from "./hi
 import { blocksOf } from "./parts.ts";
 import { inputOf } from "./prompts.ts";
 import { contentOf, endedCallsOf, type Reply, takeNewCalls, takeNewResults } from "./replies.ts";
+import { editMessage, resultId } from "./rewrites.ts";
 import { interrupt, noteTools } from "./tools.ts";
 
 export interface State extends History {
@@ -29,6 +30,8 @@ export interface State extends History {
   /** The latest prompt, until it has a reply. */
   unanswered?: string;
   reply?: Reply;
+  /** The id of each message so far, with that of the reply whose results it has, or else "". */
+  seen: Record<string, string>;
   /** The id of the latest summary, which later records repeat. */
   summaryId?: string;
   compaction?: Compaction;
@@ -48,7 +51,7 @@ const STOPPED = /^(Request cancelled|User cancelled|\W*Response stopped|Agent ex
 const REPEAT_MS = 5000;
 
 export function begin(about: Pick<State, "cwd" | "parent">): State {
-  return { ...about, activeNode: null, prompts: [], latest: "", dialog: { plans: 0 } };
+  return { ...about, activeNode: null, prompts: [], latest: "", seen: {}, dialog: { plans: 0 } };
 }
 
 export function decode(fields: Fields, state: State, emit: Emit): void {
@@ -123,7 +126,10 @@ function decodeMessage(record: ChatRecord): void {
   const { compaction } = state;
   const isKept = compaction && !fields.model &&
     Date.parse(time) - Date.parse(compaction.time) < REPEAT_MS;
+  const isOld = id !== "" && id !== state.reply?.id && Object.hasOwn(state.seen, id);
+  if (!isOld) state.seen[id] = "";
   if (isKept) return noteKept(record, compaction);
+  if (isOld) return decodeRewrite(record);
   finishCompaction(state, emit);
   if (startCompaction(record)) return;
   if (fields.type === "gemini") decodeReply(record);
@@ -131,6 +137,13 @@ function decodeMessage(record: ChatRecord): void {
   else if (fields.type === "error") decodeError(record);
   else if (STOPPED.test(asText(fields.content))) interrupt(record);
   else emit({ type: "link", time, id });
+}
+
+function decodeRewrite(record: ChatRecord): void {
+  const { fields, state, emit, id } = record;
+  editMessage(fields, id, state.seen[id] || id, emit);
+  // The counts may be new, and must not go to the latest reply.
+  if (fields.tokens) emit({ ...usageOf(record), side_request: true });
 }
 
 function decodeUser(record: ChatRecord): void {
@@ -141,6 +154,7 @@ function decodeUser(record: ChatRecord): void {
   const input = inputOf(sent, spokenText(blocksOf(fields.displayContent)));
   // Files beside a result came from the tool.
   const isResult = sent.some(({ type }) => type === "tool_result");
+  if (isResult && state.reply) state.seen[id] = state.reply.id;
   if (!input || (isResult && !spokenText(input.content))) return;
   if (input.role === "user") {
     withdrawDialog(record);
@@ -175,6 +189,11 @@ function decodeReply(record: ChatRecord): void {
     noteTools(record, calls);
   }
   if (fields.tokens) emit(usageOf(record));
+  // Calls that end after a notice get a record of their own, which was no request.
+  if (fields.tokens ? reply.lacksTokens : model && blocks.length > 0) {
+    reply.lacksTokens = !fields.tokens;
+    emit({ type: "tokens_missing", time, replies: reply.lacksTokens ? 1 : -1 });
+  }
   decodeEndedCalls(record, reply);
 }
 
@@ -210,10 +229,11 @@ function decodeError(record: ChatRecord): void {
 }
 
 function addResults(record: ChatRecord, content: Block[]): void {
-  if (content.length === 0) return;
-  const reply = record.state.reply!;
-  const id = `${reply.id}-result-${reply.answered.length}`;
-  addMessage({ ...record, id }, { role: "tool_result", content });
+  // Each is a message of its own, since each can be masked later.
+  for (const result of content.filter((block) => block.type === "tool_result")) {
+    const id = resultId(record.state.reply!.id, result.tool_use_id);
+    addMessage({ ...record, id }, { role: "tool_result", content: [result] });
+  }
   noteTools(record, content);
 }
 

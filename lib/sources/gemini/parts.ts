@@ -30,6 +30,11 @@ export function resultOf({ id, response, parts }: Fields, beside: Fields[] = [])
   return toolResult(id, more.length > 0 ? [...textBlocks(text), ...more] : text, !!error);
 }
 
+/** A result can read like any other, while the log says beside it that the call failed. */
+export function asFailure(block: Block): Block {
+  return block.type === "tool_result" ? { ...block, is_error: true } : block;
+}
+
 function plainBlocksOf({ text, thought, inlineData, fileData }: Fields): Block[] {
   if (!inlineData && !fileData) {
     return thought === true && text ? [thinking(text)] : textBlocks(asText(text));

@@ -1,15 +1,17 @@
 /** Picks what is new out of a reply that Gemini CLI has written once more. */
 import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
+import { readableText } from "../../events/content.ts";
 import { thinking, toolUse } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
-import { blocksOf, partsOf, resultOf } from "./parts.ts";
+import { asFailure, blocksOf, partsOf, resultOf } from "./parts.ts";
 
 /** What has been read of a reply: the ids of its calls, and of the calls that have a result. */
 export interface Reply {
   id: string;
   calls: string[];
   answered: string[];
+  lacksTokens?: boolean;
 }
 
 interface EndedCall {
@@ -20,6 +22,8 @@ interface EndedCall {
 }
 
 const ENDINGS = ["success", "error", "cancelled"];
+/** The client calls a command a success whatever its exit code. */
+const FAILED_COMMAND = /\nExit Code: -?[1-9]/;
 
 /** A reply's thinking and words, without its calls. */
 export function contentOf({ thoughts, content }: Fields): Block[] {
@@ -67,9 +71,12 @@ export function endedCallsOf({ toolCalls }: Fields): EndedCall[] {
 }
 
 /** Once the client has rewritten a call, its `result` has those of all the calls beside it. */
-function resultOfCall({ id, result }: Fields): Block {
+function resultOfCall({ id, name, status, result }: Fields): Block {
   const parts = partsOf(result);
   const responses = parts.map((part) => part.functionResponse).filter(Boolean).map(asFields);
   const own = responses.find((response) => response.id === id) ?? responses[0];
-  return resultOf({ ...own, id }, responses.length > 1 ? [] : parts);
+  const block = resultOf({ ...own, id }, responses.length > 1 ? [] : parts);
+  const hasFailed = status !== "success" ||
+    (name === "run_shell_command" && FAILED_COMMAND.test(readableText(block)));
+  return hasFailed ? asFailure(block) : block;
 }
