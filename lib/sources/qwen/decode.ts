@@ -2,16 +2,18 @@
  * Turns Qwen Code's records into events. As in Claude Code, each record has a `uuid` and a
  * `parentUuid`. Its message is made of the Gemini API's parts.
  */
-import { asCount, asFields, asList, asText, type Fields } from "../../base/json.ts";
+import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
-import { spokenText, textBlocks, usageOfPrompt } from "../../events/content.ts";
+import { readableText, spokenText, textBlocks } from "../../events/content.ts";
 import type { Block, Role } from "../../events/types.ts";
+import { isRepeat, type Seen } from "../claude_code/repeats.ts";
 import type { RecordContext } from "../decoder.ts";
 import { type Dialog, withdrawDialog } from "../dialogs.ts";
-import { blocksOf } from "../gemini/parts.ts";
+import { asFailure, blocksOf } from "../gemini/parts.ts";
 import { inputOf } from "../gemini/prompts.ts";
 import { interrupt, noteTools } from "../gemini/tools.ts";
 import type { Emit } from "../source.ts";
+import { closeRequests, countReply, countRequest, type Ledger } from "./usage.ts";
 
 export interface State {
   isSubagent: boolean;
@@ -19,13 +21,14 @@ export interface State {
   parent?: string;
   cwd?: string;
   model?: string;
-  provider?: string;
   /** The id of the record before, and the role of the message before. */
   previous?: string;
   role?: Role;
   /** The model is working, or is about to. */
   busy?: boolean;
   dialog: Dialog;
+  ledger: Ledger;
+  seen: Seen;
 }
 
 type QwenRecord = RecordContext<State> & { fields: Fields; payload: Fields };
@@ -36,17 +39,20 @@ const TYPED_SUBTYPES: unknown[] = [undefined, "mid_turn_user_message", "realtime
 const PROTOCOLS = /^(openai|anthropic|gemini)/;
 /** The `prompt_id` of a compaction's request, or of a subagent's. */
 const SIDE_REQUEST = /^compress-|^[^#]+#[^#]+#\d+$/;
+const CANCELLED = /^Tool (call|"[^"]*" was) cancell?ed by (the )?user|^\[Operation Cancelled\]/;
 /** The reply that the client puts after a summary. */
 const SUMMARY_REPLY = "Got it. Thanks for the additional context!";
 
 export function begin(isSubagent: boolean): State {
-  return { isSubagent, dialog: { plans: 0 } };
+  const seen = { fingerprints: "" };
+  return { isSubagent, dialog: { plans: 0 }, ledger: { requests: [] }, seen };
 }
 
 export function decode(fields: Fields, state: State, emit: Emit): void {
   if (fields.uuid === undefined && fields.agentId) return decodeMeta(fields, state, emit);
   const time = toUtc(fields.timestamp);
   const id = asText(fields.uuid);
+  if (id && isRepeat(state.seen, `${id} ${time}`, [])) return;
   if (state.cwd === undefined && typeof fields.cwd === "string") {
     state.cwd = fields.cwd;
     const parent = state.isSubagent ? state.parent ?? asText(fields.sessionId) : undefined;
@@ -68,7 +74,7 @@ export function decode(fields: Fields, state: State, emit: Emit): void {
 function decodeMeta(meta: Fields, state: State, emit: Emit): void {
   const { model, authType } = asFields(meta.persistedCliFlags);
   state.model = asText(model) || undefined;
-  state.provider = providerOf(authType);
+  state.ledger.provider = providerOf(authType);
   if (asText(meta.parentAgentId)) state.parent = `agent-${meta.parentAgentId}`;
   emit({ type: "details", time: "", title: asText(meta.description) || undefined });
   if (!["completed", "cancelled", "failed"].includes(asText(meta.status))) return;
@@ -84,6 +90,7 @@ function decodeUser(record: QwenRecord): void {
   const { fields, payload, state, emit, time, id } = record;
   const sent = blocksOf(asFields(fields.message).parts);
   state.busy = true;
+  closeRequests(record);
   if (!TYPED_SUBTYPES.includes(fields.subtype)) {
     addMessage(record, "system", sent);
     return emit({ type: "activity", time, phase: "running" });
@@ -118,33 +125,34 @@ function decodeReply(record: QwenRecord): void {
   state.busy = !ends_turn;
   noteTools(record, content);
 
-  if (fields.usageMetadata) {
-    const used = asFields(fields.usageMetadata);
-    addUsage(record, model, {
-      prompt: used.promptTokenCount,
-      cached: used.cachedContentTokenCount,
-      total: used.totalTokenCount,
-      output: used.candidatesTokenCount,
-    });
-  } else if (ends_turn && !state.isSubagent && !fields.subtype) {
+  if (fields.usageMetadata) countReply(record, model ?? "");
+  else if (ends_turn && !state.isSubagent && !fields.subtype) {
     // A reply that was cancelled is logged with no token counts.
+    closeRequests(record);
     interrupt(record);
   }
 }
 
 function decodeResult(record: QwenRecord): void {
-  const { fields } = record;
-  const content = blocksOf(asFields(fields.message).parts);
+  const { fields, state, emit, time } = record;
+  const { status } = asFields(fields.toolCallResult);
+  const content = blocksOf(asFields(fields.message).parts)
+    .map((block) => status === "error" ? asFailure(block) : block);
+  closeRequests(record);
   addMessage(record, "tool_result", content);
   noteTools(record, content);
-  if (asFields(fields.toolCallResult).status === "cancelled") interrupt(record);
+  const failure = content.find((block) => block.type === "tool_result" && block.is_error);
+  if (!wasCancelled(status, failure && readableText(failure))) state.busy = true;
+  else if (state.busy) interrupt(record);
+  // The telemetry has told of the cancel already.
+  else emit({ type: "activity", time, phase: "open" });
 }
 
 function decodeSystem(record: QwenRecord): void {
   const { fields, payload, emit, time, id } = record;
   switch (fields.subtype) {
     case "ui_telemetry":
-      return decodeRequest(record, asFields(payload.uiEvent));
+      return decodeTelemetry(record, asFields(payload.uiEvent));
     case "chat_compression": {
       const summary = summaryIn(payload.compressedHistory);
       if (summary) emit({ type: "compaction", time, id: `${id}-summary`, summary });
@@ -173,45 +181,38 @@ function summaryIn(history: unknown): string {
   return reply > 0 ? texts[reply - 1] : "";
 }
 
-/** Every request has such an event, but most are counted from their replies. */
-function decodeRequest(record: QwenRecord, event: Fields): void {
+function decodeTelemetry(record: QwenRecord, event: Fields): void {
   const { state } = record;
   // A subagent that is named here has a log of its own. Older versions gave it neither.
   if (event.subagent_name) return;
+  const name = event["event.name"];
   const isSideRequest = SIDE_REQUEST.test(asText(event.prompt_id));
-  if (event["event.name"] === "qwen-code.api_response") {
-    state.provider = providerOf(event.auth_type);
-    if (!isSideRequest) return;
-    addUsage(record, asText(event.model), {
-      prompt: event.input_token_count,
-      cached: event.cached_content_token_count,
-      total: event.total_token_count,
-      output: event.output_token_count,
-    });
-  } else if (event["event.name"] === "qwen-code.api_error" && state.busy && !isSideRequest) {
-    state.model = asText(event.model) || state.model;
-    record.emit({ type: "details", time: record.time, model: state.model });
-    if (asText(event.error_type).includes("Abort")) interrupt(record);
-    else addMessage(record, "error", textBlocks(asText(event.error_message ?? event.error)));
+  if (name === "qwen-code.api_response") {
+    state.ledger.provider = providerOf(event.auth_type);
+    return countRequest(record, event, isSideRequest);
+  }
+  if (!state.busy || isSideRequest) return;
+  if (name === "qwen-code.api_error") decodeFailedRequest(record, event);
+  // In an editor, a call that the user cancels may get no result.
+  else if (name === "qwen-code.tool_call" && wasCancelled(event.status, event.error)) {
+    interrupt(record);
   }
 }
 
-/** Providers differ in whether the output includes reasoning, but the total always does. */
-function addUsage(
-  { fields, state, emit, time, id }: QwenRecord,
-  model: string | undefined,
-  counts: Record<"prompt" | "cached" | "output" | "total", unknown>,
-): void {
-  const output = Math.max(asCount(counts.total) - asCount(counts.prompt), asCount(counts.output));
-  emit({
-    type: "usage",
-    time,
-    reply: id,
-    model: model ?? "",
-    provider: state.provider,
-    usage: usageOfPrompt(counts.prompt, output, counts.cached),
-    copied: !!fields.forkedFrom,
-  });
+function decodeFailedRequest(record: QwenRecord, event: Fields): void {
+  const { state, emit, time } = record;
+  const message = asText(event.error_message ?? event.error);
+  const isAbort = asText(event.error_type).includes("Abort");
+  // While a reply's calls run, a request is a tool's own, and the turn goes on without it.
+  if (state.role === "assistant" && !isAbort) return emit({ type: "error", time, message });
+  state.model = asText(event.model) || state.model;
+  emit({ type: "details", time, model: state.model });
+  if (isAbort) interrupt(record);
+  else addMessage(record, "error", textBlocks(message));
+}
+
+function wasCancelled(status: unknown, error: unknown): boolean {
+  return status === "cancelled" || CANCELLED.test(asText(error));
 }
 
 function addMessage({ state, emit, time, id }: QwenRecord, role: Role, content: Block[]): void {
