@@ -51,6 +51,14 @@ export function addNotice(record: CopilotRecord, text: string): void {
   if (text) addMessage(record, "system", textBlocks(text));
 }
 
+/** The client also logs its own troubles, such as a server that would not start. */
+export function addSessionError(record: CopilotRecord): void {
+  const { data, time, state, emit } = record;
+  const message = asText(data.message);
+  if (state.busy && data.errorType !== "mcp") addError(record, message);
+  else emit({ type: "error", time, message });
+}
+
 export function addError(record: CopilotRecord, message: string): void {
   withdrawQuestions(record);
   record.state.busy = false;

@@ -2,6 +2,7 @@
 import { asFields, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
 import { keyword } from "../../events/formats/blocks.ts";
+import { isRepeat } from "../claude_code/repeats.ts";
 import type { Emit } from "../source.ts";
 import * as conversation from "./conversation.ts";
 import { askPermission, closePermission } from "./dialogs.ts";
@@ -17,6 +18,7 @@ export function decode(fields: Fields, state: State, emit: Emit): void {
   const data = asFields(fields.data);
   const time = toUtc(fields.timestamp);
   const record = { data, id: asText(fields.id), time, state, emit };
+  if (record.id && isRepeat(state.seen, `${record.id} ${time}`, [])) return;
   if (state.began === undefined) decodeStart(record);
   else if (time) noteCopying(record);
 
@@ -102,7 +104,7 @@ function decodeOwn(type: string, record: CopilotRecord): void {
     case "session.usage_record":
       return countRequest(record);
     case "session.error":
-      return conversation.addError(record, asText(data.message));
+      return conversation.addSessionError(record);
     case "session.compaction_start":
       state.firstKept = "";
       return;

@@ -21,6 +21,7 @@ const DATA: Shape = {
   model: true,
   reasoningEffort: true,
   infoType: true,
+  errorType: true,
   message: true,
   summary: true,
   summaryContent: true,

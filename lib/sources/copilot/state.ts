@@ -1,6 +1,7 @@
 /** What the decoder remembers from one record to the next. */
 import type { Fields } from "../../base/json.ts";
 import type { EventOf, Usage } from "../../events/types.ts";
+import type { Seen } from "../claude_code/repeats.ts";
 import type { Beginning, RecordContext } from "../decoder.ts";
 
 export interface State {
@@ -35,6 +36,7 @@ export interface State {
   /** What to call a subagent if its prompt turns out not to be logged. */
   title?: string;
   ledger: Ledger;
+  seen: Seen;
 }
 
 /** The tokens that have been counted, so that the totals at an exit add only the rest. */
@@ -61,5 +63,8 @@ export type CopilotRecord = RecordContext<State> & { data: Fields };
 
 export function begin(session: string, agent: string, cwd?: string): Beginning<State> {
   const ledger = { replies: 0, output: [], totals: [] };
-  return { state: { session, agent, cwd, model: "", calls: [], asked: [], subagents: [], ledger } };
+  const seen = { fingerprints: "" };
+  return {
+    state: { session, agent, cwd, model: "", calls: [], asked: [], subagents: [], ledger, seen },
+  };
 }
