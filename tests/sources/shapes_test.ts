@@ -19,7 +19,7 @@ const OMITTED = {
       message.content.input.* message.content.* message.usage session_id data`,
   },
   codex: {
-    outline: `tools payload.tools payload.images payload.content.* payload.item.id
+    outline: `result tools payload.tools payload.images payload.content.* payload.item.id
       payload.exit_code payload.success payload.result payload.replacement_history.content.image_url
       content.image_url payload.content.image_url payload.item.content.image_url
       output.image_url payload.output.image_url encrypted_content payload.encrypted_content`,
@@ -29,17 +29,17 @@ const OMITTED = {
       payload.item.id payload.item.content payload.item.text payload.item.summary_text
       payload.item.review_output payload.item.status payload.item.command payload.item.server
       payload.item.tool
-      payload.role payload.phase payload.content payload.summary payload.message
+      payload.revised_prompt revised_prompt result payload.phase payload.content payload.summary payload.message
       payload.name payload.call_id payload.arguments payload.input payload.action payload.output
       payload.error payload.num_turns encrypted_content payload.encrypted_content
-      role phase content summary name call_id arguments input action output`,
+      phase content summary name call_id arguments input action output`,
   },
   copilot: {
     outline: `data.result.content data.shellExecution`,
     usage: `data.result.content data.shellExecution`,
   },
   pi: {
-    usage: `parentId message.content message.stopReason message.errorMessage message.toolCallId
+    usage: `parentId message.content message.errorMessage message.toolCallId
       message.api message.isError message.command message.output content summary firstKeptEntryId replacement
       targetId name thinkingLevel firstKeptEntryIndex message.excludeFromContext`,
   },

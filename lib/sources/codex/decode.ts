@@ -8,7 +8,13 @@ import { branchPointId, type History, parentOf, type Segment } from "./history.t
 import { addAgentMessage, addCompaction, decodeItem } from "./items.ts";
 import { endExchange } from "./prompts.ts";
 import type { RolloutRecord, State } from "./state.ts";
-import { decodeTokenCount, decodeUsageRecord, REVIEW_ORIGIN, tierOf } from "./usage.ts";
+import {
+  awaitCounts,
+  decodeTokenCount,
+  decodeUsageRecord,
+  REVIEW_ORIGIN,
+  tierOf,
+} from "./usage.ts";
 
 const IGNORE: Emit = () => {};
 
@@ -51,6 +57,7 @@ export function decode(fields: Fields, state: State, emit: Emit, file: number): 
   const id = `${segment.rollout.slice(-8)}-${ordinal}`;
   const record: RolloutRecord = { payload, state, emit, time, id };
   if (ordinal < state.ownFrom) return readParentRecord(fields, record);
+  if (payload.role === "assistant") awaitCounts(record);
   if (isWrapped) decodeWrapped(fields, record, segment);
   else decodeItem(record, false);
   if (index + 1 === segment.copied) endCopiedHistory(record);

@@ -10,7 +10,7 @@ import {
   stringify,
 } from "../../base/json.ts";
 import { spokenText, textBlocks, type ToolUse } from "../../events/content.ts";
-import { keyword, toolResult } from "../../events/formats/blocks.ts";
+import { keyword, media, toolResult, unknownBlock } from "../../events/formats/blocks.ts";
 import { keepNone, keepOnly } from "../../events/formats/native.ts";
 import { reasoningBlocks } from "../../events/formats/openai_responses.ts";
 import { responsesContent } from "../../events/formats/openai_responses_parts.ts";
@@ -23,6 +23,8 @@ import { addReplyItem, endReply } from "./replies.ts";
 import type { RolloutRecord } from "./state.ts";
 import { isSummary } from "./wrappers.ts";
 
+/** The provider runs these itself, so no result follows them. */
+const PROVIDER_CALL = /^(web_search|image_generation|file_search|code_interpreter|mcp)_call$/;
 const KEEP_ENCRYPTED = keepOnly("id", "encrypted_content");
 const ENCRYPTED_SUMMARY = "[The summary is encrypted: only the model's provider can read it.]";
 
@@ -32,6 +34,7 @@ export function decodeItem(record: RolloutRecord, hasEvents: boolean): void {
   if (type === "message") addMessage(record, hasEvents);
   else if (type === "reasoning") addReasoning(record);
   else if (type === "agent_message") addAgentMessage(record);
+  else if (PROVIDER_CALL.test(type)) addProviderCall(record);
   else if (type.endsWith("_call")) addCall(record);
   else if (type.endsWith("_output")) addResult(record);
 }
@@ -99,6 +102,17 @@ function addCall(record: RolloutRecord): void {
   const call = callBlock(record.payload, keepNone) as ToolUse;
   addReply(record, [call], false);
   if (record.payload.name === "request_user_input") ask(record, call.id, questionsIn(call.input));
+}
+
+/** It is a block of its own type, which is no open call and goes into no request. */
+function addProviderCall(record: RolloutRecord): void {
+  const { payload: { type, action, revised_prompt, result }, emit, time } = record;
+  const name = asText(type).replace(/_call$/, "");
+  const { query, url, pattern } = asFields(action);
+  const text = [name, query, url, pattern, revised_prompt].map(asText).filter(Boolean).join(" ");
+  const image = asText(result) ? [media("image", "image/png", result)] : [];
+  addReply(record, [unknownBlock({ type, text }), ...image], false);
+  emit({ type: "activity", time, kind: "tool", text });
 }
 
 function addResult(record: RolloutRecord): void {

@@ -33,6 +33,7 @@ const LIMITS: Shape = {
 const USAGE_PAYLOAD: Shape = {
   ...HEADER,
   ...COUNTS,
+  role: true,
   model: true,
   service_tier: true,
   thread_settings: { model: true, model_provider_id: true, service_tier: true },
@@ -58,13 +59,20 @@ const HEADER_AND_ITEM: Shape = {
   arguments: true,
   input: true,
   action: true,
+  revised_prompt: true,
   // The user's answer to a question comes as a tool's output.
   output: { ...PARTS, answers: true, content: true, success: true },
 };
 
 // The oldest logs have no `payload` around their header and items, so both shapes name those twice.
 
-export const USAGE: Shape = { ...HEADER, timestamp: true, ordinal: true, payload: USAGE_PAYLOAD };
+export const USAGE: Shape = {
+  ...HEADER,
+  role: true,
+  timestamp: true,
+  ordinal: true,
+  payload: USAGE_PAYLOAD,
+};
 
 export const OUTLINE: Shape = {
   ...USAGE,

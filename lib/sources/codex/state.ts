@@ -39,6 +39,10 @@ export interface State {
   origin: string;
   /** Whether the latest record was another thread's work. */
   inheriting: boolean;
+  /** The log has given tokens. The oldest never do, and nor do some providers. */
+  hasCounts?: boolean;
+  /** How many replies have come before any tokens. */
+  uncounted?: number;
   /** The log has a record for each reply, so running totals are not needed. */
   hasUsageRecords?: boolean;
   /** The thread's latest running total, and that of the review which it last echoed. */

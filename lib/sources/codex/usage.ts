@@ -15,6 +15,13 @@ export function tierOf(value: unknown): string | undefined {
   return tier === "fast" ? "priority" : tier;
 }
 
+/** Marks a reply as lacking its tokens, until the log turns out to give some. */
+export function awaitCounts({ state, time, emit }: RolloutRecord): void {
+  if (state.hasCounts || state.inheriting) return;
+  state.uncounted = (state.uncounted ?? 0) + 1;
+  emit({ type: "tokens_missing", time, replies: 1 });
+}
+
 export function decodeUsageRecord(record: RolloutRecord): void {
   const { payload, state } = record;
   const usage = usageOf(asFields(payload.usage));
@@ -79,6 +86,9 @@ function addUsage(
   usage: Usage,
 ): void {
   if (!hasTokens(usage)) return;
+  if (state.uncounted) emit({ type: "tokens_missing", time, replies: -state.uncounted });
+  state.uncounted = undefined;
+  state.hasCounts = true;
   emit({
     type: "usage",
     time,

@@ -19,6 +19,7 @@ export const USAGE: Shape = {
   message: {
     ...REPLY,
     role: true,
+    stopReason: true,
     details: { results: { sessionFile: true, messages: REPLY } },
   },
   modelId: true,
