@@ -16,6 +16,7 @@ import {
   blocksOf,
   endOf,
   errorText,
+  hasResultToSend,
   KNOWN_PARTS,
   resultOf,
   startOf,
@@ -182,7 +183,10 @@ class SessionDecoder {
       this.#model = `${provider} ${model}`;
     }
 
-    const endsTurn = completed !== "" && !data.error && data.finish !== "tool-calls";
+    // Some providers give another reason, such as `stop` or `unknown`, for a reply with calls.
+    const goesOn = data.finish === "tool-calls" ||
+      (!!data.finish && stepsOf(parts).at(-1)!.some(hasResultToSend));
+    const endsTurn = completed !== "" && !data.error && !goesOn;
     if (data.summary === true && endsTurn) this.#addSummaryReply(message);
     else this.#addSteps(message, endsTurn);
 
@@ -267,7 +271,13 @@ class SessionDecoder {
   #addUsage(message: UniformMessage, counts: Fields, step = 0): void {
     const { time, model, provider, isV2 } = message;
     const usage = usageOf(counts, { isV2, provider, version: this.header?.version ?? "" });
-    if (!usage.cost_usd && !hasTokens(usage)) return;
+    if (!usage.cost_usd && !hasTokens(usage)) {
+      const isWhole = message.completed && message.data.finish && !message.data.error;
+      if (isWhole && !this.#isCopied(message)) {
+        this.#emit({ type: "tokens_missing", time, replies: 1 });
+      }
+      return;
+    }
     this.#emit({
       type: "usage",
       time,

@@ -24,6 +24,8 @@ export const KNOWN_PARTS: ReadonlySet<string> = new Set([
   "compaction",
 ]);
 
+const ENDED: unknown[] = ["completed", "error"];
+
 /** Nothing if the part is empty, or is a call that the model has not finished writing. */
 export function blockOf(part: Fields, model: string): Block | undefined {
   const { status, input } = asFields(part.state);
@@ -84,19 +86,28 @@ function timesOf(part: Fields): Fields {
 /** Nothing while the call runs. */
 export function resultOf(call: Fields): Block | undefined {
   const state = asFields(call.state);
-  if (state.status !== "completed" && state.status !== "error") return undefined;
+  if (!ENDED.includes(state.status)) return undefined;
   const text = asText(state.output) || errorText(state.error);
   const more = blocksOf(asList(state.content ?? state.attachments).map(asFields))
     .filter(({ type }) => type !== "tool_use");
   const content = more.length > 0 ? [...textBlocks(text), ...more] : text;
   const { exit } = asFields(state.metadata);
-  const failed = state.status === "error" || (typeof exit === "number" && exit !== 0);
+  // A call of an unknown tool, or with bad input, is turned into one of `invalid`, which completes.
+  const failed = state.status === "error" || (call.tool ?? call.name) === "invalid" ||
+    (typeof exit === "number" && exit !== 0);
   return toolResult(call.callID ?? call.id, content, failed);
 }
 
 export function errorText(error: unknown): string {
   const { message, data, name, type } = asFields(error);
   return [error, message, asFields(data).message, name, type].map(asText).find(Boolean) ?? "";
+}
+
+/** Whether this is a call whose result opencode sends to the model in a further request. */
+export function hasResultToSend(part: Fields): boolean {
+  const { status, metadata } = asFields(part.state);
+  const isProviders = part.executed === true || asFields(part.metadata).providerExecuted === true;
+  return ENDED.includes(status) && !isProviders && asFields(metadata).interrupted !== true;
 }
 
 /** Whether the user refused a call and gave no reason, at which opencode ends the turn. */

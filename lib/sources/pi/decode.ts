@@ -1,7 +1,7 @@
 /** Turns pi's entries into events. */
 import { asCount, asFields, asText, type Fields, isFields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
-import { textBlocks } from "../../events/content.ts";
+import { hasTokens, textBlocks } from "../../events/content.ts";
 import { signedThinking } from "../../events/formats/anthropic.ts";
 import {
   blocksFrom,
@@ -60,8 +60,17 @@ export function decode(entry: Fields, state: State, emit: Emit): void {
   }
 
   const copied = time !== "" && compareTimes(time, state.forkedAt) < 0;
-  for (const usage of usageIn(entry, time, state)) emit({ ...usage, copied });
+  const spent = usageIn(entry, time, state);
+  for (const usage of spent) emit({ ...usage, copied });
+  const hasReply = isFinished(logged.stopReason) || logged.stopReason === "toolUse";
+  if (hasReply && !copied && !spent.some(({ usage }) => hasTokens(usage))) {
+    emit({ type: "tokens_missing", time, replies: 1 });
+  }
   if (copied) emit({ type: "inherited", time: state.forkedAt });
+}
+
+function isFinished(stopReason: unknown): boolean {
+  return stopReason === "stop" || stopReason === "length";
 }
 
 function nextId(state: State): string {
@@ -123,7 +132,9 @@ function addMessage(
   emit: Emit,
 ): void {
   const { time, id } = place;
-  const ends_turn = stopReason === "stop" || stopReason === "length";
+  // pi runs a reply's calls, whatever reason the provider gave for stopping.
+  const ends_turn = isFinished(stopReason) &&
+    !message.content.some(({ type }) => type === "tool_use");
   emit({ type: "message", ...place, ...message, model: asText(model) || undefined, ends_turn });
   if (excludeFromContext === true) emit({ type: "hidden", time, node: id });
   if (context) {
