@@ -6,9 +6,16 @@ import { keyword } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
 import type { Beginning } from "../decoder.ts";
 import type { Emit } from "../source.ts";
-import { addLink, addMessage, extendStep, joinStep, namedParent, startStep } from "./chain.ts";
+import {
+  addLink,
+  addMessage,
+  addTrailingLink,
+  joinTurn,
+  noteMessage,
+  parentOfReply,
+} from "./chain.ts";
 import { noteSlug, openDialog } from "./dialogs.ts";
-import { showSent, stepQueue } from "./queue.ts";
+import { sendDequeued, showSent, stepQueue } from "./queue.ts";
 import { isRepeat } from "./repeats.ts";
 import type { ClaudeRecord, State } from "./state.ts";
 import { decodeTitle } from "./titles.ts";
@@ -16,6 +23,12 @@ import { emitEchoedUsage, emitReckonings, emitReplyUsage, isMadeElsewhere } from
 import { decodeLocalCommand, decodeQueued, decodeUser, endTurn } from "./user_records.ts";
 
 const SYNTHETIC = "<synthetic>";
+const TRAILING_HOOK = /Stop|ToolUse/;
+const TURN_ENDS = new Set<unknown>([
+  "turn_duration",
+  "stop_hook_summary",
+  "hook_stopped_continuation",
+]);
 
 export function begin(id: string, planFolder: string): Beginning<State> {
   return {
@@ -23,7 +36,7 @@ export function begin(id: string, planFolder: string): Beginning<State> {
       calls: [],
       planFolder,
       slugs: [],
-      chain: { subagent: id.startsWith("agent-"), step: [], caveats: [] },
+      chain: { subagent: id.startsWith("agent-"), turn: [], left: [], away: [], caveats: [] },
       dialog: { plans: 0 },
       queue: { waiting: [], sent: [], shown: [], count: 0 },
       seen: { fingerprints: "" },
@@ -38,7 +51,7 @@ export function decode(fields: Fields, state: State, emit: Emit): void {
   if (type === "assistant" || type === "user") decodeMessage(record, type);
   else if (type === "progress") {
     emitEchoedUsage(record);
-    if (record.id) addLink(record);
+    if (record.id) addTrailingLink(record);
   } else if (type === "queue-operation") {
     stepQueue(state.queue, fields, record.time);
     if (state.turn === "result" && state.calls.length === 0) showSent(state.queue, emit, false);
@@ -89,25 +102,32 @@ function decodeReply(record: ClaudeRecord, content: Block[]): void {
   const message = asFields(fields.message);
   const model = asText(message.model);
   const isError = fields.isApiErrorMessage === true;
-  if (model === SYNTHETIC && !isError) return addLink(record);
+  if (model === SYNTHETIC && !isError) {
+    // Filler takes the place of a reply that is not coming.
+    addLink(record);
+    return endTurn(record);
+  }
 
   const reply = asText(message.id);
   const continues = !isError && reply !== "" && reply === state.reply;
   if (!continues) {
+    if (!state.turn) sendDequeued(state.queue, time);
     showSent(state.queue, emit, true);
     state.calls = [];
   }
   if (isError) {
     state.turn = undefined;
     state.reply = undefined;
-    return addMessage(record, "error", content, namedParent(record));
+    return addMessage(record, "error", content, parentOfReply(record));
   }
   state.reply = reply;
-  const parent = continues ? undefined : namedParent(record);
-  if (continues) extendStep(record);
-  else startStep(record);
+  state.hasStopped = undefined;
+  const parent = continues ? undefined : parentOfReply(record);
+  noteMessage(record);
   // Old versions leave `stop_reason` empty, and new ones put it on a reply's thinking too.
-  const ends_turn = content.at(-1)?.type === "text" && message.stop_reason !== "tool_use";
+  const ends_turn = content.length === 0
+    ? message.stop_reason === "end_turn"
+    : content.at(-1)!.type === "text" && message.stop_reason !== "tool_use";
   state.turn = ends_turn ? undefined : "reply";
   emit({
     type: "message",
@@ -139,11 +159,11 @@ function decodeReply(record: ClaudeRecord, content: Block[]): void {
 /** Version 1 writes a subagent's records among its parent's. They become a side branch. */
 function decodeSidechain(record: ClaudeRecord, from: "user" | "assistant", content: Block[]): void {
   const { fields, state, emit, time, id } = record;
-  const parent = asText(fields.parentUuid) || undefined;
+  if (fields.parentUuid) emit({ type: "fork", time, node: asText(fields.parentUuid) });
   const isResult = content.some(({ type }) => type === "tool_result");
   const userRole = isResult ? "tool_result" : "system";
   const role = from === "assistant" ? from : userRole;
-  emit({ type: "message", time, id, parent, role, content, ends_turn: false });
+  emit({ type: "message", time, id, role, content, ends_turn: false });
   if (role === "assistant") {
     state.reply = undefined;
     emitReplyUsage(record);
@@ -163,12 +183,16 @@ function decodeOther(record: ClaudeRecord): void {
     const { uuids } = asFields(asFields(fields.compactMetadata).preservedMessages);
     state.kept = asText(asList(uuids)[0]) || undefined;
     // Its own links are empty, or in a fork can form a loop.
-    joinStep(record);
+    joinTurn(record);
     emit({ type: "link", time, id });
-  } else {
-    addLink(record);
-    if (fields.subtype === "turn_duration" || fields.subtype === "stop_hook_summary") {
-      endTurn(record);
+  } else if (TURN_ENDS.has(fields.subtype ?? attachment.type)) {
+    addTrailingLink(record);
+    if (fields.subtype === "stop_hook_summary") {
+      // The first may be written after the next turn's `dequeue`, but a second is that turn's.
+      if (state.hasStopped) sendDequeued(state.queue, time);
+      state.hasStopped = true;
     }
-  }
+    endTurn(record);
+  } else if (TRAILING_HOOK.test(asText(attachment.hookEvent))) addTrailingLink(record);
+  else addLink(record);
 }

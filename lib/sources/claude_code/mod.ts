@@ -4,7 +4,6 @@
  */
 import { dirname, join } from "@std/path";
 import { filesUnder, type Item, listFolder, pathNamed } from "../../base/disk/folders.ts";
-import { homeFolder, homeOf } from "../../base/host.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import { type Claim, followCaller } from "../program.ts";
@@ -13,6 +12,7 @@ import { isMarkedTorn } from "../torn.ts";
 import { begin, decode, decodeUsage } from "./decode.ts";
 import { planFiles } from "./dialogs.ts";
 import { program, readClaims } from "./processes.ts";
+import { roots } from "./roots.ts";
 import { shapeFor } from "./shapes.ts";
 import type { State } from "./state.ts";
 
@@ -20,11 +20,7 @@ const NESTING = 6;
 
 export const claudeCode: FileSource<State> = {
   kind: "claude-code",
-  roots(host) {
-    const roots = homeFolder(host, "CLAUDE_CONFIG_DIR", ".claude");
-    const home = homeOf(host.env);
-    return home && !host.env.CLAUDE_CONFIG_DIR ? [...roots, join(home, ".config/claude")] : roots;
-  },
+  roots,
   folders: (root) => [join(root, "projects"), join(root, "sessions")],
   discover,
   program,

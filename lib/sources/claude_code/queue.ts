@@ -20,6 +20,8 @@ export interface Queue {
   shown: string[];
   /** The next user record comes from the queue. */
   dequeued?: boolean;
+  /** The time of that `dequeue`, until the prompt that it took is known. */
+  dequeuedAt?: string;
   /** How many prompts have been queued, which gives each an id. */
   count: number;
 }
@@ -54,6 +56,7 @@ export function stepQueue(queue: Queue, record: Fields, time: string): void {
       return;
     case "dequeue":
       queue.dequeued = true;
+      queue.dequeuedAt = time;
       for (const prompt of waiting) prompt.offered = true;
       return;
     case "remove": {
@@ -91,6 +94,8 @@ export function takeFromQueue(queue: Queue, content: Block[], isMidTurn: boolean
     const at = prompts.findIndex((prompt) => textOf(prompt) === text);
     if (at < 0) continue;
     prompts.splice(at, 1);
+    // The queue keeps its order, so those ahead of this one have left it with no record.
+    if (prompts === queue.waiting && !isMidTurn) send(queue, prompts.slice(0, at).filter(isTaken));
     return true;
   }
   if (!isFromQueue) return true;
@@ -100,9 +105,30 @@ export function takeFromQueue(queue: Queue, content: Block[], isMidTurn: boolean
     return false;
   }
   const isOther = (prompt: Prompt): boolean => !isPartOf(text, textOf(prompt));
+  // A record that is none of the queue's was typed afresh, so what was dequeued gets none.
+  const isFresh = !isMidTurn && queue.waiting.every(isOther) && queue.sent.every(isOther);
+  if (isFresh) send(queue, queue.waiting.filter(isTaken).slice(0, 1));
   queue.waiting = queue.waiting.filter(isOther);
   queue.sent = queue.sent.filter(isOther);
   return true;
+}
+
+/**
+ * For a record at `time` that shows the work on a prompt. If the last `dequeue` came before it and
+ * no user record has followed, the prompt that it took gets none.
+ */
+export function sendDequeued(queue: Queue, time: string): void {
+  if (!queue.dequeued || !queue.dequeuedAt || compareTimes(queue.dequeuedAt, time) >= 0) return;
+  const prompt = queue.waiting.find(isTaken);
+  if (!prompt) return;
+  send(queue, [prompt]);
+  queue.dequeuedAt = undefined;
+}
+
+/** A command that the client cannot run leaves the queue with no record but the complaint. */
+export function dropCommand({ dequeued, waiting }: Queue): void {
+  const at = waiting.findIndex((prompt) => prompt.offered && COMMAND.test(textOf(prompt)));
+  if (dequeued && at >= 0) waiting.splice(at, 1);
 }
 
 /** Makes messages of the prompts that were sent. Until the `lastChance`, announced ones wait. */
@@ -123,6 +149,15 @@ export function showAbandoned(queue: Queue, time: string, emit: Emit): void {
     show(prompt, emit);
     emit({ type: "hidden", time: prompt.time, node: prompt.id });
   }
+}
+
+function isTaken(prompt: Prompt): boolean {
+  return !!prompt.offered && !COMMAND.test(textOf(prompt));
+}
+
+function send(queue: Queue, prompts: Prompt[]): void {
+  queue.waiting = queue.waiting.filter((prompt) => !prompts.includes(prompt));
+  queue.sent.push(...prompts);
 }
 
 /** Several prompts may be joined into one record, and a paste is filled in only as it is sent. */

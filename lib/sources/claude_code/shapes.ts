@@ -2,6 +2,7 @@
 import { mayHold, needleFor, type Shape } from "../../base/disk/kernel.ts";
 import type { Depth } from "../source.ts";
 import type { State } from "./state.ts";
+import { STOP_WORDS } from "./user_text.ts";
 
 function usageShape(count: true | "filter"): Shape {
   const tokens: Shape = {
@@ -70,7 +71,14 @@ const OUTLINE: Shape = {
   isCompactSummary: true,
   isApiErrorMessage: true,
   origin: { kind: true },
-  attachment: { type: true, commandMode: true, prompt: true, isMeta: true, origin: { kind: true } },
+  attachment: {
+    type: true,
+    hookEvent: true,
+    commandMode: true,
+    prompt: true,
+    isMeta: true,
+    origin: { kind: true },
+  },
   operation: true,
   content: true,
   reason: true,
@@ -88,7 +96,7 @@ const OUTLINE: Shape = {
   description: true,
 };
 
-/** The comment on a rejected plan is in the body of a tool result. */
+/** A refusal, and the comment on a rejected plan, are in the body of a tool result. */
 const OUTLINE_WITH_RESULTS: Shape = {
   ...OUTLINE,
   message: { ...MESSAGE, content: { ...BLOCK, content: { type: true, text: true } } },
@@ -96,6 +104,7 @@ const OUTLINE_WITH_RESULTS: Shape = {
 
 // With its quotes, the name does not match where prose only mentions the tool.
 const PLAN_TOOL = needleFor('"ExitPlanMode"');
+const STOPS = STOP_WORDS.map((words) => needleFor(words));
 
 export function shapeFor(
   depth: Exclude<Depth, "full">,
@@ -103,6 +112,7 @@ export function shapeFor(
   lines: Uint8Array,
 ): Shape {
   if (depth === "usage") return cwd === undefined ? FIRST_USAGE : USAGE;
-  const mayHoldVerdict = dialog.open?.plan !== undefined || mayHold(lines, PLAN_TOOL);
+  const mayHoldVerdict = dialog.open?.plan !== undefined || mayHold(lines, PLAN_TOOL) ||
+    STOPS.some((needle) => mayHold(lines, needle));
   return mayHoldVerdict ? OUTLINE_WITH_RESULTS : OUTLINE;
 }

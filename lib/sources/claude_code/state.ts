@@ -14,6 +14,8 @@ export interface State {
   calls: string[];
   /** What the turn under way last saw. Between turns there is none. */
   turn?: "prompt" | "command" | "reply" | "result";
+  /** The hooks at the end of a turn have run since the latest reply. */
+  hasStopped?: boolean;
   /** The first record that the compaction under way keeps. */
   kept?: string;
   /** Where the session's title comes from so far. */
@@ -30,11 +32,14 @@ export interface State {
 
 interface Chain {
   subagent: boolean;
-  /**
-   * The records of the latest reply and its results. Parallel results look like branches, so a
-   * record whose parent is one of these just goes on from the active node.
-   */
-  step: string[];
+  /** Hashes of the ids of the latest records, from the latest prompt on. */
+  turn: number[];
+  /** The same for the end of the branch that was left last. */
+  left: number[];
+  /** The links since the latest message that lead out of the turn, as after a rewind. */
+  away: string[];
+  /** The latest reply's parent, if that was not in its turn, and so may be yet to come. */
+  awaited?: string;
   /** The latest record that is not a message. */
   link?: string;
   /** The notes that Claude Code puts before local commands. Later records may name them. */

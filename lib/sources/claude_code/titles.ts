@@ -1,14 +1,16 @@
 /** A session's title: Claude Code's own, else a plan's heading or another agent's message. */
 import { asText } from "../../base/json.ts";
 import { clip, firstLine } from "../../base/text.ts";
+import { isInTurn } from "./chain.ts";
 import type { ClaudeRecord } from "./state.ts";
 
 const TITLE_LENGTH = 72;
 
 /** Titles come from records with no `uuid`, and from the small files beside a log. */
-export function decodeTitle({ fields, state, emit }: ClaudeRecord): void {
+export function decodeTitle(record: ClaudeRecord): void {
+  const { fields, state, emit } = record;
   // An old summary is often about a session in another file.
-  const summary = state.chain.step.includes(asText(fields.leafUuid)) ? fields.summary : undefined;
+  const summary = isInTurn(record, asText(fields.leafUuid)) ? fields.summary : undefined;
   const described = fields.agentType === undefined ? undefined : fields.description;
   const title = asText(fields.aiTitle ?? summary ?? described);
   if (title) {

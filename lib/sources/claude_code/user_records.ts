@@ -7,17 +7,17 @@ import {
   addCaveat,
   addLink,
   addMessage,
-  extendStep,
+  addPrompt,
   followsCaveat,
-  namedParent,
+  isLate,
+  noteMessage,
   parentOfNotice,
-  parentOfPrompt,
 } from "./chain.ts";
 import { approvePlan, closeDialog, planToImplement } from "./dialogs.ts";
-import { noteSent, showAbandoned, showSent, takeFromQueue } from "./queue.ts";
+import { dropCommand, noteSent, showAbandoned, showSent, takeFromQueue } from "./queue.ts";
 import type { ClaudeRecord } from "./state.ts";
 import { titleByPrompt, titleBySender } from "./titles.ts";
-import { readUserText, type UserText } from "./user_text.ts";
+import { readUserText, stopsTurn, type UserText } from "./user_text.ts";
 
 const EXIT_COMMAND = /^\/(exit|quit|clear)\b/;
 
@@ -28,7 +28,7 @@ export function decodeUser(record: ClaudeRecord, content: Block[]): void {
     const summary = spokenText(content);
     emit({ type: "compaction", time, id: `${id}-summary`, summary, before: state.kept });
     state.kept = undefined;
-    extendStep(record);
+    noteMessage(record);
     return emit({ type: "link", time, id });
   }
   const said = withSender(readUserText(content, followsCaveat(record)), fields);
@@ -46,7 +46,7 @@ export function decodeQueued(record: ClaudeRecord, attachment: Fields, content: 
   if (!isTyped || !takeFromQueue(state.queue, said.content, true)) return addLink(record);
   showSent(state.queue, emit, false);
   state.turn = "prompt";
-  addMessage(record, "user", said.content, namedParent(record));
+  addMessage(record, "user", said.content);
 }
 
 /** Newer versions write the commands that the model is not told of as system records. */
@@ -61,10 +61,12 @@ export function decodeLocalCommand(record: ClaudeRecord, content: Block[]): void
 /** For the records that show a turn to be over, whatever its last message was. */
 export function endTurn({ state, emit, time }: ClaudeRecord): void {
   // These were sent, but no record of their own is coming any more.
-  const hasUnshown = state.queue.sent.length > 0 && !state.queue.dequeued;
+  const { sent, dequeued, dequeuedAt } = state.queue;
+  const hasUnshown = sent.length > 0 && !(dequeued && dequeuedAt !== undefined);
   if (hasUnshown) showSent(state.queue, emit, true);
   if (state.turn || hasUnshown) emit({ type: "activity", time, phase: "open" });
   state.turn = undefined;
+  state.calls = [];
 }
 
 /** Corrects the kind of a text that looks like a person's, if its record says otherwise. */
@@ -86,16 +88,19 @@ function decodeResults(record: ClaudeRecord, blocks: Block[]): void {
   const added = texts.length > 0 ? withSender(readUserText(texts), fields) : undefined;
   const isAdded = added?.kind === "prompt";
   const content = isAdded ? blocks.filter(({ type }) => type !== "text") : blocks;
-  extendStep(record);
+  noteMessage(record);
   emit({ type: "message", time, id, role: "tool_result", content });
   closeDialog(record, content);
 
+  // A result can be written after the end of its turn, and starts no other.
+  const isAfterEnd = !state.turn && state.calls.length === 0 && state.reply !== undefined;
   state.turn = "result";
   state.calls = state.calls.filter((call) =>
     !content.some((block) => block.type === "tool_result" && block.tool_use_id === call)
   );
   if (isAdded) noteSent(state.queue, added.content, time);
   if (state.calls.length === 0) showSent(state.queue, emit, false);
+  if (!isAdded && (isAfterEnd || content.some(stopsTurn))) endTurn(record);
 }
 
 function decodePrompt(record: ClaudeRecord, { kind, content }: UserText): void {
@@ -103,6 +108,7 @@ function decodePrompt(record: ClaudeRecord, { kind, content }: UserText): void {
   const isNew = takeFromQueue(state.queue, content, false);
   settleQueue(record);
   state.queue.shown = [];
+  const isAnswered = isLate(record) && !state.turn;
   state.turn = kind === "command" ? "command" : "prompt";
   withdrawDialog(record);
   if (!isNew) {
@@ -111,10 +117,13 @@ function decodePrompt(record: ClaudeRecord, { kind, content }: UserText): void {
   }
   const plan = planToImplement(spokenText(content));
   titleByPrompt(record, plan);
-  if (plan === undefined) return addMessage(record, "user", content, parentOfPrompt(record));
-  // "Approve and clear context" is logged as a rejection, and then a new root with the plan.
-  approvePlan(record, plan);
-  addMessage(record, "user", content, undefined);
+  if (plan === undefined) addPrompt(record, content);
+  else {
+    // "Approve and clear context" is logged as a rejection, and then a new root with the plan.
+    approvePlan(record, plan);
+    addMessage(record, "user", content);
+  }
+  if (isAnswered) endTurn(record);
 }
 
 /** Before a record that a person typed, makes messages of all that they queued earlier. */
@@ -133,11 +142,13 @@ function decodeNotice(record: ClaudeRecord, said: UserText): void {
     addLink(record);
     withdrawDialog(record);
     state.turn = undefined;
+    state.calls = [];
     return emit(interruption(time));
   }
 
   const isExit = kind === "local" && EXIT_COMMAND.test(spokenText(content));
   if (kind === "local") takeFromQueue(state.queue, content, false);
+  if (kind === "output") dropCommand(state.queue);
   if (isExit) {
     settleQueue(record);
     withdrawDialog(record);

@@ -28,7 +28,10 @@ const INTERRUPTION = /^\[Request interrupted[^\]\n]*\]?/;
 const INJECTED = /^(Base directory for this skill: |Tool loaded\.$)/;
 const NOTICE =
   /^(<[a-z]+-notification>|<tick>|\{"task_id":|\[SYSTEM NOTIFICATION|\w+ hook feedback:\n)/;
-const OUTPUT = /^(<(local-command|bash)-std(out|err)>|Unknown (slash command|skill): \S+$)/;
+const OUTPUT = /^<(local-command|bash)-std(out|err)>/;
+/** What the client answers, with no tag, to a command that it cannot run. */
+const BAD_COMMAND =
+  /^(Unknown (slash command|command|skill): \S+( Did you mean .+\?)?$|Commands are in the form `|Args from unknown skill: |This (skill|slash command) can only be invoked by Claude|\/\S+ isn't available in this environment\.$)/;
 const OUTPUT_TAGS = /<\/?(?:local-command|bash)-std(?:out|err)>/;
 const PEER =
   /^(Another Claude session sent a message[^\n]*\s+)?<((teammate|agent|cross-session)-message|channel source=)/;
@@ -42,6 +45,18 @@ const LOCAL_COMMANDS = new Set(
   status tasks theme usage vim`.split(/\s+/).map((name) => `/${name}`),
 );
 
+/** One of these is in the result of each call at which a person stopped the agent. */
+export const STOP_WORDS = ["STOP what you are doing", "[Request interrupted"];
+
+/** Whether a person interrupted a call, or refused it with no comment for the model to act on. */
+export function stopsTurn(block: Block): boolean {
+  if (block.type !== "tool_result" || !block.is_error) return false;
+  const text = spokenText(block.content);
+  if (INTERRUPTION.test(text)) return true;
+  const [refusal] = text.split("the user said:");
+  return refusal.startsWith("The user doesn't want") && refusal.includes(STOP_WORDS[0]);
+}
+
 export function readUserText(blocks: Block[], followsCaveat = false): UserText {
   const content = blocks.flatMap(withoutContext);
   if (content.length === 0) {
@@ -54,7 +69,7 @@ export function readUserText(blocks: Block[], followsCaveat = false): UserText {
   if (/^<command-(name|message|args)>/.test(text)) return readCommand(text, content, followsCaveat);
   if (PEER.test(text)) return readPeer(text);
   if (NOTICE.test(text)) return { kind: "notice", content };
-  if (OUTPUT.test(text)) {
+  if (OUTPUT.test(text) || BAD_COMMAND.test(text)) {
     const streams = text.split(OUTPUT_TAGS).filter((stream) => stream.trim());
     return { kind: "output", content: textBlocks(streams.join("\n")) };
   }
