@@ -4,13 +4,16 @@ import { whyNoLock } from "../../base/disk/lock.ts";
 import { contentOf } from "../../base/disk/read.ts";
 import { causeOf } from "../../base/errors.ts";
 import { compare } from "../../base/text.ts";
+import { textBlocks } from "../../events/content.ts";
 import { Tree } from "../../events/tree.ts";
+import type { Event } from "../../events/types.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { type Entry, logsOf } from "../../store/entry.ts";
 import { foldAll } from "../../store/fold.ts";
-import { damageIn } from "../../store/reading.ts";
+import { damageIn, type Reading } from "../../store/reading.ts";
 import type { Store } from "../../store/store.ts";
 import type { View } from "../../store/view.ts";
+import { type Jump, stepJumps, unexplainedBranches } from "./check_branches.ts";
 import { straysIn } from "./strays.ts";
 
 /** How many sessions were read, and every fault in them. */
@@ -24,13 +27,17 @@ export type CheckReport = {
 /** How many records of one type were passed over in one source's logs. */
 export type PassedOver = { source: string; type: string; count: number };
 
-/** Finds the events that name a missing node, and the gaps in the numbering of events. */
-const INTEGRITY: View<{ tree: Tree; seq: number }> = {
+type Integrity = { tree: Tree; seq: number; jumps: Jump[] };
+
+/** Finds the events that name a missing node, gaps in their numbering, and jumps in the tree. */
+const INTEGRITY: View<Integrity> = {
   // At a lesser depth, a record might lack the fields that name its type.
   depth: "full",
-  start: () => ({ tree: new Tree(), seq: 0 }),
+  start: () => ({ tree: new Tree(), seq: 0, jumps: [] }),
   step(state, event) {
-    const broken = state.tree.add(event.type === "message" ? { ...event, content: [] } : event);
+    const from = state.tree.active;
+    const broken = state.tree.add(withoutBodies(event));
+    stepJumps(state.jumps, state.tree, event, from);
     if (event.seq === undefined) return broken;
     const expected = state.seq + 1;
     state.seq = event.seq;
@@ -38,6 +45,14 @@ const INTEGRITY: View<{ tree: Tree; seq: number }> = {
     return `event ${event.seq} stands where event ${expected} should`;
   },
 };
+
+const SOME_TEXT = textBlocks("…");
+
+/** To save memory, the tree keeps only whether a message has a text. */
+function withoutBodies(event: Event): Event {
+  if (event.type !== "message") return event;
+  return { ...event, content: event.content.some(({ type }) => type === "text") ? SOME_TEXT : [] };
+}
 
 /** Reads the given sessions, or all, from their first byte. It repairs nothing. */
 export async function check(store: Store, chosen?: Entry[]): Promise<CheckReport> {
@@ -52,6 +67,8 @@ export async function check(store: Store, chosen?: Entry[]): Promise<CheckReport
       onFailure: ({ path }, error) => problems.push({ path, message: causeOf(error) }),
       onReading(reading) {
         for (const damage of damageIn(reading)) problems.push(damage);
+        const { path, state: { tree, jumps } } = reading as Reading<Integrity>;
+        for (const message of unexplainedBranches(tree, jumps)) problems.push({ path, message });
       },
       onPassedOver: (type) => counts.set(type, (counts.get(type) ?? 0) + 1),
     });
