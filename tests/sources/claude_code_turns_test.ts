@@ -115,6 +115,13 @@ test("claude-code: a prompt that left the queue with no line of its own is kept"
 for (
   const [what, finish, path] of [
     ["the end of its own turn", (log) => end(end(log)), "go ok lost"],
+    [
+      "a command, and then its line",
+      (log) =>
+        queue(log.user("<command-name>/cost</command-name>", after(log)), "dequeue")
+          .user("lost", after(log)).reply("c"),
+      "go ok /cost lost c",
+    ],
     ["a typed one", (log) => log.user("b", after(log)).reply("c"), "go ok lost b c"],
     ["a reply", (log) => log.reply("done", {}, after(log)), "go ok lost done"],
     [

@@ -105,8 +105,10 @@ export function takeFromQueue(queue: Queue, content: Block[], isMidTurn: boolean
     return false;
   }
   const isOther = (prompt: Prompt): boolean => !isPartOf(text, textOf(prompt));
-  // A record that is none of the queue's was typed afresh, so what was dequeued gets none.
-  const isFresh = !isMidTurn && queue.waiting.every(isOther) && queue.sent.every(isOther);
+  // A prompt that is none of the queue's was typed afresh, so what was dequeued gets no record.
+  // Commands prove nothing, since some are queued without their text.
+  const isFresh = !isMidTurn && !/^[/!#]/.test(text) &&
+    [...queue.waiting, ...queue.sent].every(isOther);
   if (isFresh) send(queue, queue.waiting.filter(isTaken).slice(0, 1));
   queue.waiting = queue.waiting.filter(isOther);
   queue.sent = queue.sent.filter(isOther);
