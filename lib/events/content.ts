@@ -42,7 +42,7 @@ export function readableText(block: Block): string {
   }
 }
 
-const GIST_FIELDS = [
+export const GIST_FIELDS = [
   "description",
   "command",
   "file_path",

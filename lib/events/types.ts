@@ -223,6 +223,8 @@ export type StoredEvent =
 export type DecodedEvent =
   /** An id that a message may name as its parent. It stands for `parent`, else the active node. */
   | { type: "link"; id: string; parent?: string | null }
+  /** The agent now works in this directory. The session's own, where it resumes, stays. */
+  | { type: "moved"; cwd: string }
   /** The model no longer sees this node. */
   | { type: "hidden"; node: string }
   /** From here on, on this branch only, the model sees `content` for this node, or else nothing. */

@@ -76,6 +76,9 @@ export function stepSummary(summary: Summary, event: Event, lines?: ProgressLine
       if (!summary.progress.memory.ordered) noteFolder(summary, event.cwd);
       summary.details = withDetails(summary.details, event);
       break;
+    case "moved":
+      noteFolder(summary, event.cwd);
+      break;
     case "child":
       summary.children ??= [];
       summary.children.push({ source: event.source, id: event.id });

@@ -69,3 +69,10 @@ export interface Beginning<State> {
 
 /** What a decoder passes around with each record: its id and time, and where its events go. */
 export type RecordContext<State> = { id: string; time: string; state: State; emit: Emit };
+
+/** For a tool that names the current directory in each record. The first is the session's own. */
+export function noteMove(state: { lastCwd?: string }, cwd: unknown, emit: Emit): void {
+  if (typeof cwd !== "string" || cwd === state.lastCwd) return;
+  if (state.lastCwd !== undefined) emit({ type: "moved", time: "", cwd });
+  state.lastCwd = cwd;
+}

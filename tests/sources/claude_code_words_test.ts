@@ -45,7 +45,7 @@ test("claude-code: all that was typed or said in the fixtures is in the tree, on
   let checked = 0;
   for (const home of [s.home, ...cases.map((name) => join(s.home, name))]) {
     const logbook = s.open({ env: { ...s.env, HOME: home, USERPROFILE: home } });
-    for (const { id, path } of await logbook.list()) {
+    for (const { id, path } of await logbook.list({ skipEmpty: true })) {
       const words = wordsIn(path);
       const shown = (await (await logbook.session(id)).tree())
         .flatMap(({ content }) => textsIn(content));

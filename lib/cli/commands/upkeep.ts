@@ -56,7 +56,7 @@ export const UPKEEP_COMMANDS: Command[] = [
   {
     name: "check",
     args: "[ID…]",
-    summary: "Report every damaged line and broken link",
+    summary: "Report every damaged line, broken link and unexplained branch",
     details:
       "It repairs nothing. If it finds a fault, the exit code is 1. It also names conflict " +
       "copies in the store, tries the lock and what `setup` wrote, and counts the records of unknown types that it " +

@@ -5,7 +5,7 @@ import { asCount } from "../../base/json.ts";
 import { formatUtc } from "../../base/time.ts";
 import { hasTokens } from "../../events/content.ts";
 import type { Usage } from "../../events/types.ts";
-import { connectionTo } from "../opencode/connection.ts";
+import { connectionTo } from "../sqlite.ts";
 import { modelNamed, stepId } from "./names.ts";
 import { Protobuf } from "./protobuf.ts";
 

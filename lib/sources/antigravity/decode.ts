@@ -2,8 +2,8 @@
  * Turns Antigravity's steps into events. Steps are numbered, and calls have no ids: the results of
  * a reply's calls are the steps that follow it, in the order of the calls.
  */
-import { asCount, asFields, asList, asText, type Fields, parseJson } from "../../base/json.ts";
 import { attempt } from "../../base/errors.ts";
+import { asCount, asFields, asList, asText, type Fields, parseJson } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
 import { textBlocks, type ToolUse } from "../../events/content.ts";
 import { thinking, toolResult } from "../../events/formats/blocks.ts";

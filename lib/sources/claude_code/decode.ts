@@ -4,7 +4,8 @@ import { toUtc } from "../../base/time.ts";
 import { anthropicBlocks } from "../../events/formats/anthropic.ts";
 import { keyword } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
-import type { Beginning } from "../decoder.ts";
+import { type Beginning, noteMove } from "../decoder.ts";
+import { isRepeat } from "../repeats.ts";
 import type { Emit } from "../source.ts";
 import {
   addLink,
@@ -16,7 +17,6 @@ import {
 } from "./chain.ts";
 import { noteSlug, openDialog } from "./dialogs.ts";
 import { sendDequeued, showSent, stepQueue } from "./queue.ts";
-import { isRepeat } from "./repeats.ts";
 import type { ClaudeRecord, State } from "./state.ts";
 import { decodeTitle } from "./titles.ts";
 import { emitEchoedUsage, emitReckonings, emitReplyUsage, isMadeElsewhere } from "./usage.ts";
@@ -48,6 +48,7 @@ export function decode(fields: Fields, state: State, emit: Emit): void {
   const type = keyword(fields.type);
   const record = { fields, state, emit, time: toUtc(fields.timestamp), id: asText(fields.uuid) };
   noteDirectory(record);
+  noteMove(state, fields.cwd, emit);
   if (type === "assistant" || type === "user") decodeMessage(record, type);
   else if (type === "progress") {
     emitEchoedUsage(record);

@@ -1,5 +1,6 @@
 /** The keys of a record that a scan needs. The kernel leaves out the rest, such as tool output. */
 import { mayHold, needleFor, type Shape } from "../../base/disk/kernel.ts";
+import { GIST_FIELDS } from "../../events/content.ts";
 import type { Depth } from "../source.ts";
 import type { State } from "./state.ts";
 import { STOP_WORDS } from "./user_text.ts";
@@ -40,18 +41,7 @@ const BLOCK: Shape = {
   tool_use_id: true,
   is_error: true,
   input: {
-    description: true,
-    command: true,
-    file_path: true,
-    pattern: true,
-    prompt: true,
-    path: true,
-    cmd: true,
-    commands: true,
-    CommandLine: true,
-    TargetFile: true,
-    AbsolutePath: true,
-    toolSummary: true,
+    ...Object.fromEntries(GIST_FIELDS.map((name) => [name, true])),
     plan: true,
     planFilePath: true,
     questions: true,

@@ -2,11 +2,12 @@
 import type { Fields } from "../../base/json.ts";
 import type { RecordContext } from "../decoder.ts";
 import type { Dialog } from "../dialogs.ts";
+import type { Seen } from "../repeats.ts";
 import type { Queue } from "./queue.ts";
-import type { Seen } from "./repeats.ts";
 
 export interface State {
   cwd?: string;
+  lastCwd?: string;
   effort?: string;
   /** The id of the latest reply, whose blocks come one to a record. */
   reply?: string;

@@ -2,7 +2,7 @@
 import { asFields, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
 import { keyword } from "../../events/formats/blocks.ts";
-import { isRepeat } from "../claude_code/repeats.ts";
+import { isRepeat } from "../repeats.ts";
 import type { Emit } from "../source.ts";
 import * as conversation from "./conversation.ts";
 import { askPermission, closePermission } from "./dialogs.ts";

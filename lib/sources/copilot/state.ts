@@ -1,8 +1,8 @@
 /** What the decoder remembers from one record to the next. */
 import type { Fields } from "../../base/json.ts";
 import type { EventOf, Usage } from "../../events/types.ts";
-import type { Seen } from "../claude_code/repeats.ts";
 import type { Beginning, RecordContext } from "../decoder.ts";
+import type { Seen } from "../repeats.ts";
 
 export interface State {
   /** The id of the session whose file this is. */

@@ -10,7 +10,7 @@ import { asCount, asEmbeddedJson, asFields, asText, type Fields } from "../../ba
 import { fs } from "../../base/platform/mod.ts";
 import type { Database, Row } from "../../base/platform/types.ts";
 import { toBytes } from "../../base/text.ts";
-import { connectionTo } from "./connection.ts";
+import { connectionTo } from "../sqlite.ts";
 import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
 import { headerOf, lacksCounts, type Session, type StoredMessage, withCounts } from "./session.ts";
 

@@ -6,12 +6,12 @@ import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
 import { readableText, spokenText, textBlocks } from "../../events/content.ts";
 import type { Block, Role } from "../../events/types.ts";
-import { isRepeat, type Seen } from "../claude_code/repeats.ts";
-import type { RecordContext } from "../decoder.ts";
+import { noteMove, type RecordContext } from "../decoder.ts";
 import { type Dialog, withdrawDialog } from "../dialogs.ts";
 import { asFailure, blocksOf } from "../gemini/parts.ts";
 import { inputOf } from "../gemini/prompts.ts";
 import { interrupt, noteTools } from "../gemini/tools.ts";
+import { isRepeat, type Seen } from "../repeats.ts";
 import type { Emit } from "../source.ts";
 import { closeRequests, countReply, countRequest, type Ledger } from "./usage.ts";
 
@@ -20,6 +20,7 @@ export interface State {
   /** The subagent that started this one. */
   parent?: string;
   cwd?: string;
+  lastCwd?: string;
   model?: string;
   /** The id of the record before, and the role of the message before. */
   previous?: string;
@@ -58,6 +59,7 @@ export function decode(fields: Fields, state: State, emit: Emit): void {
     const parent = state.isSubagent ? state.parent ?? asText(fields.sessionId) : undefined;
     emit({ type: "details", time, cwd: state.cwd, parent });
   }
+  noteMove(state, fields.cwd, emit);
   const record = { fields, payload: asFields(fields.systemPayload), state, emit, time, id };
   if (fields.type === "user") decodeUser(record);
   else if (fields.type === "assistant") decodeReply(record);

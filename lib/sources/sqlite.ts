@@ -1,7 +1,7 @@
-/** Reads a database that opencode may be writing to. */
-import { hashStamp, isBeingWritten, stampOf } from "../../base/disk/read.ts";
-import { loadSqlite } from "../../base/platform/mod.ts";
-import type { Database } from "../../base/platform/types.ts";
+/** Reads a database that its tool may be writing to. */
+import { hashStamp, isBeingWritten, stampOf } from "../base/disk/read.ts";
+import { loadSqlite } from "../base/platform/mod.ts";
+import type { Database } from "../base/platform/types.ts";
 
 const BUSY_MS = 2000;
 
@@ -32,7 +32,7 @@ class Connection {
     // A reader may leave an empty WAL behind, which is no change.
     const stamps = [main, wal?.size ? wal : undefined];
     this.stamp = stamps.some(isBeingWritten) ? null : stamps.reduce(hashStamp, 0);
-    // With no WAL, opencode is not running, and locking would make files in its folder.
+    // With no WAL, the tool is not running, and locking would make files in its folder.
     if (!wal && this.stamp !== null) this.#unlockedAt = this.stamp;
   }
 

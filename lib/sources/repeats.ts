@@ -1,6 +1,6 @@
 /** Resuming and branching can write records a second time, with other parents and times. */
-import { hashMore, hashText } from "../../base/hash.ts";
-import type { Block } from "../../events/types.ts";
+import { hashMore, hashText } from "../base/hash.ts";
+import type { Block } from "../events/types.ts";
 
 export interface Seen {
   /** The fingerprints of the records, as one string, which loads far sooner than a list. */
