@@ -1,0 +1,81 @@
+/** Turns Cursor's records into events. They have no ids, so messages and calls are numbered. */
+import { asFields, asList, asText, type Fields } from "../../base/json.ts";
+import { spokenText, textBlocks } from "../../events/content.ts";
+import type { Block } from "../../events/types.ts";
+import type { RecordContext } from "../decoder.ts";
+import type { Emit } from "../source.ts";
+import { directoryIn } from "./directory.ts";
+import { promptIn } from "./prompts.ts";
+
+export interface State {
+  /** The name of the project's folder. */
+  project: string;
+  cwd?: string;
+  messages: number;
+  /** Only prompts have a time. What follows one shares it, so that the order holds. */
+  time: string;
+}
+
+/** Stands in for each result, so that no call stays open. It has no word for a search to find. */
+const NOT_LOGGED = "[…]";
+/** What Cursor leaves in the place of a model's reasoning. */
+const HIDDEN_REASONING = "[REDACTED]";
+const ABORTED = /^User aborted/i;
+
+export function decode(fields: Fields, state: State, emit: Emit): string | void {
+  if (fields.type === "turn_ended") return endTurn(fields, state, emit);
+  if (fields.role !== "user" && fields.role !== "assistant") return;
+  const record = { id: `m${++state.messages}`, time: state.time, state, emit };
+  const { content } = asFields(fields.message);
+  if (typeof content !== "string" && !Array.isArray(content)) return 'the message lacks "content"';
+  const parts = typeof content === "string" ? textBlocks(content) : asList(content).map(asFields);
+  if (fields.role === "user") decodePrompt(record, parts);
+  else decodeReply(record, parts);
+}
+
+function decodePrompt({ id, state, emit }: RecordContext<State>, parts: Fields[]): void {
+  const sent = spokenText(parts.flatMap(({ text }) => textBlocks(asText(text))), "\n");
+  const { role, text, time } = promptIn(sent);
+  state.time = time || state.time;
+  if (text) emit({ type: "message", time: state.time, id, role, content: textBlocks(text) });
+}
+
+function decodeReply({ id, time, state, emit }: RecordContext<State>, parts: Fields[]): void {
+  const content = parts.flatMap((part, at) => blocksOf(part, `${id}-${at}`));
+  if (content.length === 0) return emit({ type: "activity", time, phase: "open" });
+  const calls = content.filter((block) => block.type === "tool_use");
+  if (!state.cwd) {
+    state.cwd = directoryIn(calls, state.project);
+    if (state.cwd) emit({ type: "details", time, cwd: state.cwd });
+  }
+  emit({ type: "message", time, id, role: "assistant", content });
+  if (calls.length === 0) return;
+  const results = calls.map(({ id }): Block => (
+    { type: "tool_result", tool_use_id: id, content: NOT_LOGGED }
+  ));
+  emit({ type: "message", time, id: `r${state.messages}`, role: "tool_result", content: results });
+  // The agent stops once it has shown a plan, and not every version logs the end of a turn.
+  if (calls.at(-1)!.name === "CreatePlan") emit({ type: "activity", time, phase: "open" });
+}
+
+function blocksOf({ type, text, name, input }: Fields, id: string): Block[] {
+  if (type === "tool_use") return [{ type, id, name: asText(name), input: input ?? {} }];
+  let words = asText(text).trimEnd();
+  while (words === HIDDEN_REASONING || words.endsWith(`\n${HIDDEN_REASONING}`)) {
+    words = words.slice(0, -HIDDEN_REASONING.length).trimEnd();
+  }
+  return textBlocks(words);
+}
+
+function endTurn({ status, error }: Fields, { messages, time }: State, emit: Emit): void {
+  if (status === "aborted" || ABORTED.test(asText(error))) {
+    emit({ type: "activity", time, phase: "open", text: "interrupted" });
+  } else if (status === "error") {
+    // The next prompt may take this record away, so it must not shift the numbers of messages.
+    const id = `e${messages}`;
+    const content = textBlocks(asText(error) || "The turn failed");
+    emit({ type: "message", time, id, role: "error", content });
+  } else {
+    emit({ type: "activity", time, phase: "open" });
+  }
+}

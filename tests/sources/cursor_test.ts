@@ -1,0 +1,160 @@
+import { assert, assertEquals } from "@std/assert";
+import { join } from "@std/path";
+import { filesIn, jsonLines, type Scratch, test } from "../support/scratch.ts";
+import { assertCacheFollows, rowOf, said, typeLineByLine } from "../support/views.ts";
+
+const MAIN = "c0a1e5d2-7b34-4f10-9a66-1d2e3f405a01";
+const SUBAGENT = "c1b2f6e3-8c45-4a21-8b77-2e3f40516b02";
+
+const fileOf = (id: string, project = "work-my-app") =>
+  `.cursor/projects/${project}/agent-transcripts/${id}/${id}.jsonl`;
+const text = (text: string) => ({ type: "text", text });
+const sent = (words: string) => ({ role: "user", message: { content: [text(words)] } });
+const user = (words: string, context = "") =>
+  sent(`${context}<user_query>\n${words}\n</user_query>`);
+const stamp = (time: string) => `<timestamp>${time}</timestamp>\n`;
+const reply = (...content) => ({ role: "assistant", message: { content } });
+const call = (name: string, input = {}) => reply({ type: "tool_use", name, input });
+const ended = (status = "success", error?: string) => ({ type: "turn_ended", status, error });
+const infoOf = async (s: Scratch, id: string) => await (await s.open().session(id)).info();
+
+test("cursor: the sample's words, subagent, directory and changed files", async (s) => {
+  s.sample("cursor");
+  assertEquals(await said(s, SUBAGENT), [
+    "user: Find where the tax rate is set.",
+    "assistant: It is set in rates.ts.",
+  ]);
+  assertEquals((await said(s, MAIN, "messages")).slice(0, 3), [
+    "user: The cart total leaves out the tax. Fix it.",
+    "assistant: I will find where the total is summed.",
+    "assistant: The total now includes the tax.",
+  ]);
+  assertEquals((await infoOf(s, SUBAGENT)).parent, MAIN);
+  const { cwd, files_changed, open_calls } = await infoOf(s, MAIN);
+  assertEquals([cwd, open_calls], ["/home/dev/shop", []]);
+  assertEquals(
+    files_changed.toSorted(),
+    ["CHANGES.md", "cart.ts", "guide.md"].map((name) => `/home/dev/shop/${name}`),
+  );
+  const lines = await s.logbook.tail({ names: [MAIN], count: 1 });
+  assertEquals(lines.map(({ text }) => text), ["Both say so now."]);
+  await typeLineByLine(s, join(s.home, fileOf(MAIN, "home-dev-shop")));
+});
+
+test("cursor: usage says once that it has no tokens", async (s) => {
+  const path = s.sample("cursor");
+  const { rows, skipped } = await s.logbook.usage();
+  const message = "cursor logs no tokens, so totals leave out its 3 sessions";
+  assertEquals([rows, skipped], [[], [{ origin: "local", path, line: null, message }]]);
+});
+
+test("cursor: a prompt is what the person typed", async (s) => {
+  s.write(
+    fileOf("one"),
+    jsonLines(
+      user("look", "[Image]\n<image_files>\n1. /a.png\n</image_files>\n"),
+      user("why?", "<attached_files>\n<user_query>quoted</user_query>\n</attached_files>\n"),
+      user("what is </user_query> for?"),
+      sent("<div>bare</div>"),
+      user("Briefly inform the user about the task result and perform any follow-up actions."),
+      sent("<system_notification>done</system_notification>"),
+    ),
+  );
+  assertEquals(await said(s, "one"), [
+    "user: look",
+    "user: why?",
+    "user: what is </user_query> for?",
+    "user: <div>bare</div>",
+    "system: Briefly inform the user about the task result and perform any follow-up actions.",
+    "system: <system_notification>done</system_notification>",
+  ]);
+  assertEquals((await rowOf(s, "one")).turn, 4);
+});
+
+test("cursor: how a turn ends decides the phase, and no call stays open", async (s) => {
+  const cases = {
+    working: ["running", call("Read")],
+    answered: ["open", call("Read"), reply(text("Done."))],
+    silent: ["open", call("Read"), reply(text("[REDACTED]"))],
+    ended: ["open", call("Read"), ended()],
+    planned: ["open", call("CreatePlan")],
+    aborted: ["open", call("Shell"), ended("error", "User aborted request")],
+    broken: ["failed", call("Shell"), ended("error", "Connection lost")],
+  };
+  for (const [id, [phase, ...records]] of Object.entries(cases)) {
+    s.write(fileOf(id), jsonLines(user("go"), ...records));
+    const info = await infoOf(s, id);
+    assertEquals([info.phase, info.open_calls], [phase, []], id);
+  }
+});
+
+test("cursor: times come from prompts, and from the file unless it is a later copy", async (s) => {
+  const times = {
+    "Monday, Oct 5, 2020, 6:23 PM (UTC+5:30)": "2020-10-05T12:53:00.000Z",
+    "Thursday, Apr 30, 2020, 12:04 PM (UTC-5)": "2020-04-30T17:04:00.000Z",
+    "Tuesday, May 5, 2020, 12:20 AM (UTC)": "2020-05-05T00:20:00.000Z",
+  };
+  for (const [written, time] of Object.entries(times)) {
+    s.write(fileOf("one"), jsonLines(user("go", stamp(written)), reply(text("Done."))));
+    assertEquals((await infoOf(s, "one")).updated, time);
+  }
+  const finished = new Date("2020-05-05T01:00:00Z");
+  for (const path of [fileOf("one"), fileOf("undated")]) {
+    if (path !== fileOf("one")) s.write(path, jsonLines(user("go")));
+    Deno.utimeSync(join(s.home, path), finished, finished);
+  }
+  const updated = (await s.open().list()).map(({ updated }) => updated);
+  assertEquals(updated, [finished.toISOString(), finished.toISOString()]);
+});
+
+test("cursor: a directory is given only if it fits the project's name", async (s) => {
+  const cases = [
+    ["work-my-app", "/work/my_app/src/a.ts", "/work/my_app"],
+    ["c-Users-Jo-app", "C:\\Users\\Jo\\.app\\a.ts", "C:\\Users\\Jo\\.app"],
+    ["work-my-app", "/work/my-app-two/a.ts", ""],
+    ["work", "/work/商店/a.ts", ""],
+    ["empty-window", "/work/a.ts", ""],
+  ];
+  for (const [at, [project, path, cwd]] of cases.entries()) {
+    s.write(fileOf(`s${at}`, project), jsonLines(user("go"), call("Read", { path })));
+    assertEquals((await infoOf(s, `s${at}`)).cwd, cwd, path);
+  }
+  s.write(".cursor/projects/work/.workspace-trusted", '{"workspacePath":"/work/商店"}');
+  assertEquals((await infoOf(s, "s3")).cwd, "/work/商店");
+});
+
+test("cursor: a session that is written in several places is one", async (s) => {
+  const start = jsonLines(user("go"), reply(text("Done.")));
+  s.write(fileOf("one", "empty-window"), start + jsonLines(ended()));
+  s.write(fileOf("one"), start + jsonLines(user("more"), reply(text("Yes.")), ended()));
+  s.write(".cursor/projects/work/agent-transcripts/one/subagents/two.jsonl", start);
+  s.write(fileOf("two"), start + jsonLines(ended()));
+  s.write(".cursor/projects/work/agent-transcripts/flat.jsonl", start);
+  assertEquals((await s.logbook.list()).map(({ id }) => id).sort(), ["flat", "one", "two"]);
+  assertEquals((await said(s, "one")).length, 4);
+  assertEquals([(await infoOf(s, "two")).parent, s.warnings], ["one", []]);
+});
+
+test("cursor: the next prompt may take the place of the end of a turn", async (s) => {
+  const start = jsonLines(user("go"), call("Read"));
+  s.write(fileOf("one"), start + jsonLines(ended()));
+  await assertCacheFollows(s);
+  await s.logbook.archive();
+  s.write(fileOf("one"), start + jsonLines(user("more"), call("Read")));
+  await assertCacheFollows(s);
+  assertEquals((await rowOf(s, "one")).phase, "running");
+  s.add(fileOf("one"), jsonLines(ended()));
+  assertEquals((await rowOf(s, "one")).phase, "open");
+  assertEquals([await said(s, "one"), s.warnings], [["user: go", "user: more"], []]);
+});
+
+test("cursor: archive takes transcripts, and no logins", async (s) => {
+  s.sample("cursor");
+  const project = ".cursor/projects/home-dev-shop";
+  const others = ["mcp-auth.json", "worker.log", "terminals/1.txt", "../../cli-config.json"];
+  for (const name of others) s.write(join(project, name), "secret");
+  await s.logbook.archive();
+  const copies = filesIn(join(s.logbook.dir, "archive")).filter((path) => path.endsWith(".gz"));
+  assertEquals(copies.length, 3);
+  assert(copies.every((path) => path.endsWith(".jsonl.gz")));
+});
