@@ -57,6 +57,11 @@ test("cursor: a prompt is what the person typed", async (s) => {
       user("what is </user_query> for?"),
       sent("<div>bare</div>"),
       user("Briefly inform the user about the task result and perform any follow-up actions."),
+      user(
+        `${
+          stamp("now")
+        }<user_query>The above subagent result is already visible to the user.</user_query>`,
+      ),
       sent("<system_notification>done</system_notification>"),
     ),
   );
@@ -66,6 +71,7 @@ test("cursor: a prompt is what the person typed", async (s) => {
     "user: what is </user_query> for?",
     "user: <div>bare</div>",
     "system: Briefly inform the user about the task result and perform any follow-up actions.",
+    "system: The above subagent result is already visible to the user.",
     "system: <system_notification>done</system_notification>",
   ]);
   assertEquals((await rowOf(s, "one")).turn, 4);
@@ -119,6 +125,11 @@ test("cursor: a directory is given only if it fits the project's name", async (s
     s.write(fileOf(`s${at}`, project), jsonLines(user("go"), call("Read", { path })));
     assertEquals((await infoOf(s, `s${at}`)).cwd, cwd, path);
   }
+  const reads = ["/work/a.ts", "/work/商店/a.ts", "/work/b.ts"].map((path) =>
+    call("Read", { path })
+  );
+  s.write(fileOf("doubted", "work"), jsonLines(user("go"), ...reads));
+  assertEquals((await infoOf(s, "doubted")).cwd, "");
   s.write(".cursor/projects/work/.workspace-trusted", '{"workspacePath":"/work/商店"}');
   assertEquals((await infoOf(s, "s3")).cwd, "/work/商店");
 });
@@ -132,7 +143,21 @@ test("cursor: a session that is written in several places is one", async (s) => 
   s.write(".cursor/projects/work/agent-transcripts/flat.jsonl", start);
   assertEquals((await s.logbook.list()).map(({ id }) => id).sort(), ["flat", "one", "two"]);
   assertEquals((await said(s, "one")).length, 4);
+  await s.logbook.archive();
+  assertEquals((await said(s, "one")).length, 4);
   assertEquals([(await infoOf(s, "two")).parent, s.warnings], ["one", []]);
+});
+
+test("cursor: a copy that begins otherwise is kept apart", async (s) => {
+  s.write(fileOf("one", "empty-window"), jsonLines(user("first try"), reply(text("No."))));
+  s.write(fileOf("one"), jsonLines(user("second try")));
+  const previews = (await s.logbook.list()).map(({ preview }) => preview);
+  assertEquals(previews.sort(), ["first try", "second try"]);
+});
+
+test("cursor: a file that was deleted counts as changed", async (s) => {
+  s.write(fileOf("one"), jsonLines(user("go"), call("Delete", { path: "/work/old.ts" })));
+  assertEquals((await s.logbook.list({ changed: "/work/old.ts" })).map(({ id }) => id), ["one"]);
 });
 
 test("cursor: the next prompt may take the place of the end of a turn", async (s) => {

@@ -1,15 +1,16 @@
 /** Turns Cursor's records into events. They have no ids, so messages and calls are numbered. */
 import { asFields, asList, asText, type Fields } from "../../base/json.ts";
-import { spokenText, textBlocks } from "../../events/content.ts";
+import { spokenText, textBlocks, type ToolUse } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
 import type { Emit } from "../source.ts";
-import { directoryIn } from "./directory.ts";
+import { foldersThatFit } from "./directory.ts";
 import { promptIn } from "./prompts.ts";
 
 export interface State {
   /** The name of the project's folder. */
   project: string;
+  /** It is "" once the calls have shown that it cannot be told. */
   cwd?: string;
   messages: number;
   /** Only prompts have a time. What follows one shares it, so that the order holds. */
@@ -44,10 +45,7 @@ function decodeReply({ id, time, state, emit }: RecordContext<State>, parts: Fie
   const content = parts.flatMap((part, at) => blocksOf(part, `${id}-${at}`));
   if (content.length === 0) return emit({ type: "activity", time, phase: "open" });
   const calls = content.filter((block) => block.type === "tool_use");
-  if (!state.cwd) {
-    state.cwd = directoryIn(calls, state.project);
-    if (state.cwd) emit({ type: "details", time, cwd: state.cwd });
-  }
+  noteDirectory(calls, state, emit);
   emit({ type: "message", time, id, role: "assistant", content });
   if (calls.length === 0) return;
   const results = calls.map(({ id }): Block => (
@@ -56,6 +54,14 @@ function decodeReply({ id, time, state, emit }: RecordContext<State>, parts: Fie
   emit({ type: "message", time, id: `r${state.messages}`, role: "tool_result", content: results });
   // The agent stops once it has shown a plan, and not every version logs the end of a turn.
   if (calls.at(-1)!.name === "CreatePlan") emit({ type: "activity", time, phase: "open" });
+}
+
+function noteDirectory(calls: ToolUse[], state: State, emit: Emit): void {
+  if (state.cwd === "") return;
+  const fits = foldersThatFit(calls, state.project);
+  const cwd = fits.some(({ length }) => length > 1) ? "" : state.cwd ?? fits.flat().at(0);
+  if (cwd !== state.cwd) emit({ type: "details", time: state.time, cwd });
+  state.cwd = cwd;
 }
 
 function blocksOf({ type, text, name, input }: Fields, id: string): Block[] {

@@ -10,16 +10,17 @@ import type { ToolUse } from "../../events/content.ts";
 const PATH_FIELDS = ["working_directory", "target_directory", "path"];
 const PATH_IN_PATCH = /^\*\*\* \w+ File: (.+)/m;
 
-/** The directory that `project` is named for, if one of these calls names it or a path in it. */
-export function directoryIn(calls: readonly ToolUse[], project: string): string | undefined {
-  for (const path of calls.flatMap(pathsOf)) {
-    if (!path.startsWith("/") && !isWindowsPath(path)) continue;
-    const matches = [...path.matchAll(/[\\/]|$/g)]
+/**
+ * For each path in these calls, the folders above it that `project` could be named for. A name with
+ * no Latin letter or digit leaves no trace, so there may be several.
+ */
+export function foldersThatFit(calls: readonly ToolUse[], project: string): string[][] {
+  const paths = calls.flatMap(pathsOf).filter((path) => path[0] === "/" || isWindowsPath(path));
+  return paths.map((path) =>
+    [...path.matchAll(/[\\/]|$/g)]
       .map(({ index }) => path.slice(0, index))
-      .filter((folder) => !/[\\/]\.{0,2}$/.test(folder) && isNamedFor(project, folder));
-    // A name with no Latin letter or digit leaves no trace, so several folders may fit.
-    if (matches.length === 1) return matches[0];
-  }
+      .filter((folder) => !/[\\/]\.{0,2}$/.test(folder) && isNamedFor(project, folder))
+  );
 }
 
 function pathsOf({ input }: ToolUse): string[] {

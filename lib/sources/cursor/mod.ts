@@ -42,7 +42,13 @@ export const cursor: FileSource<State> = {
   hasSubagents: true,
   lacksTokens: true,
   lacksTimes: true,
-  calls: { replace: ["strreplace"], write: ["write"], patch: ["applypatch"], shell: ["shell"] },
+  calls: {
+    replace: ["strreplace"],
+    write: ["write"],
+    delete: ["delete"],
+    patch: ["applypatch"],
+    shell: ["shell"],
+  },
 };
 
 /** Those that have transcripts. */
@@ -76,20 +82,32 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
     const cwd = asText(trust?.workspacePath) || undefined;
     for (const one of transcripts) found.push({ ...one, project: basename(path), cwd });
   }
-  // A session is written again in each project that opens it, and a subagent as a session too.
-  return [...Map.groupBy(found, ({ name }) => name).values()].map((copies) => {
-    const [{ name, path, project, cwd }, ...others] = copies.sort((a, b) => sizeOf(b) - sizeOf(a));
+  const logs: Log[] = [];
+  for (const [name, copies] of Map.groupBy(found, ({ name }) => name)) {
     const parent = copies.find(({ parent }) => parent)?.parent;
-    return new FileLog(cursor, {
-      id: basename(name, ".jsonl"),
-      lines: [path],
-      duplicates: others.map(({ path }) => path),
-      facts: { details: { cwd, parent } },
-      begin: () => ({ state: { project, messages: 0, time: "" } }),
-    }, context);
-  });
+    const namesakes = copies.map(({ path, project, cwd }) =>
+      new FileLog(cursor, {
+        id: basename(name, ".jsonl"),
+        lines: [path],
+        facts: { details: { cwd, parent } },
+        begin: () => ({ state: { project, messages: 0, time: "" } }),
+      }, context)
+    );
+    logs.push(...namesakes.length > 1 ? await fullest(namesakes) : namesakes);
+  }
+  return logs;
 }
 
-function sizeOf({ path }: Item): number {
-  return stampIfReadable(path)?.size ?? 0;
+/**
+ * Cursor writes a session again in each project that opens it, and a subagent as a session too.
+ * Such copies may word the same reply differently, so they cannot be merged. Of those that begin
+ * alike, the largest is read.
+ */
+async function fullest(namesakes: Log[]): Promise<Log[]> {
+  const sizeOf = ({ path }: Log): number => stampIfReadable(path)?.size ?? 0;
+  const byOpening = new Map<string | undefined, Log>();
+  for (const log of namesakes.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
+    byOpening.set((await log.opening().catch(() => undefined))?.record, log);
+  }
+  return [...byOpening.values()];
 }

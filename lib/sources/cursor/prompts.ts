@@ -12,9 +12,13 @@ const QUERY_START = "<user_query>";
 const QUERY_END = "</user_query>";
 const IMAGES = /^(?:\[Image\]\s*)+/;
 const CONTEXT = /^<(?!user_query>)(timestamp|rules|[a-z]+_[a-z_]+)[ >]/;
-/** Cursor wraps these like a person's words, when a task in the background has finished. */
-const FOLLOW_UP =
-  /^(?:Briefly inform the user about the task result|Perform any necessary follow-up actions)/;
+/** How the prompts begin that Cursor sends by itself, and wraps like a person's words. */
+const FOLLOW_UPS = [
+  "Briefly inform the user about the task result",
+  "Perform any necessary follow-up actions",
+  "The above subagent result is already visible to the user",
+  "Your previous response was interrupted. Continue",
+];
 /** As in `Monday, Oct 5, 2026, 6:23 PM (UTC+5:30)`. */
 const TIMESTAMP =
   /<timestamp>\w+, (\w{3})\w* (\d\d?), (\d{4}), (\d\d?):(\d\d)\s([AP])M \(UTC(?:([+-])(\d\d?)(:\d\d)?)?\)/;
@@ -29,7 +33,12 @@ export function promptIn(sent: string): Prompt {
   const text = (start < 0 ? rest : queryIn(rest.slice(start))).trim() ||
     (IMAGES.exec(sent)?.[0].trim() ?? "");
   if (!text) return { role: "system", text: sent.trim(), time };
-  return { role: FOLLOW_UP.test(text) ? "system" : "user", text, time };
+  // A prompt that had to wait may be wrapped twice.
+  if (start >= 0 && text.startsWith("<timestamp>") && text.endsWith(QUERY_END)) {
+    return { ...promptIn(text), time };
+  }
+  const isFollowUp = FOLLOW_UPS.some((words) => text.startsWith(words));
+  return { role: isFollowUp ? "system" : "user", text, time };
 }
 
 function queryIn(element: string): string {
