@@ -173,6 +173,32 @@ test("cursor: the next prompt may take the place of the end of a turn", async (s
   assertEquals([await said(s, "one"), s.warnings], [["user: go", "user: more"], []]);
 });
 
+test("cursor: an early transcript in plain text is read, searched and archived", async (s) => {
+  const lines = [
+    "user:\n<user_query>\nSet the port\n</user_query>\n",
+    "assistant:\n<think>\nIt is in the config.\n</think>\nWriting it.\n",
+    "[Tool call] write\n  file_path: /work/app/config.js\n  contents: {\n  port: 80\n}\n",
+    "[Tool result] writeuser:\n<user_query>\nthanks\n</user_query>\n",
+    'assistant:\nIt says "port" now.',
+  ];
+  const path = s.write(".cursor/projects/work-app/agent-transcripts/old.txt", lines.join("\n"));
+  await s.logbook.archive();
+  for (const isGone of [false, true]) {
+    if (isGone) Deno.removeSync(path);
+    assertEquals(await said(s, "old"), [
+      "user: Set the port",
+      "assistant: Writing it.",
+      "user: thanks",
+      'assistant: It says "port" now.',
+    ]);
+    const [, { content }] = await (await s.open().session("old")).messages();
+    assertEquals(content.at(-1).input.contents, "{\n  port: 80\n}");
+    const { phase, cwd, files_changed } = await infoOf(s, "old");
+    assertEquals([phase, cwd, files_changed], ["open", "/work/app", ["/work/app/config.js"]]);
+    assertEquals((await s.open().search('"port" now')).length, 1);
+  }
+});
+
 test("cursor: archive takes transcripts, and no logins", async (s) => {
   s.sample("cursor");
   const project = ".cursor/projects/home-dev-shop";

@@ -66,6 +66,7 @@ function noteDirectory(calls: ToolUse[], state: State, emit: Emit): void {
 
 function blocksOf({ type, text, name, input }: Fields, id: string): Block[] {
   if (type === "tool_use") return [{ type, id, name: asText(name), input: input ?? {} }];
+  if (type === "thinking") return [{ type, text: asText(text) }];
   let words = asText(text).trimEnd();
   while (words === HIDDEN_REASONING || words.endsWith(`\n${HIDDEN_REASONING}`)) {
     words = words.slice(0, -HIDDEN_REASONING.length).trimEnd();

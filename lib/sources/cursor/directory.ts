@@ -7,7 +7,7 @@ import { asFields, asText } from "../../base/json.ts";
 import { isWindowsPath } from "../../base/logged_path.ts";
 import type { ToolUse } from "../../events/content.ts";
 
-const PATH_FIELDS = ["working_directory", "target_directory", "path"];
+const PATH_FIELDS = ["working_directory", "target_directory", "path", "file_path", "target_file"];
 const PATH_IN_PATCH = /^\*\*\* \w+ File: (.+)/m;
 
 /**

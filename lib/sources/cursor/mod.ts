@@ -13,6 +13,7 @@ import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log } from "../source.ts";
 import { decode, type State } from "./decode.ts";
+import { PlainTextLog } from "./plain_text.ts";
 
 interface Project {
   path: string;
@@ -43,11 +44,11 @@ export const cursor: FileSource<State> = {
   lacksTokens: true,
   lacksTimes: true,
   calls: {
-    replace: ["strreplace"],
+    replace: ["strreplace", "search_replace"],
     write: ["write"],
     delete: ["delete"],
     patch: ["applypatch"],
-    shell: ["shell"],
+    shell: ["shell", "run_terminal_cmd"],
   },
 };
 
@@ -71,7 +72,7 @@ function transcriptsIn(folder: string, warn: Warn): Transcript[] {
       const subagents = item.name === "subagents" ? filesUnder(item.path, 0, warn) : [];
       return subagents.map((file) => ({ ...file, parent: session.name }));
     });
-  }).filter(({ name }) => /^[^.]+\.jsonl$/.test(name));
+  }).filter(({ name }) => /^[^.]+\.(jsonl|txt)$/.test(name));
 }
 
 async function discover(root: string, context: Discovery): Promise<Log[]> {
@@ -83,11 +84,14 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
     for (const one of transcripts) found.push({ ...one, project: basename(path), cwd });
   }
   const logs: Log[] = [];
-  for (const [name, copies] of Map.groupBy(found, ({ name }) => name)) {
+  for (const [id, copies] of Map.groupBy(found, ({ name }) => name.split(".")[0])) {
     const parent = copies.find(({ parent }) => parent)?.parent;
-    const namesakes = copies.map(({ path, project, cwd }) =>
-      new FileLog(cursor, {
-        id: basename(name, ".jsonl"),
+    // A later version writes all of an early session again.
+    const inJson = copies.filter(({ name }) => name.endsWith(".jsonl"));
+    const [files, Reader] = inJson.length > 0 ? [inJson, FileLog] : [copies, PlainTextLog];
+    const namesakes = files.map(({ path, project, cwd }) =>
+      new Reader(cursor, {
+        id,
         lines: [path],
         facts: { details: { cwd, parent } },
         begin: () => ({ state: { project, messages: 0, time: "" } }),
