@@ -1,6 +1,7 @@
 /** Joins a session's log, its companion and its process into what is true of it now. */
+import { modifiedAt } from "../base/disk/read.ts";
 import { compare } from "../base/text.ts";
-import { compareTimes, later } from "../base/time.ts";
+import { compareTimes, DAY, formatUtc, later } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
 import { type Entry, journalOf, logsOf, type Reference } from "../store/entry.ts";
 import {
@@ -17,7 +18,7 @@ import { findPresences } from "./presence/find.ts";
 import { mayBeLive } from "./presence/may_be_live.ts";
 import { UNKNOWN } from "./presence/presence.ts";
 import { requestsIn, settle } from "./settle.ts";
-import { isUnsettled, SUMMARY, withDetails } from "./summary.ts";
+import { isUnsettled, SUMMARY, type Summary, withDetails } from "./summary.ts";
 import type { Logged, Overview } from "./types.ts";
 
 export type { Logged, Need, Overview, Phase } from "./types.ts";
@@ -103,13 +104,21 @@ export async function readLogs(
       journal,
       unmerged: entry.unmerged && readings.get(entry.unmerged)?.state,
       details: withDetails(withDetails(summary.details, facts?.details), companion?.state.details),
-      updated: later(summary.progress.last_activity, journal?.progress.last_activity ?? ""),
+      updated: later(lastActivityOf(entry, summary), journal?.progress.last_activity ?? ""),
       damaged: damageIn(companion ?? main).length > 0,
       damage: log && companion ? damageIn(log).concat(damageIn(companion)) : damageIn(main),
       loggedPhase: facts?.ended ?? summary.progress.phase,
     });
   }
   return all;
+}
+
+/** Where replies have no times, the file's time counts, unless it is so late as to be a copy's. */
+function lastActivityOf({ log }: Entry, { progress }: Summary): string {
+  const logged = progress.last_activity;
+  if (!log?.source.lacksTimes) return logged;
+  const written = modifiedAt(log.path);
+  return written - Date.parse(logged) > DAY ? logged : later(logged, formatUtc(written));
 }
 
 /** Warns of the damage in these sessions. That of those which are not `shown` is incidental. */

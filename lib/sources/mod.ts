@@ -6,6 +6,7 @@ import { claudeCode } from "./claude_code/mod.ts";
 import { codex } from "./codex/mod.ts";
 import { copilot } from "./copilot/mod.ts";
 import { csf } from "./csf.ts";
+import { cursor } from "./cursor/mod.ts";
 import { gemini } from "./gemini/mod.ts";
 import { logbook } from "./logbook.ts";
 import { opencode } from "./opencode/mod.ts";
@@ -25,6 +26,7 @@ export const SOURCES: readonly Source[] = [
   qwen,
   copilot,
   opencode,
+  cursor,
   csf,
   rune,
   ralph,

@@ -41,6 +41,10 @@ export interface Source {
   readonly isRewind?: (record: Fields) => boolean;
   /** A subagent has a session of its own, which names its parent. */
   readonly hasSubagents?: boolean;
+  /** Its logs never have token counts. */
+  readonly lacksTokens?: boolean;
+  /** Its replies have no times, so only a log's file tells when it was last active. */
+  readonly lacksTimes?: boolean;
   /** Whether the tool, and no person, began a session, judged by the start of its only prompt. */
   isWarmUp?(id: string, prompt: string): boolean;
   /** The command that resumes a session in its own tool. */

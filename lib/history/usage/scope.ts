@@ -2,7 +2,7 @@
 import { skippedFile } from "../../base/disk/folders.ts";
 import { InputError } from "../../base/errors.ts";
 import { repoFinder } from "../../base/repo.ts";
-import { compare } from "../../base/text.ts";
+import { compare, plural } from "../../base/text.ts";
 import { compareTimes } from "../../base/time.ts";
 import { Zone } from "../../base/zone.ts";
 import type { Log } from "../../sources/source.ts";
@@ -88,7 +88,21 @@ export async function readScope(store: Store): Promise<Scope> {
     sessions.push({ entry, replies, name: nameOf(entry), cwd, agent });
   }
   sessions.sort(inOrderOfClaim);
-  return { sessions, skipped };
+  return { sessions, skipped: skipped.concat(withoutTokens(entries)) };
+}
+
+/** One note for each tool and origin whose logs never have token counts. */
+function withoutTokens(entries: readonly Entry[]): Skipped[] {
+  const places = entries.flatMap(({ log, sightings }) =>
+    log?.source.lacksTokens ? sightings![0].place : []
+  );
+  const groups = Map.groupBy(places, ({ source, origin }) => `${source.kind} ${origin}`);
+  return [...groups.values()].map((group) => {
+    const [{ source, origin, root }] = group;
+    const count = plural(group.length, "session");
+    const message = `${source.kind} logs no tokens, so totals leave out its ${count}`;
+    return skippedIn(origin, { path: root, message });
+  });
 }
 
 /** The order in which sessions claim a reply that several hold. Every count must use this one. */

@@ -13,13 +13,14 @@ type Parser = (input: unknown) => ParsedCall | undefined;
 const PATH = ["file_path", "filePath", "path", "notebook_path"];
 const BEFORE = ["old_string", "oldString", "oldText", "old_str"];
 const AFTER = ["new_string", "newString", "newText", "new_str", "insert_text", "new_source"];
-const CONTENT = ["content", "file_text"];
+const CONTENT = ["content", "contents", "file_text"];
 const PATCH = ["input", "patch", "patchText", "command"];
 const SHOWN_AS_DIFF = new Set([...PATH, ...BEFORE, ...AFTER, ...CONTENT, "edits", "command"]);
 
 const PARSERS: Record<CallKind, Parser> = {
   replace: parseReplace,
   write: parseWrite,
+  delete: (input) => editOfOneFile(input, "delete", []),
   editor: parseEditor,
   patch: parsePatch,
   shell: parseShell,

@@ -1,5 +1,5 @@
 /** The ways in which a call's input can say what to edit. `calls.ts` has a parser for each. */
-export type CallKind = "replace" | "write" | "editor" | "patch" | "shell" | "script";
+export type CallKind = "replace" | "write" | "delete" | "editor" | "patch" | "shell" | "script";
 
 /** A stretch of a file, as it was and as it became. */
 export interface Change {
