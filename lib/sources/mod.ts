@@ -8,6 +8,7 @@ import { cline } from "./cline/mod.ts";
 import { codex } from "./codex/mod.ts";
 import { copilot } from "./copilot/mod.ts";
 import { csf } from "./csf.ts";
+import { cursor } from "./cursor/mod.ts";
 import { gemini } from "./gemini/mod.ts";
 import { logbook } from "./logbook.ts";
 import { opencode } from "./opencode/mod.ts";
@@ -29,6 +30,7 @@ export const SOURCES: readonly Source[] = [
   opencode,
   cline,
   antigravity,
+  cursor,
   csf,
   rune,
   ralph,

@@ -22,7 +22,7 @@ const AFTER = [
   "new_source",
   "ReplacementContent",
 ];
-const CONTENT = ["content", "file_text", "CodeContent"];
+const CONTENT = ["content", "contents", "file_text", "CodeContent"];
 const EDITS = ["edits", "ReplacementChunks"];
 const PATCH = ["input", "patch", "patchText", "command"];
 const SHOWN_AS_DIFF = new Set([...PATH, ...BEFORE, ...AFTER, ...CONTENT, ...EDITS, "command"]);
@@ -30,6 +30,7 @@ const SHOWN_AS_DIFF = new Set([...PATH, ...BEFORE, ...AFTER, ...CONTENT, ...EDIT
 const PARSERS: Record<CallKind, Parser> = {
   replace: parseReplace,
   write: parseWrite,
+  delete: (input) => editOfOneFile(input, "delete", []),
   editor: parseEditor,
   patch: parsePatch,
   shell: parseShell,
