@@ -1,14 +1,6 @@
 import { readDocument } from "../base/disk/documents.ts";
 import type { Warning } from "../base/disk/folders.ts";
-import {
-  type Chunks,
-  hashStamp,
-  markAt,
-  mayChangeUnseen,
-  sameStamp,
-  stampOf,
-  textOf,
-} from "../base/disk/read.ts";
+import { type Chunks, hashStamp, markAt, sameStamp, stampOf, textOf } from "../base/disk/read.ts";
 import { recordsOf } from "../base/disk/records.ts";
 import { holdsAllOf } from "../base/disk/versions.ts";
 import { hashMore, hashText } from "../base/hash.ts";
@@ -117,7 +109,6 @@ export class FileLog<State> implements Log {
     };
     const { state, past = [], problem, provisional } = await this.spec.begin(versionsOf, locate);
     const cursor: Cursor<State> = { files: [], decoder: state, located, provisional };
-    if (mayChangeUnseen(now.stamp)) cursor.provisional = true;
     if (problem) sink.damage({ path: this.#paths[0], message: problem });
     let heldBack: Warning | undefined;
     for (const path of past.concat(this.#paths)) {

@@ -103,7 +103,7 @@ test("a mistake names its cause, has its own exit code, and changes nothing", as
     ["search ( --regex", 2, "pattern"],
     ["search absent", 3, "No match"],
     ["status --from codex=/no/such/root", 3, "does not exist"],
-    ["status --from cursor", 2, "choose one of"],
+    ["status --from acme", 2, "choose one of"],
   ] as const;
   await Promise.all(mistakes.map(async ([line, wanted, cause]) => {
     const { code, stdout, stderr } = await s.run(line.split(" "));

@@ -27,7 +27,7 @@ test("usage names each file and line that it had to skip, in the table and in JS
       [["local", damaged, 3], ["local", packed, null], ["local", database, null]],
     );
   }
-  assertMatch(await s.ok(["usage"]), /Totals are partial: not all of local[^]*opencode\.db/);
+  assertMatch(await s.ok(["usage"]), /Totals are partial: some tokens of local[^]*opencode\.db/);
   const { stdout, stderr } = await s.run(["usage", "--rows"]);
   assertEquals(stdout.trimEnd().split("\n").length, 2);
   assertStringIncludes(stderr, "Totals are partial");

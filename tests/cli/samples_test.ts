@@ -119,7 +119,7 @@ test("csf: rows, lines and shared conversations are csf's own, weak spots aside"
     ) => line),
     lines.map((line) => ({ ...line, time: new Date(line.time).toISOString() })),
   );
-  assert(stderr.includes("events.jsonl:7: the line is not a JSON object"));
+  assert(stderr.includes("events.jsonl:7: the line is not a JSON object"), stderr);
   assertEquals((await s.ok(["tail", "-n", "2", "--kinds", "gate"])).split("\n"), [
     "09:00:25 builder gate wait allow",
     "09:00:25 writer gate github deny: direct push to main",
@@ -142,6 +142,7 @@ test("rune: summaries, active paths and stats are rune's own", async (s) => {
     })),
     list.map((summary) => ({
       ...summary,
+      parent: null,
       created: utc(summary.created),
       updated: utc(summary.updated),
     })),

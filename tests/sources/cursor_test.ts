@@ -209,3 +209,28 @@ test("cursor: archive takes transcripts, and no logins", async (s) => {
   assertEquals(copies.length, 3);
   assert(copies.every((path) => path.endsWith(".jsonl.gz")));
 });
+
+test("cursor: a reply that is reworded after it was archived is on the path once", async (s) => {
+  const rest = [user("more"), reply(text("Done."))];
+  s.write(fileOf("one"), jsonLines(user("go"), reply(text("Gone.\n[REDACTED]")), ...rest));
+  await s.logbook.archive();
+  s.write(fileOf("one"), jsonLines(user("go"), reply(text("Gone, as you asked.")), ...rest));
+  for (const _ of ["before", "after"]) {
+    assertEquals(await said(s, "one"), [
+      "user: go",
+      "assistant: Gone, as you asked.",
+      "user: more",
+      "assistant: Done.",
+    ]);
+    await s.logbook.archive();
+  }
+});
+
+test("cursor: what a rewind took out of an archived transcript is off the path", async (s) => {
+  const start = [user("go"), reply(text("Gone."))];
+  s.write(fileOf("one"), jsonLines(...start, user("left"), reply(text("Left."))));
+  await s.logbook.archive();
+  s.write(fileOf("one"), jsonLines(...start, user("right"), reply(text("Right."))));
+  assertEquals((await said(s, "one")).slice(2), ["user: right", "assistant: Right."]);
+  assertEquals((await s.open().search("Left.")).length, 1);
+});

@@ -46,14 +46,6 @@ export function isBeingWritten(stamp: Pick<Stamp, "modified"> | undefined): bool
   return !!stamp && Math.abs(Date.now() - stamp.modified) <= QUIET_MS;
 }
 
-/**
- * Whether a file could change and keep this stamp: its time of writing was set back, as by
- * `rsync -t`, and its time of change, which Deno gives in whole seconds, is still running.
- */
-export function mayChangeUnseen({ modified, changed }: Stamp): boolean {
-  return changed - modified > QUIET_MS && Math.abs(Date.now() - changed) <= 1000;
-}
-
 /** When a file was last written, or -1 if that cannot be told. */
 export function modifiedAt(path: string): number {
   return stampIfReadable(path)?.modified ?? -1;

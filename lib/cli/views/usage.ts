@@ -127,7 +127,7 @@ export function gapLines({ partial, skipped }: UsageGaps): Line[] {
   if (partial.length === 0) return [];
   const more = skipped.length - MAX_GAPS;
   return [
-    styled("yellow", `Totals are partial: not all of ${partial.join(", ")} could be read.`),
+    styled("yellow", `Totals are partial: some tokens of ${partial.join(", ")} are missing.`),
     ...skipped.slice(0, MAX_GAPS).map(({ line, ...gap }) =>
       `  ${warningText({ ...gap, line: line ?? undefined })}`
     ),

@@ -147,6 +147,7 @@ export const SUMMARY = z.object({
 export const INFO = SUMMARY.extend({
   agent: text,
   phase,
+  parent: text.nullable(),
   metadata: z.record(text, text),
   pinned: flag,
   provider: text,
