@@ -17,7 +17,7 @@ import {
   readRecords,
   type RecordSink,
 } from "../base/disk/records.ts";
-import { unionOfLines } from "../base/disk/versions.ts";
+import { eachVersion, unionOfLines } from "../base/disk/versions.ts";
 import { causeOf } from "../base/errors.ts";
 import { asFields, type Fields } from "../base/json.ts";
 import type { Event } from "../events/types.ts";
@@ -133,7 +133,7 @@ export class FileDecoding<State> {
   #textWith(copies: readonly string[]): Chunks {
     const { path, offset } = this.#file;
     if (copies.length === 0) return textOf(path, offset);
-    return unionOfLines(
+    return (this.source.lacksIds ? eachVersion : unionOfLines)(
       copies.map((copy) => () => textOf(copy)),
       () => textOf(path),
       (error, at) => this.sink.damage(skippedFile(copies[at], error)),

@@ -41,6 +41,8 @@ export interface Source {
   readonly isRewind?: (record: Fields) => boolean;
   /** A subagent has a session of its own, which names its parent. */
   readonly hasSubagents?: boolean;
+  /** Its records have no ids to merge a log's versions by, so its decoder gets `eachVersion`. */
+  readonly lacksIds?: boolean;
   /** Its logs never have token counts. */
   readonly lacksTokens?: boolean;
   /** Its replies have no times, so only a log's file tells when it was last active. */

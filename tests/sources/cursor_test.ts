@@ -216,7 +216,7 @@ test("cursor: a reply that is reworded after it was archived is on the path once
   await s.logbook.archive();
   s.write(fileOf("one"), jsonLines(user("go"), reply(text("Gone, as you asked.")), ...rest));
   for (const _ of ["before", "after"]) {
-    assertEquals(await said(s, "one"), [
+    assertEquals(await said(s, "one", "messages"), [
       "user: go",
       "assistant: Gone, as you asked.",
       "user: more",
@@ -231,6 +231,8 @@ test("cursor: what a rewind took out of an archived transcript is off the path",
   s.write(fileOf("one"), jsonLines(...start, user("left"), reply(text("Left."))));
   await s.logbook.archive();
   s.write(fileOf("one"), jsonLines(...start, user("right"), reply(text("Right."))));
-  assertEquals((await said(s, "one")).slice(2), ["user: right", "assistant: Right."]);
+  const path = await said(s, "one", "messages");
+  assertEquals(path.slice(2), ["user: right", "assistant: Right."]);
+  assertEquals([(await said(s, "one")).length, (await s.open().check()).problems], [6, []]);
   assertEquals((await s.open().search("Left.")).length, 1);
 });

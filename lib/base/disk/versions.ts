@@ -1,7 +1,7 @@
 /** Compares and joins versions of one file of lines. */
 import { concat } from "@std/bytes";
 import { hashBytes } from "../hash.ts";
-import { fromBytes } from "../text.ts";
+import { fromBytes, toBytes } from "../text.ts";
 import { blocksOf, LF, linesIn } from "./lines.ts";
 import type { Chunks } from "./read.ts";
 import { salvage } from "./salvage.ts";
@@ -50,6 +50,21 @@ export async function* unionOfLines(
     }
   }
   yield* newLines(latest(), counts);
+}
+
+/** Every version whole, oldest first, each after the record `{"$version":true}`. */
+export async function* eachVersion(
+  earlier: readonly Version[],
+  latest: Version,
+  onFailure: (error: unknown, index: number) => void,
+): AsyncGenerator<Uint8Array> {
+  const mark = toBytes('{"$version":true}\n');
+  for (const [index, version] of earlier.entries()) {
+    yield mark;
+    yield* unionOfLines([version], async function* () {}, (error) => onFailure(error, index));
+  }
+  yield mark;
+  yield* latest();
 }
 
 /** Runs of the lines that occur more often here than `counts` says. It raises `counts` to match. */

@@ -1,8 +1,13 @@
-/** Turns Cursor's records into events. They have no ids, so messages and calls are numbered. */
-import { asFields, asList, asText, type Fields } from "../../base/json.ts";
+/**
+ * Turns Cursor's records into events. They have no ids, so a message is named by a hash of itself
+ * and all before it. Two versions of a transcript then share their start, and branch where they differ.
+ */
+import { hashMore, hashText } from "../../base/hash.ts";
+import { asFields, asList, asText, type Fields, toJson } from "../../base/json.ts";
 import { spokenText, textBlocks, type ToolUse } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
+import { isRepeat, type Seen } from "../repeats.ts";
 import type { Emit } from "../source.ts";
 import { foldersThatFit } from "./directory.ts";
 import { promptIn } from "./prompts.ts";
@@ -12,7 +17,12 @@ export interface State {
   project: string;
   /** It is "" once the calls have shown that it cannot be told. */
   cwd?: string;
-  messages: number;
+  /** The hash of the messages so far. */
+  chain: number;
+  /** The records of earlier versions, if there are any. */
+  seen?: Seen;
+  /** A later version has begun, and has so far only repeated the earlier ones. */
+  isBehind?: boolean;
   /** Only prompts have a time. What follows one shares it, so that the order holds. */
   time: string;
 }
@@ -24,14 +34,39 @@ const HIDDEN_REASONING = "[REDACTED]";
 const ABORTED = /^User aborted/i;
 
 export function decode(fields: Fields, state: State, emit: Emit): string | void {
-  if (fields.type === "turn_ended") return endTurn(fields, state, emit);
+  if (fields.$version) {
+    state.seen ??= { fingerprints: "" };
+    state.isBehind ||= state.chain !== 0;
+    state.chain = 0;
+    return;
+  }
+  const before = state.chain;
+  if (fields.type === "turn_ended") {
+    // The next prompt may take this record away, so it is no part of the chain.
+    const id = `e${idOf(before)}`;
+    if (!state.seen || !isRepeat(state.seen, id, [])) endTurn(fields, id, state, emit);
+    return;
+  }
   if (fields.role !== "user" && fields.role !== "assistant") return;
-  const record = { id: `m${++state.messages}`, time: state.time, state, emit };
   const { content } = asFields(fields.message);
   if (typeof content !== "string" && !Array.isArray(content)) return 'the message lacks "content"';
+  state.chain = hashMore(before, hashText(fields.role + toJson(content)));
+  const id = idOf(state.chain);
+  if (state.seen && isRepeat(state.seen, id, [])) return;
+  if (state.isBehind) {
+    emit({ type: "fork", time: "", node: before ? `after-${idOf(before)}` : null });
+  }
+  state.isBehind = false;
+
+  const record = { id, time: state.time, state, emit };
   const parts = typeof content === "string" ? textBlocks(content) : asList(content).map(asFields);
   if (fields.role === "user") decodePrompt(record, parts);
   else decodeReply(record, parts);
+  if (state.seen) emit({ type: "link", time: "", id: `after-${id}` });
+}
+
+function idOf(hash: number): string {
+  return hash.toString(16).padStart(14, "0");
 }
 
 function decodePrompt({ id, state, emit }: RecordContext<State>, parts: Fields[]): void {
@@ -51,7 +86,7 @@ function decodeReply({ id, time, state, emit }: RecordContext<State>, parts: Fie
   const results = calls.map(({ id }): Block => (
     { type: "tool_result", tool_use_id: id, content: NOT_LOGGED }
   ));
-  emit({ type: "message", time, id: `r${state.messages}`, role: "tool_result", content: results });
+  emit({ type: "message", time, id: `r${id}`, role: "tool_result", content: results });
   // The agent stops once it has shown a plan, and not every version logs the end of a turn.
   if (calls.at(-1)!.name === "CreatePlan") emit({ type: "activity", time, phase: "open" });
 }
@@ -74,12 +109,10 @@ function blocksOf({ type, text, name, input }: Fields, id: string): Block[] {
   return textBlocks(words);
 }
 
-function endTurn({ status, error }: Fields, { messages, time }: State, emit: Emit): void {
+function endTurn({ status, error }: Fields, id: string, { time }: State, emit: Emit): void {
   if (status === "aborted" || ABORTED.test(asText(error))) {
     emit({ type: "activity", time, phase: "open", text: "interrupted" });
   } else if (status === "error") {
-    // The next prompt may take this record away, so it must not shift the numbers of messages.
-    const id = `e${messages}`;
     const content = textBlocks(asText(error) || "The turn failed");
     emit({ type: "message", time, id, role: "error", content });
   } else {

@@ -32,6 +32,8 @@ export const cursor: FileSource<State> = {
   folders: (root) => [join(root, "projects")],
   discover,
   decode,
+  // Where there are several versions, most records are repeats.
+  belongsElsewhere: (_, { seen }) => seen !== undefined,
   // The rest of a project holds the logins of MCP servers, and what terminals showed.
   belongings: (root, warn) =>
     projectsIn(root, warn).flatMap(({ transcripts, trustFile }) =>
@@ -41,6 +43,7 @@ export const cursor: FileSource<State> = {
   // A new prompt takes the place of the last `turn_ended`, or of all that its user went back over.
   isRewind: ({ role }) => role === "user",
   hasSubagents: true,
+  lacksIds: true,
   lacksTokens: true,
   lacksTimes: true,
   calls: {
@@ -94,7 +97,7 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
         id,
         lines: [path],
         facts: { details: { cwd, parent } },
-        begin: () => ({ state: { project, messages: 0, time: "" } }),
+        begin: () => ({ state: { project, chain: 0, time: "" } }),
       }, context)
     );
     logs.push(...namesakes.length > 1 ? await fullest(namesakes) : namesakes);
