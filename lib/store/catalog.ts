@@ -156,9 +156,10 @@ function isCompanion({ log }: Sighting): boolean {
 async function entriesAmong(store: Store, namesakes: Sighting[], copies: Copies): Promise<Entry[]> {
   const group = (some: Sighting[]): Promise<Sighting[][]> =>
     groupBySession(store.dir, some, copies);
-  const sessions = await stubsLast(
-    store,
-    await group(namesakes.filter((one) => !isCompanion(one))),
+  const found = await group(namesakes.filter((one) => !isCompanion(one)));
+  const stubs = await stubsAmong(store, found.map(([{ log }]) => log));
+  const sessions = found.toSorted(([a], [b]) =>
+    Number(stubs.has(a.log)) - Number(stubs.has(b.log))
   );
   const companions = await group(namesakes.filter(isCompanion));
   const paired = sessions.map((session, at) =>
@@ -172,7 +173,7 @@ async function entriesAmong(store: Store, namesakes: Sighting[], copies: Copies)
     const origin = [entry.origin, place.root, dirname(log.path), log.path]
       .find((name) => !entries.some((known) => known.origin === name))!;
     const home = entry.machine ? entry.home : place.root;
-    entries.push({ ...entry, origin, home, shadowed: true });
+    entries.push({ ...entry, origin, home, shadowed: true, isStub: stubs.has(log) });
   }
   return entries;
 }
@@ -186,14 +187,12 @@ const HAS_MESSAGES: View<{ found: boolean }> = {
   },
 };
 
-/** A tool may leave a log with only its notes in one folder, and hold the conversation in another. */
-async function stubsLast(store: Store, sessions: Sighting[][]): Promise<Sighting[][]> {
-  const logs = sessions.map(([{ log }]) => log);
+/** The logs with no messages. A tool may leave one in a folder, and go on in another. */
+async function stubsAmong(store: Store, logs: Log[]): Promise<Set<Log>> {
   // An id that someone chose may be that of a new session too, in which nothing is said yet.
-  if (logs.length < 2 || logs[0] instanceof OwnLog || isChosenId(logs[0].id)) return sessions;
+  if (logs.length < 2 || logs[0] instanceof OwnLog || isChosenId(logs[0].id)) return new Set();
   const readings = await foldAll(store, HAS_MESSAGES, logs, ON_THE_SIDE);
-  const isStub = ([{ log }]: Sighting[]): boolean => readings.get(log)?.state.found === false;
-  return [...sessions.filter((session) => !isStub(session)), ...sessions.filter(isStub)];
+  return new Set(logs.filter((log) => readings.get(log)?.state.found === false));
 }
 
 /**

@@ -46,6 +46,8 @@ export interface Entry extends Reference {
   readonly archived?: boolean;
   /** Another session of the same source comes first under this id. */
   readonly shadowed?: boolean;
+  /** It is shadowed, and has no messages. */
+  readonly isStub?: boolean;
   /** The conversation's log in every place that has it. */
   readonly sightings?: readonly Sighting[];
 }

@@ -124,7 +124,7 @@ export async function findMatches(
   if (!isFirstMeant(matches)) return matches;
 
   const [first, ...namesakes] = matches;
-  for (const other of namesakes) {
+  for (const other of namesakes.filter(({ isStub }) => !isStub)) {
     // An agent need not hear, at each of its writes, that other machines use the same id.
     if (other.machine && precision !== "read") continue;
     const fullName = formatName({ origin: other.origin, id: other.id });

@@ -21,13 +21,18 @@ test("the log with messages answers to an id, whichever was written last", async
     Deno.utimeSync(path, later, later);
     const nodes = await (await s.open().session("1111", "read")).nodes();
     assertEquals(textsOf(nodes), ["Fix the cart total", "Fixed."]);
+    assertEquals(s.warnings, []);
     await sleep(5);
   }
   await s.logbook.archive();
   Deno.removeSync(join(s.home, ".claude/projects/-home-u-shop--claude-worktrees-tax"), {
     recursive: true,
   });
-  assertEquals((await (await s.open().session(ID)).nodes()).length, 2);
+  const session = await s.open().session(ID);
+  assertEquals((await session.nodes()).length, 2);
+  const { restore } = await session.howToOpen({ cwd: s.cwd });
+  assertEquals(restore.length, 1);
+  assertMatch(JSON.stringify(restore), /worktrees-tax/);
 });
 
 test("a session is listed from every repository that it worked in", async (s) => {
