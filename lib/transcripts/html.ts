@@ -1,5 +1,6 @@
 /** An export as one HTML page that loads nothing else. */
 import MarkdownIt from "markdown-it";
+import { anchorOf, htmlOfOutline } from "./html_outline.ts";
 import type { Page } from "./page.ts";
 import type { Passage, PassagePart } from "./passages.ts";
 import { STYLE } from "./style.ts";
@@ -16,7 +17,9 @@ const escape = markdown.utils.escapeHtml;
 
 const DIFF_TAGS: Record<string, string> = { "+": "ins", "-": "del", "@": "i", " ": "span" };
 
-export function* htmlOf({ title, facts, plan, questions, passages }: Page): Generator<string> {
+export function* htmlOf(page: Page): Generator<string> {
+  const { title, facts, plan, questions, project, passages } = page;
+  const turns = page.turns();
   yield `<!doctype html>
 <html lang="en">
 <head>
@@ -33,7 +36,7 @@ export function* htmlOf({ title, facts, plan, questions, passages }: Page): Gene
 <header>
 <h1>${escape(title)}</h1>
 <dl>${facts.map(([name, value]) => `<dt>${name}</dt><dd>${escape(value)}</dd>`).join("")}</dl>
-</header>
+${htmlOfOutline(turns, escape)}</header>
 <main>
 `;
   if (plan) {
@@ -49,7 +52,8 @@ export function* htmlOf({ title, facts, plan, questions, passages }: Page): Gene
     });
     yield card("Questions", pairs.join(""));
   }
-  for (const passage of passages) yield* htmlOfPassage(passage);
+  const anchors = new Map(turns.map(({ node }, index) => [node, anchorOf(index)]));
+  for (const passage of passages) yield* htmlOfPassage(passage, anchors.get(passage.node), project);
   yield "</main>\n</body>\n</html>\n";
 }
 
@@ -65,13 +69,18 @@ function prose(text: string): string {
   return `<div class="prose" dir="auto">${markdown.render(text)}</div>`;
 }
 
-function* htmlOfPassage({ role, time, parts }: Passage): Generator<string> {
-  yield `<article class="${role}"><h2 class="label">${role}<time>${time}</time></h2>\n`;
-  for (const part of parts) yield `${htmlOfPart(part)}\n`;
+function* htmlOfPassage(
+  { role, time, parts }: Passage,
+  anchor: string | undefined,
+  project: string,
+): Generator<string> {
+  const id = anchor ? ` id="${anchor}"` : "";
+  yield `<article class="${role}"${id}><h2 class="label">${role}<time>${time}</time></h2>\n`;
+  for (const part of parts) yield `${htmlOfPart(part, project)}\n`;
   yield "</article>\n";
 }
 
-function htmlOfPart(part: PassagePart): string {
+function htmlOfPart(part: PassagePart, project: string): string {
   switch (part.kind) {
     case "text":
       return prose(part.text);
@@ -82,11 +91,11 @@ function htmlOfPart(part: PassagePart): string {
       return `<details class="aside"><summary>${part.label}</summary>${prose(part.text)}</details>`;
     case "tool": {
       const { input = [], output } = part;
-      const body = input.map(htmlOfInput).join("") +
+      const body = input.map((piece) => htmlOfInput(piece, project)).join("") +
         (output ? `<pre>\n${escape(output)}</pre>` : "");
       const state = part.failed ? ` ${badge("rejected", "failed")}` : "";
       const name = `<b>${escape(part.name)}</b>${state || lineCounts(input)}`;
-      const summary = `<summary>${name} ${escape(part.gist)}</summary>`;
+      const summary = `<summary>${name} ${escape(relativeTo(project, part.gist))}</summary>`;
       return `<details class="tool">${summary}${body}</details>`;
     }
     case "image":
@@ -96,14 +105,23 @@ function htmlOfPart(part: PassagePart): string {
   }
 }
 
-function htmlOfInput(piece: InputPiece): string {
+function htmlOfInput(piece: InputPiece, project: string): string {
   if (piece.kind !== "diff") return `<pre class="${piece.kind}">\n${escape(piece.text)}</pre>`;
   const lines = piece.lines.map((line) => {
     const tag = DIFF_TAGS[line[0]];
     return `<${tag}>${escape(line)}\n</${tag}>`;
   });
-  const title = `<p class="file">${escape(piece.title)}</p>`;
+  const title = `<p class="file">${escape(relativeTo(project, piece.title))}</p>`;
   return lines.length > 0 ? `${title}<pre class="diff">${lines.join("")}</pre>` : title;
+}
+
+/** Shortens the paths in a label. What was said, run or written stays as it was. */
+function relativeTo(project: string, label: string): string {
+  if (project.length < 2) return label;
+  return label.split(project).reduce((text, rest) => {
+    const isPathInside = /(^|[\s"'])$/.test(text) && /^[\\/][^\s"']/.test(rest);
+    return isPathInside ? text + rest.slice(1) : text + project + rest;
+  });
 }
 
 /** How many lines a call adds and removes, so that its size shows while it is folded. */

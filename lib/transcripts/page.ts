@@ -12,6 +12,7 @@ import { titleOf } from "../progress/title.ts";
 import type { Handle } from "../store/handle.ts";
 import { activeBranch, type Branch } from "./branch.ts";
 import { maskOf } from "./mask/mask.ts";
+import { type Turn, turnsOf } from "./outline.ts";
 import { type Clean, formatTime, type Passage, passagesOf } from "./passages.ts";
 
 export interface Page {
@@ -19,6 +20,10 @@ export interface Page {
   facts: [name: string, value: string][];
   plan?: { text: string; verdicts: { revision: number; state: string; comment: string }[] };
   questions: { question: string; answer?: string }[];
+  /** The directory that the session worked in. */
+  project: string;
+  /** They are worked out only for a format that shows them. */
+  turns(): Turn[];
   passages: Iterable<Passage>;
 }
 
@@ -34,6 +39,8 @@ export async function pageOf(handle: Handle, masks: boolean): Promise<Page> {
     facts: facts.map(([name, value]) => [name, firstLine(clean(value))]),
     plan: await planOf(handle, clean),
     questions: await questionsOf(handle, clean),
+    project: clean(overview.details.cwd ?? ""),
+    turns: () => turnsOf(branch, clean),
     passages: passagesOf(nodes, clean),
   };
 }

@@ -26,6 +26,19 @@ dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem 1rem; mar
 dt, .note, .system { color: var(--faint); }
 dd { margin: 0; }
 a { color: var(--link); }
+nav { margin-top: 1rem; font-size: .875rem; }
+nav ol { margin: 0; padding-left: 2.5em; }
+nav a { text-decoration: none; }
+nav small { float: right; margin-left: 1em; color: var(--faint); }
+figure { margin: .6rem 0; }
+figcaption { color: var(--faint); font-size: .75rem; }
+.bars { display: flex; height: 2.25rem; border-bottom: 1px solid var(--line); }
+.bars a {
+  flex: 1; max-width: 3rem; opacity: .55;
+  background: linear-gradient(var(--link) 0 0) bottom / 80% var(--size) no-repeat;
+}
+.bars a:hover { opacity: 1; }
+article { scroll-margin-top: 1rem; }
 img { max-width: 100%; border-radius: .5rem; }
 article, .card { margin: 1.5rem 0; }
 .user, .card { padding: .75rem 1rem; border-radius: .6rem; }

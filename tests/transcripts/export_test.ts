@@ -147,3 +147,37 @@ Deno.test({
     await browser.close();
   }
 });
+
+test("a page has an outline of its prompts, with each turn's context and cost", async (s) => {
+  const session = await s.logbook.create({ cwd: "/shop" });
+  const used = (input, cost_usd) => ({ usage: { input, output: 1, cache_read: 50, cost_usd } });
+  await session.record([
+    user(`Fix <b>the cart</b> with ${LEAKS[1]}`),
+    {
+      ...call("t", "Write", { file_path: "/shop/src/cart.js", content: "/shop/x" }),
+      ...used(50, 1),
+    },
+    result("t", "ok"),
+    { ...reply("Fixed."), ...used(150, 0.5) },
+    user("Now the tax"),
+    call("u", "Bash", { command: "diff /shop/a /shopping/a /old/shop/a" }),
+    result("u", "ok"),
+    { ...reply("Done."), ...used(350, 0.75) },
+  ]);
+  const page = await exported(session, { format: "html" });
+  const all = (pattern) => Array.from(page.matchAll(pattern), ([, ...found]) => found.join(" "));
+  assertEquals(all(/<article class="user" id="(.*?)"/g), ["turn-1", "turn-2"]);
+  assertEquals(all(/<li><a href="(.*?)" dir="auto">(.{11})/g), [
+    "#turn-1 Fix &lt;b&g",
+    "#turn-2 Now the tax",
+  ]);
+  assertEquals(all(/title="(Turn.*?)".*?--size:(.*?)"/g), [
+    "Turn 1: 200 tokens 50.0%",
+    "Turn 2: 400 tokens 100.0%",
+    "Turn 1: $1.50 100.0%",
+    "Turn 2: $0.75 50.0%",
+  ]);
+  assertEquals(all(/<p class="file">\w+ (.*?)</g), ["src/cart.js"]);
+  assertEquals(all(/<b>Bash<\/b> (.*?)</g), ["diff a /shopping/a /old/shop/a"]);
+  assert(page.includes("+/shop/x") && !page.includes(SECRET.slice(0, 9)));
+});

@@ -1,0 +1,51 @@
+/** The way into a long page: a chart of its turns, and a list of its prompts. Both are links. */
+import { withCommas } from "../base/text.ts";
+import type { Turn } from "./outline.ts";
+
+type Escape = (text: string) => string;
+
+/** A longer list is folded, so that the conversation still begins on the first screen. */
+const MAX_UNFOLDED = 12;
+
+export function anchorOf(index: number): string {
+  return `turn-${index + 1}`;
+}
+
+export function htmlOfOutline(turns: readonly Turn[], escape: Escape): string {
+  if (turns.length < 2) return "";
+  const items = turns.map((turn, index) => {
+    const cost = turn.cost > 0 ? `<small>${dollarsOf(turn)}</small>` : "";
+    return `<li><a href="#${anchorOf(index)}" dir="auto">${escape(turn.preview)}</a>${cost}</li>`;
+  });
+  const tokensOf = ({ context }: Turn): string => `${withCommas(context)} tokens`;
+  return `<nav aria-label="Outline">
+${chartOf("Context", turns, ({ context }) => context, tokensOf)}
+${chartOf("Cost", turns, ({ cost }) => cost, dollarsOf)}
+<details${turns.length > MAX_UNFOLDED ? "" : " open"}><summary>${turns.length} prompts</summary>
+<ol>${items.join("\n")}</ol></details>
+</nav>
+`;
+}
+
+function chartOf(
+  name: string,
+  turns: readonly Turn[],
+  sizeOf: (turn: Turn) => number,
+  describe: (turn: Turn) => string,
+): string {
+  const largest = turns.reduce((a, b) => sizeOf(b) > sizeOf(a) ? b : a);
+  if (sizeOf(largest) === 0) return "";
+  const bars = turns.map((turn, index) => {
+    const height = (100 * sizeOf(turn) / sizeOf(largest)).toFixed(1);
+    const title = `Turn ${index + 1}: ${describe(turn)}`;
+    return `<a href="#${
+      anchorOf(index)
+    }" title="${title}" tabindex="-1" style="--size:${height}%"></a>`;
+  });
+  const caption = `<figcaption>${name} by turn, up to ${describe(largest)}</figcaption>`;
+  return `<figure>${caption}<div class="bars">${bars.join("")}</div></figure>`;
+}
+
+function dollarsOf({ cost, isEstimated }: Turn): string {
+  return `${isEstimated ? "~" : ""}$${cost.toFixed(cost < 0.01 ? 4 : 2)}`;
+}
