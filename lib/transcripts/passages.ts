@@ -9,20 +9,29 @@ import { stepsDone } from "../sources/edits/outcome.ts";
 import { SOURCES } from "../sources/mod.ts";
 import { inputOf, type InputPiece } from "./tool_input.ts";
 
+/** One thing that a message shows. */
 export type PassagePart =
-  | { kind: "text" | "plan"; text: string }
-  | { kind: "thinking" | "summary"; label: string; text: string }
-  | {
-    kind: "tool";
-    name: string;
-    gist: string;
-    input?: InputPiece[];
-    edited?: string[][];
-    output?: string;
-    failed?: boolean;
+  & {
+    /** The message that it is from. */
+    node?: string;
+    /** On a call, the message that has its result. */
+    result_node?: string;
   }
-  | { kind: "image"; mimeType: string; data: string }
-  | { kind: "note"; text: string };
+  & (
+    | { kind: "text" | "plan"; text: string }
+    | { kind: "thinking" | "summary"; label: string; text: string }
+    | {
+      kind: "tool";
+      name: string;
+      gist: string;
+      input?: InputPiece[];
+      edited?: string[][];
+      output?: string;
+      failed?: boolean;
+    }
+    | { kind: "image"; mimeType: string; data: string }
+    | { kind: "note"; text: string }
+  );
 
 /** All that one party said before another spoke. */
 export interface Passage {
@@ -78,6 +87,7 @@ function* withResults(nodes: Iterable<Node>, clean: Clean): Generator<ShownMessa
     part.kind === "tool" && part.output === undefined;
   for (const node of nodes) {
     const message = shownMessageOf(node, pairing, clean);
+    for (const part of message.parts) part.node = node.id;
     if (message.parts.length > 0) held.push(message);
     while (held.length > MAX_HELD_MESSAGES || (held.length > 0 && !held[0].parts.some(isWaiting))) {
       const first = held.shift()!;
@@ -93,6 +103,9 @@ function* withResults(nodes: Iterable<Node>, clean: Clean): Generator<ShownMessa
 function shownMessageOf(node: Node, pairing: Pairing<Slot>, clean: Clean): ShownMessage {
   const { content, calls } = stepPairing(pairing, node, (): Slot => ({}));
   const parts = content.flatMap((block) => partsOf(block, clean, calls.get(block)));
+  for (const [{ type }, { tool }] of calls) {
+    if (type === "tool_result" && tool) tool.result_node = node.id;
+  }
   const time = formatTime(node.created);
   if (node.compacted_count > 0) {
     const text = parts.map((part) => part.kind === "text" ? part.text : "").join("\n");

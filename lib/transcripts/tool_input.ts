@@ -5,9 +5,12 @@ import { describeInput, gistOf, type ToolUse } from "../events/content.ts";
 import { parseCall } from "../sources/edits/calls.ts";
 import type { Change, FileEdit, Step } from "../sources/edits/types.ts";
 
+/** A piece of a call's input: a command, an edit as a diff, or the rest as text. */
 export type InputPiece = { kind: "plain" | "command"; text: string } | Diff;
 
-interface Diff {
+/** What an edit changes in one file. */
+export interface Diff {
+  /** Tells it from the other pieces. */
   kind: "diff";
   /** What is done to which file. */
   title: string;

@@ -157,7 +157,7 @@ tmuxTest(
     const started = fakeTools(s);
     claudeSession(s, "tax");
     await using tmux = await watch(s);
-    await tmux.shows("x exited");
+    await tmux.shows("x past");
     await tmux.press("x");
     await tmux.shows("▌");
     await tmux.press("o");

@@ -6,18 +6,22 @@ import { causeOf } from "../../base/errors.ts";
 import { MAX_PLAN_BYTES } from "../../base/limits.ts";
 import { fs, os } from "../../base/platform/mod.ts";
 import { clip, isBlank } from "../../base/text.ts";
-import type { Need, ReachedSession } from "../../mod.ts";
+import type { Need, ReachedSession, SearchHit } from "../../mod.ts";
 import { formatName } from "../../store/names.ts";
 import { fileText } from "../input.ts";
+import { stdout } from "../output.ts";
 import { edit } from "../shell.ts";
 import { List } from "./list.ts";
 import { taskOf } from "./list_view.ts";
+import { Reader } from "./reader.ts";
 import { listOf, type Screen } from "./state.ts";
+import { textWidthIn } from "./text.ts";
 
 const MAX_HITS = 200;
 
 /** The selection stays as it is while a key's work goes on, and while a prompt is open. */
 function selectedSession(screen: Screen): Promise<ReachedSession> {
+  if (screen.reader) return Promise.resolve(screen.reader.session);
   return screen.reach(listOf(screen).selected!.name);
 }
 
@@ -33,7 +37,11 @@ function needOn(screen: Screen): Need {
   return screen.detail.page!.need!;
 }
 
-function ask(screen: Screen, label: string, submit: (text: string) => Promise<void>): void {
+export function ask(
+  screen: Screen,
+  label: string,
+  submit: (text: string) => void | Promise<void>,
+): void {
   const input = new Input({ prompt: "" });
   input.focused = true;
   input.setValue(screen.unsent ?? "");
@@ -136,14 +144,35 @@ export function stop(screen: Screen): void {
   };
 }
 
+export function showHelp(screen: Screen): void {
+  screen.view = "help";
+}
+
+/** Opens the reader at the session's first hit, or else at its end. */
+export async function readConversation(screen: Screen): Promise<void> {
+  const hit = listOf(screen).selected!.hits?.[0];
+  screen.notice = { text: "Reading…", style: "dim" };
+  screen.redraw();
+  const session = await selectedSession(screen);
+  const conversation = await session.read({ at: hit?.node ?? undefined });
+  if (conversation.turns.length === 0) throw new Error("Nothing has been said yet");
+  const width = textWidthIn(stdout.size.columns);
+  screen.reader = new Reader(session, conversation, width, hit?.snippet.slice(...hit.match));
+  if (!conversation.at) screen.reader.move(Infinity);
+  screen.notice = undefined;
+}
+
+function hitsFor({ logbook, where }: Screen, words: string): Promise<SearchHit[]> {
+  return logbook.search(words, { ...where, words: true, limit: MAX_HITS });
+}
+
 export function search(screen: Screen): void {
   screen.unsent = undefined;
   ask(screen, "Search all history:", async (words) => {
     if (isBlank(words)) return;
     screen.notice = { text: "Searching…", style: "dim" };
     screen.redraw();
-    const options = { ...screen.where, words: true, limit: MAX_HITS };
-    const hits = await screen.logbook.search(words, options);
+    const hits = await hitsFor(screen, words);
     const found = Map.groupBy(hits, (hit) => formatName({ ...hit, id: hit.session }));
     const results = new List();
     results.show([...found].map(([name, hits]) => ({ name, hits })));

@@ -2,15 +2,16 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { oneLine, plural } from "../../base/text.ts";
 import type { MonitoredRow } from "../../mod.ts";
-import { type Binding, BINDINGS, isOffered } from "./keys.ts";
+import { turnLabel } from "../views/turns.ts";
+import { type Binding, bindingsOf, isOffered } from "./keys.ts";
 import { type Group, groupOf, type List } from "./list.ts";
 import { GROUP_LOOKS, listLines, taskOf, whereOf } from "./list_view.ts";
+import type { Reader } from "./reader.ts";
 import { listOf, type Screen } from "./state.ts";
-import { fitted, paint, plain, spread } from "./text.ts";
+import { fitted, MAX_TEXT_WIDTH, paint, plain, spread, textWidthIn } from "./text.ts";
 
 /** From this width on, the selected session is beside the list. */
 const WIDE = 160;
-const MAX_TEXT_WIDTH = 100;
 const MAX_HINT_LINES = 2;
 /** The groups that the heading counts, and its words for them. */
 const COUNTED: [Group, string][] = [
@@ -42,21 +43,30 @@ function counts(rows: readonly MonitoredRow[]): [Group, string][] {
 
 function heading(screen: Screen, width: number): string {
   const summary = counts(screen.rows).map(([group, text]) => paint(GROUP_LOOKS[group].style, text));
+  const { reader } = screen;
+  if (reader) summary.push(oneLine(`${reader.session.source} ${reader.session.id}`));
   const left = ` ${paint("bold", "logbook")}  ${summary.join(paint("dim", " · "))}`;
-  return spread(left, paint("dim", ` ${headingNote(screen)} `), width);
+  const note = reader ? readerNote(reader) : headingNote(screen);
+  return spread(left, paint("dim", ` ${note} `), width);
 }
 
-function headingNote({ rows, isPartial, unreachable, search, showsExited }: Screen): string {
+function readerNote({ conversation, turn }: Reader): string {
+  const label = turnLabel(conversation.turns[turn], conversation);
+  return conversation.active ? label : `abandoned branch · ${label}`;
+}
+
+function headingNote({ rows, isPartial, unreachable, search, past }: Screen): string {
   if (search) return `found in ${plural(search.results.items.length, "session")}`;
-  if (isPartial) return "reading logs…";
+  if (isPartial || past?.isPartial) return "reading logs…";
   if (unreachable) return `no answer from ${unreachable.join(", ")}`;
   const exited = rows.filter((row) => groupOf(row) === "exited").length;
-  return exited > 0 && !showsExited ? `${exited} exited` : "";
+  return exited > 0 && !past ? `${exited} exited` : "";
 }
 
 function body(screen: Screen, width: number, height: number): readonly string[] {
   const list = listOf(screen);
-  if (screen.view === "help") return helpLines();
+  if (screen.view === "help") return helpLines(screen);
+  if (screen.reader) return screen.reader.window(textWidthIn(width), height);
   if (!list.selected) return plain(emptyText(screen), width - 2, "dim").map((line) => ` ${line}`);
   if (screen.view === "read") return detailLines(screen, width, height);
 
@@ -85,13 +95,14 @@ function scrolledList(list: List, width: number, height: number): string[] {
 function emptyText({ search, isPartial }: Screen): string {
   if (search) return `No message has all of “${search.words}”.`;
   if (isPartial) return "";
-  return "No agent is at work. One that starts shows here, from any tool that logbook knows.";
+  return "No agent is at work. One that starts shows here, from any tool that logbook knows. " +
+    "Press x for past sessions.";
 }
 
 function detailLines(screen: Screen, width: number, height: number): string[] {
   const { detail } = screen;
   const { row, hits } = listOf(screen).selected!;
-  const textWidth = Math.min(width - 2, MAX_TEXT_WIDTH);
+  const textWidth = textWidthIn(width);
   const { lines, position } = detail.window(textWidth, Math.max(1, height - 1));
   const about = row ? [whereOf(row), row.agent, taskOf(row)] : [hits[0].source, hits[0].title];
   const end = `${position && ` ${position} `}─`;
@@ -132,7 +143,7 @@ function keyOf({ shown, keys }: Binding): string {
 function hints(screen: Screen, width: number): string[] {
   if (screen.view === "help") return [hint("esc", "back")];
   const lines: string[] = [];
-  for (const binding of BINDINGS) {
+  for (const binding of bindingsOf(screen)) {
     if (!binding.hint || !isOffered(binding, screen)) continue;
     const next = hint(keyOf(binding), binding.hint);
     const fits = lines.length > 0 && visibleWidth(`${lines.at(-1)}  ${next}`) <= width;
@@ -142,8 +153,8 @@ function hints(screen: Screen, width: number): string[] {
   return lines.slice(0, MAX_HINT_LINES);
 }
 
-function helpLines(): string[] {
-  return BINDINGS
+function helpLines(screen: Screen): string[] {
+  return bindingsOf(screen)
     .filter(({ help }) => help)
     .map((binding) => ` ${paint("bold", keyOf(binding).padStart(8))}  ${binding.help}`);
 }

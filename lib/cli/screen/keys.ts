@@ -1,8 +1,10 @@
-/** The one table of keys. It drives what a key does, the line at the bottom, and the help. */
+/** The table of the list's keys. It drives what a key does, the line at the bottom, and the help. */
 import { parseKey } from "@earendil-works/pi-tui";
 import { oneLine } from "../../base/text.ts";
 import * as act from "./actions.ts";
 import type { PageKind } from "./detail.ts";
+import { togglePast } from "./past.ts";
+import { READER_BINDINGS } from "./reader_keys.ts";
 import { listOf, type Screen } from "./state.ts";
 
 export interface Binding {
@@ -21,7 +23,7 @@ const selected = (screen: Screen) => listOf(screen).selected;
 const hasPlan = ({ detail }: Screen): boolean => detail.page?.need?.kind === "plan";
 const hasQuestion = ({ detail }: Screen): boolean => detail.page?.need?.kind === "question";
 
-export const BINDINGS: readonly Binding[] = [
+const LIST_BINDINGS: readonly Binding[] = [
   { keys: ["a"], hint: "approve", help: "Approve the plan", when: hasPlan, run: act.approve },
   {
     keys: ["A"],
@@ -69,8 +71,8 @@ export const BINDINGS: readonly Binding[] = [
   {
     keys: ["enter"],
     hint: "read",
-    help: "Read on the whole screen",
-    when: (screen) => selected(screen) && (screen.view === "list" || screen.detail.wasReplaced),
+    help: "Read the conversation; if it waits or runs, first this page on the whole screen",
+    when: selected,
     run: read,
   },
   {
@@ -112,10 +114,10 @@ export const BINDINGS: readonly Binding[] = [
   { keys: ["/"], hint: "search", help: "Search all history", run: act.search },
   {
     keys: ["x"],
-    hint: "exited",
-    help: "Show or hide the sessions that have exited",
+    hint: "past",
+    help: "Show or hide the sessions that have exited, however long ago",
     when: ({ search, view }) => !search && view === "list",
-    run: toggleExited,
+    run: togglePast,
   },
   {
     keys: ["down", "j"],
@@ -139,7 +141,7 @@ export const BINDINGS: readonly Binding[] = [
   },
   { keys: ["G", "end"], run: (screen) => move(screen, Infinity) },
   { keys: ["ctrl+l"], run: ({ display }) => display.invalidate() },
-  { keys: ["?"], hint: "keys", run: showHelp },
+  { keys: ["?"], hint: "keys", run: act.showHelp },
   {
     keys: ["q"],
     hint: "quit",
@@ -147,6 +149,10 @@ export const BINDINGS: readonly Binding[] = [
     run: (screen) => screen.view === "list" ? screen.quit() : back(screen),
   },
 ];
+
+export function bindingsOf({ reader }: Screen): readonly Binding[] {
+  return reader ? READER_BINDINGS : LIST_BINDINGS;
+}
 
 export function isOffered({ when }: Binding, screen: Screen): boolean {
   return !when || !!when(screen);
@@ -159,8 +165,10 @@ export async function press(screen: Screen, data: string): Promise<void> {
   if (screen.prompt) return await pressInPrompt(screen, key, data);
   if (screen.view === "help") return back(screen);
   // This key waits for the page. If it were dropped, the reply typed after it would act as keys.
-  if (key === "r" && !screen.detail.page) await screen.detail.loaded;
-  const binding = BINDINGS.find((one) => one.keys.includes(key) && isOffered(one, screen));
+  if (key === "r" && !screen.reader && !screen.detail.page) await screen.detail.loaded;
+  const binding = bindingsOf(screen).find((one) =>
+    one.keys.includes(key) && isOffered(one, screen)
+  );
   await binding?.run(screen, key);
 }
 
@@ -190,7 +198,12 @@ function move(screen: Screen, steps: number): void {
   else listOf(screen).move(steps);
 }
 
-function read(screen: Screen): void {
+/** The page of a session that waits or runs is kept up to date, which the reader is not. */
+async function read(screen: Screen): Promise<void> {
+  const { row } = selected(screen)!;
+  const isLive = row?.needs || (row?.phase === "running" && !row.stale);
+  const showsPage = screen.view === "list" ? isLive : screen.detail.wasReplaced;
+  if (!showsPage) return await act.readConversation(screen);
   screen.view = "read";
   screen.detail.wasReplaced = false;
 }
@@ -198,14 +211,6 @@ function read(screen: Screen): void {
 function toggle({ detail }: Screen, kind: PageKind): void {
   detail.switchTo(detail.kind === kind ? "usual" : kind);
   detail.wasReplaced = false;
-}
-
-function toggleExited(screen: Screen): void {
-  screen.showsExited = !screen.showsExited;
-}
-
-function showHelp(screen: Screen): void {
-  screen.view = "help";
 }
 
 function back(screen: Screen): void {

@@ -1,10 +1,10 @@
-/** `logbook watch`: joins the library's snapshots and the person's keys to the frame. */
+/** `watch` and `read` in a terminal: joins the library's snapshots and the person's keys to the frame. */
 import "../../base/platform/node_globals.ts";
 import { StdinBuffer } from "@earendil-works/pi-tui";
 import { os, terminal } from "../../base/platform/mod.ts";
 import type { Signal } from "../../base/platform/types.ts";
 import { firstLine } from "../../base/text.ts";
-import type { Alert, Logbook, ReachedSession } from "../../mod.ts";
+import type { Alert, Conversation, Logbook, ReachedSession } from "../../mod.ts";
 import type { Where } from "../../progress/select.ts";
 import { stdout } from "../output.ts";
 import { notifyWith } from "../shell.ts";
@@ -14,7 +14,10 @@ import { frame, title } from "./frame.ts";
 import { paste, press } from "./keys.ts";
 import { arrange, List, withoutBusySubagents } from "./list.ts";
 import { ageOf, taskOf, whereOf } from "./list_view.ts";
+import { pastItems } from "./past.ts";
+import { Reader } from "./reader.ts";
 import { listOf, type Screen } from "./state.ts";
+import { textWidthIn } from "./text.ts";
 
 const CLOCK_MS = 1000;
 const SIGNAL_NUMBERS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 };
@@ -25,11 +28,27 @@ const EVENT_WORDS: Record<Alert["event"], string> = {
   lost: "died",
 };
 
-/** Shows the screen until the person quits or a signal comes, and gives the exit code. */
-export async function showScreen(
+export function showScreen(
   logbook: Logbook,
   where: Where,
   notify: string | undefined,
+): Promise<number> {
+  return show(logbook, { where, notify });
+}
+
+export function showReader(
+  logbook: Logbook,
+  session: ReachedSession,
+  conversation: Conversation,
+): Promise<number> {
+  const reader = new Reader(session, conversation, textWidthIn(stdout.size.columns));
+  return show(logbook, { where: {}, reader });
+}
+
+/** Shows the screen until the person quits or a signal comes, and gives the exit code. */
+async function show(
+  logbook: Logbook,
+  { where, notify, reader }: { where: Where; notify?: string; reader?: Reader },
 ): Promise<number> {
   // Finding a session lists its source, which is too slow to do at each key.
   const found = new Map<string, ReachedSession>();
@@ -50,9 +69,14 @@ export async function showScreen(
         sessions: new List(),
         rows: [],
         isPartial: true,
-        showsExited: false,
+        reader,
+        isReaderOnly: !!reader,
         view: "list",
         quit: () => end(0),
+        showError({ message }) {
+          screen.notice = { text: message, style: "red" };
+          screen.redraw();
+        },
         redraw() {
           try {
             draw(screen);
@@ -67,7 +91,7 @@ export async function showScreen(
       display.enter();
       screen.redraw();
       followKeys(screen).then(screen.quit, fail);
-      followSessions(screen, notify).catch(fail);
+      if (!reader) followSessions(screen, notify).catch(fail);
     });
   } finally {
     clearInterval(timer);
@@ -77,8 +101,8 @@ export async function showScreen(
 
 function draw(screen: Screen): void {
   const { sessions, display, detail, rows } = screen;
-  sessions.show(arrange(rows, sessions, screen.showsExited));
-  detail.show(listOf(screen).selected);
+  sessions.show([...arrange(rows, sessions, !!screen.past), ...pastItems(screen)]);
+  if (!screen.reader) detail.show(listOf(screen).selected);
   display.draw((width, height) => frame(screen, width, height));
   display.setTitle(title(screen));
 }
@@ -113,7 +137,7 @@ async function followKeys(screen: Screen): Promise<void> {
   const splitter = new StdinBuffer();
   let work = Promise.resolve();
   const enqueue = (step: () => void | Promise<void>): void => {
-    work = work.then(step).then(screen.redraw, (error) => showError(screen, error));
+    work = work.then(step).then(screen.redraw, screen.showError);
   };
   splitter.on("data", (key) => enqueue(() => press(screen, key)));
   splitter.on("paste", (text) => enqueue(() => paste(screen, text)));
@@ -135,7 +159,7 @@ async function followSessions(screen: Screen, notify: string | undefined): Promi
     screen.redraw();
     for (const alert of alerts) {
       screen.display.notify(alertText(alert));
-      if (notify) notifyWith(notify, alert, "null").catch((error) => showError(screen, error));
+      if (notify) notifyWith(notify, alert, "null").catch(screen.showError);
     }
   }
 }
@@ -143,9 +167,4 @@ async function followSessions(screen: Screen, notify: string | undefined): Promi
 function alertText(alert: Alert): string {
   const what = firstLine(alert.needs ?? "") || taskOf(alert);
   return `${whereOf(alert) || alert.agent} ${EVENT_WORDS[alert.event]}: ${what}`;
-}
-
-function showError(screen: Screen, error: Error): void {
-  screen.notice = { text: error.message, style: "red" };
-  screen.redraw();
 }

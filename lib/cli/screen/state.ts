@@ -6,10 +6,12 @@ import type { Style } from "../output.ts";
 import type { Detail, Reach } from "./detail.ts";
 import type { Display } from "./display.ts";
 import type { List } from "./list.ts";
+import type { Past } from "./past.ts";
+import type { Reader } from "./reader.ts";
 
 /** A question to the person on the last line. What it acts on was fixed when it opened. */
 export type Prompt =
-  | { label: string; input: Input; submit(text: string): Promise<void> }
+  | { label: string; input: Input; submit(text: string): void | Promise<void> }
   | { label: string; input?: undefined; confirm(): Promise<void> };
 
 export interface Screen {
@@ -24,7 +26,12 @@ export interface Screen {
   isPartial: boolean;
   /** The machines whose sessions are missing. */
   unreachable?: string[];
-  showsExited: boolean;
+  /** It is there while the sessions that have exited, and all older ones, are listed. */
+  past?: Past;
+  /** While it is open, it has the screen and the keys. */
+  reader?: Reader;
+  /** There is no list behind the reader. */
+  readonly isReaderOnly: boolean;
   search?: { words: string; results: List };
   /** `read` gives the whole screen to the selected session, and `help` to the keys. */
   view: "list" | "read" | "help";
@@ -34,6 +41,7 @@ export interface Screen {
   /** Shown until the next key. */
   notice?: { text: string; style: Style };
   redraw(): void;
+  showError(error: Error): void;
   quit(): void;
 }
 

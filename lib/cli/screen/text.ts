@@ -12,6 +12,7 @@ import { clip, oneLine, sanitize } from "../../base/text.ts";
 import { type Style, STYLES } from "../output.ts";
 
 const HAS_COLOR = !os.variable("NO_COLOR");
+export const MAX_TEXT_WIDTH = 100;
 /** Past this, Markdown is too slow to lay out between two keys, and shows as it was written. */
 const MAX_MARKDOWN = 100_000;
 
@@ -23,6 +24,11 @@ export function paint(style: Style | undefined, text: string): string {
   if (!style || !text) return text;
   if (style === "bold" || style === "dim") return `\x1b[${STYLES[style]}m${text}\x1b[22m`;
   return HAS_COLOR ? `\x1b[${STYLES[style]}m${text}\x1b[39m` : text;
+}
+
+/** How wide running text is in a pane of this width. */
+export function textWidthIn(width: number): number {
+  return Math.max(1, Math.min(width - 2, MAX_TEXT_WIDTH));
 }
 
 /** Styled text, cut or padded to a width. */

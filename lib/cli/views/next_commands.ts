@@ -7,8 +7,10 @@ import { readOrigins } from "../../store/config.ts";
 import type { Reference } from "../../store/entry.ts";
 import { isOtherMachine, LOCAL } from "../../store/places.ts";
 
-export function showCommand(session: Reference): string {
-  return `logbook session show ${nameOf(session)}`;
+export function readCommand(session: Reference, node?: string | null): string {
+  const command = `logbook read ${nameOf(session)}`;
+  if (!node) return command;
+  return `${command} --at${node.startsWith("-") ? "=" : " "}${commandWord(node)}`;
 }
 
 /** There is none for a source that logbook cannot start, or for a copy from another machine. */

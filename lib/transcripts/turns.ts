@@ -1,0 +1,106 @@
+/** A conversation as a person reads it: one whole branch, a turn at a time. */
+import { mapLazily } from "../base/iterables.ts";
+import { quote } from "../base/text.ts";
+import { type Node, Tree } from "../events/tree.ts";
+import type { Role } from "../events/types.ts";
+import { withContent } from "../sessions/bodies.ts";
+import { type TreeNode, wholeNodeId } from "../sessions/nodes.ts";
+import { type PassagePart, passagesOf } from "./passages.ts";
+
+/** Which branch to read: by default the active one. */
+export type ReadOptions = {
+  /** A node's id, or the start of one. The branch is one that has this node. */
+  at?: string;
+};
+
+/** A text, a call with its result, or another piece of a turn, and who it is from. */
+export type TurnPart = PassagePart & { role: Role };
+
+/** A prompt and all that follows, up to the next one. What precedes the first is a turn too. */
+export type Turn = {
+  /** Its first node. */
+  node: string;
+  /** Which prompt of the branch begins it, from 1. It is 0 for what precedes the first. */
+  prompt: number;
+  time: string | null;
+  /** They are made at each call, so a turn that is not read costs next to nothing. */
+  parts(): TurnPart[];
+};
+
+/** One branch from its first message to its last, through every compaction. */
+export type Conversation = {
+  turns: Turn[];
+  /** Where the node that was asked for shows, as indexes into `turns` and into that turn's parts. */
+  at: { turn: number; part: number } | null;
+  /** It is false for a branch that was left, as by a rewind. */
+  active: boolean;
+};
+
+export function conversationOf(tree: Tree, { at }: ReadOptions): Conversation {
+  const target = at === undefined ? undefined : nodeNamed(tree, at);
+  const activeNodes = tree.branch();
+  const active = !target || activeNodes.includes(target);
+  const groups: Node[][] = [];
+  for (const node of active ? activeNodes : branchThrough(tree, target)) {
+    if (groups.length === 0 || isPrompt(node)) groups.push([]);
+    groups.at(-1)!.push(node);
+  }
+  const turns = groups.map((nodes, index): Turn => ({
+    node: nodes[0].id,
+    prompt: isPrompt(groups[0][0]) ? index + 1 : index,
+    time: nodes[0].created,
+    parts: () => partsOf(nodes),
+  }));
+  if (!target) return { turns, at: null, active };
+  const turn = groups.findIndex((nodes) => nodes.includes(target));
+  return { turns, at: { turn, part: partShowing(groups[turn], target) }, active };
+}
+
+/** The tree of a session whose nodes another machine has listed. */
+export function treeOfListed(nodes: readonly TreeNode[]): Tree {
+  const tree = Tree.ofPath(nodes);
+  tree.active = nodes.find(({ active }) => active) ?? null;
+  return tree;
+}
+
+function isPrompt({ role, compacted_count }: Node): boolean {
+  return role === "user" && compacted_count === 0;
+}
+
+function nodeNamed(tree: Tree, name: string): Node {
+  const about = { action: `Cannot read at ${quote(name)}`, place: "the session" };
+  return tree.find(name) ?? tree.find(wholeNodeId(name, tree.nodes.map(({ id }) => id), about))!;
+}
+
+/** Below the node, it takes the newest way at each branching. */
+function branchThrough(tree: Tree, node: Node): Node[] {
+  const below = new Set<string | null>([node.id]);
+  let last = node;
+  for (const each of tree.depthFirst()) {
+    if (!below.has(each.parent)) continue;
+    below.add(each.id);
+    last = each;
+  }
+  const nodes = tree.branch(last);
+  // A summary that holds on one branch alone is left out of the others.
+  if (!nodes.includes(node)) nodes.splice(tree.branch(node).length, 0, node);
+  return nodes;
+}
+
+function partsOf(nodes: readonly Node[]): TurnPart[] {
+  const all: TurnPart[] = [];
+  for (const { role, parts } of passagesOf(mapLazily(nodes, withContent), (text) => text)) {
+    for (const part of parts) all.push({ role, ...part });
+  }
+  return all;
+}
+
+/** A node with nothing to show stands for the next one that has something, or else the last. */
+function partShowing(nodes: readonly Node[], target: Node): number {
+  const parts = partsOf(nodes);
+  const own = parts.findIndex(({ node, result_node }) => [node, result_node].includes(target.id));
+  if (own >= 0) return own;
+  const later = new Set<unknown>(nodes.slice(nodes.indexOf(target)).map(({ id }) => id));
+  const next = parts.findIndex(({ node }) => later.has(node));
+  return next >= 0 ? next : Math.max(0, parts.length - 1);
+}
