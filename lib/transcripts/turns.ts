@@ -30,8 +30,8 @@ export type Turn = {
 /** One branch from its first message to its last, through every compaction. */
 export type Conversation = {
   turns: Turn[];
-  /** Where the node that was asked for shows, as indexes into `turns` and into that turn's parts. */
-  at: { turn: number; part: number } | null;
+  /** The node that was asked for, with the index of its turn and those of its parts there. */
+  at: { node: string; turn: number; parts: number[] } | null;
   /** It is false for a branch that was left, as by a rewind. */
   active: boolean;
 };
@@ -53,7 +53,8 @@ export function conversationOf(tree: Tree, { at }: ReadOptions): Conversation {
   }));
   if (!target) return { turns, at: null, active };
   const turn = groups.findIndex((nodes) => nodes.includes(target));
-  return { turns, at: { turn, part: partShowing(groups[turn], target) }, active };
+  const parts = partsShowing(groups[turn], target);
+  return { turns, at: { node: target.id, turn, parts }, active };
 }
 
 /** The tree of a session whose nodes another machine has listed. */
@@ -96,11 +97,12 @@ function partsOf(nodes: readonly Node[]): TurnPart[] {
 }
 
 /** A node with nothing to show stands for the next one that has something, or else the last. */
-function partShowing(nodes: readonly Node[], target: Node): number {
+function partsShowing(nodes: readonly Node[], target: Node): number[] {
   const parts = partsOf(nodes);
-  const own = parts.findIndex(({ node, result_node }) => [node, result_node].includes(target.id));
-  if (own >= 0) return own;
+  const own = [...parts.keys()]
+    .filter((at) => parts[at].node === target.id || parts[at].result_node === target.id);
+  if (own.length > 0 || parts.length === 0) return own;
   const later = new Set<unknown>(nodes.slice(nodes.indexOf(target)).map(({ id }) => id));
   const next = parts.findIndex(({ node }) => later.has(node));
-  return next >= 0 ? next : Math.max(0, parts.length - 1);
+  return [next >= 0 ? next : parts.length - 1];
 }

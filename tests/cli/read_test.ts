@@ -7,6 +7,8 @@ import {
 } from "@std/assert";
 import { shellWord } from "../../lib/base/text.ts";
 import { call, ClaudeLog, reply, result, user } from "../support/builders.ts";
+import { fakeSsh, farMachine } from "../support/far.ts";
+import { configure } from "../support/homes.ts";
 import { PROGRAM } from "../support/program.ts";
 import { type Scratch, test } from "../support/scratch.ts";
 import { Tmux, tmuxTest } from "../support/tmux.ts";
@@ -15,7 +17,7 @@ const EDIT = { file_path: "/shop/cart.js", old_string: "floor(sum)", new_string:
 const HOSTILE = "\x1b]2;owned\x07";
 
 /** Twelve prompts, of which the first ten are compacted, and a branch that was left. */
-async function cart(s: Scratch) {
+async function cart(s: Pick<Scratch, "logbook">) {
   const session = await s.logbook.create({ id: "cart" });
   const ids = await session.record([
     user("Fix the total"),
@@ -43,10 +45,10 @@ test("read() gives every turn through a compaction, and any branch to its end", 
   const whole = await session.read();
   assertEquals([whole.turns.length, whole.at, whole.active], [12, null, true]);
   assertEquals(whole.turns[9].parts().map(({ kind }) => kind), ["text", "text", "summary"]);
-  assertEquals((await session.read({ at: output })).at, { turn: 0, part: 2 });
+  assertEquals((await session.read({ at: output })).at, { node: output, turn: 0, parts: [2] });
 
   const other = await session.read({ at: left.slice(0, -1) });
-  assertEquals([other.at, other.active], [{ turn: 1, part: 0 }, false]);
+  assertEquals([other.at, other.active], [{ node: left, turn: 1, parts: [0] }, false]);
   const prompts = other.turns.map((turn) => turn.parts()[0].text);
   assertEquals(prompts, ["Fix the total", "Try a table", "Go on"]);
   await assertRejects(() => session.read({ at: "nowhere" }), Error, "no such node");
@@ -66,6 +68,25 @@ test("in a pipe, read prints a line for each call, and with --at the turns aroun
 
   const hinted = /logbook (read .*)/.exec(hits)![1].split(" ");
   assertMatch(await s.ok(hinted), /▶ Bash npm test\n +command: npm test\n +7 quokkas passed\n/);
+});
+
+test("every part of the message that is asked for is opened", async (s) => {
+  const session = await s.logbook.create({ id: "cart" });
+  const content = [
+    { type: "thinking", text: "First this.\nThen that." },
+    { type: "tool_use", id: "a", name: "Edit", input: EDIT },
+  ];
+  const [, node] = await session.record([user("Fix it"), { ...reply(""), content }]);
+  assertMatch(await s.ok(["read", "cart", "--at", node]), /Then that\.\n▶ Edit[^]*\+round\(sum\)/);
+});
+
+test("a session on another machine reads as it does there", async (s) => {
+  fakeSsh(s);
+  const far = farMachine(s, "devbox");
+  configure(s, { origins: { devbox: { ssh: "devbox", command: far.command, timeout: "2m" } } });
+  const { left } = await cart(far);
+  const printed = await s.ok(["read", "devbox/cart", "--at", left.slice(0, -1)]);
+  assertMatch(printed, /^This is on a branch that[^]*▶ › Try a table[^]*› Go on/);
 });
 
 tmuxTest("the reader opens at a node, jumps, unfolds a diff and finds text", async (s) => {

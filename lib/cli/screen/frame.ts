@@ -3,11 +3,11 @@ import { visibleWidth } from "@earendil-works/pi-tui";
 import { oneLine, plural } from "../../base/text.ts";
 import type { MonitoredRow } from "../../mod.ts";
 import { turnLabel } from "../views/turns.ts";
-import { type Binding, bindingsOf, isOffered } from "./keys.ts";
+import { bindingsOf, isOffered } from "./keys.ts";
 import { type Group, groupOf, type List } from "./list.ts";
 import { GROUP_LOOKS, listLines, taskOf, whereOf } from "./list_view.ts";
 import type { Reader } from "./reader.ts";
-import { listOf, type Screen } from "./state.ts";
+import { type Binding, listOf, type Screen } from "./state.ts";
 import { fitted, MAX_TEXT_WIDTH, paint, plain, spread, textWidthIn } from "./text.ts";
 
 /** From this width on, the selected session is beside the list. */

@@ -5,19 +5,7 @@ import * as act from "./actions.ts";
 import type { PageKind } from "./detail.ts";
 import { togglePast } from "./past.ts";
 import { READER_BINDINGS } from "./reader_keys.ts";
-import { listOf, type Screen } from "./state.ts";
-
-export interface Binding {
-  /** The first is the one that is shown, unless there is a `shown`. */
-  keys: readonly string[];
-  shown?: string;
-  /** Its word at the bottom, where the earlier ones win if there is too little room. */
-  hint?: string;
-  help?: string;
-  /** The key works only while this gives a truthy value. */
-  when?(screen: Screen): unknown;
-  run(screen: Screen, key: string): void | Promise<void>;
-}
+import { type Binding, listOf, type Screen } from "./state.ts";
 
 const selected = (screen: Screen) => listOf(screen).selected;
 const hasPlan = ({ detail }: Screen): boolean => detail.page?.need?.kind === "plan";

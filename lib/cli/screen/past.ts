@@ -1,13 +1,6 @@
 /** The sessions that are too old for the live list. They are read only while they are shown. */
-import type { MonitoredRow } from "../../mod.ts";
 import type { Item } from "./list.ts";
-import type { Screen } from "./state.ts";
-
-export interface Past {
-  rows: MonitoredRow[];
-  isPartial: boolean;
-  watching: AbortController;
-}
+import type { Past, Screen } from "./state.ts";
 
 export function togglePast(screen: Screen): void {
   screen.past?.watching.abort();

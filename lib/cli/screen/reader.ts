@@ -25,11 +25,14 @@ export class Reader {
     this.#layout.setWidth(width);
     this.seek(sought);
     if (!conversation.at) return;
-    const heading = { turn: conversation.at.turn, item: 0 };
-    const hasParts = this.#layout.nextItem(heading, 1)?.turn === heading.turn;
-    const place = hasParts ? { ...heading, item: conversation.at.part + 1 } : heading;
-    this.#layout.setOpen(place, true);
-    this.#cursor = { ...place, line: this.#matchesIn(place)[0] ?? 0 };
+    const { turn, parts } = conversation.at;
+    const items = parts.map((part) => ({ turn, item: part + 1 }));
+    const matches = items.flatMap((item) =>
+      this.#matchesIn(item).map((line) => ({ ...item, line }))
+    );
+    // With no words to go by, any part of the message may be the one that is wanted.
+    if (matches.length === 0) items.forEach((item) => this.#layout.setOpen(item, true));
+    this.#cursor = matches[0] ?? { turn, item: items[0]?.item ?? 0, line: 0 };
   }
 
   /** The index of the turn that the cursor is in. */

@@ -1,9 +1,8 @@
 /** The keys of the reader, which take the place of the list's while it is open. */
 import { quote } from "../../base/text.ts";
 import * as act from "./actions.ts";
-import type { Binding } from "./keys.ts";
 import type { Reader } from "./reader.ts";
-import type { Screen } from "./state.ts";
+import type { Binding, Screen } from "./state.ts";
 
 function onReader(work: (reader: Reader) => void): Binding["run"] {
   return ({ reader }) => work(reader!);

@@ -6,13 +6,30 @@ import type { Style } from "../output.ts";
 import type { Detail, Reach } from "./detail.ts";
 import type { Display } from "./display.ts";
 import type { List } from "./list.ts";
-import type { Past } from "./past.ts";
 import type { Reader } from "./reader.ts";
 
 /** A question to the person on the last line. What it acts on was fixed when it opened. */
 export type Prompt =
   | { label: string; input: Input; submit(text: string): void | Promise<void> }
   | { label: string; input?: undefined; confirm(): Promise<void> };
+
+export interface Binding {
+  /** The first is the one that is shown, unless there is a `shown`. */
+  keys: readonly string[];
+  shown?: string;
+  /** Its word at the bottom, where the earlier ones win if there is too little room. */
+  hint?: string;
+  help?: string;
+  /** The key works only while this gives a truthy value. */
+  when?(screen: Screen): unknown;
+  run(screen: Screen, key: string): void | Promise<void>;
+}
+
+export interface Past {
+  rows: MonitoredRow[];
+  isPartial: boolean;
+  watching: AbortController;
+}
 
 export interface Screen {
   readonly logbook: Logbook;

@@ -80,7 +80,7 @@ export function turnsToPrint({ turns, at }: Conversation): Turn[] {
   return at ? turns.slice(Math.max(0, at.turn - 1), at.turn + 2) : turns;
 }
 
-/** The part that was asked for is marked with `▶`, and opened. */
+/** What the node that was asked for shows is marked with `▶`, and opened. */
 export function* conversationLines(conversation: Conversation): Generator<Line> {
   const { turns, at, active } = conversation;
   if (!active) yield styled("yellow", "This is on a branch that the session has left.\n");
@@ -89,7 +89,7 @@ export function* conversationLines(conversation: Conversation): Generator<Line> 
     yield styled("dim", `── ${turnLabel(turn, conversation)} · ${oneLine(turn.node)}`);
     let wasFolded = false;
     for (const [place, part] of turn.parts().entries()) {
-      const isAsked = !!at && turns[at.turn] === turn && at.part === place;
+      const isAsked = !!at && turns[at.turn] === turn && at.parts.includes(place);
       const folded = foldedOf(part);
       if (!folded || !wasFolded) yield "";
       wasFolded = !!folded;
