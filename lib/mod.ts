@@ -89,6 +89,9 @@ export type { Planning } from "./plans/planning.ts";
 export type { AskOptions } from "./plans/questions.ts";
 
 export type { ExportOptions } from "./transcripts/export.ts";
+export type { PassagePart } from "./transcripts/passages.ts";
+export type { Diff, InputPiece } from "./transcripts/tool_input.ts";
+export type { Conversation, ReadOptions, Turn, TurnPart } from "./transcripts/turns.ts";
 export type { ExportFormat } from "./transcripts/export_formats.ts";
 export {
   findAgentsDir,

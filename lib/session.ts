@@ -25,7 +25,14 @@ import { DETAIL_OPTIONS, setDetails } from "./sessions/details.ts";
 import type { NumberedEvent } from "./sessions/event_reader.ts";
 import type { SessionInfo } from "./sessions/info.ts";
 import { NativeSession } from "./sessions/native.ts";
-import { activePath, allNodes, endOfPath, EVENTS, type TreeNode } from "./sessions/nodes.ts";
+import {
+  activePath,
+  allNodes,
+  endOfPath,
+  EVENTS,
+  type TreeNode,
+  treeOf,
+} from "./sessions/nodes.ts";
 import { endSession } from "./sessions/owner.ts";
 import { send, take, type Taken } from "./sessions/queue.ts";
 import { recordLines, type RecordLinesOptions } from "./sessions/record_lines.ts";
@@ -35,6 +42,7 @@ import { pathOf } from "./store/entry.ts";
 import type { Handle } from "./store/handle.ts";
 import type { ExportOptions } from "./transcripts/export.ts";
 import type { SaveOptions } from "./transcripts/save.ts";
+import type { Conversation, ReadOptions } from "./transcripts/turns.ts";
 
 /**
  * One session, from any source. Every call sees the files as they are then, and a write is on
@@ -132,6 +140,13 @@ export class Session {
   /** Like {@linkcode tree}, for a tree of any size: content stays on disk until it is read. */
   lazyTree(): Promise<Iterable<TreeNode>> {
     return allNodes(this.#handle, { lazy: true });
+  }
+
+  /** The conversation as a person reads it: a whole branch in turns, each call with its result. */
+  async read(options: ReadOptions = {}): Promise<Conversation> {
+    checkOptions("read", options, ["at"]);
+    const { conversationOf } = await import("./transcripts/turns.ts");
+    return conversationOf(await treeOf(this.#handle, { lazy: true }), options);
   }
 
   /** The events that the conversation's log decodes to. */

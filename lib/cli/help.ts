@@ -21,7 +21,7 @@ const EVERYDAY = [
   "plan reject",
   "answer",
   "search",
-  "session show",
+  "read",
   "usage",
   "setup",
 ];

@@ -6,7 +6,7 @@ import { LOCAL } from "../../store/places.ts";
 import { minute, ROLE_STYLES, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, styled } from "../output.ts";
 import { fit, prepareToMeasure, widthOf } from "../table.ts";
-import { openCommand, showCommand } from "./next_commands.ts";
+import { openCommand, readCommand } from "./next_commands.ts";
 
 /** The hits of one session, under its title, its place and the commands that open it. */
 export async function hitLines(logbook: Logbook, hits: readonly SearchHit[]): Promise<Line[]> {
@@ -30,7 +30,7 @@ async function heading(logbook: Logbook, hit: SearchHit, columns: number): Promi
   const place = [origin === LOCAL ? "" : origin, cwd].filter(Boolean).map(withTilde).join(": ");
   const details = [
     place && `in ${oneLine(place)}`,
-    showCommand({ origin, source, id }),
+    readCommand({ origin, source, id }, hit.node),
     openCommand(logbook, { origin, source, id }),
   ];
   const room = Math.max(20, columns - label.length - 2);

@@ -64,6 +64,7 @@ export const CALLS = {
   find: call({ name: text, precision: z.enum(["read", "write", "whole"]) }, shape.REFERENCE),
   nodes: call({ session, last: maybeCount }, shape.NODE),
   tree: call({ session }, shape.TREE_NODE),
+  node_id: call({ session, at: text }, text),
   info: call({ session }, shape.INFO),
   request: call({ session, format: z.enum(FORMATS) }, z.record(text, z.unknown())),
   answer: call({ session, text, question: maybeText }, text),

@@ -57,6 +57,7 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
     last === undefined ? session.lazyNodes() : session.lastNodes(last)
   ),
   tree: fromSession((session) => session.lazyTree()),
+  node_id: onSession(async (session, { at }) => (await session.read({ at })).at!.node),
   info: onSession((session) => session.info()),
   request: onSession((session, { format }) => session.as(format).request()),
   answer: onSession((session, { text, question }) => session.answer(text, { id: question })),

@@ -10,6 +10,7 @@ import { formatName, type Precision } from "../../store/names.ts";
 import { LOCAL } from "../../store/places.ts";
 import type { Destination, OpenOptions } from "../open/open.ts";
 import { OPEN_OPTIONS } from "../open/options.ts";
+import type { ReadOptions } from "../../transcripts/turns.ts";
 import { type ArgsOf, type CallName, countArg, type ItemOf } from "./calls.ts";
 import { eachSessionOnce } from "./copies.ts";
 import { Link } from "./link.ts";
@@ -81,6 +82,15 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
     lastNodes: (count) => nodes(countArg(count)),
     tree,
     lazyTree: tree,
+    async read(options: ReadOptions = {}) {
+      checkOptions("read", options, ["at"]);
+      const { conversationOf, treeOfListed } = await import("../../transcripts/turns.ts");
+      const listed = treeOfListed(await tree());
+      let { at } = options;
+      // A hit may name a node by another of its ids, which only that machine knows.
+      if (at && !listed.find(at)) at = await machine.one("node_id", { session, at });
+      return conversationOf(listed, { at });
+    },
     as: <F extends Format>(format: F) => ({
       request: async () => await machine.one("request", { session, format }) as NativeRequests[F],
     }),

@@ -4,6 +4,7 @@ import type { Plan } from "../../plans/plan.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
 import type { NativeSession } from "../../sessions/native.ts";
 import type { TreeNode } from "../../sessions/nodes.ts";
+import type { Conversation, ReadOptions } from "../../transcripts/turns.ts";
 import type { Destination, OpenOptions } from "../open/open.ts";
 
 /** What can be done with a plan on any machine. */
@@ -24,6 +25,7 @@ export type ReachedSession = {
   lastNodes(count: number): Promise<Node[]>;
   tree(): Promise<TreeNode[]>;
   lazyTree(): Promise<Iterable<TreeNode>>;
+  read(options?: ReadOptions): Promise<Conversation>;
   as<F extends Format>(format: F): Pick<NativeSession<F>, "request">;
   answer(text: string, options?: { id?: string }): Promise<string>;
   dismiss(): Promise<void>;
