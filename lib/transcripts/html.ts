@@ -19,7 +19,7 @@ const DIFF_TAGS: Record<string, string> = { "+": "ins", "-": "del", "@": "i", " 
 
 export function* htmlOf(page: Page): Generator<string> {
   const { title, facts, plan, questions, project, passages } = page;
-  const turns = page.turns();
+  const turns = page.outline();
   yield `<!doctype html>
 <html lang="en">
 <head>
@@ -53,7 +53,7 @@ ${htmlOfOutline(turns, escape)}</header>
     yield card("Questions", pairs.join(""));
   }
   const anchors = new Map(turns.map(({ node }, index) => [node, anchorOf(index)]));
-  for (const passage of passages) yield* htmlOfPassage(passage, anchors.get(passage.node), project);
+  for (const passage of passages) yield* htmlOfPassage(passage, anchors, project);
   yield "</main>\n</body>\n</html>\n";
 }
 
@@ -71,12 +71,15 @@ function prose(text: string): string {
 
 function* htmlOfPassage(
   { role, time, parts }: Passage,
-  anchor: string | undefined,
+  anchors: Map<string | undefined, string>,
   project: string,
 ): Generator<string> {
+  // A prompt is one message, but other passages may be too long to hold.
+  const prompt = role === "user" ? [...parts] : undefined;
+  const anchor = anchors.get(prompt?.[0].node);
   const id = anchor ? ` id="${anchor}"` : "";
   yield `<article class="${role}"${id}><h2 class="label">${role}<time>${time}</time></h2>\n`;
-  for (const part of parts) yield `${htmlOfPart(part, project)}\n`;
+  for (const part of prompt ?? parts) yield `${htmlOfPart(part, project)}\n`;
   yield "</article>\n";
 }
 

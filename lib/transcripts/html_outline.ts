@@ -1,6 +1,6 @@
 /** The way into a long page: a chart of its turns, and a list of its prompts. Both are links. */
 import { withCommas } from "../base/text.ts";
-import type { Turn } from "./outline.ts";
+import type { OutlineTurn } from "./outline.ts";
 
 type Escape = (text: string) => string;
 
@@ -11,13 +11,13 @@ export function anchorOf(index: number): string {
   return `turn-${index + 1}`;
 }
 
-export function htmlOfOutline(turns: readonly Turn[], escape: Escape): string {
+export function htmlOfOutline(turns: readonly OutlineTurn[], escape: Escape): string {
   if (turns.length < 2) return "";
   const items = turns.map((turn, index) => {
     const cost = turn.cost > 0 ? `<small>${dollarsOf(turn)}</small>` : "";
     return `<li><a href="#${anchorOf(index)}" dir="auto">${escape(turn.preview)}</a>${cost}</li>`;
   });
-  const tokensOf = ({ context }: Turn): string => `${withCommas(context)} tokens`;
+  const tokensOf = ({ context }: OutlineTurn): string => `${withCommas(context)} tokens`;
   return `<nav aria-label="Outline">
 ${chartOf("Context", turns, ({ context }) => context, tokensOf)}
 ${chartOf("Cost", turns, ({ cost }) => cost, dollarsOf)}
@@ -29,9 +29,9 @@ ${chartOf("Cost", turns, ({ cost }) => cost, dollarsOf)}
 
 function chartOf(
   name: string,
-  turns: readonly Turn[],
-  sizeOf: (turn: Turn) => number,
-  describe: (turn: Turn) => string,
+  turns: readonly OutlineTurn[],
+  sizeOf: (turn: OutlineTurn) => number,
+  describe: (turn: OutlineTurn) => string,
 ): string {
   const largest = turns.reduce((a, b) => sizeOf(b) > sizeOf(a) ? b : a);
   if (sizeOf(largest) === 0) return "";
@@ -46,6 +46,6 @@ function chartOf(
   return `<figure>${caption}<div class="bars">${bars.join("")}</div></figure>`;
 }
 
-function dollarsOf({ cost, isEstimated }: Turn): string {
+function dollarsOf({ cost, isEstimated }: OutlineTurn): string {
   return `${isEstimated ? "~" : ""}$${cost.toFixed(cost < 0.01 ? 4 : 2)}`;
 }

@@ -12,7 +12,7 @@ import { titleOf } from "../progress/title.ts";
 import type { Handle } from "../store/handle.ts";
 import { activeBranch, type Branch } from "./branch.ts";
 import { maskOf } from "./mask/mask.ts";
-import { type Turn, turnsOf } from "./outline.ts";
+import { outlineOf, type OutlineTurn } from "./outline.ts";
 import { type Clean, formatTime, type Passage, passagesOf } from "./passages.ts";
 
 export interface Page {
@@ -22,8 +22,8 @@ export interface Page {
   questions: { question: string; answer?: string }[];
   /** The directory that the session worked in. */
   project: string;
-  /** They are worked out only for a format that shows them. */
-  turns(): Turn[];
+  /** It is worked out only for a format that shows it. */
+  outline(): OutlineTurn[];
   passages: Iterable<Passage>;
 }
 
@@ -40,7 +40,7 @@ export async function pageOf(handle: Handle, masks: boolean): Promise<Page> {
     plan: await planOf(handle, clean),
     questions: await questionsOf(handle, clean),
     project: clean(overview.details.cwd ?? ""),
-    turns: () => turnsOf(branch, clean),
+    outline: () => outlineOf(branch, clean),
     passages: passagesOf(nodes, clean),
   };
 }

@@ -40,11 +40,7 @@ export function conversationOf(tree: Tree, { at }: ReadOptions): Conversation {
   const target = at === undefined ? undefined : nodeNamed(tree, at);
   const activeNodes = tree.branch();
   const active = !target || activeNodes.includes(target);
-  const groups: Node[][] = [];
-  for (const node of active ? activeNodes : branchThrough(tree, target)) {
-    if (groups.length === 0 || isPrompt(node)) groups.push([]);
-    groups.at(-1)!.push(node);
-  }
+  const groups = nodesByTurn(active ? activeNodes : branchThrough(tree, target));
   const turns = groups.map((nodes, index): Turn => ({
     node: nodes[0].id,
     prompt: isPrompt(groups[0][0]) ? index + 1 : index,
@@ -64,7 +60,16 @@ export function treeOfListed(nodes: readonly TreeNode[]): Tree {
   return tree;
 }
 
-function isPrompt({ role, compacted_count }: Node): boolean {
+export function nodesByTurn(branch: readonly Node[]): Node[][] {
+  const groups: Node[][] = [];
+  for (const node of branch) {
+    if (groups.length === 0 || isPrompt(node)) groups.push([]);
+    groups.at(-1)!.push(node);
+  }
+  return groups;
+}
+
+export function isPrompt({ role, compacted_count }: Node): boolean {
   return role === "user" && compacted_count === 0;
 }
 

@@ -57,7 +57,7 @@ export async function briefingFor(handle: Handle): Promise<string> {
   const name = inertText(commandWord(oneLine(formatName({ source, id }))), MAX_BYTES.name);
   return [
     `Take over the work of a ${source} session. Below is a record of it, cut short where it is ` +
-    `long; \`logbook session show ${name}\` prints all of it. Check the state of the files, ` +
+    `long; \`logbook read ${name}\` prints all of it. Check the state of the files, ` +
     "then go on from where it stopped.",
     ESCAPES_NOTE,
     ...sections.filter(([, text]) => text).map(([title, text]) => `# ${title}\n\n${text}`),
