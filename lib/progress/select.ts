@@ -26,7 +26,7 @@ export function inFolder<T extends Logged>(store: Store, all: T[], { cwd, repo }
   if (cwd === undefined && repo === undefined) return all;
   if (cwd?.trim() === "" || repo?.trim() === "") return [];
   const isCwd = cwd ? sameFolderAs(resolve(store.cwd, cwd)) : () => true;
-  const isInRepo = repo ? sameRepoAs(resolve(store.cwd, repo)) : () => true;
+  const isInRepo = repo ? sameRepoAs(store, resolve(store.cwd, repo)) : () => true;
   // The same path on another machine may hold any other project.
   return all.filter(({ entry, details, summary }) =>
     !entry.machine && isCwd(details.cwd) &&

@@ -1,9 +1,8 @@
 /** Which files a session changed, and which sessions changed a file. */
-import { basename, dirname, join, resolve } from "@std/path";
 import { InputError } from "../base/errors.ts";
-import { homeOf, realPath } from "../base/host.ts";
+import { homeOf } from "../base/host.ts";
 import { liesIn, pathFrom } from "../base/logged_path.ts";
-import { memoized } from "../base/memoized.ts";
+import { linkFollower, repoPathFinder } from "../base/repo.ts";
 import type { ToolResult, ToolUse } from "../events/content.ts";
 import { type Pairing, startPairing, stepPairing } from "../events/pairing.ts";
 import type { Logged } from "../progress/overview.ts";
@@ -74,7 +73,7 @@ export function filesChanged(store: Store, overview: Logged, { files }: ChangedF
   return [...new Set(paths.reverse())];
 }
 
-/** The sessions that changed the file at `path`, or any file under it. */
+/** The sessions that changed the file at `path`, or any file under it, in any worktree. */
 export async function sessionsThatChanged(
   store: Store,
   all: Logged[],
@@ -86,8 +85,15 @@ export async function sessionsThatChanged(
   const followLinks = linkFollower();
   const named = pathFrom(store.cwd, path);
   const real = followLinks(named);
+  const inRepo = repoPathFinder(store);
+  const wanted = inRepo(named);
+  const isInOtherWorktree = (file: string): boolean => {
+    const found = wanted && inRepo(file);
+    return !!found && found.root === wanted.root && liesIn(`/${wanted.path}`, `/${found.path}`);
+  };
   const isWanted = (file: string, { entry }: Logged): boolean =>
-    liesIn(named, file) || (!entry.machine && liesIn(real, followLinks(file)));
+    liesIn(named, file) ||
+    (!entry.machine && (liesIn(real, followLinks(file)) || isInOtherWorktree(file)));
   const logs = all.map(({ entry }) => entry.log).filter((log) => log !== undefined);
   const readings = await foldAll(store, CHANGED_FILES, logs, { warnings: "unreadable" });
   return all.filter((overview) => {
@@ -95,13 +101,4 @@ export async function sessionsThatChanged(
     if (!reading) return false;
     return filesChanged(store, overview, reading.state).some((file) => isWanted(file, overview));
   });
-}
-
-/** Follows the symlinks in as much of a path as still exists. */
-function linkFollower(): (path: string) => string {
-  const follow = memoized((path: string): string => {
-    if (resolve(path) !== path || dirname(path) === path) return path;
-    return realPath(join(follow(dirname(path)), basename(path)));
-  });
-  return follow;
 }

@@ -1,8 +1,9 @@
 /** Claude Code's hook: its plans and questions go to the inbox, and replies go back. */
-import { InputError } from "../../base/errors.ts";
+import { causeOf, InputError } from "../../base/errors.ts";
 import { checkId } from "../../base/ids.ts";
 import { asFields, asText, type Fields, isFields } from "../../base/json.ts";
 import { fs } from "../../base/platform/mod.ts";
+import { rememberWorktrees } from "../../base/repo.ts";
 import type { WaitOptions } from "../../base/wait.ts";
 import { dismissUnheard } from "../../plans/dialog.ts";
 import { PLAN } from "../../plans/plan_fold.ts";
@@ -34,6 +35,10 @@ export async function handleHook(
     );
   }
   const source = await noteState(store, payload);
+  // A failure here must not keep a plan from its review.
+  await rememberWorktrees(store, [asText(payload.cwd)]).catch((error) =>
+    store.warn({ path: store.dir, message: causeOf(error) })
+  );
   if (source !== claudeCode.kind) return undefined;
   const id = checkId(asText(payload.session_id));
   const path = asText(payload.transcript_path);

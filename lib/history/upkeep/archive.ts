@@ -3,7 +3,9 @@ import { onceEach, type Warn } from "../../base/disk/folders.ts";
 import { withLock } from "../../base/disk/lock.ts";
 import { stampOf } from "../../base/disk/read.ts";
 import { causeOf } from "../../base/errors.ts";
-import { warnOfMissingHomes } from "../../store/catalog.ts";
+import { rememberWorktrees } from "../../base/repo.ts";
+import { readLogs } from "../../progress/overview.ts";
+import { findEntries, warnOfMissingHomes } from "../../store/catalog.ts";
 import type { Place } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import { type Copied, isCopied, isExtracted, writeCopy, writeExtract } from "./archive_write.ts";
@@ -64,7 +66,19 @@ export async function archive(store: Store): Promise<ArchiveReport> {
     done += size;
     store.progress(done, total);
   }
+  await keepWorktrees(store).catch((error) => fail({ path: store.dir, message: causeOf(error) }));
   return report;
+}
+
+/** A session's repository is lost with its worktree, as its conversation is with its log. */
+async function keepWorktrees(store: Store): Promise<void> {
+  const quiet = store.with({ onWarning: undefined, onProgress: undefined });
+  const entries = (await findEntries(quiet)).filter(({ machine, archived }) =>
+    !machine && !archived
+  );
+  const sessions = await readLogs(quiet, entries);
+  const folders = sessions.flatMap(({ details, summary }) => summary.folders ?? details.cwd ?? []);
+  await rememberWorktrees(store, folders);
 }
 
 function fileTasks(store: Store, places: readonly Place[], fail: Warn): Task[] {

@@ -2,13 +2,7 @@
 import { join } from "@std/path";
 import { fs } from "../../base/platform/mod.ts";
 import { filterOverrides, LIST_SETTINGS, parseSettings, type Setting, valueOf } from "./config.ts";
-
-/** Runs git in a folder with some settings overridden. Gives its output, or nothing if it fails. */
-export type Git = (
-  folder: string,
-  args: readonly string[],
-  overrides?: ReadonlyMap<string, string>,
-) => Promise<string | undefined>;
+import type { Git } from "./run.ts";
 
 // git would enter submodules with their own filters on, so they are visited here instead.
 const STATUS = ["status", "--porcelain", "-z", "--ignore-submodules=dirty"];

@@ -5,7 +5,7 @@ import { callsInScript } from "../codex/script.ts";
 import { SOURCES } from "../mod.ts";
 import { changesInHunks, editsInPatch } from "./patch.ts";
 import { stepsInShell } from "./shell.ts";
-import type { CallKind, Change, FileEdit, ParsedCall } from "./types.ts";
+import type { CallKind, Change, FileEdit, ParsedCall, Step } from "./types.ts";
 
 type Parser = (input: unknown) => ParsedCall | undefined;
 
@@ -48,6 +48,12 @@ export function parseCall(
   { name, input }: Pick<ToolUse, "name" | "input">,
 ): ParsedCall | undefined {
   return PARSERS_BY_NAME.get(name.toLowerCase())?.(input);
+}
+
+/** All that a call does, even if it only runs a command. */
+export function stepsOf({ name, input }: Pick<ToolUse, "name" | "input">): Step[] {
+  const parser = PARSERS_BY_NAME.get(name.toLowerCase());
+  return parser === parseShell ? stepsInShell(input) : parser?.(input)?.steps ?? [];
 }
 
 function textIn(input: unknown, names: readonly string[]): string | undefined {

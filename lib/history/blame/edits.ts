@@ -1,0 +1,66 @@
+/** Finds the sessions' edits of some files, in whichever clone or worktree they were made. */
+import { join } from "@std/path";
+import { isWindowsPath } from "../../base/logged_path.ts";
+import { memoized } from "../../base/memoized.ts";
+import { fs } from "../../base/platform/mod.ts";
+import { linkFollower, repoPathFinder } from "../../base/repo.ts";
+import { compare } from "../../base/text.ts";
+import type { Entry } from "../../store/entry.ts";
+import type { Store } from "../../store/store.ts";
+import type { Act, Edit, Written } from "./written.ts";
+
+export type Author = { entry: Entry; written: Written };
+
+/** What a call is credited with. */
+export type Credit = { author: Author; act: Act; lines: number };
+
+export interface FoundEdit {
+  author: Author;
+  act: Edit;
+  lines: Set<number>;
+  /** It was made in this very repository. Any other may be a clone, or have a file of that name. */
+  isHere: boolean;
+}
+
+/** The edits of each path, oldest first. `paths` are from the top of the repository at `root`. */
+export function editsOf(
+  store: Store,
+  authors: readonly Author[],
+  root: string,
+  paths: Iterable<string>,
+): Map<string, FoundEdit[]> {
+  const found = new Map([...paths].map((path): [string, FoundEdit[]] => [path, []]));
+  const inRepo = repoPathFinder(store);
+  const follow = linkFollower();
+  const match = memoized((logged: string): { path?: string; isHere?: boolean } => {
+    const names = logged.split(isWindowsPath(logged) ? "\\" : "/");
+    const path = names.map((_, at) => names.slice(at).join("/")).find((end) => found.has(end));
+    if (path === undefined) return {};
+    const place = inRepo(logged);
+    if (!place) return { path, isHere: follow(logged) === follow(join(root, path)) };
+    // A folder that is gone may have been a worktree, so only a file that exists is surely another.
+    if (place.path !== path && place.root === root && fs.exists(logged)) return {};
+    return { path, isHere: place.root === root && place.path === path };
+  });
+  for (const author of authors) {
+    const { edits, rows } = author.written;
+    for (const act of edits) {
+      const { path, isHere } = match(act.path);
+      if (path === undefined) continue;
+      const lines = new Set(rows.slice(act.start, act.end));
+      found.get(path)!.push({ author, act, lines, isHere: !!isHere && !author.entry.machine });
+    }
+  }
+  for (const edits of found.values()) edits.sort(oldestFirst);
+  return found;
+}
+
+function oldestFirst(a: FoundEdit, b: FoundEdit): number {
+  return a.act.time - b.act.time || compare(b.author.entry.id, a.author.entry.id);
+}
+
+/** A credit for each edit, given the edit that wrote each line. */
+export function creditsFor(writers: readonly FoundEdit[]): Credit[] {
+  return [...Map.groupBy(writers, (edit) => edit)]
+    .map(([{ author, act }, { length }]) => ({ author, act, lines: length }));
+}
