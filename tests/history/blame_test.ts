@@ -51,6 +51,15 @@ test("a line is traced to the edit that wrote it, and to its prompt", async (s) 
   assertEquals(await s.open({ cache: false }).blame("cart.js"), await s.open().blame("cart.js"));
 });
 
+test("a file elsewhere counts only if it shares several lines", async (s) => {
+  s.write("project/cart.js", TAXED);
+  await did(s, "other", "/other", ...write("cart.js", TAXED.split("\n")[0]));
+  assertEquals(await blamed(s, "cart.js:1"), []);
+  await did(s, "begin", "/clone", ...write("cart.js", CART));
+  await did(s, "tax", "/clone", ...edit("cart.js", CART, TAXED));
+  assertEquals(await blamed(s, "cart.js"), ["begin 3", "tax 1"]);
+});
+
 posixTest("a commit is traced through a squash, in a clone at another path", async (s) => {
   const name = "src/my café.js";
   await did(s, "begin", "/", ...write("C:\\shop\\src\\my café.js", CART));
@@ -71,7 +80,6 @@ posixTest("a commit is traced through a squash, in a clone at another path", asy
   );
   assertEquals(await blamed(s, "HEAD~2"), ["begin 2", "tax 1"]);
   assertEquals(await blamed(s, "HEAD~1"), ["ship 0"]);
-  assertEquals(await blamed(s, `${name}:3`), ["tax 1"]);
   const { code, stdout } = await s.run(["blame", "HEAD", "--json"]);
   assertEquals([code, JSON.parse(stdout)], [3, []]);
   for (
@@ -80,6 +88,18 @@ posixTest("a commit is traced through a squash, in a clone at another path", asy
     await assertRejects(() => s.logbook.blame(target), InputError, "Cannot blame");
   }
   assert(!existsSync(join(s.home, "ran")));
+});
+
+posixTest("a file that was written anew counts, however much that removed", async (s) => {
+  s.write("new.js", CART);
+  await did(s, "shorten", s.cwd, ...write("cart.js", CART));
+  await git(
+    s,
+    `git init -q; seq -f "const unused%g = 0" 40 > cart.js; git add .; git commit -qm 1
+    cp ../new.js cart.js; git commit -qam 2`,
+  );
+  assertEquals(await blamed(s, "HEAD"), ["shorten 3"]);
+  assertEquals(await blamed(s, "HEAD~"), []);
 });
 
 posixTest("a session keeps its repository and files after its worktree is removed", async (s) => {

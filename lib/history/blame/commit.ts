@@ -23,9 +23,14 @@ export function creditsForCommit(store: Store, authors: Author[], commit: Commit
       for (const line of edit.lines) if (lines.has(line)) writerOf.set(line, edit);
     }
     for (const edit of writerOf.values()) writers.push(edit);
-    const weight = Math.min(lines.size, MAX_WEIGHT);
+    // A call that writes a file anew does not say what it removed.
+    const isRewritten = [...writerOf.values()].some(({ act }) => act.isWhole);
+    const known = [...lines].filter((line) =>
+      line > 0 || !isRewritten || writerOf.has(line)
+    ).length;
+    const weight = Math.min(known, MAX_WEIGHT);
     total += weight;
-    if (weight > 0) matched += weight * writerOf.size / lines.size;
+    if (weight > 0) matched += weight * writerOf.size / known;
   }
   const committers = committersOf(authors, commit);
   const credits = creditsFor(writers);
