@@ -12,6 +12,7 @@ import type { SshMachine } from "./connect/remote/ssh_machine.ts";
 import type { ReachedPlan, ReachedSession } from "./connect/remote/types.ts";
 import type { RunOptions, RunResult } from "./connect/run.ts";
 import type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./connect/setup/types.ts";
+import type { BlameRow } from "./history/blame/blame.ts";
 import type { SearchHit, SearchOptions } from "./history/search/search.ts";
 import type { ArchiveReport } from "./history/upkeep/archive.ts";
 import type { CheckReport } from "./history/upkeep/check.ts";
@@ -240,6 +241,11 @@ export class Logbook {
   async *lazySearch(text: string, options: SearchOptions = {}): AsyncGenerator<SearchHit[]> {
     checkOptions("lazySearch", options, SEARCH_OPTIONS);
     yield* lists.search(await this.#round(options), text, options);
+  }
+
+  /** The sessions that wrote a commit or `FILE[:LINE[-LINE]]`, best first. */
+  async blame(target: string): Promise<BlameRow[]> {
+    return (await import("./history/blame/blame.ts")).blame(this.#store, target);
   }
 
   /** The transcripts of the current project, newest first. Throws `NoProjectError` outside one. */

@@ -101,6 +101,7 @@ export {
 } from "./transcripts/files.ts";
 export { readTranscript, type TranscriptSummary } from "./transcripts/read.ts";
 
+export type { BlameRow } from "./history/blame/blame.ts";
 export type { SearchHit, SearchOptions } from "./history/search/search.ts";
 export type { Grouping } from "./history/usage/groupings.ts";
 export type { UsageEstimate } from "./history/usage/estimates.ts";

@@ -140,7 +140,7 @@ export function rowsOf(
   sessions: Overview[],
   git: Pick<GitCounter, "count">,
 ): Promise<StatusRow[]> {
-  const repoOf = repoFinder();
+  const repoOf = repoFinder(store);
   return Promise.all(sessions.map(async (overview): Promise<StatusRow> => {
     const { entry, details, summary: { progress } } = overview;
     const cwd = details.cwd ?? "";

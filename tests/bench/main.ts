@@ -11,13 +11,14 @@
  *   NAME…        Run only these benches. `growth` runs only when it is named.
  */
 import { assert } from "@std/assert";
+import { benches as blame } from "./blame.ts";
 import { benches as logs } from "./logs.ts";
 import { benches as longSession } from "./long_session.ts";
 import { benches as manySessions } from "./many_sessions.ts";
 import { options } from "./options.ts";
 import { scratch, wipe } from "./program.ts";
 
-const benches = options.logs ? logs : { ...logs, ...manySessions, ...longSession };
+const benches = { ...logs, ...blame, ...!options.logs && { ...manySessions, ...longSession } };
 const known = Object.keys(benches);
 const names = options._.length > 0 ? options._ : known.filter((name) => name !== "growth");
 for (const name of names) {

@@ -1,6 +1,7 @@
 /** The table of all commands, under the headings that `--help` gives them. */
 import type { Command } from "../command.ts";
 import { AGENT_COMMANDS } from "./agents.ts";
+import { BLAME_COMMAND } from "./blame.ts";
 import { OPEN_COMMAND } from "./open.ts";
 import { PLAN_COMMANDS } from "./plan.ts";
 import { PLANNING_COMMANDS } from "./planning.ts";
@@ -14,7 +15,7 @@ import { USAGE_COMMANDS } from "./usage.ts";
 import { WATCH_COMMANDS } from "./watch.ts";
 
 export const SECTIONS: Record<string, readonly Command[]> = {
-  Watching: [...WATCH_COMMANDS, OPEN_COMMAND, ...USAGE_COMMANDS, SEARCH_COMMAND],
+  Watching: [...WATCH_COMMANDS, OPEN_COMMAND, ...USAGE_COMMANDS, SEARCH_COMMAND, BLAME_COMMAND],
   Sessions: [...SESSION_READ_COMMANDS, ...SESSION_WRITE_COMMANDS],
   Plans: PLAN_COMMANDS,
   Questions: QUESTION_COMMANDS,

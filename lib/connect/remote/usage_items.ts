@@ -36,7 +36,7 @@ export async function* usageItems(
   const { sessions: all, skipped } = await readScope(store);
   const sessions = all.filter(({ replies }) => replies.rows.length > 0);
   const titles = withTitles ? await titlesOf(store, sessions) : undefined;
-  const repoOf = repoFinder();
+  const repoOf = repoFinder(store);
   for (const { entry, cwd, agent, replies } of sessions) {
     const { began, model, provider, models, reckonings, rows } = replies;
     const column = (offset: number): number[] =>

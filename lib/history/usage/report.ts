@@ -66,7 +66,7 @@ export async function usageReport(
   const replies = await eachReply(store, sessions);
   // Blocks come from all replies, so that a filter does not move them.
   const blocks = by.includes("block") ? blockStarts(replies) : undefined;
-  const keysOf = by.map((grouping) => keyFor(grouping, zone, blocks));
+  const keysOf = by.map((grouping) => keyFor(store, grouping, zone, blocks));
 
   const groups = new Map<string, Group>();
   const unpriced = new Map<string, Set<Guess | undefined>>();
@@ -110,7 +110,7 @@ export async function usageReport(
   return { ...report, open_block, limits: currentLimits(store, sessions) };
 }
 
-function keyFor(grouping: Grouping, zone: Zone, blocks?: Map<number, number>): KeyOf {
+function keyFor(store: Store, grouping: Grouping, zone: Zone, blocks?: Map<number, number>): KeyOf {
   const dayOf: KeyOf = ({ time }) => time ? zone.day(time) : "";
   const mondayOf = memoized((day: string) => {
     if (!day) return "";
@@ -119,7 +119,7 @@ function keyFor(grouping: Grouping, zone: Zone, blocks?: Map<number, number>): K
     return new Date(date.getTime() - daysSinceMonday * DAY).toISOString().slice(0, 10);
   });
   const blockOf = memoized((hour: number) => formatUtc(blocks?.get(hour) ?? 0));
-  const repoOf = repoOfSessions();
+  const repoOf = repoOfSessions(store);
   const keys: Record<Grouping, KeyOf> = {
     day: dayOf,
     week: (reply) => mondayOf(dayOf(reply)),

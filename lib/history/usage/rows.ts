@@ -27,7 +27,7 @@ export async function replyRows(
   const { since, until } = spanOf(store, span);
   const { sessions, skipped } = await read();
   const replies = await eachReply(store, sessions);
-  const repoOf = repoOfSessions();
+  const repoOf = repoOfSessions(store);
   function* rows(): Generator<ReplyRow> {
     for (const reply of replies) {
       const { time, session: { entry }, cost } = reply;

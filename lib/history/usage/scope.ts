@@ -114,7 +114,7 @@ export function inOrderOfClaim(
 }
 
 /** Gives a look-up of each session's repository. */
-export function repoOfSessions(): (session: SessionUsage) => string {
-  const repoOf = repoFinder();
+export function repoOfSessions(store: Store): (session: SessionUsage) => string {
+  const repoOf = repoFinder(store);
   return ({ remote, cwd, entry }) => remote?.repo ?? repoOf(cwd, entry.machine).root;
 }
