@@ -225,6 +225,8 @@ export type DecodedEvent =
   | { type: "link"; id: string; parent?: string | null }
   /** The agent now works in this directory. The session's own, where it resumes, stays. */
   | { type: "moved"; cwd: string }
+  /** The agent now works on this git branch, or with "" on none. */
+  | { type: "checkout"; branch: string }
   /** The model no longer sees this node. */
   | { type: "hidden"; node: string }
   /** From here on, on this branch only, the model sees `content` for this node, or else nothing. */

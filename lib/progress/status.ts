@@ -1,4 +1,5 @@
 /** Picks the sessions that `status` shows, and makes their rows. */
+import { fs } from "../base/platform/mod.ts";
 import { isInRepo, repoFinder } from "../base/repo.ts";
 import { DAY } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
@@ -33,7 +34,7 @@ export type StatusRow = {
   cwd: string;
   /** The main working tree of its repository, or else `cwd`. */
   repo: string;
-  /** What is checked out in its directory now. */
+  /** What is checked out in its directory now, or if that is gone, what its log last named. */
   branch: string | null;
   phase: Phase;
   /** Whether its process runs, or `null` if that cannot be known. */
@@ -142,7 +143,7 @@ export function rowsOf(
 ): Promise<StatusRow[]> {
   const repoOf = repoFinder();
   return Promise.all(sessions.map(async (overview): Promise<StatusRow> => {
-    const { entry, details, summary: { progress } } = overview;
+    const { entry, details, summary: { progress, gitBranch = null } } = overview;
     const cwd = details.cwd ?? "";
     const { root, branch } = repoOf(cwd, entry.machine);
     const counts = entry.machine ? NO_WORK : await git.count(cwd, details.base);
@@ -157,7 +158,7 @@ export function rowsOf(
       title: await titleOf(store, overview),
       cwd,
       repo: root,
-      branch,
+      branch: gitBranch && !entry.machine && !fs.exists(cwd) ? gitBranch : branch,
       phase: overview.phase,
       alive: aliveBy(overview.presence),
       pid: overview.presence.process?.pid ?? null,

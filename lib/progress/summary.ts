@@ -30,6 +30,8 @@ export interface Summary {
   preamble: string[];
   /** The directories that its agent has worked in, if there is more than one. */
   folders?: string[];
+  /** The latest git branch that the log names. */
+  gitBranch?: string;
   /** The sessions that were ever given this one as their parent. */
   children?: { source: string; id: string }[];
 }
@@ -78,6 +80,9 @@ export function stepSummary(summary: Summary, event: Event, lines?: ProgressLine
       break;
     case "moved":
       noteFolder(summary, event.cwd);
+      break;
+    case "checkout":
+      summary.gitBranch = event.branch || summary.gitBranch;
       break;
     case "child":
       summary.children ??= [];

@@ -1,5 +1,6 @@
 /** All that `session info` tells: details, files, subagents, usage and open calls. */
 import { asCount } from "../base/json.ts";
+import { repoFinder } from "../base/repo.ts";
 import { hasTokens, noUsage, sumAmounts, sumUsage } from "../events/content.ts";
 import { openCallsOn } from "../events/pairing.ts";
 import { Tree } from "../events/tree.ts";
@@ -36,6 +37,10 @@ export type SessionStats = {
 export type SessionInfo = SessionSummary & {
   agent: string;
   phase: Phase;
+  /** The main working tree of its repository, or else `cwd`. */
+  repo: string;
+  /** The latest git branch that its log names, or else the one that is checked out in `cwd`. */
+  branch: string | null;
   metadata: Record<string, string>;
   pinned: boolean;
   provider: string;
@@ -94,12 +99,15 @@ export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${
   const subagents = await subagentsOf(handle, overview, tasks);
   const path = [...await activePath(handle, { lazy: true })];
   const context = contextOf(tree, path);
+  const { root, branch } = repoFinder()(details.cwd ?? "", handle.entry.machine);
   const sum = (name: "input_tokens" | "output_tokens"): number =>
     subagents.reduce((total, task) => total + asCount(task[name]), 0);
   return {
     ...await sessionSummary(handle.store, overview),
     agent: agentOf(overview),
     phase: overview.phase,
+    repo: root,
+    branch: overview.summary.gitBranch ?? branch,
     metadata: { ...details.metadata },
     pinned: details.pinned ?? false,
     provider: details.provider ?? "",

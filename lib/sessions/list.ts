@@ -41,6 +41,18 @@ export type ListOptions = Where & {
 };
 
 export async function listSessions(store: Store, options: ListOptions): Promise<SessionSummary[]> {
+  const list: SessionSummary[] = [];
+  const { chosen } = await selectSessions(store, options);
+  for (const overview of chosen) list.push(await sessionSummary(store, overview));
+  return list;
+}
+
+/** The sessions of a list, and all that there are. `narrow` is one more filter. */
+export async function selectSessions(
+  store: Store,
+  options: ListOptions,
+  narrow?: (matches: Logged[]) => Promise<Logged[]>,
+): Promise<{ chosen: Logged[]; all: Logged[] }> {
   const limit = checkCount(options.limit ?? Infinity, "limit");
   const wanted = Object.entries(checkFilter(options.metadata));
   const isWanted = ({ details: { metadata = {} } }: Logged): boolean =>
@@ -49,15 +61,14 @@ export async function listSessions(store: Store, options: ListOptions): Promise<
   let matches = inFolder(store, all, options).filter(isWanted);
   if (options.skipEmpty) matches = matches.filter((overview) => !isEmpty(overview));
   if (options.skipSubagents) matches = matches.filter(({ details }) => !details.parent);
+  if (narrow) matches = await narrow(matches);
   if (options.changed !== undefined) {
     const { sessionsThatChanged } = await import("./changed.ts");
     matches = await sessionsThatChanged(store, matches, options.changed);
   }
   const chosen = matches.sort(newestFirst).slice(0, limit);
   warnOfAll(store, all, chosen);
-  const list: SessionSummary[] = [];
-  for (const overview of chosen) list.push(await sessionSummary(store, overview));
-  return list;
+  return { chosen, all };
 }
 
 /** A value that is `undefined`, as for a user who is not signed in, must not match everyone. */

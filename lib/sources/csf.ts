@@ -18,7 +18,7 @@ import { asCount, asFields, asList, asText, type Fields } from "../base/json.ts"
 import { toUtc } from "../base/time.ts";
 import { anthropicBlocks, anthropicUsage } from "../events/formats/anthropic.ts";
 import type { Block, Ending, EventOf, Role } from "../events/types.ts";
-import type { FileSource } from "./decoder.ts";
+import { type FileSource, noteCheckout } from "./decoder.ts";
 import { FileLog } from "./file_log.ts";
 import type { Discovery, Emit, Facts, Log } from "./source.ts";
 
@@ -29,6 +29,9 @@ interface State {
   reply?: string;
   /** csf shows the first model that a run used. */
   model?: string;
+  /** The branch that `run.json` names, and the one that has been told of. */
+  runBranch: string;
+  gitBranch?: string;
 }
 
 type Activity = Pick<EventOf<"activity">, "phase" | "kind" | "text">;
@@ -91,13 +94,15 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
     };
     // A run that has logged nothing yet is a session all the same.
     const files = eventsPath ? { lines: [eventsPath] } : { documents: [runPath!] };
+    const runBranch = asText(run.branch);
     found.push(
       new FileLog(csf, {
         id: folder.name,
         ...files,
         folders: () => [folder.path],
         facts,
-        begin: () => ({ state: { messages: 0 } }),
+        variant: runBranch,
+        begin: () => ({ state: { messages: 0, runBranch } }),
       }, context),
     );
   }
@@ -143,6 +148,7 @@ async function readOrWarn<T>(
 }
 
 function decode(record: Fields, state: State, emit: Emit): void {
+  noteCheckout(state, state.runBranch, emit);
   const time = toUtc(record.time);
   const turn = asCount(record.turn);
   const error = asText(record.error);

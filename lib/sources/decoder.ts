@@ -76,3 +76,12 @@ export function noteMove(state: { lastCwd?: string }, cwd: unknown, emit: Emit):
   if (state.lastCwd !== undefined) emit({ type: "moved", time: "", cwd });
   state.lastCwd = cwd;
 }
+
+/** For a record that may name the git branch. `HEAD` is what git says where there is none. */
+export function noteCheckout(state: { gitBranch?: string }, name: unknown, emit: Emit): void {
+  if (typeof name !== "string") return;
+  const branch = name === "HEAD" ? "" : name;
+  if (branch === (state.gitBranch ?? "")) return;
+  state.gitBranch = branch;
+  emit({ type: "checkout", time: "", branch });
+}

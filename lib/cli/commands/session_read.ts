@@ -1,12 +1,13 @@
 import { plural } from "../../base/text.ts";
 import { type Format, FORMATS } from "../../events/formats/names.ts";
+import type { HistoryOptions } from "../../history/digest.ts";
 import type { Logbook } from "../../logbook.ts";
-import type { ListOptions } from "../../sessions/list.ts";
 import { type Command, EXIT } from "../command.ts";
 import { report, stderr, stdout } from "../output.ts";
 import { messageLines, treeLines } from "../views/conversation.ts";
+import { digestLines } from "../views/digest.ts";
 import { infoLines, sessionTable } from "../views/sessions.ts";
-import { WHERE_FLAGS, whereIn } from "./shared.ts";
+import { SINCE_FLAG, UNTIL_FLAG, WHERE_FLAGS, whereIn } from "./shared.ts";
 
 export const SESSION_READ_COMMANDS: Command[] = [
   {
@@ -25,6 +26,9 @@ export const SESSION_READ_COMMANDS: Command[] = [
         value: "PATH",
         help: "Only sessions that changed this file, or one in this folder",
       },
+      since: SINCE_FLAG,
+      until: UNTIL_FLAG,
+      long: { help: "Tell what each did: prompts, commits, changed files, last reply and cost" },
       limit: { value: "N", help: "At most this many" },
       all: { help: "Also subagents, warm-ups and empty logs, which --json always has" },
     },
@@ -41,11 +45,15 @@ export const SESSION_READ_COMMANDS: Command[] = [
         // A subagent may be the very session that changed the file, or has the label.
         skipSubagents: skipEmpty && changed === undefined && Object.keys(metadata).length === 0,
         changed,
+        since: flags.text("since"),
+        until: flags.text("until"),
+        long: flags.on("long"),
         limit: flags.count("limit"),
       };
       const sessions = await logbook.list(options);
+      const view = options.long ? digestLines : sessionTable;
       if (flags.on("json")) stdout.json(sessions);
-      else if (sessions.length > 0) stdout.lines(await sessionTable(logbook, sessions));
+      else if (sessions.length > 0) stdout.lines(await view(logbook, sessions));
       else if (options.limit !== 0) stderr.line(await whyNoneListed(logbook, options));
     },
   },
@@ -122,7 +130,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
   },
 ];
 
-async function whyNoneListed(logbook: Logbook, options: ListOptions): Promise<string> {
+async function whyNoneListed(logbook: Logbook, options: HistoryOptions): Promise<string> {
   const hidden = options.skipEmpty
     ? await logbook.list({ ...options, skipEmpty: false, skipSubagents: false, limit: undefined })
     : [];

@@ -41,6 +41,10 @@ export const SINCE_FLAG: Flag = {
   value: "D",
   help: "From this date, time or age on, as in 2026-03-01 or 2h",
 };
+export const UNTIL_FLAG: Flag = {
+  value: "D",
+  help: "Up to this time or age, or to the end of this date",
+};
 export const KEY_FLAG: Flag = {
   value: "K",
   help: "Make it safe to repeat: with the same key, it only prints the first result",

@@ -5,7 +5,7 @@ import { documentFrom } from "../input.ts";
 import { report, stderr, stdout } from "../output.ts";
 import { statuslineText } from "../views/limits.ts";
 import { gapLines, usageLines } from "../views/usage.ts";
-import { SINCE_FLAG } from "./shared.ts";
+import { SINCE_FLAG, UNTIL_FLAG } from "./shared.ts";
 
 export const USAGE_COMMANDS: Command[] = [
   {
@@ -22,20 +22,22 @@ export const USAGE_COMMANDS: Command[] = [
         joins: true,
         help: "What a row stands for, or two as in repo,model (default: day)",
       },
+      session: { value: "ID", help: "Only this session and its subagents, as --by turn needs" },
       rows: { help: "Print a line of JSON for each reply, for a database" },
       since: SINCE_FLAG,
-      until: { value: "D", help: "Up to this time or age, or to the end of this date" },
+      until: UNTIL_FLAG,
       tz: { value: "ZONE", help: "Where days begin, as in Europe/Paris (default: here)" },
     },
     async run({ logbook, flags }) {
       const span = { since: flags.text("since"), until: flags.text("until"), tz: flags.text("tz") };
+      flags.oneOf("rows", "session");
       if (flags.oneOf("rows", "by") === "rows") {
         const rows = await logbook.usageRows(span);
         stdout.jsonLines(rows);
         return stderr.lines(gapLines(rows));
       }
       const by = parseGroupings(flags.text("by"));
-      const usage = await logbook.usage({ ...span, by });
+      const usage = await logbook.usage({ ...span, by, session: flags.text("session") });
       await report(flags.on("json"), usage, async () => {
         const at = by.indexOf("session");
         if (at < 0) return usageLines(usage, { by, tz: span.tz });

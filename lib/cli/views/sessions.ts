@@ -24,6 +24,8 @@ const PLAIN_FIELDS = [
   "model",
   "effort",
   "cwd",
+  "repo",
+  "branch",
 ] as const;
 
 export async function sessionTable(

@@ -10,6 +10,7 @@ import { bar, costText, spaced, warningText, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, styled } from "../output.ts";
 import { type Column, GAP, table } from "../table.ts";
 import { limitLines, openBlockLines } from "./limits.ts";
+import { turnTable } from "./turns.ts";
 
 interface Layout {
   by: readonly Grouping[];
@@ -19,7 +20,7 @@ interface Layout {
 }
 
 const FIGURE_TITLES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"];
-const SPANS_OF_TIME: readonly Grouping[] = ["block", "day", "week", "month"];
+const SPANS_OF_TIME: readonly Grouping[] = ["block", "day", "week", "month", "turn"];
 const MAX_GAPS = 5;
 const MIN_BAR = 4;
 const MAX_BAR = 20;
@@ -31,7 +32,9 @@ export async function usageLines(usage: UsageReport, layout: Layout): Promise<Li
   const weight = (row: UsageTotals): number =>
     leftOut.length > 0 ? tokensIn(row) : (row.cost_usd ?? 0) + row.estimated_usd;
   return spaced([
-    await usageTable(usage, layout, weight),
+    await (layout.by.join() === "turn"
+      ? turnTable(usage, weight, layout.tz)
+      : usageTable(usage, layout, weight)),
     open_block ? openBlockLines(open_block, new Zone(layout.tz)) : [],
     limitLines(limits),
     priceNotes(estimates, leftOut),

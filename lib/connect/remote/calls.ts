@@ -20,6 +20,12 @@ const tail = {
 const session = text;
 const verdict = { session, revision: maybeCount, comment: maybeText };
 const edit = { session, revision: z.number(), content: text };
+const usageItem = z.object({
+  session: shape.SESSION_USAGE.optional(),
+  limit: shape.LIMIT.optional(),
+  gap: shape.GAP.optional(),
+  turn: shape.TURN.optional(),
+});
 
 /** An argument that the far side does not know is refused, since ignoring it would mislead. */
 function call<Args extends z.ZodRawShape, Item extends z.ZodType>(
@@ -42,7 +48,10 @@ export const CALLS = {
     metadata: z.record(text, text).optional(),
     skipEmpty: maybeFlag,
     limit: maybeCount,
-  }, shape.SUMMARY),
+    since: maybeText,
+    until: maybeText,
+    long: maybeFlag,
+  }, shape.LISTED),
   search: call({
     text,
     ignoreCase: maybeFlag,
@@ -52,14 +61,8 @@ export const CALLS = {
     since: maybeText,
     limit: maybeCount,
   }, shape.HIT),
-  usage: call(
-    { titles: maybeFlag },
-    z.object({
-      session: shape.SESSION_USAGE.optional(),
-      limit: shape.LIMIT.optional(),
-      gap: shape.GAP.optional(),
-    }),
-  ),
+  usage: call({ titles: maybeFlag }, usageItem),
+  session_usage: call({ session, titles: maybeFlag, turns: maybeFlag }, usageItem),
 
   find: call({ name: text, precision: z.enum(["read", "write", "whole"]) }, shape.REFERENCE),
   nodes: call({ session, last: maybeCount }, shape.NODE),

@@ -3,13 +3,12 @@ import { followAll } from "../../progress/follow.ts";
 import { inbox } from "../../progress/inbox.ts";
 import { phases, status } from "../../progress/status.ts";
 import { tail } from "../../progress/tail.ts";
-import { listSessions } from "../../sessions/list.ts";
 import { locate } from "../../sessions/locate.ts";
 import { findEntries } from "../../store/catalog.ts";
 import type { Handle } from "../../store/handle.ts";
 import type { Store } from "../../store/store.ts";
 import type { ArgsOf, CallName, ItemOf } from "./calls.ts";
-import { copiesAmong, knownNames, monitorWithCosts } from "./machine.ts";
+import { copiesAmong, knownNames, listHere, monitorWithCosts } from "./machine.ts";
 import type { ReachedSession } from "./types.ts";
 
 export type SessionOf = (handle: Handle) => ReachedSession;
@@ -37,7 +36,7 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
     })),
   tail,
   follow: (store, options, signal) => followAll(store, { ...options, signal }),
-  list: listSessions,
+  list: listHere,
   async *search(store, { text, ...options }, signal) {
     const { lazySearch } = await import("../../history/search/search.ts");
     for await (const hits of lazySearch(store, text, options)) {
@@ -46,7 +45,13 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
     }
   },
   async *usage(store, { titles }) {
-    yield* (await import("./usage_items.ts")).usageItems(store, titles);
+    const scope = await (await import("../../history/usage/scope.ts")).readScope(store);
+    yield* (await import("./usage_items.ts")).usageItems(store, scope, titles);
+  },
+  async *session_usage(store, { session, titles, turns = false }) {
+    const { sessionScope } = await import("../../history/usage/session_scope.ts");
+    const scope = await sessionScope(await locate(store, session, "whole"), turns);
+    yield* (await import("./usage_items.ts")).usageItems(store, scope, titles);
   },
 
   async find(store, { name, precision }) {

@@ -1,5 +1,6 @@
 /** The reading calls that give a list, over all machines. */
 import { compareTimes } from "../../base/time.ts";
+import type { HistoryOptions, ListedSession } from "../../history/digest.ts";
 import type { SearchHit, SearchOptions } from "../../history/search/search.ts";
 import { type InboxItem, longestWaitingFirst } from "../../progress/inbox.ts";
 import { newestFirst } from "../../progress/overview.ts";
@@ -12,7 +13,6 @@ import {
   waitingFirst,
 } from "../../progress/status.ts";
 import { filterOf, latestLines, type TailLine, type TailOptions } from "../../progress/tail.ts";
-import type { ListOptions, SessionSummary } from "../../sessions/list.ts";
 import { formatName } from "../../store/names.ts";
 import { eachSessionOnce } from "./copies.ts";
 import type { Machine } from "./machine.ts";
@@ -62,7 +62,7 @@ export async function inbox(round: Round): Promise<InboxItem[]> {
   return open.map(({ item }) => item).sort(longestWaitingFirst);
 }
 
-export async function list(round: Round, options: ListOptions): Promise<SessionSummary[]> {
+export async function list(round: Round, options: HistoryOptions): Promise<ListedSession[]> {
   const lists = await round.ask((machine, signal) => machine.list(options, signal), []);
   return (await eachSessionOnce(round, lists))
     .map((entry) => ({ entry, updated: entry.updated ?? "" }))

@@ -1,5 +1,6 @@
 /** What any machine can be asked about its sessions, and how this one answers. */
 import { hashText } from "../../base/hash.ts";
+import type { HistoryOptions, ListedSession } from "../../history/digest.ts";
 import type { SearchHit, SearchOptions } from "../../history/search/search.ts";
 import type { UsageLimit } from "../../history/usage/limits.ts";
 import type { Scope } from "../../history/usage/scope.ts";
@@ -22,7 +23,7 @@ import {
   type StatusRow,
 } from "../../progress/status.ts";
 import { tail, type TailLine, type TailOptions } from "../../progress/tail.ts";
-import { type ListOptions, listSessions, type SessionSummary } from "../../sessions/list.ts";
+import { listSessions } from "../../sessions/list.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { type Entry, keyOf, logsOf, type Reference } from "../../store/entry.ts";
 import { openingOf } from "../../store/namesakes.ts";
@@ -49,7 +50,7 @@ export interface Machine {
   phases(options: StatusOptions, signal: AbortSignal): Promise<PhaseRow[]>;
   inbox(signal: AbortSignal): Promise<InboxItem[]>;
   tail(options: TailOptions, signal: AbortSignal): Promise<TailLine[]>;
-  list(options: ListOptions, signal: AbortSignal): Promise<SessionSummary[]>;
+  list(options: HistoryOptions, signal: AbortSignal): Promise<ListedSession[]>;
   search(text: string, options: SearchOptions, signal: AbortSignal): Promise<SearchHit[]>;
   usage(titles: boolean, signal: AbortSignal): Promise<MachineUsage>;
   monitor(options: MonitorOptions, first: FirstSnapshot): Feed<Snapshot>;
@@ -65,13 +66,23 @@ export function thisMachine(store: Store): Machine {
     phases: (options) => phases(store, options),
     inbox: () => inbox(store),
     tail: (options) => tail(store, options),
-    list: (options) => listSessions(store, options),
+    list: (options) => listHere(store, options),
     search: async (text, options) =>
       (await import("../../history/search/search.ts")).search(store, text, options),
     usage: async () => (await import("../../history/usage/scope.ts")).readScope(store),
     monitor: (options, first) => monitorWithCosts(store, options, first),
     follow: (options) => followAll(store, options),
   };
+}
+
+/** A plain list does without the code that counts costs, which takes time to load. */
+export async function listHere(store: Store, options: HistoryOptions): Promise<ListedSession[]> {
+  if (!asksForHistory(options)) return await listSessions(store, options);
+  return await (await import("../../history/digest.ts")).listHistory(store, options);
+}
+
+export function asksForHistory({ since, until, long }: HistoryOptions): boolean {
+  return !!long || (since ?? until) !== undefined;
 }
 
 export async function knownNames(store: Store, names: readonly string[]): Promise<string[]> {

@@ -129,7 +129,7 @@ export const HIT = z.object({
   match: z.tuple([amount, amount]),
 });
 
-export const SUMMARY = z.object({
+const SUMMARY = z.object({
   id,
   origin: text,
   source,
@@ -144,7 +144,21 @@ export const SUMMARY = z.object({
   cwd: text,
 });
 
+export const LISTED = SUMMARY.extend({
+  digest: z.object({
+    branches: z.array(text),
+    prompts: z.array(text),
+    commits: z.array(z.object({ hash: text.nullable(), subject: text })),
+    files_changed: z.array(text),
+    last_reply: text,
+    cost_usd: amount.nullable(),
+    estimated_usd: amount,
+  }).optional(),
+});
+
 export const INFO = SUMMARY.extend({
+  repo: text.default(""),
+  branch: text.nullable().default(null),
   agent: text,
   phase,
   parent: text.nullable(),
@@ -243,11 +257,20 @@ export const SESSION_USAGE = REFERENCE.extend({
   agent: text,
   model: text,
   provider: text.optional(),
-  models: z.array(z.object({ model: text, provider: text, tier: text })),
+  models: z.array(z.object({ model: text, provider: text, tier: text, branch: text.optional() })),
   reckonings: z.array(z.object({ model: text, usage: USAGE.extend({ cost_usd: amount }) }))
     .optional(),
   replies: REPLY_COLUMNS,
+  onlyClaims: flag.optional(),
 }).refine(({ models, replies }) => replies.model.every((place) => place in models));
+
+export const TURN = z.object({
+  number: amount,
+  time: time.nullable(),
+  node: text.nullable(),
+  prompt: text,
+  checks: numbers,
+});
 
 export const LIMIT = z.object({
   origin: text,

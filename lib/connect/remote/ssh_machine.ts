@@ -1,17 +1,26 @@
 /** Another machine, which is asked over ssh. It is loaded only if `config.json` names one. */
 import { causeOf } from "../../base/errors.ts";
+import { compareTimes } from "../../base/time.ts";
 import { Zone } from "../../base/zone.ts";
+import type { HistoryOptions, ListedSession } from "../../history/digest.ts";
 import type { SearchHit, SearchOptions } from "../../history/search/search.ts";
 import { commandFor, type InboxAction } from "../../progress/actions.ts";
 import { type InboxItem, replyActions } from "../../progress/inbox.ts";
 import type { MonitorOptions, Snapshot } from "../../progress/monitor.ts";
 import type { PhaseRow, StatusOptions, StatusRow } from "../../progress/status.ts";
 import type { TailLine, TailOptions } from "../../progress/tail.ts";
-import type { ListOptions, SessionSummary } from "../../sessions/list.ts";
 import { formatName } from "../../store/names.ts";
 import { type ArgsOf, countArg, type ItemOf } from "./calls.ts";
 import { Link } from "./link.ts";
-import type { Copy, Feed, FollowOptions, Machine, MachineUsage, SessionKey } from "./machine.ts";
+import {
+  asksForHistory,
+  type Copy,
+  type Feed,
+  type FollowOptions,
+  type Machine,
+  type MachineUsage,
+  type SessionKey,
+} from "./machine.ts";
 import { UNKNOWN_CALL } from "./protocol.ts";
 import { linesOf, snapshotsOf } from "./reconnect.ts";
 
@@ -44,18 +53,29 @@ export class SshMachine extends Link implements Machine {
     return this.labeled("tail", this.#tailArgs(options), signal);
   }
 
-  async list(options: ListOptions, signal: AbortSignal): Promise<SessionSummary[]> {
+  async list(options: HistoryOptions, signal: AbortSignal): Promise<ListedSession[]> {
     const { metadata, skipEmpty, skipSubagents } = options;
     // Subagents are left out on this side, so a limit has to wait until then.
     const limit = skipSubagents ? undefined : countArg(options.limit);
-    const sessions = await this.labeled("list", { metadata, skipEmpty, limit }, signal);
+    const since = this.#momentArg(options.since);
+    const until = this.#momentArg(options.until, "end");
+    const args = { metadata, skipEmpty, limit, since, until, long: options.long || undefined };
+    const sessions = await this.labeled("list", args, signal).catch(async (error) => {
+      if (!asksForHistory(options) || !causeOf(error).includes(UNKNOWN_CALL)) throw error;
+      // An earlier release can still say when each session began and was last active.
+      if (options.long) this.warnOf(error, "its sessions have no digest");
+      return (await this.labeled("list", { metadata, skipEmpty }, signal)).filter((session) =>
+        (!since || compareTimes(session.updated ?? "", since) >= 0) &&
+        (!until || compareTimes(session.created ?? "", until) <= 0)
+      );
+    });
     return skipSubagents ? sessions.filter(({ parent }) => !parent) : sessions;
   }
 
   /** Hits come newest first, so those that came before a failure are worth having. */
   async search(text: string, options: SearchOptions, signal: AbortSignal): Promise<SearchHit[]> {
     const { ignoreCase, regex, words, role, limit } = options;
-    const since = this.#sinceArg(options.since);
+    const since = this.#momentArg(options.since);
     const args = { text, ignoreCase, regex, words, role, since, limit: countArg(limit) };
     const hits: SearchHit[] = [];
     try {
@@ -83,13 +103,13 @@ export class SshMachine extends Link implements Machine {
   }
 
   #tailArgs({ names, count, kinds, since }: TailOptions): ArgsOf<"tail"> {
-    return { names, count: countArg(count), kinds, since: this.#sinceArg(since) };
+    return { names, count: countArg(count), kinds, since: this.#momentArg(since) };
   }
 
   /** A date or an age travels as a moment, so that it goes by this machine's zone and clock. */
-  #sinceArg(since: string | Date | undefined): string | undefined {
-    if (since === undefined) return undefined;
-    return new Date(Math.max(0, new Zone().moment(since, this.store.now()))).toISOString();
+  #momentArg(when: string | Date | undefined, edge?: "end"): string | undefined {
+    if (when === undefined) return undefined;
+    return new Date(Math.max(0, new Zone().moment(when, this.store.now(), edge))).toISOString();
   }
 }
 

@@ -1,5 +1,5 @@
 /** Usage over all machines. It is counted and priced here, as if the logs were all here. */
-import { causeOf } from "../../base/errors.ts";
+import { causeOf, InputError } from "../../base/errors.ts";
 import type { UsageGaps } from "../../history/usage/gaps.ts";
 import { parseGroupings } from "../../history/usage/groupings.ts";
 import type { UsageLimit } from "../../history/usage/limits.ts";
@@ -12,14 +12,34 @@ import {
   type SessionUsage,
   type UsageSpan,
 } from "../../history/usage/scope.ts";
+import { sessionScope } from "../../history/usage/session_scope.ts";
+import { locate } from "../../sessions/locate.ts";
 import { keyOf } from "../../store/entry.ts";
-import { nameAmong } from "../../store/names.ts";
+import { formatName, nameAmong } from "../../store/names.ts";
 import { compareCopies, inSeveral } from "./copies.ts";
 import { Repeats } from "./repeats.ts";
 import type { Round } from "./round.ts";
+import type { ReachedSession } from "./types.ts";
 
-export async function usage(round: Round, options: UsageOptions): Promise<UsageReport> {
-  const titles = parseGroupings(options.by).includes("session");
+/** `session` is the one that the options name. */
+export async function usage(
+  round: Round,
+  options: UsageOptions,
+  session?: ReachedSession,
+): Promise<UsageReport> {
+  const by = parseGroupings(options.by);
+  const [titles, turns] = [by.includes("session"), by.includes("turn")];
+  if (session && by.includes("block")) {
+    throw new InputError(
+      "Cannot group one session by block: all sessions share those, so group by day or turn",
+    );
+  }
+  if (session) {
+    return await usageReport(round.store, options, () => oneSession(round, session, titles, turns));
+  }
+  if (turns) {
+    throw new InputError("Cannot group all sessions by turn: name one, as in --session ID");
+  }
   const limits: UsageLimit[] = [];
   const report = await usageReport(round.store, options, () => allSessions(round, titles, limits));
   report.limits?.push(...limits);
@@ -28,6 +48,20 @@ export async function usage(round: Round, options: UsageOptions): Promise<UsageR
 
 export function usageRows(round: Round, span: UsageSpan): Promise<Iterable<ReplyRow> & UsageGaps> {
   return replyRows(round.store, span, () => allSessions(round, false, []));
+}
+
+/** A session's subagents and forks are looked for on its own machine. */
+async function oneSession(
+  { store, others }: Round,
+  session: ReachedSession,
+  titles: boolean,
+  turns: boolean,
+): Promise<Scope> {
+  const machine = others.find(({ name }) => name === session.origin);
+  if (!machine) return await sessionScope(await locate(store, formatName(session), "whole"), turns);
+  const args = { session: keyOf(session), titles, turns };
+  const items = await machine.all("session_usage", args, { patient: true });
+  return (await import("./usage_items.ts")).usageFrom(machine.name, items);
 }
 
 /** The sessions of all machines. The other machines' limits are added to `limits`. */

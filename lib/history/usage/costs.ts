@@ -52,17 +52,30 @@ export class Costs {
   }
 
   /** The usage of each session by its whole name, with that of its subagents at any depth. */
-  async withSubagents(entries: readonly Entry[]): Promise<Map<string, UsageTotals>> {
-    await this.#searchAround(await this.read(entries));
-    const payers = payersAmong([...this.#known.values()], new Set(entries.map(formatName)));
+  async withSubagents(
+    entries: readonly Entry[],
+    { since = -Infinity, until = Infinity } = {},
+  ): Promise<Map<string, UsageTotals>> {
+    const payers = await this.#payersOf(entries);
     const totals = new Map<string, UsageTotals>();
     for (const reply of await this.#eachReplyAround([...payers.keys()])) {
+      if (reply.time < since || reply.time > until) continue;
       for (const name of payers.get(reply.session) ?? []) {
         if (!totals.has(name)) totals.set(name, noTotals());
         addTo(totals.get(name)!, reply);
       }
     }
     return new Map([...totals].map(([name, sum]) => [name, rounded(sum)]));
+  }
+
+  /** A session and its subagents at any depth, and the others that hold any of their replies. */
+  async familyOf(entry: Entry): Promise<{ members: Entry[]; others: Entry[] }> {
+    const payers = await this.#payersOf([entry]);
+    const others = this.#holdersOf([...payers.keys()]).filter((one) => !payers.has(one));
+    return {
+      members: [...payers.keys()].map(({ entry }) => entry),
+      others: others.map(({ entry }) => entry),
+    };
   }
 
   /** Reads these sessions as they are now. One that cannot be read has no replies. */
@@ -77,6 +90,11 @@ export class Costs {
       this.#known.set(session.name, session);
       return session;
     });
+  }
+
+  async #payersOf(entries: readonly Entry[]): Promise<Map<Spender, string[]>> {
+    await this.#searchAround(await this.read(entries));
+    return payersAmong([...this.#known.values()], new Set(entries.map(formatName)));
   }
 
   /** No log can hold a session's replies, or be its subagent's, if it was last written before it. */
@@ -97,12 +115,15 @@ export class Costs {
 
   /** The replies of these sessions, and of those that hold any of the same. */
   #eachReplyAround(sessions: readonly Spender[]): Promise<Iterable<Reply<Spender>>> {
+    return eachReply(this.store, this.#holdersOf(sessions).sort(inOrderOfClaim));
+  }
+
+  #holdersOf(sessions: readonly Spender[]): Spender[] {
     const names = new Set(sessions.map(({ name }) => name));
     const keys = new Set(sessions.flatMap(({ replies }) => columnOf(replies, KEY)).filter(Boolean));
-    const holders = [...this.#known.values()].filter(({ name, replies }) =>
+    return [...this.#known.values()].filter(({ name, replies }) =>
       names.has(name) || columnOf(replies, KEY).some((key) => keys.has(key))
     );
-    return eachReply(this.store, holders.sort(inOrderOfClaim));
   }
 }
 
@@ -124,14 +145,17 @@ function startOf(replies: Replies): number {
 }
 
 /** For each session, the `wanted` names whose usage includes its own: itself and its ancestors. */
-function payersAmong(all: Spender[], wanted: ReadonlySet<string>): Map<Spender, string[]> {
+export function payersAmong<Session extends Omit<Spender, "replies">>(
+  all: Session[],
+  wanted: ReadonlySet<string>,
+): Map<Session, string[]> {
   const byId = Map.groupBy(all, ({ entry }) => entry.id);
-  const parentOf = ({ entry, parent = "" }: Spender): Spender | undefined => {
+  const parentOf = ({ entry, parent = "" }: Session): Session | undefined => {
     const namesakes = byId.get(parent)?.filter((one) => one.entry.machine === entry.machine);
     const beside = formatName({ ...entry, id: parent });
     return namesakes?.find(({ name }) => name === beside) ?? namesakes?.[0];
   };
-  const payers = new Map<Spender, string[]>();
+  const payers = new Map<Session, string[]>();
   for (const session of all) {
     // A set is also walked through what is added to it, and it ends a circle of parents.
     const lineage = new Set([session]);

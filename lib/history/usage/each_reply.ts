@@ -16,6 +16,8 @@ export interface Reply<Session> {
   check: number;
   time: number;
   model: string;
+  /** The git branch that it was made on, or "". */
+  branch: string;
   usage: Usage;
   /** In dollars, or `undefined` if its price is not known. */
   cost: number | undefined;
@@ -55,6 +57,7 @@ export async function eachReply<Session extends WithReplies>(
     reply.check = rows[row + column.CHECK];
     reply.time = time;
     reply.model = served.model || replies.model;
+    reply.branch = served.branch ?? "";
     usage.input = rows[row + column.INPUT];
     usage.output = rows[row + column.OUTPUT];
     usage.cache_read = rows[row + column.CACHE_READ];

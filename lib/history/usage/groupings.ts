@@ -12,7 +12,9 @@ export type Grouping =
   | "week"
   | "block"
   | "repo"
-  | "origin";
+  | "origin"
+  | "branch"
+  | "turn";
 
 export const GROUPINGS: readonly Grouping[] = [
   "day",
@@ -25,6 +27,8 @@ export const GROUPINGS: readonly Grouping[] = [
   "block",
   "repo",
   "origin",
+  "branch",
+  "turn",
 ];
 
 /** Reads one grouping, or two, as a list or joined by a comma. */

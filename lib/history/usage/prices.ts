@@ -37,8 +37,9 @@ export async function pricesFor(
     for (const served of log.models) {
       if (prices.has(served)) continue;
       const model = served.model || log.model;
-      const key = `${model}\n${served.provider}\n${served.tier}`;
-      if (!listed.has(key)) listed.set(key, await priceOf({ ...served, model }));
+      const { provider, tier } = served;
+      const key = `${model}\n${provider}\n${tier}`;
+      if (!listed.has(key)) listed.set(key, await priceOf({ model, provider, tier }));
       prices.set(served, withReckoning(listed.get(key)!, model, log));
     }
   }

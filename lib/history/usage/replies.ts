@@ -44,7 +44,10 @@ export interface Replies {
   /** The session's model, for replies that do not name theirs. */
   model: string;
   provider?: string;
-  models: Served[];
+  /** The git branch that the latest reply was made on. */
+  branch?: string;
+  /** What replies have in common, so that a row needs one number for it all. */
+  models: (Served & { branch?: string })[];
   /** The tool's latest running total for each model. */
   reckonings?: Pick<EventOf<"reckoning">, "model" | "usage">[];
   limits?: LimitsSeen;
@@ -69,7 +72,9 @@ export const REPLIES: View<Replies> = {
         reply: "",
         model: event.model ?? "",
         usage: event.usage,
-      }, event.id);
+      });
+    } else if (event.type === "checkout") {
+      replies.branch = event.branch || undefined;
     } else if (event.type === "reckoning") {
       const { model, usage } = event;
       const others = replies.reckonings?.filter((earlier) => earlier.model !== model) ?? [];
@@ -102,7 +107,15 @@ export function columnOf({ rows }: Replies, column: number): number[] {
   return numbers;
 }
 
-function addReply(replies: Replies, event: EventOf<"usage">, node = ""): void {
+/** A reply's `CHECK`. One with neither a name nor a `seq` goes by its place among the replies. */
+export function checkOf(
+  { reply, id = "", time, seq }: { reply?: string; id?: string; time: string; seq?: number },
+  place = -1,
+): number {
+  return hashText(`#${reply || `${id} ${time} ${seq ?? place}`}`);
+}
+
+function addReply(replies: Replies, event: EventOf<"usage">): void {
   const { usage } = event;
   if (!Array.isArray(replies.rows)) replies.rows = Array.from(replies.rows);
   const { rows } = replies;
@@ -114,7 +127,6 @@ function addReply(replies: Replies, event: EventOf<"usage">, node = ""): void {
     if (rows[rows.length - ROW + OUTPUT] >= usage.output) return;
     rows.length -= ROW;
   }
-  const name = event.reply || `${node} ${event.time} ${event.seq ?? rows.length / ROW}`;
   rows.push(
     key,
     Date.parse(event.time || replies.began) || 0,
@@ -126,7 +138,7 @@ function addReply(replies: Replies, event: EventOf<"usage">, node = ""): void {
     event.cache_write_1h ?? usage.cache_write_1h ?? 0,
     cost,
     event.copied ? 1 : 0,
-    hashText(`#${name}`),
+    checkOf(event, rows.length / ROW),
   );
 }
 
@@ -137,10 +149,12 @@ function indexOfModel(replies: Replies, event: EventOf<"usage">): number {
   const isUsual = !replies.model || model === replies.model;
   const provider = event.provider || (isUsual && replies.provider) || "";
   const tier = event.tier ?? "";
+  const { branch } = replies;
   const index = replies.models.findIndex((known) =>
-    known.model === model && known.provider === provider && known.tier === tier
+    known.model === model && known.provider === provider && known.tier === tier &&
+    known.branch === branch
   );
   if (index >= 0) return index;
-  replies.models.push({ model, provider, tier });
+  replies.models.push({ model, provider, tier, branch });
   return replies.models.length - 1;
 }

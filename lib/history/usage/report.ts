@@ -15,9 +15,12 @@ import { type Grouping, parseGroupings } from "./groupings.ts";
 import { currentLimits, type UsageLimit } from "./limits.ts";
 import { repoOfSessions, type Scope, type SessionUsage, spanOf, type UsageSpan } from "./scope.ts";
 import { addTo, noTotals, rounded, totalsOf, type UsageTotals } from "./totals.ts";
+import { TurnCounter, type TurnUsage } from "./turns.ts";
 
 /** What a usage report covers, and what its rows stand for: by default, days. */
 export type UsageOptions = UsageSpan & {
+  /** Only this session, with its subagents. The grouping `turn` needs it. */
+  session?: string;
   by?: Grouping | `${Grouping},${Grouping}` | readonly Grouping[];
 };
 
@@ -29,6 +32,8 @@ export type UsageRow = {
   keys?: string[];
   /** By session, its title. */
   title?: string;
+  /** By turn, its prompt and what its replies did. */
+  turn?: TurnUsage;
 } & UsageTotals;
 
 /** Usage on all branches, with each model reply counted once. */
@@ -49,6 +54,7 @@ interface Group {
   /** The session of its first reply. */
   session: SessionUsage;
   totals: UsageTotals;
+  turn?: TurnUsage;
 }
 
 type KeyOf = (reply: Reply<SessionUsage>) => string;
@@ -62,16 +68,17 @@ export async function usageReport(
 ): Promise<UsageReport> {
   const by = parseGroupings(options.by);
   const { zone, since, until } = spanOf(store, options);
-  const { sessions, skipped } = await read();
+  const { sessions, skipped, turns = [] } = await read();
   const replies = await eachReply(store, sessions);
   // Blocks come from all replies, so that a filter does not move them.
   const blocks = by.includes("block") ? blockStarts(replies) : undefined;
-  const keysOf = by.map((grouping) => keyFor(grouping, zone, blocks));
+  const counter = by.includes("turn") ? new TurnCounter(turns, replies) : undefined;
+  const keysOf = by.map((grouping) => keyFor(grouping, zone, blocks, counter));
 
   const groups = new Map<string, Group>();
   const unpriced = new Map<string, Set<Guess | undefined>>();
   for (const reply of replies) {
-    if (reply.time < since || reply.time > until) continue;
+    if (reply.time < since || reply.time > until || reply.session.onlyClaims) continue;
     const first = keysOf[0](reply) || UNKNOWN;
     const second = keysOf[1] && (keysOf[1](reply) || UNKNOWN);
     const id = second ? `${first}\0${second}` : first;
@@ -82,6 +89,7 @@ export async function usageReport(
       groups.set(id, group);
     }
     addTo(group.totals, reply);
+    if (counter) group.turn = counter.add(group.turn, reply);
     if (reply.cost !== undefined) continue;
     const model = reply.model || UNKNOWN;
     if (!unpriced.has(model)) unpriced.set(model, new Set());
@@ -89,14 +97,16 @@ export async function usageReport(
   }
 
   const sorted = [...groups].sort(([a], [b]) => compare(a, b)).map(([, group]) => group);
+  if (counter) sorted.sort((a, b) => a.turn!.number - b.turn!.number);
   const titles = by.includes("session")
     ? await titlesOf(store, sorted.map(({ session }) => session))
     : undefined;
   const report: UsageReport = {
-    rows: sorted.map(({ keys, session, totals }) => ({
+    rows: sorted.map(({ keys, session, totals, turn }) => ({
       key: keys.join(),
       ...keys.length > 1 && { keys },
       ...titles && { title: session.remote?.title ?? titles.get(session.entry) ?? "" },
+      ...turn && { turn },
       ...rounded(totals),
     })),
     total: totalOf(sorted),
@@ -110,7 +120,12 @@ export async function usageReport(
   return { ...report, open_block, limits: currentLimits(store, sessions) };
 }
 
-function keyFor(grouping: Grouping, zone: Zone, blocks?: Map<number, number>): KeyOf {
+function keyFor(
+  grouping: Grouping,
+  zone: Zone,
+  blocks?: Map<number, number>,
+  turns?: TurnCounter,
+): KeyOf {
   const dayOf: KeyOf = ({ time }) => time ? zone.day(time) : "";
   const mondayOf = memoized((day: string) => {
     if (!day) return "";
@@ -131,6 +146,8 @@ function keyFor(grouping: Grouping, zone: Zone, blocks?: Map<number, number>): K
     agent: ({ session }) => session.agent,
     session: ({ session }) => session.name,
     origin: ({ session }) => session.entry.origin,
+    branch: ({ branch }) => branch,
+    turn: (reply) => `${turns?.turnOf(reply).number}`,
   };
   return keys[grouping];
 }

@@ -15,6 +15,7 @@ import { lossesIn } from "../../store/reading.ts";
 import type { Store } from "../../store/store.ts";
 import { type Skipped, skippedIn } from "./gaps.ts";
 import { REPLIES, type Replies } from "./replies.ts";
+import type { Turn } from "./turns.ts";
 
 /** `since` and `until` are dates, times or ages. A date as `until` includes its day. */
 export type UsageSpan = {
@@ -33,12 +34,16 @@ export interface SessionUsage {
   agent: string;
   /** For a session on an `ssh` origin, what only that machine can look up. */
   remote?: { title: string; repo: string };
+  /** It is not reported on. It is there to claim those replies that count for it. */
+  onlyClaims?: boolean;
 }
 
 export interface Scope {
   /** Oldest first. A reply that several of them hold counts for the first. */
   sessions: SessionUsage[];
   skipped: Skipped[];
+  /** Of the one session that is reported on, if they were asked for. */
+  turns?: Turn[];
 }
 
 export function spanOf(
@@ -52,18 +57,19 @@ export function spanOf(
   throw new InputError("Cannot report on a span that ends before it begins: swap since and until");
 }
 
-export async function readScope(store: Store): Promise<Scope> {
-  const skipped = store.missingRoots.map((root) => skippedIn(root.path, root));
+/** Reads all sessions, or `only` these. */
+export async function readScope(store: Store, only?: readonly Entry[]): Promise<Scope> {
+  const skipped = (only ? [] : store.missingRoots).map((root) => skippedIn(root.path, root));
   const skip: OriginWarn = (warning, origin) => {
     skipped.push(skippedIn(origin, warning));
     store.warn(warning);
   };
-  const entries = await findEntries(store, { warn: skip });
+  const entries = only ?? await findEntries(store, { warn: skip });
   const failures = new Map<Log, unknown>();
   const readings = await foldAll(store, REPLIES, entries.flatMap(logsOf), {
     onFailure: (log, error) => failures.set(log, error),
   });
-  for (const { origin, path } of filesInTransit(store.places())) {
+  for (const { origin, path } of only ? [] : filesInTransit(store.places())) {
     skip({ path, message: `the origin ${origin} is still being copied, or was left so` }, origin);
   }
   const nameOf = nameAmong(entries);

@@ -4,7 +4,7 @@ import { toUtc } from "../../base/time.ts";
 import { anthropicBlocks } from "../../events/formats/anthropic.ts";
 import { keyword } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
-import { type Beginning, noteMove } from "../decoder.ts";
+import { type Beginning, noteCheckout, noteMove } from "../decoder.ts";
 import { isRepeat } from "../repeats.ts";
 import type { Emit } from "../source.ts";
 import {
@@ -49,6 +49,7 @@ export function decode(fields: Fields, state: State, emit: Emit): void {
   const record = { fields, state, emit, time: toUtc(fields.timestamp), id: asText(fields.uuid) };
   noteDirectory(record);
   noteMove(state, fields.cwd, emit);
+  noteCheckout(state, fields.gitBranch, emit);
   if (type === "assistant" || type === "user") decodeMessage(record, type);
   else if (type === "progress") {
     emitEchoedUsage(record);
@@ -66,6 +67,7 @@ export function decodeUsage(fields: Fields, state: State, emit: Emit): void {
   const type = keyword(fields.type);
   const record = { fields, state, emit, time: toUtc(fields.timestamp), id: "" };
   noteDirectory(record);
+  if (type === "assistant" || type === "progress") noteCheckout(state, fields.gitBranch, emit);
   if (type === "assistant" && isFromModel(fields)) emitReplyUsage(record);
   else if (type === "progress") emitEchoedUsage(record);
   else if (type === "cost-state") emitReckonings(record);

@@ -20,6 +20,7 @@ function usageShape(count: true | "filter"): Shape {
   return {
     type: true,
     timestamp: true,
+    gitBranch: true,
     isApiErrorMessage: true,
     ...sessions,
     message,
@@ -56,6 +57,7 @@ const OUTLINE: Shape = {
   parentUuid: true,
   timestamp: true,
   cwd: true,
+  gitBranch: true,
   sessionId: true,
   requestSessionId: true,
   message: MESSAGE,

@@ -8,6 +8,7 @@ import type { Queue } from "./queue.ts";
 export interface State {
   cwd?: string;
   lastCwd?: string;
+  gitBranch?: string;
   effort?: string;
   /** The id of the latest reply, whose blocks come one to a record. */
   reply?: string;

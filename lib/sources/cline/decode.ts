@@ -3,7 +3,7 @@ import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
 import { spokenText, type ToolResult, type ToolUse } from "../../events/content.ts";
 import type { Role } from "../../events/types.ts";
-import type { RecordContext } from "../decoder.ts";
+import { noteCheckout, type RecordContext } from "../decoder.ts";
 import { answer, ask, type Dialog, withdrawDialog } from "../dialogs.ts";
 import type { Emit } from "../source.ts";
 import { blocksOf, typedIn } from "./blocks.ts";
@@ -51,6 +51,7 @@ function decodeManifest(manifest: Fields, state: State, emit: Emit): void {
     model: asText(manifest.model),
     cwd: asText(manifest.cwd),
   });
+  noteCheckout({}, asFields(asFields(manifest.metadata).git).branch, emit);
 }
 
 function decodeMessages(document: Fields, state: State, emit: Emit): string | void {

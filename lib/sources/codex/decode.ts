@@ -1,7 +1,7 @@
 /** Follows a thread through its files, and hands each record to the module that decodes it. */
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
-import type { Beginning } from "../decoder.ts";
+import { type Beginning, noteCheckout } from "../decoder.ts";
 import type { Emit } from "../source.ts";
 import { decodeEvent } from "./events.ts";
 import { branchPointId, type History, parentOf, type Segment } from "./history.ts";
@@ -161,4 +161,5 @@ function decodeHeader(header: Fields, state: State, time: string, emit: Emit): v
   state.isSubagent = !!parent;
   state.provider = asText(header.model_provider);
   emit({ type: "details", time, cwd: asText(header.cwd), provider: state.provider, parent });
+  noteCheckout(state, asText(asFields(header.git).branch), emit);
 }

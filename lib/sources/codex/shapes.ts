@@ -5,6 +5,7 @@ const HEADER: Shape = {
   type: true,
   id: true,
   cwd: true,
+  git: { branch: true },
   model_provider: true,
   source: true,
   parent_thread_id: true,

@@ -6,6 +6,7 @@ import type { Dialog } from "../dialogs.ts";
 import type { Segment } from "./history.ts";
 
 export interface State {
+  gitBranch?: string;
   segments: Segment[];
   /** The file being read, and how many of its records have gone by. */
   file: number;

@@ -2,6 +2,7 @@
 import { asFields, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
 import { keyword } from "../../events/formats/blocks.ts";
+import { noteCheckout } from "../decoder.ts";
 import { isRepeat } from "../repeats.ts";
 import type { Emit } from "../source.ts";
 import * as conversation from "./conversation.ts";
@@ -21,6 +22,8 @@ export function decode(fields: Fields, state: State, emit: Emit): void {
   if (record.id && isRepeat(state.seen, `${record.id} ${time}`, [])) return;
   if (state.began === undefined) decodeStart(record);
   else if (time) noteCopying(record);
+  if (type === "session.context_changed") noteCheckout(state, asText(data.branch), emit);
+  else noteCheckout(state, asFields(data.context).branch, emit);
 
   const owner = ownerOf(fields);
   if (owner === state.agent) decodeOwn(type, record);

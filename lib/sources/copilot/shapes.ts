@@ -14,7 +14,8 @@ const COUNTS: Shape = {
 
 const DATA: Shape = {
   startTime: true,
-  context: { cwd: true },
+  context: { cwd: true, branch: true },
+  branch: true,
   selectedModel: true,
   newModel: true,
   currentModel: true,
@@ -77,9 +78,13 @@ export function shapeFor(depth: Exclude<Depth, "full">, state: State, lines: Uin
   return mayHoldAnswer ? OUTLINE_WITH_RESULTS : OUTLINE;
 }
 
+const BRANCH = needleFor('"branch"');
+const CONTEXT_CHANGE = needleFor('"session.context_changed"');
+
 /** An idle subagent skips lines that lack its id, so as not to parse its parent's whole log. */
 export function canSkip({ agent, began, busy }: State, lines: Uint8Array): boolean {
   if (!agent || began === undefined || busy) return false;
   const id = needleFor(agent);
-  return id.bytes.length <= MAX_NEEDLE_BYTES && !mayHold(lines, id);
+  return id.bytes.length <= MAX_NEEDLE_BYTES &&
+    ![id, BRANCH, CONTEXT_CHANGE].some((needle) => mayHold(lines, needle));
 }

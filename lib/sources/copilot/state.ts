@@ -5,6 +5,7 @@ import type { Beginning, RecordContext } from "../decoder.ts";
 import type { Seen } from "../repeats.ts";
 
 export interface State {
+  gitBranch?: string;
   /** The id of the session whose file this is. */
   session: string;
   /** The subagent whose records are read, or "" for the session's own. */

@@ -6,7 +6,7 @@ import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
 import { readableText, spokenText, textBlocks } from "../../events/content.ts";
 import type { Block, Role } from "../../events/types.ts";
-import { noteMove, type RecordContext } from "../decoder.ts";
+import { noteCheckout, noteMove, type RecordContext } from "../decoder.ts";
 import { type Dialog, withdrawDialog } from "../dialogs.ts";
 import { asFailure, blocksOf } from "../gemini/parts.ts";
 import { inputOf } from "../gemini/prompts.ts";
@@ -21,6 +21,7 @@ export interface State {
   parent?: string;
   cwd?: string;
   lastCwd?: string;
+  gitBranch?: string;
   model?: string;
   /** The id of the record before, and the role of the message before. */
   previous?: string;
@@ -60,6 +61,7 @@ export function decode(fields: Fields, state: State, emit: Emit): void {
     emit({ type: "details", time, cwd: state.cwd, parent });
   }
   noteMove(state, fields.cwd, emit);
+  noteCheckout(state, fields.gitBranch, emit);
   const record = { fields, payload: asFields(fields.systemPayload), state, emit, time, id };
   if (fields.type === "user") decodeUser(record);
   else if (fields.type === "assistant") decodeReply(record);
