@@ -65,7 +65,13 @@ const events = [
   { type: "mcp_tool_call_end", call_id: "c7", result: { Ok: { isError: true } } },
   { type: "token_count", input_tokens: 5, rate_limits: { primary_used_percent: 1 } },
 ];
-const header = { timestamp, cwd: "/shop", model_provider: "openai", parent_thread_id: "parent" };
+const header = {
+  timestamp,
+  cwd: "/shop",
+  model_provider: "openai",
+  parent_thread_id: "parent",
+  git: { branch: "main" },
+};
 
 const usage = { input: 1, output: 2, cacheWrite1h: 3, cost: { total: 0.5 } };
 const piEntries = [
@@ -110,6 +116,10 @@ export const RARE_RECORDS = {
   },
   copilot: {
     "session-state/rare.jsonl": copilot.lines,
+    "session-state/moved.jsonl": [
+      ...new CopilotLog("moved", {}).lines,
+      { type: "session.context_changed", data: { branch: "fix" } },
+    ],
     "session-state/quiet.jsonl": new CopilotLog("quiet", {}).shutdown({}).lines,
   },
   pi: {

@@ -12,7 +12,6 @@ import {
   type SessionUsage,
   type UsageSpan,
 } from "../../history/usage/scope.ts";
-import { sessionScope } from "../../history/usage/session_scope.ts";
 import { locate } from "../../sessions/locate.ts";
 import { keyOf } from "../../store/entry.ts";
 import { formatName, nameAmong } from "../../store/names.ts";
@@ -58,7 +57,10 @@ async function oneSession(
   turns: boolean,
 ): Promise<Scope> {
   const machine = others.find(({ name }) => name === session.origin);
-  if (!machine) return await sessionScope(await locate(store, formatName(session), "whole"), turns);
+  if (!machine) {
+    const { sessionScope } = await import("../../history/usage/session_scope.ts");
+    return await sessionScope(await locate(store, formatName(session), "whole"), turns);
+  }
   const args = { session: keyOf(session), titles, turns };
   const items = await machine.all("session_usage", args, { patient: true });
   return (await import("./usage_items.ts")).usageFrom(machine.name, items);

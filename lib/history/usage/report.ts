@@ -15,7 +15,8 @@ import { type Grouping, parseGroupings } from "./groupings.ts";
 import { currentLimits, type UsageLimit } from "./limits.ts";
 import { repoOfSessions, type Scope, type SessionUsage, spanOf, type UsageSpan } from "./scope.ts";
 import { addTo, noTotals, rounded, totalsOf, type UsageTotals } from "./totals.ts";
-import { TurnCounter, type TurnUsage } from "./turns.ts";
+import { TurnCounter } from "./turn_counter.ts";
+import type { TurnUsage } from "./turns.ts";
 
 /** What a usage report covers, and what its rows stand for: by default, days. */
 export type UsageOptions = UsageSpan & {

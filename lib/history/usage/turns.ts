@@ -1,11 +1,8 @@
-/** Which turn of a session each reply belongs to, and which replies rewrote the prompt cache. */
-import { promptTokens, roundCost } from "../../events/content.ts";
+/** The cached fold behind `usage --by turn`: a session's turns, with their prompts and replies. */
 import { previewOf } from "../../progress/preview.ts";
 import { startProgress, type State, stepProgress } from "../../progress/progress.ts";
 import type { View } from "../../store/view.ts";
-import type { Reply } from "./each_reply.ts";
 import { checkOf } from "./replies.ts";
-import type { SessionUsage } from "./scope.ts";
 
 /** A turn, and what the replies in a row of a usage report did. */
 export type TurnUsage = {
@@ -35,7 +32,6 @@ interface Turns {
 }
 
 const NO_PROMPT: Prompt = { node: null, prompt: "" };
-const BEFORE_ALL: Turn = { number: 0, time: null, ...NO_PROMPT, checks: [] };
 
 export const TURNS: View<Turns> = {
   name: "turns",
@@ -61,51 +57,3 @@ export const TURNS: View<Turns> = {
     if (turn.checks.at(-1) !== check) turn.checks.push(check);
   },
 };
-
-/** Counts replies into their turns. */
-export class TurnCounter {
-  readonly #turns: readonly Turn[];
-  readonly #byCheck = new Map<number, Turn>();
-  readonly #rewrites: Set<number>;
-
-  constructor(turns: readonly Turn[], replies: Iterable<Reply<SessionUsage>>) {
-    this.#turns = turns;
-    // A record that is written again later stays with its first turn.
-    for (const turn of turns.toReversed()) {
-      for (const check of turn.checks) this.#byCheck.set(check, turn);
-    }
-    this.#rewrites = rewritesAmong(replies);
-  }
-
-  /** A subagent's reply counts for the turn that was going on at its time. */
-  turnOf({ check, time }: Reply<SessionUsage>): Turn {
-    return this.#byCheck.get(check) ??
-      this.#turns.findLast((turn) => Date.parse(turn.time ?? "") <= time) ?? BEFORE_ALL;
-  }
-
-  add(sum: TurnUsage | undefined, reply: Reply<SessionUsage>): TurnUsage {
-    if (!sum) {
-      const { checks: _, ...turn } = this.turnOf(reply);
-      sum = { ...turn, replies: 0, cache_rewrites: 0, rewrites_usd: 0 };
-    }
-    sum.replies++;
-    if (!this.#rewrites.has(reply.check)) return sum;
-    sum.cache_rewrites++;
-    sum.rewrites_usd = roundCost(sum.rewrites_usd + (reply.cost ?? reply.estimate));
-    return sum;
-  }
-}
-
-/** The `check` of each reply that rewrote the cache. A session's first reply has none to lose. */
-function rewritesAmong(replies: Iterable<Reply<SessionUsage>>): Set<number> {
-  const inOrder = Array.from(replies, (reply) => ({ ...reply, usage: { ...reply.usage } }))
-    .sort((a, b) => a.time - b.time);
-  const contexts = new Map<SessionUsage, number>();
-  const rewrites = new Set<number>();
-  for (const { session, usage, check } of inOrder) {
-    const hasLostCache = usage.cache_read < (contexts.get(session) ?? 0) / 2;
-    if (hasLostCache && usage.cache_write > usage.cache_read) rewrites.add(check);
-    contexts.set(session, promptTokens(usage));
-  }
-  return rewrites;
-}
