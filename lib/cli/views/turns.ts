@@ -11,6 +11,7 @@ import { type Column, table } from "../table.ts";
 type Row = UsageTotals & { key: string; turn: TurnUsage };
 
 const BAR = 8;
+const BEFORE_ALL = "(before its own first prompt)";
 
 export async function turnTable(
   usage: UsageReport,
@@ -36,7 +37,11 @@ export async function turnTable(
       dropOrder: 2,
       cell: ({ turn: { time } }) => time ? zone.clock(Date.parse(time)).slice(5, 16) : "",
     },
-    { title: "PROMPT", shrinksTo: 24, cell: ({ turn }) => turn.prompt },
+    {
+      title: "PROMPT",
+      shrinksTo: 24,
+      cell: ({ turn }) => turn.number > 0 || turn.prompt ? turn.prompt : BEFORE_ALL,
+    },
     { title: "REPLIES", right: true, cell: ({ turn }) => withCommas(turn.replies) },
     count("INPUT", "input", 6),
     count("OUTPUT", "output", 4),
@@ -75,10 +80,10 @@ function totalTurn(rows: readonly Row[]): TurnUsage {
   const sum = (name: "replies" | "cache_rewrites" | "rewrites_usd"): number =>
     rows.reduce((total, { turn }) => total + turn[name], 0);
   return {
-    number: rows.length,
+    number: 0,
     time: null,
     node: null,
-    prompt: plural(rows.length, "turn"),
+    prompt: plural(rows.filter(({ turn }) => turn.number > 0).length, "turn"),
     replies: sum("replies"),
     cache_rewrites: sum("cache_rewrites"),
     rewrites_usd: sum("rewrites_usd"),
