@@ -12,6 +12,7 @@ import type { SshMachine } from "./connect/remote/ssh_machine.ts";
 import type { ReachedPlan, ReachedSession } from "./connect/remote/types.ts";
 import type { RunOptions, RunResult } from "./connect/run.ts";
 import type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./connect/setup/types.ts";
+import type { HistoryOptions, ListedSession } from "./history/digest.ts";
 import type { SearchHit, SearchOptions } from "./history/search/search.ts";
 import type { ArchiveReport } from "./history/upkeep/archive.ts";
 import type { CheckReport } from "./history/upkeep/check.ts";
@@ -29,7 +30,7 @@ import type { StatusCounts, StatusOptions, StatusRow } from "./progress/status.t
 import type { TailLine, TailOptions } from "./progress/tail.ts";
 import { Session } from "./session.ts";
 import { createSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/create.ts";
-import type { ListOptions, SessionSummary } from "./sessions/list.ts";
+import type { ListOptions } from "./sessions/list.ts";
 import { locate } from "./sessions/locate.ts";
 import { findEntries } from "./store/catalog.ts";
 import type { Handle } from "./store/handle.ts";
@@ -46,6 +47,9 @@ const LIST_OPTIONS = [
   "skipSubagents",
   "changed",
   "limit",
+  "since",
+  "until",
+  "long",
 ] as const;
 const STATUS_OPTIONS = ["names", "all", "cwd", "repo"] as const;
 const TAIL_OPTIONS = ["names", "count", "kinds", "since"] as const;
@@ -142,7 +146,7 @@ export class Logbook {
   }
 
   /** Sessions, newest first. */
-  async list(options: ListOptions = {}): Promise<SessionSummary[]> {
+  async list(options: HistoryOptions = {}): Promise<ListedSession[]> {
     checkOptions("list", options, LIST_OPTIONS);
     return await lists.list(await this.#round(options), options);
   }
@@ -213,8 +217,11 @@ export class Logbook {
 
   /** Tokens and cost. */
   async usage(options: UsageOptions = {}): Promise<UsageReport> {
-    checkOptions("usage", options, ["since", "until", "tz", "by"]);
-    return (await import("./connect/remote/usage.ts")).usage(await this.#round(), options);
+    checkOptions("usage", options, ["since", "until", "tz", "by", "session"]);
+    const one = options.session === undefined
+      ? undefined
+      : await this.reach(options.session, "read");
+    return (await import("./connect/remote/usage.ts")).usage(await this.#round(), options, one);
   }
 
   /** A row for each model reply, in no particular order. They are made as they are asked for. */

@@ -103,6 +103,9 @@ export { readTranscript, type TranscriptSummary } from "./transcripts/read.ts";
 
 export type { SearchHit, SearchOptions } from "./history/search/search.ts";
 export type { Grouping } from "./history/usage/groupings.ts";
+export type { Commit } from "./history/commits.ts";
+export type { Digest, HistoryOptions, ListedSession } from "./history/digest.ts";
+export type { TurnUsage } from "./history/usage/turns.ts";
 export type { UsageEstimate } from "./history/usage/estimates.ts";
 export type { Skipped, UsageGaps } from "./history/usage/gaps.ts";
 export type { UsageOptions, UsageReport, UsageRow } from "./history/usage/report.ts";
