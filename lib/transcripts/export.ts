@@ -26,5 +26,5 @@ export async function exportSession(
   const page = await pageOf(handle, masks);
   if (format === "md") return markdownOf(page);
   const { htmlOf } = await import("./html.ts");
-  return htmlOf(page);
+  return htmlOf(page, await page.outline());
 }

@@ -1,6 +1,7 @@
 /** An export as one HTML page that loads nothing else. */
 import MarkdownIt from "markdown-it";
 import { anchorOf, htmlOfOutline } from "./html_outline.ts";
+import type { OutlineTurn } from "./outline.ts";
 import type { Page } from "./page.ts";
 import type { Passage, PassagePart } from "./passages.ts";
 import { STYLE } from "./style.ts";
@@ -17,9 +18,8 @@ const escape = markdown.utils.escapeHtml;
 
 const DIFF_TAGS: Record<string, string> = { "+": "ins", "-": "del", "@": "i", " ": "span" };
 
-export function* htmlOf(page: Page): Generator<string> {
+export function* htmlOf(page: Page, turns: OutlineTurn[]): Generator<string> {
   const { title, facts, plan, questions, project, passages } = page;
-  const turns = page.outline();
   yield `<!doctype html>
 <html lang="en">
 <head>

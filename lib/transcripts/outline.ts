@@ -1,8 +1,11 @@
 /** The turns of a branch, each with its prompt and what it used. */
 import { promptTokens, spokenText, textBlocks } from "../events/content.ts";
 import { totalsOf } from "../history/usage/totals.ts";
+import { TurnCounter } from "../history/usage/turn_counter.ts";
+import { TURNS } from "../history/usage/turns.ts";
 import { previewOf } from "../progress/preview.ts";
 import { withContent } from "../sessions/bodies.ts";
+import type { Handle } from "../store/handle.ts";
 import type { Branch } from "./branch.ts";
 import type { Clean } from "./passages.ts";
 import { isPrompt, nodesByTurn } from "./turns.ts";
@@ -18,12 +21,17 @@ export interface OutlineTurn {
   isEstimated: boolean;
 }
 
-export function outlineOf({ tree, replies }: Branch, clean: Clean): OutlineTurn[] {
+export async function outlineOf(
+  handle: Handle,
+  { tree, replies, spent }: Branch,
+  clean: Clean,
+): Promise<OutlineTurn[]> {
+  const counter = new TurnCounter((await handle.read(TURNS)).turns, spent);
+  const spentOn = Map.groupBy(spent, (reply) => counter.turnOf(reply).node);
   return nodesByTurn(tree.branch()).filter(([first]) => isPrompt(first)).map((nodes) => {
     const prompt = clean(spokenText(withContent(nodes[0]).content));
-    const spent = nodes.flatMap(({ id }) => replies.get(id) ?? []);
-    const { cost_usd, estimated_usd } = totalsOf(spent);
-    const last = spent.at(-1);
+    const { cost_usd, estimated_usd } = totalsOf(spentOn.get(nodes[0].id) ?? []);
+    const last = nodes.flatMap(({ id }) => replies.get(id) ?? []).at(-1);
     return {
       node: nodes[0].id,
       preview: previewOf(textBlocks(prompt)) || "[no text]",

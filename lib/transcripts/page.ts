@@ -23,7 +23,7 @@ export interface Page {
   /** The directory that the session worked in. */
   project: string;
   /** It is worked out only for a format that shows it. */
-  outline(): OutlineTurn[];
+  outline(): Promise<OutlineTurn[]>;
   passages: Iterable<Passage>;
 }
 
@@ -40,7 +40,7 @@ export async function pageOf(handle: Handle, masks: boolean): Promise<Page> {
     plan: await planOf(handle, clean),
     questions: await questionsOf(handle, clean),
     project: clean(overview.details.cwd ?? ""),
-    outline: () => outlineOf(branch, clean),
+    outline: () => outlineOf(handle, branch, clean),
     passages: passagesOf(nodes, clean),
   };
 }

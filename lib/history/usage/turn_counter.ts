@@ -1,7 +1,6 @@
 /** Which turn each reply belongs to, and which replies rewrote the prompt cache. */
 import { promptTokens, roundCost } from "../../events/content.ts";
 import type { Reply } from "./each_reply.ts";
-import type { SessionUsage } from "./scope.ts";
 import type { Turn, TurnUsage } from "./turns.ts";
 
 const BEFORE_ALL: Turn = { number: 0, time: null, node: null, prompt: "", checks: [] };
@@ -11,7 +10,7 @@ export class TurnCounter {
   readonly #byCheck = new Map<number, Turn>();
   readonly #rewrites: Set<number>;
 
-  constructor(turns: readonly Turn[], replies: Iterable<Reply<SessionUsage>>) {
+  constructor(turns: readonly Turn[], replies: Iterable<Reply<unknown>>) {
     this.#turns = turns;
     // A record that is written again later stays with its first turn.
     for (const turn of turns.toReversed()) {
@@ -21,12 +20,12 @@ export class TurnCounter {
   }
 
   /** A subagent's reply counts for the turn that was going on at its time. */
-  turnOf({ check, time }: Reply<SessionUsage>): Turn {
+  turnOf({ check, time }: Reply<unknown>): Turn {
     return this.#byCheck.get(check) ??
       this.#turns.findLast((turn) => Date.parse(turn.time ?? "") <= time) ?? BEFORE_ALL;
   }
 
-  add(sum: TurnUsage | undefined, reply: Reply<SessionUsage>): TurnUsage {
+  add(sum: TurnUsage | undefined, reply: Reply<unknown>): TurnUsage {
     if (!sum) {
       const { checks: _, ...turn } = this.turnOf(reply);
       sum = { ...turn, replies: 0, cache_rewrites: 0, rewrites_usd: 0 };
@@ -40,10 +39,10 @@ export class TurnCounter {
 }
 
 /** The `check` of each reply that rewrote the cache. A session's first reply has none to lose. */
-function rewritesAmong(replies: Iterable<Reply<SessionUsage>>): Set<number> {
+function rewritesAmong(replies: Iterable<Reply<unknown>>): Set<number> {
   const inOrder = Array.from(replies, (reply) => ({ ...reply, usage: { ...reply.usage } }))
     .sort((a, b) => a.time - b.time);
-  const contexts = new Map<SessionUsage, number>();
+  const contexts = new Map<unknown, number>();
   const rewrites = new Set<number>();
   for (const { session, usage, check } of inOrder) {
     const hasLostCache = usage.cache_read < (contexts.get(session) ?? 0) / 2;
