@@ -200,9 +200,9 @@ test("recall is paged, masked and kept to this project unless the server says ot
   ]);
   await (await s.logbook.create({ id: "there", cwd: "/elsewhere" })).append(user("abroad"));
   await using mcp = await connect(s);
-  assertMatch(await mcp.call("search_sessions", { query: "COUPON" }), /offset 20\.$/);
+  assertMatch(await mcp.call("search_sessions", { query: "COUPON", exact: true }), /offset 20\.$/);
   assertStringIncludes(
-    await mcp.call("search_sessions", { query: "coupon", offset: 20 }),
+    await mcp.call("search_sessions", { query: "coupon", offset: 20, exact: true }),
     "password=[redacted]",
   );
   for (const query of ["hunter2", "abroad"]) {

@@ -17,7 +17,12 @@ export const SEARCH_COMMAND: Command = {
     "ignore-case": { short: "i", help: "Match any letter case" },
     regex: { help: "Read TEXT as a JavaScript regular expression" },
     words: { help: "Find every word of TEXT in one message, in any order and letter case" },
-    role: { value: "ROLE", choices: ROLES, help: "Only messages of this role" },
+    role: {
+      value: "ROLE",
+      choices: ROLES,
+      repeats: true,
+      help: "Only messages of this role; may be repeated",
+    },
     ...WHERE_FLAGS,
     since: SINCE_FLAG,
     limit: { value: "N", help: "At most this many hits" },
@@ -29,7 +34,7 @@ export const SEARCH_COMMAND: Command = {
       ignoreCase: flags.on("ignore-case"),
       regex: flags.on("regex"),
       words: flags.on("words"),
-      role: flags.text<Role>("role"),
+      role: flags.list("role") as Role[],
       ...whereIn(flags),
       since: flags.text("since"),
       limit: flags.count("limit"),
@@ -47,8 +52,9 @@ export const SEARCH_COMMAND: Command = {
     list?.end();
     if (count > 0 || flags.count("limit") === 0) return;
     const isAnyCase = flags.on("ignore-case") || flags.on("words");
+    const hint = isAnyCase ? "" : "-i ignores letter case, and ";
     throw new NotFoundError(
-      `No match for ${quote(text)}${isAnyCase ? "" : "; -i ignores letter case"}`,
+      `No match for ${quote(text)}; ${hint}logbook recall finds sessions with any of the words`,
     );
   },
 };

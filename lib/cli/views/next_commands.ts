@@ -7,10 +7,6 @@ import { readOrigins } from "../../store/config.ts";
 import type { Reference } from "../../store/entry.ts";
 import { isOtherMachine, LOCAL } from "../../store/places.ts";
 
-export function showCommand(session: Reference): string {
-  return `logbook session show ${nameOf(session)}`;
-}
-
 /** There is none for a source that logbook cannot start, or for a copy from another machine. */
 export function openCommand(logbook: Logbook, session: Reference): string | undefined {
   const { origin, source } = session;
@@ -24,6 +20,6 @@ function isReachedBySsh({ dir }: Logbook, name: string): boolean {
   return origins.some((origin) => origin.name === name && "ssh" in origin);
 }
 
-function nameOf({ origin, id }: Reference): string {
+export function nameOf({ origin, id }: Reference): string {
   return commandWord(origin === LOCAL ? id : `${origin}/${id}`);
 }

@@ -12,10 +12,10 @@ export class NewestFirst {
   /** The newest is last. */
   readonly #unread: Logged[];
 
-  /** `sessions` come newest first. Only matches from `since` on, in that role, are given. */
-  constructor(scan: Scan, sessions: readonly Logged[], since: string, role?: Match["role"]) {
+  /** `sessions` come newest first. Only matches from `since` on, in `roles` if any, are given. */
+  constructor(scan: Scan, sessions: readonly Logged[], since: string, roles: Match["role"][]) {
     const isWanted = (match: Match): boolean =>
-      (!role || match.role === role) && compareTimes(match.time, since) >= 0;
+      (roles.length === 0 || roles.includes(match.role)) && compareTimes(match.time, since) >= 0;
     this.#scan = scan;
     this.#since = since;
     this.#queue = new MatchQueue(sessions, isWanted);

@@ -21,7 +21,8 @@ export type SearchOptions = Where & {
   regex?: boolean;
   /** Finds the messages that hold every word of the text, in any order and letter case. */
   words?: boolean;
-  role?: Role;
+  /** Only messages of this role, or of any of these. */
+  role?: Role | readonly Role[];
   /** A date, a time or an age such as `2w`. */
   since?: string | Date;
   limit?: number;
@@ -88,10 +89,10 @@ async function* findBatches(
   { role, cwd, repo, ...options }: SearchOptions,
 ): AsyncGenerator<Found[]> {
   const limit = checkCount(options.limit ?? Infinity, "limit");
-  if (role !== undefined && !ROLES.includes(role)) {
-    throw new InputError(
-      `Cannot search the role ${quote(role)}: choose one of ${ROLES.join(", ")}`,
-    );
+  const roles = role === undefined ? [] : [role].flat();
+  for (const one of roles) {
+    if (ROLES.includes(one)) continue;
+    throw new InputError(`Cannot search the role ${quote(one)}: choose one of ${ROLES.join(", ")}`);
   }
   const since = sinceTime(options.since, store.now());
   if (limit === 0) return;
@@ -99,7 +100,7 @@ async function* findBatches(
     ? await findEntries(store)
     : inFolder(store, await readLogs(store), { cwd, repo }).map(({ entry }) => entry);
 
-  const hits = new NewestFirst(scan, await scan.candidates(entries), since, role);
+  const hits = new NewestFirst(scan, await scan.candidates(entries), since, roles);
   yield* options.bySession ? hits.bySession(limit) : hits.byTime(limit);
 }
 

@@ -7,7 +7,8 @@ export interface Snippet {
   match: Range;
 }
 
-const CONTEXT = 60;
+/** How much of the text is shown on each side of a match. */
+export const CONTEXT = 60;
 const MAX_MATCH = 200;
 
 export function snippetOf(text: string, [start, matchEnd]: Range): Snippet {
