@@ -12,6 +12,7 @@ import type { SshMachine } from "./connect/remote/ssh_machine.ts";
 import type { ReachedPlan, ReachedSession } from "./connect/remote/types.ts";
 import type { RunOptions, RunResult } from "./connect/run.ts";
 import type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./connect/setup/types.ts";
+import type { RecallHit, RecallOptions } from "./history/recall/recall.ts";
 import type { SearchHit, SearchOptions } from "./history/search/search.ts";
 import type { ArchiveReport } from "./history/upkeep/archive.ts";
 import type { CheckReport } from "./history/upkeep/check.ts";
@@ -226,6 +227,17 @@ export class Logbook {
   /** Takes what Claude Code passes to a status line, keeps its limits, and gives what to show. */
   async statusline(payload: unknown): Promise<Statusline> {
     return (await import("./connect/hooks/statusline.ts")).statusline(this.#store, payload);
+  }
+
+  /** The sessions that best fit some words, best first. `ssh` origins are not asked. */
+  async recall(words: string, options: RecallOptions = {}): Promise<RecallHit[]> {
+    checkOptions("recall", options, ["since", "limit", "cwd", "repo"]);
+    const store = this.#store;
+    const hits = await (await import("./history/recall/recall.ts")).recall(store, words, options);
+    for (const { name } of (await this.#round(options)).others) {
+      store.warn({ path: name, message: "recall does not ask ssh origins, but search does" });
+    }
+    return hits;
   }
 
   /** Finds a text in what was said, called and returned, newest first. */

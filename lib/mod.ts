@@ -101,6 +101,7 @@ export {
 } from "./transcripts/files.ts";
 export { readTranscript, type TranscriptSummary } from "./transcripts/read.ts";
 
+export type { RecallHit, RecallOptions } from "./history/recall/recall.ts";
 export type { SearchHit, SearchOptions } from "./history/search/search.ts";
 export type { Grouping } from "./history/usage/groupings.ts";
 export type { UsageEstimate } from "./history/usage/estimates.ts";

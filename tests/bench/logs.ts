@@ -92,7 +92,7 @@ export const benches: Record<string, () => Promise<void>> = {
     // Each group of hits is headed by the command that shows its session.
     const unlimited = {
       ...command(home, "search", "-i", "error"),
-      until: /session show[^]*error/i,
+      until: /logbook read[^]*error/i,
     };
     const [twenty, firstHit, rare] = await race(
       9,

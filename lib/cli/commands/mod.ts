@@ -5,6 +5,7 @@ import { OPEN_COMMAND } from "./open.ts";
 import { PLAN_COMMANDS } from "./plan.ts";
 import { PLANNING_COMMANDS } from "./planning.ts";
 import { QUESTION_COMMANDS } from "./questions.ts";
+import { RECALL_COMMAND } from "./recall.ts";
 import { SEARCH_COMMAND } from "./search.ts";
 import { SESSION_READ_COMMANDS } from "./session_read.ts";
 import { SESSION_WRITE_COMMANDS } from "./session_write.ts";
@@ -14,7 +15,7 @@ import { USAGE_COMMANDS } from "./usage.ts";
 import { WATCH_COMMANDS } from "./watch.ts";
 
 export const SECTIONS: Record<string, readonly Command[]> = {
-  Watching: [...WATCH_COMMANDS, OPEN_COMMAND, ...USAGE_COMMANDS, SEARCH_COMMAND],
+  Watching: [...WATCH_COMMANDS, OPEN_COMMAND, ...USAGE_COMMANDS, RECALL_COMMAND, SEARCH_COMMAND],
   Sessions: [...SESSION_READ_COMMANDS, ...SESSION_WRITE_COMMANDS],
   Plans: PLAN_COMMANDS,
   Questions: QUESTION_COMMANDS,

@@ -49,6 +49,7 @@ export const CALLS = {
     regex: maybeFlag,
     words: maybeFlag,
     role: shape.ROLE.optional(),
+    roles: z.array(shape.ROLE).optional(),
     since: maybeText,
     limit: maybeCount,
   }, shape.HIT),

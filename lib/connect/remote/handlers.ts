@@ -38,9 +38,9 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
   tail,
   follow: (store, options, signal) => followAll(store, { ...options, signal }),
   list: listSessions,
-  async *search(store, { text, ...options }, signal) {
+  async *search(store, { text, roles, ...options }, signal) {
     const { lazySearch } = await import("../../history/search/search.ts");
-    for await (const hits of lazySearch(store, text, options)) {
+    for await (const hits of lazySearch(store, text, { role: roles, ...options })) {
       yield* hits;
       signal.throwIfAborted();
     }

@@ -54,9 +54,12 @@ export class SshMachine extends Link implements Machine {
 
   /** Hits come newest first, so those that came before a failure are worth having. */
   async search(text: string, options: SearchOptions, signal: AbortSignal): Promise<SearchHit[]> {
-    const { ignoreCase, regex, words, role, limit } = options;
+    const { ignoreCase, regex, words, limit } = options;
+    const roles = [options.role ?? []].flat();
+    // An older logbook knows only `role`.
+    const role = roles.length > 1 ? { roles } : { role: roles.at(0) };
     const since = this.#sinceArg(options.since);
-    const args = { text, ignoreCase, regex, words, role, since, limit: countArg(limit) };
+    const args = { text, ignoreCase, regex, words, ...role, since, limit: countArg(limit) };
     const hits: SearchHit[] = [];
     try {
       for await (const hit of this.stream("search", args, { signal })) {
