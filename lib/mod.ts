@@ -105,6 +105,7 @@ export {
 export { readTranscript, type TranscriptSummary } from "./transcripts/read.ts";
 
 export type { BlameRow } from "./history/blame/blame.ts";
+export type { RecallHit, RecallOptions } from "./history/recall/recall.ts";
 export type { SearchHit, SearchOptions } from "./history/search/search.ts";
 export type { Grouping } from "./history/usage/groupings.ts";
 export type { Commit } from "./history/commits.ts";

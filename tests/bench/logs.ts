@@ -52,6 +52,17 @@ export const benches: Record<string, () => Promise<void>> = {
     row(`Next \`usage\`, one session grew, ${home.label}`, ours, "ccusage", theirs, { cpu: 0.04 });
   },
 
+  async recall() {
+    const home = await busyHome();
+    const before = () => grow(home);
+    const [ours, usage] = await race(
+      9,
+      { ...command(home, "recall", "why", "the", "test", "failed", "with", "an", "error"), before },
+      { ...usageOf(home.path, home.tokens), before },
+    );
+    row(`Next \`recall\`, ${home.label}`, ours, "a next `usage`", usage, { cpu: 1.3 });
+  },
+
   async "first-status"() {
     const home = await busyHome();
     const works = [statusOf(home), statusOf(home, "--all"), usageOf(home.path, home.tokens)];
@@ -92,7 +103,7 @@ export const benches: Record<string, () => Promise<void>> = {
     // Each group of hits is headed by the command that shows its session.
     const unlimited = {
       ...command(home, "search", "-i", "error"),
-      until: /session show[^]*error/i,
+      until: /logbook read[^]*error/i,
     };
     const [twenty, firstHit, rare] = await race(
       9,

@@ -220,7 +220,7 @@ tmuxTest("it stops an agent after asking, and finds sessions that have exited", 
   assert((await agent.finish()).code !== 0);
 
   await tmux.press("/", "module QUOKKA", "Enter");
-  await tmux.shows(/found in 1 session[^]*1 hit[^]*Rename the quokka module/);
+  await tmux.shows(/found in 1 session[^]*Best match[^]*Rename the quokka module/);
   signal(s, "SIGHUP");
   await assertRestored(tmux, 129);
 });

@@ -67,7 +67,11 @@ test("every call refuses an option that it does not know, and changes nothing", 
 
 test("a filter that a call lacks is refused, with the options that it has", async (s) => {
   const filter = { metadata: { user: "ann" } };
-  await assertRejects(() => s.logbook.usage(filter), InputError, "{ since, until, tz, by }");
+  await assertRejects(
+    () => s.logbook.usage(filter),
+    InputError,
+    "{ since, until, tz, by, session }",
+  );
   await assertRejects(() => s.logbook.search("cart", filter), InputError, '"metadata"');
   assertEquals(await s.logbook.search("cart", { metadata: undefined }), []);
 });

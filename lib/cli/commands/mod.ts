@@ -7,6 +7,7 @@ import { PLAN_COMMANDS } from "./plan.ts";
 import { PLANNING_COMMANDS } from "./planning.ts";
 import { QUESTION_COMMANDS } from "./questions.ts";
 import { READ_COMMAND } from "./read.ts";
+import { RECALL_COMMAND } from "./recall.ts";
 import { SEARCH_COMMAND } from "./search.ts";
 import { SESSION_READ_COMMANDS } from "./session_read.ts";
 import { SESSION_WRITE_COMMANDS } from "./session_write.ts";
@@ -17,7 +18,7 @@ import { WATCH_COMMANDS } from "./watch.ts";
 
 export const SECTIONS: Record<string, readonly Command[]> = {
   Watching: [...WATCH_COMMANDS, OPEN_COMMAND, ...USAGE_COMMANDS],
-  History: [SEARCH_COMMAND, READ_COMMAND, BLAME_COMMAND],
+  History: [RECALL_COMMAND, SEARCH_COMMAND, READ_COMMAND, BLAME_COMMAND],
   Sessions: [...SESSION_READ_COMMANDS, ...SESSION_WRITE_COMMANDS],
   Plans: PLAN_COMMANDS,
   Questions: QUESTION_COMMANDS,

@@ -6,7 +6,7 @@ import { causeOf } from "../../base/errors.ts";
 import { MAX_PLAN_BYTES } from "../../base/limits.ts";
 import { fs, os } from "../../base/platform/mod.ts";
 import { clip, isBlank } from "../../base/text.ts";
-import type { Need, ReachedSession, SearchHit } from "../../mod.ts";
+import type { Need, ReachedSession } from "../../mod.ts";
 import { formatName } from "../../store/names.ts";
 import { fileText } from "../input.ts";
 import { stdout } from "../output.ts";
@@ -17,7 +17,7 @@ import { Reader } from "./reader.ts";
 import { listOf, type Screen } from "./state.ts";
 import { textWidthIn } from "./text.ts";
 
-const MAX_HITS = 200;
+const MAX_HITS = 50;
 
 /** The selection stays as it is while a key's work goes on, and while a prompt is open. */
 function selectedSession(screen: Screen): Promise<ReachedSession> {
@@ -26,8 +26,8 @@ function selectedSession(screen: Screen): Promise<ReachedSession> {
 }
 
 function selectedTask(screen: Screen): string {
-  const { row, hits } = listOf(screen).selected!;
-  return `“${clip(row ? taskOf(row) : hits[0].title, 32)}”`;
+  const { row, hit } = listOf(screen).selected!;
+  return `“${clip(row ? taskOf(row) : hit.title, 32)}”`;
 }
 
 /** The plan or question on screen. A copy takes no reply, which is best said before one is typed. */
@@ -148,9 +148,9 @@ export function showHelp(screen: Screen): void {
   screen.view = "help";
 }
 
-/** Opens the reader at the session's first hit, or else at its end. */
+/** Opens the reader at the session's hit, or else at its end. */
 export async function readConversation(screen: Screen): Promise<void> {
-  const hit = listOf(screen).selected!.hits?.[0];
+  const hit = listOf(screen).selected!.hit;
   screen.notice = { text: "Reading…", style: "dim" };
   screen.redraw();
   const session = await selectedSession(screen);
@@ -162,20 +162,15 @@ export async function readConversation(screen: Screen): Promise<void> {
   screen.notice = undefined;
 }
 
-function hitsFor({ logbook, where }: Screen, words: string): Promise<SearchHit[]> {
-  return logbook.search(words, { ...where, words: true, limit: MAX_HITS });
-}
-
 export function search(screen: Screen): void {
   screen.unsent = undefined;
   ask(screen, "Search all history:", async (words) => {
     if (isBlank(words)) return;
     screen.notice = { text: "Searching…", style: "dim" };
     screen.redraw();
-    const hits = await hitsFor(screen, words);
-    const found = Map.groupBy(hits, (hit) => formatName({ ...hit, id: hit.session }));
+    const hits = await screen.logbook.recall(words, { ...screen.where, limit: MAX_HITS });
     const results = new List();
-    results.show([...found].map(([name, hits]) => ({ name, hits })));
+    results.show(hits.map((hit) => ({ name: formatName({ ...hit, id: hit.session }), hit })));
     screen.search = { words, results };
     screen.view = "list";
     screen.notice = undefined;

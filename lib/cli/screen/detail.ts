@@ -6,14 +6,14 @@ import type { Item } from "./list.ts";
 import {
   diffPage,
   errorPage,
-  hitsPage,
+  hitPage,
   type Page,
   planPage,
   questionPage,
   turnsPage,
 } from "./pages.ts";
 
-/** `usual` is what the session needs, or its hits, or else its turns. */
+/** `usual` is what the session needs, or its hit, or else its turns. */
 export type PageKind = "usual" | "diff" | "turns";
 
 /** Finds a session by its origin, source and id. */
@@ -124,10 +124,10 @@ export class Detail {
     this.onLoad();
   }
 
-  async #pageOf({ name, row, hits }: Item): Promise<Page> {
+  async #pageOf({ name, row, hit }: Item): Promise<Page> {
     const need = row?.waits_for[0];
     if (this.kind !== "turns") {
-      if (hits) return hitsPage(hits);
+      if (hit) return hitPage(hit);
       if (need?.kind === "question") return questionPage(need, row.waits_for.length - 1);
       if (need?.kind === "plan") {
         const { plan } = await this.reach(name);
@@ -140,9 +140,9 @@ export class Detail {
   }
 }
 
-/** A session's hits and its live row are two items, though they have one name. */
+/** A session's hit and its live row are two items, though they have one name. */
 function isSameItem(a: Item | undefined, b: Item | undefined): boolean {
-  return a?.name === b?.name && Boolean(a?.hits) === Boolean(b?.hits);
+  return a?.name === b?.name && Boolean(a?.hit) === Boolean(b?.hit);
 }
 
 function keyOf({ kind, id, revision }: Need): string {

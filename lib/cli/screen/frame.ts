@@ -101,10 +101,10 @@ function emptyText({ search, isPartial }: Screen): string {
 
 function detailLines(screen: Screen, width: number, height: number): string[] {
   const { detail } = screen;
-  const { row, hits } = listOf(screen).selected!;
+  const { row, hit } = listOf(screen).selected!;
   const textWidth = textWidthIn(width);
   const { lines, position } = detail.window(textWidth, Math.max(1, height - 1));
-  const about = row ? [whereOf(row), row.agent, taskOf(row)] : [hits[0].source, hits[0].title];
+  const about = row ? [whereOf(row), row.agent, taskOf(row)] : [hit.source, hit.title];
   const end = `${position && ` ${position} `}─`;
   const name = [
     paint("bold", detail.page?.title ?? "…"),

@@ -96,7 +96,7 @@ const LIST_BINDINGS: readonly Binding[] = [
     hint: "turns",
     help: "Show the latest turns instead",
     when: (screen) =>
-      selected(screen)?.hits || selected(screen)?.row?.needs || screen.detail.kind === "turns",
+      selected(screen)?.hit || selected(screen)?.row?.needs || screen.detail.kind === "turns",
     run: (screen) => toggle(screen, "turns"),
   },
   { keys: ["/"], hint: "search", help: "Search all history", run: act.search },

@@ -1,12 +1,12 @@
 /** Which sessions are listed, in what order, and which one the keys act on. */
 import { MINUTE } from "../../base/time.ts";
-import type { MonitoredRow, SearchHit } from "../../mod.ts";
+import type { MonitoredRow, RecallHit } from "../../mod.ts";
 import { shownState } from "../format.ts";
 
 /** A line of the list: a session that is being watched, or one that a search found. */
 export type Item =
-  | { name: string; row: MonitoredRow; hits?: undefined }
-  | { name: string; row?: undefined; hits: SearchHit[] };
+  | { name: string; row: MonitoredRow; hit?: undefined }
+  | { name: string; row?: undefined; hit: RecallHit };
 
 const GROUPS = ["waiting", "broken", "your turn", "running", "idle", "exited"] as const;
 export type Group = (typeof GROUPS)[number];

@@ -1,7 +1,7 @@
 /** The lines of the list. */
 import { visibleWidth } from "@earendil-works/pi-tui";
-import { clip, firstLine, oneLine, plural } from "../../base/text.ts";
-import type { MonitoredRow, SearchHit, StatusRow } from "../../mod.ts";
+import { clip, firstLine, oneLine } from "../../base/text.ts";
+import type { MonitoredRow, RecallHit, StatusRow } from "../../mod.ts";
 import { LOCAL } from "../../store/places.ts";
 import { age, costText, stateLabel, whereLabel } from "../format.ts";
 import type { Style } from "../output.ts";
@@ -48,8 +48,8 @@ export function ageOf({ waits_for: [need], last_activity }: MonitoredRow): strin
   return age(need?.since || last_activity);
 }
 
-function cellsOf({ row, hits }: Item): Cells {
-  if (!row) return cellsOfHits(hits);
+function cellsOf({ row, hit }: Item): Cells {
+  if (!row) return cellsOfHit(hit);
   const [need] = row.waits_for;
   const text = firstLine(need?.text ?? row.last_note);
   return {
@@ -63,13 +63,12 @@ function cellsOf({ row, hits }: Item): Cells {
   };
 }
 
-function cellsOfHits(hits: SearchHit[]): Cells {
-  const [{ origin, cwd, title, snippet, match, time }] = hits;
+function cellsOfHit({ origin, source, cwd, title, snippet, match, time }: RecallHit): Cells {
   return {
     group: "idle",
     where: whereOf({ origin, repo: cwd, branch: null }),
     task: title,
-    state: plural(hits.length, "hit"),
+    state: source,
     need: snippet.slice(match[0]),
     age: age(time),
     cost: "",

@@ -1,7 +1,7 @@
 /** What is shown of the selected session: its plan, its question, or its latest turns. */
 import { clip, collapseSpaces, firstLine, oneLine, plural } from "../../base/text.ts";
 import { gistOf, readableText } from "../../events/content.ts";
-import type { Block, Need, Node, SearchHit } from "../../mod.ts";
+import type { Block, Need, Node, RecallHit } from "../../mod.ts";
 import { DIFF_STYLES, minute, ROLE_STYLES, spaced } from "../format.ts";
 import { cell, fitted, markdown, paint, plain } from "./text.ts";
 
@@ -111,19 +111,16 @@ function stepLines(block: Block, width: number): string[] {
   return [cell(`  ✕ ${firstLine(readableText(block)) || "failed"}`, width, "red")];
 }
 
-export function hitsPage(hits: readonly SearchHit[]): Page {
-  return {
-    title: plural(hits.length, "hit"),
-    lines: (width) => spaced(hits.map((hit) => hitLines(hit, width))),
-  };
+export function hitPage(hit: RecallHit): Page {
+  return { title: "Best match", lines: (width) => hitLines(hit, width) };
 }
 
-function hitLines({ time, role, snippet, match }: SearchHit, width: number): string[] {
+function hitLines({ time, snippet, match }: RecallHit, width: number): string[] {
   const words = collapseSpaces(oneLine(snippet.slice(...match)));
   const highlight = (line: string): string =>
     words ? line.split(words).join(paint("bold", paint("yellow", words))) : line;
   return [
-    `${paint(ROLE_STYLES[role], role)}  ${paint("dim", minute(time))}`,
+    paint("dim", minute(time)),
     ...plain(oneLine(snippet), width).map(highlight),
   ];
 }

@@ -66,14 +66,16 @@ export async function archive(store: Store): Promise<ArchiveReport> {
     done += size;
     store.progress(done, total);
   }
-  await keepWorktrees(store).catch((error) => fail({ path: store.dir, message: causeOf(error) }));
+  await keepWorktrees(store, places).catch((error) =>
+    fail({ path: store.dir, message: causeOf(error) })
+  );
   return report;
 }
 
 /** A session's repository is lost with its worktree, as its conversation is with its log. */
-async function keepWorktrees(store: Store): Promise<void> {
+async function keepWorktrees(store: Store, places: readonly Place[]): Promise<void> {
   const quiet = store.with({ onWarning: undefined, onProgress: undefined });
-  const entries = (await findEntries(quiet)).filter(({ machine, archived }) =>
+  const entries = (await findEntries(quiet, { places })).filter(({ machine, archived }) =>
     !machine && !archived
   );
   const sessions = await readLogs(quiet, entries);
