@@ -121,6 +121,6 @@ tmuxTest("watch lists past sessions, and reads from a row or a hit", async (s) =
   await tmux.shows("Rename the module");
   await tmux.press("G", "Enter");
   await tmux.shows(/prompt 1 of 1 [^]*› Rename the module/);
-  await tmux.press("q", "/", "quokkas", "Enter", "Enter");
-  await tmux.shows(/prompt 1 of 12[^]*▌ +│ 7 quokkas passed/);
+  await tmux.press("q", "/", "did 3", "Enter", "Enter");
+  await tmux.shows(/prompt 3 of 12[^]*▌ *Did 3/);
 });

@@ -93,7 +93,7 @@ function scrolledList(list: List, width: number, height: number): string[] {
 }
 
 function emptyText({ search, isPartial }: Screen): string {
-  if (search) return `No message has all of “${search.words}”.`;
+  if (search) return `No message has any of “${search.words}”.`;
   if (isPartial) return "";
   return "No agent is at work. One that starts shows here, from any tool that logbook knows. " +
     "Press x for past sessions.";
