@@ -1,7 +1,7 @@
 /** The turns of a branch, each with its prompt and what it used. */
 import { promptTokens, spokenText, textBlocks } from "../events/content.ts";
 import { totalsOf } from "../history/usage/totals.ts";
-import { TurnCounter } from "../history/usage/turn_counter.ts";
+import { turnFinder } from "../history/usage/turn_counter.ts";
 import { TURNS } from "../history/usage/turns.ts";
 import { previewOf } from "../progress/preview.ts";
 import { withContent } from "../sessions/bodies.ts";
@@ -26,8 +26,8 @@ export async function outlineOf(
   { tree, replies, spent }: Branch,
   clean: Clean,
 ): Promise<OutlineTurn[]> {
-  const counter = new TurnCounter((await handle.read(TURNS)).turns, spent);
-  const spentOn = Map.groupBy(spent, (reply) => counter.turnOf(reply).node);
+  const turnOf = turnFinder((await handle.read(TURNS)).turns);
+  const spentOn = Map.groupBy(spent, (reply) => turnOf(reply).node);
   return nodesByTurn(tree.branch()).filter(([first]) => isPrompt(first)).map((nodes) => {
     const prompt = clean(spokenText(withContent(nodes[0]).content));
     const { cost_usd, estimated_usd } = totalsOf(spentOn.get(nodes[0].id) ?? []);

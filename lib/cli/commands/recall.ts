@@ -25,11 +25,8 @@ export const RECALL_COMMAND: Command = {
       since: flags.text("since"),
       limit,
     });
-    if (flags.on("json")) {
-      const list = stdout.jsonList();
-      list.add(hits);
-      list.end();
-    } else stdout.lines(await recallLines(logbook, hits));
+    if (flags.on("json")) stdout.json(hits);
+    else stdout.lines(await recallLines(logbook, hits));
     if (hits.length > 0 || limit === 0) return;
     throw new NotFoundError(
       `No session has a word of ${

@@ -61,7 +61,7 @@ function splitUnspaced(text: string, offset: number, visit: Visit): void {
 }
 
 /** The term of one word, in a script with spaces. */
-export function termOf(word: string): number {
+function termOf(word: string): number {
   const plain = word.normalize("NFKD").toUpperCase().toLowerCase().replace(ACCENTS, "")
     .replace(/[øłđħæœ]/g, (letter) => PLAIN[letter]);
   return hashText(stemOf(plain)) % TERMS;

@@ -5,24 +5,25 @@ import type { Turn, TurnUsage } from "./turns.ts";
 
 const BEFORE_ALL: Turn = { number: 0, time: null, node: null, prompt: "", checks: [] };
 
+/** Gives a look-up. A subagent's reply counts for the turn that was going on at its time. */
+export function turnFinder(turns: readonly Turn[]): (reply: Reply<unknown>) => Turn {
+  const byCheck = new Map<number, Turn>();
+  // A record that is written again later stays with its first turn.
+  for (const turn of turns.toReversed()) {
+    for (const check of turn.checks) byCheck.set(check, turn);
+  }
+  return ({ check, time }) =>
+    byCheck.get(check) ?? turns.findLast((turn) => Date.parse(turn.time ?? "") <= time) ??
+      BEFORE_ALL;
+}
+
 export class TurnCounter {
-  readonly #turns: readonly Turn[];
-  readonly #byCheck = new Map<number, Turn>();
+  readonly turnOf: (reply: Reply<unknown>) => Turn;
   readonly #rewrites: Set<number>;
 
   constructor(turns: readonly Turn[], replies: Iterable<Reply<unknown>>) {
-    this.#turns = turns;
-    // A record that is written again later stays with its first turn.
-    for (const turn of turns.toReversed()) {
-      for (const check of turn.checks) this.#byCheck.set(check, turn);
-    }
+    this.turnOf = turnFinder(turns);
     this.#rewrites = rewritesAmong(replies);
-  }
-
-  /** A subagent's reply counts for the turn that was going on at its time. */
-  turnOf({ check, time }: Reply<unknown>): Turn {
-    return this.#byCheck.get(check) ??
-      this.#turns.findLast((turn) => Date.parse(turn.time ?? "") <= time) ?? BEFORE_ALL;
   }
 
   add(sum: TurnUsage | undefined, reply: Reply<unknown>): TurnUsage {
