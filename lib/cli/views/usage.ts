@@ -1,4 +1,5 @@
 /** What `usage` prints: a table with bars, and notes on limits and prices. */
+import { commandLine } from "../../base/command_line.ts";
 import { withCommas } from "../../base/text.ts";
 import { Zone } from "../../base/zone.ts";
 import type { UsageEstimate } from "../../history/usage/estimates.ts";
@@ -35,6 +36,7 @@ export async function usageLines(usage: UsageReport, layout: Layout): Promise<Li
     await (layout.by.join() === "turn"
       ? turnTable(usage, weight, layout.tz)
       : usageTable(usage, layout, weight)),
+    layout.by.join() === "session" ? costliestLines(usage.rows, layout, weight) : [],
     open_block ? openBlockLines(open_block, new Zone(layout.tz)) : [],
     limitLines(limits),
     priceNotes(estimates, leftOut),
@@ -107,6 +109,19 @@ function ordered(
   const groups = [...Map.groupBy(rows, ({ key, keys }) => keys?.[0] ?? key).values()];
   return sorted(groups, by[0], (group) => group.reduce((sum, row) => sum + weight(row), 0))
     .flatMap((group) => sorted(group, by[1], weight));
+}
+
+/** A long table scrolls its first row away, and that is the one to ask about. */
+function costliestLines(
+  rows: readonly UsageRow[],
+  { by, ids }: Layout,
+  weight: (row: UsageTotals) => number,
+): Line[] {
+  if (rows.length < 2) return [];
+  const [first] = ordered(rows, by, weight);
+  const name = ids?.get(first.key) ?? first.key;
+  const command = commandLine(["logbook", "usage", "--session", name, "--by", "turn"]);
+  return [styled("dim", `The first cost ${costText(first)}. To see why: ${command}`)];
 }
 
 function priceNotes(estimates: readonly UsageEstimate[], leftOut: readonly string[]): Line[] {

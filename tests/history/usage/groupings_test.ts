@@ -60,7 +60,10 @@ test("two groupings give rows with keys, and sessions have titles", async (s) =>
   ]]);
   const bySession = await s.logbook.usage({ by: ["origin", "session"] });
   assertEquals(bySession.rows.map(({ key, title }) => [key, title])[0], ["local,a", "Task a"]);
-  assert(/^b +Task b +0 +1 /m.test(await s.ok(["usage", "--by", "session"])));
+  const table = await s.ok(["usage", "--by", "session"]);
+  assert(/^b +Task b +0 +1 /m.test(table));
+  const first = table.split("\n")[1].split(" ")[0];
+  assert(table.includes(`To see why: logbook usage --session ${first} --by turn`));
   for (const by of ["day,day", "day,model,repo", "day,", []]) {
     await assertRejects(() => s.logbook.usage({ by }), InputError);
   }
