@@ -13,3 +13,24 @@ test("recall ranks by any form of any word, and shows a clone's original", async
   assertEquals(await found("购物"), ["cart"]);
   assertEquals((await s.run(["recall", "zebra"])).code, 3);
 });
+
+test("recall allows for a slip, and for words that are split or joined", async (s) => {
+  const said = {
+    notes: "Write the changelog",
+    parts: "List part numbers",
+    form: "The forms v1234",
+  };
+  for (const [id, text] of Object.entries(said)) {
+    await (await s.logbook.create({ id })).append(user(text));
+  }
+  const marked = async (words) =>
+    (await s.logbook.recall(words)).map(({ snippet, match }) => snippet.slice(...match));
+  for (const words of ["chnagelog", "changlog", "changellog", "Chamgelog", "change log"]) {
+    assertEquals(await marked(words), ["changelog"], words);
+  }
+  assertEquals(await marked("partnumbers"), ["part"]);
+  // A short word, one with a digit, and one that some session has are taken as they are.
+  assertEquals(await marked("farm v1235"), []);
+  await (await s.logbook.create()).append(user("The farms"));
+  assertEquals(await marked("farms"), ["farms"]);
+});

@@ -67,7 +67,7 @@ export function recallTools(store: Store, { allProjects }: ToolsetOptions): Defi
           secrets,
           (mask) =>
             isRanked
-              ? recall(store, query, options, mask)
+              ? recall(store, query, options, { mask })
               : search(store, query, { ...options, ignoreCase: true, words }, mask),
         );
         const page = hits.slice(offset, end).map((hit) => describeHit(hit, mask.text));

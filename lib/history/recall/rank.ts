@@ -1,4 +1,5 @@
 /** Ranks sessions by BM25: a session's score as a whole, added to that of its best passage. */
+import { type Frequencies, frequencyOf } from "./frequencies.ts";
 import type { Candidate, Match } from "./matches.ts";
 
 export interface Ranked {
@@ -22,41 +23,32 @@ const LENGTH_PENALTY = 0.75;
 /** A session stands for its subagent if it scores at least this share of the subagent's score. */
 const PARENT_SHARE = 0.6;
 
-export function rank(candidates: readonly Candidate[], termCount: number): Ranking {
-  const zeros = (): number[] => new Array(termCount).fill(0);
-  const [inSessions, inPassages] = [zeros(), zeros()];
-  let length = 0;
-  let passages = 0;
-  const totals = candidates.map((candidate) => {
-    length += candidate.length;
-    passages += candidate.passages;
-    const total = zeros();
-    for (const { counts } of candidate.matches) {
-      for (let term = 0; term < termCount; term++) {
-        total[term] += counts[term];
-        if (counts[term] > 0) inPassages[term]++;
-      }
-    }
-    total.forEach((count, term) => inSessions[term] += Math.sign(count));
-    return total;
-  });
-  const sessionWeights = inSessions.map((count) => rarity(count, candidates.length));
-  const weights = inPassages.map((count) => rarity(count, passages));
+export function rank(
+  candidates: readonly Candidate[],
+  terms: readonly number[],
+  frequencies: Frequencies,
+): Ranking {
+  const { sessions, passages, length } = frequencies;
+  const having = terms.map((term) => frequencyOf(frequencies, term));
+  const sessionWeights = having.map((term) => rarity(term.sessions, sessions));
+  const weights = having.map((term) => rarity(term.passages, passages));
 
   const scored: Ranked[] = [];
-  candidates.forEach((candidate, at) => {
+  for (const candidate of candidates) {
+    const total = terms.map(() => 0);
     let best: Match | undefined;
     let bestScore = 0;
     for (const match of candidate.matches) {
+      for (let at = 0; at < total.length; at++) total[at] += match.counts[at];
       const score = bm25(match.counts, weights, match.length * passages / length);
       if (score <= bestScore) continue;
       best = match;
       bestScore = score;
     }
-    if (!best) return;
-    const whole = bm25(totals[at], sessionWeights, candidate.length * candidates.length / length);
+    if (!best) continue;
+    const whole = bm25(total, sessionWeights, candidate.length * sessions / length);
     scored.push({ candidate, best, score: whole + bestScore, family: [candidate] });
-  });
+  }
   // The candidates come oldest first, so of two with one score this puts the newer first.
   scored.reverse().sort((a, b) => b.score - a.score);
   return { ranked: onePerFamily(scored, candidates), weights };

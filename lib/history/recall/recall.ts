@@ -1,5 +1,4 @@
 /** Finds the sessions that best fit some words, however vaguely they are remembered. */
-import { InputError } from "../../base/errors.ts";
 import { checkCount } from "../../base/text.ts";
 import { sinceTime } from "../../base/zone.ts";
 import { readLogs } from "../../progress/overview.ts";
@@ -11,11 +10,13 @@ import { logsOf } from "../../store/entry.ts";
 import { fold, ON_THE_SIDE } from "../../store/fold.ts";
 import type { Store } from "../../store/store.ts";
 import { bestSnippet } from "./best_snippet.ts";
+import { type Frequencies, frequenciesIn, frequencyOf } from "./frequencies.ts";
 import { type Candidate, findMatches } from "./matches.ts";
+import { joinedTerms, respelledTerms, type Spread, typedTerms } from "./query.ts";
 import { rank, type Ranking } from "./rank.ts";
 import { type Passage, passagesOf, SAID } from "./said.ts";
 import { Splitter } from "./terms.ts";
-import { countTerms, readWordCounts } from "./word_counts.ts";
+import { countTerms, hasTerm, readWordCounts } from "./word_counts.ts";
 
 /** Where to look, and for how many sessions. */
 export type RecallOptions = Where & {
@@ -45,26 +46,41 @@ export type RecallHit = {
 };
 
 const DEFAULT_LIMIT = 10;
-const MAX_TERMS = 500;
 
-/** `mask` rewrites a text before it can count or show. */
+/** What a caller inside logbook may change about a query. */
+interface Setting {
+  /** Rewrites a text before it can count or show. */
+  mask?: (text: string) => string;
+  /** Those of all the machines that are asked. By default, this machine's. */
+  frequencies?: Frequencies;
+}
+
+export function limitOf({ limit }: RecallOptions): number {
+  return checkCount(limit ?? DEFAULT_LIMIT, "limit");
+}
+
+/** What this machine adds to the `frequencies` of a query that goes to several. */
+export async function frequenciesFor(
+  store: Store,
+  query: string,
+  options: RecallOptions,
+): Promise<Frequencies> {
+  const { candidates, terms } = await lookUp(store, query, options, new Splitter());
+  return frequenciesIn(candidates, terms);
+}
+
 export async function recall(
   store: Store,
   query: string,
-  { cwd, repo, ...options }: RecallOptions,
-  mask?: (text: string) => string,
+  options: RecallOptions,
+  { mask, frequencies }: Setting = {},
 ): Promise<RecallHit[]> {
   const splitter = new Splitter();
-  const terms = termsIn(query, splitter);
-  const limit = checkCount(options.limit ?? DEFAULT_LIMIT, "limit");
-  const since = Date.parse(sinceTime(options.since, store.now())) || -Infinity;
-  if (limit === 0) return [];
-  const entries = (cwd ?? repo) === undefined
-    ? await findEntries(store)
-    : inFolder(store, await readLogs(store, undefined, { warnings: "unreadable" }), { cwd, repo })
-      .map(({ entry }) => entry);
-  const counted = await readWordCounts(store, entries.flatMap(logsOf), splitter);
-  const candidates = findMatches(entries, counted, terms, since);
+  const limit = limitOf(options);
+  const { candidates, terms } = await lookUp(store, query, options, splitter, {
+    mask,
+    frequencies,
+  });
   const passagesIn = passageReader(store);
 
   const recount = async ({ matches }: Candidate): Promise<void> => {
@@ -77,8 +93,7 @@ export async function recall(
     }
   };
   const { ranked, weights } = await settledRanking(
-    candidates,
-    terms.length,
+    () => rank(candidates, terms, frequencies ?? frequenciesIn(candidates, terms)),
     limit,
     mask && recount,
   );
@@ -108,25 +123,43 @@ export async function recall(
   return hits;
 }
 
-function termsIn(query: string, splitter: Splitter): number[] {
-  const terms = typeof query === "string" ? [...countTerms(query, splitter).keys()] : [];
-  if (terms.length === 0) {
-    throw new InputError("Cannot recall without a word: give some, or use search for other text");
-  }
-  if (terms.length <= MAX_TERMS) return terms;
-  throw new InputError(`Cannot recall by more than ${MAX_TERMS} words: give the telling ones`);
+async function lookUp(
+  store: Store,
+  query: string,
+  { cwd, repo, ...options }: RecallOptions,
+  splitter: Splitter,
+  { mask, frequencies }: Setting = {},
+): Promise<{ candidates: Candidate[]; terms: number[] }> {
+  const typed = typedTerms(query, splitter);
+  const since = Date.parse(sinceTime(options.since, store.now())) || -Infinity;
+  if (limitOf(options) === 0) return { candidates: [], terms: typed };
+  const entries = (cwd ?? repo) === undefined
+    ? await findEntries(store)
+    : inFolder(store, await readLogs(store, undefined, { warnings: "unreadable" }), { cwd, repo })
+      .map(({ entry }) => entry);
+  const counted = await readWordCounts(store, entries.flatMap(logsOf), splitter);
+
+  const logs = [...counted.values()];
+  const spread: Spread = (term) =>
+    frequencies
+      ? frequencyOf(frequencies, term).sessions
+      : logs.reduce((sum, words) => sum + Number(hasTerm(words, term)), 0);
+  const joined = joinedTerms(query).filter((term) => spread(term) > 0);
+  // Whether a word gets respelled would tell whether some secret holds it.
+  const respelled = mask ? [] : respelledTerms(query, spread);
+  const terms = [...new Set([...typed, ...joined, ...respelled])];
+  return { candidates: findMatches(entries, counted, terms, since), terms };
 }
 
 /** Masking is slow, so only the sessions that come first are recounted, until those stay first. */
 async function settledRanking(
-  candidates: readonly Candidate[],
-  termCount: number,
+  rankAll: () => Ranking,
   limit: number,
   recount?: (candidate: Candidate) => Promise<void>,
 ): Promise<Ranking> {
   const recounted = new Set<Candidate>();
   while (true) {
-    const { ranked, weights } = rank(candidates, termCount);
+    const { ranked, weights } = rankAll();
     const first = ranked.slice(0, limit);
     const unsure = first.flatMap(({ family }) => family).filter((one) => !recounted.has(one));
     if (!recount || unsure.length === 0) return { ranked: first, weights };

@@ -60,8 +60,14 @@ function splitUnspaced(text: string, offset: number, visit: Visit): void {
   }
 }
 
+/** The words of a text that have no digit, in scripts with spaces. */
+export function wordsIn(text: string): string[] {
+  return Array.from(text.match(RUN) ?? []).flatMap((run) => [...run.matchAll(BY_SPACING)])
+    .filter(([word, unspaced]) => !unspaced && !/\d/.test(word)).map(([word]) => word);
+}
+
 /** The term of one word, in a script with spaces. */
-function termOf(word: string): number {
+export function termOf(word: string): number {
   const plain = word.normalize("NFKD").toUpperCase().toLowerCase().replace(ACCENTS, "")
     .replace(/[øłđħæœ]/g, (letter) => PLAIN[letter]);
   return hashText(stemOf(plain)) % TERMS;

@@ -63,12 +63,26 @@ export async function readWordCounts(
   return all;
 }
 
+export function hasTerm(words: WordCounts, term: number): boolean {
+  return words.rows[firstPosting(words, term)] < (term + 1) * PER_TERM;
+}
+
 /** Visits each passage that has the term. */
 export function eachPassageWith(
-  { rows, passages }: WordCounts,
+  words: WordCounts,
   term: number,
   visit: (passage: number, count: number) => void,
 ): void {
+  const { rows } = words;
+  const first = term * PER_TERM;
+  for (let at = firstPosting(words, term); at < rows.length && rows[at] < first + PER_TERM; at++) {
+    const rest = rows[at] - first;
+    visit(Math.floor(rest / PER_PASSAGE), rest % PER_PASSAGE + 1);
+  }
+}
+
+/** Where the term's postings begin, or would. */
+function firstPosting({ rows, passages }: WordCounts, term: number): number {
   const first = term * PER_TERM;
   let low = passages * ROW;
   let high = rows.length;
@@ -77,10 +91,7 @@ export function eachPassageWith(
     if (rows[middle] < first) low = middle + 1;
     else high = middle;
   }
-  for (let at = low; at < rows.length && rows[at] < first + PER_TERM; at++) {
-    const rest = rows[at] - first;
-    visit(Math.floor(rest / PER_PASSAGE), rest % PER_PASSAGE + 1);
-  }
+  return low;
 }
 
 /** A count stops at what a posting can hold. */
