@@ -237,15 +237,11 @@ export class Logbook {
     return (await import("./connect/hooks/statusline.ts")).statusline(this.#store, payload);
   }
 
-  /** The sessions that best fit some words, best first. `ssh` origins are not asked. */
+  /** The sessions that best fit some words, best first. */
   async recall(words: string, options: RecallOptions = {}): Promise<RecallHit[]> {
     checkOptions("recall", options, ["since", "limit", "cwd", "repo"]);
-    const store = this.#store;
-    const hits = await (await import("./history/recall/recall.ts")).recall(store, words, options);
-    for (const { name } of (await this.#round(options)).others) {
-      store.warn({ path: name, message: "recall does not ask ssh origins, but search does" });
-    }
-    return hits;
+    const { recall } = await import("./connect/remote/recall.ts");
+    return await recall(await this.#round(options), words, options);
   }
 
   /** Finds a text in what was said, called and returned, newest first. */

@@ -62,6 +62,11 @@ export const CALLS = {
     since: maybeText,
     limit: maybeCount,
   }, shape.HIT),
+  frequencies: call({ text, since: maybeText }, shape.FREQUENCIES),
+  recall: call(
+    { text, since: maybeText, limit: maybeCount, frequencies: shape.FREQUENCIES },
+    shape.RECALL_HIT,
+  ),
   usage: call({ titles: maybeFlag }, usageItem),
   session_usage: call({ session, titles: maybeFlag, turns: maybeFlag }, usageItem),
 

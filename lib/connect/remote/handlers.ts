@@ -44,6 +44,14 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
       signal.throwIfAborted();
     }
   },
+  async *frequencies(store, { text, since }) {
+    const { frequenciesFor } = await import("../../history/recall/recall.ts");
+    yield await frequenciesFor(store, text, { since });
+  },
+  async *recall(store, { text, frequencies, ...options }) {
+    const { recall } = await import("../../history/recall/recall.ts");
+    yield* await recall(store, text, options, { frequencies });
+  },
   async *usage(store, { titles }) {
     const scope = await (await import("../../history/usage/scope.ts")).readScope(store);
     yield* (await import("./usage_items.ts")).usageItems(store, scope, titles);

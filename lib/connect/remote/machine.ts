@@ -1,6 +1,8 @@
 /** What any machine can be asked about its sessions, and how this one answers. */
 import { hashText } from "../../base/hash.ts";
 import type { HistoryOptions, ListedSession } from "../../history/digest.ts";
+import type { Frequencies } from "../../history/recall/frequencies.ts";
+import type { RecallHit, RecallOptions } from "../../history/recall/recall.ts";
 import type { SearchHit, SearchOptions } from "../../history/search/search.ts";
 import type { UsageLimit } from "../../history/usage/limits.ts";
 import type { Scope } from "../../history/usage/scope.ts";
@@ -52,6 +54,14 @@ export interface Machine {
   tail(options: TailOptions, signal: AbortSignal): Promise<TailLine[]>;
   list(options: HistoryOptions, signal: AbortSignal): Promise<ListedSession[]>;
   search(text: string, options: SearchOptions, signal: AbortSignal): Promise<SearchHit[]>;
+  frequencies(text: string, options: RecallOptions, signal: AbortSignal): Promise<Frequencies[]>;
+  /** Scores by the `frequencies` of all machines, and not by its own. */
+  recall(
+    text: string,
+    options: RecallOptions,
+    frequencies: Frequencies,
+    signal: AbortSignal,
+  ): Promise<RecallHit[]>;
   usage(titles: boolean, signal: AbortSignal): Promise<MachineUsage>;
   monitor(options: MonitorOptions, first: FirstSnapshot): Feed<Snapshot>;
   follow(options: FollowOptions): Feed<TailLine[]>;
@@ -69,6 +79,13 @@ export function thisMachine(store: Store): Machine {
     list: (options) => listHere(store, options),
     search: async (text, options) =>
       (await import("../../history/search/search.ts")).search(store, text, options),
+    frequencies: async (text, options) => [
+      await (await import("../../history/recall/recall.ts")).frequenciesFor(store, text, options),
+    ],
+    recall: async (text, options, frequencies) =>
+      (await import("../../history/recall/recall.ts")).recall(store, text, options, {
+        frequencies,
+      }),
     usage: async () => (await import("../../history/usage/scope.ts")).readScope(store),
     monitor: (options, first) => monitorWithCosts(store, options, first),
     follow: (options) => followAll(store, options),

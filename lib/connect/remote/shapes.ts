@@ -129,6 +129,15 @@ export const HIT = z.object({
   match: z.tuple([amount, amount]),
 });
 
+export const RECALL_HIT = HIT.omit({ role: true }).extend({ score: z.number() });
+
+export const FREQUENCIES = z.object({
+  sessions: amount,
+  passages: amount,
+  length: amount,
+  terms: z.array(z.object({ term: amount, sessions: amount, passages: amount })),
+});
+
 const SUMMARY = z.object({
   id,
   origin: text,

@@ -3,6 +3,8 @@ import { causeOf } from "../../base/errors.ts";
 import { compareTimes } from "../../base/time.ts";
 import { Zone } from "../../base/zone.ts";
 import type { HistoryOptions, ListedSession } from "../../history/digest.ts";
+import type { Frequencies } from "../../history/recall/frequencies.ts";
+import type { RecallHit, RecallOptions } from "../../history/recall/recall.ts";
 import type { SearchHit, SearchOptions } from "../../history/search/search.ts";
 import { commandFor, type InboxAction } from "../../progress/actions.ts";
 import { type InboxItem, replyActions } from "../../progress/inbox.ts";
@@ -90,6 +92,20 @@ export class SshMachine extends Link implements Machine {
       this.warnOf(error, "its older hits are left out");
     }
     return hits;
+  }
+
+  frequencies(text: string, { since }: RecallOptions, signal: AbortSignal): Promise<Frequencies[]> {
+    return this.all("frequencies", { text, since: this.#momentArg(since) }, { signal });
+  }
+
+  recall(
+    text: string,
+    { since, limit }: RecallOptions,
+    frequencies: Frequencies,
+    signal: AbortSignal,
+  ): Promise<RecallHit[]> {
+    const args = { text, since: this.#momentArg(since), limit: countArg(limit), frequencies };
+    return this.labeled("recall", args, signal);
   }
 
   async usage(titles: boolean, signal: AbortSignal): Promise<MachineUsage> {

@@ -57,6 +57,7 @@ test("every tool's sessions read over ssh as they do on their own machine", asyn
     (book) => book.list(),
     (book) => book.tail({ count: Infinity }),
     (book) => book.search("the"),
+    (book) => book.recall("the test file", { limit: Infinity }),
     (book) => book.usageRows(),
     async (book) => (await book.usage({ by: "session,repo" })).rows,
   ];
@@ -95,6 +96,26 @@ test("a session that is on two machines counts once, as its later copy", async (
   assertEquals(namesOf(await logbook.status({ names: ["moved"] })), ["devbox/moved"]);
   assertEquals((await logbook.inbox()).filter(({ session }) => session === "moved"), []);
   assertEquals((await logbook.search("begin")).filter((hit) => hit.session === "moved").length, 1);
+  const recalled = (await logbook.recall("begin")).filter((hit) => hit.session === "moved");
+  assertEquals(namesOf(recalled), ["devbox/moved"]);
+});
+
+test("recall scores and respells as if all the sessions were on one machine", async (s) => {
+  const { far, logbook } = withDevbox(s);
+  const whole = s.open({ dir: join(s.home, "whole") });
+  const say = async (book, id, text) => {
+    for (const one of [book, whole]) await (await one.create({ id })).append(user(text));
+  };
+  await say(far.logbook, "there", "Round the total of the charts");
+  await say(logbook, "here", "Round the corners of the carts");
+  await say(logbook, "other", "Nothing to do with it");
+  const scores = async (book, words) =>
+    (await book.recall(words)).map(({ session, score }) => [session, score]);
+  for (const words of ["round totals", "carts", "chatrs"]) {
+    assertEquals(await scores(logbook, words), await scores(whole, words));
+  }
+  assertEquals(namesOf(await logbook.recall("round totals", { limit: 1 })), ["devbox/there"]);
+  assertEquals(s.warnings, []);
 });
 
 test("a question that a copy out of view has answered waits in no list", async (s) => {
