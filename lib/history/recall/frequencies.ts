@@ -1,5 +1,5 @@
 /** How common a query's terms are. Machines that rank by the same counts give comparable scores. */
-import type { Candidate } from "./matches.ts";
+import type { Candidate, Matches } from "./matches.ts";
 
 export interface Frequencies {
   sessions: number;
@@ -14,20 +14,29 @@ export function frequenciesIn(
   candidates: readonly Candidate[],
   terms: readonly number[],
 ): Frequencies {
-  const counted = terms.map((term) => ({ term, sessions: 0, passages: 0 }));
-  for (const { matches } of candidates) {
-    counted.forEach((one, at) => {
-      const before = one.passages;
-      for (const { counts } of matches) if (counts[at] > 0) one.passages++;
-      if (one.passages > before) one.sessions++;
-    });
-  }
+  const counted = terms.map((term, column) => {
+    let [sessions, passages] = [0, 0];
+    for (const { matches } of candidates) {
+      const before = passages;
+      for (const one of matches) passages += passagesWith(one, column, terms.length);
+      if (passages > before) sessions++;
+    }
+    return { term, sessions, passages };
+  });
   return {
     sessions: candidates.length,
     passages: sum(candidates, "passages"),
     length: sum(candidates, "length"),
     terms: counted,
   };
+}
+
+function passagesWith({ indexes, counts }: Matches, column: number, width: number): number {
+  let passages = 0;
+  for (let at = 0; at < indexes.length; at++) {
+    if (counts[indexes[at] * width + column] > 0) passages++;
+  }
+  return passages;
 }
 
 export function addFrequencies(parts: readonly Frequencies[]): Frequencies {

@@ -3,24 +3,16 @@ import { compare } from "../../base/text.ts";
 import { compareTimes } from "../../base/time.ts";
 import type { Log } from "../../sources/source.ts";
 import { type Entry, logsOf } from "../../store/entry.ts";
-import {
-  eachPassageWith,
-  IDENTITY,
-  LENGTH,
-  ROW,
-  TEXT,
-  TIME,
-  type WordCounts,
-} from "./word_counts.ts";
+import { countsOf, IDENTITY, ROW, TEXT, TIME, type WordCounts } from "./word_counts.ts";
 
-/** A passage that has some of the terms. */
-export interface Match {
+/** The passages of a log that have some of the terms. Most do for a common word, so none is an object. */
+export interface Matches {
   log: Log;
-  /** Its place among the log's passages. */
-  index: number;
-  length: number;
-  /** How often it has each of the query's terms. */
-  counts: number[];
+  words: WordCounts;
+  /** Their places among the log's passages. */
+  indexes: number[];
+  /** For each of the log's passages in turn, how often it has each of the query's terms. */
+  counts: Uint8Array;
 }
 
 export interface Candidate {
@@ -29,7 +21,7 @@ export interface Candidate {
   parent: string | undefined;
   passages: number;
   length: number;
-  matches: Match[];
+  matches: Matches[];
 }
 
 interface Counted {
@@ -49,6 +41,7 @@ export function findMatches(
     logs: logsOf(entry).filter((log) => counted.has(log))
       .map((log) => ({ log, words: counted.get(log)! })),
   })).filter(({ logs }) => logs.length > 0).sort(originalFirst);
+  const someInherit = [...counted.values()].some(({ inherited }) => inherited > 0);
   const seen = new Set<number>();
   return sessions.map(({ entry, logs }) => {
     const candidate: Candidate = { entry, parent: undefined, passages: 0, length: 0, matches: [] };
@@ -56,40 +49,28 @@ export function findMatches(
       candidate.parent = log.facts?.details?.parent ?? words.parent ?? candidate.parent;
       candidate.passages += words.passages;
       candidate.length += words.length;
+      const counts = countsOf(words, terms);
       const { rows, inherited } = words;
-      for (const match of matchesIn(log, words, terms)) {
-        const row = match.index * ROW;
+      const indexes: number[] = [];
+      for (let index = 0; index < words.passages; index++) {
+        if (!hasAny(counts, index * terms.length, terms.length)) continue;
+        const row = index * ROW;
         const identity = rows[row + IDENTITY];
         // What is marked as copied may have got a new id and time, so it is known by its text.
-        const isCopy = seen.has(match.index < inherited ? rows[row + TEXT] : identity);
-        if (isCopy) continue;
-        seen.add(rows[row + TEXT]);
+        if (seen.has(index < inherited ? rows[row + TEXT] : identity)) continue;
+        if (someInherit) seen.add(rows[row + TEXT]);
         if (identity !== 0) seen.add(identity);
-        if (rows[row + TIME] >= since) candidate.matches.push(match);
+        if (rows[row + TIME] >= since) indexes.push(index);
       }
+      if (indexes.length > 0) candidate.matches.push({ log, words, indexes, counts });
     }
     return candidate;
   });
 }
 
-function matchesIn(log: Log, words: WordCounts, terms: readonly number[]): Iterable<Match> {
-  const matches = new Map<number, Match>();
-  terms.forEach((term, at) =>
-    eachPassageWith(words, term, (index, count) => {
-      let match = matches.get(index);
-      if (!match) {
-        match = {
-          log,
-          index,
-          length: words.rows[index * ROW + LENGTH],
-          counts: terms.map(() => 0),
-        };
-        matches.set(index, match);
-      }
-      match.counts[at] = count;
-    })
-  );
-  return matches.values();
+function hasAny(counts: Uint8Array, start: number, length: number): boolean {
+  for (let at = start; at < start + length; at++) if (counts[at] > 0) return true;
+  return false;
 }
 
 /** With no other sign, the original is the session that began first, or else said less. */

@@ -1,10 +1,19 @@
 /** Ranks sessions by BM25: a session's score as a whole, added to that of its best passage. */
+import type { Log } from "../../sources/source.ts";
 import { type Frequencies, frequencyOf } from "./frequencies.ts";
-import type { Candidate, Match } from "./matches.ts";
+import type { Candidate, Matches } from "./matches.ts";
+import { LENGTH, ROW } from "./word_counts.ts";
+
+/** A passage, by its place among those of its log. */
+interface Scored {
+  log: Log;
+  index: number;
+  score: number;
+}
 
 export interface Ranked {
   candidate: Candidate;
-  best: Match;
+  best: Scored;
   score: number;
   /** The sessions whose words earned it this place: itself, and perhaps a subagent. */
   family: Candidate[];
@@ -35,37 +44,57 @@ export function rank(
 
   const scored: Ranked[] = [];
   for (const candidate of candidates) {
-    const total = terms.map(() => 0);
-    let best: Match | undefined;
-    let bestScore = 0;
-    for (const match of candidate.matches) {
-      for (let at = 0; at < total.length; at++) total[at] += match.counts[at];
-      const score = bm25(match.counts, weights, match.length * passages / length);
-      if (score <= bestScore) continue;
-      best = match;
-      bestScore = score;
-    }
-    if (!best) continue;
-    const whole = bm25(total, sessionWeights, candidate.length * sessions / length);
-    scored.push({ candidate, best, score: whole + bestScore, family: [candidate] });
+    if (candidate.matches.length === 0) continue;
+    const total = new Float64Array(terms.length);
+    const best = candidate.matches.map((one) => bestPassage(one, weights, length / passages, total))
+      .reduce((a, b) => b.score > a.score ? b : a);
+    // Masking may have taken all its matches away.
+    if (best.score === 0) continue;
+    const relativeLength = candidate.length * sessions / length;
+    const score = sessionWeights.reduce(
+      (sum, weight, at) => sum + bm25(total[at], weight, relativeLength),
+      best.score,
+    );
+    scored.push({ candidate, best, score, family: [candidate] });
   }
   // The candidates come oldest first, so of two with one score this puts the newer first.
   scored.reverse().sort((a, b) => b.score - a.score);
   return { ranked: onePerFamily(scored, candidates), weights };
 }
 
+/** It also adds the passages' counts to `total`. */
+function bestPassage(
+  { log, words: { rows }, indexes, counts }: Matches,
+  weights: readonly number[],
+  usualLength: number,
+  total: Float64Array,
+): Scored {
+  const best = { log, index: 0, score: 0 };
+  for (let at = 0; at < indexes.length; at++) {
+    const index = indexes[at];
+    const length = rows[index * ROW + LENGTH] / usualLength;
+    let score = 0;
+    for (let term = 0; term < weights.length; term++) {
+      const count = counts[index * weights.length + term];
+      if (count === 0) continue;
+      total[term] += count;
+      score += bm25(count, weights[term], length);
+    }
+    if (score <= best.score) continue;
+    best.index = index;
+    best.score = score;
+  }
+  return best;
+}
+
 function rarity(having: number, all: number): number {
   return Math.log(1 + (all - having + 0.5) / (having + 0.5));
 }
 
-/** `length` is 1 for a text of the usual length. */
-function bm25(counts: readonly number[], weights: readonly number[], length: number): number {
+/** What one term adds to a text's score. `length` is 1 for a text of the usual length. */
+function bm25(count: number, weight: number, length: number): number {
   const damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * length);
-  let score = 0;
-  for (let term = 0; term < counts.length; term++) {
-    score += weights[term] * counts[term] * (SATURATION + 1) / (counts[term] + damping);
-  }
-  return score;
+  return weight * count * (SATURATION + 1) / (count + damping);
 }
 
 function onePerFamily(scored: readonly Ranked[], all: readonly Candidate[]): Ranked[] {

@@ -84,12 +84,16 @@ export async function recall(
   const passagesIn = passageReader(store);
 
   const recount = async ({ matches }: Candidate): Promise<void> => {
-    for (const match of matches) {
-      const text = (await passagesIn(match.log))[match.index]?.text ?? "";
-      const masked = mask!(text);
-      if (masked === text) continue;
-      const counts = countTerms(masked, splitter);
-      match.counts = match.counts.map((count, at) => Math.min(count, counts.get(terms[at]) ?? 0));
+    for (const { log, indexes, counts } of matches) {
+      const passages = await passagesIn(log);
+      for (const index of indexes) {
+        const text = passages[index]?.text ?? "";
+        const masked = mask!(text);
+        if (masked === text) continue;
+        const left = countTerms(masked, splitter);
+        const row = counts.subarray(index * terms.length);
+        terms.forEach((term, at) => row[at] = Math.min(row[at], left.get(term) ?? 0));
+      }
     }
   };
   const { ranked, weights } = await settledRanking(

@@ -67,18 +67,18 @@ export function hasTerm(words: WordCounts, term: number): boolean {
   return words.rows[firstPosting(words, term)] < (term + 1) * PER_TERM;
 }
 
-/** Visits each passage that has the term. */
-export function eachPassageWith(
-  words: WordCounts,
-  term: number,
-  visit: (passage: number, count: number) => void,
-): void {
-  const { rows } = words;
-  const first = term * PER_TERM;
-  for (let at = firstPosting(words, term); at < rows.length && rows[at] < first + PER_TERM; at++) {
-    const rest = rows[at] - first;
-    visit(Math.floor(rest / PER_PASSAGE), rest % PER_PASSAGE + 1);
+/** For each passage in turn, how often it has each of the terms. */
+export function countsOf(words: WordCounts, terms: readonly number[]): Uint8Array {
+  const { rows, passages } = words;
+  const counts = new Uint8Array(passages * terms.length);
+  for (let column = 0; column < terms.length; column++) {
+    const first = terms[column] * PER_TERM;
+    for (let at = firstPosting(words, terms[column]); rows[at] < first + PER_TERM; at++) {
+      const rest = (rows[at] - first) | 0;
+      counts[Math.floor(rest / PER_PASSAGE) * terms.length + column] = rest % PER_PASSAGE + 1;
+    }
   }
+  return counts;
 }
 
 /** Where the term's postings begin, or would. */
