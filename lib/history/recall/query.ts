@@ -3,8 +3,8 @@ import { InputError } from "../../base/errors.ts";
 import { type Splitter, termOf, wordsIn } from "./terms.ts";
 import { countTerms } from "./word_counts.ts";
 
-/** How many sessions have a term. */
-export type Spread = (term: number) => number;
+/** How many sessions have each of some terms. */
+export type Spread = (terms: readonly number[]) => number[];
 
 const MAX_TERMS = 500;
 /** Each has hundreds of spellings to look up, and a query with more is no slip of the hand. */
@@ -23,18 +23,20 @@ export function typedTerms(query: string, splitter: Splitter): number[] {
   throw new InputError(`Cannot recall by more than ${MAX_TERMS} words: give the telling ones`);
 }
 
-/** The terms of `change log` as one word. */
-export function joinedTerms(query: string): number[] {
+/** The terms of `change log` as one word, if some session has that. */
+export function joinedTerms(query: string, spread: Spread): number[] {
   const words = wordsIn(query).slice(0, MAX_TERMS);
-  return words.slice(1).map((word, at) => [words[at], word])
+  const terms = words.slice(1).map((word, at) => [words[at], word])
     .filter((pair) => pair.every(({ length }) => length >= MIN_PART))
     .map((pair) => termOf(pair.join("")));
+  const sessions = spread(terms);
+  return terms.filter((_, at) => sessions[at] > 0);
 }
 
 /** For each word that no session has, the most common one that is a slip away, or else its halves. */
 export function respelledTerms(query: string, spread: Spread): number[] {
   const unknown = [...new Set(wordsIn(query))]
-    .filter((word) => RESPELLABLE.test(word) && spread(termOf(word)) === 0);
+    .filter((word) => RESPELLABLE.test(word) && spread([termOf(word)])[0] === 0);
   return unknown.slice(0, MAX_RESPELLED).flatMap((word) =>
     mostCommon(slipsOf(word).map((slip) => [slip]), spread) ??
       mostCommon(halvesOf(word), spread) ?? []
@@ -42,12 +44,13 @@ export function respelledTerms(query: string, spread: Spread): number[] {
 }
 
 function mostCommon(choices: readonly string[][], spread: Spread): number[] | undefined {
+  const terms = choices.map((words) => words.map(termOf));
+  const counts = spread(terms.flat());
   let best: number[] | undefined;
-  let most = 0;
-  for (const words of choices) {
-    const terms = words.map(termOf);
-    const sessions = Math.min(...terms.map(spread));
-    if (sessions > most) [best, most] = [terms, sessions];
+  let [most, at] = [0, 0];
+  for (const choice of terms) {
+    const sessions = Math.min(...choice.map(() => counts[at++]));
+    if (sessions > most) [best, most] = [choice, sessions];
   }
   return best;
 }

@@ -16,7 +16,7 @@ import { joinedTerms, respelledTerms, type Spread, typedTerms } from "./query.ts
 import { rank, type Ranking } from "./rank.ts";
 import { type Passage, passagesOf, SAID } from "./said.ts";
 import { Splitter } from "./terms.ts";
-import { countTerms, hasTerm, readWordCounts } from "./word_counts.ts";
+import { countTerms, logsWith, readWordCounts } from "./word_counts.ts";
 
 /** Where to look, and for how many sessions. */
 export type RecallOptions = Where & {
@@ -143,15 +143,13 @@ async function lookUp(
       .map(({ entry }) => entry);
   const counted = await readWordCounts(store, entries.flatMap(logsOf), splitter);
 
-  const logs = [...counted.values()];
-  const spread: Spread = (term) =>
+  const spread: Spread = (terms) =>
     frequencies
-      ? frequencyOf(frequencies, term).sessions
-      : logs.reduce((sum, words) => sum + Number(hasTerm(words, term)), 0);
-  const joined = joinedTerms(query).filter((term) => spread(term) > 0);
+      ? terms.map((term) => frequencyOf(frequencies, term).sessions)
+      : logsWith(counted.values(), terms);
   // Whether a word gets respelled would tell whether some secret holds it.
   const respelled = mask ? [] : respelledTerms(query, spread);
-  const terms = [...new Set([...typed, ...joined, ...respelled])];
+  const terms = [...new Set([...typed, ...joinedTerms(query, spread), ...respelled])];
   return { candidates: findMatches(entries, counted, terms, since), terms };
 }
 

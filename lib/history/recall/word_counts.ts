@@ -63,8 +63,15 @@ export async function readWordCounts(
   return all;
 }
 
-export function hasTerm(words: WordCounts, term: number): boolean {
-  return words.rows[firstPosting(words, term)] < (term + 1) * PER_TERM;
+/** How many of the logs have each of the terms. */
+export function logsWith(logs: Iterable<WordCounts>, terms: readonly number[]): number[] {
+  const counts = terms.map(() => 0);
+  for (const words of logs) {
+    for (let at = 0; at < terms.length; at++) {
+      if (words.rows[firstPosting(words, terms[at])] < (terms[at] + 1) * PER_TERM) counts[at]++;
+    }
+  }
+  return counts;
 }
 
 /** For each passage in turn, how often it has each of the terms. */
