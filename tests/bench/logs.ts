@@ -52,17 +52,6 @@ export const benches: Record<string, () => Promise<void>> = {
     row(`Next \`usage\`, one session grew, ${home.label}`, ours, "ccusage", theirs, { cpu: 0.04 });
   },
 
-  async recall() {
-    const home = await busyHome();
-    const before = () => grow(home);
-    const [ours, usage] = await race(
-      9,
-      { ...command(home, "recall", "why", "the", "test", "failed", "with", "an", "error"), before },
-      { ...usageOf(home.path, home.tokens), before },
-    );
-    row(`Next \`recall\`, ${home.label}`, ours, "a next `usage`", usage, { cpu: 1.3 });
-  },
-
   async "first-status"() {
     const home = await busyHome();
     const works = [statusOf(home), statusOf(home, "--all"), usageOf(home.path, home.tokens)];

@@ -17,8 +17,14 @@ import { benches as longSession } from "./long_session.ts";
 import { benches as manySessions } from "./many_sessions.ts";
 import { options } from "./options.ts";
 import { scratch, wipe } from "./program.ts";
+import { benches as recall } from "./recall.ts";
 
-const benches = { ...logs, ...blame, ...!options.logs && { ...manySessions, ...longSession } };
+const benches = {
+  ...logs,
+  ...recall,
+  ...blame,
+  ...!options.logs && { ...manySessions, ...longSession },
+};
 const known = Object.keys(benches);
 const names = options._.length > 0 ? options._ : known.filter((name) => name !== "growth");
 for (const name of names) {
