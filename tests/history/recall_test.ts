@@ -1,4 +1,4 @@
-import { assertEquals } from "@std/assert";
+import { assert, assertEquals, assertMatch } from "@std/assert";
 import { user } from "../support/builders.ts";
 import { test } from "../support/scratch.ts";
 
@@ -33,4 +33,23 @@ test("recall allows for a slip, and for words that are split or joined", async (
   assertEquals(await marked("farm v1235"), []);
   await (await s.logbook.create()).append(user("The farms"));
   assertEquals(await marked("farms"), ["farms"]);
+});
+
+test("recall puts a session before a subagent that said the same", async (s) => {
+  await s.logbook.create({ id: "lead" });
+  for (const options of [{ id: "own" }, { id: "sub", parent: "lead" }]) {
+    await (await s.logbook.create(options)).append(user("Round the totals"));
+  }
+  const hits = await s.logbook.recall("totals");
+  assertEquals(hits.map(({ session }) => session), ["own", "sub"]);
+  assert(hits[0].score > hits[1].score);
+});
+
+test("search_sessions respells nothing, which would tell whether a secret has a word", async (s) => {
+  await (await s.logbook.create()).append(user("Round the totals"));
+  const { tools } = await s.logbook.toolset({ recall: true });
+  const search = tools.find(({ name }) => name === "search_sessions");
+  const ask = async (query) => (await search.call({ query }, { session: "caller" })).text;
+  assertMatch(await ask("totals"), /Round the totals/);
+  assertMatch(await ask("totlas"), /^No matches/);
 });

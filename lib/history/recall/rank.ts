@@ -29,6 +29,8 @@ export interface Ranking {
 // BM25's usual constants: how soon repeats stop counting, and how much length counts against a text.
 const SATURATION = 1.2;
 const LENGTH_PENALTY = 0.75;
+/** What a subagent's words are worth: people seldom read them, and so seldom remember them. */
+const SUBAGENT_WORTH = 0.8;
 /** A session stands for its subagent if it scores at least this share of the subagent's score. */
 const PARENT_SHARE = 0.6;
 
@@ -54,7 +56,7 @@ export function rank(
     const score = sessionWeights.reduce(
       (sum, weight, at) => sum + bm25(total[at], weight, relativeLength),
       best.score,
-    );
+    ) * (candidate.parent ? SUBAGENT_WORTH : 1);
     scored.push({ candidate, best, score, family: [candidate] });
   }
   // The candidates come oldest first, so of two with one score this puts the newer first.
