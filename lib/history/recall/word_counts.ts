@@ -63,12 +63,33 @@ export async function readWordCounts(
   return all;
 }
 
-/** Visits each passage that has the term. */
-export function eachPassageWith(
-  { rows, passages }: WordCounts,
-  term: number,
-  visit: (passage: number, count: number) => void,
-): void {
+/** How many of the logs have each of the terms. */
+export function logsWith(logs: Iterable<WordCounts>, terms: readonly number[]): number[] {
+  const counts = terms.map(() => 0);
+  for (const words of logs) {
+    for (let at = 0; at < terms.length; at++) {
+      if (words.rows[firstPosting(words, terms[at])] < (terms[at] + 1) * PER_TERM) counts[at]++;
+    }
+  }
+  return counts;
+}
+
+/** For each passage in turn, how often it has each of the terms. */
+export function countsOf(words: WordCounts, terms: readonly number[]): Uint8Array {
+  const { rows, passages } = words;
+  const counts = new Uint8Array(passages * terms.length);
+  for (let column = 0; column < terms.length; column++) {
+    const first = terms[column] * PER_TERM;
+    for (let at = firstPosting(words, terms[column]); rows[at] < first + PER_TERM; at++) {
+      const rest = (rows[at] - first) | 0;
+      counts[Math.floor(rest / PER_PASSAGE) * terms.length + column] = rest % PER_PASSAGE + 1;
+    }
+  }
+  return counts;
+}
+
+/** Where the term's postings begin, or would. */
+function firstPosting({ rows, passages }: WordCounts, term: number): number {
   const first = term * PER_TERM;
   let low = passages * ROW;
   let high = rows.length;
@@ -77,10 +98,7 @@ export function eachPassageWith(
     if (rows[middle] < first) low = middle + 1;
     else high = middle;
   }
-  for (let at = low; at < rows.length && rows[at] < first + PER_TERM; at++) {
-    const rest = rows[at] - first;
-    visit(Math.floor(rest / PER_PASSAGE), rest % PER_PASSAGE + 1);
-  }
+  return low;
 }
 
 /** A count stops at what a posting can hold. */
