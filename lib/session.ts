@@ -25,14 +25,7 @@ import { DETAIL_OPTIONS, setDetails } from "./sessions/details.ts";
 import type { NumberedEvent } from "./sessions/event_reader.ts";
 import type { SessionInfo } from "./sessions/info.ts";
 import { NativeSession } from "./sessions/native.ts";
-import {
-  activePath,
-  allNodes,
-  endOfPath,
-  EVENTS,
-  type TreeNode,
-  treeOf,
-} from "./sessions/nodes.ts";
+import { activePath, allNodes, endOfPath, EVENTS, type TreeNode } from "./sessions/nodes.ts";
 import { endSession } from "./sessions/owner.ts";
 import { send, take, type Taken } from "./sessions/queue.ts";
 import { recordLines, type RecordLinesOptions } from "./sessions/record_lines.ts";
@@ -146,7 +139,9 @@ export class Session {
   async read(options: ReadOptions = {}): Promise<Conversation> {
     checkOptions("read", options, ["at"]);
     const { conversationOf } = await import("./transcripts/turns.ts");
-    return conversationOf(await treeOf(this.#handle, { lazy: true }), options);
+    const { skeletonOf } = await import("./transcripts/skeleton.ts");
+    const { tree, ...about } = await skeletonOf(this.#handle);
+    return conversationOf(tree, options, about);
   }
 
   /** The events that the conversation's log decodes to. */

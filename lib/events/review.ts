@@ -1,4 +1,5 @@
 /** The one fold of where a plan's latest text stands. `status` and a plan's history both use it. */
+import { firstLine } from "../base/text.ts";
 import type { Event, Process } from "./types.ts";
 
 /** Where one text of a plan stands. */
@@ -63,4 +64,8 @@ export function stepReview(review: Review | undefined, event: Event): Review | u
 
 export function isDecided(state: PlanState | undefined): boolean {
   return state === "approved" || state === "rejected";
+}
+
+export function planTitle(plan: string): string {
+  return firstLine(plan).replace(/^#+\s*/, "");
 }

@@ -10,7 +10,7 @@ import {
   questionIn,
   stepOpenQuestions,
 } from "../events/open_questions.ts";
-import { type Review, stepReview } from "../events/review.ts";
+import { planTitle, type Review, stepReview } from "../events/review.ts";
 import type { Ending, Event, EventOf, LineKind, Process } from "../events/types.ts";
 
 /** What the events so far say of a session, before any process is checked. */
@@ -299,7 +299,7 @@ function stepWaiting(memory: Memory, event: Event, say?: Say): void {
       memory.closed = event.time;
       return say?.("gate", `answer: ${event.text}`);
     case "plan": {
-      const title = clip(firstLine(event.text).replace(/^#+\s*/, ""), 200);
+      const title = clip(planTitle(event.text), 200);
       memory.plan = { title, hash: hashText(event.text) };
       return say?.("gate", `plan revision ${event.revision}: ${title}`);
     }

@@ -14,9 +14,21 @@ const BODY_BUDGET = 4 * MIB;
 // Below this, a place in the spool would take as much memory as the content.
 const MIN_SPOOLED = 128;
 
-/** Stands in a node's content for blocks that are in a spool. */
-class Spooled {
-  constructor(readonly spool: Spool, readonly offset: number, readonly length: number) {}
+/** Stands in a node's content for blocks that are on disk. */
+export abstract class OnDisk {
+  /** About how many characters they hold. */
+  abstract readonly size: number;
+  abstract load(): Block[];
+}
+
+class Spooled extends OnDisk {
+  constructor(readonly spool: Spool, readonly offset: number, readonly size: number) {
+    super();
+  }
+
+  load(): Block[] {
+    return unpackValues(fromBytes(this.spool.read(this.offset, this.size))).content as Block[];
+  }
 }
 
 /** Moves the content of messages to a spool, once the budget for memory is spent. */
@@ -57,7 +69,7 @@ export class Bodies {
 /** About how many characters a value holds. */
 export function sizeOf(value: unknown): number {
   if (typeof value === "string") return value.length;
-  if (value instanceof Spooled) return value.length;
+  if (value instanceof OnDisk) return value.size;
   if (isBytes(value)) return value.byteLength;
   if (!isContainer(value)) return 8;
   let size = 8;
@@ -65,9 +77,9 @@ export function sizeOf(value: unknown): number {
   return size;
 }
 
-/** The node, or if its content is in a spool, a copy that reads it from there when asked. */
+/** The node, or if its content is on disk, a copy that reads it from there when asked. */
 export function withContent<T extends Node>(node: T): T {
-  if (!node.content.some((block) => block instanceof Spooled)) return node;
+  if (!node.content.some((block) => block instanceof OnDisk)) return node;
   const lazy = {} as Record<PropertyKey, unknown>;
   for (const [name, value] of Object.entries(node)) {
     if (name === "content") Object.defineProperty(lazy, name, LAZY_CONTENT);
@@ -92,6 +104,5 @@ const LAZY_CONTENT: PropertyDescriptor = {
 };
 
 function loadPart(part: Block): Block | Block[] {
-  if (!(part instanceof Spooled)) return part;
-  return unpackValues(fromBytes(part.spool.read(part.offset, part.length))).content as Block[];
+  return part instanceof OnDisk ? part.load() : part;
 }

@@ -21,8 +21,10 @@ import { eachVersion, unionOfLines } from "../base/disk/versions.ts";
 import { causeOf } from "../base/errors.ts";
 import { asFields, type Fields } from "../base/json.ts";
 import type { Event } from "../events/types.ts";
+import { bookmarker } from "./bookmarks.ts";
 import type { FileSource } from "./decoder.ts";
 import { isInMirror } from "./mirror.ts";
+import { keepAllFingerprints } from "./repeats.ts";
 import { wasRewound } from "./rewinds.ts";
 import type { Sink } from "./source.ts";
 
@@ -74,6 +76,10 @@ export class FileDecoding<State> {
       },
     };
     const settled = sink.locked || !mayGrow || !isBeingWritten(file.stamp);
+    const canSeek = sink.bookmark && fullerCopies.length === 0 &&
+      markAt(path, file.stamp!.size) !== undefined;
+    const bookmarkAt = canSeek ? bookmarker(path, this.files.length - 1, state, sink) : undefined;
+    bookmarkAt?.(file.offset);
     const options: ReadOptions = {
       readLastLine: source.lastLine ? source.lastLine === "read" : settled,
       shapeOf: (lines) =>
@@ -81,7 +87,10 @@ export class FileDecoding<State> {
           ? undefined
           : source.shapeFor?.(sink.depth, state, lines),
       canSkip: (lines) => source.canSkip?.(state, lines) ?? false,
-      onRead: sink.onRead,
+      onRead(bytes) {
+        if (bytes > 0) bookmarkAt?.(file.offset);
+        return sink.onRead?.(bytes);
+      },
     };
     for (const copy of fullerCopies.toReversed()) {
       if (await wasRewound(source, () => textOf(path), () => textOf(copy))) continue;
@@ -95,6 +104,10 @@ export class FileDecoding<State> {
     } catch (error) {
       if (!isCompressed(path) || file.offset === 0 || error instanceof KernelError) throw error;
       report(`the rest cannot be unpacked: ${causeOf(error)}`);
+    }
+    if (canSeek) {
+      sink.bookmark!(undefined);
+      keepAllFingerprints(state);
     }
     file.mark = mayGrow && fullerCopies.length === 0 ? markAt(path, file.offset) : undefined;
     if (heldBack === "nothing") return;

@@ -1,5 +1,6 @@
 /** Resuming and branching can write records a second time, with other parents and times. */
 import { hashMore, hashText } from "../base/hash.ts";
+import { asFields } from "../base/json.ts";
 import type { Block } from "../events/types.ts";
 
 export interface Seen {
@@ -21,6 +22,23 @@ export function isRepeat(seen: Seen, id: string, content: readonly Block[]): boo
   set.add(fingerprint);
   if (seen.fingerprints.length < MAX_SAVED_LENGTH) seen.fingerprints += ` ${fingerprint}`;
   return false;
+}
+
+/** A decoder's state without its fingerprints, which are most of its size. */
+export function withoutFingerprints(state: unknown): unknown {
+  return seenIn(state) ? { ...asFields(state), seen: { fingerprints: "" } } : state;
+}
+
+/** Puts all fingerprints into a decoder's state, for a cache that has room for them. */
+export function keepAllFingerprints(state: unknown): void {
+  const seen = seenIn(state);
+  const set = seen && sets.get(seen);
+  if (set && seen.fingerprints.length >= MAX_SAVED_LENGTH) seen.fingerprints = [...set].join(" ");
+}
+
+function seenIn(state: unknown): Seen | undefined {
+  const { seen } = asFields(state);
+  return typeof asFields(seen).fingerprints === "string" ? seen as Seen : undefined;
 }
 
 function fingerprintsIn(seen: Seen): Set<number> {

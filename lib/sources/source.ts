@@ -5,6 +5,7 @@ import type { LineOffset } from "../base/disk/records.ts";
 import type { Env, Host } from "../base/host.ts";
 import type { Fields } from "../base/json.ts";
 import type { Details, Ending, Event } from "../events/types.ts";
+import type { Bookmark } from "./bookmarks.ts";
 import type { CallKind } from "./edits/types.ts";
 import type { Claim, Program } from "./program.ts";
 import type { SettingsFile, SetupContext } from "./settings.ts";
@@ -69,6 +70,8 @@ export interface Source {
   readonly calls?: Partial<Record<CallKind, string[]>>;
   /** The tag in which its replies wrap a plan. This too holds in any session. */
   readonly planTag?: string;
+  /** The call that puts a plan before its user, and fails if they reject it. In any session. */
+  readonly planCall?: string;
   /** Its own names for models, with what each has stood for, oldest first. They hold anywhere. */
   readonly modelAliases?: Record<string, readonly AliasedModel[]>;
   /** The files that `setup` changes. */
@@ -190,6 +193,8 @@ export interface Sink extends ReadingOptions {
   /** Returns what is wrong with an event that does not fit what came before. */
   event(event: Event, offsetOf: LineOffset): string | void;
   damage(warning: Warning): void;
+  /** The events that follow can be decoded again from this bookmark, or without one they cannot. */
+  bookmark?(bookmark: Bookmark | undefined): void;
 }
 
 /** Where a reading stopped. */

@@ -44,6 +44,7 @@ export async function readOn<State>(
       reading = { ...nowhere, path: log.path, state: view.start(), damage: [], unlisted: 0 };
     },
     event: (event, offsetOf) => view.step(reading.state, event, offsetOf),
+    bookmark: view.bookmark && ((bookmark) => view.bookmark!(reading.state, bookmark)),
     damage(warning) {
       if (reading.damage.length < damageLimit) reading.damage.push(warning);
       else reading.unlisted++;

@@ -1,5 +1,6 @@
 import type { LineOffset } from "../base/disk/records.ts";
 import type { Event } from "../events/types.ts";
+import type { Bookmark } from "../sources/bookmarks.ts";
 import type { Depth } from "../sources/source.ts";
 
 /** A fold over events. */
@@ -12,6 +13,8 @@ export interface View<State> {
   start(): State;
   /** Returns what is wrong with an event that does not fit what came before. */
   step(state: State, event: Event, offsetOf: LineOffset): string | void;
+  /** Told from where the events that follow can be decoded again, or that they cannot be. */
+  bookmark?(state: State, bookmark: Bookmark | undefined): void;
   /** The time of the last activity, unless the state holds something that is still going on. */
   restingSince?(state: State): number | undefined;
   /** Joins the states of another tool's log and its companion. Without it, the log's alone counts. */

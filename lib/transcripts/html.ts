@@ -1,6 +1,7 @@
 /** An export as one HTML page that loads nothing else. */
 import MarkdownIt from "markdown-it";
 import { anchorOf, htmlOfOutline } from "./html_outline.ts";
+import { type Call, lineCountsOf, outcomeOf, relativeTo } from "./labels.ts";
 import type { OutlineTurn } from "./outline.ts";
 import type { Page } from "./page.ts";
 import type { Passage, PassagePart } from "./passages.ts";
@@ -52,7 +53,7 @@ ${htmlOfOutline(turns, escape)}</header>
     });
     yield card("Questions", pairs.join(""));
   }
-  const anchors = new Map(turns.map(({ node }, index) => [node, anchorOf(index)]));
+  const anchors = new Map(turns.map((turn, index) => [turn.node, anchorOf(turn, index)]));
   for (const passage of passages) yield* htmlOfPassage(passage, anchors, project);
   yield "</main>\n</body>\n</html>\n";
 }
@@ -96,8 +97,7 @@ function htmlOfPart(part: PassagePart, project: string): string {
       const { input = [], output } = part;
       const body = input.map((piece) => htmlOfInput(piece, project)).join("") +
         (output ? `<pre>\n${escape(output)}</pre>` : "");
-      const state = part.failed ? ` ${badge("rejected", "failed")}` : "";
-      const name = `<b>${escape(part.name)}</b>${state || lineCounts(input)}`;
+      const name = `<b>${escape(part.name)}</b>${stateOf(part)}`;
       const summary = `<summary>${name} ${escape(relativeTo(project, part.gist))}</summary>`;
       return `<details class="tool">${summary}${body}</details>`;
     }
@@ -118,20 +118,11 @@ function htmlOfInput(piece: InputPiece, project: string): string {
   return lines.length > 0 ? `${title}<pre class="diff">${lines.join("")}</pre>` : title;
 }
 
-/** Shortens the paths in a label. What was said, run or written stays as it was. */
-function relativeTo(project: string, label: string): string {
-  if (project.length < 2) return label;
-  return label.split(project).reduce((text, rest) => {
-    const isPathInside = /(^|[\s"'])$/.test(text) && /^[\\/][^\s"']/.test(rest);
-    return isPathInside ? text + rest.slice(1) : text + project + rest;
-  });
-}
-
-/** How many lines a call adds and removes, so that its size shows while it is folded. */
-function lineCounts(input: InputPiece[]): string {
-  const lines = input.flatMap((piece) => piece.kind === "diff" ? piece.lines : []);
-  return [["+", "added"], ["-", "removed"]].map(([mark, style]) => {
-    const { length } = lines.filter((line) => line[0] === mark);
-    return length > 0 ? ` <span class="${style}">${mark}${length}</span>` : "";
-  }).join("");
+/** How a call ended, or else how many lines it adds and removes. */
+function stateOf(call: Call): string {
+  const outcome = outcomeOf(call);
+  if (outcome) return ` ${badge(call.failed ? "rejected" : "approved", outcome)}`;
+  return lineCountsOf(call).map(([mark, count]) =>
+    ` <span class="${mark === "+" ? "added" : "removed"}">${mark}${count}</span>`
+  ).join("");
 }

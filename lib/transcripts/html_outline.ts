@@ -7,21 +7,23 @@ type Escape = (text: string) => string;
 /** A longer list is folded, so that the conversation still begins on the first screen. */
 const MAX_UNFOLDED = 12;
 
-export function anchorOf(index: number): string {
-  return `turn-${index + 1}`;
+/** Turns that a fork has copied come first, and have no number. */
+export function anchorOf({ number }: OutlineTurn, index: number): string {
+  return number > 0 ? `turn-${number}` : `copied-${index + 1}`;
 }
 
 export function htmlOfOutline(turns: readonly OutlineTurn[], escape: Escape): string {
   if (turns.length < 2) return "";
   const items = turns.map((turn, index) => {
     const cost = turn.cost > 0 ? `<small>${dollarsOf(turn)}</small>` : "";
-    return `<li><a href="#${anchorOf(index)}" dir="auto">${escape(turn.preview)}</a>${cost}</li>`;
+    const link = `<a href="#${anchorOf(turn, index)}" dir="auto">${escape(turn.preview)}</a>`;
+    return `<li value="${turn.number}">${link}${cost}</li>`;
   });
   const tokensOf = ({ context }: OutlineTurn): string => `${withCommas(context)} tokens`;
   return `<nav aria-label="Outline">
 ${chartOf("Context", turns, ({ context }) => context, tokensOf)}
 ${chartOf("Cost", turns, ({ cost }) => cost, dollarsOf)}
-<details${turns.length > MAX_UNFOLDED ? "" : " open"}><summary>${turns.length} prompts</summary>
+<details${turns.length > MAX_UNFOLDED ? "" : " open"}><summary>${turns.length} turns</summary>
 <ol>${items.join("\n")}</ol></details>
 </nav>
 `;
@@ -37,9 +39,9 @@ function chartOf(
   if (sizeOf(largest) === 0) return "";
   const bars = turns.map((turn, index) => {
     const height = (100 * sizeOf(turn) / sizeOf(largest)).toFixed(1);
-    const title = `Turn ${index + 1}: ${describe(turn)}`;
+    const title = `Turn ${turn.number}: ${describe(turn)}`;
     return `<a href="#${
-      anchorOf(index)
+      anchorOf(turn, index)
     }" title="${title}" tabindex="-1" style="--size:${height}%"></a>`;
   });
   const caption = `<figcaption>${name} by turn, up to ${describe(largest)}</figcaption>`;

@@ -8,9 +8,12 @@ import { withContent } from "../sessions/bodies.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Branch } from "./branch.ts";
 import type { Clean } from "./passages.ts";
+import { skeletonOf } from "./skeleton.ts";
 import { isPrompt, nodesByTurn } from "./turns.ts";
 
 export interface OutlineTurn {
+  /** As in `read`. */
+  number: number;
   /** The node of its prompt. */
   node: string;
   preview: string;
@@ -27,12 +30,14 @@ export async function outlineOf(
   clean: Clean,
 ): Promise<OutlineTurn[]> {
   const turnOf = turnFinder((await handle.read(TURNS)).turns);
-  const spentOn = Map.groupBy(spent, (reply) => turnOf(reply).node);
-  return nodesByTurn(tree.branch()).filter(([first]) => isPrompt(first)).map((nodes) => {
+  const spentOn = Map.groupBy(spent, (reply) => turnOf(reply).number);
+  const turns = nodesByTurn(tree.branch(), (await skeletonOf(handle)).numbers);
+  return turns.filter(({ nodes }) => isPrompt(nodes[0])).map(({ number, nodes }) => {
     const prompt = clean(spokenText(withContent(nodes[0]).content));
-    const { cost_usd, estimated_usd } = totalsOf(spentOn.get(nodes[0].id) ?? []);
+    const { cost_usd, estimated_usd } = totalsOf(number > 0 && spentOn.get(number) || []);
     const last = nodes.flatMap(({ id }) => replies.get(id) ?? []).at(-1);
     return {
+      number,
       node: nodes[0].id,
       preview: previewOf(textBlocks(prompt)) || "[no text]",
       context: last ? promptTokens(last.usage) : 0,

@@ -28,6 +28,8 @@ export type PassagePart =
       edited?: string[][];
       output?: string;
       failed?: boolean;
+      /** It puts a plan before a person, so it has failed if they rejected that. */
+      proposes_plan?: boolean;
     }
     | { kind: "image"; mimeType: string; data: string }
     | { kind: "note"; text: string }

@@ -1,9 +1,12 @@
 /** What an export shows of a tool call's input. */
 import { diffArrays } from "diff";
+import { asFields, asText } from "../base/json.ts";
 import { clip, firstLine } from "../base/text.ts";
 import { describeInput, gistOf, type ToolUse } from "../events/content.ts";
+import { planTitle } from "../events/review.ts";
 import { parseCall } from "../sources/edits/calls.ts";
 import type { Change, FileEdit, Step } from "../sources/edits/types.ts";
+import { SOURCES } from "../sources/mod.ts";
 
 /** A piece of a call's input: a command, an edit as a diff, or the rest as text. */
 export type InputPiece = { kind: "plain" | "command"; text: string } | Diff;
@@ -24,14 +27,17 @@ export interface ShownInput {
   input: InputPiece[];
   /** For each step that edits, the paths that it names, by which its result is judged. */
   edited: string[][];
+  proposes_plan?: boolean;
 }
 
+const PLAN_CALLS = new Set(SOURCES.map(({ planCall }) => planCall));
 const GIST_LENGTH = 100;
 const VERBS = { write: "Write", update: "Edit", delete: "Delete" };
 // Finding the shortest diff is quadratic. Past this, all of one text replaces all of the other.
 const MAX_CHANGED_LINES = 1000;
 
 export function inputOf(call: ToolUse, clean: (text: string) => string): ShownInput {
+  if (PLAN_CALLS.has(call.name)) return planIn(call, clean);
   const { steps, rest } = parseCall(call) ?? { steps: [], rest: call.input };
   const input: InputPiece[] = [];
   for (const step of steps) {
@@ -45,6 +51,14 @@ export function inputOf(call: ToolUse, clean: (text: string) => string): ShownIn
   const names = new Set(edited.flat().map((path) => clean(path).split(/[\\/]/).at(-1)));
   const gist = [...names].join(", ") || (steps[0]?.command ?? gistOf(call.input));
   return { gist: clip(firstLine(clean(gist)), GIST_LENGTH), input, edited };
+}
+
+function planIn(call: ToolUse, clean: (text: string) => string): ShownInput {
+  const { plan, ...rest } = asFields(call.input);
+  const text = clean(asText(plan));
+  const input = [text, clean(describeInput(rest))].filter(Boolean)
+    .map((text): InputPiece => ({ kind: "plain", text }));
+  return { gist: clip(planTitle(text), GIST_LENGTH), input, edited: [], proposes_plan: true };
 }
 
 function commandOf({ command, folders }: Step): string {

@@ -6,6 +6,7 @@ import type { Role } from "../events/types.ts";
 import { withContent } from "../sessions/bodies.ts";
 import { type TreeNode, wholeNodeId } from "../sessions/nodes.ts";
 import { type PassagePart, passagesOf } from "./passages.ts";
+import type { Skeleton } from "./skeleton.ts";
 
 /** Which branch to read: by default the active one. */
 export type ReadOptions = {
@@ -16,12 +17,12 @@ export type ReadOptions = {
 /** A text, a call with its result, or another piece of a turn, and who it is from. */
 export type TurnPart = PassagePart & { role: Role };
 
-/** A prompt and all that follows, up to the next one. What precedes the first is a turn too. */
+/** A prompt and the work on it, with any prompt typed meanwhile. What precedes the first is one too. */
 export type Turn = {
   /** Its first node. */
   node: string;
-  /** Which prompt of the branch begins it, from 1. It is 0 for what precedes the first. */
-  prompt: number;
+  /** As in `status` and `usage`. It is 0 before the first prompt, and in what a fork has copied. */
+  number: number;
   time: string | null;
   /** They are made at each call, so a turn that is not read costs next to nothing. */
   parts(): TurnPart[];
@@ -34,23 +35,38 @@ export type Conversation = {
   at: { node: string; turn: number; parts: number[] } | null;
   /** It is false for a branch that was left, as by a rewind. */
   active: boolean;
+  /** The directory that the session worked in, if that is known. */
+  cwd: string | null;
 };
 
-export function conversationOf(tree: Tree, { at }: ReadOptions): Conversation {
-  const target = at === undefined ? undefined : nodeNamed(tree, at);
-  const activeNodes = tree.branch();
-  const active = !target || activeNodes.includes(target);
-  const groups = nodesByTurn(active ? activeNodes : branchThrough(tree, target));
-  const turns = groups.map((nodes, index): Turn => ({
+export function conversationOf(
+  tree: Tree,
+  { at }: ReadOptions,
+  { numbers, cwd }: Omit<Skeleton, "tree"> = { numbers: promptsCounted(tree), cwd: null },
+): Conversation {
+  const { nodes, target, active } = branchToRead(tree, at);
+  const groups = nodesByTurn(nodes, numbers);
+  const turns = groups.map(({ number, nodes }): Turn => ({
     node: nodes[0].id,
-    prompt: isPrompt(groups[0][0]) ? index + 1 : index,
+    number,
     time: nodes[0].created,
     parts: () => partsOf(nodes),
   }));
-  if (!target) return { turns, at: null, active };
-  const turn = groups.findIndex((nodes) => nodes.includes(target));
-  const parts = partsShowing(groups[turn], target);
-  return { turns, at: { node: target.id, turn, parts }, active };
+  if (!target) return { turns, at: null, active, cwd };
+  const turn = groups.findIndex(({ nodes }) => nodes.includes(target));
+  const parts = partsShowing(groups[turn].nodes, target);
+  return { turns, at: { node: target.id, turn, parts }, active, cwd };
+}
+
+/** The active branch, unless the node that `at` names is only on another. */
+export function branchToRead(
+  tree: Tree,
+  at: string | undefined,
+): { nodes: Node[]; target?: Node; active: boolean } {
+  const target = at === undefined ? undefined : nodeNamed(tree, at);
+  const nodes = tree.branch();
+  if (!target || nodes.includes(target)) return { nodes, target, active: true };
+  return { nodes: branchThrough(tree, target), target, active: false };
 }
 
 /** The tree of a session whose nodes another machine has listed. */
@@ -60,11 +76,22 @@ export function treeOfListed(nodes: readonly TreeNode[]): Tree {
   return tree;
 }
 
-export function nodesByTurn(branch: readonly Node[]): Node[][] {
-  const groups: Node[][] = [];
+/** A tree alone does not tell where turns begin, so each prompt is taken for one. */
+function promptsCounted(tree: Tree): Skeleton["numbers"] {
+  return new Map(tree.nodes.filter(isPrompt).map(({ id }, at) => [id, at + 1]));
+}
+
+export function nodesByTurn(
+  branch: readonly Node[],
+  numbers: Skeleton["numbers"],
+): { number: number; nodes: Node[] }[] {
+  const groups: { number: number; nodes: Node[] }[] = [];
   for (const node of branch) {
-    if (groups.length === 0 || isPrompt(node)) groups.push([]);
-    groups.at(-1)!.push(node);
+    const number = isPrompt(node) ? numbers.get(node.id) ?? 0 : undefined;
+    const last = groups.at(-1);
+    const isWithin = last && (number === undefined || (number > 0 && number === last.number));
+    if (isWithin) last.nodes.push(node);
+    else groups.push({ number: number ?? 0, nodes: [node] });
   }
   return groups;
 }

@@ -17,8 +17,13 @@ import { benches as longSession } from "./long_session.ts";
 import { benches as manySessions } from "./many_sessions.ts";
 import { options } from "./options.ts";
 import { scratch, wipe } from "./program.ts";
+import { benches as read } from "./read.ts";
 
-const benches = { ...logs, ...blame, ...!options.logs && { ...manySessions, ...longSession } };
+const benches = {
+  ...logs,
+  ...blame,
+  ...!options.logs && { ...manySessions, ...longSession, ...read },
+};
 const known = Object.keys(benches);
 const names = options._.length > 0 ? options._ : known.filter((name) => name !== "growth");
 for (const name of names) {

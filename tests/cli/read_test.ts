@@ -62,7 +62,7 @@ test("in a pipe, read prints a line for each call, and with --at the turns aroun
     s.ok(["search", "quokkas"]),
   ]);
   assertStringIncludes(whole, "› Fix the total\n\n  Edit +1 -1 cart.js\n  Bash npm test\n\nIt is");
-  assertMatch(whole, /Did 10\s+Summary of \d+ messages: So far[^]*prompt 12 of 12/);
+  assertMatch(whole, /Did 10\s+Summary of \d+ messages: So far[^]*turn 14 of 14/);
   assertNotMatch(whole, /quokkas|owned|Try a table/);
   assertEquals(around.match(/.*Step \d+/g), ["› Step 4", "▶ › Step 5", "› Step 6"]);
 
@@ -92,9 +92,9 @@ test("a session on another machine reads as it does there", async (s) => {
 tmuxTest("the reader opens at a node, jumps, unfolds a diff and finds text", async (s) => {
   const { fifth } = await cart(s);
   await using tmux = await start(s, "read", "cart", "--at", fifth);
-  await tmux.shows(/prompt 5 of 12[^]*▌› Step 5/);
+  await tmux.shows(/turn 7 of 14[^]*▌› Step 5/);
   await tmux.press("]", "]");
-  await tmux.shows("▌── prompt 7 of 12");
+  await tmux.shows("▌── turn 9 of 14");
   await tmux.press("g", "Enter");
   const opened = await tmux.shows(/▌▾ Edit \+1 -1 cart.js[^]*-floor\(sum\)\s+│ \+round\(sum\)/);
   assertMatch(opened, /▸ Bash npm test\s+It is fixed\./);
@@ -120,7 +120,7 @@ tmuxTest("watch lists past sessions, and reads from a row or a hit", async (s) =
   await tmux.press("x");
   await tmux.shows("Rename the module");
   await tmux.press("G", "Enter");
-  await tmux.shows(/prompt 1 of 1 [^]*› Rename the module/);
+  await tmux.shows(/turn 1 of 1 [^]*› Rename the module/);
   await tmux.press("q", "/", "did 3", "Enter", "Enter");
-  await tmux.shows(/prompt 3 of 12[^]*▌ *Did 3/);
+  await tmux.shows(/turn 5 of 14[^]*▌ *Did 3/);
 });

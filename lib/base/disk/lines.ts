@@ -23,44 +23,69 @@ interface ByteBlock {
  * An overlong line is announced as soon as it passes the limit, and again where it ends.
  */
 export async function* blocksOf(chunks: Chunks): AsyncGenerator<ByteBlock> {
-  // The start of a line that a chunk ended in.
-  let held = spareBuffer ?? new Uint8Array(65_536);
-  let heldLength = 0;
-  spareBuffer = undefined;
-  const isOverlong = (): boolean => heldLength > MAX_EVENT_BYTES + 1;
-  const hold = (bytes: Uint8Array): void => {
-    const at = heldLength;
-    heldLength += bytes.length;
-    if (isOverlong()) return;
-    if (heldLength > held.length) {
-      held = concat([
-        held,
-        new Uint8Array(Math.min(heldLength, MAX_EVENT_BYTES + 1 - held.length)),
-      ]);
-    }
-    held.set(bytes, at);
-  };
-  for await (let chunk of chunks) {
-    if (heldLength > 0) {
+  const cutter = new LineCutter();
+  for await (const chunk of chunks) for (const block of cutter.cut(chunk)) yield block;
+  for (const block of cutter.end()) yield block;
+}
+
+/** The same, for bytes that need no waiting. */
+export function* blocksOfSync(chunks: Iterable<Uint8Array>): Generator<ByteBlock> {
+  const cutter = new LineCutter();
+  for (const chunk of chunks) yield* cutter.cut(chunk);
+  yield* cutter.end();
+}
+
+class LineCutter {
+  /** The start of a line that a chunk ended in. */
+  #held = spareBuffer ?? new Uint8Array(65_536);
+  #heldLength = 0;
+
+  constructor() {
+    spareBuffer = undefined;
+  }
+
+  get #isOverlong(): boolean {
+    return this.#heldLength > MAX_EVENT_BYTES + 1;
+  }
+
+  *cut(chunk: Uint8Array): Generator<ByteBlock> {
+    if (this.#heldLength > 0) {
       const end = chunk.indexOf(LF) + 1;
-      const wasOverlong = isOverlong();
-      hold(end ? chunk.subarray(0, end) : chunk);
-      if (isOverlong() && !wasOverlong) yield { kind: "overlong", bytes: held, length: 0 };
-      if (!end) continue;
-      if (isOverlong()) {
-        yield { kind: "overlong", bytes: chunk.subarray(0, end), length: heldLength };
-      } else yield { kind: "lines", bytes: held.subarray(0, heldLength), length: heldLength };
-      heldLength = 0;
+      const wasOverlong = this.#isOverlong;
+      this.#hold(end ? chunk.subarray(0, end) : chunk);
+      if (this.#isOverlong && !wasOverlong) {
+        yield { kind: "overlong", bytes: this.#held, length: 0 };
+      }
+      if (!end) return;
+      const length = this.#heldLength;
+      if (this.#isOverlong) yield { kind: "overlong", bytes: chunk.subarray(0, end), length };
+      else yield { kind: "lines", bytes: this.#held.subarray(0, length), length };
+      this.#heldLength = 0;
       chunk = chunk.subarray(end);
     }
     const whole = chunk.lastIndexOf(LF) + 1;
-    hold(chunk.subarray(whole));
+    this.#hold(chunk.subarray(whole));
     if (whole > 0) yield { kind: "lines", bytes: chunk.subarray(0, whole), length: whole };
   }
-  if (heldLength > 0 && !isOverlong()) {
-    yield { kind: "unfinished", bytes: held.subarray(0, heldLength), length: heldLength };
+
+  *end(): Generator<ByteBlock> {
+    const length = this.#heldLength;
+    if (length > 0 && !this.#isOverlong) {
+      yield { kind: "unfinished", bytes: this.#held.subarray(0, length), length };
+    }
+    if (this.#held.length <= MIB) spareBuffer = this.#held;
   }
-  if (held.length <= MIB) spareBuffer = held;
+
+  #hold(bytes: Uint8Array): void {
+    const at = this.#heldLength;
+    this.#heldLength += bytes.length;
+    if (this.#isOverlong) return;
+    if (this.#heldLength > this.#held.length) {
+      const more = Math.min(this.#heldLength, MAX_EVENT_BYTES + 1 - this.#held.length);
+      this.#held = concat([this.#held, new Uint8Array(more)]);
+    }
+    this.#held.set(bytes, at);
+  }
 }
 
 /** Each line in `bytes`, with its line feed if it has one. */

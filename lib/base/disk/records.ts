@@ -3,8 +3,8 @@ import { type Fields, isFields, needsExactParse, parseJson } from "../json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../limits.ts";
 import { fromBytes } from "../text.ts";
 import { project, type Shape } from "./kernel.ts";
-import { blocksOf, LF, linesIn } from "./lines.ts";
-import { type Chunks, textOf } from "./read.ts";
+import { blocksOf, blocksOfSync, LF, linesIn } from "./lines.ts";
+import { type Chunks, rawChunks, textOf } from "./read.ts";
 import { salvage } from "./salvage.ts";
 
 /** A place in a file of lines. */
@@ -72,6 +72,23 @@ export async function readRecords(
     await onRead?.(length);
   }
   return { heldBack: "nothing" };
+}
+
+/** Reads lines that were read before, from `offset` to at least the one that begins at `last`. */
+export function rereadRecords(
+  path: string,
+  offset: number,
+  last: number,
+  record: RecordSink["record"],
+): void {
+  const position = { offset, line: 1 };
+  const sink: RecordSink = { record, damage() {} };
+  for (const { kind, bytes, length } of blocksOfSync(rawChunks(path, offset))) {
+    if (kind === "lines") readWhole(bytes, position, sink);
+    else if (kind === "unfinished") readDoubtful(fromBytes(bytes), () => position.offset, sink);
+    position.offset += length;
+    if (position.offset > last) return;
+  }
 }
 
 function readWhole(bytes: Uint8Array, position: Position, sink: RecordSink): void {

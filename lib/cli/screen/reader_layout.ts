@@ -106,7 +106,10 @@ export class Layout {
     if (!this.#turns.has(turn)) {
       if (this.#turns.size >= MAX_KEPT_TURNS) this.#turns.clear();
       const parts = this.conversation.turns[turn].parts();
-      this.#turns.set(turn, [{}, ...parts.map((part) => ({ part, folded: foldedOf(part) }))]);
+      this.#turns.set(turn, [
+        {},
+        ...parts.map((part) => ({ part, folded: foldedOf(part, this.conversation) })),
+      ]);
     }
     return this.#turns.get(turn)!;
   }

@@ -1,5 +1,6 @@
 /** What `read` prints, and the pieces of it that the reader on the screen shares. */
 import { clip, firstLine, oneLine } from "../../base/text.ts";
+import { type Call, lineCountsOf, outcomeOf, relativeTo } from "../../transcripts/labels.ts";
 import type { Conversation, Turn, TurnPart } from "../../transcripts/turns.ts";
 import { DIFF_STYLES, minute, ROLE_STYLES } from "../format.ts";
 import { type Line, type Style, styled } from "../output.ts";
@@ -18,10 +19,10 @@ export interface Folded {
 const GIST_LENGTH = 100;
 
 /** Prompts, replies and errors are always shown whole, so they give nothing. */
-export function foldedOf(part: TurnPart): Folded | undefined {
+export function foldedOf(part: TurnPart, { cwd }: Conversation): Folded | undefined {
   switch (part.kind) {
     case "tool":
-      return { summary: callSummary(part), body: () => callBody(part) };
+      return { summary: callSummary(part, cwd), body: () => callBody(part, cwd) };
     case "thinking":
     case "summary":
       return aside(part.label, part.text);
@@ -39,29 +40,29 @@ function aside(label: string, text: string): Folded {
   return { summary: [{ text: `${label}: ${gist}`, style: "dim" }], body: () => [{ text }] };
 }
 
-type Call = Extract<TurnPart, { kind: "tool" }>;
-
-function callSummary({ name, gist, input = [], output = "", failed }: Call): StyledText[] {
-  const changes = input.flatMap((piece) => piece.kind === "diff" ? piece.lines : []);
-  const counts = ["+", "-"].flatMap((mark) => {
-    const { length } = changes.filter((line) => line[0] === mark);
-    return length > 0 ? [{ text: ` ${mark}${length}`, style: DIFF_STYLES[mark] }] : [];
-  });
+function callSummary(call: Call, cwd: string | null): StyledText[] {
+  const { name, gist, input = [], output = "", failed } = call;
+  const outcome = outcomeOf(call);
+  const state: StyledText[] = outcome
+    ? [{ text: ` ${outcome}`, style: failed ? "red" : "green" }]
+    : lineCountsOf(call).map(([mark, count]) => (
+      { text: ` ${mark}${count}`, style: DIFF_STYLES[mark] }
+    ));
   const start = input.find((piece) => piece.kind !== "diff")?.text ?? output;
-  const about = gist || clip(firstLine(start), GIST_LENGTH);
+  const about = gist || call.proposes_plan ? gist : clip(firstLine(start), GIST_LENGTH);
   return [
     { text: oneLine(name), style: "blue" },
-    ...failed ? [{ text: " failed", style: "red" } as const] : counts,
-    { text: about && ` ${oneLine(about)}`, style: "dim" },
+    ...state,
+    { text: about && ` ${oneLine(relativeTo(cwd, about))}`, style: "dim" },
   ];
 }
 
-function callBody({ input = [], output }: Call): StyledText[] {
+function callBody({ input = [], output }: Call, cwd: string | null): StyledText[] {
   const pieces = input.flatMap((piece): StyledText[] => {
     if (piece.kind === "command") return [{ text: `$ ${piece.text}` }];
     if (piece.kind !== "diff") return [{ text: piece.text }];
     const lines = piece.lines.map((text) => ({ text, style: DIFF_STYLES[text[0]] }));
-    return [{ text: piece.title, style: "bold" }, ...lines];
+    return [{ text: relativeTo(cwd, piece.title), style: "bold" }, ...lines];
   });
   return output ? [...pieces, { text: output.trimEnd(), style: "dim" }] : pieces;
 }
@@ -70,8 +71,11 @@ export function textOf(part: TurnPart): string {
   return "text" in part ? part.text.trim() : "";
 }
 
-export function turnLabel({ prompt, time }: Turn, { turns }: Conversation): string {
-  const name = prompt > 0 ? `prompt ${prompt} of ${turns.at(-1)!.prompt}` : "start";
+export function turnLabel(turn: Turn, { turns }: Conversation): string {
+  const { number, time } = turn;
+  // Only what a fork has copied has no number and does not come first.
+  const unnumbered = turn === turns[0] ? "start" : "copied turn";
+  const name = number > 0 ? `turn ${number} of ${turns.at(-1)!.number}` : unnumbered;
   return [name, minute(time)].filter(Boolean).join(" · ");
 }
 
@@ -90,7 +94,7 @@ export function* conversationLines(conversation: Conversation): Generator<Line> 
     let wasFolded = false;
     for (const [place, part] of turn.parts().entries()) {
       const isAsked = !!at && turns[at.turn] === turn && at.parts.includes(place);
-      const folded = foldedOf(part);
+      const folded = foldedOf(part, conversation);
       if (!folded || !wasFolded) yield "";
       wasFolded = !!folded;
       yield* folded ? foldedLines(folded, isAsked) : [spokenLine(part, isAsked)];

@@ -1,15 +1,13 @@
 /** Serves a session's text to a model a page at a time. */
-import { NotFoundError } from "../../base/errors.ts";
 import { mapLazily } from "../../base/iterables.ts";
-import { quote } from "../../base/text.ts";
-import type { Node, Tree } from "../../events/tree.ts";
 import { withContent } from "../../sessions/bodies.ts";
-import { treeOf } from "../../sessions/nodes.ts";
 import type { Handle } from "../../store/handle.ts";
 import { formatName } from "../../store/names.ts";
 import { markdownOfPassages } from "../../transcripts/markdown.ts";
 import { maskOf, type SecretReader } from "../../transcripts/mask/mask.ts";
 import { passagesOf } from "../../transcripts/passages.ts";
+import { skeletonOf } from "../../transcripts/skeleton.ts";
+import { branchToRead } from "../../transcripts/turns.ts";
 
 const PAGE_LENGTH = 16_000;
 // An agent may go back and forth between a few sessions.
@@ -77,23 +75,9 @@ export class Pager {
 
   async #renderingOf(handle: Handle, node: string | undefined): Promise<Rendering> {
     const version = handle.entry.log?.version();
-    const nodes = mapLazily(nodesFrom(await treeOf(handle, { lazy: true }), node), withContent);
+    const { nodes: branch, target } = branchToRead((await skeletonOf(handle)).tree, node);
+    const nodes = mapLazily(target ? branch.slice(branch.indexOf(target)) : branch, withContent);
     const mask = await maskOf(handle, this.secrets);
     return new Rendering(() => markdownOfPassages(passagesOf(nodes, mask.text)), version);
   }
-}
-
-function nodesFrom(tree: Tree, node: string | undefined): Node[] {
-  const active = tree.branch();
-  if (node === undefined) return active;
-  const start = tree.find(node);
-  if (!start) {
-    throw new NotFoundError(`Cannot find the node ${quote(node)} in that session`, {
-      code: "node_not_found",
-    });
-  }
-  // A node on an abandoned branch is read with the messages just before it.
-  return active.includes(start)
-    ? active.slice(active.indexOf(start))
-    : tree.branch(start).slice(-4);
 }

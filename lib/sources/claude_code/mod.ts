@@ -40,6 +40,7 @@ export const claudeCode: FileSource<State> = {
   sessionVariable: "CLAUDE_CODE_SESSION_ID",
   mcpCaller: (host) => followCaller(claudeCode, host),
   calls: { replace: ["edit", "multiedit", "notebookedit"], write: ["write"], shell: ["bash"] },
+  planCall: "ExitPlanMode",
   settings: async (context) => (await import("./settings.ts")).settings(context),
 };
 
