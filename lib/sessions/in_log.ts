@@ -2,8 +2,8 @@
 import { ConflictError, unreadable } from "../base/errors.ts";
 import { textBlocks } from "../events/content.ts";
 import type { Block, Event, EventOf } from "../events/types.ts";
-import { type Bookmark, decodeFrom } from "../sources/bookmarks.ts";
-import type { Source } from "../sources/source.ts";
+import { decodeFrom } from "../sources/bookmarks.ts";
+import type { Bookmark, Source } from "../sources/source.ts";
 import { OnDisk, sizeOf } from "./bodies.ts";
 
 /** An event that becomes a node. */

@@ -4,17 +4,7 @@ import { MIB } from "../base/limits.ts";
 import type { Event } from "../events/types.ts";
 import type { FileSource } from "./decoder.ts";
 import { withoutFingerprints } from "./repeats.ts";
-import type { Sink, Source } from "./source.ts";
-
-/** It survives JSON. */
-export interface Bookmark {
-  path: string;
-  /** Which of the log's files that is. */
-  file: number;
-  offset: number;
-  /** The decoder's state there, as JSON. It does not know which records have been seen. */
-  state: string;
-}
+import type { Bookmark, Sink, Source } from "./source.ts";
 
 // Decoding this much takes about two milliseconds.
 const MIN_DISTANCE = MIB / 4;

@@ -5,7 +5,6 @@ import type { LineOffset } from "../base/disk/records.ts";
 import type { Env, Host } from "../base/host.ts";
 import type { Fields } from "../base/json.ts";
 import type { Details, Ending, Event } from "../events/types.ts";
-import type { Bookmark } from "./bookmarks.ts";
 import type { CallKind } from "./edits/types.ts";
 import type { Claim, Program } from "./program.ts";
 import type { SettingsFile, SetupContext } from "./settings.ts";
@@ -195,6 +194,16 @@ export interface Sink extends ReadingOptions {
   damage(warning: Warning): void;
   /** The events that follow can be decoded again from this bookmark, or without one they cannot. */
   bookmark?(bookmark: Bookmark | undefined): void;
+}
+
+/** A place from which a file can be decoded again. It survives JSON. */
+export interface Bookmark {
+  path: string;
+  /** Which of the log's files that is. */
+  file: number;
+  offset: number;
+  /** The decoder's state there, as JSON. It does not know which records have been seen. */
+  state: string;
 }
 
 /** Where a reading stopped. */

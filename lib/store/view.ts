@@ -1,7 +1,6 @@
 import type { LineOffset } from "../base/disk/records.ts";
 import type { Event } from "../events/types.ts";
-import type { Bookmark } from "../sources/bookmarks.ts";
-import type { Depth } from "../sources/source.ts";
+import type { Bookmark, Depth } from "../sources/source.ts";
 
 /** A fold over events. */
 export interface View<State> {

@@ -24,6 +24,8 @@ export interface Skeleton {
   /** The turn in which each prompt was given, by its node. What a fork has copied has none. */
   numbers: Map<string, number>;
   cwd: string | null;
+  /** Whether the log has changed since. It reads no file. */
+  hasChanged(): boolean;
 }
 
 /** As much of an event as shapes the tree, with where its content is and the turn going on. */
@@ -57,7 +59,9 @@ const MIN_LOG_BYTES = MIB;
 
 export async function skeletonOf(handle: Handle): Promise<Skeleton> {
   const log = handle.entry.log ?? (await handle.refresh()).log;
-  if (!log) return { tree: new Tree(), numbers: new Map(), cwd: null };
+  if (!log) return { tree: new Tree(), numbers: new Map(), cwd: null, hasChanged: () => false };
+  const versionNow = (): number | undefined => attempt(() => log.version());
+  const version = versionNow();
   const { kept, tree, prompts } = await handle.read(
     skeletonView(log, new Bodies(handle.store.cache)),
   );
@@ -65,7 +69,8 @@ export async function skeletonOf(handle: Handle): Promise<Skeleton> {
   const begun = new Map(kept.counted.turns.map(({ node, number }) => [node, number]));
   const numbers = new Map<string, number>();
   for (const [node, at] of prompts) numbers.set(node, begun.get(`${at}`) ?? kept.bones[at].turn!);
-  return { tree, numbers, cwd: log.facts?.details?.cwd ?? kept.cwd ?? null };
+  const cwd = log.facts?.details?.cwd ?? kept.cwd ?? null;
+  return { tree, numbers, cwd, hasChanged: () => versionNow() !== version };
 }
 
 function skeletonView(log: Log, bodies: Bodies): View<State> {

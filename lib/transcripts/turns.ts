@@ -37,12 +37,14 @@ export type Conversation = {
   active: boolean;
   /** The directory that the session worked in, if that is known. */
   cwd: string | null;
+  /** Whether there may be more to read by now. It is always false for another machine's session. */
+  hasChanged(): boolean;
 };
 
 export function conversationOf(
   tree: Tree,
   { at }: ReadOptions,
-  { numbers, cwd }: Omit<Skeleton, "tree"> = { numbers: promptsCounted(tree), cwd: null },
+  { numbers, ...about }: Omit<Skeleton, "tree"> = knownOf(tree),
 ): Conversation {
   const { nodes, target, active } = branchToRead(tree, at);
   const groups = nodesByTurn(nodes, numbers);
@@ -52,10 +54,10 @@ export function conversationOf(
     time: nodes[0].created,
     parts: () => partsOf(nodes),
   }));
-  if (!target) return { turns, at: null, active, cwd };
+  if (!target) return { turns, at: null, active, ...about };
   const turn = groups.findIndex(({ nodes }) => nodes.includes(target));
   const parts = partsShowing(groups[turn].nodes, target);
-  return { turns, at: { node: target.id, turn, parts }, active, cwd };
+  return { turns, at: { node: target.id, turn, parts }, active, ...about };
 }
 
 /** The active branch, unless the node that `at` names is only on another. */
@@ -77,8 +79,9 @@ export function treeOfListed(nodes: readonly TreeNode[]): Tree {
 }
 
 /** A tree alone does not tell where turns begin, so each prompt is taken for one. */
-function promptsCounted(tree: Tree): Skeleton["numbers"] {
-  return new Map(tree.nodes.filter(isPrompt).map(({ id }, at) => [id, at + 1]));
+function knownOf(tree: Tree): Omit<Skeleton, "tree"> {
+  const numbers = new Map(tree.nodes.filter(isPrompt).map(({ id }, at) => [id, at + 1]));
+  return { numbers, cwd: null, hasChanged: () => false };
 }
 
 export function nodesByTurn(

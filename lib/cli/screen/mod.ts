@@ -1,9 +1,11 @@
 /** `watch` and `read` in a terminal: joins the library's snapshots and the person's keys to the frame. */
 import "../../base/platform/node_globals.ts";
 import { StdinBuffer } from "@earendil-works/pi-tui";
+import { LogbookError } from "../../base/errors.ts";
 import { os, terminal } from "../../base/platform/mod.ts";
 import type { Signal } from "../../base/platform/types.ts";
 import { firstLine } from "../../base/text.ts";
+import { sleep } from "../../base/time.ts";
 import type { Alert, Conversation, Logbook, ReachedSession } from "../../mod.ts";
 import type { Where } from "../../progress/select.ts";
 import { stdout } from "../output.ts";
@@ -57,6 +59,7 @@ async function show(
     return found.get(name)!;
   };
   const display = new Display();
+  const closed = new AbortController();
   let timer: ReturnType<typeof setInterval> | undefined;
   try {
     return await new Promise<number>((end, fail) => {
@@ -81,7 +84,10 @@ async function show(
           try {
             draw(screen);
           } catch (error) {
-            fail(error);
+            // The reader decodes its log as it draws, and that file may be gone by now.
+            if (!screen.reader || reader || !(error instanceof LogbookError)) return fail(error);
+            screen.reader = undefined;
+            screen.showError(error);
           }
         },
       };
@@ -91,9 +97,11 @@ async function show(
       display.enter();
       screen.redraw();
       followKeys(screen).then(screen.quit, fail);
+      followReader(screen, closed.signal).catch(fail);
       if (!reader) followSessions(screen, notify).catch(fail);
     });
   } finally {
+    closed.abort();
     clearInterval(timer);
     display.leave();
   }
@@ -147,6 +155,18 @@ async function followKeys(screen: Screen): Promise<void> {
     const text = decoder.decode(bytes, { stream: true });
     if (text) splitter.process(text);
     await work;
+  }
+}
+
+async function followReader(screen: Screen, signal: AbortSignal): Promise<void> {
+  let pauseMs = CLOCK_MS;
+  while (true) {
+    await sleep(pauseMs, signal);
+    if (signal.aborted) return;
+    const start = performance.now();
+    if (await screen.reader?.catchUp().catch(screen.showError)) screen.redraw();
+    // A log that is slow to read is read less often, so that the keys still answer.
+    pauseMs = Math.max(CLOCK_MS, 10 * (performance.now() - start));
   }
 }
 

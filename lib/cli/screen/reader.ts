@@ -17,7 +17,7 @@ export class Reader {
   /** The conversation needs at least one turn. */
   constructor(
     readonly session: ReachedSession,
-    readonly conversation: Conversation,
+    conversation: Conversation,
     width: number,
     sought = "",
   ) {
@@ -33,6 +33,27 @@ export class Reader {
     // With no words to go by, any part of the message may be the one that is wanted.
     if (matches.length === 0) items.forEach((item) => this.#layout.setOpen(item, true));
     this.#cursor = matches[0] ?? { turn, item: items[0]?.item ?? 0, line: 0 };
+  }
+
+  get conversation(): Conversation {
+    return this.#layout.conversation;
+  }
+
+  /** Reads again if the session has gone on. A cursor at the end stays at the end. */
+  async catchUp(): Promise<boolean> {
+    if (!this.conversation.active || !this.conversation.hasChanged()) return false;
+    const later = await this.session.read();
+    if (later.turns.length === 0) return false;
+    const layout = this.#layout;
+    const wasAtEnd = this.#isAtEnd;
+    layout.replace(later);
+    this.#cursor = wasAtEnd ? layout.end : layout.clamped(this.#cursor);
+    return true;
+  }
+
+  get #isAtEnd(): boolean {
+    const isInLastTurn = this.turn === this.conversation.turns.length - 1;
+    return isInLastTurn && comparePlaces(this.#cursor, this.#layout.end) === 0;
   }
 
   /** The index of the turn that the cursor is in. */

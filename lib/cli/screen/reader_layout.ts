@@ -34,11 +34,16 @@ export class Layout {
   readonly #turns = new Map<number, Item[]>();
   readonly #opened = new Set<string>();
 
-  constructor(readonly conversation: Conversation) {}
+  constructor(public conversation: Conversation) {}
+
+  /** Takes a later reading. What was open stays so. */
+  replace(conversation: Conversation): void {
+    this.conversation = conversation;
+    this.#turns.clear();
+  }
 
   get end(): Place {
-    const turn = this.conversation.turns.length - 1;
-    return this.clamped({ turn, item: this.#itemsOf(turn).length - 1, line: Infinity });
+    return this.clamped({ turn: Infinity, item: Infinity, line: Infinity });
   }
 
   setWidth(width: number): void {
@@ -51,9 +56,11 @@ export class Layout {
     return this.#itemAt(place).lines ??= this.#layOut(place);
   }
 
-  /** An item has fewer lines once it is closed, or the window is wider. */
+  /** An item has fewer lines once it is closed, and a later reading may have fewer turns. */
   clamped(place: Place): Place {
-    return { ...place, line: Math.min(place.line, this.linesOf(place).length - 1) };
+    const turn = Math.min(place.turn, this.conversation.turns.length - 1);
+    const item = Math.min(place.item, this.#itemsOf(turn).length - 1);
+    return { turn, item, line: Math.min(place.line, this.linesOf({ turn, item }).length - 1) };
   }
 
   canOpen(place: ItemPlace): boolean {
