@@ -51,7 +51,8 @@ export class LogContent {
       foundIn(this.#decode(at, this.stretches.find(({ file }) => file === stretch.file)!));
     if (content) return content;
     throw new ConflictError(
-      `Cannot read on in ${stretch.path}: it has been rewritten, so open the session again`,
+      `Cannot read on in ${stretch.path}: it has been rewritten, so open the session again, ` +
+        "and if that fails too, delete the store's cache folder",
     );
   }
 

@@ -17,7 +17,8 @@ export function htmlOfOutline(turns: readonly OutlineTurn[], escape: Escape): st
   const items = turns.map((turn, index) => {
     const cost = turn.cost > 0 ? `<small>${dollarsOf(turn)}</small>` : "";
     const link = `<a href="#${anchorOf(turn, index)}" dir="auto">${escape(turn.preview)}</a>`;
-    return `<li value="${turn.number}">${link}${cost}</li>`;
+    const mark = turn.number > 0 ? `value="${turn.number}"` : 'style="list-style:disc"';
+    return `<li ${mark}>${link}${cost}</li>`;
   });
   const tokensOf = ({ context }: OutlineTurn): string => `${withCommas(context)} tokens`;
   return `<nav aria-label="Outline">
@@ -39,7 +40,7 @@ function chartOf(
   if (sizeOf(largest) === 0) return "";
   const bars = turns.map((turn, index) => {
     const height = (100 * sizeOf(turn) / sizeOf(largest)).toFixed(1);
-    const title = `Turn ${turn.number}: ${describe(turn)}`;
+    const title = turn.number > 0 ? `Turn ${turn.number}: ${describe(turn)}` : "Copied turn";
     return `<a href="#${
       anchorOf(turn, index)
     }" title="${title}" tabindex="-1" style="--size:${height}%"></a>`;

@@ -1,7 +1,9 @@
-/** What the reader and the HTML export both say of a call while it is folded. */
+/** The labels that the reader, the exports and `read_session` share. */
 import type { PassagePart } from "./passages.ts";
 
 export type Call = Extract<PassagePart, { kind: "tool" }>;
+
+export const LEFT_BRANCH = "This is on a branch that the session has left.";
 
 /** Shortens the paths in a label. What was said, run or written stays as it was. */
 export function relativeTo(project: string | null, label: string): string {

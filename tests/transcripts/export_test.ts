@@ -167,7 +167,7 @@ test("a page has an outline of its prompts, with each turn's context and cost", 
   const page = await exported(session, { format: "html" });
   const all = (pattern) => Array.from(page.matchAll(pattern), ([, ...found]) => found.join(" "));
   assertEquals(all(/<article class="user" id="(.*?)"/g), ["turn-1", "turn-2"]);
-  assertEquals(all(/<li><a href="(.*?)" dir="auto">(.{11})/g), [
+  assertEquals(all(/<li value="\d"><a href="(.*?)" dir="auto">(.{11})/g), [
     "#turn-1 Fix &lt;b&g",
     "#turn-2 Now the tax",
   ]);

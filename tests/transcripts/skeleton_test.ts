@@ -1,4 +1,4 @@
-import { assert, assertEquals, assertStringIncludes, assertThrows } from "@std/assert";
+import { assert, assertEquals, assertMatch, assertStringIncludes, assertThrows } from "@std/assert";
 import { join } from "@std/path";
 import { gzipSync } from "node:zlib";
 import { Reader } from "../../lib/cli/screen/reader.ts";
@@ -70,34 +70,28 @@ test("a turn has one number in read, usage and the HTML outline", async (s) => {
   const html = [...await session.export({ format: "html" })].join("");
   assertStringIncludes(html, '<li value="3"><a href="#turn-3" dir="auto">Three');
 
-  const timestamp = "2026-06-01T10:00:00Z";
-  const event = (payload: object) => ({ timestamp, type: "event_msg", payload });
-  const said = (role: string, type: string, text: string) => ({
-    timestamp,
-    type: "response_item",
-    payload: { type: "message", role, content: [{ type, text }] },
-  });
-  const turn = (...prompts: string[]) => [
-    event({ type: "task_started" }),
-    ...prompts.flatMap((message) => [
-      said("user", "input_text", message),
-      event({ type: "user_message", message }),
-      said("assistant", "output_text", "Yes"),
-    ]),
-    event({ type: "task_complete" }),
-  ];
-  const id = "019e0000-0000-7000-8000-00000000000a";
-  const start = { timestamp, type: "session_meta", payload: { id, cwd: "/shop" } };
-  s.write(
-    `.codex/sessions/2026/06/01/rollout-2026-06-01T10-00-00-${id}.jsonl`,
-    jsonLines(start, ...turn("One", "Meanwhile"), ...turn("Two")),
+  const mark = (state: string) => ({ type: "turn", state });
+  await session.record([user("Four"), mark("started"), paid("D"), user("Meanwhile"), paid("E")]);
+  await session.record([mark("finished"), user("Five"), mark("started"), paid("F")]);
+  const { turns } = await session.read();
+  const prompts = turns.map(({ number, parts }) =>
+    [number, ...parts().filter(({ role }) => role === "user").map(({ text }) => text)].join(" ")
   );
-  const prompts = (await readingOf(s, id)).map(({ number, parts }) => [
-    number,
-    ...parts.filter(({ role }) => role === "user").map(({ text }) => text),
-  ]);
-  assertEquals(prompts, [[1, "One", "Meanwhile"], [2, "Two"]]);
-  assertEquals((await (await s.logbook.session(id)).info()).stats.turns, 2);
+  assertEquals(prompts, ["1 One", "3 Three", "4 Four Meanwhile", "5 Five"]);
+  const { rows } = await s.logbook.usage({ session: "cart", by: "turn" });
+  const nodes = new Map(rows.map(({ turn }) => [turn.number, turn.node]));
+  for (const { number, node } of turns) assertEquals(nodes.get(number), node);
+});
+
+test("read_session reads the branch that the reader does, and says if it was left", async (s) => {
+  const session = await s.logbook.create({ id: "cart" });
+  const [, first, left] = await session.record([user("One"), reply("A"), user("Two"), reply("B")]);
+  await session.fork(first);
+  await session.append(user("Three"));
+  const { tools } = await s.logbook.toolset({ recall: true });
+  const tool = tools.find(({ name }) => name === "read_session");
+  const { text } = await tool.call({ session: "cart", node: left.slice(0, -1) }, { session: "me" });
+  assertMatch(text, /^This is on a branch that the session has left[^]*Two[^]*\nB\s*$/);
 });
 
 test("a call's line has paths within the project, and a plan's title and outcome", async (s) => {

@@ -77,7 +77,7 @@ export class Reader {
   }
 
   /** Going back from inside a turn leads to its own prompt first. */
-  moveToPrompt(way: 1 | -1): void {
+  moveToTurn(way: 1 | -1): void {
     const { turn, item } = this.#cursor;
     const next = way < 0 && item > 0 ? turn : turn + way;
     if (this.conversation.turns[next]) this.#top = this.#cursor = { ...START, turn: next };

@@ -27,11 +27,11 @@ export const READER_BINDINGS: readonly Binding[] = [
   {
     keys: ["]", "right"],
     shown: "[ ]",
-    hint: "prompt",
-    help: "Go to the prompt before or the next one",
-    run: onReader((reader) => reader.moveToPrompt(1)),
+    hint: "turn",
+    help: "Go to the turn before or the next one",
+    run: onReader((reader) => reader.moveToTurn(1)),
   },
-  { keys: ["[", "left"], run: onReader((reader) => reader.moveToPrompt(-1)) },
+  { keys: ["[", "left"], run: onReader((reader) => reader.moveToTurn(-1)) },
   { keys: ["/"], hint: "find", help: "Find a text, in calls and their results too", run: askText },
   {
     keys: ["n"],

@@ -1,6 +1,12 @@
 /** What `read` prints, and the pieces of it that the reader on the screen shares. */
 import { clip, firstLine, oneLine } from "../../base/text.ts";
-import { type Call, lineCountsOf, outcomeOf, relativeTo } from "../../transcripts/labels.ts";
+import {
+  type Call,
+  LEFT_BRANCH,
+  lineCountsOf,
+  outcomeOf,
+  relativeTo,
+} from "../../transcripts/labels.ts";
 import type { Conversation, Turn, TurnPart } from "../../transcripts/turns.ts";
 import { DIFF_STYLES, minute, ROLE_STYLES } from "../format.ts";
 import { type Line, type Style, styled } from "../output.ts";
@@ -87,7 +93,7 @@ export function turnsToPrint({ turns, at }: Conversation): Turn[] {
 /** What the node that was asked for shows is marked with `▶`, and opened. */
 export function* conversationLines(conversation: Conversation): Generator<Line> {
   const { turns, at, active } = conversation;
-  if (!active) yield styled("yellow", "This is on a branch that the session has left.\n");
+  if (!active) yield styled("yellow", `${LEFT_BRANCH}\n`);
   for (const [index, turn] of turnsToPrint(conversation).entries()) {
     if (index > 0) yield "";
     yield styled("dim", `── ${turnLabel(turn, conversation)} · ${oneLine(turn.node)}`);

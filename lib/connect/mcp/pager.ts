@@ -3,6 +3,7 @@ import { mapLazily } from "../../base/iterables.ts";
 import { withContent } from "../../sessions/bodies.ts";
 import type { Handle } from "../../store/handle.ts";
 import { formatName } from "../../store/names.ts";
+import { LEFT_BRANCH } from "../../transcripts/labels.ts";
 import { markdownOfPassages } from "../../transcripts/markdown.ts";
 import { maskOf, type SecretReader } from "../../transcripts/mask/mask.ts";
 import { passagesOf } from "../../transcripts/passages.ts";
@@ -75,9 +76,12 @@ export class Pager {
 
   async #renderingOf(handle: Handle, node: string | undefined): Promise<Rendering> {
     const version = handle.entry.log?.version();
-    const { nodes: branch, target } = branchToRead((await skeletonOf(handle)).tree, node);
+    const { nodes: branch, target, active } = branchToRead((await skeletonOf(handle)).tree, node);
     const nodes = mapLazily(target ? branch.slice(branch.indexOf(target)) : branch, withContent);
     const mask = await maskOf(handle, this.secrets);
-    return new Rendering(() => markdownOfPassages(passagesOf(nodes, mask.text)), version);
+    return new Rendering(function* () {
+      if (!active) yield `${LEFT_BRANCH}\n\n`;
+      yield* markdownOfPassages(passagesOf(nodes, mask.text));
+    }, version);
   }
 }
