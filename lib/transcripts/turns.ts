@@ -24,7 +24,10 @@ export type Turn = {
   /** As in `status` and `usage`. It is 0 before the first prompt, and in what a fork has copied. */
   number: number;
   time: string | null;
-  /** They are made at each call, so a turn that is not read costs next to nothing. */
+  /**
+   * They are made at each call, so a turn that is not read costs next to nothing. A long session's
+   * come from its log, so this throws if that has been removed or rewritten since.
+   */
   parts(): TurnPart[];
 };
 

@@ -42,7 +42,7 @@ async function readingOf(megabytes: number) {
 
 export const benches: Record<string, () => Promise<void>> = {
   async read() {
-    const [{ size, ...long }, short] = [await readingOf(100), await readingOf(1)];
+    const [{ size, ...long }, short] = [await readingOf(120), await readingOf(1)];
     for (const [work, contender] of Object.entries(long)) {
       const [onLong, onShort] = await race(7, contender, short[work]);
       row(`${work}, ${size}`, onLong, `at ${short.size}`, onShort, { cpu: 1.5 });
