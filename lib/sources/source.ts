@@ -69,6 +69,8 @@ export interface Source {
   readonly calls?: Partial<Record<CallKind, string[]>>;
   /** The tag in which its replies wrap a plan. This too holds in any session. */
   readonly planTag?: string;
+  /** The call that puts a plan before its user, and fails if they reject it. In any session. */
+  readonly planCall?: string;
   /** Its own names for models, with what each has stood for, oldest first. They hold anywhere. */
   readonly modelAliases?: Record<string, readonly AliasedModel[]>;
   /** The files that `setup` changes. */
@@ -190,6 +192,18 @@ export interface Sink extends ReadingOptions {
   /** Returns what is wrong with an event that does not fit what came before. */
   event(event: Event, offsetOf: LineOffset): string | void;
   damage(warning: Warning): void;
+  /** The events that follow can be decoded again from this bookmark, or without one they cannot. */
+  bookmark?(bookmark: Bookmark | undefined): void;
+}
+
+/** A place from which a file can be decoded again. It survives JSON. */
+export interface Bookmark {
+  path: string;
+  /** Which of the log's files that is. */
+  file: number;
+  offset: number;
+  /** The decoder's state there, as JSON. It does not know which records have been seen. */
+  state: string;
 }
 
 /** Where a reading stopped. */
