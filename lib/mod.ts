@@ -108,7 +108,7 @@ export type { BlameRow } from "./history/blame/blame.ts";
 export type { RecallHit, RecallOptions } from "./history/recall/recall.ts";
 export type { SearchHit, SearchOptions } from "./history/search/search.ts";
 export type { Grouping } from "./history/usage/groupings.ts";
-export type { Commit } from "./history/commits.ts";
+export type { Commit } from "./sources/edits/commits.ts";
 export type { Digest, HistoryOptions, ListedSession } from "./history/digest.ts";
 export type { TurnUsage } from "./history/usage/turns.ts";
 export type { UsageEstimate } from "./history/usage/estimates.ts";

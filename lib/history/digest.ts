@@ -12,11 +12,17 @@ import {
   type SessionSummary,
   sessionSummary,
 } from "../sessions/list.ts";
+import { stepsOf } from "../sources/edits/calls.ts";
+import {
+  type Commit,
+  type CommitCommand,
+  commitCommandsIn,
+  commitsMade,
+} from "../sources/edits/commits.ts";
 import { foldAll } from "../store/fold.ts";
 import { formatName } from "../store/names.ts";
 import type { Store } from "../store/store.ts";
 import type { View } from "../store/view.ts";
-import { amends, type Commit, commitCommandIn, commitsMade } from "./commits.ts";
 import { Costs, payersAmong } from "./usage/costs.ts";
 import { spanOf } from "./usage/scope.ts";
 
@@ -64,8 +70,7 @@ interface Deeds {
   branch: string;
   deeds: Deed[];
   changed: ChangedFiles;
-  /** Of each call, its command if that commits, or else "". */
-  calls: Pairing<string>;
+  calls: Pairing<CommitCommand[]>;
 }
 
 const REPLY_LENGTH = 200;
@@ -96,10 +101,11 @@ function noteMessage(state: Deeds, message: EventOf<"message">): void {
   const { time, branch, deeds } = state;
   const files = state.changed.files.splice(0);
   if (files.length > 0) deeds.push({ time, branch, files });
-  for (const [block, command] of stepPairing(state.calls, message, commitCommandIn).calls) {
-    if (block.type !== "tool_result" || !command) continue;
-    const commits = commitsMade(command, block);
-    if (commits.length > 0) deeds.push({ time, branch, commits, amends: amends(command) });
+  const { calls } = stepPairing(state.calls, message, (call) => commitCommandsIn(stepsOf(call)));
+  for (const [block, commands] of calls) {
+    if (block.type !== "tool_result" || commands.length === 0) continue;
+    const commits = commitsMade(commands, block);
+    if (commits.length > 0) deeds.push({ time, branch, commits, amends: commands[0].amends });
   }
   if (message.role === "user") deeds.push({ time, branch, prompt: previewOf(message.content) });
   const said = message.role === "assistant" ? spokenText(message.content) : "";

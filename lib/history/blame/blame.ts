@@ -11,7 +11,7 @@ import { creditsForCommit, LOOK_BACK } from "./commit.ts";
 import type { Author, Credit } from "./edits.ts";
 import { creditsForLines } from "./file.ts";
 import { readTarget } from "./target.ts";
-import { WRITTEN } from "./written.ts";
+import { WRITTEN } from "../../progress/written/written.ts";
 
 /** A session that wrote some of what was asked about. */
 export type BlameRow = {

@@ -2,7 +2,7 @@
 import { DAY, MINUTE } from "../../base/time.ts";
 import type { Store } from "../../store/store.ts";
 import { type Author, type Credit, creditsFor, editsOf, type FoundEdit } from "./edits.ts";
-import { fingerprintOf } from "./lines.ts";
+import { fingerprintOf } from "../../progress/written/lines.ts";
 import type { Commit } from "./target.ts";
 
 /** How long before a commit its lines may have been written. */

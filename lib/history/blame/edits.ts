@@ -7,7 +7,7 @@ import { linkFollower, repoPathFinder } from "../../base/repo.ts";
 import { compare } from "../../base/text.ts";
 import type { Entry } from "../../store/entry.ts";
 import type { Store } from "../../store/store.ts";
-import type { Act, Edit, Written } from "./written.ts";
+import type { Act, Edit, Written } from "../../progress/written/written.ts";
 
 export type Author = { entry: Entry; written: Written };
 

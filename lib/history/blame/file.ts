@@ -1,7 +1,7 @@
 /** Which calls wrote some lines of a file, as it is now. */
 import type { Store } from "../../store/store.ts";
 import { type Author, type Credit, creditsFor, editsOf, type FoundEdit } from "./edits.ts";
-import { fingerprintOf, isDistinctive } from "./lines.ts";
+import { fingerprintOf, isDistinctive } from "../../progress/written/lines.ts";
 import type { FileLines } from "./target.ts";
 
 /** How many lines to either side count as a line's neighbours. */

@@ -10,7 +10,7 @@ import { plural, quote } from "../../base/text.ts";
 import { MINUTE } from "../../base/time.ts";
 import { safeGit } from "../../progress/git/run.ts";
 import type { Store } from "../../store/store.ts";
-import { fingerprintOf, isDistinctive } from "./lines.ts";
+import { fingerprintOf, isDistinctive } from "../../progress/written/lines.ts";
 
 export interface Commit {
   kind: "commit";

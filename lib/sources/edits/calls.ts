@@ -50,10 +50,10 @@ export function parseCall(
   return PARSERS_BY_NAME.get(name.toLowerCase())?.(input);
 }
 
-/** All that a call does, even if it only runs a command. */
+/** All that a call does, even if it only runs a command. A tool of any name may be a shell. */
 export function stepsOf({ name, input }: Pick<ToolUse, "name" | "input">): Step[] {
   const parser = PARSERS_BY_NAME.get(name.toLowerCase());
-  return parser === parseShell ? stepsInShell(input) : parser?.(input)?.steps ?? [];
+  return !parser || parser === parseShell ? stepsInShell(input) : parser(input)?.steps ?? [];
 }
 
 function textIn(input: unknown, names: readonly string[]): string | undefined {

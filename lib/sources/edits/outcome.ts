@@ -10,6 +10,9 @@ const CALL_FAILED =
 const REPORT = /^(?:Script |Chunk ID|Exit code|Wall time|apply_patch|Invalid patch|[{[])/i;
 const BAD_EXIT_IN_TEXT = /^(?:Exit code:|Process exited with code) -?[1-9]/m;
 const BAD_EXIT_IN_JSON = /^[{[].*"exit_code": ?-?[1-9]/s;
+const HAS_EXITED = /exit(?:ed with)?[ _]code/i;
+/** Python names a program that is no file `<stdin>` or `<string>`. */
+const PROGRAM_FAILED = /File "<(?:stdin|string)>", line/;
 const HEADER_LENGTH = 200;
 
 /** How many of a call's first steps took effect. Each step is given as the paths that it names. */
@@ -26,4 +29,10 @@ export function stepsDone(steps: readonly string[][], { content, is_error }: Too
   const applied = text.match(PATCH_APPLIED)?.length ?? 0;
   const failedAt = steps.findIndex((paths) => paths.some((path) => failure?.includes(path)));
   return Math.min(steps.length, Math.max(applied, failedAt));
+}
+
+/** Whether a command ran. It may write a file and only then fail, as when it goes on to test it. */
+export function hasRun(result: ToolResult): boolean {
+  const text = spokenText(result.content, "\n");
+  return !PROGRAM_FAILED.test(text) && (stepsDone([[]], result) > 0 || HAS_EXITED.test(text));
 }

@@ -1,14 +1,17 @@
-/** The cached fold behind `blame`: the lines that a session wrote, and the commits that it made. */
+/** A cached fold of the lines that a session wrote, and of the commits that it made. */
 import { pathFrom } from "../../base/logged_path.ts";
 import { clip, collapseSpaces } from "../../base/text.ts";
 import { spokenText, type ToolResult, type ToolUse } from "../../events/content.ts";
 import { type Pairing, startPairing, stepPairing } from "../../events/pairing.ts";
 import type { EventOf } from "../../events/types.ts";
-import { subjectOf } from "../../progress/preview.ts";
 import { stepsOf } from "../../sources/edits/calls.ts";
-import { stepsDone } from "../../sources/edits/outcome.ts";
+import { type CommitCommand, commitCommandsIn, commitsMade } from "../../sources/edits/commits.ts";
+import { hasRun, stepsDone } from "../../sources/edits/outcome.ts";
+import { shellEditsIn } from "../../sources/edits/shell_edits.ts";
+import type { Step } from "../../sources/edits/types.ts";
 import type { View } from "../../store/view.ts";
-import { changedLines, fingerprintOf } from "./lines.ts";
+import { subjectOf } from "../preview.ts";
+import { changedLines, fingerprintOf, REMOVAL } from "./lines.ts";
 
 /** A tool call. */
 export interface Act {
@@ -21,8 +24,17 @@ export interface Act {
 
 /** Its lines are `rows` from `start` up to `end`. `isWhole` if it wrote the file anew. */
 export type Edit = Act & { path: string; isWhole: boolean; start: number; end: number };
-/** `subjects` are fingerprints, and `until` is when the result came. */
-export type CommitCall = Act & { subjects: number[]; until: number };
+
+export interface CommitCall extends Act {
+  /** As fingerprints. */
+  subjects: number[];
+  /** The short ones that git printed. */
+  hashes: string[];
+  /** Where git ran. */
+  folders: string[];
+  /** When the result came. */
+  until: number;
+}
 
 export interface Written {
   cwd: string;
@@ -40,15 +52,14 @@ interface Pending {
   node: string;
   time: number;
   prompt: string;
-  steps: { named: string[]; files: { path: string; isWhole: boolean; lines: number[] }[] }[];
-  subjects: number[];
+  steps: { named: string[]; files: PendingFile[] }[];
+  byShell: PendingFile[];
+  commands: CommitCommand[];
 }
 
+type PendingFile = { path: string; isWhole: boolean; lines: number[] };
+
 const PROMPT_LENGTH = 300;
-const GIT_COMMIT = /\bgit\b[^\n;&|]{0,300}?\bcommit\b/;
-/** The first line of a here-document, or of the value of `-m`. */
-const SUBJECT =
-  /<<-? ?['"]?\w+['"]?.{0,200}\n(.+)|\s(?:-a?m|--message)[ =]?(?:"((?:\\.|[^"\\\n])+)|'([^'\n]+)|(\S+))/g;
 
 export const WRITTEN: View<Written> = {
   name: "written",
@@ -82,35 +93,47 @@ function timeOf({ time }: EventOf<"message">): number {
 
 function pendingOf(state: Written, message: EventOf<"message">, call: ToolUse): Pending {
   const all = stepsOf(call);
-  const steps = all.filter(({ edits }) => edits.length > 0).map(({ folders, edits }) => ({
-    named: edits.map(({ path }) => path),
-    files: edits.map(({ action, path, movedTo = path, changes }) => ({
-      path: [...folders, movedTo].reduce(pathFrom, state.cwd),
-      isWhole: action === "write",
-      lines: changes.flatMap(({ before, after }) => changedLines(before, after)),
-    })),
-  }));
-  const subjects = all.flatMap(({ command = "" }) => subjectsIn(command));
-  return { node: message.id, time: timeOf(message), prompt: state.latestPrompt, steps, subjects };
-}
-
-function subjectsIn(command: string): number[] {
-  if (!GIT_COMMIT.test(command)) return [];
-  return [...command.matchAll(SUBJECT)].map(([, document, double, single, bare]) =>
-    fingerprintOf(document ?? double?.replace(/\\(.)/g, "$1") ?? single ?? bare)
-  );
+  const filesOf = ({ folders, edits }: Step): PendingFile[] =>
+    edits.flatMap(({ action, path, movedTo, changes }) => {
+      const whole = (name: string): string => [...folders, name].reduce(pathFrom, state.cwd);
+      const gone = { path: whole(path), isWhole: false, lines: [REMOVAL] };
+      if (action === "delete") return gone;
+      const lines = changes.flatMap(({ before, after }) => changedLines(before, after));
+      const file = { path: whole(movedTo ?? path), isWhole: action === "write", lines };
+      return movedTo ? [gone, file] : file;
+    });
+  return {
+    node: message.id,
+    time: timeOf(message),
+    prompt: state.latestPrompt,
+    steps: all.filter(({ edits }) => edits.length > 0)
+      .map((step) => ({ named: step.edits.map(({ path }) => path), files: filesOf(step) })),
+    byShell: shellEditsIn(all).flatMap(filesOf),
+    commands: commitCommandsIn(all),
+  };
 }
 
 function noteResult(state: Written, call: Pending, result: ToolResult, until: number): void {
-  const { node, time, steps, subjects } = call;
+  const { node, time, steps, byShell, commands } = call;
   const done = steps.length > 0 ? stepsDone(steps.map(({ named }) => named), result) : 0;
-  if (done === 0 && subjects.length === 0) return;
+  const files = steps.slice(0, done).flatMap(({ files }) => files)
+    .concat(byShell.length > 0 && hasRun(result) ? byShell : []);
+  if (files.length === 0 && commands.length === 0) return;
   if (state.prompts.at(-1) !== call.prompt) state.prompts.push(call.prompt);
   const act = { node, time, prompt: state.prompts.length - 1 };
-  // A command may commit and then fail, so the commit's own time is the proof.
-  if (subjects.length > 0) state.commits.push({ ...act, subjects, until });
+  if (commands.length > 0) {
+    const made = commitsMade(commands, result);
+    state.commits.push({
+      ...act,
+      // A command may commit and then fail, so the commit's own time is the proof.
+      subjects: [...commands, ...made].map(({ subject }) => fingerprintOf(subject)).filter(Boolean),
+      hashes: made.flatMap(({ hash }) => hash ?? []),
+      folders: commands.map(({ folders }) => folders.reduce(pathFrom, state.cwd)),
+      until,
+    });
+  }
   const rows = state.rows = Array.isArray(state.rows) ? state.rows : Array.from(state.rows);
-  for (const { lines, ...file } of steps.slice(0, done).flatMap(({ files }) => files)) {
+  for (const { lines, ...file } of files) {
     const start = rows.length;
     for (const line of lines) rows.push(line);
     state.edits.push({ ...act, ...file, start, end: rows.length });

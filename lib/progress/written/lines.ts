@@ -4,6 +4,9 @@ import { hashText } from "../../base/hash.ts";
 const LAYOUT = /[\s"'`,;]+/g;
 const DISTINCTIVE_LENGTH = 10;
 
+/** Stands in the place of a line, for the removal of a whole file or its move to another name. */
+export const REMOVAL = -0.5;
+
 /** Positive, or 0 for a line with nothing but layout. Its negative stands for the line's removal. */
 export function fingerprintOf(line: string): number {
   const bare = line.replace(LAYOUT, "");
