@@ -1,8 +1,9 @@
 /** Picks sessions by name or by directory. */
-import { resolve } from "@std/path";
+import { isAbsolute, resolve } from "@std/path";
 import { NotFoundError } from "../base/errors.ts";
 import { sameFolderAs } from "../base/host.ts";
-import { sameRepoAs } from "../base/repo.ts";
+import { fs } from "../base/platform/mod.ts";
+import { repoPathFinder, sameRepoAs } from "../base/repo.ts";
 import { quote } from "../base/text.ts";
 import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
@@ -22,6 +23,7 @@ export type Where = {
   repo?: string;
 };
 
+/** Goes by folders alone, which is enough for sessions that are at work. */
 export function inFolder<T extends Logged>(store: Store, all: T[], { cwd, repo }: Where): T[] {
   if (cwd === undefined && repo === undefined) return all;
   if (cwd?.trim() === "" || repo?.trim() === "") return [];
@@ -32,6 +34,38 @@ export function inFolder<T extends Logged>(store: Store, all: T[], { cwd, repo }
     !entry.machine && isCwd(details.cwd) &&
     (isInRepo(details.cwd) || summary.folders?.some(isInRepo))
   );
+}
+
+/** The sessions of {@linkcode inFolder}, and those of the repository's removed worktrees. */
+export async function workedIn<T extends Logged>(
+  store: Store,
+  all: T[],
+  where: Where,
+): Promise<T[]> {
+  const plain = inFolder(store, all, where);
+  if (!where.repo?.trim()) return plain;
+  const removed = await removedWorktreesOf(
+    store,
+    inFolder(store, all, { cwd: where.cwd }),
+    where.repo,
+  );
+  const chosen = new Set<Logged>([...plain, ...removed.keys()]);
+  return all.filter((session) => chosen.has(session));
+}
+
+/** For each session in a forgotten worktree of the repository that holds `path`, that tree's top. */
+export async function removedWorktreesOf(
+  store: Store,
+  all: readonly Logged[],
+  path: string,
+): Promise<Map<Logged, string>> {
+  const inRepo = repoPathFinder(store);
+  const root = inRepo(resolve(store.cwd, path))?.root;
+  const strays = all.filter(({ entry, details: { cwd = "" } }) =>
+    root && !entry.machine && isAbsolute(cwd) && !inRepo(cwd) && !fs.exists(cwd)
+  );
+  if (!root || strays.length === 0) return new Map();
+  return (await import("./removed_worktrees.ts")).provenWorktrees(store, strays, root);
 }
 
 /** The session that the environment names as the caller's: that of the innermost agent. */

@@ -17,7 +17,7 @@ import {
 } from "./overview.ts";
 import { mayBeLive } from "./presence/may_be_live.ts";
 import { aliveBy } from "./presence/presence.ts";
-import { agentOf, inFolder, named, requireNames, type Where } from "./select.ts";
+import { agentOf, inFolder, named, requireNames, type Where, workedIn } from "./select.ts";
 import { titleOf } from "./title.ts";
 
 /** One session in `status`. */
@@ -68,7 +68,7 @@ export type StatusOptions = Where & {
 
 export async function status(store: Store, options: StatusOptions): Promise<StatusRow[]> {
   const all = await candidateOverviews(store, options);
-  const sessions = shown(store, all, options);
+  const sessions = shown(store, all, options, await workedIn(store, all, options));
   warnOfAll(store, all, sessions);
   return await rowsOf(store, sessions, new GitCounter(store.env));
 }
@@ -122,12 +122,18 @@ export async function candidates(store: Store, { all, names }: StatusOptions): P
   return all || names?.length ? entries : await mayBeLive(store, entries);
 }
 
-export function shown(store: Store, all: Overview[], options: StatusOptions): Overview[] {
+export function shown(
+  store: Store,
+  all: Overview[],
+  options: StatusOptions,
+  inPlace: Overview[] = inFolder(store, all, options),
+): Overview[] {
   const since = store.now() - DAY;
   const isCurrent = ({ needs, phase, presence, details, updated }: Overview): boolean =>
     needs.length > 0 || (!!aliveBy(presence) && (phase === "running" || phase === "waiting")) ||
     (!details.parent && Date.parse(updated) >= since);
-  return inFolder(store, named(store, all, options.names), options)
+  const isNamed = new Set(named(store, all, options.names));
+  return inPlace.filter((overview) => isNamed.has(overview))
     .filter((overview) => options.all || options.names?.length || isCurrent(overview))
     .sort(waitingFirst);
 }

@@ -6,6 +6,7 @@ import { linkFollower, repoPathFinder } from "../base/repo.ts";
 import type { ToolResult, ToolUse } from "../events/content.ts";
 import { type Pairing, startPairing, stepPairing } from "../events/pairing.ts";
 import type { Logged } from "../progress/overview.ts";
+import { removedWorktreesOf } from "../progress/select.ts";
 import { parseCall } from "../sources/edits/calls.ts";
 import { stepsDone } from "../sources/edits/outcome.ts";
 import { foldAll } from "../store/fold.ts";
@@ -91,9 +92,12 @@ export async function sessionsThatChanged(
     const found = wanted && inRepo(file);
     return !!found && found.root === wanted.root && liesIn(`/${wanted.path}`, `/${found.path}`);
   };
-  const isWanted = (file: string, { entry }: Logged): boolean =>
-    liesIn(named, file) ||
-    (!entry.machine && (liesIn(real, followLinks(file)) || isInOtherWorktree(file)));
+  const removed = await removedWorktreesOf(store, all, named);
+  const isInRemoved = (file: string, top?: string): boolean =>
+    !!top && liesIn(pathFrom(top, wanted!.path), file);
+  const isWanted = (file: string, session: Logged): boolean =>
+    liesIn(named, file) || isInRemoved(file, removed.get(session)) ||
+    (!session.entry.machine && (liesIn(real, followLinks(file)) || isInOtherWorktree(file)));
   const logs = all.map(({ entry }) => entry.log).filter((log) => log !== undefined);
   const readings = await foldAll(store, CHANGED_FILES, logs, { warnings: "unreadable" });
   return all.filter((overview) => {

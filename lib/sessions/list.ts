@@ -1,7 +1,7 @@
 import { InputError } from "../base/errors.ts";
 import { checkCount, quote } from "../base/text.ts";
 import { type Logged, modelOf, newestFirst, readLogs, warnOfAll } from "../progress/overview.ts";
-import { inFolder, type Where } from "../progress/select.ts";
+import { type Where, workedIn } from "../progress/select.ts";
 import { nameOf, previewFor } from "../progress/title.ts";
 import { pathOf } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
@@ -58,7 +58,7 @@ export async function selectSessions(
   const isWanted = ({ details: { metadata = {} } }: Logged): boolean =>
     wanted.every(([key, value]) => (Object.hasOwn(metadata, key) ? metadata[key] : "") === value);
   const all = await readLogs(store, undefined, { warnings: "unreadable" });
-  let matches = inFolder(store, all, options).filter(isWanted);
+  let matches = (await workedIn(store, all, options)).filter(isWanted);
   if (options.skipEmpty) matches = matches.filter((overview) => !isEmpty(overview));
   if (options.skipSubagents) matches = matches.filter(({ details }) => !details.parent);
   if (narrow) matches = await narrow(matches);

@@ -12,13 +12,19 @@
  */
 import { assert } from "@std/assert";
 import { benches as blame } from "./blame.ts";
+import { benches as blameQuality } from "./blame_quality.ts";
 import { benches as logs } from "./logs.ts";
 import { benches as longSession } from "./long_session.ts";
 import { benches as manySessions } from "./many_sessions.ts";
 import { options } from "./options.ts";
 import { scratch, wipe } from "./program.ts";
 
-const benches = { ...logs, ...blame, ...!options.logs && { ...manySessions, ...longSession } };
+const benches = {
+  ...logs,
+  ...blame,
+  ...blameQuality,
+  ...!options.logs && { ...manySessions, ...longSession },
+};
 const known = Object.keys(benches);
 const names = options._.length > 0 ? options._ : known.filter((name) => name !== "growth");
 for (const name of names) {

@@ -134,3 +134,122 @@ posixTest("a session keeps its repository and files after its worktree is remove
   assertMatch(await textOf("archived"), /Please archived/);
   assertMatch(await textOf("unrelated"), /not of this project/);
 });
+
+test("files that a shell command wrote are traced, in each tool's way to run one", async (s) => {
+  const program = `p = 'src/cart.js' # it's there\ns = open(p).read()\n` +
+    `s = s.replace('''${CART}''', '''${TAXED}''')\nopen(p, 'w').write(s)`;
+  const commands = {
+    cat: `cd src && cat > cart.js <<'EOF'\n${TAXED}EOF\nnpm test 2>&1`,
+    after: `(cd /tmp; ls); cat <<-EOF >>"src/cart.js"\n${TAXED}\tEOF`,
+    tee: `cat <<"END" | sudo tee src/cart.js >/dev/null\n${TAXED}END`,
+    printf: `printf '${TAXED.replaceAll("\n", "\\n")}' > src/cart.js`,
+    echo: `echo "  return withTax(sum, \\"VAT\\");" >> src/cart.js`,
+    python: `python3 - <<'EOF'\n${program}\nEOF`,
+  };
+  const tools = [
+    (command) => ["Bash", { command }],
+    (cmd) => ["exec_command", { cmd }],
+    (command) => ["shell", { command: ["bash", "-lc", command] }],
+    (command) => ["run_shell_command", { command }],
+  ];
+  const blamedIn = async (id: string, [name, input], outcome: string) => {
+    s.write(`project/${id}/src/cart.js`, TAXED);
+    const session = await did(s, id, join(s.cwd, id), name, input, outcome);
+    const rows = await s.open().blame(`${id}/src/cart.js:3`);
+    await session.remove({ force: true });
+    return rows.map(({ session }) => session);
+  };
+  for (const [at, [id, command]] of Object.entries(commands).entries()) {
+    assertEquals(await blamedIn(id, tools[at % 4](command), "Exit code: 1\n1 test failed"), [id]);
+  }
+  assertEquals(await blamedIn("refused", tools[0](commands.cat), "Rejected by the user"), []);
+  const crash = 'Exit code: 1\nTraceback:\n  File "<stdin>", line 2';
+  assertEquals(await blamedIn("crashed", tools[0](commands.python), crash), []);
+  const quoted = `cat > notes <<'A'\n${commands.cat}\nA`;
+  assertEquals(await blamedIn("quoted", tools[0](quoted), "done"), []);
+});
+
+test("a repeated line goes to the edit that wrote most of what stands around it", async (s) => {
+  const tested = (name: string) => `test("${name} is right", () => {\n  assert(isRight());\n});\n`;
+  s.write("project/a.js", tested("tax") + tested("total"));
+  await did(s, "tax", s.cwd, ...edit("a.js", "", tested("tax")));
+  await did(s, "total", s.cwd, ...edit("a.js", "", tested("total")));
+  assertEquals([await blamed(s, "a.js:2"), await blamed(s, "a.js:5")], [["tax 1"], ["total 1"]]);
+});
+
+test("a line that a formatter spread over several keeps its writer", async (s) => {
+  s.write("project/a.js", 'const total = withTax(\n  sum,\n  "VAT",\n);\nreport(total);\n');
+  await did(s, "tax", s.cwd, ...edit("a.js", "", "const total = withTax(sum, 'VAT')"));
+  assertEquals(await blamed(s, "a.js"), ["tax 4"]);
+});
+
+const linesOf = (name: string) =>
+  Array.from({ length: 12 }, (_, at) => `const ${name}${at} = ${at};\n`).join("");
+
+posixTest("a file is traced after a move, and a removal to who made it", async (s) => {
+  s.write("project/src/prices.js", linesOf("price"));
+  s.write("project/src/taxes.js", linesOf("tax"));
+  s.write("project/copy.js", linesOf("tax"));
+  await did(s, "prices", s.cwd, ...write("draft.js", linesOf("price")));
+  await did(s, "taxes", s.cwd, ...write("src/taxes.js", linesOf("tax")));
+  await did(s, "move", s.cwd, "Bash", { command: "git mv src/prices.js costs.js" });
+  await did(s, "remove", s.cwd, "Bash", { command: "rm -r old" });
+  await did(s, "elsewhere", "/other", "Bash", { command: "rm -r old" });
+  await git(
+    s,
+    `git init -q; git add src; git commit -qm 1; git mv src/prices.js costs.js; git commit -qm 2
+    mkdir old; echo a > old/a; git add old; git commit -qm 3; git rm -qr old; git commit -qm 4`,
+  );
+  assertEquals(await blamed(s, "costs.js:2"), ["prices 1"]);
+  assertEquals(await blamed(s, "copy.js"), []);
+  assertEquals((await blamed(s, "HEAD~3")).sort(), ["prices 12", "taxes 12"]);
+  assertEquals(await blamed(s, "HEAD~2"), ["move 0"]);
+  assertEquals(await blamed(s, "HEAD"), ["remove 0"]);
+});
+
+posixTest("a worktree that nothing saw counts if the repository holds its work", async (s) => {
+  s.write("project/src/cart.js", CART + linesOf("price"));
+  await git(
+    s,
+    `git init -q; git add .; git commit -qm 1; git worktree add -q ../shop-tax; cd ../shop-tax
+    git commit --allow-empty -m Tax > ../said; cd ../project
+    git worktree remove ../shop-tax; git branch -qD shop-tax`,
+  );
+  const at = (name: string) => join(s.cwd, "..", name);
+  const said = Deno.readTextFileSync(at("said"));
+  const commit = (command = "git commit -m Tax") => ["Bash", { command }] as const;
+  await did(s, "committed", at("shop-tax"), ...commit(), said);
+  await did(s, "squashed", at("shop-prices/src"), ...write("cart.js", linesOf("price")));
+  // None of these is proof: the same folder or file, some lines, or a commit made from afar.
+  await did(s, "reused", at("shop-tax"), ...write("src/cart.js", linesOf("post")));
+  await did(s, "few", at("shop-few"), ...write("src/cart.js", CART));
+  const third = ["price", "a", "b"].map(linesOf).join("");
+  await did(s, "third", at("shop-third"), ...write("src/cart.js", third));
+  await did(s, "afar", at("blog"), ...commit("git -C ../project commit -m Tax"), said);
+  await did(s, "unknown", at("wiki"), ...commit(), "[shop-tax 1234567] Tax");
+  const log = (id: string, gitBranch: string, ...contents) => {
+    const records = contents.map((content, n) => {
+      const role = n % 2 ? "assistant" : "user";
+      const common = { sessionId: id, cwd: at("task"), gitBranch, timestamp: new Date() };
+      return JSON.stringify({ ...common, type: role, uuid: id + n, message: { role, content } });
+    });
+    s.write(`.claude/projects/p/${id}.jsonl`, `${records.join("\n")}\n`);
+  };
+  const use = { type: "tool_use", id: "c", name: "Bash", input: commit()[1] };
+  log("worked", "tax", "Go", [use], [{ type: "tool_result", tool_use_id: "c", content: said }]);
+  log("talked", "tax", "Please explain");
+  log("later", "posts", "Please explain");
+
+  const logbook = s.open();
+  const ids = (rows) => rows.map(({ id }) => id).sort();
+  const all = ["committed", "squashed", "talked", "worked"];
+  assertEquals(ids(await logbook.list({ repo: "." })), all);
+  assertEquals(ids(await logbook.status({ repo: ".", all: true })), all);
+  assertEquals(ids(await logbook.list({ changed: "src/cart.js" })), ["squashed"]);
+  const { tools } = await logbook.toolset({ recall: true });
+  const textOf = async (tool: string, input) =>
+    (await tools.find(({ name }) => name === tool).call(input, { session: "squashed" })).text;
+  assertMatch(await textOf("search_sessions", { query: "explain" }), /talked/);
+  assertMatch(await textOf("read_session", { session: "talked" }), /Please explain/);
+  assertMatch(await textOf("read_session", { session: "later" }), /not of this project/);
+});

@@ -29,7 +29,9 @@ export const BLAME_COMMAND: Command = {
 };
 
 function linesOf(row: BlameRow, id: string): Line[] {
-  const share = row.lines > 0 ? `wrote ${plural(row.lines, "line")}` : "made the commit";
+  const share = row.lines > 0
+    ? `wrote ${plural(row.lines, "line")}`
+    : "committed, moved or removed files";
   return [
     [styled("bold", `${row.source} ${id}`), row.title && `  ${oneLine(row.title)}`],
     [styled("dim", `  ${minute(row.time)} `), share],

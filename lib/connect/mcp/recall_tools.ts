@@ -7,12 +7,13 @@ import { repoFinder } from "../../base/repo.ts";
 import { clip, oneLine, quote } from "../../base/text.ts";
 import { recall, type RecallHit } from "../../history/recall/recall.ts";
 import { search, type SearchHit } from "../../history/search/search.ts";
-import { loggedOf } from "../../progress/overview.ts";
-import { inFolder, type Where } from "../../progress/select.ts";
+import { loggedOf, readLogs } from "../../progress/overview.ts";
+import { inFolder, type Where, workedIn } from "../../progress/select.ts";
 import { locate } from "../../sessions/locate.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { formatName } from "../../store/names.ts";
 import { LOCAL } from "../../store/places.ts";
+import type { Handle } from "../../store/handle.ts";
 import type { Store } from "../../store/store.ts";
 import { noSecrets } from "../../transcripts/mask/known.ts";
 import { type Mask, maskWith, SecretReader } from "../../transcripts/mask/mask.ts";
@@ -91,7 +92,7 @@ export function recallTools(store: Store, { allProjects }: ToolsetOptions): Defi
       readOnly: true,
       async run({ session, node, offset }) {
         const handle = await locate(store, session, "read");
-        if (!allProjects && inFolder(store, [await loggedOf(handle)], project).length === 0) {
+        if (!allProjects && !await isOfProject(handle, project)) {
           throw new NotFoundError(
             `Cannot read session ${quote(session)}: it is not of this project`,
           );
@@ -122,6 +123,17 @@ async function maskedSearch(
     }
     if (!await reader.read(entries, secrets)) return { hits, mask };
   }
+}
+
+async function isOfProject(handle: Handle, project: Where): Promise<boolean> {
+  const { store } = handle;
+  const session = await loggedOf(handle);
+  if (inFolder(store, [session], project).length > 0) return true;
+  // In a removed worktree, the proof may lie with another session of the same task.
+  const others = await readLogs(store, undefined, { warnings: "unreadable" });
+  const beside = others.filter(({ details }) => details.cwd === session.details.cwd);
+  return (await workedIn(store, beside, project))
+    .some(({ entry }) => entry.log?.key === session.entry.log?.key);
 }
 
 function projectOf({ env, cwd }: Store): Where {

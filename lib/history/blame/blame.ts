@@ -24,7 +24,7 @@ export type BlameRow = {
   time: string | null;
   /** The start of the last prompt before that call. */
   prompt: string;
-  /** How many of the lines it wrote. With 0, it only made the commit. */
+  /** How many of the lines it wrote. With 0, it only made the commit, or moved or removed files. */
   lines: number;
 };
 

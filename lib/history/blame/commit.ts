@@ -1,8 +1,16 @@
 /** Which calls wrote a commit. Its content decides, since a rebase or a squash changes its hash. */
 import { DAY, MINUTE } from "../../base/time.ts";
 import type { Store } from "../../store/store.ts";
-import { type Author, type Credit, creditsFor, editsOf, type FoundEdit } from "./edits.ts";
-import { fingerprintOf } from "../../progress/written/lines.ts";
+import {
+  type Author,
+  type Credit,
+  creditsFor,
+  editsOf,
+  type FoundEdit,
+  oldestFirst,
+} from "./edits.ts";
+import { fingerprintOf, REMOVAL } from "../../progress/written/lines.ts";
+import { editsBeforeMove } from "./moved.ts";
 import type { Commit } from "./target.ts";
 
 /** How long before a commit its lines may have been written. */
@@ -16,8 +24,12 @@ const MAX_WEIGHT = 50;
 export function creditsForCommit(store: Store, authors: Author[], commit: Commit): Credit[] {
   const writers: FoundEdit[] = [];
   let [matched, total] = [0, 0];
-  for (const [path, edits] of editsOf(store, authors, commit.root, commit.files.keys())) {
-    const lines = commit.files.get(path)!;
+  const gone = [...commit.removed, ...commit.oldNames.values()].flatMap(withFolders);
+  const byPath = editsOf(store, authors, commit.root, [...commit.files.keys(), ...gone]);
+  const moved = editsBeforeMove(store, authors, commit.root, newLinesOf(commit));
+  for (const [path, lines] of commit.files) {
+    const edits = [byPath.get(path), byPath.get(commit.oldNames.get(path)!), moved.get(path)]
+      .flatMap((found) => found ?? []).sort(oldestFirst);
     const writerOf = new Map<number, FoundEdit>();
     for (const edit of edits.filter(({ act }) => isInTime(act.time, commit))) {
       for (const line of edit.lines) if (lines.has(line)) writerOf.set(line, edit);
@@ -33,10 +45,28 @@ export function creditsForCommit(store: Store, authors: Author[], commit: Commit
     if (weight > 0) matched += weight * writerOf.size / known;
   }
   const committers = committersOf(authors, commit);
-  const credits = creditsFor(writers);
+  const removals = [...new Set(gone)].flatMap((path) => byPath.get(path)!);
+  const credits = [...creditsFor(writers), ...removersAmong(removals, commit)];
   if (matched >= MIN_SHARE * total) return [...credits, ...committers];
   const isCommitter = ({ author }: Credit) => committers.some((each) => each.author === author);
   return [...credits.filter(isCommitter), ...committers];
+}
+
+function withFolders(path: string): string[] {
+  return path.split("/").map((_, at, names) => names.slice(0, at + 1).join("/"));
+}
+
+/** The lines that each file gains, without those that the commit only takes from another file. */
+function newLinesOf({ files, removedLines }: Commit): Map<string, Set<number>> {
+  const isNew = (line: number): boolean => line > 0 && !removedLines.has(line);
+  return new Map([...files].map(([path, lines]) => [path, new Set([...lines].filter(isNew))]));
+}
+
+/** A removal has no content to go by, so it counts only in this very repository, and if recent. */
+function removersAmong(edits: FoundEdit[], commit: Commit): Credit[] {
+  return edits.filter(({ lines, isHere, act: { time } }) =>
+    lines.has(REMOVAL) && isHere && time >= commit.authored - DAY && isInTime(time, commit)
+  ).map(({ author, act }) => ({ author, act, lines: 0 }));
 }
 
 function isInTime(time: number, { authored, committed }: Commit): boolean {

@@ -22,7 +22,7 @@ export interface FoundEdit {
   isHere: boolean;
 }
 
-/** The edits of each path, oldest first. `paths` are from the top of the repository at `root`. */
+/** The edits of each path. `paths` are from the top of the repository at `root`. */
 export function editsOf(
   store: Store,
   authors: readonly Author[],
@@ -33,8 +33,7 @@ export function editsOf(
   const inRepo = repoPathFinder(store);
   const follow = linkFollower();
   const match = memoized((logged: string): { path?: string; isHere?: boolean } => {
-    const names = logged.split(isWindowsPath(logged) ? "\\" : "/");
-    const path = names.map((_, at) => names.slice(at).join("/")).find((end) => found.has(end));
+    const path = endsOf(logged).find((end) => found.has(end));
     if (path === undefined) return {};
     const place = inRepo(logged);
     if (!place) return { path, isHere: follow(logged) === follow(join(root, path)) };
@@ -43,19 +42,26 @@ export function editsOf(
     return { path, isHere: place.root === root && place.path === path };
   });
   for (const author of authors) {
-    const { edits, rows } = author.written;
-    for (const act of edits) {
+    for (const act of author.written.edits) {
       const { path, isHere } = match(act.path);
       if (path === undefined) continue;
-      const lines = new Set(rows.slice(act.start, act.end));
-      found.get(path)!.push({ author, act, lines, isHere: !!isHere && !author.entry.machine });
+      found.get(path)!.push(foundEdit(author, act, !!isHere && !author.entry.machine));
     }
   }
-  for (const edits of found.values()) edits.sort(oldestFirst);
   return found;
 }
 
-function oldestFirst(a: FoundEdit, b: FoundEdit): number {
+export function foundEdit(author: Author, act: Edit, isHere: boolean): FoundEdit {
+  return { author, act, lines: new Set(author.written.rows.slice(act.start, act.end)), isHere };
+}
+
+/** What the path could be from the top of a working tree, longest first. */
+export function endsOf(logged: string): string[] {
+  const names = logged.split(isWindowsPath(logged) ? "\\" : "/");
+  return names.map((_, at) => names.slice(at).join("/"));
+}
+
+export function oldestFirst(a: FoundEdit, b: FoundEdit): number {
   return a.act.time - b.act.time || compare(b.author.entry.id, a.author.entry.id);
 }
 

@@ -1,7 +1,7 @@
 /** Reads what `blame` is asked about: a commit from git, or lines from a file. */
 import { basename, dirname, resolve } from "@std/path";
 import { readEdited } from "../../base/disk/read.ts";
-import { attempt, InputError, unreadable } from "../../base/errors.ts";
+import { InputError, unreadable } from "../../base/errors.ts";
 import { MIB } from "../../base/limits.ts";
 import { fs } from "../../base/platform/mod.ts";
 import { isFile } from "../../base/platform/peek.ts";
@@ -10,17 +10,15 @@ import { plural, quote } from "../../base/text.ts";
 import { MINUTE } from "../../base/time.ts";
 import { safeGit } from "../../progress/git/run.ts";
 import type { Store } from "../../store/store.ts";
-import { fingerprintOf, isDistinctive } from "../../progress/written/lines.ts";
+import { type Diff, parseDiff } from "./diff.ts";
 
-export interface Commit {
+export interface Commit extends Diff {
   kind: "commit";
   root: string;
   /** In milliseconds. A rebase or an amendment moves only `committed`. */
   authored: number;
   committed: number;
   subject: string;
-  /** The fingerprints of the distinctive lines that it adds and removes, by path. */
-  files: Map<string, Set<number>>;
 }
 
 export interface FileLines {
@@ -104,33 +102,6 @@ async function readCommit(store: Store, revision: string): Promise<Commit | unde
     authored: Number(authored) * 1000,
     committed: Number(committed) * 1000,
     subject: words.join(" "),
-    files: linesByFile(diff),
+    ...parseDiff(diff),
   };
-}
-
-function linesByFile(diff: readonly string[]): Map<string, Set<number>> {
-  const files = new Map<string, Set<number>>();
-  let lines = new Set<number>();
-  let isInHunks = false;
-  for (const line of diff) {
-    if (line.startsWith("diff --git ")) {
-      isInHunks = false;
-      lines = new Set();
-    } else if (line.startsWith("@@")) isInHunks = true;
-    else if (isInHunks) {
-      const text = line.slice(1);
-      if (!/^[-+]/.test(line) || !isDistinctive(text)) continue;
-      const signed = fingerprintOf(text) * (line[0] === "+" ? 1 : -1);
-      // A line that was only moved or indented is no one's new work.
-      if (!lines.delete(-signed)) lines.add(signed);
-    } else if (/^\+\+\+ "?b\//.test(line)) files.set(pathIn(line), lines);
-  }
-  return files;
-}
-
-/** git quotes a name with odd characters, and puts a tab after one with spaces. */
-function pathIn(header: string): string {
-  const name = header.slice("+++ ".length).replace(/\t$/, "");
-  const plain = name.startsWith('"') ? attempt((): string => JSON.parse(name)) : name;
-  return (plain ?? name).slice("b/".length);
 }

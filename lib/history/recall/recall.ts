@@ -3,7 +3,7 @@ import { InputError } from "../../base/errors.ts";
 import { checkCount } from "../../base/text.ts";
 import { sinceTime } from "../../base/zone.ts";
 import { readLogs } from "../../progress/overview.ts";
-import { inFolder, type Where } from "../../progress/select.ts";
+import { type Where, workedIn } from "../../progress/select.ts";
 import { titleOf } from "../../progress/title.ts";
 import type { Log } from "../../sources/source.ts";
 import { findEntries } from "../../store/catalog.ts";
@@ -61,7 +61,10 @@ export async function recall(
   if (limit === 0) return [];
   const entries = (cwd ?? repo) === undefined
     ? await findEntries(store)
-    : inFolder(store, await readLogs(store, undefined, { warnings: "unreadable" }), { cwd, repo })
+    : (await workedIn(store, await readLogs(store, undefined, { warnings: "unreadable" }), {
+      cwd,
+      repo,
+    }))
       .map(({ entry }) => entry);
   const counted = await readWordCounts(store, entries.flatMap(logsOf), splitter);
   const candidates = findMatches(entries, counted, terms, since);

@@ -4,7 +4,7 @@ import { checkCount, quote } from "../../base/text.ts";
 import { sinceTime } from "../../base/zone.ts";
 import { type Role, ROLES } from "../../events/types.ts";
 import { readLogs } from "../../progress/overview.ts";
-import { inFolder, type Where } from "../../progress/select.ts";
+import { type Where, workedIn } from "../../progress/select.ts";
 import { titleOf } from "../../progress/title.ts";
 import { resumeCommand } from "../../sources/mod.ts";
 import { findEntries } from "../../store/catalog.ts";
@@ -98,7 +98,7 @@ async function* findBatches(
   if (limit === 0) return;
   const entries = (cwd ?? repo) === undefined
     ? await findEntries(store)
-    : inFolder(store, await readLogs(store), { cwd, repo }).map(({ entry }) => entry);
+    : (await workedIn(store, await readLogs(store), { cwd, repo })).map(({ entry }) => entry);
 
   const hits = new NewestFirst(scan, await scan.candidates(entries), since, roles);
   yield* options.bySession ? hits.bySession(limit) : hits.byTime(limit);
