@@ -36,11 +36,11 @@ export const benches: Record<string, () => Promise<void>> = !clones ? {} : {
 };
 
 function report(name: string, { commits, named, right }: Counts): void {
-  const percent = (part: number, whole: number) => `${Math.round(100 * part / whole || 0)}%`;
+  const percent = (part: number, whole: number) => `${(100 * part / whole || 0).toFixed(1)}%`;
   limitRow(
     `\`blame\` of ${commits} commits in ${name}`,
     `${percent(named, commits)} named, ${percent(right, named)} of those right`,
     "70%, 93%",
-    named >= 0.7 * commits && right >= 0.93 * named,
+    commits > 0 && named >= 0.7 * commits && right >= 0.93 * named,
   );
 }

@@ -29,9 +29,10 @@ export function layOut(clone: string, home: string): Map<string, string[]> {
       readable.add(session);
     }
   }
-  const format = "--format=%H %(trailers:key=Entire-Checkpoint,valueonly,separator=%x20)";
-  const truth = git(clone, "log", "--no-merges", format).split("\n").map((line) => {
-    const [hash, ...checkpoints] = line.split(" ");
+  const truth = git(clone, "log", "--no-merges", "-z", "--format=%H %B").split("\0").map((text) => {
+    const [hash] = text.split(" ", 1);
+    // A squash leaves the trailers of its commits anywhere in the message.
+    const checkpoints = [...text.matchAll(/Entire-Checkpoint: (\w+)/g)].map(([, id]) => id);
     const own = saved.filter(({ checkpoint }) => checkpoints.includes(checkpoint));
     return [hash, own.map(({ session }) => session)] as [string, string[]];
   });

@@ -3,7 +3,7 @@ import { existsSync } from "@std/fs";
 import { join } from "@std/path";
 import { InputError } from "../../lib/mod.ts";
 import { call, result, user } from "../support/builders.ts";
-import { posixTest, type Scratch, test } from "../support/scratch.ts";
+import { jsonLines, posixTest, type Scratch, test } from "../support/scratch.ts";
 
 const CART = "function total(items) {\n  const sum = addUp(items);\n  return round(sum);\n}\n";
 const TAXED = CART.replace("round(sum)", 'withTax(sum, "VAT")');
@@ -252,4 +252,25 @@ posixTest("a worktree that nothing saw counts if the repository holds its work",
   assertMatch(await textOf("search_sessions", { query: "explain" }), /talked/);
   assertMatch(await textOf("read_session", { session: "talked" }), /Please explain/);
   assertMatch(await textOf("read_session", { session: "later" }), /not of this project/);
+});
+
+test("logs without results, times or a directory are traced too", async (s) => {
+  s.write("project/cart.js", TAXED);
+  const lines = TAXED.split("\n");
+  const use = { type: "tool_use", name: "StrReplace" };
+  const input = { path: "cart.js", old_string: "", new_string: lines[1] };
+  s.write(".cursor/projects/p/.workspace-trusted", JSON.stringify({ workspacePath: s.cwd }));
+  s.write(
+    ".cursor/projects/p/agent-transcripts/cursor/cursor.jsonl",
+    jsonLines({ role: "assistant", message: { content: [{ ...use, input }] } }),
+  );
+  const args = { file_path: "cart.js", old_string: "", new_string: lines[2] };
+  const result = [{ functionResponse: { id: "c", name: "replace", response: { output: "ok" } } }];
+  const toolCalls = [{ id: "c", name: "replace", args, result, status: "success" }];
+  s.write(".gemini/tmp/p/.project_root", s.cwd);
+  s.write(
+    ".gemini/tmp/p/chats/session-gemini.jsonl",
+    jsonLines({ sessionId: "gemini", projectHash: "p" }, { id: "m", type: "gemini", toolCalls }),
+  );
+  assertEquals((await blamed(s, "cart.js")).sort(), ["cursor 1", "session-gemini 1"]);
 });

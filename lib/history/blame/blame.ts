@@ -1,4 +1,5 @@
 /** Traces a commit, or lines of a file, to the sessions that wrote them. */
+import { pathFrom } from "../../base/logged_path.ts";
 import { compare } from "../../base/text.ts";
 import { formatUtc } from "../../base/time.ts";
 import { readLogs } from "../../progress/overview.ts";
@@ -64,7 +65,12 @@ async function authorsSince(store: Store, since?: number): Promise<Author[]> {
   const readings = await foldAll(store, WRITTEN, logs, { warnings: "unreadable" });
   return entries.flatMap((entry) => {
     const written = entry.log && readings.get(entry.log)?.state;
-    return written ? [{ entry, written }] : [];
+    if (!written) return [];
+    // Some tools record a session's directory outside its log, so its paths are still relative.
+    const cwd = entry.log?.facts?.details?.cwd;
+    if (!cwd) return { entry, written };
+    const edits = written.edits.map((edit) => ({ ...edit, path: pathFrom(cwd, edit.path) }));
+    return { entry, written: { ...written, edits } };
   });
 }
 
