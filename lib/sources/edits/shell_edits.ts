@@ -4,7 +4,7 @@ import { gitRunOf, type Run, runsIn } from "./shell_syntax.ts";
 import type { FileEdit, Step } from "./types.ts";
 
 /** Most commands only look at things, and need not be taken apart. */
-const MAY_EDIT = /<<|\b(?:rm|mv|python3?|node)\s|\b(?:echo|printf)\s[^]*>/;
+const MAY_EDIT = /<<|\b(?:rm|mv|python3?|node|echo|printf)\s/;
 
 export function shellEditsIn(steps: readonly Step[]): Step[] {
   return steps.flatMap(({ command = "", folders }) =>

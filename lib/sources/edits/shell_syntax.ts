@@ -20,6 +20,8 @@ const BETWEEN_WORDS =
 const LINE = /(?<line>[^\n]*)\n?/y;
 /** What may stand before a program's name. */
 const PRELUDE = /^(?:\w+=|(?:if|then|else|do|[!{]|time|timeout|\d+s?|env|sudo|command|rtk)$)/;
+/** Each run has its own list of folders, so the work would grow with the square of their number. */
+const MAX_RUNS = 1000;
 
 export function runsIn(script: string, startFolders: string[]): Run[] {
   const runs: Run[] = [];
@@ -61,7 +63,7 @@ export function runsIn(script: string, startFolders: string[]): Run[] {
     }
   };
 
-  while (at < script.length) {
+  while (at < script.length && runs.length < MAX_RUNS) {
     const between = take(BETWEEN_WORDS);
     if (!between) takeWord();
     redirection = between?.redirection ?? redirection;
@@ -86,9 +88,10 @@ export function runsIn(script: string, startFolders: string[]): Run[] {
 /** The words after `git` and its own options, and the directories that those lead to. */
 export function gitRunOf({ words, folders }: Run): Pick<Run, "words" | "folders"> | undefined {
   if (words[0] !== "git") return undefined;
+  const all = [...folders];
   let at = 1;
   for (; words[at]?.startsWith("-"); at += /^-[Cc]$/.test(words[at]) ? 2 : 1) {
-    if (words[at] === "-C" && words[at + 1]) folders = [...folders, words[at + 1]];
+    if (words[at] === "-C" && words[at + 1]) all.push(words[at + 1]);
   }
-  return { words: words.slice(at), folders };
+  return { words: words.slice(at), folders: all };
 }
