@@ -219,12 +219,15 @@ posixTest("a worktree that nothing saw counts if the repository holds its work",
   const said = Deno.readTextFileSync(at("said"));
   const commit = (command = "git commit -m Tax") => ["Bash", { command }] as const;
   await did(s, "committed", at("shop-tax"), ...commit(), said);
-  await did(s, "squashed", at("shop-prices/src"), ...write("cart.js", linesOf("price")));
-  // None of these is proof: the same folder or file, some lines, or a commit made from afar.
+  await did(s, "squashed", at("project-prices/src"), ...write("cart.js", linesOf("price")));
+  // None of these is proof: a folder, some lines, lines alone, settings, a commit from afar.
   await did(s, "reused", at("shop-tax"), ...write("src/cart.js", linesOf("post")));
-  await did(s, "few", at("shop-few"), ...write("src/cart.js", CART));
+  await did(s, "few", at("project-few"), ...write("src/cart.js", CART));
   const third = ["price", "a", "b"].map(linesOf).join("");
-  await did(s, "third", at("shop-third"), ...write("src/cart.js", third));
+  await did(s, "third", at("project-third"), ...write("src/cart.js", third));
+  await did(s, "alike", at("blog"), ...write("src/cart.js", linesOf("price")));
+  s.write("project/.lint/rules.js", linesOf("rule"));
+  await did(s, "settings", at("project-admin"), ...write(".lint/rules.js", linesOf("rule")));
   await did(s, "afar", at("blog"), ...commit("git -C ../project commit -m Tax"), said);
   await did(s, "unknown", at("wiki"), ...commit(), "[shop-tax 1234567] Tax");
   const log = (id: string, gitBranch: string, ...contents) => {
