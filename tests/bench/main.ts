@@ -12,6 +12,7 @@
  */
 import { assert } from "@std/assert";
 import { benches as blame } from "./blame.ts";
+import { benches as blameQuality } from "./blame_quality.ts";
 import { benches as logs } from "./logs.ts";
 import { benches as longSession } from "./long_session.ts";
 import { benches as manySessions } from "./many_sessions.ts";
@@ -24,6 +25,7 @@ const benches = {
   ...logs,
   ...recall,
   ...blame,
+  ...blameQuality,
   ...!options.logs && { ...manySessions, ...longSession, ...read },
 };
 const known = Object.keys(benches);

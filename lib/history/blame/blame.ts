@@ -1,4 +1,5 @@
 /** Traces a commit, or lines of a file, to the sessions that wrote them. */
+import { pathFrom } from "../../base/logged_path.ts";
 import { compare } from "../../base/text.ts";
 import { formatUtc } from "../../base/time.ts";
 import { readLogs } from "../../progress/overview.ts";
@@ -11,7 +12,7 @@ import { creditsForCommit, LOOK_BACK } from "./commit.ts";
 import type { Author, Credit } from "./edits.ts";
 import { creditsForLines } from "./file.ts";
 import { readTarget } from "./target.ts";
-import { WRITTEN } from "./written.ts";
+import { WRITTEN } from "../../progress/written/written.ts";
 
 /** A session that wrote some of what was asked about. */
 export type BlameRow = {
@@ -24,7 +25,7 @@ export type BlameRow = {
   time: string | null;
   /** The start of the last prompt before that call. */
   prompt: string;
-  /** How many of the lines it wrote. With 0, it only made the commit. */
+  /** How many of the lines it wrote. With 0, it only made the commit, or moved or removed files. */
   lines: number;
 };
 
@@ -64,7 +65,12 @@ async function authorsSince(store: Store, since?: number): Promise<Author[]> {
   const readings = await foldAll(store, WRITTEN, logs, { warnings: "unreadable" });
   return entries.flatMap((entry) => {
     const written = entry.log && readings.get(entry.log)?.state;
-    return written ? [{ entry, written }] : [];
+    if (!written) return [];
+    // Some tools record a session's directory outside its log, so its paths are still relative.
+    const cwd = entry.log?.facts?.details?.cwd;
+    if (!cwd) return { entry, written };
+    const edits = written.edits.map((edit) => ({ ...edit, path: pathFrom(cwd, edit.path) }));
+    return { entry, written: { ...written, edits } };
   });
 }
 

@@ -2,7 +2,7 @@
 import { checkCount } from "../../base/text.ts";
 import { sinceTime } from "../../base/zone.ts";
 import { readLogs } from "../../progress/overview.ts";
-import { inFolder, type Where } from "../../progress/select.ts";
+import { type Where, workedIn } from "../../progress/select.ts";
 import { titleOf } from "../../progress/title.ts";
 import type { Log } from "../../sources/source.ts";
 import { findEntries } from "../../store/catalog.ts";
@@ -46,6 +46,7 @@ export type RecallHit = {
 };
 
 const DEFAULT_LIMIT = 10;
+const UNREADABLE = { warnings: "unreadable" } as const;
 
 /** What a caller inside logbook may change about a query. */
 interface Setting {
@@ -139,7 +140,7 @@ async function lookUp(
   if (limitOf(options) === 0) return { candidates: [], terms: typed };
   const entries = (cwd ?? repo) === undefined
     ? await findEntries(store)
-    : inFolder(store, await readLogs(store, undefined, { warnings: "unreadable" }), { cwd, repo })
+    : (await workedIn(store, await readLogs(store, undefined, UNREADABLE), { cwd, repo }))
       .map(({ entry }) => entry);
   const counted = await readWordCounts(store, entries.flatMap(logsOf), splitter);
 
