@@ -2,7 +2,7 @@
 import { skippedFile, type Warning } from "../base/disk/folders.ts";
 import { KernelError } from "../base/disk/kernel.ts";
 import { unreadable } from "../base/errors.ts";
-import { timeSharer } from "../base/pacer.ts";
+import { Pacer, timeSharer } from "../base/pacer.ts";
 import { fs, os } from "../base/platform/mod.ts";
 import type { Log } from "../sources/source.ts";
 import { damageIn, isCurrent, type Reading, readOn, type ReadOnOptions } from "./reading.ts";
@@ -23,6 +23,9 @@ export interface FoldOptions extends ReadOnOptions {
 
 /** For a look on the side: whoever reads these logs for an answer warns, and saves the cache. */
 export const ON_THE_SIDE = { warnings: "none", saveCache: false } as const;
+
+/** How often a long scan saves what it has read, so that an interrupted one is not lost. */
+const SAVE_PACE = { minMs: 2000, ratio: 30 };
 
 /** Folds many sessions. One that is gone or cannot be read is left out. */
 export async function foldAll<State>(
@@ -59,7 +62,14 @@ export async function foldAll<State>(
     store.progress(done, total);
     return giveWay?.();
   };
+  const saves = new Pacer(SAVE_PACE);
+  saves.take();
   for (const log of stale) {
+    if (saveCache && saves.restMs === 0) {
+      const endSave = saves.begin();
+      await store.cache.save();
+      endSave(Infinity);
+    }
     const earlier = store.cache.get(view, log);
     // Reading on changes it in place, and no other call may see or save it half done.
     if (earlier) store.cache.put(view, log, undefined);

@@ -4,6 +4,7 @@ import { compare } from "../../base/text.ts";
 import { formatUtc } from "../../base/time.ts";
 import { readLogs } from "../../progress/overview.ts";
 import { titleOf } from "../../progress/title.ts";
+import { WRITTEN } from "../../progress/written/written.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { mayHaveRecordsSince } from "../../store/entry.ts";
 import { foldAll } from "../../store/fold.ts";
@@ -12,7 +13,6 @@ import { creditsForCommit, LOOK_BACK } from "./commit.ts";
 import type { Author, Credit } from "./edits.ts";
 import { creditsForLines } from "./file.ts";
 import { readTarget } from "./target.ts";
-import { WRITTEN } from "../../progress/written/written.ts";
 
 /** A session that wrote some of what was asked about. */
 export type BlameRow = {

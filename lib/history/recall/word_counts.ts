@@ -53,7 +53,7 @@ export async function readWordCounts(
     if (reading && attempt(() => isCurrent(reading, log))) take(log, reading);
     else stale.push(log);
   }
-  const options = { warnings: "unreadable", saveCache: false, shareTime: true } as const;
+  const options = { warnings: "unreadable", shareTime: true } as const;
   for (const [log, said] of await foldAll(store, SAID, stale, options)) {
     const reading = { ...said, state: countWords(said.state, splitter) };
     store.cache.put(COUNTS, log, reading);
