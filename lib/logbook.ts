@@ -341,12 +341,12 @@ export class Logbook {
     await serve(this.#store, (handle) => new Session(handle), input, write);
   }
 
-  /** Handles one call of a Claude Code hook, and gives the JSON to print, if any. */
+  /** Handles one call of a tool's hook, and gives the JSON to print, if any. */
   async hook(
     payload: unknown,
     options: HookOptions = {},
   ): Promise<Record<string, unknown> | undefined> {
-    checkOptions("hook", options, [...WAIT_OPTIONS, "transcripts", "redact"]);
+    checkOptions("hook", options, [...WAIT_OPTIONS, "transcripts", "redact", "nextPrompt"]);
     return (await import("./connect/hooks/hook.ts")).handleHook(this.#store, payload, options);
   }
 

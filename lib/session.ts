@@ -31,6 +31,7 @@ import { send, take, type Taken } from "./sessions/queue.ts";
 import { recordLines, type RecordLinesOptions } from "./sessions/record_lines.ts";
 import { subscribe, type SubscribeOptions } from "./sessions/subscribe.ts";
 import { type AppendOptions, branchAt, recordEvents } from "./sessions/write.ts";
+import { OWN } from "./sources/logbook.ts";
 import { pathOf } from "./store/entry.ts";
 import type { Handle } from "./store/handle.ts";
 import type { ExportOptions } from "./transcripts/export.ts";
@@ -193,10 +194,11 @@ export class Session {
     return await compact(this.#handle, summarize, options);
   }
 
-  /** Queues a message for the agent. */
+  /** Queues a message for the agent. Another tool's live agent gets it now, as its next prompt. */
   async send(text: string, options: { key?: string } = {}): Promise<void> {
     checkOptions("send", options, ["key"]);
-    return await send(this.#handle, text, options.key);
+    if (this.source === OWN) return await send(this.#handle, text, options.key);
+    return (await import("./connect/send/send.ts")).sendToAgent(this.#handle, text, options.key);
   }
 
   /**
@@ -268,7 +270,10 @@ export class Session {
     return await ask(this.#handle, text, options);
   }
 
-  /** Answers a question, which need not be named if only one is open. Gives its id. */
+  /**
+   * Answers a question, which need not be named if only one is open. Gives its id. A permission has
+   * to be named: `allow` allows its call once, and any other text denies it for that reason.
+   */
   async answer(text: string, options: { id?: string } = {}): Promise<string> {
     checkOptions("answer", options, ["id"]);
     return await answer(this.#handle, text, options.id);

@@ -44,6 +44,7 @@ export type ErrorCode =
   | "maybe_running"
   | "not_resumable"
   | "shared_process"
+  | "inside_agent"
   // TimeoutError
   | "timed_out"
   | "lock_timed_out"

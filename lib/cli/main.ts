@@ -36,7 +36,8 @@ export async function main(argv: readonly string[]): Promise<number> {
           from: flags.list("from"),
           origins: flags.list("origin"),
           skipMissing: command.runsFromCron,
-          onWarning: warnings.add,
+          // A hook that waits for a prompt has stderr for that alone.
+          onWarning: flags.on("next-prompt") ? () => {} : warnings.add,
           onProgress: progressBar(),
         });
       },

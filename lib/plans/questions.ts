@@ -10,6 +10,7 @@ import { whyUnheard } from "../progress/unheard.ts";
 import { OWN } from "../sources/logbook.ts";
 import { refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
+import { decide, idRequired, permissionsOf } from "./permissions.ts";
 import { EXCHANGE, type Exchange, type Question, stateOf } from "./questions_fold.ts";
 
 /** What a question suggests, and how it is told from one that was asked before. */
@@ -87,6 +88,13 @@ export async function answer(handle: Handle, text: string, id?: string): Promise
     throw new InputError(`Cannot answer with ${quote(text)}: give text`);
   }
   refuseOtherMachine(handle.entry, "answer", "reply_elsewhere");
+  const permissions = await permissionsOf(handle);
+  if (id === undefined && permissions.length > 0) throw idRequired();
+  const permission = permissions.find((one) => one.id === id);
+  if (permission) {
+    await decide(handle, permission, text);
+    return permission.id;
+  }
   const ours = await handle.readJournal(EXCHANGE);
   const isOurs = id === undefined ? !!ours.open : ours.questions.has(id);
   if (!isOurs && await isAskingElsewhere(handle)) throw reachesNobody(handle);

@@ -61,6 +61,7 @@ function eventOf(
 
 /** A tool's prompt gets new words and a new kind as its log and its hook catch up with it. */
 function isSame(known: Need, need: Need): boolean {
+  if (known.tool && need.tool) return known.id === need.id;
   // With a time unknown, the two count as simultaneous.
   const laterBy = Date.parse(need.since) - Date.parse(known.since) || 0;
   // An older prompt is no news: a dialog shows again between a reply and the agent's taking it.

@@ -12,20 +12,25 @@ import type { Store } from "../store/store.ts";
 import { commandFor, type InboxAction } from "./actions.ts";
 import { type Need, overviewOf, overviews } from "./overview.ts";
 import { mayBeLive } from "./presence/may_be_live.ts";
+import { isFor, waitersIn, withdraw } from "./presence/waiters.ts";
 
-/** Something that needs a person. A prompt can be answered only in its own tool. */
+/** Something that needs a person. A prompt without a `tool` can be answered only in its own tool. */
 export type InboxItem = {
   session: string;
   origin: string;
   source: string;
   kind: "question" | "plan" | "prompt";
-  /** The id of a question. */
+  /** The id of a question or a permission. */
   id: string | null;
   /** The revision of a plan. */
   revision: number | null;
   text: string;
   /** The answers that a question suggests. Any other is allowed too. */
   choices: string[];
+  /** The tool that a permission is for, if logbook can pass the decision on. */
+  tool?: string;
+  /** The whole input of that call. */
+  input?: unknown;
   since: string;
   /** No process vouches that it is still open. */
   guessed: boolean;
@@ -59,8 +64,9 @@ export async function inbox(store: Store): Promise<InboxItem[]> {
         revision: need.revision,
         text: need.text,
         choices: [...need.choices ?? []],
+        ...need.tool !== undefined && { tool: need.tool, input: need.input },
         since: need.since,
-        guessed: guessed && need.kind === "prompt",
+        guessed: guessed && need.kind === "prompt" && !need.tool,
         reply_on: entry.machine ?? null,
         command: commandFor(main ?? actions[0]),
         actions,
@@ -82,12 +88,12 @@ function canOpen(entry: Entry, parent: string | undefined, all: readonly Entry[]
     );
 }
 
-/** What can be done about a question or a plan. */
+/** What can be done about a question, a permission or a plan. */
 export function replyActions(
   { kind, id, revision }: Need,
   target: Pick<InboxAction, "session" | "store">,
 ): InboxAction[] {
-  if (kind === "question") return [{ type: "answer", ...target, question: id! }];
+  if (kind !== "plan") return [{ type: "answer", ...target, question: id! }];
   const types = ["show_plan", "approve", "reject"] as const;
   return types.map((type) => ({ type, ...target, revision: revision! }));
 }
@@ -102,6 +108,7 @@ function actionsFor(
   const inLog = logTarget(entry, target.session);
   const command = resumeWords(entry);
   return [
+    ...need.tool ? replyActions(need, target) : [],
     ...opens ? [{ type: "open", ...inLog } as const] : [],
     command.length > 0
       ? { type: "resume", ...target, store: null, command }
@@ -134,9 +141,13 @@ export function whereToReply(entry: Entry): string {
 }
 
 export async function dismiss(handle: Handle): Promise<void> {
+  const { store, entry } = handle;
   if ((await overviewOf(handle)).needs.length === 0) {
-    const message = `Cannot dismiss session ${quote(handle.entry.id)}: it has nothing open`;
+    const message = `Cannot dismiss session ${quote(entry.id)}: it has nothing open`;
     throw new NotFoundError(message, { code: "question_not_found" });
+  }
+  for (const waiter of (await waitersIn(store, "permission")).filter(isFor(entry))) {
+    withdraw(store, waiter);
   }
   await handle.append([{ type: "dismissed" }]);
 }

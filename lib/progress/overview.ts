@@ -17,7 +17,8 @@ import type { Store } from "../store/store.ts";
 import { findPresences } from "./presence/find.ts";
 import { mayBeLive } from "./presence/may_be_live.ts";
 import { UNKNOWN } from "./presence/presence.ts";
-import { requestsIn, settle } from "./settle.ts";
+import { isFor, waitersIn } from "./presence/waiters.ts";
+import { needOf, requestsIn, settle } from "./settle.ts";
 import { isUnsettled, SUMMARY, type Summary, withDetails } from "./summary.ts";
 import type { Logged, Overview } from "./types.ts";
 
@@ -50,6 +51,7 @@ export async function overviews(
   const beside = entries ? options?.beside : [];
   const others = (source: string) => othersOf(store, source, sessions, beside);
   const presences = await findPresences(store, sessions, others);
+  const permissions = await waitersIn(store, "permission");
   const now = store.now();
   const all: Overview[] = [];
   for (const session of sessions) {
@@ -57,6 +59,9 @@ export async function overviews(
     // Most sessions have no request, and waiting on each of them would add up.
     const mayAsk = isUnsettled(session.journal) || isUnsettled(session.unmerged);
     const requests = mayAsk ? await requestsIn(session, presence) : [];
+    if (permissions.length > 0) {
+      requests.unshift(...permissions.filter(isFor(session.entry)).map(needOf));
+    }
     all.push(settle(session, presence, requests, now));
   }
   return all;

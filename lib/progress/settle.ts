@@ -6,7 +6,7 @@ import { DAY, MINUTE } from "../base/time.ts";
 import { findOpen, isDismissed, listOpen } from "../events/open_questions.ts";
 import { type Entry, planPathOf } from "../store/entry.ts";
 import { aliveBy, isGuess, type Presence } from "./presence/presence.ts";
-import type { Memory } from "./progress.ts";
+import type { Waiter } from "./presence/waiters.ts";
 import type { Summary } from "./summary.ts";
 import type { Logged, Need, Overview, Phase } from "./types.ts";
 import { whyUnheard } from "./unheard.ts";
@@ -30,7 +30,7 @@ export function settle(
   const isVouchedFor = requests.length > 0 || !isGuess(presence) || (summary === journal && !stale);
 
   // A request that came through a hook is the same one that the tool's dialog shows.
-  const isHandedOver = requests.some((need) => isFromDialog(need, journal!.progress.memory));
+  const isHandedOver = requests.some((need) => isFromDialog(need, journal));
   // Only a dialog that no process confirms can lapse.
   const isCurrent = ({ since }: Need): boolean =>
     (alive ?? isRecent(since, DAY, now)) && !isDismissed(since, journal?.progress.memory.dismissed);
@@ -55,7 +55,7 @@ function isBeyondReach({ machine, archived }: Entry): boolean {
 
 /** Whether the agent waits at its tool's own dialog for approving a plan. */
 export function isAtPlanDialog(overview: Overview): boolean {
-  if (!overview.needs.some(({ kind }) => kind === "prompt")) return false;
+  if (!overview.needs.some(({ kind, tool }) => kind === "prompt" && !tool)) return false;
   const { review, planTurn } = overview.summary.progress.memory;
   const asksAfterTurn = !!overview.entry.log?.source.program?.planQuestion;
   return asksAfterTurn ? planTurn === overview.summary.progress.turn : review?.state === "ready";
@@ -110,6 +110,10 @@ function prompt(text: string, since: string, id: string | null = null): Need {
   return { kind: "prompt", id, revision: null, text, since };
 }
 
+export function needOf({ id, text, since, tool, input }: Waiter<"permission">): Need {
+  return { ...prompt(text, since, id), choices: ["allow", "deny"], tool, input };
+}
+
 /** The questions and the plan that can be replied to through logbook. */
 export async function requestsIn(session: Logged, presence: Presence): Promise<Need[]> {
   const { entry, journal, unmerged } = session;
@@ -139,7 +143,9 @@ async function openIn(
   return [...needs, { kind: "plan", id: null, revision, text: plan!.title, since }];
 }
 
-function isFromDialog({ kind, id }: Need, { review, questions }: Memory): boolean {
+function isFromDialog({ kind, id }: Need, journal: Summary | undefined): boolean {
+  if (kind === "prompt") return true;
+  const { review, questions } = journal!.progress.memory;
   const request = kind === "plan" ? review : findOpen(questions, id!);
   return !!request?.dialog;
 }

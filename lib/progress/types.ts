@@ -16,6 +16,10 @@ export type Need = {
   text: string;
   since: string;
   choices?: string[];
+  /** The tool that a permission is for, if logbook can pass the decision on. */
+  tool?: string;
+  /** The whole input of that call. */
+  input?: unknown;
 };
 
 /** A session as its logs alone show it. */

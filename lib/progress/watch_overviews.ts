@@ -158,7 +158,7 @@ async function mayHaveDied({ presence }: Overview): Promise<boolean> {
 function fingerprintOf(
   { summary, journal, updated, stale, needs, damage, presence: { process } }: Overview,
 ): string {
-  const open = needs.map(({ since, text }) => since + text);
+  const open = needs.map(({ id, since, text }) => id + since + text);
   return [summary.events, journal?.events, updated, stale, damage.length, process?.pid, open]
     .join();
 }

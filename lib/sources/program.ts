@@ -21,6 +21,10 @@ export interface Program {
   readonly planQuestion?: string;
   /** What its claims say of a dialog, until a hook tells what that asks. */
   readonly placeholders?: readonly string[];
+  /** A variable that it sets for the commands that it runs, even where it names no session. */
+  readonly variable?: string;
+  /** It takes a prompt from `logbook hook --next-prompt`. The sender gets the `warning`. */
+  readonly promptHook?: { warning?: string };
   /** What a call of `logbook hook` tells, or nothing if another tool made the call. */
   readHook?(payload: Fields): HookNews | undefined;
 }
@@ -57,7 +61,12 @@ export interface HookNews {
   waitingFor?: string;
   /** The command that the dialog asks about, whose start shows that it was allowed. */
   command?: string;
+  /** Set only if the dialog stays usable while the hook waits for a decision on this call. */
+  permission?: Permission;
 }
+
+/** A call that needs a person's consent. */
+export type Permission = { tool: string; input: unknown };
 
 /**
  * Gives a look-up of the current session of the agent that started this process. After `/clear` its

@@ -1,15 +1,18 @@
 /** The commands that connect agents, other machines and shells to logbook. */
 import { causeOf, InputError } from "../../base/errors.ts";
-import { parseJson } from "../../base/json.ts";
+import { asText, parseJson } from "../../base/json.ts";
 import type { Command } from "../command.ts";
 import { warningText } from "../format.ts";
 import { documentFrom, stdinChunks } from "../input.ts";
-import { stdout } from "../output.ts";
+import { stderr, stdout } from "../output.ts";
 import { forwardSignals } from "../signals.ts";
 import { printWarning } from "../warnings.ts";
 import { SETUP_COMMAND } from "./setup.ts";
 import { NEW_SESSION_FLAGS, newSessionIn } from "./shared.ts";
 import { NO_REDACT_FLAG } from "./transcript.ts";
+
+/** With this exit code, a hook in the background wakes Claude Code. */
+const WAKE_CODE = 2;
 
 export const AGENT_COMMANDS: Command[] = [
   {
@@ -62,28 +65,32 @@ export const AGENT_COMMANDS: Command[] = [
   },
   {
     name: "hook",
-    summary: "Put Claude Code's plans and questions in the inbox",
-    details: "Claude Code, Codex and pi run this after `logbook setup`. A fault in it is " +
+    summary: "Put a tool's permissions, plans and questions in the inbox",
+    details: "Tools run this after `logbook setup`. A fault in it is " +
       "reported on stderr, and neither blocks nor approves anything.",
     example: "--transcripts",
     flags: {
       transcripts: { help: "Save a transcript at SessionEnd, if the project has .agents" },
       "no-redact": NO_REDACT_FLAG,
-      timeout: {
-        value: "AGE",
-        help: "Leave the reply to Claude Code's own dialog after this long",
+      "next-prompt": {
+        help: "Wait for `session send`, then print the prompt on stderr and exit 2",
       },
+      timeout: { value: "AGE", help: "Leave the reply to the tool's own dialog after this long" },
     },
     neverFails: true,
     async run({ logbook, flags }) {
       const options = {
         transcripts: flags.on("transcripts"),
         redact: !flags.on("no-redact"),
+        nextPrompt: flags.on("next-prompt"),
         timeoutMs: flags.age("timeout"),
       };
       const payload = payloadIn(await documentFrom(undefined, "the hook's input"));
       const reply = await logbook.hook(payload, options);
-      if (reply) stdout.jsonLines([reply]);
+      if (!reply) return;
+      if (!options.nextPrompt) return stdout.jsonLines([reply]);
+      stderr.verbatim([asText(reply.prompt)]);
+      return WAKE_CODE;
     },
   },
   SETUP_COMMAND,

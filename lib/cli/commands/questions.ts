@@ -38,9 +38,11 @@ export const QUESTION_COMMANDS: Command[] = [
   {
     name: "answer",
     args: "ID [TEXT]",
-    summary: "Answer a question",
+    summary: "Answer a question, or decide on a permission",
+    details: "For a permission, allow lets that call run once. deny, or any other text, denies " +
+      "it, and the text is the reason. Inside an agent, a decision is refused.",
     example: 'cart-fix "Euros"',
-    flags: { id: { value: "Q", help: "Which question, if several are open" } },
+    flags: { id: { value: "Q", help: "Which question, if several are open, or which permission" } },
     async run({ logbook, args: [name, text], flags }) {
       const session = await logbook.reach(name);
       const answer = await textFrom(text, "the answer");

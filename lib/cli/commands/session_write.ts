@@ -162,14 +162,16 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
   {
     name: "session send",
     args: "ID [TEXT]",
-    summary: "Queue a message for the agent",
+    summary: "Give an agent its next prompt",
+    details: "Another tool's live agent gets it now, or it is refused with the reason. For " +
+      "logbook's own session it is queued, until the agent takes it.",
     example: 'cart-fix "Also check the tax"',
     flags: { key: KEY_FLAG },
-    run: (call) =>
-      change(call, async (session) => {
-        const text = await textFrom(call.args[1], "the message");
-        await session.send(text, { key: call.flags.text("key") });
-      }),
+    async run({ logbook, args: [name, text], flags }) {
+      const session = await logbook.reach(name);
+      await session.send(await textFrom(text, "the message"), { key: flags.text("key") });
+      await report(flags.on("json"), { id: session.id });
+    },
   },
   {
     name: "session take",

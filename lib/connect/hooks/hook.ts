@@ -1,6 +1,5 @@
-/** Claude Code's hook: its plans and questions go to the inbox, and replies go back. */
+/** The hook that tools run: their permissions, plans and questions go to the inbox, and replies back. */
 import { causeOf, InputError } from "../../base/errors.ts";
-import { checkId } from "../../base/ids.ts";
 import { asFields, asText, type Fields, isFields } from "../../base/json.ts";
 import { fs } from "../../base/platform/mod.ts";
 import { rememberWorktrees } from "../../base/repo.ts";
@@ -13,7 +12,7 @@ import { ownEntry } from "../../store/entry.ts";
 import { Handle } from "../../store/handle.ts";
 import type { Store } from "../../store/store.ts";
 import { answerQuestions, noteAnswers, noteApproval, reviewPlan } from "./dialogs.ts";
-import { noteState } from "./state_hook.ts";
+import { noteState, readCall } from "./state_hook.ts";
 
 /** What the hook does besides passing replies on, and how long it waits for one. */
 export type HookOptions = WaitOptions & {
@@ -21,6 +20,8 @@ export type HookOptions = WaitOptions & {
   transcripts?: boolean;
   /** Secrets in that transcript are masked, unless this is false. */
   redact?: boolean;
+  /** Does nothing but wait for the session's next prompt, and gives it as `prompt`. */
+  nextPrompt?: boolean;
 };
 
 /** Gives what the hook should print, or nothing to leave the decision to Claude Code. */
@@ -34,13 +35,23 @@ export async function handleHook(
       "Cannot read the hook's input: it should be a JSON object from Claude Code",
     );
   }
-  const source = await noteState(store, payload);
+  const call = readCall(payload);
+  if (!call) return undefined;
+  if (options.nextPrompt) {
+    const prompt = await (await import("./waits.ts")).awaitPrompt(store, call, options);
+    return prompt === undefined ? undefined : { prompt };
+  }
+  await noteState(store, call);
   // A failure here must not keep a plan from its review.
   await rememberWorktrees(store, [asText(payload.cwd)]).catch((error) =>
     store.warn({ path: store.dir, message: causeOf(error) })
   );
+  if (call.news.permission) {
+    const { awaitDecision } = await import("./waits.ts");
+    return outputFor(await awaitDecision(store, call, payload, options));
+  }
+  const { source, id } = call;
   if (source !== claudeCode.kind) return undefined;
-  const id = checkId(asText(payload.session_id));
   const path = asText(payload.transcript_path);
   const log = path && fs.exists(path) ? sessionAt(id, path) : undefined;
   const handle = new Handle(store, { ...ownEntry(store, claudeCode.kind, id), log });
@@ -84,7 +95,10 @@ async function decide(
     await handle.append([{ type: "details", cwd }]);
   }
   const takeOver = tool === "ExitPlanMode" ? reviewPlan : answerQuestions;
-  const decision = await takeOver(handle, asFields(payload.tool_input), options);
+  return outputFor(await takeOver(handle, asFields(payload.tool_input), options));
+}
+
+function outputFor(decision: Fields | undefined): Fields | undefined {
   return decision && { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } };
 }
 

@@ -6,29 +6,40 @@ import { clip, collapseSpaces } from "../../base/text.ts";
 import { processRecord } from "../../progress/presence/liveness.ts";
 import { writeReport } from "../../progress/presence/reports.ts";
 import { SOURCES } from "../../sources/mod.ts";
+import type { HookNews } from "../../sources/program.ts";
 import type { Store } from "../../store/store.ts";
 
 const MAX_LENGTH = 500;
 
-/** Records what a payload tells, and gives the source that it came from. */
-export async function noteState(store: Store, payload: Fields): Promise<string | undefined> {
+/** The session that a call of the hook is about, and what it tells. */
+export interface HookCall {
+  source: string;
+  id: string;
+  news: HookNews;
+}
+
+export function readCall(payload: Fields): HookCall | undefined {
   // Later tools have followed the first one's payload, so they get to recognise theirs first.
   for (const { kind: source, program } of SOURCES.toReversed()) {
     const news = program?.readHook?.(payload);
     if (!news) continue;
-    const { pid, waitingFor = "", command } = news;
     const id = checkId(news.session || asText(payload.session_id));
-    if (pid === undefined && !waitingFor) return source;
-    const report = pid === null ? undefined : {
-      since: new Date().toISOString(),
-      process: pid === undefined ? undefined : processRecord(pid),
-      waitingFor: clip(collapseSpaces(waitingFor), MAX_LENGTH),
-      command,
-    };
-    // The report only improves `status`, so its failure must not keep a plan from its review.
-    await writeReport(store, { source, id }, report).catch((error) =>
-      store.warn({ path: store.dir, message: causeOf(error) })
-    );
-    return source;
+    const waitingFor = clip(collapseSpaces(news.waitingFor ?? ""), MAX_LENGTH);
+    return { source, id, news: { ...news, waitingFor } };
   }
+}
+
+export async function noteState(store: Store, call: HookCall): Promise<void> {
+  const { pid, waitingFor, command } = call.news;
+  if (pid === undefined && !waitingFor) return;
+  const report = pid === null ? undefined : {
+    since: new Date().toISOString(),
+    process: pid === undefined ? undefined : processRecord(pid),
+    waitingFor,
+    command,
+  };
+  // The report only improves `status`, so its failure must not keep a plan from its review.
+  await writeReport(store, call, report).catch((error) =>
+    store.warn({ path: store.dir, message: causeOf(error) })
+  );
 }

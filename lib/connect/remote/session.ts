@@ -5,6 +5,7 @@ import { quote } from "../../base/text.ts";
 import type { Format } from "../../events/formats/names.ts";
 import type { NativeRequests } from "../../events/formats/types.ts";
 import { VERDICT_OPTIONS, type VerdictOptions } from "../../plans/plan.ts";
+import { insideAgent, signOfAgent } from "../../progress/presence/inside_agent.ts";
 import { keyOf } from "../../store/entry.ts";
 import { formatName, type Precision } from "../../store/names.ts";
 import { LOCAL } from "../../store/places.ts";
@@ -96,7 +97,12 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
     }),
     async answer(text, options = {}) {
       checkOptions("answer", options, ["id"]);
+      if (options.id !== undefined) await refuseAgentsDecision(machine, options.id);
       return await change(machine, "answer", { session, text, question: options.id });
+    },
+    async send(text, options = {}) {
+      checkOptions("send", options, ["key"]);
+      await change(machine, "send", { session, text, key: options.key });
     },
     async dismiss() {
       await change(machine, "dismiss", { session });
@@ -115,6 +121,14 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
         change(machine, "plan_reject_annotated", { session, content, revision }),
     },
   };
+}
+
+/** The far side cannot tell who asks, so an agent here is stopped here. It may answer a question. */
+async function refuseAgentsDecision(machine: Link, id: string): Promise<void> {
+  const sign = await signOfAgent(machine.store);
+  if (!sign) return;
+  const isPermission = (await machine.all("inbox", {})).some((item) => item.id === id && item.tool);
+  if (isPermission) throw insideAgent("decide on a permission", sign);
 }
 
 /** A change is never sent twice, since a connection can break after it has been made. */

@@ -79,6 +79,8 @@ const NEED = z.object({
   text,
   since: time,
   choices: z.array(text).optional(),
+  tool: text.optional(),
+  input: z.unknown().optional(),
 });
 
 const TOKENS = z.object({ input: amount, output: amount, cache_read: amount, cache_write: amount });

@@ -6,7 +6,7 @@ import type { HistoryOptions, ListedSession } from "../../history/digest.ts";
 import type { Frequencies } from "../../history/recall/frequencies.ts";
 import type { RecallHit, RecallOptions } from "../../history/recall/recall.ts";
 import type { SearchHit, SearchOptions } from "../../history/search/search.ts";
-import { commandFor, type InboxAction } from "../../progress/actions.ts";
+import { commandFor } from "../../progress/actions.ts";
 import { type InboxItem, replyActions } from "../../progress/inbox.ts";
 import type { MonitorOptions, Snapshot } from "../../progress/monitor.ts";
 import type { PhaseRow, StatusOptions, StatusRow } from "../../progress/status.ts";
@@ -137,9 +137,10 @@ function withActions({ has_namesake, can_open, ...item }: ItemOf<"inbox">): Inbo
   const { origin, source, session: id, kind } = item;
   const session = formatName({ origin, source: has_namesake ? source : undefined, id });
   const target = { session, store: null };
-  const actions: InboxAction[] = kind === "prompt"
-    ? [{ type: can_open ? "open" : "show_session", ...target, from: null }]
-    : replyActions(item, target);
+  const actions = kind !== "prompt" || item.tool ? replyActions(item, target) : [];
+  if (kind === "prompt") {
+    actions.push({ type: can_open ? "open" : "show_session", ...target, from: null });
+  }
   const command = commandFor(actions.find(({ type }) => type !== "show_plan")!);
   return { ...item, reply_on: null, command, actions };
 }

@@ -28,6 +28,7 @@ export type ReachedSession = {
   read(options?: ReadOptions): Promise<Conversation>;
   as<F extends Format>(format: F): Pick<NativeSession<F>, "request">;
   answer(text: string, options?: { id?: string }): Promise<string>;
+  send(text: string, options?: { key?: string }): Promise<void>;
   dismiss(): Promise<void>;
   howToOpen(options?: OpenOptions): Promise<Destination>;
   open(options?: OpenOptions): Promise<number>;

@@ -53,7 +53,7 @@ async function processes(since: number): Promise<Pick<Survey, "time" | "all">> {
   return { time, all: [...byPid?.values() ?? []] };
 }
 
-function agentsAmong(all: readonly RunningProcess[]): Omit<AgentProcess, "cwd" | "paths">[] {
+export function agentsAmong(all: readonly RunningProcess[]): Omit<AgentProcess, "cwd" | "paths">[] {
   const named = all.flatMap((process) => {
     const path = scriptOf(process) ?? process.words[0] ?? "";
     const name = basename(path, ".exe");

@@ -1,4 +1,5 @@
 /** The dialogs that are in no log, and that only a claim or a hook tells of. */
+import type { RunningProcess } from "../../base/platform/types.ts";
 import { compareTimes } from "../../base/time.ts";
 import type { Doing } from "../../sources/program.ts";
 import type { Entry } from "../../store/entry.ts";
@@ -55,14 +56,14 @@ export function withDialog(
   survey: Survey,
 ): Presence {
   const report = openDialog(session, reportOf);
-  if (!report || presence.doing || wasAllowed(report, survey)) return presence;
+  if (!report || presence.doing || hasStarted(report, survey.all)) return presence;
   // With no terminal to show the dialog, the turn will never go on.
   if (presence.kind === "daemon_only") return { kind: "not_found" };
   return { ...presence, doing: waitingAt(report) };
 }
 
 /** A command that has started shows in its shell's arguments, or its last part in the shell's place. */
-function wasAllowed({ since, command }: Report, { all }: Survey): boolean {
+export function hasStarted({ since, command }: Report, all: readonly RunningProcess[]): boolean {
   return !!command && all.some((process) => {
     const running = process.words.join(" ");
     return running && (running.includes(command) || command.endsWith(running)) &&

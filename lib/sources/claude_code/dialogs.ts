@@ -18,6 +18,8 @@ import {
 import type { SharedFiles } from "../source.ts";
 import type { ClaudeRecord, State } from "./state.ts";
 
+export const DIALOG_TOOLS = ["ExitPlanMode", "AskUserQuestion"];
+
 const IMPLEMENT = "Implement the following plan:";
 const AFTER_PLAN = "\n\nIf you need specific details from before exiting plan mode";
 

@@ -7,6 +7,7 @@ import { asAmount, asText, type Fields } from "../../base/json.ts";
 import { sleep, toUtc } from "../../base/time.ts";
 import { dialogIn } from "../permission_hook.ts";
 import type { Claim, Claims, Doing, Program } from "../program.ts";
+import { DIALOG_TOOLS } from "./dialogs.ts";
 
 const PHASES = new Map<unknown, Doing["phase"]>([
   ["busy", "running"],
@@ -24,7 +25,17 @@ export const program: Program = {
   claimsIn: (root) => readClaims(root, () => {}),
   alwaysClaims: true,
   placeholders: ["permission prompt", "input needed"],
-  readHook: dialogIn,
+  variable: "CLAUDECODE",
+  promptHook: {
+    warning: "the prompt went by a hook, so Claude Code tells its model that it is a notice, " +
+      "which cannot stand for your consent",
+  },
+  readHook(payload) {
+    const news = dialogIn(payload);
+    const [tool, input] = [asText(payload.tool_name), payload.tool_input ?? {}];
+    const isPermission = news.waitingFor && !DIALOG_TOOLS.includes(tool);
+    return isPermission ? { ...news, permission: { tool, input } } : news;
+  },
 };
 
 export async function readClaims(root: string, warn: Warn): Promise<Claims> {

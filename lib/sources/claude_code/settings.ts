@@ -1,11 +1,20 @@
 import { join } from "@std/path";
 import type { SettingsFile, SetupContext } from "../settings.ts";
+import { DIALOG_TOOLS } from "./dialogs.ts";
+import { SENT_PROMPT } from "./user_text.ts";
 
 const DAY_IN_SECONDS = 86_400;
-const DIALOGS = ["ExitPlanMode", "AskUserQuestion"];
 
 export function settings({ folder, server, line }: SetupContext): SettingsFile[] {
   const hook = { type: "command", command: line("hook") };
+  const nextPrompt = {
+    type: "command",
+    command: line("hook", "--next-prompt"),
+    asyncRewake: true,
+    rewakeSummary: SENT_PROMPT.summary,
+    rewakeMessage: SENT_PROMPT.start,
+    timeout: 14 * DAY_IN_SECONDS,
+  };
   return [{
     path: join(folder("CLAUDE_CONFIG_DIR"), ".claude.json"),
     hasLockFolder: true,
@@ -17,9 +26,11 @@ export function settings({ folder, server, line }: SetupContext): SettingsFile[]
         kind: "hooks",
         key: ["hooks"],
         value: {
-          // For any tool but those of the dialogs, the hook notes what is asked and ends.
+          // `Stop` would not do, since it does not follow a turn that was interrupted.
+          SessionStart: [{ hooks: [nextPrompt] }],
+          UserPromptSubmit: [{ hooks: [nextPrompt] }],
           PermissionRequest: [{ hooks: [{ ...hook, timeout: DAY_IN_SECONDS }] }],
-          PostToolUse: DIALOGS.map((matcher) => ({ matcher, hooks: [hook] })),
+          PostToolUse: DIALOG_TOOLS.map((matcher) => ({ matcher, hooks: [hook] })),
           Stop: [{ hooks: [hook] }],
           // The default here is 1.5 s, too little for the transcript of a long session.
           SessionEnd: [

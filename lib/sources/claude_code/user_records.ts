@@ -41,8 +41,8 @@ export function decodeQueued(record: ClaudeRecord, attachment: Fields, content: 
   const { state, emit } = record;
   const said = withSender(readUserText(content), attachment);
   if (said.kind === "peer") return decodeNotice(record, said);
-  const isTyped = (attachment.commandMode ?? "prompt") === "prompt" &&
-    (said.kind === "prompt" || said.kind === "command");
+  const isTyped = (said.kind === "prompt" || said.kind === "command") &&
+    (said.isSent || (attachment.commandMode ?? "prompt") === "prompt");
   if (!isTyped || !takeFromQueue(state.queue, said.content, true)) return addLink(record);
   showSent(state.queue, emit, false);
   state.turn = "prompt";
@@ -72,6 +72,7 @@ export function endTurn({ state, emit, time }: ClaudeRecord): void {
 /** Corrects the kind of a text that looks like a person's, if its record says otherwise. */
 function withSender(said: UserText, { origin, isMeta }: Fields): UserText {
   if (said.kind === "peer" || said.kind === "caveat" || said.kind === "interruption") return said;
+  if (said.kind === "prompt" && said.isSent) return said;
   const sender = asFields(origin).kind ?? "human";
   const text = spokenText(said.content);
   if (sender === "peer" && text) return { kind: "peer", subject: text, content: said.content };

@@ -8,7 +8,7 @@ export type UserText =
   & { content: Block[] }
   & (
     /** A person's words for the model, or a slash command that stands for some. */
-    | { kind: "prompt" | "command" }
+    | { kind: "prompt" | "command"; isSent?: boolean }
     /** A slash command or a shell line that the client ran itself, and what it printed. */
     | { kind: "local" | "output" }
     /** A message from a background task or a hook. */
@@ -18,6 +18,13 @@ export type UserText =
     /** Nothing that anyone said. */
     | { kind: "caveat" | "interruption" | "context" }
   );
+
+/** How the hook that `setup` writes labels a prompt from `session send`. */
+export const SENT_PROMPT = { summary: "Prompt from logbook", start: "Sent with logbook:" };
+const SENT = new RegExp(
+  `^<task-notification>\\s*<summary>${SENT_PROMPT.summary}</summary>\\s*</task-notification>` +
+    `\\s*<system-reminder>\\s*${SENT_PROMPT.start} ([^]*?)\\s*</system-reminder>\\s*$`,
+);
 
 const OPENING_TAG =
   /^<(system-reminder|ide_[a-z_]+|local-command-caveat|[a-z-]+-hook|available-deferred-tools)>/;
@@ -58,6 +65,8 @@ export function stopsTurn(block: Block): boolean {
 }
 
 export function readUserText(blocks: Block[], followsCaveat = false): UserText {
+  const sent = blocks[0]?.type === "text" && SENT.exec(blocks[0].text);
+  if (sent) return { kind: "prompt", content: textBlocks(sent[1]), isSent: true };
   const content = blocks.flatMap(withoutContext);
   if (content.length === 0) {
     const whole = spokenText(blocks).trim();

@@ -1,0 +1,62 @@
+/** The hook's waits for a decision on a call and for the next prompt, in any tool that has them. */
+import { asText, type Fields } from "../../base/json.ts";
+import type { WaitOptions } from "../../base/wait.ts";
+import { decisionIn } from "../../plans/permissions.ts";
+import { isAlive, processRecord } from "../../progress/presence/liveness.ts";
+import {
+  awaitReply,
+  isFor,
+  type Waiter,
+  waitersIn,
+  withdraw,
+} from "../../progress/presence/waiters.ts";
+import { claudeCode } from "../../sources/claude_code/mod.ts";
+import type { Store } from "../../store/store.ts";
+import { claudeAsks, claudeListens } from "./claude_waits.ts";
+import type { HookCall } from "./state_hook.ts";
+
+/** Whether a reply would still reach the agent. It looks harder when there is one to pass on. */
+export type IsWanted = (own: Waiter, hasReply: boolean) => Promise<boolean>;
+
+/** Gives the decision in the form of Claude Code's hook, or nothing if the dialog has to decide. */
+export async function awaitDecision(
+  store: Store,
+  call: HookCall,
+  payload: Fields,
+  options: WaitOptions,
+): Promise<Fields | undefined> {
+  const { permission, waitingFor } = call.news;
+  if (!permission) return undefined;
+  const isWanted = call.source === claudeCode.kind
+    ? await claudeAsks(store, call, payload)
+    : agentLives(call);
+  if (!isWanted) return undefined;
+  const wish = { kind: "permission", text: asText(waitingFor), ...permission } as const;
+  const answer = await awaitReply(store, call, wish, isWanted, options);
+  if (answer === undefined) return undefined;
+  const { allowed, reason } = decisionIn(answer);
+  if (allowed) return { behavior: "allow" };
+  return { behavior: "deny", message: `The user denied this call${reason ? `: ${reason}` : "."}` };
+}
+
+export async function awaitPrompt(
+  store: Store,
+  call: HookCall,
+  options: WaitOptions,
+): Promise<string | undefined> {
+  const isWanted = call.source === claudeCode.kind
+    ? await claudeListens(store, call)
+    : agentLives(call);
+  if (!isWanted) return undefined;
+  // A tool ends a hook after some time, so the newest is the one to keep.
+  for (const older of (await waitersIn(store, "prompt")).filter(isFor(call))) {
+    withdraw(store, older);
+  }
+  return await awaitReply(store, call, { kind: "prompt" }, isWanted, options);
+}
+
+/** A hook that names no process does not wait, since nothing would end it if its agent died. */
+function agentLives({ news: { pid } }: HookCall): IsWanted | undefined {
+  const agent = pid ? processRecord(pid) : undefined;
+  return agent && (async () => !!await isAlive(agent));
+}

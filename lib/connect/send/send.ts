@@ -1,0 +1,61 @@
+/** Gives another tool's live agent its next prompt, in the best way that the tool has. */
+import { ConflictError, InputError } from "../../base/errors.ts";
+import { quote, requireText } from "../../base/text.ts";
+import { whereToReply } from "../../progress/inbox.ts";
+import { type Overview, overviewOf } from "../../progress/overview.ts";
+import { aliveBy } from "../../progress/presence/presence.ts";
+import { handOver, isFor, waitersIn } from "../../progress/presence/waiters.ts";
+import { refuseOtherMachine } from "../../store/entry.ts";
+import type { Handle } from "../../store/handle.ts";
+
+/** What came of one way. Only after a `refusal`, which means that nothing was sent, is another tried. */
+export type Attempt = "sent" | { refusal: string };
+
+/** Gives nothing if the agent's tool does not have this way. */
+type Way = (handle: Handle, overview: Overview, text: string) => Promise<Attempt | undefined>;
+
+const WAYS: readonly Way[] = [byHook];
+
+export async function sendToAgent(handle: Handle, given: string, key?: string): Promise<void> {
+  refuseOtherMachine(handle.entry, "send to");
+  const text = requireText(given, "send a prompt").toWellFormed();
+  const overview = await overviewOf(handle);
+  const { entry, details, presence } = overview;
+  const action = `Cannot send to session ${quote(entry.id)}`;
+  if (aliveBy(presence) === false || !entry.log?.source.program) {
+    const cause =
+      `no ${entry.source} is known to have it, so open it first, or change a clone of it`;
+    throw new ConflictError(`${action}: ${cause}`, { code: "read_only", subject: entry.id });
+  }
+  if (key !== undefined) {
+    throw new InputError(`${action} with a key: ${entry.source} keeps none, so leave it out`);
+  }
+
+  const refusals: string[] = [];
+  for (const way of details.parent ? [] : WAYS) {
+    const attempt = await way(handle, overview, text);
+    if (attempt === "sent") return;
+    if (attempt) refusals.push(attempt.refusal);
+  }
+  const cause = details.parent
+    ? "it is a subagent"
+    : refusals.join(", and ") || `${entry.source} takes no prompt from outside`;
+  throw new ConflictError(`${action}: ${cause}; ${whereToReply(entry)}`, {
+    code: "reply_elsewhere",
+  });
+}
+
+async function byHook({ store }: Handle, { entry }: Overview, text: string): ReturnType<Way> {
+  const { kind, program } = entry.log!.source;
+  const hook = program!.promptHook;
+  if (!hook) return undefined;
+  const waiter = (await waitersIn(store, "prompt")).findLast(isFor(entry));
+  if (!waiter) {
+    return {
+      refusal: `no hook waits for it, as one does once ${kind} starts after \`logbook setup\``,
+    };
+  }
+  if (!await handOver(store, waiter, text)) return { refusal: "its hook did not take it" };
+  if (hook.warning) store.warn({ path: entry.log!.path, message: hook.warning });
+  return "sent";
+}

@@ -1,0 +1,38 @@
+/** A person's decision on one call of another tool's agent, which goes to the hook that waits. */
+import { ConflictError, InputError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import { whereToReply } from "../progress/inbox.ts";
+import { handOver, isFor, type Waiter, waitersIn } from "../progress/presence/waiters.ts";
+import type { Handle } from "../store/handle.ts";
+
+/** Whether a call may run, and if not, why. */
+export type Decision = { allowed: boolean; reason: string | null };
+
+/** Nothing but the very word allows. */
+export function decisionIn(answer: string): Decision {
+  const text = answer.trim();
+  return { allowed: text === "allow", reason: ["allow", "deny", ""].includes(text) ? null : text };
+}
+
+export async function permissionsOf({ store, entry }: Handle): Promise<Waiter<"permission">[]> {
+  return (await waitersIn(store, "permission")).filter(isFor(entry));
+}
+
+export async function decide(handle: Handle, waiter: Waiter, answer: string): Promise<void> {
+  const { refuseInsideAgent } = await import("../progress/presence/inside_agent.ts");
+  await refuseInsideAgent(handle.store, "decide on a permission");
+  if (await handOver(handle.store, waiter, answer)) return;
+  throw new ConflictError(
+    `Cannot answer ${quote(waiter.id)}: its dialog has closed or takes no reply from here; ` +
+      `if it is still open, ${whereToReply(handle.entry)}`,
+    { code: "reply_elsewhere" },
+  );
+}
+
+/** Without its id, a decision could go to a dialog that opened after the one that was read. */
+export function idRequired(): InputError {
+  return new InputError(
+    "Cannot answer a permission without its id: give --id, as `logbook inbox` shows it",
+    { code: "ambiguous_question" },
+  );
+}

@@ -1,0 +1,54 @@
+/** Tells an agent's command from a person's, since only a person may grant a permission. */
+import { ConflictError } from "../../base/errors.ts";
+import { os } from "../../base/platform/mod.ts";
+import { quote } from "../../base/text.ts";
+import { SOURCES } from "../../sources/mod.ts";
+import { findEntries } from "../../store/catalog.ts";
+import { ON_THE_SIDE } from "../../store/fold.ts";
+import type { Store } from "../../store/store.ts";
+import { overviews } from "../overview.ts";
+import { agentsAmong } from "./agent_processes.ts";
+import { processesSince } from "./liveness.ts";
+import { mayBeLive } from "./may_be_live.ts";
+import { aliveBy } from "./presence.ts";
+
+const VARIABLES = [
+  "LOGBOOK_SESSION",
+  "AI_AGENT",
+  ...SOURCES.flatMap(({ sessionVariable = [], program }) =>
+    [sessionVariable, program?.variable ?? []].flat()
+  ),
+];
+
+export async function refuseInsideAgent(store: Store, action: string): Promise<void> {
+  const sign = await signOfAgent(store);
+  if (sign) throw insideAgent(action, sign);
+}
+
+export function insideAgent(action: string, sign: string): ConflictError {
+  return new ConflictError(
+    `Cannot ${action}: only a person may, and ${sign}, so do it in a terminal of your own`,
+    { code: "inside_agent" },
+  );
+}
+
+/** What shows that an agent started this process, if anything does. */
+export async function signOfAgent(store: Store): Promise<string | undefined> {
+  const variable = VARIABLES.find((name) => store.env[name]);
+  if (variable) return `$${variable} shows that this runs inside an agent`;
+
+  const { byPid } = await processesSince(Date.now());
+  const ancestors = new Set([os.parentPid()]);
+  // A loop over a set also visits what it adds.
+  for (const pid of ancestors) ancestors.add(byPid?.get(pid)?.parent ?? pid);
+  // A tool's process counts even where it is not known which of its sessions it has.
+  const tools = agentsAmong([...byPid?.values() ?? []]).filter(({ pid }) => ancestors.has(pid));
+  const entries = await mayBeLive(store, await findEntries(store, { warn() {} }));
+  const owner = (await overviews(store, entries, { ...ON_THE_SIDE, beside: [] }))
+    .find(({ entry, presence }) =>
+      presence.process
+        ? ancestors.has(presence.process.pid)
+        : aliveBy(presence) && tools.some(({ source }) => source === entry.source)
+    );
+  return owner && `this runs under the agent of the session ${quote(owner.entry.id)}`;
+}
