@@ -36,7 +36,10 @@ const VERBS = { write: "Write", update: "Edit", delete: "Delete" };
 // Finding the shortest diff is quadratic. Past this, all of one text replaces all of the other.
 const MAX_CHANGED_LINES = 1000;
 
-export function inputOf(call: ToolUse, clean: (text: string) => string): ShownInput {
+export function inputOf(
+  call: Pick<ToolUse, "name" | "input">,
+  clean: (text: string) => string,
+): ShownInput {
   if (PLAN_CALLS.has(call.name)) return planIn(call, clean);
   const { steps, rest } = parseCall(call) ?? { steps: [], rest: call.input };
   const input: InputPiece[] = [];
@@ -53,7 +56,7 @@ export function inputOf(call: ToolUse, clean: (text: string) => string): ShownIn
   return { gist: clip(firstLine(clean(gist)), GIST_LENGTH), input, edited };
 }
 
-function planIn(call: ToolUse, clean: (text: string) => string): ShownInput {
+function planIn(call: Pick<ToolUse, "input">, clean: (text: string) => string): ShownInput {
   const { plan, ...rest } = asFields(call.input);
   const text = clean(asText(plan));
   const input = [text, clean(describeInput(rest))].filter(Boolean)

@@ -20,18 +20,18 @@ import { textWidthIn } from "./text.ts";
 const MAX_HITS = 50;
 
 /** The selection stays as it is while a key's work goes on, and while a prompt is open. */
-function selectedSession(screen: Screen): Promise<ReachedSession> {
+export function selectedSession(screen: Screen): Promise<ReachedSession> {
   if (screen.reader) return Promise.resolve(screen.reader.session);
   return screen.reach(listOf(screen).selected!.name);
 }
 
-function selectedTask(screen: Screen): string {
+export function selectedTask(screen: Screen): string {
   const { row, hit } = listOf(screen).selected!;
   return `“${clip(row ? taskOf(row) : hit.title, 32)}”`;
 }
 
 /** The plan or question on screen. A copy takes no reply, which is best said before one is typed. */
-function needOn(screen: Screen): Need {
+export function needOn(screen: Screen): Need {
   const origin = listOf(screen).selected!.row?.reply_on;
   if (origin) throw new Error(`Only a copy of this session is here: reply on ${origin}`);
   return screen.detail.page!.need!;
@@ -50,7 +50,7 @@ export function ask(
 }
 
 /** Reports that a verdict or an answer was given, and goes back to the list. */
-function done(screen: Screen, text: string): void {
+export function done(screen: Screen, text: string): void {
   screen.notice = { text, style: "green" };
   screen.view = "list";
   screen.detail.markHandled();
@@ -58,7 +58,7 @@ function done(screen: Screen, text: string): void {
 }
 
 /** One key must not decide on a text that replaced the one the person was reading. */
-function refuseIfReplaced({ detail }: Screen): void {
+export function refuseIfReplaced({ detail }: Screen): void {
   if (!detail.wasReplaced) return;
   throw new Error("This took the place of what you were reading: press enter to read it first");
 }

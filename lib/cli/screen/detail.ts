@@ -8,6 +8,7 @@ import {
   errorPage,
   hitPage,
   type Page,
+  permissionPage,
   planPage,
   questionPage,
   turnsPage,
@@ -43,9 +44,15 @@ export class Detail {
   #layout: { page: Page; width: number; lines: readonly string[] } | undefined;
   /** The first line shown, or nothing for where the page opens. */
   #top: number | undefined;
+  /** The page whose last line has been on screen. */
+  #readWhole: Page | undefined;
   #shown = { top: 0, last: 0, height: 1 };
 
   constructor(private readonly reach: Reach, private readonly onLoad: () => void) {}
+
+  get hasUnreadEnd(): boolean {
+    return !!this.page?.mustBeReadWhole && this.#readWhole !== this.page;
+  }
 
   /** Loads the item's page, unless it is loaded and up to date. */
   show(item: Item | undefined): void {
@@ -55,7 +62,7 @@ export class Detail {
     }
     this.#item = item;
     const need = item?.row?.waits_for[0];
-    const isTurns = this.kind === "turns" || !need || need.kind === "prompt";
+    const isTurns = this.kind === "turns" || !need || (need.kind === "prompt" && !need.tool);
     const progress = isTurns &&
       [item?.row?.last_activity, item?.row?.tool_calls, item?.row?.last_note];
     const wanted = JSON.stringify([item?.name, this.kind, item?.row?.waits_for, progress]);
@@ -99,6 +106,7 @@ export class Detail {
     const last = Math.max(0, lines.length - height);
     const top = Math.min(this.#top ?? (page.followsEnd ? last : 0), last);
     this.#shown = { top, last, height };
+    if (top === last) this.#readWhole = page;
     const position = last > 0 ? `${top + 1}–${top + height} of ${lines.length}` : "";
     return { lines: lines.slice(top, top + height), position };
   }
@@ -115,7 +123,9 @@ export class Detail {
     this.#reading = reading;
     const page = await reading;
     if (signal.aborted) return;
-    if (page.title !== this.page?.title) this.#top = undefined;
+    if (page.title !== this.page?.title || page.need?.id !== this.page.need?.id) {
+      this.#top = undefined;
+    }
     if (page.need) {
       this.wasReplaced ||= this.#offered !== undefined && this.#offered !== keyOf(page.need);
       this.#offered = keyOf(page.need);
@@ -128,6 +138,7 @@ export class Detail {
     const need = row?.waits_for[0];
     if (this.kind !== "turns") {
       if (hit) return hitPage(hit);
+      if (need?.tool) return await permissionPage(need, row!.waits_for.length - 1);
       if (need?.kind === "question") return questionPage(need, row.waits_for.length - 1);
       if (need?.kind === "plan") {
         const { plan } = await this.reach(name);
@@ -136,7 +147,7 @@ export class Detail {
       }
     }
     const nodes = await (await this.reach(name)).lastNodes(LAST_NODES);
-    return turnsPage(nodes, need?.kind === "prompt" ? need : undefined);
+    return turnsPage(nodes, need?.kind === "prompt" && !need.tool ? need : undefined);
   }
 }
 

@@ -5,14 +5,24 @@ import * as act from "./actions.ts";
 import type { PageKind } from "./detail.ts";
 import { togglePast } from "./past.ts";
 import { READER_BINDINGS } from "./reader_keys.ts";
+import * as reply from "./replies.ts";
 import { type Binding, listOf, type Screen } from "./state.ts";
 
 const selected = (screen: Screen) => listOf(screen).selected;
 const hasPlan = ({ detail }: Screen): boolean => detail.page?.need?.kind === "plan";
+const hasPermission = ({ detail }: Screen): boolean => !!detail.page?.need?.tool;
 const hasQuestion = ({ detail }: Screen): boolean => detail.page?.need?.kind === "question";
 
 const LIST_BINDINGS: readonly Binding[] = [
-  { keys: ["a"], hint: "approve", help: "Approve the plan", when: hasPlan, run: act.approve },
+  { keys: ["a"], hint: "allow", when: hasPermission, run: reply.allow },
+  { keys: ["r"], hint: "deny", when: hasPermission, run: reply.deny },
+  {
+    keys: ["a"],
+    hint: "approve",
+    help: "Approve the plan, or allow the call once",
+    when: hasPlan,
+    run: act.approve,
+  },
   {
     keys: ["A"],
     help: "Approve it with a comment",
@@ -22,7 +32,7 @@ const LIST_BINDINGS: readonly Binding[] = [
   {
     keys: ["r"],
     hint: "reject",
-    help: "Reject it with a line, or reply to a question",
+    help: "Reject it with a line, deny the call, or reply to a question",
     when: hasPlan,
     run: (screen) => act.decideWithComment(screen, "reject"),
   },
@@ -56,6 +66,13 @@ const LIST_BINDINGS: readonly Binding[] = [
     run: act.choose,
   },
   { keys: ["r"], hint: "reply", when: hasQuestion, run: act.answer },
+  {
+    keys: ["p"],
+    hint: "prompt",
+    help: "Give the agent its next prompt",
+    when: (screen) => selected(screen)?.row,
+    run: reply.prompt,
+  },
   {
     keys: ["enter"],
     hint: "read",

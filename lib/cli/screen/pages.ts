@@ -15,6 +15,8 @@ export interface Page {
   followsEnd?: boolean;
   /** What a verdict or an answer given on this page is for. */
   need?: Need;
+  /** Its last line can matter as much as its first, as in a command. */
+  mustBeReadWhole?: boolean;
 }
 
 export function errorPage({ message }: Error): Page {
@@ -35,6 +37,17 @@ export function diffPage(need: Need, { from, diff }: { from: number; diff: strin
     title: `plan, revision ${need.revision} against ${from || "nothing"}`,
     need,
     lines: (width) => lines.flatMap((line) => plain(line, width, DIFF_STYLES[line[0]])),
+  };
+}
+
+export async function permissionPage(need: Need, others: number): Promise<Page> {
+  const { shownCall } = await import("../views/permission.ts");
+  const { isDiff, lines } = shownCall(need.tool!, need.input);
+  return {
+    title: `permission for ${oneLine(need.tool!)}${others > 0 ? `, and ${others} more` : ""}`,
+    need,
+    mustBeReadWhole: !isDiff,
+    lines: (width) => lines.flatMap(({ text, style }) => plain(text, width, style)),
   };
 }
 

@@ -17,7 +17,7 @@ export async function inboxLines(
   ids: Map<string, string>,
   dir?: string,
 ): Promise<Line[]> {
-  const texts = items.map(textOf);
+  const texts = await Promise.all(items.map(textOf));
   if (stdout.isTerminal) await prepareToMeasure(texts);
   return spaced(items.map((item, at) => {
     const shortId = ids.get(item.session)!;
@@ -31,7 +31,11 @@ export async function inboxLines(
   }));
 }
 
-function textOf({ text, choices }: InboxItem): string {
+async function textOf({ text, choices, tool, input }: InboxItem): Promise<string> {
+  if (tool !== undefined) {
+    const { lines } = (await import("./permission.ts")).shownCall(tool, input);
+    return lines.map(({ text }) => text).join("\n");
+  }
   const choiceLines = choices.map((choice) => clip(choiceLine(choice), MAX_CHOICE));
   return [clip(text.trim(), MAX_TEXT), ...choiceLines].join("\n");
 }
@@ -52,14 +56,16 @@ export function choiceLine(choice: string): string {
   return `• ${oneLine(choice)}`;
 }
 
-function titleOf({ kind, id, revision, source }: InboxItem): string {
+function titleOf({ kind, id, revision, source, tool }: InboxItem): string {
+  if (tool !== undefined) return `permission for ${tool} in ${source}`;
   if (kind === "plan") return `plan, revision ${revision}`;
   return kind === "question" ? `question ${id}` : `prompt in ${source}`;
 }
 
-function stepFor(action: InboxAction, { kind, source, reply_on }: InboxItem): string {
+function stepFor(action: InboxAction, { kind, source, reply_on, tool }: InboxItem): string {
   const command = commandFor(action);
   if (reply_on) return `reply on ${reply_on}; to read it here: ${command}`;
+  if (tool !== undefined) return `${command} allow  # or deny, or a reason`;
   if (kind === "prompt") return `reply in ${source} itself: ${command}`;
   return action.type === "answer" || action.type === "reject" ? `${command} "…"` : command;
 }

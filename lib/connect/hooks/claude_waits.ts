@@ -2,6 +2,7 @@
 import { dirname, join } from "@std/path";
 import { hashText } from "../../base/hash.ts";
 import { asText, type Fields } from "../../base/json.ts";
+import { fs } from "../../base/platform/mod.ts";
 import { compareTimes, sleep } from "../../base/time.ts";
 import { gistOf } from "../../events/content.ts";
 import { openCalls, type Pairing, startPairing, stepPairing } from "../../events/pairing.ts";
@@ -41,10 +42,12 @@ export async function claudeAsks(
   payload: Fields,
 ): Promise<IsWanted | undefined> {
   if (store.env.CLAUDE_CODE_SESSION_ATTENDED === "0") return undefined;
-  // Older versions do not say what they are doing.
+  // Older versions do not say what they are doing, so only their log shows the end of a dialog.
   const dialog = (await claimOnce(store, call, (claim) => !claim?.doing || isWaiting(claim)))
     ?.doing;
-  if (dialog && dialog.phase !== "waiting") return undefined;
+  if (dialog ? dialog.phase !== "waiting" : !fs.exists(asText(payload.transcript_path))) {
+    return undefined;
+  }
   const agent = processRecord(Number(store.env.CLAUDE_PID));
   const isVisible = await isAlive(agent);
   let goesByLog = !dialog;
