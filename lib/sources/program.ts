@@ -57,6 +57,8 @@ export interface HookNews {
   session?: string;
   /** The process that has the session, or `null` if none has any more. */
   pid?: number | null;
+  /** That process does other work too, as a server does, so it must not be stopped. */
+  shared?: boolean;
   /** What its dialog asks. */
   waitingFor?: string;
   /** The command that the dialog asks about, whose start shows that it was allowed. */

@@ -30,11 +30,12 @@ export function readCall(payload: Fields): HookCall | undefined {
 }
 
 export async function noteState(store: Store, call: HookCall): Promise<void> {
-  const { pid, waitingFor, command } = call.news;
+  const { pid, shared, waitingFor, command } = call.news;
   if (pid === undefined && !waitingFor) return;
   const report = pid === null ? undefined : {
     since: new Date().toISOString(),
     process: pid === undefined ? undefined : processRecord(pid),
+    shared,
     waitingFor,
     command,
   };

@@ -18,7 +18,9 @@ export function claimsOn(
   if (processes) return processes.map((process) => ({ process }));
   if (!program) return [];
   const report = reportOf(entry);
-  if (report?.process) return [{ process: report.process, doing: waitingAt(report) }];
+  if (report?.process) {
+    return [{ process: report.process, shared: report.shared, doing: waitingAt(report) }];
+  }
   return (entry.log!.facts?.claims ?? [])
     .map((claim) => ({ ...claim, doing: withHookText(claim.doing, entry, report) }));
 }

@@ -18,6 +18,8 @@ export interface Report {
   since: string;
   /** The process that has the session. */
   process?: Process;
+  /** That process does other work too, so it must not be stopped. */
+  shared?: boolean;
   /** What its dialog asks. */
   waitingFor?: string;
   /** The command that the dialog asks about, whose start shows that it was allowed. */
@@ -77,6 +79,7 @@ function readReport(path: string): Report | undefined {
   return report && {
     since: asText(report.since),
     process: asAmount(asFields(report.process).pid) ? report.process as Process : undefined,
+    shared: report.shared === true,
     waitingFor: asText(report.waitingFor),
     command: asText(report.command),
   };
