@@ -12,6 +12,7 @@ import { quote } from "../../base/text.ts";
 import type { Discovery, Log, LogPlace, Source } from "../source.ts";
 import { copiesIn } from "./copy.ts";
 import { FileLayout } from "./files.ts";
+import { readHook } from "./hook.ts";
 import { extractOf, SessionLog } from "./log.ts";
 import { SessionIndex } from "./session_index.ts";
 import { tablesIn } from "./tables.ts";
@@ -29,7 +30,7 @@ export const opencode: Source = {
     ...databasesIn(root, () => {}).map((path) => `${path}-wal`),
   ],
   discover,
-  program: { name: "opencode" },
+  program: { name: "opencode", variable: "OPENCODE", promptHook: {}, readHook },
   belongings: () => [],
   extracts: (root, context) =>
     [...originalsIn(root, context)].map(([id, index]) => extractOf(id, index)),
@@ -48,15 +49,7 @@ export const opencode: Source = {
     patch: ["patch", "apply_patch"],
     shell: ["bash"],
   },
-  settings({ folder, words }) {
-    const path = join(folder("XDG_CONFIG_HOME", ".config"), "opencode", "opencode.json");
-    const value = { type: "local", command: words("mcp") };
-    return [{
-      path,
-      otherPath: `${path}c`,
-      entries: [{ kind: "server", key: ["mcp", "logbook"], value }],
-    }];
-  },
+  settings: async (context) => (await import("./settings.ts")).settings(context),
 };
 
 /** A root is opencode's data folder, or one database. */

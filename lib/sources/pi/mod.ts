@@ -7,9 +7,10 @@ import { basename, dirname, join, resolve } from "@std/path";
 import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
 import { recordsOf } from "../../base/disk/records.ts";
 import { expandTilde, homeFolder, type Host, upward } from "../../base/host.ts";
-import { asCount, asText } from "../../base/json.ts";
+import { asText } from "../../base/json.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
+import { readPluginCall } from "../plugin.ts";
 import { settingsIn } from "../settings.ts";
 import type { Discovery, Log } from "../source.ts";
 import { begin, decode, type State } from "./decode.ts";
@@ -24,17 +25,7 @@ export const pi: FileSource<State> = {
   roots,
   folders: (root) => [join(root, "sessions")],
   discover,
-  program: {
-    name: "pi",
-    // The payload is that of logbook's own extension.
-    readHook({ agent, hook_event_name, pid, question }) {
-      if (agent !== "pi") return undefined;
-      return {
-        pid: hook_event_name === "SessionEnd" ? null : asCount(pid),
-        waitingFor: asText(question),
-      };
-    },
-  },
+  program: { name: "pi", promptHook: {}, readHook: (payload) => readPluginCall("pi", payload) },
   decode,
   continues: ({ type }) => type !== "session",
   shapeFor: (depth) => depth === "usage" ? USAGE : undefined,

@@ -1,9 +1,6 @@
 import { join } from "@std/path";
+import { pluginFile } from "../plugin_file.ts";
 import type { SettingsFile, SetupContext } from "../settings.ts";
-
-const HEADER = "// Written by `logbook setup pi`.";
-/** The list of words, also as a formatter spreads it over lines. */
-const COMMAND = /(?<=^const \[program, \.\.\.args\] = )\[.*?\](?=;?\r?$)/ms;
 
 export function settings({ folder, server, words }: SetupContext): SettingsFile[] {
   const home = folder("PI_CODING_AGENT_DIR", ".pi", "agent");
@@ -12,40 +9,43 @@ export function settings({ folder, server, words }: SetupContext): SettingsFile[
     entries: [server({ exposure: "direct" })],
   }, {
     path: join(home, "extensions", "logbook.js"),
-    text: extension(words("hook")),
-    header: HEADER,
-    command: COMMAND,
+    ...pluginFile("pi", words("hook"), EXTENSION),
   }];
 }
 
-/** pi has no hooks, and keeps no record of its process. This extension tells `logbook hook`. */
-function extension(hook: readonly string[]): string {
-  return `${HEADER} Tells logbook which process has a session, and what it asks.
-import { spawn } from "child_process";
-
-const [program, ...args] = ${JSON.stringify(hook)};
-
+/** pi has no hooks, and keeps no record of its process. */
+const EXTENSION = `
 export default function (pi) {
-  // Reports go out in order, and pi waits for none of them.
-  let queue = Promise.resolve();
-  const report = (hook_event_name, context, question) => {
-    const session_id = context.sessionManager.getSessionId();
-    const payload = { agent: "pi", hook_event_name, session_id, pid: process.pid, question };
-    queue = queue.then(() =>
-      new Promise((done) => {
-        const child = spawn(program, args, { stdio: ["pipe", "ignore", "ignore"], timeout: 5000 });
-        child.on("error", done).on("close", done);
-        child.stdin.on("error", () => {}).end(JSON.stringify(payload));
-      })
-    ).catch(() => {});
+  const idIn = (context) => context.sessionManager.getSessionId();
+  const tell = (hook_event_name, context, question) =>
+    report({ hook_event_name, session_id: idIn(context), question });
+
+  let isInTurn = false;
+  const listen = (context) => {
+    // pi -p exits after its turn, so a prompt would be lost.
+    if (!context.hasUI) return;
+    takePrompts(idIn(context), async (text) => {
+      // pi refuses a prompt while it makes a summary.
+      while (!isInTurn && !context.isIdle()) await new Promise((go) => setTimeout(go, 100));
+      pi.sendUserMessage(text, { deliverAs: "followUp" });
+    });
   };
-  pi.on("session_start", (_, context) => report("SessionStart", context));
-  pi.on("ui_prompt_start", ({ title }, context) => report("DialogStart", context, title || "input needed"));
-  pi.on("ui_prompt_end", (_, context) => report("DialogEnd", context));
+
+  pi.on("session_start", (_, context) => {
+    tell("SessionStart", context);
+    listen(context);
+  });
+  pi.on("agent_start", (_, context) => {
+    isInTurn = true;
+    listen(context);
+  });
+  pi.on("agent_end", () => void (isInTurn = false));
+  pi.on("ui_prompt_start", ({ title }, context) => tell("DialogStart", context, title || "input needed"));
+  pi.on("ui_prompt_end", (_, context) => tell("DialogEnd", context));
   pi.on("session_shutdown", ({ reason }, context) => {
-    // After a quit, the end of the process says it all.
-    if (reason !== "quit") report("SessionEnd", context);
+    stopTakingPrompts(idIn(context));
+    // After a quit, the end of the process says it all. After a reload, the session goes on.
+    if (reason !== "quit" && reason !== "reload") tell("SessionEnd", context);
   });
 }
 `;
-}
