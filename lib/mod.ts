@@ -57,7 +57,7 @@ export type { NumberedEvent } from "./sessions/event_reader.ts";
 export type { OpenCall, SessionInfo, SessionStats } from "./sessions/info.ts";
 export type { ListOptions, SessionSummary } from "./sessions/list.ts";
 export type { TreeNode } from "./sessions/nodes.ts";
-export type { Taken } from "./sessions/queue.ts";
+export type { Sent, Taken } from "./sessions/queue.ts";
 export type { SubscribeOptions } from "./sessions/subscribe.ts";
 export type { AppendOptions } from "./sessions/write.ts";
 

@@ -27,7 +27,7 @@ import type { SessionInfo } from "./sessions/info.ts";
 import { NativeSession } from "./sessions/native.ts";
 import { activePath, allNodes, endOfPath, EVENTS, type TreeNode } from "./sessions/nodes.ts";
 import { endSession } from "./sessions/owner.ts";
-import { send, take, type Taken } from "./sessions/queue.ts";
+import { send, type Sent, take, type Taken } from "./sessions/queue.ts";
 import { recordLines, type RecordLinesOptions } from "./sessions/record_lines.ts";
 import { subscribe, type SubscribeOptions } from "./sessions/subscribe.ts";
 import { type AppendOptions, branchAt, recordEvents } from "./sessions/write.ts";
@@ -195,7 +195,7 @@ export class Session {
   }
 
   /** Queues a message for the agent. Another tool's live agent gets it now, as its next prompt. */
-  async send(text: string, options: { key?: string } = {}): Promise<void> {
+  async send(text: string, options: { key?: string } = {}): Promise<Sent> {
     checkOptions("send", options, ["key"]);
     if (this.source === OWN) return await send(this.#handle, text, options.key);
     return (await import("./connect/send/send.ts")).sendToAgent(this.#handle, text, options.key);

@@ -21,10 +21,13 @@ export async function permissionsOf({ store, entry }: Handle): Promise<Waiter<"p
 export async function decide(handle: Handle, waiter: Waiter, answer: string): Promise<void> {
   const { refuseInsideAgent } = await import("../progress/presence/inside_agent.ts");
   await refuseInsideAgent(handle.store, "decide on a permission");
-  if (await handOver(handle.store, waiter, answer)) return;
-  throw new ConflictError(
-    `Cannot answer ${quote(waiter.id)}: its dialog has closed or takes no reply from here; ` +
-      `if it is still open, ${whereToReply(handle.entry)}`,
+  if (!await handOver(handle.store, waiter, answer)) throw dialogClosed(handle, waiter.id);
+}
+
+export function dialogClosed({ entry }: Handle, id: string): ConflictError {
+  return new ConflictError(
+    `Cannot answer ${quote(id)}: its dialog has closed or takes no reply from here; ` +
+      `if it is still open, ${whereToReply(entry)}`,
     { code: "reply_elsewhere" },
   );
 }

@@ -1,6 +1,6 @@
 /** Questions for a person: asking, answering, and waiting for the answer. */
 import { ConflictError, InputError, NotFoundError } from "../base/errors.ts";
-import { isId } from "../base/ids.ts";
+import { isChosenId, isId } from "../base/ids.ts";
 import { clip, quote, requireText } from "../base/text.ts";
 import { waitFor, type WaitOptions } from "../base/wait.ts";
 import { isOpen, listOpen } from "../events/open_questions.ts";
@@ -10,7 +10,7 @@ import { whyUnheard } from "../progress/unheard.ts";
 import { OWN } from "../sources/logbook.ts";
 import { refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
-import { decide, idRequired, permissionsOf } from "./permissions.ts";
+import { decide, dialogClosed, idRequired, permissionsOf } from "./permissions.ts";
 import { EXCHANGE, type Exchange, type Question, stateOf } from "./questions_fold.ts";
 
 /** What a question suggests, and how it is told from one that was asked before. */
@@ -97,6 +97,9 @@ export async function answer(handle: Handle, text: string, id?: string): Promise
   }
   const ours = await handle.readJournal(EXCHANGE);
   const isOurs = id === undefined ? !!ours.open : ours.questions.has(id);
+  // A permission leaves nothing behind but the form of its id.
+  const wasPermission = !isOurs && id && !isChosenId(id) && handle.entry.source !== OWN;
+  if (wasPermission) throw dialogClosed(handle, id);
   if (!isOurs && await isAskingElsewhere(handle)) throw reachesNobody(handle);
   const unheard = await unheardQuestions(handle, ours);
   const choose = (exchange: Exchange): string => {

@@ -22,6 +22,9 @@ import { storeEvents } from "./write.ts";
 /** A queued message that is now in the conversation. */
 export type Taken = { node: string; text: string };
 
+/** A message has been sent. The `note` tells how it differs from one that was typed, if it does. */
+export type Sent = { note?: string };
+
 interface Queue {
   /** The texts that are still queued, by id and oldest first. */
   waiting: Map<string, string>;
@@ -50,11 +53,12 @@ const QUEUE: View<Queue> = {
   },
 };
 
-export async function send(handle: Handle, text: string, givenKey?: string): Promise<void> {
+export async function send(handle: Handle, text: string, givenKey?: string): Promise<Sent> {
   const key = checkKey(givenKey);
   requireText(text, "send a message");
   handle.refuseForeign("send to");
   await storeEvents(handle, [{ type: "queued", id: randomId(), text, key }]);
+  return {};
 }
 
 /** One event both leaves the queue and enters the conversation, so a crash cannot do only one. */

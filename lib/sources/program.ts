@@ -23,8 +23,8 @@ export interface Program {
   readonly placeholders?: readonly string[];
   /** A variable that it sets for the commands that it runs, even where it names no session. */
   readonly variable?: string;
-  /** It takes a prompt from `logbook hook --next-prompt`. The sender gets the `warning`. */
-  readonly promptHook?: { warning?: string };
+  /** It takes a prompt from `logbook hook --next-prompt`. The sender gets the `note`. */
+  readonly promptHook?: { note?: string };
   /** What a call of `logbook hook` tells, or nothing if another tool made the call. */
   readHook?(payload: Fields): HookNews | undefined;
 }

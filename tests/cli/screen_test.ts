@@ -11,6 +11,8 @@ import stringWidth from "string-width";
 import { shellWord } from "../../lib/base/text.ts";
 import { stateLabel } from "../../lib/cli/format.ts";
 import { groupOf } from "../../lib/cli/screen/list.ts";
+import { claudeClaim } from "../progress/agents.ts";
+import { ClaudeLog } from "../support/builders.ts";
 import { claudeSession, fakeTools } from "../support/fake_tools.ts";
 import { machines } from "../support/homes.ts";
 import { denoEval, denoRun, PROGRAM, ROOT } from "../support/program.ts";
@@ -280,3 +282,43 @@ test(
     assertEquals([...Deno.readDirSync(s.cwd)].map(({ name }) => name), ["told"]);
   },
 );
+
+tmuxTest("a call is allowed only once it has been seen, and a key sends a prompt", async (s) => {
+  const claude = s.startIdle();
+  const log = new ClaudeLog("one", s.cwd, Date.now()).user("Tidy up");
+  const about = { session_id: "one", transcript_path: s.write(log.path, log.text) };
+  const ask = (command) => {
+    claudeClaim(s, claude, "one", { status: "waiting" });
+    const asked = { ...about, tool_name: "Bash", tool_input: { command } };
+    return s.logbook.hook({ hook_event_name: "PermissionRequest", ...asked })
+      .then((output) => output.hookSpecificOutput.decision);
+  };
+  const long = ask(`ls${"\n".repeat(60)}rm\u200b -r dist`);
+  await using tmux = await watch(s);
+  await tmux.shows("permission for Bash");
+  await tmux.press("a");
+  await tmux.shows("read to its end");
+  await tmux.press("G");
+  await tmux.shows("rm‹U+200B› -r dist");
+  await tmux.press("a");
+  assertEquals(await long, { behavior: "allow" });
+
+  const next = ask("git push");
+  await tmux.shows("command: git push");
+  await tmux.press("r", "allow", "Enter");
+  assertEquals((await next).behavior, "deny");
+
+  claudeClaim(s, claude, "one", { status: "idle" });
+  const session = { CLAUDE_CODE_SESSION_ATTENDED: "1", CLAUDE_CODE_ENTRYPOINT: "cli" };
+  const hook = s.run(["hook", "--next-prompt"], {
+    env: { ...session, CLAUDE_PID: `${claude.pid}` },
+    stdin: JSON.stringify({ hook_event_name: "SessionStart", ...about }),
+  });
+  const live = join(s.logbook.dir, "live");
+  await until(() => Deno.readDirSync(live).some(({ name }) => name.endsWith(".prompt")));
+  await tmux.press("p", "Now the tests", "Enter");
+  assertEquals(await hook, { code: 2, stdout: "", stderr: "Now the tests" });
+  await tmux.shows("Sent to");
+  await tmux.press("p", "Again", "Enter");
+  await tmux.shows(/no hook\s+waits/);
+});

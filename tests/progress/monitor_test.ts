@@ -112,8 +112,10 @@ test("an alert waits a moment for the hook to say what Claude Code's dialog asks
 
   await openDialog();
   const asked = { session_id: "one", tool_name: "Bash", tool_input: { command: "rm -r dist" } };
-  await s.logbook.hook({ hook_event_name: "PermissionRequest", ...asked });
+  const hook = s.logbook.hook({ hook_event_name: "PermissionRequest", ...asked });
   assertEquals((await nextAlert()).needs, "permission: Bash rm -r dist");
+  claim({ status: "busy" });
+  await hook;
 
   // With no word from a hook, the alert still comes.
   time += 60_000;

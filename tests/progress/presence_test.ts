@@ -26,7 +26,8 @@ test("a permission dialog names its call, and your turn is not an exit", async (
   claudeClaim(s, claude, "one", { status: "waiting", waitingFor: "permission prompt" });
   const tool_input = { command: "rm -r dist" };
   const asked = { session_id: "one", tool_name: "Bash", tool_input };
-  assertEquals(await s.logbook.hook({ hook_event_name: "PermissionRequest", ...asked }), undefined);
+  const payload = { hook_event_name: "PermissionRequest", ...asked };
+  assertEquals(await s.logbook.hook(payload, { timeoutMs: 0 }), undefined);
   const needs = "permission: Bash rm -r dist";
   assertEquals(await stateOf(s, "one"), state("waiting", true, { pid: claude.pid, needs }));
 

@@ -169,8 +169,9 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
     flags: { key: KEY_FLAG },
     async run({ logbook, args: [name, text], flags }) {
       const session = await logbook.reach(name);
-      await session.send(await textFrom(text, "the message"), { key: flags.text("key") });
-      await report(flags.on("json"), { id: session.id });
+      const message = await textFrom(text, "the message");
+      const { note } = await session.send(message, { key: flags.text("key") });
+      await report(flags.on("json"), { id: session.id, note }, () => note ? [note] : []);
     },
   },
   {

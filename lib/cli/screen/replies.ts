@@ -11,19 +11,17 @@ let lastAllowed = -Infinity;
 
 export async function allow(screen: Screen): Promise<void> {
   const { id, tool } = needOn(screen);
-  try {
-    refuseIfReplaced(screen);
-    if (performance.now() - lastAllowed < REPEAT_MS) {
-      throw new Error("That came too soon after the last key: read this call, then press a again");
-    }
-    if (screen.detail.hasUnreadEnd) {
-      screen.view = "read";
-      throw new Error("Not all of this call has been on screen: read to its end, then press a");
-    }
-    await (await selectedSession(screen)).answer("allow", { id: id! });
-  } finally {
+  refuseIfReplaced(screen);
+  if (performance.now() - lastAllowed < REPEAT_MS) {
     lastAllowed = performance.now();
+    throw new Error("That came too soon after the last key: read this call, then press a again");
   }
+  if (screen.detail.hasUnreadEnd) {
+    screen.view = "read";
+    throw new Error("Not all of this call has been on screen: read to its end, then press a");
+  }
+  await (await selectedSession(screen)).answer("allow", { id: id! });
+  lastAllowed = performance.now();
   done(screen, `Allowed ${tool} once for ${selectedTask(screen)}`);
 }
 
@@ -41,8 +39,10 @@ export function prompt(screen: Screen): void {
   ask(screen, `Prompt for ${selectedTask(screen)}:`, async (text) => {
     if (isBlank(text)) return;
     const session = await selectedSession(screen);
-    await session.send(text);
-    const verb = session.source === OWN ? "Queued for" : "Sent to";
-    screen.notice = { text: `${verb} ${selectedTask(screen)}`, style: "green" };
+    const { note } = await session.send(text);
+    const sent = `${session.source === OWN ? "Queued for" : "Sent to"} ${selectedTask(screen)}`;
+    screen.notice = note
+      ? { text: `${sent}. ${note}`, style: "yellow" }
+      : { text: sent, style: "green" };
   });
 }

@@ -8,14 +8,13 @@ import { gistOf } from "../../events/content.ts";
 import { openCalls, type Pairing, startPairing, stepPairing } from "../../events/pairing.ts";
 import { hasStarted } from "../../progress/presence/dialogs.ts";
 import { isAlive, processesSince, processRecord } from "../../progress/presence/liveness.ts";
-import { isFor, type Waiter, waitersIn } from "../../progress/presence/waiters.ts";
+import { isFor, type IsWanted, type Waiter, waitersIn } from "../../progress/presence/waiters.ts";
 import { claudeCode, sessionAt } from "../../sources/claude_code/mod.ts";
 import type { Claim } from "../../sources/program.ts";
 import { fold, ON_THE_SIDE } from "../../store/fold.ts";
 import type { Store } from "../../store/store.ts";
 import type { View } from "../../store/view.ts";
 import type { HookCall } from "./state_hook.ts";
-import type { IsWanted } from "./waits.ts";
 
 /** How long a claim may lag behind the hook. */
 const CLAIM_LAG_MS = 1000;

@@ -6,7 +6,7 @@ import { isAlive, processRecord } from "../../progress/presence/liveness.ts";
 import {
   awaitReply,
   isFor,
-  type Waiter,
+  type IsWanted,
   waitersIn,
   withdraw,
 } from "../../progress/presence/waiters.ts";
@@ -14,9 +14,6 @@ import { claudeCode } from "../../sources/claude_code/mod.ts";
 import type { Store } from "../../store/store.ts";
 import { claudeAsks, claudeListens } from "./claude_waits.ts";
 import type { HookCall } from "./state_hook.ts";
-
-/** Whether a reply would still reach the agent. It looks harder when there is one to pass on. */
-export type IsWanted = (own: Waiter, hasReply: boolean) => Promise<boolean>;
 
 /** Gives the decision in the form of Claude Code's hook, or nothing if the dialog has to decide. */
 export async function awaitDecision(

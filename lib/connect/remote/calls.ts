@@ -77,7 +77,7 @@ export const CALLS = {
   info: call({ session }, shape.INFO),
   request: call({ session, format: z.enum(FORMATS) }, z.record(text, z.unknown())),
   answer: call({ session, text, question: maybeText }, text),
-  send: call({ session, text, key: maybeText }, z.null()),
+  send: call({ session, text, key: maybeText }, z.object({ note: maybeText })),
   dismiss: call({ session }, z.null()),
   stop: call({ session }, z.number()),
   how_to_open: call(

@@ -74,7 +74,7 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
   info: onSession((session) => session.info()),
   request: onSession((session, { format }) => session.as(format).request()),
   answer: onSession((session, { text, question }) => session.answer(text, { id: question })),
-  send: onSession((session, { text, key }) => session.send(text, { key }).then(() => null)),
+  send: onSession((session, { text, key }) => session.send(text, { key })),
   dismiss: onSession((session) => session.dismiss().then(() => null)),
   stop: onSession((session) => session.stop()),
   how_to_open: onSession(async (found, { session: _, ...options }) => {

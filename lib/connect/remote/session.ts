@@ -1,5 +1,6 @@
 /** A session on another machine: finding it, and acting on it there. */
 import { InputError, LogbookError } from "../../base/errors.ts";
+import { isChosenId } from "../../base/ids.ts";
 import { checkOptions } from "../../base/options.ts";
 import { quote } from "../../base/text.ts";
 import type { Format } from "../../events/formats/names.ts";
@@ -102,7 +103,7 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
     },
     async send(text, options = {}) {
       checkOptions("send", options, ["key"]);
-      await change(machine, "send", { session, text, key: options.key });
+      return await change(machine, "send", { session, text, key: options.key });
     },
     async dismiss() {
       await change(machine, "dismiss", { session });
@@ -127,8 +128,8 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
 async function refuseAgentsDecision(machine: Link, id: string): Promise<void> {
   const sign = await signOfAgent(machine.store);
   if (!sign) return;
-  const isPermission = (await machine.all("inbox", {})).some((item) => item.id === id && item.tool);
-  if (isPermission) throw insideAgent("decide on a permission", sign);
+  const item = (await machine.all("inbox", {})).find((item) => item.id === id);
+  if (item ? item.tool : !isChosenId(id)) throw insideAgent("decide on a permission", sign);
 }
 
 /** A change is never sent twice, since a connection can break after it has been made. */

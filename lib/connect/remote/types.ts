@@ -4,6 +4,7 @@ import type { Plan } from "../../plans/plan.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
 import type { NativeSession } from "../../sessions/native.ts";
 import type { TreeNode } from "../../sessions/nodes.ts";
+import type { Sent } from "../../sessions/queue.ts";
 import type { Conversation, ReadOptions } from "../../transcripts/turns.ts";
 import type { Destination, OpenOptions } from "../open/open.ts";
 
@@ -28,7 +29,7 @@ export type ReachedSession = {
   read(options?: ReadOptions): Promise<Conversation>;
   as<F extends Format>(format: F): Pick<NativeSession<F>, "request">;
   answer(text: string, options?: { id?: string }): Promise<string>;
-  send(text: string, options?: { key?: string }): Promise<void>;
+  send(text: string, options?: { key?: string }): Promise<Sent>;
   dismiss(): Promise<void>;
   howToOpen(options?: OpenOptions): Promise<Destination>;
   open(options?: OpenOptions): Promise<number>;

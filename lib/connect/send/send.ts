@@ -5,18 +5,19 @@ import { whereToReply } from "../../progress/inbox.ts";
 import { type Overview, overviewOf } from "../../progress/overview.ts";
 import { aliveBy } from "../../progress/presence/presence.ts";
 import { handOver, isFor, waitersIn } from "../../progress/presence/waiters.ts";
+import type { Sent } from "../../sessions/queue.ts";
 import { refuseOtherMachine } from "../../store/entry.ts";
 import type { Handle } from "../../store/handle.ts";
 
 /** What came of one way. Only after a `refusal`, which means that nothing was sent, is another tried. */
-export type Attempt = "sent" | { refusal: string };
+export type Attempt = "sent" | { note: string } | { refusal: string };
 
 /** Gives nothing if the agent's tool does not have this way. */
 type Way = (handle: Handle, overview: Overview, text: string) => Promise<Attempt | undefined>;
 
 const WAYS: readonly Way[] = [byHook];
 
-export async function sendToAgent(handle: Handle, given: string, key?: string): Promise<void> {
+export async function sendToAgent(handle: Handle, given: string, key?: string): Promise<Sent> {
   refuseOtherMachine(handle.entry, "send to");
   const text = requireText(given, "send a prompt").toWellFormed();
   const overview = await overviewOf(handle);
@@ -34,7 +35,8 @@ export async function sendToAgent(handle: Handle, given: string, key?: string): 
   const refusals: string[] = [];
   for (const way of details.parent ? [] : WAYS) {
     const attempt = await way(handle, overview, text);
-    if (attempt === "sent") return;
+    if (attempt === "sent") return {};
+    if (attempt && "note" in attempt) return attempt;
     if (attempt) refusals.push(attempt.refusal);
   }
   const cause = details.parent
@@ -56,6 +58,5 @@ async function byHook({ store }: Handle, { entry }: Overview, text: string): Ret
     };
   }
   if (!await handOver(store, waiter, text)) return { refusal: "its hook did not take it" };
-  if (hook.warning) store.warn({ path: entry.log!.path, message: hook.warning });
-  return "sent";
+  return hook.note ? { note: hook.note } : "sent";
 }

@@ -32,6 +32,9 @@ export type Waiter<Kind extends Wish["kind"] = Wish["kind"]> = Extract<Wish, { k
   process: Process;
 };
 
+/** Whether a reply would still reach the agent. It looks harder when there is one to pass on. */
+export type IsWanted = (own: Waiter, hasReply: boolean) => Promise<boolean>;
+
 type Named = Pick<Entry, "source" | "id">;
 
 /** How often a hook looks for a reply, and whether it is still wanted. A prompt's waits for days. */
@@ -63,7 +66,7 @@ export async function awaitReply(
   store: Store,
   { source, id: session }: Named,
   wish: Wish,
-  isWanted: (own: Waiter, hasReply: boolean) => Promise<boolean>,
+  isWanted: IsWanted,
   { signal, timeoutMs = Infinity }: WaitOptions = {},
 ): Promise<string | undefined> {
   await removeKilled(store);

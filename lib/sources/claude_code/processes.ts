@@ -27,7 +27,7 @@ export const program: Program = {
   placeholders: ["permission prompt", "input needed"],
   variable: "CLAUDECODE",
   promptHook: {
-    warning: "the prompt went by a hook, so Claude Code tells its model that it is a notice, " +
+    note: "It went by a hook, so Claude Code tells its model that it is a notice, " +
       "which cannot stand for your consent",
   },
   readHook(payload) {
