@@ -8,7 +8,7 @@ const COMMAND = /(?<=^const \[program, \.\.\.args\] = )\[.*?\](?=;?\r?$)/ms;
 export function pluginFile(tool: string, hook: readonly string[], body: string): Extension {
   const header = `// Written by \`logbook setup ${tool}\`.`;
   const text = `${header} Tells logbook of each session, and passes your replies on.
-import { spawn } from "node:child_process";
+import { spawn } from "child_process";
 
 const [program, ...args] = ${JSON.stringify(hook)};
 

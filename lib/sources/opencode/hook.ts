@@ -31,7 +31,7 @@ function permissionIn(request: Fields, known: Fields): { text: string; permissio
     return { text: `${name} ${patterns}`, permission };
   }
   const input = asFields(call.input);
-  const gist = `${tool} ${asText(input.command) || gistOf(input)}`;
+  const gist = `${tool} ${asText(input.command ?? input.filePath) || gistOf(input) || patterns}`;
   if (name === (EDITING.includes(tool) ? "edit" : tool)) {
     return { text: gist, permission: { tool, input } };
   }

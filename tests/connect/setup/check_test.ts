@@ -30,6 +30,7 @@ test("check names every entry whose program is gone, and writing again mends it"
     ".qwen/settings.json",
     ".copilot/mcp-config.json",
     ".config/opencode/opencode.json",
+    ".config/opencode/plugins/logbook.js",
     1,
     2,
   ]);
