@@ -71,6 +71,7 @@ export type { Where } from "./progress/select.ts";
 export type { Alert } from "./progress/alerts.ts";
 export type { StatusCounts, StatusOptions, StatusRow } from "./progress/status.ts";
 export { formatTailLine, type TailLine, type TailOptions } from "./progress/tail.ts";
+export type { ChangedFile, Changes } from "./progress/git/diff.ts";
 export { type GitCounts, gitCounts } from "./progress/git/counts.ts";
 
 export {

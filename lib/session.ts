@@ -17,8 +17,9 @@ import {
   waitForAnswer,
 } from "./plans/questions.ts";
 import { type Cursor, type Followed, followLog } from "./progress/follow.ts";
+import type { Changes } from "./progress/git/diff.ts";
 import { dismiss } from "./progress/inbox.ts";
-import { overviewOf, type Phase } from "./progress/overview.ts";
+import { loggedOf, overviewOf, type Phase } from "./progress/overview.ts";
 import { compact, type CompactOptions, type Summarizer } from "./sessions/compact.ts";
 import { cloneSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/create.ts";
 import { DETAIL_OPTIONS, setDetails } from "./sessions/details.ts";
@@ -31,7 +32,7 @@ import { send, take, type Taken } from "./sessions/queue.ts";
 import { recordLines, type RecordLinesOptions } from "./sessions/record_lines.ts";
 import { subscribe, type SubscribeOptions } from "./sessions/subscribe.ts";
 import { type AppendOptions, branchAt, recordEvents } from "./sessions/write.ts";
-import { pathOf } from "./store/entry.ts";
+import { pathOf, refuseOtherMachine } from "./store/entry.ts";
 import type { Handle } from "./store/handle.ts";
 import type { ExportOptions } from "./transcripts/export.ts";
 import type { SaveOptions } from "./transcripts/save.ts";
@@ -255,6 +256,13 @@ export class Session {
   async open(options: OpenOptions = {}): Promise<number> {
     checkOptions("open", options, OPEN_OPTIONS);
     return (await import("./connect/open/open.ts")).open(this.#handle, options);
+  }
+
+  /** What has changed in its working tree since the branch began: commits, edits and new files. */
+  async changes(): Promise<Changes> {
+    refuseOtherMachine(this.#handle.entry, "show the changes of");
+    const { cwd = "", base } = (await loggedOf(this.#handle)).details;
+    return (await import("./progress/git/diff.ts")).changesIn(cwd, this.#handle.store.env, base);
   }
 
   /** Sends SIGTERM to the agent's process, if it is known and runs no other session. Gives the pid. */

@@ -99,6 +99,19 @@ export function isInRepo(folder: string): boolean {
   return isAbsolute(folder) && fs.exists(folder) && [...upward(realPath(folder))].some(gitDirOf);
 }
 
+/** The commit that a branch was made at, and the name given for it, while git's reflog has that. */
+export function creationOf(
+  folder: string,
+  branch: string,
+): { commit: string; from: string } | undefined {
+  const gitDir = treeFinder()(folder)?.gitDir;
+  if (!gitDir) return undefined;
+  const common = resolve(gitDir, firstLineOf(join(gitDir, "commondir")));
+  const first = firstLineOf(join(common, "logs", "refs", "heads", branch));
+  const [, commit, from] = /^0+ ([0-9a-f]+) .*\tbranch: Created from (.+)$/.exec(first) ?? [];
+  return commit ? { commit, from } : undefined;
+}
+
 function treeFinder(store?: Memory, follow = linkFollower()): (path: string) => Tree | undefined {
   const around = memoized((top: string): Tree | false => {
     const exists = fs.exists(top);

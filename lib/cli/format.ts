@@ -10,6 +10,7 @@ import type { Role } from "../events/types.ts";
 import type { UsageTotals } from "../history/usage/totals.ts";
 import type { Phase } from "../progress/overview.ts";
 import type { StatusRow } from "../progress/status.ts";
+import { OWN } from "../sources/logbook.ts";
 import type { Style } from "./output.ts";
 
 const LOCAL_ZONE = new Zone();
@@ -83,6 +84,12 @@ export function shownState({ phase, alive, parent }: StatusRow): Phase | "your t
   // A subagent takes its turns from its parent, and never from a person.
   if (phase !== "open" || alive === null || parent) return phase;
   return alive ? "your turn" : "exited";
+}
+
+/** A session's title, or what stands for it while a tool waits for its first prompt. */
+export function titleLabel({ title, turn, source, alive, unprompted }: StatusRow): string {
+  const isNew = unprompted || (turn === 0 && alive && source !== OWN);
+  return title || (isNew ? "(no prompt yet)" : "");
 }
 
 /** A question mark says that the state is a guess. */

@@ -279,3 +279,6 @@ export type Event = (StoredEvent | DecodedEvent) & {
 };
 
 export type EventOf<T extends Event["type"]> = Extract<Event, { type: T }>;
+
+/** One allowance of one tool. `seen` is when the tool reported it. */
+export type UsageLimit = LimitWindow & { origin: string; source: string; seen: string };

@@ -1,5 +1,5 @@
 /** Rows, alerts and costs for a live view of the agents, from one watch of their logs. */
-import type { UsageTotals } from "../events/types.ts";
+import type { UsageLimit, UsageTotals } from "../events/types.ts";
 import { formatName } from "../store/names.ts";
 import { isOtherMachine } from "../store/places.ts";
 import type { Store } from "../store/store.ts";
@@ -8,6 +8,7 @@ import { LiveCounts } from "./git/live_counts.ts";
 import { type Need, type Overview, warnOfAll } from "./overview.ts";
 import { candidates, rowsOf, shown, type StatusOptions, type StatusRow } from "./status.ts";
 import { watchOverviews } from "./watch_overviews.ts";
+import { LiveUnprompted } from "./with_unprompted.ts";
 
 /** Which sessions to watch, and until when. */
 export type MonitorOptions = StatusOptions & {
@@ -36,12 +37,15 @@ export type Snapshot = {
   partial: boolean;
   /** The `ssh` origins whose sessions are left out for now, if any are. */
   unreachable?: string[];
+  /** With `usage`, the subscriptions' limits, if any tool has reported some. */
+  limits?: UsageLimit[];
 };
 
 /** Counts what the watched sessions cost, in the background. */
 interface LiveCosts {
   /** By each session's name. */
   readonly totals: ReadonlyMap<string, UsageTotals>;
+  readonly limits: UsageLimit[];
   /** Goes up with each count. */
   readonly version: number;
   follow(sessions: readonly Overview[], all: readonly Overview[]): void;
@@ -62,6 +66,7 @@ export async function* monitor(
   const find = () => candidates(store, options);
   const recentFirst = first === "soon";
   const updates = watchOverviews(store, { signal: options.signal, find, recentFirst });
+  const unprompted = new LiveUnprompted(store);
   let sessions: Overview[] = [];
   let before = new Map<string, Standing>();
   // Until every log has been read once, a session that comes into view is old and not news.
@@ -73,7 +78,9 @@ export async function* monitor(
     const rows = await rowsOf(store, some, git);
     return new Map(rows.map((row, at) => [formatName(row), { row, needs: some[at].needs }]));
   };
-  for await (const { all, hasChanged, isPartial = false } of updates) {
+  for await (const update of updates) {
+    const { isPartial = false } = update;
+    const { all, hasChanged } = isPartial ? update : await unprompted.addTo(update);
     if (hasChanged) {
       sessions = shown(store, all, options);
       warnOfAll(store, all, sessions);
@@ -112,8 +119,11 @@ export async function* monitor(
       reply_on: isOtherMachine(row.origin) ? row.origin : null,
       usage: usage.totals.get(name) ?? null,
     }));
-    const text = JSON.stringify([rows, isPartial]);
-    if (text !== shownRows || alerts.length > 0) yield { rows, alerts, partial: isPartial };
+    const { limits } = usage;
+    const text = JSON.stringify([rows, isPartial, limits]);
+    if (text !== shownRows || alerts.length > 0) {
+      yield { rows, alerts, partial: isPartial, ...limits.length > 0 && { limits } };
+    }
     shownRows = text;
   }
 }

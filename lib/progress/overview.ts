@@ -3,7 +3,7 @@ import { modifiedAt } from "../base/disk/read.ts";
 import { compare } from "../base/text.ts";
 import { compareTimes, DAY, formatUtc, later } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
-import { type Entry, journalOf, logsOf, type Reference } from "../store/entry.ts";
+import { type Entry, journalOf, logsOf, type Reference, type Unprompted } from "../store/entry.ts";
 import {
   foldAll,
   type FoldOptions,
@@ -54,6 +54,10 @@ export async function overviews(
   const all: Overview[] = [];
   for (const session of sessions) {
     const presence = presences.get(session) ?? UNKNOWN;
+    if (session.entry.unprompted && !session.journal) {
+      all.push({ ...session, presence, phase: "open", stale: false, guessed: false, needs: [] });
+      continue;
+    }
     // Most sessions have no request, and waiting on each of them would add up.
     const mayAsk = isUnsettled(session.journal) || isUnsettled(session.unmerged);
     const requests = mayAsk ? await requestsIn(session, presence) : [];
@@ -94,6 +98,7 @@ export async function readLogs(
     const log = entry.log && readings.get(entry.log);
     const companion = entry.companion && readings.get(entry.companion);
     const main = log ?? companion;
+    if (!main && entry.unprompted) all.push(unlogged(entry, entry.unprompted));
     if (!main) continue;
     const summary = main.state;
     const journal = readings.get(journalOf(entry)!)?.state;
@@ -103,7 +108,10 @@ export async function readLogs(
       summary,
       journal,
       unmerged: entry.unmerged && readings.get(entry.unmerged)?.state,
-      details: withDetails(withDetails(summary.details, facts?.details), companion?.state.details),
+      details: withDetails(
+        withDetails(summary.details, facts?.details ?? entry.unprompted),
+        companion?.state.details,
+      ),
       updated: later(lastActivityOf(entry, summary), journal?.progress.last_activity ?? ""),
       damaged: damageIn(companion ?? main).length > 0,
       damage: log && companion ? damageIn(log).concat(damageIn(companion)) : damageIn(main),
@@ -111,6 +119,12 @@ export async function readLogs(
     });
   }
   return all;
+}
+
+function unlogged(entry: Entry, { cwd, since }: Unprompted): Logged {
+  const summary = { ...SUMMARY.start(), created: since };
+  const sound = { journal: undefined, damaged: false, damage: [] };
+  return { entry, summary, details: { cwd }, updated: since, loggedPhase: "open", ...sound };
 }
 
 /** Where replies have no times, the file's time counts, unless it is so late as to be a copy's. */

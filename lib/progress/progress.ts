@@ -12,6 +12,7 @@ import {
 } from "../events/open_questions.ts";
 import { planTitle, type Review, stepReview } from "../events/review.ts";
 import type { Ending, Event, EventOf, LineKind, Process } from "../events/types.ts";
+import { withoutPlanTags } from "../sources/plan_tags.ts";
 
 /** What the events so far say of a session, before any process is checked. */
 export type Progress = {
@@ -156,7 +157,7 @@ function stepMessage(state: State, message: EventOf<"message">, say?: Say): void
       state.tool_calls++;
       say?.("tool", `${block.name} ${gistOf(block.input)}`);
     }
-    said = firstLine(said);
+    said = firstLine(withoutPlanTags(said));
     if (said) state.last_note = clipBytes(said, NOTE_BYTES).toWellFormed();
     if (message.ends_turn ?? !callsTools) {
       phase = "open";

@@ -19,6 +19,7 @@ import { mayBeLive } from "./presence/may_be_live.ts";
 import { aliveBy } from "./presence/presence.ts";
 import { agentOf, inFolder, named, requireNames, type Where, workedIn } from "./select.ts";
 import { titleOf } from "./title.ts";
+import { withUnprompted } from "./with_unprompted.ts";
 
 /** One session in `status`. */
 export type StatusRow = {
@@ -53,6 +54,8 @@ export type StatusRow = {
   changed_files: number;
   /** Those of the two counts that are 0 only because git failed or took too long, if any are. */
   uncounted?: (keyof GitCounts)[];
+  /** It is there while the agent runs and has no log yet. */
+  unprompted?: true;
   model: string;
   conversation: string | null;
   last_activity: string | null;
@@ -110,8 +113,10 @@ export function countRows(
 }
 
 async function candidateOverviews(store: Store, options: StatusOptions): Promise<Overview[]> {
+  const start = Date.now();
   const entries = await candidates(store, options);
-  const all = await overviews(store, entries, { warnings: "unreadable", beside: [] });
+  const logged = await overviews(store, entries, { warnings: "unreadable", beside: [] });
+  const all = await withUnprompted(store, logged, start);
   requireNames(store, all, options.names);
   return all;
 }
@@ -129,8 +134,9 @@ export function shown(
   inPlace: Overview[] = inFolder(store, all, options),
 ): Overview[] {
   const since = store.now() - DAY;
-  const isCurrent = ({ needs, phase, presence, details, updated }: Overview): boolean =>
-    needs.length > 0 || (!!aliveBy(presence) && (phase === "running" || phase === "waiting")) ||
+  const isCurrent = ({ entry, needs, phase, presence, details, updated }: Overview): boolean =>
+    needs.length > 0 || !!entry.unprompted ||
+    (!!aliveBy(presence) && (phase === "running" || phase === "waiting")) ||
     (!details.parent && Date.parse(updated) >= since);
   const isNamed = new Set(named(store, all, options.names));
   return inPlace.filter((overview) => isNamed.has(overview))
@@ -177,6 +183,7 @@ export function rowsOf(
       commits_ahead: counts.commits_ahead ?? 0,
       changed_files: counts.changed_files ?? 0,
       ...uncounted.length > 0 && isInRepo(cwd) && { uncounted },
+      ...entry.unprompted && { unprompted: true },
       model: modelOf(overview),
       conversation: details.conversation || null,
       last_activity: overview.updated || null,

@@ -1,13 +1,16 @@
 import { InputError, NotFoundError } from "../base/errors.ts";
-import { checkId, isChosenId } from "../base/ids.ts";
-import { readLogs } from "../progress/overview.ts";
+import { checkId, isChosenId, SHORT_ID } from "../base/ids.ts";
+import { overviews, readLogs } from "../progress/overview.ts";
+import { findUnprompted, PROCESS_ID } from "../progress/presence/unprompted.ts";
 import { callerOf, meantBy } from "../progress/select.ts";
+import { candidates } from "../progress/status.ts";
 import { OWN } from "../sources/logbook.ts";
 import { type Entry, ownEntry } from "../store/entry.ts";
 import { Handle } from "../store/handle.ts";
 import {
   ambiguous,
   findMatches,
+  matching,
   type Name,
   notFound,
   parseName,
@@ -53,7 +56,13 @@ async function locateName(
   // An agent that names its own session means one here, whatever ids other machines have.
   const isCaller = mayBeNew && precision === "whole" && !name.origin;
   const found = await findMatches(store, name, precision);
-  const matches = isCaller ? found.filter(({ machine }) => !machine) : found;
+  let matches = isCaller ? found.filter(({ machine }) => !machine) : found;
+  if (!mayBeNew && !matches.some(({ log }) => log)) {
+    const unprompted = await unpromptedNamed(store, name, precision);
+    if (unprompted.length > 0 && matches.every(({ id }) => id === unprompted[0].id)) {
+      matches = unprompted;
+    }
+  }
   // `user-123` is not short for `user-1234`, unless a person asks only to read it.
   const isLookalike = ({ id }: Entry): boolean => id !== name.id && isChosenId(id);
   const lookalikes = precision === "read" ? [] : matches.filter(isLookalike);
@@ -68,4 +77,16 @@ async function locateName(
   const handle = new Handle(store, entry, { isNew: true, lookalikes });
   handle.journal.refuseOtherSpelling();
   return handle;
+}
+
+/** The agents with no log yet that a name means. */
+async function unpromptedNamed(store: Store, name: Name, precision: Precision): Promise<Entry[]> {
+  // Only the sessions tell whether a process is one of theirs. A claim needs no such proof.
+  const isProcess = name.id.startsWith(PROCESS_ID);
+  const live = isProcess ? await candidates(store, {}) : [];
+  const sessions = await overviews(store, live, { warnings: "none", beside: [] });
+  const mayBePrefix = !isProcess && precision !== "whole" &&
+    (precision === "read" || name.id.length >= SHORT_ID);
+  return matching(await findUnprompted(store, sessions), name)
+    .filter(({ id, unprompted }) => id === name.id || (mayBePrefix && !unprompted!.isNameless));
 }

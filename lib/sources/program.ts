@@ -17,12 +17,19 @@ export interface Program {
   readonly holdsLog?: boolean;
   /** Matches the command of a process that runs the sessions of many terminals. */
   readonly daemon?: RegExp;
+  /** Matches an argument with which it does other work than to wait for prompts. */
+  readonly headless?: RegExp;
   /** What it asks, without logging it, after a turn that made a plan. */
   readonly planQuestion?: string;
   /** What its claims say of a dialog, until a hook tells what that asks. */
   readonly placeholders?: readonly string[];
   /** What a call of `logbook hook` tells, or nothing if another tool made the call. */
   readHook?(payload: Fields): HookNews | undefined;
+}
+
+/** Matches any of these words, which have spaces between them. A flag may have a value joined on. */
+export function anyArgument(...lines: string[]): RegExp {
+  return new RegExp(`^(${lines.join(" ").replaceAll(" ", "|")})(=|$)`);
 }
 
 /** A process's own statement that it has a session. */
@@ -33,6 +40,8 @@ export interface Claim {
   shared?: boolean;
   /** Matches its command. A claim that names no host may have been made in a container. */
   command?: RegExp;
+  /** Its directory, if it says that a person uses it in a terminal. */
+  terminalIn?: string;
   /** Its tmux pane, as `session:@window.%pane`. */
   pane?: string;
 }

@@ -5,6 +5,7 @@ import { modifiedAt } from "../base/disk/read.ts";
 import { ConflictError, type ErrorCode } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { DAY } from "../base/time.ts";
+import type { Process } from "../events/types.ts";
 import { folderName, OWN, OwnLog } from "../sources/logbook.ts";
 import type { Log } from "../sources/source.ts";
 import { LOCAL, type Place } from "./places.ts";
@@ -27,6 +28,18 @@ export interface Sighting {
   place: Place;
 }
 
+/** An agent that has started, and whose tool has no log of it yet. */
+export interface Unprompted {
+  cwd: string;
+  since: string;
+  /** It is left out if it could be that of another session. */
+  process?: Process;
+  /** Where its tool keeps its claim. */
+  root?: string;
+  /** Its tool does not tell its session, so its id is made from its process's. */
+  isNameless?: boolean;
+}
+
 /** A session. It has at least one of the two logs. */
 export interface Entry extends Reference {
   /** The log of the conversation. */
@@ -46,6 +59,8 @@ export interface Entry extends Reference {
   readonly archived?: boolean;
   /** Another session of the same source comes first under this id. */
   readonly shadowed?: boolean;
+  /** Set if it was found by its process. Its companion need not exist. */
+  readonly unprompted?: Unprompted;
   /** It is shadowed, and has no messages. */
   readonly isStub?: boolean;
   /** The conversation's log in every place that has it. */

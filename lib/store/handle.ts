@@ -54,6 +54,7 @@ export class Handle {
         ...current,
         log: current.log ?? this.entry.log,
         companion: current.companion ?? this.entry.companion,
+        unprompted: current.log ? undefined : this.entry.unprompted,
       };
     }
     return this.entry;
@@ -113,6 +114,10 @@ export class Handle {
   async writeJournal<T>(work: (writer: Writer) => T | Promise<T>, reads?: Reads): Promise<T> {
     const { abbreviation: id, entry } = this;
     if (id !== undefined && isChosenId(entry.id)) throw notFound({ id }, "whole");
+    if (entry.unprompted?.isNameless) {
+      const cause = "its agent has no session yet, so give it a prompt in its own window first";
+      throw new ConflictError(`Cannot change ${quote(entry.id)}: ${cause}`, { code: "read_only" });
+    }
     return await this.journal.update(work, reads);
   }
 

@@ -85,7 +85,7 @@ export function matching(entries: readonly Entry[], { origin, source, id }: Name
     entry.id.startsWith(id) &&
     (!source || entry.source === source) &&
     (!origin || isAt(entry, origin)) &&
-    isReachable(pathOf(entry))
+    (!!entry.unprompted || isReachable(pathOf(entry)))
   );
   const withWholeId = candidates.filter((entry) => entry.id === id);
   if (withWholeId.length === 0) return candidates;

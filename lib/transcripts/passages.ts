@@ -6,7 +6,7 @@ import { type Pairing, startPairing, stepPairing } from "../events/pairing.ts";
 import type { Node } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
 import { stepsDone } from "../sources/edits/outcome.ts";
-import { SOURCES } from "../sources/mod.ts";
+import { splitAtPlans } from "../sources/plan_tags.ts";
 import { inputOf, type InputPiece } from "./tool_input.ts";
 
 /** One thing that a message shows. */
@@ -60,9 +60,6 @@ interface ShownMessage {
 export const MAX_HELD_MESSAGES = 64;
 export const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
 const BASE64 = /^[A-Za-z0-9+/=]+$/;
-const PLAN_TAG = SOURCES.flatMap(({ planTag }) => planTag ?? []).join("|");
-const PLAN_START = new RegExp(`^[^\\S\\n]*<(?:${PLAN_TAG})>`, "m");
-const PLAN_END = new RegExp(`</(?:${PLAN_TAG})>\\s*$`);
 
 export function formatTime(time: string | null): string {
   return time ? `${time.slice(0, 10)} ${time.slice(11, 16)} UTC` : "";
@@ -122,23 +119,8 @@ function shownMessageOf(node: Node, pairing: Pairing<Slot>, clean: Clean): Shown
   return { role: "assistant", time, parts: results };
 }
 
-/** The tags around a plan begin and end a line, unlike those that prose only mentions. */
 function withPlans(part: PassagePart): PassagePart[] {
-  if (part.kind !== "text" || !PLAN_START.test(part.text)) return [part];
-  const parts: { kind: "text" | "plan"; text: string }[] = [{ kind: "text", text: "" }];
-  let inCode = false;
-  for (let line of part.text.split("\n")) {
-    if (!inCode && parts.at(-1)!.kind === "text" && PLAN_START.test(line)) {
-      parts.push({ kind: "plan", text: "" });
-      line = line.replace(PLAN_START, "");
-    }
-    const current = parts.at(-1)!;
-    if (current.kind === "text" && /^ {0,3}(```|~~~)/.test(line)) inCode = !inCode;
-    const endsPlan = current.kind === "plan" && PLAN_END.test(line);
-    current.text += `${endsPlan ? line.replace(PLAN_END, "") : line}\n`;
-    if (endsPlan) parts.push({ kind: "text", text: "" });
-  }
-  return parts.map(({ kind, text }) => ({ kind, text: text.trim() })).filter(({ text }) => text);
+  return part.kind === "text" ? splitAtPlans(part.text) : [part];
 }
 
 function partsOf(block: Block, clean: Clean, slot: Slot = {}): PassagePart[] {

@@ -9,7 +9,10 @@ import type { OpenFiles, RunningProcess } from "./types.ts";
 
 const TICKS_PER_SECOND = 100;
 const MAX_COMMAND_BYTES = 16_384;
+const MAX_ENVIRONMENT_BYTES = 262_144;
 const OWNER_WRITES = 0o200;
+
+export const TERMINAL = /^\/dev\/(pts\/|tty)/;
 
 let isReadable: boolean | undefined;
 
@@ -71,7 +74,13 @@ export function openFilesInProc(pid: number): OpenFiles {
     // The mode of such a link is that in which its file was opened.
     return attempt(() => fs.lstat(link).mode & OWNER_WRITES && fs.realPath(link)) || [];
   });
-  return { cwd: attempt(() => fs.realPath(`/proc/${pid}/cwd`)), paths };
+  const readsTerminal = TERMINAL.test(attempt(() => fs.realPath(`${folder}/0`)) ?? "");
+  return { cwd: attempt(() => fs.realPath(`/proc/${pid}/cwd`)), readsTerminal, paths };
+}
+
+/** As `NAME=value`. */
+export function variablesInProc(pid: number): string[] {
+  return textOf(`/proc/${pid}/environ`, MAX_ENVIRONMENT_BYTES).split("\0");
 }
 
 function textOf(path: string, maxBytes: number): string {

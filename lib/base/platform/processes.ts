@@ -1,7 +1,14 @@
 /** What runs on this machine: from `/proc`, or else from the system's own programs. */
 import { os } from "./mod.ts";
 import { isFile } from "./peek.ts";
-import { allInProc, hasProc, oneInProc, openFilesInProc } from "./proc.ts";
+import {
+  allInProc,
+  hasProc,
+  oneInProc,
+  openFilesInProc,
+  TERMINAL,
+  variablesInProc,
+} from "./proc.ts";
 import { outputOf } from "./run_program.ts";
 import type { OpenFiles, RunningProcess } from "./types.ts";
 
@@ -73,12 +80,25 @@ export async function openFilesOf(pids: number[]): Promise<Map<number, OpenFiles
   for (const process of (await outputInUtf8("lsof", args)).split(/^p/m).slice(1)) {
     const files: OpenFiles = { paths: [] };
     for (const [, descriptor, path] of process.matchAll(/^f(.*)\n(?:a[^r]?\n)?n(\/.*)$/gm)) {
+      if (descriptor === "0") files.readsTerminal = TERMINAL.test(path);
       if (descriptor === "cwd") files.cwd = path;
       else files.paths.push(path);
     }
     all.set(parseInt(process), files);
   }
   return all.has(os.pid) ? all : undefined;
+}
+
+/** The variables that a process began with. Another user's shows none. */
+export async function environmentOf(pid: number): Promise<Record<string, string>> {
+  const args = [os.name === "darwin" ? "-Eww" : "eww", "-o", "command=", "-p", `${pid}`];
+  const variables = hasProc()
+    ? variablesInProc(pid)
+    : (await outputInUtf8("ps", args)).trimEnd().split(/ (?=\w+=)/);
+  return Object.fromEntries(variables.flatMap((text) => {
+    const [, name, value] = /^(\w+)=(.*)$/s.exec(text) ?? [];
+    return name ? [[name, value]] : [];
+  }));
 }
 
 /** In any other locale, such as cron's, `ps` and `lsof` escape each byte outside ASCII. */

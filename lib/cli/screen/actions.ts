@@ -127,9 +127,11 @@ export async function choose(screen: Screen, digit: string): Promise<void> {
 export async function open(screen: Screen): Promise<void> {
   const { display } = screen;
   const session = await selectedSession(screen);
-  // All but a switch within tmux takes this terminal.
-  const isSwitch = (await session.howToOpen()).command.includes("switch-client");
-  const code = isSwitch ? await session.open() : await display.lend(() => session.open());
+  // Within tmux the screen keeps its terminal, unless the agent is on another server.
+  const { command } = await session.howToOpen();
+  const staysHere = !!os.variable("TMUX") && !command.includes("attach-session");
+  const code =
+    await (staysHere ? session.open({ window: true }) : display.lend(() => session.open()));
   display.invalidate();
   if (code !== 0) throw new Error(`The command that opens the session exited with code ${code}`);
 }

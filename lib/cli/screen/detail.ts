@@ -2,6 +2,7 @@
 import { Pacer } from "../../base/pacer.ts";
 import { sleep } from "../../base/time.ts";
 import type { Need, ReachedSession } from "../../mod.ts";
+import { changesPage } from "./changes_page.ts";
 import type { Item } from "./list.ts";
 import {
   diffPage,
@@ -14,7 +15,7 @@ import {
 } from "./pages.ts";
 
 /** `usual` is what the session needs, or its hit, or else its turns. */
-export type PageKind = "usual" | "diff" | "turns";
+export type PageKind = "usual" | "diff" | "turns" | "changes";
 
 /** Finds a session by its origin, source and id. */
 export type Reach = (name: string) => Promise<ReachedSession>;
@@ -104,7 +105,7 @@ export class Detail {
   }
 
   async #load(item: Item, isTurns: boolean, signal: AbortSignal): Promise<void> {
-    const isReread = isTurns && this.page?.followsEnd;
+    const isReread = isTurns && (this.page?.followsEnd || this.kind === "changes");
     // A read that is under way has yet to set the length of the pause.
     if (isReread) await this.#reading;
     const rest = isReread ? this.#reads.restMs : 0;
@@ -125,6 +126,7 @@ export class Detail {
   }
 
   async #pageOf({ name, row, hit }: Item): Promise<Page> {
+    if (this.kind === "changes") return changesPage(await (await this.reach(name)).changes());
     const need = row?.waits_for[0];
     if (this.kind !== "turns") {
       if (hit) return hitPage(hit);

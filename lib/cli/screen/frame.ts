@@ -2,6 +2,7 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { oneLine, plural } from "../../base/text.ts";
 import type { MonitoredRow } from "../../mod.ts";
+import { nearLimitText } from "../views/limits.ts";
 import { turnLabel } from "../views/turns.ts";
 import { bindingsOf, isOffered } from "./keys.ts";
 import { type Group, groupOf, type List } from "./list.ts";
@@ -47,7 +48,9 @@ function heading(screen: Screen, width: number): string {
   if (reader) summary.push(oneLine(`${reader.session.source} ${reader.session.id}`));
   const left = ` ${paint("bold", "logbook")}  ${summary.join(paint("dim", " · "))}`;
   const note = reader ? readerNote(reader) : headingNote(screen);
-  return spread(left, paint("dim", ` ${note} `), width);
+  const limit = reader ? "" : oneLine(nearLimitText(screen.limits));
+  const right = [paint("yellow", limit), paint("dim", note)].filter(Boolean);
+  return spread(left, ` ${right.join(paint("dim", " · "))} `, width);
 }
 
 function readerNote({ conversation, turn }: Reader): string {

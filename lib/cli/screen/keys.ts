@@ -99,6 +99,16 @@ const LIST_BINDINGS: readonly Binding[] = [
       selected(screen)?.hit || selected(screen)?.row?.needs || screen.detail.kind === "turns",
     run: (screen) => toggle(screen, "turns"),
   },
+  {
+    keys: ["c"],
+    hint: "changes",
+    help: "Show what has changed since the branch began",
+    when: selected,
+    run(screen) {
+      toggle(screen, "changes");
+      screen.view = screen.detail.kind === "changes" ? "read" : "list";
+    },
+  },
   { keys: ["/"], hint: "search", help: "Search all history", run: act.search },
   {
     keys: ["x"],
@@ -203,6 +213,7 @@ function toggle({ detail }: Screen, kind: PageKind): void {
 
 function back(screen: Screen): void {
   if (screen.view === "list") screen.search = undefined;
+  if (screen.detail.kind === "changes") screen.detail.switchTo("usual");
   screen.view = "list";
 }
 

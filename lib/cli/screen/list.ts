@@ -52,7 +52,9 @@ export class List {
   show(items: Item[]): void {
     const { selected } = this;
     const isGone = selected && !items.some(({ name }) => name === selected.name);
-    this.items = isGone ? [...items, withNothingOpen(selected)] : items;
+    const heir = isGone && items.find((item) => hasBecome(selected, item));
+    if (heir) this.#selected = heir.name;
+    this.items = isGone && !heir ? [...items, withNothingOpen(selected)] : items;
     this.#selected ??= items[0]?.name;
   }
 
@@ -75,6 +77,14 @@ export class List {
     this.#top = Math.max(0, top);
     return this.items.slice(this.#top, this.#top + height);
   }
+}
+
+/** An agent that was known only by its process gets its session's name at its first prompt. */
+function hasBecome({ row: before }: Item, { row }: Item): boolean {
+  if (!before?.unprompted || !row?.alive || row.parent) return false;
+  if (row.origin !== before.origin || row.source !== before.source) return false;
+  if (row.pid && before.pid) return row.pid === before.pid;
+  return row.cwd === before.cwd && row.turn === 1;
 }
 
 function withNothingOpen(item: Item): Item {

@@ -2,8 +2,10 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { clip, firstLine, oneLine } from "../../base/text.ts";
 import type { MonitoredRow, RecallHit, StatusRow } from "../../mod.ts";
+import { OWN } from "../../sources/logbook.ts";
+import { SOURCES } from "../../sources/mod.ts";
 import { LOCAL } from "../../store/places.ts";
-import { age, costText, stateLabel, whereLabel } from "../format.ts";
+import { age, costText, stateLabel, titleLabel, whereLabel } from "../format.ts";
 import type { Style } from "../output.ts";
 import { type Group, groupOf, type Item, type List } from "./list.ts";
 import { cell, paint } from "./text.ts";
@@ -21,12 +23,14 @@ export const GROUP_LOOKS: Record<Group, { mark: string; style?: Style }> = {
 const GAP = "  ";
 const STATE_WIDTH = "your turn".length;
 const AGE_WIDTH = 3;
+const MAX_TOOL_WIDTH = "opencode".length;
 /** With less room than this for the task and the need, they share one column. */
-const ROOM_FOR_BOTH = 34;
+const ROOM_FOR_BOTH = 30;
 
 interface Cells {
   group: Group;
   where: string;
+  tool: string;
   task: string;
   state: string;
   need: string;
@@ -39,8 +43,14 @@ export function whereOf(row: Pick<StatusRow, "origin" | "repo" | "branch">): str
   return origin + whereLabel(row);
 }
 
-export function taskOf({ title, assignment }: StatusRow): string {
-  return title || assignment;
+/** A tool goes by its command, which is short. One's own agent goes by its name. */
+function toolOf({ source, agent }: StatusRow): string {
+  if (source === OWN) return agent;
+  return SOURCES.find(({ kind }) => kind === source)?.program?.name ?? source;
+}
+
+export function taskOf(row: StatusRow): string {
+  return titleLabel(row) || row.assignment;
 }
 
 /** How long it has waited, or else how long it has been quiet. */
@@ -55,6 +65,7 @@ function cellsOf({ row, hit }: Item): Cells {
   return {
     group: groupOf(row),
     where: whereOf(row),
+    tool: toolOf(row),
     task: taskOf(row),
     state: stateLabel(row),
     need: need?.kind === "plan" ? `plan: ${text}` : text,
@@ -67,6 +78,7 @@ function cellsOfHit({ origin, source, cwd, title, snippet, match, time }: Recall
   return {
     group: "idle",
     where: whereOf({ origin, repo: cwd, branch: null }),
+    tool: "",
     task: title,
     state: source,
     need: snippet.slice(match[0]),
@@ -87,7 +99,8 @@ export function listLines(
   const whereWidth = Math.min(widest("where"), Math.floor(width / 4));
   const ageWidth = Math.max(AGE_WIDTH, widest("age"));
   const costWidth = width < 60 ? 0 : widest("cost");
-  const fixed = [whereWidth, STATE_WIDTH, ageWidth, costWidth].filter(Boolean);
+  const toolWidth = width < 60 ? 0 : Math.min(widest("tool"), MAX_TOOL_WIDTH);
+  const fixed = [whereWidth, toolWidth, STATE_WIDTH, ageWidth, costWidth].filter(Boolean);
   const room = fixed.reduce((left, used) => left - used - GAP.length, width - "▌◆ ".length - 1);
   const taskWidth = room < ROOM_FOR_BOTH ? room : Math.min(widest("task"), Math.floor(0.55 * room));
 
@@ -100,6 +113,7 @@ export function listLines(
     const nameStyle = isSelected ? "bold" : quiet;
     const columns = [
       cell(cells.where, whereWidth, nameStyle),
+      cell(cells.tool, toolWidth, "dim"),
       cell(taskWidth === room && isWaiting ? cells.need : cells.task, taskWidth, nameStyle),
       cell(cells.state, STATE_WIDTH, style),
       cell(cells.need, room - taskWidth - GAP.length, isWaiting ? undefined : "dim"),

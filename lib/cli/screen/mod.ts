@@ -10,6 +10,7 @@ import type { Alert, Conversation, Logbook, ReachedSession } from "../../mod.ts"
 import type { Where } from "../../progress/select.ts";
 import { stdout } from "../output.ts";
 import { notifyWith } from "../shell.ts";
+import { nearLimitText } from "../views/limits.ts";
 import { Detail, type Reach } from "./detail.ts";
 import { Display } from "./display.ts";
 import { frame, title } from "./frame.ts";
@@ -119,7 +120,7 @@ function draw(screen: Screen): void {
 function redrawAsAgesGrow(screen: Screen): ReturnType<typeof setInterval> {
   let last = "";
   return setInterval(() => {
-    const now = JSON.stringify([stdout.size, screen.rows.map(ageOf)]);
+    const now = JSON.stringify([stdout.size, screen.rows.map(ageOf), nearLimitText(screen.limits)]);
     if (now !== last) screen.redraw();
     last = now;
   }, CLOCK_MS);
@@ -172,10 +173,11 @@ async function followReader(screen: Screen, signal: AbortSignal): Promise<void> 
 
 async function followSessions(screen: Screen, notify: string | undefined): Promise<void> {
   const snapshots = screen.logbook.monitor({ ...screen.where, usage: true });
-  for await (const { rows, alerts, partial, unreachable } of snapshots) {
+  for await (const { rows, alerts, partial, unreachable, limits } of snapshots) {
     screen.rows = withoutBusySubagents(rows);
     screen.isPartial = partial;
     screen.unreachable = unreachable;
+    screen.limits = limits;
     screen.redraw();
     for (const alert of alerts) {
       screen.display.notify(alertText(alert));

@@ -2,6 +2,7 @@
 import { clip, collapseSpaces, firstLine, oneLine, plural } from "../../base/text.ts";
 import { gistOf, readableText } from "../../events/content.ts";
 import type { Block, Need, Node, RecallHit } from "../../mod.ts";
+import { withoutPlanTags } from "../../sources/plan_tags.ts";
 import { DIFF_STYLES, minute, ROLE_STYLES, spaced } from "../format.ts";
 import { cell, fitted, markdown, paint, plain } from "./text.ts";
 
@@ -96,7 +97,7 @@ function turnLines(nodes: readonly Node[], width: number): string[] {
 
 function textLines(role: Node["role"], text: string, width: number): readonly string[] {
   if (!text) return [];
-  if (role === "assistant") return markdown(text, width);
+  if (role === "assistant") return markdown(withoutPlanTags(text), width);
   const style = ROLE_STYLES[role];
   return hanging(paint(style, role === "user" ? "› " : "✕ "), 2, plain(text, width - 2, style));
 }

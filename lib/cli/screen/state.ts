@@ -1,6 +1,6 @@
 /** What the screen shows. Keys and snapshots change it, and a frame is drawn from it. */
 import type { Input } from "@earendil-works/pi-tui";
-import type { Logbook, MonitoredRow } from "../../mod.ts";
+import type { Logbook, MonitoredRow, UsageLimit } from "../../mod.ts";
 import type { Where } from "../../progress/select.ts";
 import type { Style } from "../output.ts";
 import type { Detail, Reach } from "./detail.ts";
@@ -43,6 +43,7 @@ export interface Screen {
   isPartial: boolean;
   /** The machines whose sessions are missing. */
   unreachable?: string[];
+  limits?: UsageLimit[];
   /** It is there while the sessions that have exited, and all older ones, are listed. */
   past?: Past;
   /** While it is open, it has the screen and the keys. */

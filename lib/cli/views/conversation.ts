@@ -6,6 +6,7 @@ import { describeInput, gistOf, readableText } from "../../events/content.ts";
 import type { Node } from "../../events/tree.ts";
 import type { Block } from "../../events/types.ts";
 import type { TreeNode } from "../../sessions/nodes.ts";
+import { withoutPlanTags } from "../../sources/plan_tags.ts";
 import { minute, ROLE_STYLES } from "../format.ts";
 import { type Line, stdout, styled } from "../output.ts";
 import { fit, prepareToMeasure } from "../table.ts";
@@ -32,16 +33,16 @@ export function* messageLines(nodes: Iterable<Node>): Generator<Line> {
       styled(ROLE_STYLES[node.role], labelOf(node)),
       styled("dim", `  ${shorten(node.id)}  ${minute(node.created)}`),
     ];
-    for (const block of node.content) yield* blockLines(block);
+    for (const block of node.content) yield* blockLines(block, node.role);
   }
 }
 
-function blockLines(block: Block): Line[] {
+function blockLines(block: Block, role: Node["role"]): Line[] {
   const indented = (text: string): Line[] =>
     text ? [styled("dim", text.trimEnd().replace(/^/gm, "  "))] : [];
   switch (block.type) {
     case "text":
-      return [block.text];
+      return [role === "assistant" ? withoutPlanTags(block.text) : block.text];
     case "thinking":
       return [styled("dim", "[thinking]"), ...indented(block.text)];
     case "tool_use":
@@ -60,7 +61,7 @@ function gistOfNode({ content }: Node): string {
   const gists = content.map((block) => {
     if (block.type === "thinking") return "";
     if (block.type === "tool_use") return `[${`${block.name} ${gistOf(block.input)}`.trim()}]`;
-    return readableText(block).slice(0, 4 * GIST_LENGTH) || `[${block.type}]`;
+    return withoutPlanTags(readableText(block)).slice(0, 4 * GIST_LENGTH) || `[${block.type}]`;
   });
   return clip(oneLine(collapseSpaces(gists.join(" "))), GIST_LENGTH);
 }

@@ -6,7 +6,10 @@ import type { Statusline } from "../../connect/hooks/statusline.ts";
 import type { LimitWindow } from "../../events/types.ts";
 import type { OpenBlock } from "../../history/usage/blocks.ts";
 import type { UsageLimit } from "../../history/usage/limits.ts";
+import { LOCAL } from "../../store/places.ts";
 import { age, costText, dollars, hasSeveralOrigins } from "../format.ts";
+
+const NEAR_PERCENT = 80;
 
 export function openBlockLines(block: OpenBlock, zone: Zone): string[] {
   const mark = block.estimated ? "~" : "";
@@ -31,17 +34,30 @@ export function limitLines(limits: readonly UsageLimit[]): string[] {
   });
 }
 
+/** The fullest limit, if it is near, as in `codex 5h 92% (2h left)`. */
+export function nearLimitText(limits: readonly UsageLimit[] = []): string {
+  const [limit] = limits
+    .filter(({ used_percent }) => used_percent >= NEAR_PERCENT)
+    .filter(({ resets_at }) => !resets_at || Date.parse(resets_at) > Date.now())
+    .sort((a, b) => b.used_percent - a.used_percent);
+  if (!limit) return "";
+  const tool = limit.origin === LOCAL ? limit.source : `${limit.origin}/${limit.source}`;
+  return `${tool} ${shareAndRest(limit)}`;
+}
+
 export function statuslineText(facts: Statusline): string {
   const { cost_usd, estimated_usd, context_percent, limits, waiting } = facts;
   return [
     (cost_usd !== null || estimated_usd > 0) && costText(facts),
     context_percent !== null && `context ${Math.round(context_percent)}%`,
-    ...limits.map((limit) => {
-      const isAhead = Date.parse(limit.resets_at ?? "") > Date.now();
-      return `${shareOf(limit)}${isAhead ? ` (${timeUntil(limit.resets_at!)} left)` : ""}`;
-    }),
+    ...limits.map(shareAndRest),
     waiting && `${waiting} waiting`,
   ].filter(Boolean).join(" · ");
+}
+
+function shareAndRest(limit: LimitWindow): string {
+  const isAhead = Date.parse(limit.resets_at ?? "") > Date.now();
+  return `${shareOf(limit)}${isAhead ? ` (${timeUntil(limit.resets_at!)} left)` : ""}`;
 }
 
 function shareOf({ minutes, used_percent }: LimitWindow): string {

@@ -4,7 +4,7 @@ import type { Logbook } from "../../logbook.ts";
 import type { GitCounts } from "../../progress/git/counts.ts";
 import type { Phase } from "../../progress/overview.ts";
 import type { StatusCounts, StatusOptions, StatusRow } from "../../progress/status.ts";
-import { age, stateLabel, whereLabel, withTilde } from "../format.ts";
+import { age, stateLabel, titleLabel, whereLabel, withTilde } from "../format.ts";
 import { type Line, stdout, type Style, styled } from "../output.ts";
 import { type Column, fields, table } from "../table.ts";
 import { originColumns } from "./sessions.ts";
@@ -87,7 +87,9 @@ function countColumn({ of, ...column }: Count): Column<StatusRow> {
   };
 }
 
-function taskOf({ id, title, assignment }: StatusRow): string {
+function taskOf(row: StatusRow): string {
+  const { id, assignment } = row;
+  const title = titleLabel(row);
   return assignment === id ? title : [assignment, title].filter(Boolean).join(": ");
 }
 

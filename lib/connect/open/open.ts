@@ -30,6 +30,7 @@ import { Handle } from "../../store/handle.ts";
 import type { Store } from "../../store/store.ts";
 import { childEnvironment } from "../environment.ts";
 import { commandToShow, paneOf } from "./tmux.ts";
+import { openWindow } from "./window.ts";
 
 /** How to open a session. */
 export type OpenOptions = {
@@ -39,6 +40,8 @@ export type OpenOptions = {
   cwd?: string;
   /** Goes ahead although an agent seems to be at work. It never resumes beside a known process. */
   force?: boolean;
+  /** Inside tmux, starts the agent in a new window, and gives 0 without waiting for it to end. */
+  window?: boolean;
   /** Given a function that sends the command a signal, once it has started. */
   onStart?: (kill: (signal: Signal) => void) => void;
 };
@@ -77,6 +80,10 @@ export async function open(handle: Handle, options: OpenOptions): Promise<number
   const cwd = destination.cwd ?? store.cwd;
   // Some tools believe `PWD` over their real directory.
   const env = childEnvironment(store.env, { ...destination.env, PWD: cwd });
+  if (options.window && env.TMUX && destination.action !== "switch") {
+    await openWindow(destination.command, cwd, env);
+    return 0;
+  }
   const [program, args] = withoutShim(destination.command, { cwd, env });
   const child = await os.spawn(program, args, { cwd, env }).catch((cause) => {
     const action = `Cannot start ${quote(program)}`;

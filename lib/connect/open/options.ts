@@ -1,1 +1,1 @@
-export const OPEN_OPTIONS = ["with", "cwd", "force", "onStart"] as const;
+export const OPEN_OPTIONS = ["with", "cwd", "force", "window", "onStart"] as const;

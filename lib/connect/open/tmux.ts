@@ -1,6 +1,6 @@
 /** Finds the tmux pane that a process runs in, on whichever server. */
 import { type Env, realPath } from "../../base/host.ts";
-import { os } from "../../base/platform/mod.ts";
+import { environmentOf } from "../../base/platform/processes.ts";
 import { outputOf } from "../../base/platform/run_program.ts";
 import { childEnvironment } from "../environment.ts";
 
@@ -17,7 +17,8 @@ export interface Pane {
 export async function paneOf(pid: number, env: Env, claimed?: string): Promise<Pane | undefined> {
   const terminals = await terminalsOf(pid);
   // The process's own server, then ours, then the default one. On a clash, the earlier one wins.
-  const sockets = new Set([socketIn(await tmuxVariableOf(pid)), socketIn(env.TMUX), ""]);
+  // Its `$TMUX` is the only way to find a server whose socket is not the usual one.
+  const sockets = new Set([socketIn((await environmentOf(pid)).TMUX), socketIn(env.TMUX), ""]);
   const key = terminals ? "#{pane_tty}" : "#{session_name}:#{window_id}.#{pane_id}";
   const format = `${key} #{pane_id} #{socket_path}`;
   const panes = new Map<string | undefined, Pane>();
@@ -59,11 +60,4 @@ async function terminalsOf(pid: number): Promise<string[] | undefined> {
     terminals.push(`/dev/${at.terminal}`);
   }
   return terminals;
-}
-
-/** A process's `$TMUX` is the only way to find a server whose socket is not the usual one. */
-async function tmuxVariableOf(pid: number): Promise<string | undefined> {
-  const withEnvironment = os.name === "darwin" ? "-Eww" : "eww";
-  const line = await outputOf("ps", [withEnvironment, "-o", "command=", "-p", `${pid}`]);
-  return /.* TMUX=(.+?,\d+,\d+)/.exec(line)?.[1];
 }

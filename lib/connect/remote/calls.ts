@@ -74,6 +74,7 @@ export const CALLS = {
   nodes: call({ session, last: maybeCount }, shape.NODE),
   tree: call({ session }, shape.TREE_NODE),
   node_id: call({ session, at: text }, text),
+  changes: call({ session }, shape.CHANGES),
   info: call({ session }, shape.INFO),
   request: call({ session, format: z.enum(FORMATS) }, z.record(text, z.unknown())),
   answer: call({ session, text, question: maybeText }, text),

@@ -71,6 +71,7 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
   ),
   tree: fromSession((session) => session.lazyTree()),
   node_id: onSession(async (session, { at }) => (await session.read({ at })).at!.node),
+  changes: onSession((session) => session.changes()),
   info: onSession((session) => session.info()),
   request: onSession((session, { format }) => session.as(format).request()),
   answer: onSession((session, { text, question }) => session.answer(text, { id: question })),

@@ -57,6 +57,8 @@ export async function* monitor(
       alerts: snapshot === AWAY ? [] : snapshot.alerts.filter((alert) => !betterCopy(alert, from)),
       partial: latest.some((one) => one !== AWAY && one.partial),
     };
+    const limits = latest.flatMap((one) => one === AWAY ? [] : one.limits ?? []);
+    if (limits.length > 0) merged.limits = limits;
     if (away.length > 0) merged.unreachable = away.map(({ name }) => name);
     yield merged;
   }

@@ -102,7 +102,8 @@ export async function* snapshotsOf(
       : snapshot.alerts.map((alert) => machine.label(alert));
     before = rows;
     wasAway = false;
-    yield { rows, alerts, partial: false };
+    const limits = snapshot.limits?.map((limit) => ({ ...limit, origin: machine.name }));
+    yield { rows, alerts, partial: false, ...limits && { limits } };
   }
 }
 

@@ -8,8 +8,10 @@ import { VERDICT_OPTIONS, type VerdictOptions } from "../../plans/plan.ts";
 import { keyOf } from "../../store/entry.ts";
 import { formatName, type Precision } from "../../store/names.ts";
 import { LOCAL } from "../../store/places.ts";
+import { childEnvironment } from "../environment.ts";
 import type { Destination, OpenOptions } from "../open/open.ts";
 import { OPEN_OPTIONS } from "../open/options.ts";
+import { openWindow } from "../open/window.ts";
 import type { ReadOptions } from "../../transcripts/turns.ts";
 import { type ArgsOf, type CallName, countArg, type ItemOf } from "./calls.ts";
 import { eachSessionOnce } from "./copies.ts";
@@ -77,6 +79,7 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
     origin: machine.name,
     source,
     info: async () => ({ ...machine.label(await machine.one("info", { session })), resume: null }),
+    changes: async () => (await machine.all("changes", { session }, { patient: true }))[0],
     nodes: () => nodes(),
     lazyNodes: () => nodes(),
     lastNodes: (count) => nodes(countArg(count)),
@@ -159,7 +162,12 @@ async function howToOpen(
 
 async function open(machine: Link, session: string, options: OpenOptions): Promise<number> {
   const { command } = await howToOpen(machine, session, options);
-  const child = await spawnSsh(machine.origin, command.slice(1), machine.store.env, "inherit");
+  const { env, cwd } = machine.store;
+  if (options.window && env.TMUX) {
+    await openWindow(command, cwd, childEnvironment(env, {}));
+    return 0;
+  }
+  const child = await spawnSsh(machine.origin, command.slice(1), env, "inherit");
   options.onStart?.((signal) => child.kill(signal));
   return (await child.status).code;
 }

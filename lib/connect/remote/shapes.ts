@@ -58,6 +58,7 @@ export const STATUS_ROW = z.object({
   tool_calls: amount,
   commits_ahead: amount,
   changed_files: amount,
+  unprompted: z.literal(true).optional(),
   uncounted: z.array(z.enum(GIT_COUNTS)).optional(),
   model: text,
   conversation: text.nullable(),
@@ -84,7 +85,33 @@ const NEED = z.object({
 const TOKENS = z.object({ input: amount, output: amount, cache_read: amount, cache_write: amount });
 const USAGE = TOKENS.extend({ cache_write_1h: amount.optional(), cost_usd: amount.optional() });
 
+export const LIMIT = z.object({
+  origin: text,
+  source,
+  seen: time,
+  minutes: amount,
+  used_percent: z.number(),
+  resets_at: time.nullable(),
+});
+
+export const CHANGES = z.object({
+  start: text.nullable(),
+  commits_ahead: amount,
+  commits: z.array(z.object({ id: text, subject: text })),
+  files: z.array(z.object({
+    path: text,
+    state: z.enum(["modified", "added", "deleted", "renamed", "untracked"]).catch("modified"),
+    from: text.nullable(),
+    added: amount.nullable(),
+    removed: amount.nullable(),
+    in_diff: flag,
+  })),
+  more_files: amount,
+  diff: text,
+});
+
 export const SNAPSHOT = z.object({
+  limits: z.array(LIMIT).optional(),
   rows: z.array(STATUS_ROW.extend({
     waits_for: z.array(NEED),
     usage: TOKENS.extend({ cost_usd: amount.nullable(), estimated_usd: amount }).nullable(),
@@ -279,15 +306,6 @@ export const TURN = z.object({
   node: text.nullable(),
   prompt: text,
   checks: numbers,
-});
-
-export const LIMIT = z.object({
-  origin: text,
-  source,
-  seen: time,
-  minutes: amount,
-  used_percent: z.number(),
-  resets_at: time.nullable(),
 });
 
 export const GAP = z.object({ path: text, line: amount.nullable(), message: text });

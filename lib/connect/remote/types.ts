@@ -1,6 +1,7 @@
 import type { Format } from "../../events/formats/names.ts";
 import type { Node } from "../../events/tree.ts";
 import type { Plan } from "../../plans/plan.ts";
+import type { Changes } from "../../progress/git/diff.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
 import type { NativeSession } from "../../sessions/native.ts";
 import type { TreeNode } from "../../sessions/nodes.ts";
@@ -19,6 +20,7 @@ export type ReachedSession = {
   readonly origin: string;
   readonly source: string;
   readonly plan: ReachedPlan;
+  changes(): Promise<Changes>;
   info(): Promise<SessionInfo>;
   nodes(): Promise<Node[]>;
   lazyNodes(): Promise<Iterable<Node>>;

@@ -5,17 +5,19 @@ import { attempt } from "../../base/errors.ts";
 import { asFields, asList, asText } from "../../base/json.ts";
 import { compare } from "../../base/text.ts";
 import { compareTimes, MINUTE, toUtc } from "../../base/time.ts";
-import type { LimitWindow } from "../../events/types.ts";
+import type { LimitWindow, UsageLimit } from "../../events/types.ts";
 import { LOCAL } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import type { LimitsSeen } from "./replies.ts";
 import type { SessionUsage } from "./scope.ts";
 
-/** One allowance of one tool. `seen` is when the tool reported it. */
-export type UsageLimit = LimitWindow & { origin: string; source: string; seen: string };
+export type { UsageLimit };
 
 /** Each tool's latest report at each origin, without the windows that have been reset since. */
-export function currentLimits(store: Store, sessions: readonly SessionUsage[]): UsageLimit[] {
+export function currentLimits(
+  store: Store,
+  sessions: readonly Pick<SessionUsage, "entry" | "replies">[],
+): UsageLimit[] {
   const latest = new Map<string, LimitsSeen & { origin: string; source: string }>();
   const note = (origin: string, source: string, limits: LimitsSeen | undefined): void => {
     const key = `${origin} ${source}`;

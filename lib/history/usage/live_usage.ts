@@ -5,11 +5,13 @@ import { DAY } from "../../base/time.ts";
 import type { Overview } from "../../progress/overview.ts";
 import type { Store } from "../../store/store.ts";
 import type { Costs } from "./costs.ts";
+import { currentLimits, type UsageLimit } from "./limits.ts";
 import type { UsageTotals } from "./totals.ts";
 
 /** Counts in the background, since prices are slow to load and a first count reads whole logs. */
 export class LiveUsage {
   totals = new Map<string, UsageTotals>();
+  limits: UsageLimit[] = [];
   /** Goes up with each count. */
   version = 0;
   #uncounted: { sessions: readonly Overview[]; all: readonly Overview[] } | undefined;
@@ -33,7 +35,8 @@ export class LiveUsage {
       this.#costs ??= new (await import("./costs.ts")).Costs(this.store);
       // A subagent or a fork that is out of view may have gone on too.
       const recent = all.filter(({ updated }) => Date.parse(updated) >= this.store.now() - DAY);
-      await this.#costs.read(recent.map(({ entry }) => entry));
+      const read = await this.#costs.read(recent.map(({ entry }) => entry));
+      this.limits = currentLimits(this.store, read);
       this.totals = await this.#costs.withSubagents(sessions.map(({ entry }) => entry));
       this.version++;
     } catch (error) {

@@ -2,6 +2,7 @@
 import type { Env } from "../../base/host.ts";
 import { checkOptions } from "../../base/options.ts";
 import { os } from "../../base/platform/mod.ts";
+import { countOwnCommits } from "./branch_start.ts";
 import { countChanges } from "./changes.ts";
 import { type Git, safeGit } from "./run.ts";
 
@@ -17,8 +18,9 @@ export const GIT_COUNTS = ["commits_ahead", "changed_files"] as const;
 export const NO_WORK: GitCounts = { commits_ahead: 0, changed_files: 0 };
 
 /**
- * Counts the commits that `worktree` is ahead of `base`, and the entries of its `git status`.
- * A count is 0 if git fails or takes over 3 s. No program that the repository names is run.
+ * Counts the commits that `worktree` is ahead of `base`, or else of where its branch began, and the
+ * entries of its `git status`. A count is 0 if git fails or takes over 3 s. No program that the
+ * repository names is run.
  */
 export async function gitCounts(
   worktree: string,
@@ -44,20 +46,10 @@ export class GitCounter {
 
   async count(worktree: string, base: string | undefined): Promise<Partial<GitCounts>> {
     const [commits_ahead, changed_files] = await Promise.all([
-      this.#commitsAhead(worktree, base),
+      this.#ask(worktree, `ahead of ${base}`, (git) => countOwnCommits(git, worktree, base)),
       this.#ask(worktree, "changed", (git) => countChanges(git, worktree)),
     ]);
     return { commits_ahead, changed_files };
-  }
-
-  async #commitsAhead(worktree: string, base: string | undefined): Promise<Count> {
-    if (!base || base.startsWith("-")) return 0;
-    const args = ["rev-list", "--count", `${base}..HEAD`, "--"];
-    const count = async (git: Git): Promise<Count> => {
-      const output = await git(worktree, args);
-      return output === undefined ? undefined : Number(output);
-    };
-    return await this.#ask(worktree, `ahead of ${base}`, count);
   }
 
   /** Lets the next question about a worktree reach git again. */

@@ -14,6 +14,7 @@ export interface AgentProcess {
   /** It runs the sessions of many terminals. */
   isDaemon: boolean;
   cwd: string;
+  readsTerminal?: boolean;
   /** The paths that it has open for writing. */
   paths: string[];
 }
@@ -27,9 +28,9 @@ export interface Survey {
 
 const RUNTIME = /^(node|bun)$/;
 
-/** Looks at this machine now. Gives nothing if the system does not tell. */
-export async function surveyAgents(): Promise<Survey | undefined> {
-  const { time, all } = await processes(Date.now());
+/** Looks at this machine now, or as of `since` or later. Nothing if the system does not tell. */
+export async function surveyAgents(since = Date.now()): Promise<Survey | undefined> {
+  const { time, all } = await processes(since);
   if (all.length === 0) return undefined;
   const found = agentsAmong(all);
   const files = found.length > 0 ? await openFilesOf(found.map(({ pid }) => pid)) : new Map();

@@ -1,4 +1,5 @@
 /** The processes that have said that they have a session. */
+import { sourceNamed } from "../../sources/mod.ts";
 import type { Claim, Program } from "../../sources/program.ts";
 import type { Logged } from "../types.ts";
 import { waitingAt, withHookText } from "./dialogs.ts";
@@ -21,6 +22,20 @@ export function claimsOn(
   if (report?.process) return [{ process: report.process, doing: waitingAt(report) }];
   return (entry.log!.facts?.claims ?? [])
     .map((claim) => ({ ...claim, doing: withHookText(claim.doing, entry, report) }));
+}
+
+/** Its claim is read again, since it may have opened a dialog or gone on to another session. */
+export async function presenceOfUnprompted(session: Logged, reportOf: ReportOf): Promise<Presence> {
+  const { entry } = session;
+  const { process, root, isNameless } = entry.unprompted!;
+  if (!process) return { kind: "probable" };
+  if (isNameless) return await presenceBy([{ process }], session);
+  if (root) {
+    const claims = await sourceNamed(entry.source).program!.claimsIn!(root);
+    return await presenceBy(claims.get(entry.id) ?? [], session);
+  }
+  const report = reportOf(entry);
+  return await presenceBy(report ? [{ process, doing: waitingAt(report) }] : [], session);
 }
 
 export async function presenceBy(claims: Claim[], session: Logged): Promise<Presence> {

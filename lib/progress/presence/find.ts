@@ -9,7 +9,7 @@ import { LOCAL } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import type { Logged } from "../types.ts";
 import { type AgentProcess, type Survey, surveyAgents } from "./agent_processes.ts";
-import { claimsOn, presenceBy } from "./claims.ts";
+import { claimsOn, presenceBy, presenceOfUnprompted } from "./claims.ts";
 import { lastKnownDialog, openDialog, withDialog } from "./dialogs.ts";
 import { isAlive, TRUST_MS } from "./liveness.ts";
 import { byFolder, byOpenLog, followParents, type Presences } from "./matching.ts";
@@ -37,6 +37,10 @@ export async function findPresences(
     for (const session of some) {
       if (session.entry.machine) {
         presences.set(session, { kind: "unknown", doing: lastKnownDialog(session, reportOf) });
+        continue;
+      }
+      if (session.entry.unprompted) {
+        presences.set(session, await presenceOfUnprompted(session, reportOf));
         continue;
       }
       const program = programWriting(session.entry);
@@ -90,7 +94,7 @@ async function unclaimedAgents(
 ): Promise<AgentProcess[]> {
   const agents = survey.agents.filter(({ source }) => source === kind);
   if (agents.length === 0) return [];
-  const claimants = reportedProcesses(store, kind);
+  const claimants = reportedProcesses(store, kind).map(({ process }) => process);
   for (const { source, root, origin, archived } of store.places()) {
     if (source.kind !== kind || origin !== LOCAL || archived) continue;
     const claims = await source.program?.claimsIn?.(root);

@@ -87,7 +87,7 @@ export function idleIfResumed({ summary }: Logged, started: number): Presence["d
 }
 
 /** Whether a process names a session, or is in its directory and was running when it last grew. */
-function couldRun(agent: AgentProcess, { entry, details, summary }: Logged): boolean {
+export function couldRun(agent: AgentProcess, { entry, details, summary }: Logged): boolean {
   if (details.parent || !details.cwd) return false;
   if (agent.words.some((word) => word === entry.id || word.endsWith(`=${entry.id}`))) return true;
   const lastActivity = Date.parse(summary.progress.last_activity);
@@ -95,12 +95,12 @@ function couldRun(agent: AgentProcess, { entry, details, summary }: Logged): boo
     folderOf(agent) === realPath(details.cwd);
 }
 
-function folderOf({ cwd, words }: AgentProcess): string {
+export function folderOf({ cwd, words }: AgentProcess): string {
   const chosen = /\0(?:-C|--cd)[\0=]([^\0]+)/.exec(words.join("\0"))?.[1];
   return realPath(resolve(cwd, chosen ?? "."));
 }
 
-function recordOf({ pid, started }: AgentProcess): Process {
+export function recordOf({ pid, started }: AgentProcess): Process {
   return { ...processRecord(pid), seen: new Date(started).toISOString() };
 }
 

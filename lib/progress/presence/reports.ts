@@ -1,7 +1,7 @@
 /** What hooks report of sessions whose tools keep no such record: a file for each in `live`. */
 import { join } from "@std/path";
 import { readDocumentSync } from "../../base/disk/documents.ts";
-import { storableName } from "../../base/disk/file_names.ts";
+import { plainName, storableName } from "../../base/disk/file_names.ts";
 import { listFolder } from "../../base/disk/folders.ts";
 import { stampIfReadable } from "../../base/disk/read.ts";
 import { ensureFolder, removeFile, replaceFile } from "../../base/disk/write.ts";
@@ -44,11 +44,18 @@ export function reportsIn(store: Store): ReportOf {
   };
 }
 
-/** The processes that a source's reports name. */
-export function reportedProcesses(store: Store, source: string): Process[] {
+/** The processes that a source's reports name, each with the id of its session. */
+export function reportedProcesses(
+  store: Store,
+  source: string,
+): { id: string; process: Process }[] {
+  const ending = `@${source}.json`;
   return listFolder(store.path(LIVE), () => {})
-    .filter(({ name }) => name.endsWith(`@${source}.json`))
-    .flatMap(({ path }) => readReport(path)?.process ?? []);
+    .filter(({ name }) => name.endsWith(ending))
+    .flatMap(({ name, path }) => {
+      const process = readReport(path)?.process;
+      return process ? { id: plainName(name).slice(0, -ending.length), process } : [];
+    });
 }
 
 /** Replaces a session's report, or withdraws it. Those that killed agents left go after a month. */

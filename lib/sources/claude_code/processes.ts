@@ -54,9 +54,11 @@ function claimIn(state: Fields): Claim {
   const ticks = /^\d+$/.test(asText(state.procStart)) ? Number(state.procStart) : undefined;
   const phase = PHASES.get(state.status);
   const since = toUtc(state.statusUpdatedAt);
+  const isInTerminal = state.kind === "interactive" && state.entrypoint === "cli";
   return {
     process: { pid: asAmount(state.pid), seen: toUtc(state.startedAt), ticks },
     doing: phase && { phase, since, waitingFor: asText(state.waitingFor) },
+    terminalIn: isInTerminal ? asText(state.cwd) : "",
     pane: asText(state.tmux) || undefined,
   };
 }

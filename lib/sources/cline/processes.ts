@@ -7,11 +7,15 @@ import { modifiedAt } from "../../base/disk/read.ts";
 import { attempt } from "../../base/errors.ts";
 import { asAmount, asFields } from "../../base/json.ts";
 import { formatUtc, toUtc } from "../../base/time.ts";
-import type { Claim, Program } from "../program.ts";
+import { anyArgument, type Claim, type Program } from "../program.ts";
 import type { Facts } from "../source.ts";
 
 export const program: Program = {
   name: "cline",
+  headless: anyArgument(
+    "auth config connect doctor history hook hub mcp plugin schedule update version --acp",
+    "--json",
+  ),
   // npm's script starts the real program under this name.
   innerScript: /[\\/]bin[\\/]\.cline$/,
   daemon: /--cline-hub-daemon\b/,

@@ -25,6 +25,7 @@ import { begin, decode } from "./decode.ts";
 import { type Rollout, traceHistory } from "./history.ts";
 import { OUTLINE, USAGE } from "./shapes.ts";
 import type { State } from "./state.ts";
+import { anyArgument } from "../program.ts";
 
 /** `rollout-<time>-<thread>.jsonl`. A thread's later files have `_<id>` after the thread. */
 const ROLLOUT = /^rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?([^_]+)(?:_(.+))?\.jsonl$/;
@@ -39,6 +40,11 @@ export const codex: FileSource<State> = {
   program: {
     name: "codex",
     holdsLog: true,
+    headless: anyArgument(
+      "agents exec e review login logout mcp mcp-server plugin app app-server remote-control",
+      "completion update doctor sandbox debug apply queue archive delete migrate-rollouts",
+      "migrate-nfs-db unarchive cloud exec-server features help",
+    ),
     daemon: / app-server (daemon|.*--listen (unix|ws))/,
     planQuestion: "Implement this plan?",
     readHook(payload) {

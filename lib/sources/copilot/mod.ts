@@ -19,6 +19,7 @@ import { SessionLog } from "./logs.ts";
 import { canSkip, shapeFor } from "./shapes.ts";
 import type { State } from "./state.ts";
 import { claimsAmong, readWorkspace } from "./workspace.ts";
+import { anyArgument } from "../program.ts";
 
 const SESSIONS = "session-state";
 const LOG = "events.jsonl";
@@ -31,7 +32,14 @@ export const copilot: FileSource<State> = {
   roots: (host) => homeFolder(host, "COPILOT_HOME", ".copilot"),
   folders: (root) => [join(root, SESSIONS)],
   discover,
-  program: { name: "copilot", alwaysClaims: true },
+  program: {
+    name: "copilot",
+    alwaysClaims: true,
+    headless: anyArgument(
+      "app login help init config update version workflow sessions memories plugin mcp skill",
+      "instruction lsp sandbox completion -p --prompt --acp --server --headless",
+    ),
+  },
   decode,
   continues: ({ type }) => type !== "session.start",
   isRewind,

@@ -13,13 +13,21 @@ import type { Discovery, Log, Opening } from "../source.ts";
 import { type Chat, chatFilesIn, chatsIn, projectsIn } from "./chats.ts";
 import { begin, decode, type State } from "./decode.ts";
 import { directoriesIn, PROJECT_LIST, PROJECT_ROOT } from "./projects.ts";
+import { anyArgument } from "../program.ts";
 
 export const gemini: FileSource<State> = {
   kind: "gemini",
   roots,
   folders: (root) => [join(root, "tmp")],
   discover,
-  program: { name: "gemini" },
+  program: {
+    name: "gemini",
+    headless: anyArgument(
+      "mcp extensions extension skills skill hooks hook gemma models -p --prompt --acp",
+      "--experimental-acp -l --list-extensions --list-models --list-sessions",
+      "--delete-session",
+    ),
+  },
   decode,
   restore,
   indexes: [PROJECT_LIST, PROJECT_ROOT],

@@ -15,6 +15,7 @@ import { FileLayout } from "./files.ts";
 import { extractOf, SessionLog } from "./log.ts";
 import { SessionIndex } from "./session_index.ts";
 import { tablesIn } from "./tables.ts";
+import { anyArgument } from "../program.ts";
 
 // Builds that are not releases add their channel to the name.
 const DATABASE = /^opencode.*\.db$/;
@@ -29,7 +30,13 @@ export const opencode: Source = {
     ...databasesIn(root, () => {}).map((path) => `${path}-wal`),
   ],
   discover,
-  program: { name: "opencode" },
+  program: {
+    name: "opencode",
+    headless: anyArgument(
+      "completion acp mcp attach run debug providers auth agent upgrade uninstall serve web",
+      "models stats export import github session plugin db",
+    ),
+  },
   belongings: () => [],
   extracts: (root, context) =>
     [...originalsIn(root, context)].map(([id, index]) => extractOf(id, index)),

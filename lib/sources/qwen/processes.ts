@@ -5,10 +5,14 @@ import { filesUnder, type Item, listFolder } from "../../base/disk/folders.ts";
 import { asAmount, asText } from "../../base/json.ts";
 import { os } from "../../base/platform/mod.ts";
 import { formatUtc } from "../../base/time.ts";
-import type { Claims, Program } from "../program.ts";
+import { anyArgument, type Claims, type Program } from "../program.ts";
 
 export const program: Program = {
   name: "qwen",
+  headless: anyArgument(
+    "auth board channel extensions hooks mcp review sandbox serve sessions update -p",
+    "--prompt --acp --experimental-acp",
+  ),
   innerScript: /qwen-code\/cli\.js$/,
   claimsIn(root) {
     const projects = listFolder(join(root, "projects"), () => {});

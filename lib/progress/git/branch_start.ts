@@ -1,0 +1,98 @@
+/** Where a branch began. The count of its commits and its diff both go by this. */
+import { sameFolderAs } from "../../base/host.ts";
+import { creationOf, repoFinder } from "../../base/repo.ts";
+import type { Git } from "./run.ts";
+
+const TRUNKS = ["main", "master", "trunk", "develop"];
+const FIELDS = ["HEAD", "objectname", "refname", "symref", "worktreepath"];
+const LIST_REFS = [
+  "for-each-ref",
+  `--format=${FIELDS.map((name) => `%(${name})%00`).join("")}`,
+  "refs/heads",
+  "refs/remotes",
+];
+
+interface Ref {
+  isCheckedOut: boolean;
+  commit: string;
+  fullName: string;
+  isRemote: boolean;
+  /** Without its remote's name. */
+  name: string;
+  /** For a remote's `HEAD`, its default branch. */
+  target: string;
+  worktree: string;
+}
+
+/** How many commits the branch has of its own. Nothing if git fails. */
+export async function countOwnCommits(
+  git: Git,
+  folder: string,
+  base?: string,
+): Promise<number | undefined> {
+  const bases = await basesOf(git, folder, base);
+  if (!bases?.length) return bases?.length;
+  const output = await git(folder, ["rev-list", "--count", "HEAD", "--not", ...bases, "--"]);
+  return output === undefined ? undefined : Number(output);
+}
+
+/** The commits whose history is not the branch's own. With none, it has no commit of its own. */
+export async function basesOf(
+  git: Git,
+  folder: string,
+  chosen?: string,
+): Promise<string[] | undefined> {
+  if (chosen) return chosen.startsWith("-") ? [] : [chosen];
+  const listed = await git(folder, LIST_REFS);
+  if (listed === undefined) return undefined;
+  const refs = parseRefs(listed);
+  const own = refs.find(({ isCheckedOut }) => isCheckedOut);
+  const bases = own ? basesOfBranch(own, refs, folder) : commitsOf(refs.filter(isBaseOfDetached));
+  return own && bases.includes(own.commit) ? [] : [...new Set(bases)];
+
+  function isBaseOfDetached(ref: Ref): boolean {
+    return !ref.isRemote || trunksAmong(refs).includes(ref.name);
+  }
+}
+
+function basesOfBranch(own: Ref, refs: Ref[], folder: string): string[] {
+  const trunks = trunksAmong(refs);
+  // A push must not hide a branch's work, so its own copies count only where it has no other base.
+  const pushed = commitsOf(refs.filter(({ isRemote, name }) => isRemote && name === own.name));
+  if (trunks.includes(own.name)) return pushed;
+
+  const created = creationOf(folder, own.name);
+  const isMainTree = sameFolderAs(repoFinder()(folder).root);
+  const parent =
+    refs.find(({ fullName }) =>
+      ["", "refs/heads/", "refs/remotes/"].some((prefix) => fullName === prefix + created?.from)
+    ) ?? refs.find((ref) => ref !== own && isMainTree(ref.worktree));
+  const names = [...trunks, parent?.name].filter((name) => name !== own.name);
+  const bases = commitsOf(refs.filter(({ name }) => names.includes(name)));
+  // A branch that was made from its own copy on a remote began before that.
+  if (created && !created.from.endsWith(`/${own.name}`)) bases.push(created.commit);
+  return bases.length > 0 ? bases : pushed;
+}
+
+/** The usual names of a main branch, and the default branch of each remote. */
+function trunksAmong(refs: Ref[]): string[] {
+  const defaults = refs.filter(({ isRemote, target }) => isRemote && target);
+  return [...TRUNKS, ...defaults.map(({ target }) => shortName(target))];
+}
+
+function parseRefs(output: string): Ref[] {
+  return output.split("\0\n").slice(0, -1).map((line) => {
+    const [mark, commit, fullName, target, worktree] = line.split("\0");
+    const isRemote = fullName.startsWith("refs/remotes/");
+    const name = shortName(fullName);
+    return { isCheckedOut: mark === "*", commit, fullName, isRemote, name, target, worktree };
+  });
+}
+
+function shortName(ref: string): string {
+  return ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "");
+}
+
+function commitsOf(refs: Ref[]): string[] {
+  return refs.map(({ commit }) => commit);
+}
