@@ -25,6 +25,7 @@ import type { Store } from "../store/store.ts";
 import type { View } from "../store/view.ts";
 import { Costs, payersAmong } from "./usage/costs.ts";
 import { spanOf } from "./usage/scope.ts";
+import { withoutPlanTags } from "../sources/plan_tags.ts";
 
 /** What a session did in the span that was asked for. Lists are oldest first. */
 export type Digest = {
@@ -110,7 +111,7 @@ function noteMessage(state: Deeds, message: EventOf<"message">): void {
   if (message.role === "user") deeds.push({ time, branch, prompt: previewOf(message.content) });
   const said = message.role === "assistant" ? spokenText(message.content) : "";
   if (isBlank(said)) return;
-  deeds.push({ time, branch, reply: openingOf(said) });
+  deeds.push({ time, branch, reply: openingOf(withoutPlanTags(said)) });
 }
 
 /** The start of a reply as one line of prose, without what reads badly there. */

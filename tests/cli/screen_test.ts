@@ -151,22 +151,45 @@ tmuxTest("a reply to a copy of a session is refused before it is typed", async (
   assertNotMatch(await tmux.shows("reply on ci"), /Answer:/);
 });
 
-tmuxTest(
-  "o resumes the selected session in its directory, and the screen comes back",
-  async (s) => {
-    const started = fakeTools(s);
-    claudeSession(s, "tax");
-    await using tmux = await watch(s);
-    await tmux.shows("x past");
-    await tmux.press("x");
-    await tmux.shows("▌");
-    await tmux.press("o");
-    await tmux.shows("exited with code 7");
-    assertEquals([started().cwd, started().command], [s.cwd, ["claude", "--resume", "tax"]]);
-    await tmux.press("q");
-    await assertRestored(tmux, 0);
-  },
-);
+tmuxTest("o resumes a session in a new window, with the screen's environment", async (s) => {
+  const started = fakeTools(s);
+  const cwd = join(s.home, "it's #(touch ran) $HOME;");
+  Deno.mkdirSync(cwd);
+  claudeSession(s, "tax", cwd);
+  const program = ["env", "-u", "ONLY_SERVER", "ONLY_SCREEN=a 'b';", ...PROGRAM];
+  await using tmux = await watch(s, { program, env: { ONLY_SERVER: "1" } });
+  await tmux.shows("x past");
+  await tmux.press("x");
+  await tmux.shows(/▌.* claude /);
+  await tmux.press("o");
+  await tmux.shows("exited with code 7");
+  const { env, ...rest } = started();
+  assertEquals(rest, { cwd, command: ["claude", "--resume", "tax"] });
+  assertEquals([env.ONLY_SCREEN, env.ONLY_SERVER, env.TMUX_PANE], ["a 'b';", undefined, "%1"]);
+  assertEquals([...Deno.readDirSync(s.root)].filter(({ name }) => name.endsWith(".sh")), []);
+  await tmux.press("Enter");
+  await tmux.shows("▌");
+  await tmux.press("q");
+  await assertRestored(tmux, 0);
+});
+
+tmuxTest("the screen shows a near limit, a plan without its tags, and the changes", async (s) => {
+  await s.shell("git init -q; echo rounded > cart.js").finish();
+  const session = await s.logbook.create({ cwd: s.cwd });
+  const plan = "<proposed_plan>\nRound once\n</proposed_plan>";
+  await session.append({ role: "user", content: "Plan it" });
+  await session.append({ role: "assistant", content: plan });
+  const window = (used_percentage) => ({ used_percentage, resets_at: Date.now() / 1000 + 9000 });
+  await s.logbook.statusline({ rate_limits: { five_hour: window(91), seven_day: window(40) } });
+  await using tmux = await watch(s);
+  await tmux.shows("claude-code 5h 91%");
+  assertNotMatch(await tmux.shows(/Round once.*\n Round once/s), /proposed_plan|7d/);
+  assertEquals((await s.logbook.tail()).at(-1).text, "Round once");
+  await tmux.press("c");
+  await tmux.shows(/untracked cart.js +\+1 -0.*\n \+rounded/s);
+  await tmux.press("q");
+  await tmux.shows("latest turns");
+});
 
 tmuxTest("wide and hostile text stays text, at any size and with no colour", async (s) => {
   const hostile = "\x1b]2;owned\x07\x1b[31m\x1b\\&#27;[32m&#x1b;]9;owned&#7;";

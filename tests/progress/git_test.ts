@@ -178,7 +178,7 @@ posixTest("gitCounts() gives the counts of status, and 0 where git has none", as
   assertEquals(counts, { commits_ahead: 1, changed_files: 2 });
   const [{ commits_ahead, changed_files }] = await s.logbook.status();
   assertEquals({ commits_ahead, changed_files }, counts);
-  assertEquals(await gitCounts(s.cwd, { env }), { commits_ahead: 0, changed_files: 2 });
+  assertEquals(await gitCounts(s.cwd, { env }), counts);
   for (const folder of [s.home, join(s.home, "missing"), ""]) {
     const none = { commits_ahead: 0, changed_files: 0 };
     assertEquals(await gitCounts(folder, { base: "main", env }), none);

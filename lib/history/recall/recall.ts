@@ -9,6 +9,7 @@ import { findEntries } from "../../store/catalog.ts";
 import { logsOf } from "../../store/entry.ts";
 import { fold, ON_THE_SIDE } from "../../store/fold.ts";
 import type { Store } from "../../store/store.ts";
+import { withoutPlanTags } from "../../sources/plan_tags.ts";
 import { bestSnippet } from "./best_snippet.ts";
 import { type Frequencies, frequenciesIn, frequencyOf } from "./frequencies.ts";
 import { type Candidate, findMatches } from "./matches.ts";
@@ -110,7 +111,8 @@ export async function recall(
     const passage = (await passagesIn(best.log))[best.index];
     // The log may have gone, or been rewritten, since its words were counted.
     if (!overview || !passage) continue;
-    const snippet = bestSnippet(mask?.(passage.text) ?? passage.text, weightOf, splitter);
+    const shown = withoutPlanTags(passage.text);
+    const snippet = bestSnippet(mask?.(shown) ?? shown, weightOf, splitter);
     if (!snippet) continue;
     hits.push({
       session: entry.id,
