@@ -32,6 +32,8 @@ export interface OverviewOptions extends FoldOptions {
 /** As much of an overview as its place in a list depends on. */
 export type Dated = { entry: Reference; updated: string };
 
+const AT_START = { phase: "open", stale: false, guessed: false } as const;
+
 export function newestFirst(a: Dated, b: Dated): number {
   return compareTimes(b.updated, a.updated) || compare(a.entry.id, b.entry.id) ||
     compare(a.entry.source, b.entry.source) || compare(a.entry.origin, b.entry.origin);
@@ -56,17 +58,19 @@ export async function overviews(
   const all: Overview[] = [];
   for (const session of sessions) {
     const presence = presences.get(session) ?? UNKNOWN;
-    if (session.entry.unprompted && !session.journal) {
-      all.push({ ...session, presence, phase: "open", stale: false, guessed: false, needs: [] });
-      continue;
-    }
     // Most sessions have no request, and waiting on each of them would add up.
     const mayAsk = isUnsettled(session.journal) || isUnsettled(session.unmerged);
     const requests = mayAsk ? await requestsIn(session, presence) : [];
     if (permissions.length > 0) {
       requests.unshift(...permissions.filter(isFor(session.entry)).map(needOf));
     }
-    all.push(settle(session, presence, requests, now));
+    // What a tool asks as it starts, such as whether to trust a folder, is no cause for an alert.
+    const isAtStart = session.entry.unprompted && requests.length === 0;
+    all.push(
+      isAtStart
+        ? { ...session, presence, ...AT_START, needs: [] }
+        : settle(session, presence, requests, now),
+    );
   }
   return all;
 }

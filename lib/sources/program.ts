@@ -19,6 +19,10 @@ export interface Program {
   readonly daemon?: RegExp;
   /** Matches an argument with which it does other work than to wait for prompts. */
   readonly headless?: RegExp;
+  /** It sets a title for its process, in the place of its arguments. */
+  readonly hidesArguments?: boolean;
+  /** Whether this runtime can read its logs, if not every one can. */
+  hasReadableLogs?(): boolean;
   /** What it asks, without logging it, after a turn that made a plan. */
   readonly planQuestion?: string;
   /** What its claims say of a dialog, until a hook tells what that asks. */

@@ -1,7 +1,7 @@
 /** Agents that have started, and whose tools have no log of them yet. */
 import { assertEquals, assertRejects } from "@std/assert";
 import { claudeSession } from "../support/fake_tools.ts";
-import { filesIn, posixTest, type Scratch, until } from "../support/scratch.ts";
+import { filesIn, posixTest, type Scratch, sleep, until } from "../support/scratch.ts";
 import { Tmux, tmuxTest } from "../support/tmux.ts";
 import { agent, claudeClaim, piLog } from "./agents.ts";
 
@@ -36,13 +36,15 @@ posixTest("a claim with no log has one row and no alert, and leaves nothing", as
 tmuxTest("a process has a row only if a person can prompt it, under this home", async (s) => {
   await using tmux = await Tmux.start(s.root, s.env, "exec sleep 600");
   const start = async (name: string, { before = "", args = "" } = {}) => {
-    const script = `cd '${s.cwd}'; ${before} exec -a ${name} bash -c 'echo up; read' ${args}`;
+    const script =
+      `cd '${s.cwd}'; stty -icanon; ${before} exec -a ${name} bash -c 'echo up; read' ${args}`;
     const started = await tmux.newSession("bash", "-c", script);
     await until(async () => (await tmux.run("capture-pane", "-pt", started.pane)).includes("up"));
     return started;
   };
   await agent(s, "opencode");
   await start("codex", { args: "app-server" });
+  await start("pi", { before: "cd /; stty icanon;" });
   await start("claude", { args: "mcp" });
   await start("pi", { before: `cd /; export HOME='${s.root}/other';` });
   const first = await start("pi");
@@ -54,7 +56,12 @@ tmuxTest("a process has a row only if a person can prompt it, under this home", 
   piLog(s, "said");
   assertEquals(await rowsOf(s), [["said", "running", first.pid, undefined]]);
   // Either of two agents in one folder could have the log, so neither may be stopped.
+  const beforeSecond = Date.now();
+  await sleep(1200);
   await start("pi");
   piLog(s, "said");
   assertEquals((await rowsOf(s)).map(([, , pid]) => pid), [null, null]);
+  piLog(s, "second");
+  piLog(s, "said", new Date(beforeSecond).toISOString());
+  assertEquals((await rowsOf(s)).map(([id]) => id), ["second", "said"]);
 });

@@ -12,8 +12,6 @@ const MAX_COMMAND_BYTES = 16_384;
 const MAX_ENVIRONMENT_BYTES = 262_144;
 const OWNER_WRITES = 0o200;
 
-export const TERMINAL = /^\/dev\/(pts\/|tty)/;
-
 let isReadable: boolean | undefined;
 
 /** Without `--allow-all`, Deno refuses to read it. */
@@ -74,8 +72,8 @@ export function openFilesInProc(pid: number): OpenFiles {
     // The mode of such a link is that in which its file was opened.
     return attempt(() => fs.lstat(link).mode & OWNER_WRITES && fs.realPath(link)) || [];
   });
-  const readsTerminal = TERMINAL.test(attempt(() => fs.realPath(`${folder}/0`)) ?? "");
-  return { cwd: attempt(() => fs.realPath(`/proc/${pid}/cwd`)), readsTerminal, paths };
+  const input = attempt(() => fs.realPath(`${folder}/0`));
+  return { cwd: attempt(() => fs.realPath(`/proc/${pid}/cwd`)), input, paths };
 }
 
 /** As `NAME=value`. */

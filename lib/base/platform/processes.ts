@@ -1,14 +1,7 @@
 /** What runs on this machine: from `/proc`, or else from the system's own programs. */
 import { os } from "./mod.ts";
 import { isFile } from "./peek.ts";
-import {
-  allInProc,
-  hasProc,
-  oneInProc,
-  openFilesInProc,
-  TERMINAL,
-  variablesInProc,
-} from "./proc.ts";
+import { allInProc, hasProc, oneInProc, openFilesInProc, variablesInProc } from "./proc.ts";
 import { outputOf } from "./run_program.ts";
 import type { OpenFiles, RunningProcess } from "./types.ts";
 
@@ -80,7 +73,7 @@ export async function openFilesOf(pids: number[]): Promise<Map<number, OpenFiles
   for (const process of (await outputInUtf8("lsof", args)).split(/^p/m).slice(1)) {
     const files: OpenFiles = { paths: [] };
     for (const [, descriptor, path] of process.matchAll(/^f(.*)\n(?:a[^r]?\n)?n(\/.*)$/gm)) {
-      if (descriptor === "0") files.readsTerminal = TERMINAL.test(path);
+      if (descriptor === "0") files.input = path;
       if (descriptor === "cwd") files.cwd = path;
       else files.paths.push(path);
     }
@@ -99,6 +92,12 @@ export async function environmentOf(pid: number): Promise<Record<string, string>
     const [, name, value] = /^(\w+)=(.*)$/s.exec(text) ?? [];
     return name ? [[name, value]] : [];
   }));
+}
+
+/** Whether a terminal hands over each key as it is pressed, as a program with a screen has it do. */
+export async function takesKeys(terminal: string): Promise<boolean> {
+  const settings = await outputInUtf8("stty", [os.name === "darwin" ? "-f" : "-F", terminal, "-a"]);
+  return settings.includes("-icanon");
 }
 
 /** In any other locale, such as cron's, `ps` and `lsof` escape each byte outside ASCII. */

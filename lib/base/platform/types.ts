@@ -182,8 +182,8 @@ export interface RunningProcess {
 
 export interface OpenFiles {
   cwd?: string;
-  /** Its stdin is a terminal. */
-  readsTerminal?: boolean;
+  /** The path of its stdin. */
+  input?: string;
   /** Only those that it has open for writing. */
   paths: string[];
 }

@@ -89,7 +89,9 @@ function hasBecome({ row: before }: Item, { row }: Item): boolean {
 
 function withNothingOpen(item: Item): Item {
   if (!item.row) return item;
-  const row = { ...item.row, phase: "open", alive: null, needs: null } as const;
+  // An agent with no log leaves the list by quitting.
+  const alive = item.row.unprompted ? false : null;
+  const row = { ...item.row, phase: "open", alive, needs: null } as const;
   return { name: item.name, row: { ...row, waits_for: [] } };
 }
 

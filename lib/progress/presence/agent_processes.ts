@@ -14,7 +14,8 @@ export interface AgentProcess {
   /** It runs the sessions of many terminals. */
   isDaemon: boolean;
   cwd: string;
-  readsTerminal?: boolean;
+  /** The path of its stdin. */
+  input?: string;
   /** The paths that it has open for writing. */
   paths: string[];
 }

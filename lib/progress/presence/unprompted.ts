@@ -4,7 +4,7 @@
  */
 import { realPath } from "../../base/host.ts";
 import { isId } from "../../base/ids.ts";
-import { environmentOf } from "../../base/platform/processes.ts";
+import { environmentOf, takesKeys } from "../../base/platform/processes.ts";
 import { compareTimes, formatUtc } from "../../base/time.ts";
 import type { Claim } from "../../sources/program.ts";
 import type { Source } from "../../sources/source.ts";
@@ -21,6 +21,7 @@ import { reportedProcesses } from "./reports.ts";
 /** Begins the id of an agent whose tool does not tell its session. */
 export const PROCESS_ID = "pid-";
 
+const TERMINAL = /^\/dev\/(pts\/|tty)/;
 const ASKS_FOR_HELP = /^(-h|--help|-[vV]|--version)$/;
 
 /**
@@ -56,15 +57,18 @@ export async function findUnprompted(
       const { pid, seen } = claim.process;
       claimed.add(pid);
       const agent = agents.find((agent) => agent.pid === pid);
-      const cwd = claim.terminalIn ?? (agent && isForPerson(agent, source, survey!) && agent.cwd);
+      const cwd = claim.terminalIn ??
+        (agent && await isForPerson(agent, source, survey!) && agent.cwd);
       if (cwd && isId(id)) add(id, { cwd, since: seen, process: claim.process, root });
     }
-    // Its title hides its arguments, so only a claim tells an agent from any other command.
+    // Where every agent makes a claim, a process without one is some other command.
     if (source.program!.alwaysClaims && source.program!.claimsIn) continue;
+    // Where its logs cannot be read, an agent at work would pass for one that has no prompt.
+    if (agents.length === 0 || source.program!.hasReadableLogs?.() === false) continue;
 
     const free: AgentProcess[] = [];
     for (const agent of agents.filter(({ pid }) => !taken.has(pid) && !claimed.has(pid))) {
-      if (isForPerson(agent, source, survey!) && await usesRoots(agent, source, roots)) {
+      if (await isForPerson(agent, source, survey!) && await usesRoots(agent, source, roots)) {
         free.push(agent);
       }
     }
@@ -103,16 +107,23 @@ async function liveClaims(store: Store, source: Source, roots: string[]): Promis
 }
 
 /** Whether it reads a terminal, and is no daemon, no other command and no agent's helper. */
-function isForPerson(agent: AgentProcess, { program }: Source, { agents, all }: Survey): boolean {
-  const isOtherWork = (word: string): boolean =>
-    ASKS_FOR_HELP.test(word) || !!program!.headless?.test(word);
-  if (!agent.readsTerminal || agent.isDaemon || agent.words.slice(1).some(isOtherWork)) {
-    return false;
-  }
+async function isForPerson(
+  agent: AgentProcess,
+  { program }: Source,
+  survey: Survey,
+): Promise<boolean> {
+  const { input = "", isDaemon, words: [, ...args] } = agent;
+  if (!TERMINAL.test(input) || isDaemon || isHelper(agent, survey)) return false;
+  if (args.some((word) => ASKS_FOR_HELP.test(word) || program!.headless?.test(word))) return false;
+  return !program!.hidesArguments || await takesKeys(input);
+}
+
+function isHelper(agent: AgentProcess, { agents, all }: Survey): boolean {
   const parents = new Map(all.map(({ pid, parent }) => [pid, parent]));
+  // A loop over a set also visits what it adds.
   const lineage = new Set([agent.pid]);
   for (const pid of lineage) lineage.add(parents.get(pid) ?? pid);
-  return !agents.some((other) =>
+  return agents.some((other) =>
     other !== agent && other.source === agent.source && lineage.has(other.pid)
   );
 }
@@ -135,7 +146,9 @@ function leftOver(
     !presence.process && (aliveBy(presence) || presence.kind === "in_doubt")
   );
   const rest = agents.toSorted((a, b) => a.started - b.started);
-  for (const session of unplaced) {
+  // The session that has rested longest has the fewest to choose from, so it goes first.
+  const lastActive = ({ summary }: Overview): string => summary.progress.last_activity;
+  for (const session of unplaced.sort((a, b) => compareTimes(lastActive(a), lastActive(b)))) {
     const at = rest.findIndex((agent) => couldRun(agent, session));
     if (at >= 0) rest.splice(at, 1);
   }

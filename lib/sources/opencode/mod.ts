@@ -9,6 +9,7 @@ import { stampIfReadable } from "../../base/disk/read.ts";
 import { type Env, homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asText } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
+import { loadSqlite } from "../../base/platform/mod.ts";
 import type { Discovery, Log, LogPlace, Source } from "../source.ts";
 import { copiesIn } from "./copy.ts";
 import { FileLayout } from "./files.ts";
@@ -32,6 +33,7 @@ export const opencode: Source = {
   discover,
   program: {
     name: "opencode",
+    hasReadableLogs: () => !!loadSqlite(),
     headless: anyArgument(
       "completion acp mcp attach run debug providers auth agent upgrade uninstall serve web",
       "models stats export import github session plugin db",

@@ -14,7 +14,6 @@ import { settingsIn } from "../settings.ts";
 import type { Discovery, Log } from "../source.ts";
 import { begin, decode, type State } from "./decode.ts";
 import { USAGE } from "./usage.ts";
-import { anyArgument } from "../program.ts";
 
 const SESSION_NAME = /^\d{4}-[\dT-]+Z_(.+)$/;
 // A subagent's log is three folders below its parent's, and it may have subagents too.
@@ -27,10 +26,7 @@ export const pi: FileSource<State> = {
   discover,
   program: {
     name: "pi",
-    headless: anyArgument(
-      "install remove uninstall update list config auth mcp -p --print --mode --export",
-      "--list-models",
-    ),
+    hidesArguments: true,
     // The payload is that of logbook's own extension.
     readHook({ agent, hook_event_name, pid, question }) {
       if (agent !== "pi") return undefined;

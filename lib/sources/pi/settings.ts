@@ -43,8 +43,10 @@ export default function (pi) {
   pi.on("ui_prompt_start", ({ title }, context) => report("DialogStart", context, title || "input needed"));
   pi.on("ui_prompt_end", (_, context) => report("DialogEnd", context));
   pi.on("session_shutdown", ({ reason }, context) => {
-    // After a quit, the end of the process says it all.
-    if (reason !== "quit") report("SessionEnd", context);
+    // After a quit, the end of the process says it all, unless there is no log to say it of.
+    const hasLog = context.sessionManager.getEntries().some(({ type }) => type === "message");
+    if (reason !== "quit" || !hasLog) report("SessionEnd", context);
+    if (!hasLog) return queue;
   });
 }
 `;
