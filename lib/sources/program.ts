@@ -17,6 +17,12 @@ export interface Program {
   readonly holdsLog?: boolean;
   /** Matches the command of a process that runs the sessions of many terminals. */
   readonly daemon?: RegExp;
+  /** Matches an argument with which it does other work than to wait for prompts. */
+  readonly headless?: RegExp;
+  /** It sets a title for its process, in the place of its arguments. */
+  readonly hidesArguments?: boolean;
+  /** Whether this runtime can read its logs, if not every one can. */
+  hasReadableLogs?(): boolean;
   /** What it asks, without logging it, after a turn that made a plan. */
   readonly planQuestion?: string;
   /** What its claims say of a dialog, until a hook tells what that asks. */
@@ -29,6 +35,11 @@ export interface Program {
   readHook?(payload: Fields): HookNews | undefined;
 }
 
+/** Matches any of these words, which have spaces between them. A flag may have a value joined on. */
+export function anyArgument(...lines: string[]): RegExp {
+  return new RegExp(`^(${lines.join(" ").replaceAll(" ", "|")})(=|$)`);
+}
+
 /** A process's own statement that it has a session. */
 export interface Claim {
   process: Process;
@@ -37,6 +48,8 @@ export interface Claim {
   shared?: boolean;
   /** Matches its command. A claim that names no host may have been made in a container. */
   command?: RegExp;
+  /** Its directory, if it says that a person uses it in a terminal. */
+  terminalIn?: string;
   /** Its tmux pane, as `session:@window.%pane`. */
   pane?: string;
 }

@@ -260,7 +260,11 @@ test("pi takes a prompt once its summary is made, and only for the session that 
   });
   let [isIdle, wasAsked] = [false, false];
   const context = (id, hasUI = true) => (
-    { hasUI, isIdle: () => (wasAsked = true, isIdle), sessionManager: { getSessionId: () => id } }
+    {
+      hasUI,
+      isIdle: () => (wasAsked = true, isIdle),
+      sessionManager: { getSessionId: () => id, getEntries: () => [] },
+    }
   );
   piLog(s, "one");
   handlers.session_start({}, context("one"));

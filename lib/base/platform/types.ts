@@ -182,6 +182,8 @@ export interface RunningProcess {
 
 export interface OpenFiles {
   cwd?: string;
+  /** The path of its stdin. */
+  input?: string;
   /** Only those that it has open for writing. */
   paths: string[];
 }

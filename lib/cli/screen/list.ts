@@ -52,7 +52,9 @@ export class List {
   show(items: Item[]): void {
     const { selected } = this;
     const isGone = selected && !items.some(({ name }) => name === selected.name);
-    this.items = isGone ? [...items, withNothingOpen(selected)] : items;
+    const heir = isGone && items.find((item) => hasBecome(selected, item));
+    if (heir) this.#selected = heir.name;
+    this.items = isGone && !heir ? [...items, withNothingOpen(selected)] : items;
     this.#selected ??= items[0]?.name;
   }
 
@@ -77,9 +79,19 @@ export class List {
   }
 }
 
+/** An agent that was known only by its process gets its session's name at its first prompt. */
+function hasBecome({ row: before }: Item, { row }: Item): boolean {
+  if (!before?.unprompted || !row?.alive || row.parent) return false;
+  if (row.origin !== before.origin || row.source !== before.source) return false;
+  if (row.pid && before.pid) return row.pid === before.pid;
+  return row.cwd === before.cwd && row.turn === 1;
+}
+
 function withNothingOpen(item: Item): Item {
   if (!item.row) return item;
-  const row = { ...item.row, phase: "open", alive: null, needs: null } as const;
+  // An agent with no log leaves the list by quitting.
+  const alive = item.row.unprompted ? false : null;
+  const row = { ...item.row, phase: "open", alive, needs: null } as const;
   return { name: item.name, row: { ...row, waits_for: [] } };
 }
 

@@ -25,7 +25,12 @@ export const pi: FileSource<State> = {
   roots,
   folders: (root) => [join(root, "sessions")],
   discover,
-  program: { name: "pi", promptHook: {}, readHook: (payload) => readPluginCall("pi", payload) },
+  program: {
+    name: "pi",
+    hidesArguments: true,
+    promptHook: {},
+    readHook: (payload) => readPluginCall("pi", payload),
+  },
   decode,
   continues: ({ type }) => type !== "session",
   shapeFor: (depth) => depth === "usage" ? USAGE : undefined,

@@ -44,8 +44,11 @@ export default function (pi) {
   pi.on("ui_prompt_end", (_, context) => tell("DialogEnd", context));
   pi.on("session_shutdown", ({ reason }, context) => {
     stopTakingPrompts(idIn(context));
-    // After a quit, the end of the process says it all. After a reload, the session goes on.
-    if (reason !== "quit" && reason !== "reload") tell("SessionEnd", context);
+    if (reason === "reload") return;
+    // After a quit, the end of the process says it all, unless there is no log to say it of.
+    const hasLog = context.sessionManager.getEntries().some(({ type }) => type === "message");
+    if (reason !== "quit" || !hasLog) tell("SessionEnd", context);
+    if (!hasLog) return reports;
   });
 }
 `;
