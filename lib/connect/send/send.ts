@@ -6,6 +6,7 @@ import { type Overview, overviewOf } from "../../progress/overview.ts";
 import { aliveBy } from "../../progress/presence/presence.ts";
 import { handOver, isFor, waitersIn } from "../../progress/presence/waiters.ts";
 import type { Sent } from "../../sessions/queue.ts";
+import { sourceNamed } from "../../sources/mod.ts";
 import { refuseOtherMachine } from "../../store/entry.ts";
 import type { Handle } from "../../store/handle.ts";
 
@@ -23,7 +24,7 @@ export async function sendToAgent(handle: Handle, given: string, key?: string): 
   const overview = await overviewOf(handle);
   const { entry, details, presence } = overview;
   const action = `Cannot send to session ${quote(entry.id)}`;
-  if (aliveBy(presence) === false || !entry.log?.source.program) {
+  if (aliveBy(presence) === false || !(entry.unprompted || entry.log?.source.program)) {
     const cause =
       `no ${entry.source} is known to have it, so open it first, or change a clone of it`;
     throw new ConflictError(`${action}: ${cause}`, { code: "read_only", subject: entry.id });
@@ -48,7 +49,7 @@ export async function sendToAgent(handle: Handle, given: string, key?: string): 
 }
 
 async function byHook({ store }: Handle, { entry }: Overview, text: string): ReturnType<Way> {
-  const { kind, program } = entry.log!.source;
+  const { kind, program } = sourceNamed(entry.source);
   const hook = program!.promptHook;
   if (!hook) return undefined;
   const waiter = (await waitersIn(store, "prompt")).findLast(isFor(entry));
