@@ -92,7 +92,8 @@ export type PhaseRow = Pick<
 
 /** Runs no git and reads no title, so that a prompt can call it at every line. */
 export async function phases(store: Store, options: StatusOptions): Promise<PhaseRow[]> {
-  const all = await candidateOverviews(store, options);
+  // An agent with no prompt is in neither count, so it is looked for only if it may be named.
+  const all = await candidateOverviews(store, options, !!options.names?.length);
   return shown(store, all, options).map(({ entry, details, phase, stale, needs }) => {
     const { id, origin, source } = entry;
     const parent = details.parent ?? null;
@@ -112,11 +113,15 @@ export function countRows(
   };
 }
 
-async function candidateOverviews(store: Store, options: StatusOptions): Promise<Overview[]> {
+async function candidateOverviews(
+  store: Store,
+  options: StatusOptions,
+  wantsUnprompted = true,
+): Promise<Overview[]> {
   const start = Date.now();
   const entries = await candidates(store, options);
   const logged = await overviews(store, entries, { warnings: "unreadable", beside: [] });
-  const all = await withUnprompted(store, logged, start);
+  const all = wantsUnprompted ? await withUnprompted(store, logged, start) : logged;
   requireNames(store, all, options.names);
   return all;
 }

@@ -76,7 +76,7 @@ const LIST_BINDINGS: readonly Binding[] = [
   {
     keys: ["enter"],
     hint: "read",
-    help: "Read the conversation; if it waits or runs, first this page on the whole screen",
+    help: "Read the conversation; if it waits or runs, first enlarge this page",
     when: selected,
     run: read,
   },

@@ -29,9 +29,22 @@ export interface Survey {
 
 const RUNTIME = /^(node|bun)$/;
 
+let latest: { time: number; survey: Promise<Survey | undefined> } | undefined;
+
 /** Looks at this machine now, or as of `since` or later. Nothing if the system does not tell. */
 export async function surveyAgents(since = Date.now()): Promise<Survey | undefined> {
-  const { time, all } = await processes(since);
+  const list = await processes(since);
+  // Without `/proc`, asking what processes have open is slow, so it is done once for each list.
+  if (latest?.time !== list.time) latest = { time: list.time, survey: surveyOf(list) };
+  return await latest.survey;
+}
+
+/** The sources that have a process, as of `since` or later. It costs less than a survey. */
+export async function runningSources(since: number): Promise<Set<string>> {
+  return new Set(agentsAmong((await processes(since)).all).map(({ source }) => source));
+}
+
+async function surveyOf({ time, all }: Pick<Survey, "time" | "all">): Promise<Survey | undefined> {
   if (all.length === 0) return undefined;
   const found = agentsAmong(all);
   const files = found.length > 0 ? await openFilesOf(found.map(({ pid }) => pid)) : new Map();

@@ -12,7 +12,7 @@ import { type Entry, keyOf, ownEntry, type Unprompted } from "../../store/entry.
 import { LOCAL } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import type { Overview } from "../types.ts";
-import { type AgentProcess, type Survey, surveyAgents } from "./agent_processes.ts";
+import { type AgentProcess, runningSources, type Survey, surveyAgents } from "./agent_processes.ts";
 import { isAlive } from "./liveness.ts";
 import { couldRun, folderOf, recordOf } from "./matching.ts";
 import { aliveBy } from "./presence.ts";
@@ -37,7 +37,7 @@ export async function findUnprompted(
     source.program && origin === LOCAL && !archived
   );
   if (places.length === 0) return [];
-  const survey = await surveyAgents(since);
+  const running = await runningSources(since);
   const logged = sessions.filter(({ entry }) => entry.log && !entry.machine);
   const known = new Set(logged.map(({ entry }) => keyOf(entry)));
   const taken = new Set(logged.map(({ presence }) => presence.process?.pid));
@@ -49,11 +49,13 @@ export async function findUnprompted(
       if (!known.has(keyOf(entry))) entries.push(entry);
       known.add(keyOf(entry));
     };
+    // Where every agent makes a claim, a process without one is some other command.
+    const goesByClaims = source.program!.alwaysClaims && source.program!.claimsIn;
+    if (!goesByClaims && !running.has(source.kind)) continue;
+    const survey = goesByClaims ? undefined : await surveyAgents(since);
     const agents = survey?.agents.filter((agent) => agent.source === source.kind) ?? [];
     const claimed = new Set<number>();
-    // A tool that leaves its old claims behind may have thousands.
-    const mayClaim = agents.length > 0 || source.program!.alwaysClaims;
-    for (const { id, claim, root } of mayClaim ? await liveClaims(store, source, roots) : []) {
+    for (const { id, claim, root } of await liveClaims(store, source, roots)) {
       const { pid, seen } = claim.process;
       claimed.add(pid);
       const agent = agents.find((agent) => agent.pid === pid);
@@ -61,8 +63,6 @@ export async function findUnprompted(
         (agent && await isForPerson(agent, source, survey!) && agent.cwd);
       if (cwd && isId(id)) add(id, { cwd, since: seen, process: claim.process, root });
     }
-    // Where every agent makes a claim, a process without one is some other command.
-    if (source.program!.alwaysClaims && source.program!.claimsIn) continue;
     // Where its logs cannot be read, an agent at work would pass for one that has no prompt.
     if (agents.length === 0 || source.program!.hasReadableLogs?.() === false) continue;
 
