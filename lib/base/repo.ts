@@ -99,6 +99,11 @@ export function isInRepo(folder: string): boolean {
   return isAbsolute(folder) && fs.exists(folder) && [...upward(realPath(folder))].some(gitDirOf);
 }
 
+/** The top of the working tree that holds a folder. */
+export function topOf(folder: string): string | undefined {
+  return treeFinder()(folder)?.top;
+}
+
 /** The commit that a branch was made at, and the name given for it, while git's reflog has that. */
 export function creationOf(
   folder: string,

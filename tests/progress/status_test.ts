@@ -89,7 +89,7 @@ posixTest("git counts commits and changes, obeys no stored text, and fails to 0"
 });
 
 posixTest(
-  "git runs once for each count of a worktree shown, takes no lock, and cannot hang a status",
+  "git runs once for each worktree shown, takes no lock, and cannot hang a status",
   async (s) => {
     const calls = join(s.home, "calls");
     s.write("bin/git", `#!/bin/sh\necho "$GIT_OPTIONAL_LOCKS $4" >> ${calls}\nexec sleep 600\n`, {
@@ -98,7 +98,7 @@ posixTest(
     for (const id of ["a", "b"]) await s.logbook.create({ id });
     await s.daysAgo(9).create({ cwd: s.home });
     const rows = await s.open({ env: { ...s.env, PATH: `${s.home}/bin:${s.env.PATH}` } }).status();
-    assertEquals([rows.length, Deno.readTextFileSync(calls)], [2, `0 ${s.cwd}\n`.repeat(2)]);
+    assertEquals([rows.length, Deno.readTextFileSync(calls)], [2, `0 ${s.cwd}\n`]);
   },
 );
 

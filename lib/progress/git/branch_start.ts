@@ -1,10 +1,11 @@
 /** Where a branch began. The count of its commits and its diff both go by this. */
 import { sameFolderAs } from "../../base/host.ts";
-import { creationOf, repoFinder } from "../../base/repo.ts";
+import { fs } from "../../base/platform/mod.ts";
+import { creationOf, repoFinder, topOf } from "../../base/repo.ts";
 import type { Git } from "./run.ts";
 
 const TRUNKS = ["main", "master", "trunk", "develop"];
-const FIELDS = ["HEAD", "objectname", "refname", "symref", "worktreepath"];
+const FIELDS = ["objectname", "refname", "symref", "worktreepath"];
 const LIST_REFS = [
   "for-each-ref",
   `--format=${FIELDS.map((name) => `%(${name})%00`).join("")}`,
@@ -13,7 +14,6 @@ const LIST_REFS = [
 ];
 
 interface Ref {
-  isCheckedOut: boolean;
   commit: string;
   fullName: string;
   isRemote: boolean;
@@ -24,13 +24,17 @@ interface Ref {
   worktree: string;
 }
 
+/** The branches of each repository by its main tree, so that its worktrees ask git only once. */
+export type KnownRefs = Map<string, Promise<Ref[] | undefined>>;
+
 /** How many commits the branch has of its own. Nothing if git fails. */
 export async function countOwnCommits(
   git: Git,
   folder: string,
-  base?: string,
+  base: string | undefined,
+  known: KnownRefs,
 ): Promise<number | undefined> {
-  const bases = await basesOf(git, folder, base);
+  const bases = await basesOf(git, folder, base, known);
   if (!bases?.length) return bases?.length;
   const output = await git(folder, ["rev-list", "--count", "HEAD", "--not", ...bases, "--"]);
   return output === undefined ? undefined : Number(output);
@@ -40,29 +44,39 @@ export async function countOwnCommits(
 export async function basesOf(
   git: Git,
   folder: string,
-  chosen?: string,
+  chosen: string | undefined,
+  known: KnownRefs = new Map(),
 ): Promise<string[] | undefined> {
   if (chosen) return chosen.startsWith("-") ? [] : [chosen];
-  const listed = await git(folder, LIST_REFS);
-  if (listed === undefined) return undefined;
-  const refs = parseRefs(listed);
-  const own = refs.find(({ isCheckedOut }) => isCheckedOut);
-  const bases = own ? basesOfBranch(own, refs, folder) : commitsOf(refs.filter(isBaseOfDetached));
-  return own && bases.includes(own.commit) ? [] : [...new Set(bases)];
-
-  function isBaseOfDetached(ref: Ref): boolean {
-    return !ref.isRemote || trunksAmong(refs).includes(ref.name);
-  }
+  const top = topOf(folder);
+  if (!top || !fs.exists(folder)) return [];
+  const { root, branch } = repoFinder()(folder);
+  if (!known.has(root)) known.set(root, listRefs(git, folder));
+  const refs = await known.get(root);
+  if (!refs) return undefined;
+  // Where refs are kept in a reftable, only git knows what is checked out.
+  const isHere = sameFolderAs(top);
+  const own = refs.find((ref) =>
+    !ref.isRemote && (branch ? ref.name === branch : isHere(ref.worktree))
+  );
+  if (!own) return branch ? [] : basesOfDetached(refs);
+  const bases = basesOfBranch(own, refs, folder, root);
+  return bases.includes(own.commit) ? [] : bases;
 }
 
-function basesOfBranch(own: Ref, refs: Ref[], folder: string): string[] {
+function basesOfDetached(refs: Ref[]): string[] {
+  const trunks = trunksAmong(refs);
+  return commitsOf(refs.filter(({ isRemote, name }) => !isRemote || trunks.includes(name)));
+}
+
+function basesOfBranch(own: Ref, refs: Ref[], folder: string, root: string): string[] {
   const trunks = trunksAmong(refs);
   // A push must not hide a branch's work, so its own copies count only where it has no other base.
   const pushed = commitsOf(refs.filter(({ isRemote, name }) => isRemote && name === own.name));
   if (trunks.includes(own.name)) return pushed;
 
   const created = creationOf(folder, own.name);
-  const isMainTree = sameFolderAs(repoFinder()(folder).root);
+  const isMainTree = sameFolderAs(root);
   const parent =
     refs.find(({ fullName }) =>
       ["", "refs/heads/", "refs/remotes/"].some((prefix) => fullName === prefix + created?.from)
@@ -80,12 +94,12 @@ function trunksAmong(refs: Ref[]): string[] {
   return [...TRUNKS, ...defaults.map(({ target }) => shortName(target))];
 }
 
-function parseRefs(output: string): Ref[] {
-  return output.split("\0\n").slice(0, -1).map((line) => {
-    const [mark, commit, fullName, target, worktree] = line.split("\0");
+async function listRefs(git: Git, folder: string): Promise<Ref[] | undefined> {
+  return (await git(folder, LIST_REFS))?.split("\0\n").slice(0, -1).map((line) => {
+    const [commit, fullName, target, worktree] = line.split("\0");
     const isRemote = fullName.startsWith("refs/remotes/");
     const name = shortName(fullName);
-    return { isCheckedOut: mark === "*", commit, fullName, isRemote, name, target, worktree };
+    return { commit, fullName, isRemote, name, target, worktree };
   });
 }
 
@@ -94,5 +108,5 @@ function shortName(ref: string): string {
 }
 
 function commitsOf(refs: Ref[]): string[] {
-  return refs.map(({ commit }) => commit);
+  return [...new Set(refs.map(({ commit }) => commit))];
 }

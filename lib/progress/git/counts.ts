@@ -2,7 +2,7 @@
 import type { Env } from "../../base/host.ts";
 import { checkOptions } from "../../base/options.ts";
 import { os } from "../../base/platform/mod.ts";
-import { countOwnCommits } from "./branch_start.ts";
+import { countOwnCommits, type KnownRefs } from "./branch_start.ts";
 import { countChanges } from "./changes.ts";
 import { type Git, safeGit } from "./run.ts";
 
@@ -36,6 +36,7 @@ export async function gitCounts(
 export class GitCounter {
   readonly #env: Env;
   readonly #answers = new Map<string, Promise<Count>>();
+  readonly #refs: KnownRefs = new Map();
   /** The last count of each lane. A lane runs its counts one after another. */
   readonly #lanes: Promise<unknown>[] = [];
   #asked = 0;
@@ -46,7 +47,11 @@ export class GitCounter {
 
   async count(worktree: string, base: string | undefined): Promise<Partial<GitCounts>> {
     const [commits_ahead, changed_files] = await Promise.all([
-      this.#ask(worktree, `ahead of ${base}`, (git) => countOwnCommits(git, worktree, base)),
+      this.#ask(
+        worktree,
+        `ahead of ${base}`,
+        (git) => countOwnCommits(git, worktree, base, this.#refs),
+      ),
       this.#ask(worktree, "changed", (git) => countChanges(git, worktree)),
     ]);
     return { commits_ahead, changed_files };
@@ -54,6 +59,7 @@ export class GitCounter {
 
   /** Lets the next question about a worktree reach git again. */
   forget(worktree: string): void {
+    this.#refs.clear();
     for (const key of this.#answers.keys()) {
       if (key.startsWith(`${worktree}\0`)) this.#answers.delete(key);
     }
