@@ -11,7 +11,14 @@ import { Round } from "./connect/remote/round.ts";
 import type { SshMachine } from "./connect/remote/ssh_machine.ts";
 import type { ReachedPlan, ReachedSession } from "./connect/remote/types.ts";
 import type { RunOptions, RunResult } from "./connect/run.ts";
-import type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./connect/setup/types.ts";
+import type {
+  SetupChange,
+  SetupOptions,
+  SetupStep,
+  SetupTool,
+  ToolSetup,
+  WriteSetupOptions,
+} from "./connect/setup/types.ts";
 import type { BlameRow } from "./history/blame/blame.ts";
 import type { HistoryOptions, ListedSession } from "./history/digest.ts";
 import type { RecallHit, RecallOptions } from "./history/recall/recall.ts";
@@ -307,15 +314,33 @@ export class Logbook {
   }
 
   /** Puts logbook's entries into a tool's settings, in the place of any older ones. */
-  async writeSetup(tool: SetupTool, options: SetupOptions = {}): Promise<SetupChange[]> {
-    checkOptions("writeSetup", options, ["command", "system"]);
-    return (await import("./connect/setup/setup.ts")).writeSetup(this.#store, tool, options);
+  writeSetup(tool: SetupTool, options?: WriteSetupOptions): Promise<SetupChange[]>;
+  /** Does so for every tool that is found, and tries the entries. */
+  writeSetup(options?: WriteSetupOptions): Promise<ToolSetup[]>;
+  async writeSetup(
+    first?: SetupTool | WriteSetupOptions,
+    second: WriteSetupOptions = {},
+  ): Promise<SetupChange[] | ToolSetup[]> {
+    const options = typeof first === "string" ? second : first ?? second;
+    checkOptions("writeSetup", options, ["command", "system", "dryRun"]);
+    return typeof first === "string"
+      ? (await import("./connect/setup/setup.ts")).writeSetup(this.#store, first, options)
+      : (await import("./connect/setup/every_tool.ts")).writeEverySetup(this.#store, options);
   }
 
   /** Takes logbook's entries out of a tool's settings. */
-  async removeSetup(tool: SetupTool, options: SetupOptions = {}): Promise<SetupChange[]> {
+  removeSetup(tool: SetupTool, options?: SetupOptions): Promise<SetupChange[]>;
+  /** Does so for every tool that is found, and for cron. */
+  removeSetup(options?: SetupOptions): Promise<ToolSetup[]>;
+  async removeSetup(
+    first?: SetupTool | SetupOptions,
+    second: SetupOptions = {},
+  ): Promise<SetupChange[] | ToolSetup[]> {
+    const options = typeof first === "string" ? second : first ?? second;
     checkOptions("removeSetup", options, ["command", "system"]);
-    return (await import("./connect/setup/setup.ts")).removeSetup(this.#store, tool, options);
+    return typeof first === "string"
+      ? (await import("./connect/setup/setup.ts")).removeSetup(this.#store, first, options)
+      : (await import("./connect/setup/every_tool.ts")).removeEverySetup(this.#store, options);
   }
 
   /** The tools for plans and questions, for a host to give to its own model. */

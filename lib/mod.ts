@@ -14,7 +14,14 @@ export type { WaitOptions } from "./base/wait.ts";
 export type { Warning } from "./base/disk/folders.ts";
 export type { Signal } from "./base/platform/types.ts";
 export type { Env } from "./base/host.ts";
-export type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./connect/setup/types.ts";
+export type {
+  SetupChange,
+  SetupOptions,
+  SetupStep,
+  SetupTool,
+  ToolSetup,
+  WriteSetupOptions,
+} from "./connect/setup/types.ts";
 export { VERSION } from "./base/version.ts";
 
 export {

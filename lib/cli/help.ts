@@ -57,7 +57,7 @@ export function overviewHelp(sections: Record<string, readonly Command[]>, group
 
 export function commandHelp(command: Command): Line[] {
   const { name, args = "", summary, details, example, flags = {}, choices } = command;
-  const choicesNote = choices && `${args.split(" ").at(-1)} is one of ${choices.join(", ")}.`;
+  const choicesNote = choices && `${args.match(/\w+/g)?.at(-1)} is one of ${choices.join(", ")}.`;
   const notes = [details, choicesNote].filter(Boolean).join(" ");
   // The terms of the common flags are in `logbook --help`, so that not every page has them.
   const words = [name, args, summary, notes, ...flagRows(flags).map(([, text]) => text)];

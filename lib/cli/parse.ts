@@ -155,7 +155,9 @@ function checkArgs(
       : "";
     refuse(`Unexpected argument ${quote(args[names.length])}${hint}`);
   }
-  if (choices) args[args.length - 1] = chosen(args.at(-1)!, choices, names.at(-1)!);
+  if (choices && args.length > 0) {
+    args[args.length - 1] = chosen(args.at(-1)!, choices, usage.match(/\w+/g)!.at(-1)!);
+  }
 }
 
 /** Gives a flag's value with each choice spelled as the table spells it. */

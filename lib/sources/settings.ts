@@ -31,6 +31,8 @@ export type SettingsFile =
     hasLockFolder?: boolean;
     /** What the person has to do once the file has changed. */
     note?: string;
+    /** The names of the entries that release 0.1 wrote, which kept no record. It never grows. */
+    firstEntries?: readonly string[];
   }
   & (
     /** TOML if the name ends in `.toml`, else JSON, which may have comments. */

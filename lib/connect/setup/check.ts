@@ -1,7 +1,7 @@
-/** Tries the entries that set-up wrote for this store. */
+/** Tries the entries that set-up wrote for this store, and finds those that it would add. */
 import { isAbsolute } from "@std/path";
 import type { Warning } from "../../base/disk/folders.ts";
-import { causeOf } from "../../base/errors.ts";
+import { causeOf, LogbookError } from "../../base/errors.ts";
 import { type Env, homeOf } from "../../base/host.ts";
 import { fs, os } from "../../base/platform/mod.ts";
 import { withoutShim } from "../../base/platform/npm_shim.ts";
@@ -12,12 +12,13 @@ import type { SettingsFile } from "../../sources/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { atHome, existing, leftOut, rootsOf, rootsOfJob } from "./cron_sources.ts";
 import { type Job, jobsIn, listsAllKinds, readCrontab } from "./crontab.ts";
-import { callInExtension, withDocument } from "./edits.ts";
+import { namesIn, withDocument } from "./edits.ts";
 import { ownEntries } from "./entries.ts";
+import { callInExtension } from "./extension.ts";
 import { readSettings } from "./files.ts";
 import { commandInShell } from "./lasting_command.ts";
-import { type OwnCall, usesStore, valuesOf } from "./own_command.ts";
-import { filesOf, inUse, targetOf } from "./setup.ts";
+import { namesStore, type OwnCall, usesStore, valuesOf } from "./own_command.ts";
+import { additionsTo, filesOf, inUse, targetOf } from "./setup.ts";
 import type { SetupTool, Target } from "./types.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -31,16 +32,27 @@ interface Trial {
   advice: string;
 }
 
-/** Names each entry that cannot start logbook, and each source that cron does not archive. */
+/** Names each entry that cannot start logbook or is out of date, and each source that cron omits. */
 export async function checkSetup(store: Store): Promise<Warning[]> {
   if (!homeOf(store.env) || !store.readsLocal) return [];
   const target = targetOf(store, {});
   const jobs = await jobsOf(target);
+  const problems = await tryEntries(TOOLS_WITH_SETTINGS, target, jobs);
+  for (const tool of TOOLS_WITH_SETTINGS) problems.push(...await outdatedIn(tool, target));
+  return [...problems, ...sourcesLeftOut(jobs, store)];
+}
+
+/** Names each entry of these tools, and each of these jobs, that cannot start logbook. */
+export async function tryEntries(
+  tools: readonly SetupTool[],
+  target: Target,
+  jobs: readonly Job[] = [],
+): Promise<Warning[]> {
   const trials: Trial[] = [];
-  for (const tool of TOOLS_WITH_SETTINGS) {
+  for (const tool of tools) {
     for (const file of await filesOf(tool, target)) trials.push(...trialsIn(file, tool, target));
   }
-  trials.push(...jobs.map((job) => trialOf(job, store)));
+  trials.push(...jobs.map((job) => trialOf(job, target.store)));
   const alike = Map.groupBy(trials, ({ program, env }) => JSON.stringify([program, env.PATH]));
   const stale = await Promise.all([...alike.values()].map(async (group) => {
     const fault = await faultOf(group[0]);
@@ -49,7 +61,32 @@ export async function checkSetup(store: Store): Promise<Warning[]> {
       message: `${names.join(", ")} cannot run: ${fault}; ${advice}`,
     }));
   }));
-  return [...stale.flat(), ...sourcesLeftOut(jobs, store)];
+  return stale.flat();
+}
+
+/** The files that writing again would add to, if the tool is set up for this store. */
+async function outdatedIn(tool: SetupTool, target: Target): Promise<Warning[]> {
+  const calls = (await filesOf(tool, target)).flatMap((file) => callsIn(file, target));
+  if (!calls.some(({ call }) => namesStore(call) && usesStore(call, target))) return [];
+  try {
+    const { files, editOf } = await additionsTo(tool, target);
+    return files.flatMap((file) => {
+      const text = readSettings(file.path);
+      const present = namesIn(file, target, text);
+      const added = namesIn(file, target, editOf(file)(text).text)
+        .filter((name) => !present.includes(name));
+      if (added.length === 0) return [];
+      const lacks = "text" in file ? "this release's text" : added.join(", ");
+      const advice = `run ${setupCommand(tool, target.store)}`;
+      return {
+        path: file.path,
+        message: `the set-up is out of date, and lacks ${lacks}; ${advice}`,
+      };
+    });
+  } catch (error) {
+    if (!(error instanceof LogbookError)) throw error;
+    return []; // The tool itself reports settings that it cannot read.
+  }
 }
 
 async function jobsOf(target: Target): Promise<Job[]> {

@@ -40,7 +40,11 @@ export function cronSteps(target: Target): SetupStep[] {
   return [{ where: "Run in the Command Prompt", text: lines.join("\n") }];
 }
 
-export async function changeCrontab(target: Target, isWanted: boolean): Promise<SetupChange> {
+export async function changeCrontab(
+  target: Target,
+  isWanted: boolean,
+  { dryRun = false } = {},
+): Promise<SetupChange> {
   const { store, system } = target;
   if (system === "windows") {
     const deletions = Object.keys(JOBS).map((name) => `\`schtasks /Delete /TN "logbook ${name}"\``);
@@ -53,9 +57,11 @@ export async function changeCrontab(target: Target, isWanted: boolean): Promise<
   const old = before ? before.replace(/\n$/, "").split("\n") : [];
   const { lines, notes } = (isWanted ? withJobs : withoutJobs)(old, target);
   if (`${lines}` === `${old}`) return { path: "crontab", action: "unchanged", backup: null, notes };
+  const action = before ? "updated" : "created";
+  if (dryRun) return { path: "crontab", action, backup: null, notes };
   const backup = before ? await backUp(store.disk, store.path("crontab"), before) : null;
   await writeCrontab(store, lines.map((line) => `${line}\n`).join(""));
-  return { path: "crontab", action: before ? "updated" : "created", backup, notes };
+  return { path: "crontab", action, backup, notes };
 }
 
 /** Renews our jobs where they stand, and adds those that were never there. It removes no line. */

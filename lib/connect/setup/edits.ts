@@ -1,24 +1,22 @@
 /** What `--write` and `--remove` make of a file's text. */
-import { parse } from "jsonc-parser";
 import { causeOf, unlessMissing } from "../../base/errors.ts";
 import { fs } from "../../base/platform/mod.ts";
-import { isBlank } from "../../base/text.ts";
-import type { Extension, SettingsFile } from "../../sources/settings.ts";
+import type { SettingsFile } from "../../sources/settings.ts";
 import { Document } from "./document.ts";
-import { addEntries, type Findings, findingsIn, removeEntries } from "./entries.ts";
+import { addEntries, type Findings, findingsIn, namesOfEntries, removeEntries } from "./entries.ts";
+import { addExtension, isOwnExtension, namesInExtension } from "./extension.ts";
 import { backupsOf, type Edit, readSettings, refusal } from "./files.ts";
 import { JSON_SYNTAX } from "./json.ts";
-import { type OwnCall, ownCall, renewed } from "./own_command.ts";
 import { TOML_SYNTAX } from "./toml.ts";
 import type { Target } from "./types.ts";
 
 export const NOTHING_FOUND: Findings = { wasSetUp: false, isNameTaken: false };
 
-/** What all the files of a tool hold now. */
+/** What these files of a tool hold now. */
 export function findingsOf(files: readonly SettingsFile[], target: Target): Findings {
-  const found = files.flatMap((file) => {
-    if ("text" in file) return [];
+  const found = files.map((file): Findings => {
     const text = readSettings(file.path) ?? "";
+    if ("text" in file) return { ...NOTHING_FOUND, wasSetUp: isOwnExtension(file, text, target) };
     return withDocument(file.path, text, (document) => findingsIn(document, file.entries, target));
   });
   return {
@@ -27,18 +25,29 @@ export function findingsOf(files: readonly SettingsFile[], target: Target): Find
   };
 }
 
-export function adding(file: SettingsFile, target: Target, findings: Findings): Edit {
-  return (before = "") => {
-    if ("text" in file) {
-      const text = isBlank(before) ? file.text : renewedExtension(file, before, target);
-      if (text !== undefined) return { text, notes: [] };
-      const note = "It stays, as it does not start logbook in a way that setup knows. " +
-        "To have logbook's extension, give that one another name and write again";
-      return { text: before, notes: [note] };
-    }
-    return withDocument(file.path, before, (document) => {
-      const notes = addEntries(document, file.entries, target, findings);
-      return { text: document.text, notes };
+/** The names of today's entries that a text of the file has. */
+export function namesIn(file: SettingsFile, target: Target, text = ""): string[] {
+  if ("text" in file) return namesInExtension(file, text);
+  return withDocument(
+    file.path,
+    text,
+    (document) => namesOfEntries(document, file.entries, target),
+  );
+}
+
+/** `written` names the entries that set-up has put into this file before. */
+export function adding(
+  file: SettingsFile,
+  target: Target,
+  findings: Findings,
+  written: readonly string[] = [],
+): Edit {
+  return (before) => {
+    if ("text" in file) return addExtension(file, before, target, written);
+    return withDocument(file.path, before ?? "", (document) => {
+      const notes = addEntries(document, file.entries, target, findings, written);
+      // A file that was deleted, and gets no entry, stays deleted.
+      return { text: document.text || before, notes };
     });
   };
 }
@@ -47,9 +56,7 @@ export function removing(file: SettingsFile, target: Target, findings: Findings)
   return (before) => {
     if (before === undefined) return { text: undefined, notes: [] };
     if ("text" in file) {
-      // Another extension may have the same name.
-      const isOurs = before.includes(file.header) || callInExtension(file, before, target);
-      return { text: isOurs ? undefined : before, notes: [] };
+      return { text: isOwnExtension(file, before, target) ? undefined : before, notes: [] };
     }
     const without = (text: string): string =>
       withDocument(file.path, text, (document) => {
@@ -61,7 +68,7 @@ export function removing(file: SettingsFile, target: Target, findings: Findings)
 
     // Only a backup knows whether an empty `"hooks": {}`, or the file itself, was there before. So
     // a backup is put back if it has no entry of ours and nothing else has changed since.
-    const add = adding(file, target, { ...findings, wasSetUp: false });
+    const add = adding(file, target, findings);
     const isOriginal = (original: string): boolean =>
       without(original) === original && without(add(original).text!) === text;
     for (const backup of backupsOf(file.path)) {
@@ -85,19 +92,4 @@ export function withDocument<T>(path: string, text: string, work: (document: Doc
   } catch (error) {
     throw refusal(path, causeOf(error));
   }
-}
-
-export function callInExtension(
-  file: Extension,
-  text: string,
-  target: Target,
-): OwnCall | undefined {
-  const call = ownCall(parse(file.command.exec(text)?.[0] ?? ""), target);
-  return call?.name === "hook" ? call : undefined;
-}
-
-/** The extension with today's program and store, and with whatever the person has changed in it. */
-function renewedExtension(file: Extension, text: string, target: Target): string | undefined {
-  const call = callInExtension(file, text, target);
-  return call && text.replace(file.command, () => JSON.stringify(renewed(call, target)));
 }

@@ -19,20 +19,22 @@ export interface Findings {
   isNameTaken: boolean;
 }
 
-/** Adds what is new and renews what is there. Gives notes on all that it leaves out. */
+/**
+ * Adds what is new and renews what is there. An entry that was `written` before and is missing was
+ * taken out by the person. Gives notes on all that it leaves out.
+ */
 export function addEntries(
   document: Document,
   entries: readonly SettingsEntry[],
   target: Target,
-  findings: Findings,
+  { isNameTaken }: Findings,
+  written: readonly string[],
 ): string[] {
-  // Set-up writes a file's entries together, so if one is there, the person took the others out.
-  const isFirstTime = !findingsIn(document, entries, target).wasSetUp;
   const notes: string[] = [];
   const takenOut: string[] = [];
-  const offer = (name: string, add: () => void, isWanted = isFirstTime): void => {
-    if (isWanted) add();
-    else takenOut.push(name);
+  const offer = (name: string, label: string, add: () => void): void => {
+    if (written.includes(name)) takenOut.push(label);
+    else add();
   };
   for (const entry of entries) {
     const { key } = entry;
@@ -40,16 +42,16 @@ export function addEntries(
     const own = ownEntries(document, entry, target);
     for (const present of own) renew(document, present, target);
     if (entry.kind === "hooks") {
-      for (const [event, group] of missingHooks(document, entry.value, own)) {
-        const hook = `the ${event} hook${group.matcher ? ` for ${group.matcher}` : ""}`;
-        offer(hook, () => document.push([...key, event], group));
+      for (const { name, event, group, isThere } of hooksOf(document, entry, own)) {
+        const label = `the ${event} hook${group.matcher ? ` for ${group.matcher}` : ""}`;
+        if (!isThere) offer(name, label, () => document.push([...key, event], group));
       }
     } else if (entry.kind === "permission") {
       // It would allow the other program's tools.
-      if (findings.isNameTaken || document.list(key).includes(entry.value)) continue;
-      offer(`${entry.value} in ${name}`, () => document.push(key, entry.value), !findings.wasSetUp);
+      if (isNameTaken || document.list(key).includes(entry.value)) continue;
+      offer(name, `${entry.value} in ${name}`, () => document.push(key, entry.value));
     } else if (document.get(key) === undefined) {
-      offer(name, () => document.set(key, entry.value));
+      offer(name, name, () => document.set(key, entry.value));
     } else if (own.length === 0) {
       notes.push(
         entry.kind === "server"
@@ -59,9 +61,30 @@ export function addEntries(
       );
     }
   }
-  if (takenOut.length === 0) return notes;
+  return takenOut.length === 0 ? notes : [...notes, takenOutNote(takenOut)];
+}
+
+export function takenOutNote(labels: readonly string[]): string {
   const advice = "To have it all again, use --remove and then --write";
-  return [...notes, `What was taken out stays out: ${takenOut.join(", ")}. ${advice}`];
+  return `What was taken out stays out: ${labels.join(", ")}. ${advice}`;
+}
+
+/** The names of the entries that a file has. The store remembers them, so they never change. */
+export function namesOfEntries(
+  document: Document,
+  entries: readonly SettingsEntry[],
+  target: Target,
+): string[] {
+  return entries.flatMap((entry) => {
+    const own = ownEntries(document, entry, target);
+    if (entry.kind === "hooks") {
+      return hooksOf(document, entry, own).filter(({ isThere }) => isThere).map(({ name }) => name);
+    }
+    const isThere = entry.kind === "permission"
+      ? document.list(entry.key).includes(entry.value)
+      : own.length > 0;
+    return isThere ? entry.key.join(".") : [];
+  });
 }
 
 export function removeEntries(
@@ -123,18 +146,23 @@ function renew(document: Document, { key, call }: OwnEntry, target: Target): voi
   document.set([...key, "args"], command.slice(1));
 }
 
-function missingHooks(
+/** Each group of hooks that set-up offers. Of several with one event and matcher, the last is new. */
+function hooksOf(
   document: Document,
-  events: Record<string, HookGroup[]>,
+  { key, value }: SettingsEntry & { kind: "hooks" },
   own: readonly OwnEntry[],
-): [event: string, group: HookGroup][] {
-  const isThere = (event: string, { matcher = "" }: HookGroup): boolean =>
-    own.map(({ key }) => groupKeyOf(key)).some((key) =>
-      key.at(-2) === event && (document.fields(key).matcher || "") === matcher
-    );
-  return Object.entries(events).flatMap(([event, groups]) =>
-    groups.filter((group) => !isThere(event, group))
-      .map((group): [string, HookGroup] => [event, group])
+): { name: string; event: string; group: HookGroup; isThere: boolean }[] {
+  const nameOf = (event: unknown, matcher: unknown): string =>
+    [...key, event, ...matcher ? [matcher] : []].join(".");
+  const present = own.map(({ key }) => groupKeyOf(key))
+    .map((key) => nameOf(key.at(-2), document.fields(key).matcher));
+  return Object.entries(value).flatMap(([event, groups]) =>
+    groups.map((group, at) => {
+      const name = nameOf(event, group.matcher);
+      const alike = groups.slice(0, at).filter(({ matcher }) => matcher === group.matcher).length;
+      const isThere = present.filter((other) => other === name).length > alike;
+      return { name: alike > 0 ? `${name} ${alike + 1}` : name, event, group, isThere };
+    })
   );
 }
 

@@ -63,7 +63,15 @@ export async function changeFile(disk: Disk, path: string, edit: Edit): Promise<
   }
 }
 
+/** What {@linkcode changeFile} would do. */
+export function foreseeChange(path: string, edit: Edit): SetupChange {
+  const before = readSettings(path);
+  const { text, notes } = edit(before);
+  return { path, action: actionOf(before, text), backup: null, notes };
+}
+
 function actionOf(before: string | undefined, after: string | undefined): SetupChange["action"] {
+  if (before === after) return "unchanged";
   if (before === undefined) return "created";
   return after === undefined ? "deleted" : "updated";
 }

@@ -52,6 +52,10 @@ export function needsNpxCache(command: readonly string[]): boolean {
   return command.some((word) => isAbsolute(word) && NPX_CACHE.test(realPath(word)));
 }
 
+export function foldersOnPath(env: Env): string[] {
+  return (env.PATH ?? env.Path ?? "").split(PATH_DELIMITER).filter(isAbsolute);
+}
+
 /** The file's real path, or if that has a version in it, a link that has none. */
 function lastingPath(path: string, env: Env): string {
   const real = realPath(path);
@@ -62,9 +66,9 @@ function lastingPath(path: string, env: Env): string {
 
   // An entry is recognised by these names, so a link under any other is of no use.
   const names = [basename(real), "logbook"];
-  const folders = [dirname(path), ...(env.PATH ?? env.Path ?? "").split(PATH_DELIMITER)];
+  const folders = [dirname(path), ...foldersOnPath(env)];
   const links = [
-    ...folders.filter(isAbsolute).flatMap((folder) => names.map((name) => join(folder, name))),
+    ...folders.flatMap((folder) => names.map((name) => join(folder, name))),
     ...managed,
   ].filter((link) => link !== real && !PER_SHELL.test(link) && realPath(link) === real);
   return links.find((link) => !version || !link.includes(version)) ?? links[0] ?? real;

@@ -7,10 +7,18 @@ import { SOURCES, TOOLS_WITH_SETTINGS } from "../../sources/mod.ts";
 import type { SettingsFile } from "../../sources/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { changeCrontab, cronSteps } from "./cron.ts";
-import { adding, findingsOf, NOTHING_FOUND, removing } from "./edits.ts";
-import { changeFile, type Edit, readSettings, withLockFolder } from "./files.ts";
+import { adding, findingsOf, namesIn, NOTHING_FOUND, removing } from "./edits.ts";
+import { changeFile, type Edit, foreseeChange, readSettings, withLockFolder } from "./files.ts";
 import { shellLine } from "./own_command.ts";
-import type { SetupChange, SetupOptions, SetupStep, SetupTool, Target } from "./types.ts";
+import type {
+  SetupChange,
+  SetupOptions,
+  SetupStep,
+  SetupTool,
+  Target,
+  WriteSetupOptions,
+} from "./types.ts";
+import { forgetWritten, readWritten, saveWritten, type Written } from "./written.ts";
 
 export async function setupSteps(
   store: Store,
@@ -30,17 +38,46 @@ export async function setupSteps(
 export async function writeSetup(
   store: Store,
   tool: SetupTool,
-  given: SetupOptions,
+  given: WriteSetupOptions,
 ): Promise<SetupChange[]> {
   const target = targetOf(store, given);
-  if (tool === "cron") return [await changeCrontab(target, true)];
+  if (tool === "cron") return [await changeCrontab(target, true, given)];
+  const { files, written, editOf } = await additionsTo(tool, target);
+  const changes = given.dryRun
+    ? files.map((file) => foreseeChange(file.path, editOf(file)))
+    : await changeAll(store, files, editOf);
+  for (const [at, file] of files.entries()) {
+    const { path, note } = file;
+    if (note && changes[at].action !== "unchanged") changes[at].notes.push(note);
+    const names = namesIn(file, target, readSettings(path));
+    written[path] = [...new Set([...written[path] ?? [], ...names])];
+  }
+  if (!given.dryRun) await saveWritten(store, tool, written);
+  return changes;
+}
+
+/** A tool's files, what set-up has written to each before, and the edit that writing now makes. */
+export async function additionsTo(
+  tool: SetupTool,
+  target: Target,
+): Promise<{ files: SettingsFile[]; written: Written; editOf: (file: SettingsFile) => Edit }> {
   const files = (await filesOf(tool, target)).map(inUse);
   const findings = findingsOf(files, target);
-  const changes = await changeAll(store, files, (file) => adding(file, target, findings));
-  for (const [at, { note }] of files.entries()) {
-    if (note && changes[at].action !== "unchanged") changes[at].notes.push(note);
+  const written = readWritten(target.store, tool);
+  for (const file of files) {
+    // With nothing of logbook's left in a tool, the person is starting afresh.
+    if (!findings.wasSetUp) written[file.path] = [];
+    else written[file.path] ??= writtenWithoutRecord(file, target);
   }
-  return changes;
+  return { files, written, editOf: (file) => adding(file, target, findings, written[file.path]) };
+}
+
+/** A file's entries were written together, so one that is there shows that the others were. */
+function writtenWithoutRecord(file: SettingsFile, target: Target): readonly string[] {
+  if ("text" in file) return [];
+  if (findingsOf([file], target).wasSetUp) return file.firstEntries ?? [];
+  // In doubt, a permission is not given again.
+  return file.entries.filter(({ kind }) => kind === "permission").map(({ key }) => key.join("."));
 }
 
 export async function removeSetup(
@@ -55,7 +92,9 @@ export async function removeSetup(
       file.otherPath && fs.exists(file.otherPath) ? [file, { ...file, path: file.otherPath }] : file
     );
   const findings = findingsOf(files, target);
-  return await changeAll(store, files, (file) => removing(file, target, findings));
+  const changes = await changeAll(store, files, (file) => removing(file, target, findings));
+  forgetWritten(store, tool);
+  return changes;
 }
 
 async function changeAll(

@@ -1,6 +1,7 @@
+import type { SetupTool } from "../../sources/mod.ts";
 import type { Store } from "../../store/store.ts";
 
-export type { SetupTool } from "../../sources/mod.ts";
+export type { SetupTool };
 
 /** How the other program is to start logbook. */
 export interface SetupOptions {
@@ -8,6 +9,12 @@ export interface SetupOptions {
   command?: readonly string[];
   /** `windows` or another system, for quoting and scheduling. By default, this one. */
   system?: string;
+}
+
+/** How entries are written. */
+export interface WriteSetupOptions extends SetupOptions {
+  /** Changes nothing, and says what would be changed. */
+  dryRun?: boolean;
 }
 
 /** What entries are to start, and on which store. */
@@ -33,4 +40,14 @@ export interface SetupChange {
   backup: string | null;
   /** What is left for the person to do. */
   notes: string[];
+}
+
+/** What became of one tool, when none was named. */
+export interface ToolSetup {
+  tool: SetupTool;
+  /** Its folder exists, or its program is on the PATH. Otherwise it is left alone. */
+  found: boolean;
+  changes: SetupChange[];
+  /** Why its settings could not be changed, or which of its entries cannot start logbook. */
+  problems: string[];
 }

@@ -3,6 +3,15 @@ import type { SettingsFile, SetupContext } from "../settings.ts";
 
 const DAY_IN_SECONDS = 86_400;
 const DIALOGS = ["ExitPlanMode", "AskUserQuestion"];
+const FIRST_ENTRIES = [
+  "hooks.PermissionRequest",
+  "hooks.PostToolUse.ExitPlanMode",
+  "hooks.PostToolUse.AskUserQuestion",
+  "hooks.Stop",
+  "hooks.SessionEnd",
+  "permissions.allow",
+  "statusLine",
+];
 
 export function settings({ folder, server, line }: SetupContext): SettingsFile[] {
   const hook = { type: "command", command: line("hook") };
@@ -12,6 +21,7 @@ export function settings({ folder, server, line }: SetupContext): SettingsFile[]
     entries: [server()],
   }, {
     path: join(folder("CLAUDE_CONFIG_DIR", ".claude"), "settings.json"),
+    firstEntries: FIRST_ENTRIES,
     entries: [
       {
         kind: "hooks",

@@ -1,0 +1,32 @@
+/**
+ * The store remembers which entries set-up has written, by name. Only that tells an entry that the
+ * person took out from one that is new in this release.
+ */
+import { readDocumentSync } from "../../base/disk/documents.ts";
+import { removeFile, replaceFile } from "../../base/disk/write.ts";
+import { attempt } from "../../base/errors.ts";
+import { asList, asText, canonicalJson, stringify } from "../../base/json.ts";
+import type { Store } from "../../store/store.ts";
+import type { SetupTool } from "./types.ts";
+
+/** The names of the entries, by the path of their settings file. */
+export type Written = Record<string, readonly string[] | undefined>;
+
+/** A record that is missing or damaged tells nothing, and the next write replaces it. */
+export function readWritten(store: Store, tool: SetupTool): Written {
+  const files = Object.entries(attempt(() => readDocumentSync(pathOf(store, tool))) ?? {});
+  return Object.fromEntries(files.map(([path, names]) => [path, asList(names).map(asText)]));
+}
+
+export async function saveWritten(store: Store, tool: SetupTool, written: Written): Promise<void> {
+  if (canonicalJson(written) === canonicalJson(readWritten(store, tool))) return;
+  await replaceFile(store.disk, pathOf(store, tool), `${stringify(written, 2)}\n`);
+}
+
+export function forgetWritten(store: Store, tool: SetupTool): void {
+  removeFile(store.disk, pathOf(store, tool));
+}
+
+function pathOf(store: Store, tool: SetupTool): string {
+  return store.path("setup", `${tool}.json`);
+}
