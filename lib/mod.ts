@@ -88,7 +88,7 @@ export {
   sweepPlanFiles,
   writePlanFile,
 } from "./plans/files.ts";
-export type { Plan, PlanText, VerdictOptions } from "./plans/plan.ts";
+export type { ApproveOptions, Plan, PlanText, VerdictOptions } from "./plans/plan.ts";
 export type { PlanRevision } from "./plans/plan_fold.ts";
 export type { PlanState } from "./events/review.ts";
 export type { ConversationEntry } from "./plans/questions_fold.ts";

@@ -210,7 +210,14 @@ export type StoredEvent =
   | { type: "ended"; as: Ending; reason?: string }
   | { type: "plan"; revision: number; text: string; edited?: boolean; in_dialog?: boolean }
   | { type: "plan_ready"; revision: number; dialog?: Process }
-  | { type: "verdict"; revision: number; approved: boolean; comment?: string; in_dialog?: boolean }
+  | {
+    type: "verdict";
+    revision: number;
+    approved: boolean;
+    comment?: string;
+    in_dialog?: boolean;
+    accept_edits?: boolean;
+  }
   | { type: "plan_swept"; revision: number }
   | { type: "planning"; prompt: string; config?: string; iterations?: number }
   | { type: "planning_status"; status: PlanningStatus }

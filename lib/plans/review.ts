@@ -9,9 +9,11 @@ import { overviewOf } from "../progress/overview.ts";
 import { isAtPlanDialog } from "../progress/settle.ts";
 import { whyUnheard } from "../progress/unheard.ts";
 import { OWN } from "../sources/logbook.ts";
+import { SOURCES } from "../sources/mod.ts";
 import { refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Writer } from "../store/journal.ts";
+import type { Store } from "../store/store.ts";
 import { catchUp, type CurrentPlan, currentPlan } from "./current.ts";
 import { checkSize, PlanNotFoundError, refuseOtherSpelling } from "./files.ts";
 import { nextRevision, PLAN, type PlanRevision } from "./plan_fold.ts";
@@ -110,11 +112,25 @@ export function planNotFound({ path, revisions, review }: CurrentPlan): PlanNotF
   );
 }
 
+/** Accepting edits grants a permission, so it takes a plain `true`, and a person. */
+export async function checkAcceptEdits(store: Store, acceptEdits: unknown = false): Promise<void> {
+  if (typeof acceptEdits !== "boolean") {
+    throw new InputError(`Cannot use ${quote(acceptEdits)} for acceptEdits: give true or false`);
+  }
+  if (!acceptEdits) return;
+  const { refuseInsideAgent } = await import("../progress/presence/inside_agent.ts");
+  await refuseInsideAgent(store, "accept edits");
+}
+
 /** With `edited`, that text becomes a new revision and gets the verdict, under the same lock. */
 export async function giveVerdict(
   handle: Handle,
   approved: boolean,
-  { revision: wanted, comment }: { revision?: number; comment?: string },
+  { revision: wanted, comment, acceptEdits }: {
+    revision?: number;
+    comment?: string;
+    acceptEdits?: boolean;
+  },
   edited?: string,
 ): Promise<CurrentPlan> {
   if (edited !== undefined) checkSize(requireText(edited, "approve a plan"));
@@ -133,6 +149,7 @@ export async function giveVerdict(
     throw planNotFound(beforeLock);
   }
 
+  const source = SOURCES.find(({ kind }) => kind === handle.entry.source);
   // Read before the lock, since the agent's log may be long.
   const overview = handle.entry.source === OWN ? undefined : await overviewOf(handle);
 
@@ -167,10 +184,19 @@ export async function giveVerdict(
     if (wanted === undefined && plan.contested) {
       refuse("revision_required", `${changed} and name revision ${revision}`, revision);
     }
+    if (acceptEdits && !(plan.review!.dialog && source?.ownDialogs?.canAcceptEdits)) {
+      refuse("conflict", "no dialog that can accept edits waits on it, so approve it without that");
+    }
     const decided = edited === undefined
       ? revision
       : await putText(handle, plan, writer, edited.toWellFormed());
-    writer.write([{ type: "verdict", revision: decided, approved, comment: comment || undefined }]);
+    writer.write([{
+      type: "verdict",
+      revision: decided,
+      approved,
+      comment: comment || undefined,
+      accept_edits: acceptEdits || undefined,
+    }]);
   });
 }
 

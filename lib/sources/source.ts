@@ -65,6 +65,8 @@ export interface Source {
   readonly mcpClient?: string;
   /** Second names for logbook's MCP tools, which a server offers too if this variable is set. */
   readonly mcpAliases?: { variable: string; names: Record<string, string> };
+  /** Its own calls for plans and questions, if a hook brings their dialogs to the inbox. */
+  readonly ownDialogs?: OwnDialogs;
   /** The names, in lower case, of its calls that can edit files. They hold in any session. */
   readonly calls?: Partial<Record<CallKind, string[]>>;
   /** The tag in which its replies wrap a plan. This too holds in any session. */
@@ -75,6 +77,15 @@ export interface Source {
   readonly modelAliases?: Record<string, readonly AliasedModel[]>;
   /** The files that `setup` changes. */
   settings?(context: SetupContext): SettingsFile[] | Promise<SettingsFile[]>;
+}
+
+export interface OwnDialogs {
+  /** The tool's name as an MCP client. The server leaves it to these calls. */
+  mcpClient: string;
+  plan: string;
+  question: string;
+  /** The approval of a plan can also let it edit files without asking. */
+  canAcceptEdits: boolean;
 }
 
 /** The model behind a tool's own name, from the day `since` if another came before it. */

@@ -74,6 +74,7 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
   info: onSession((session) => session.info()),
   request: onSession((session, { format }) => session.as(format).request()),
   answer: onSession((session, { text, question }) => session.answer(text, { id: question })),
+  send: onSession((session, { text, key }) => session.send(text, { key }).then(() => null)),
   dismiss: onSession((session) => session.dismiss().then(() => null)),
   stop: onSession((session) => session.stop()),
   how_to_open: onSession(async (found, { session: _, ...options }) => {
@@ -82,7 +83,9 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
   }),
   plan_read: onSession(({ plan }, { revision }) => plan.read(revision)),
   plan_diff: onSession(({ plan }, { from, to }) => plan.diff(from, to)),
-  plan_approve: onSession(({ plan }, { revision, comment }) => plan.approve({ revision, comment })),
+  plan_approve: onSession(({ plan }, { revision, comment, acceptEdits }) =>
+    plan.approve({ revision, comment, acceptEdits })
+  ),
   plan_reject: onSession(({ plan }, { revision, comment }) => plan.reject({ revision, comment })),
   plan_approve_edited: onSession(({ plan }, args) =>
     plan.approveEdited(args.content, args.revision)
