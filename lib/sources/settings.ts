@@ -31,7 +31,7 @@ export type SettingsFile =
     hasLockFolder?: boolean;
     /** What the person has to do once the file has changed. */
     note?: string;
-    /** The names of the entries that release 0.1 wrote, which kept no record. It never grows. */
+    /** What release 0.1, which kept no record, wrote here besides a server. It never grows. */
     firstEntries?: readonly string[];
   }
   & (

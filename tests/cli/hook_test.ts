@@ -1,4 +1,4 @@
-import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
 import { ClaudeLog } from "../support/builders.ts";
 import { FIXTURES, type Scratch, test, until } from "../support/scratch.ts";
@@ -45,7 +45,21 @@ test("a plan is rejected and then approved from another terminal", async (s) => 
   }
   assertEquals(decisions[0], { behavior: "deny", message: "Add a test" });
   assertEquals([decisions[1].behavior, decisions[1].updatedInput.plan], ["allow", PLAN]);
+  assertEquals(decisions[1].updatedPermissions, undefined);
   assertEquals(await statesOf(s), ["rejected", "approved"]);
+});
+
+test("a person, and no agent, can accept edits with an approval", async (s) => {
+  const { done } = await inDialog(s).review();
+  const approve = async (logbook, acceptEdits) =>
+    (await logbook.plan("claude")).approve({ acceptEdits });
+  const agent = s.open({ env: { ...s.env, CLAUDE_CODE_SESSION_ID: "claude" } });
+  await assertRejects(() => approve(agent, true), Error, "only a person may");
+  await assertRejects(() => approve(s.logbook, "false"), Error, "give true or false");
+  await s.ok(["plan", "approve", "claude", "--accept-edits"]);
+  assertEquals(JSON.parse((await done).stdout).hookSpecificOutput.decision.updatedPermissions, [
+    { type: "setMode", mode: "acceptEdits", destination: "session" },
+  ]);
 });
 
 test("Claude Code is given the text that was edited and approved", async (s) => {

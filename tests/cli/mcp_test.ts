@@ -259,3 +259,16 @@ test("a request over the limit is refused by its id, and the server goes on", as
   const { code, stdout } = await s.run(["mcp"], { stdin: jsonLines(idFirst) });
   assertEquals([code, JSON.parse(stdout).id, JSON.parse(stdout).error.code], [0, "a", -32600]);
 });
+
+test("Claude Code is left to its own plan mode, and can still call the plan tools", async (s) => {
+  await using mcp = await connect(s, [], {}, "claude-code");
+  assertMatch(mcp.client.getInstructions(), /^Plan and ask .* your own ExitPlanMode/);
+  assert(!mcp.client.getInstructions().includes("exit_plan_mode"));
+  const { tools } = await mcp.client.listTools();
+  assertEquals(
+    tools.filter(({ description }) => description.startsWith("Only if")).map(({ name }) => name),
+    ["write_session_plan", "exit_plan_mode", "ask_user"],
+  );
+  await mcp.call("write_session_plan", { content: "# One" });
+  assertEquals(await mcp.call("exit_plan_mode"), "Plan ready for review.");
+});

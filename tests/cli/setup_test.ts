@@ -21,6 +21,17 @@ test("setup writes and removes JSON and TOML", async (s) => {
   }
 });
 
+test("setup with no tool goes on past a broken file, and says what works", async (s) => {
+  const options = { env: { PATH: s.cwd } };
+  s.write(".gemini/settings.json", "{ broken");
+  const path = s.write(".qwen/settings.json", "{}");
+  const { code, stdout } = await s.run(["setup", "--write"], options);
+  assertEquals(code, 1);
+  assertMatch(stdout, /gemini:\n {2}Cannot change .*\nqwen:\n {2}Updated /);
+  assertMatch(stdout, /Not found: claude-code, .*\n\nIt failed for gemini\. Restart .*: qwen\.\n$/);
+  assertStringIncludes(read(path), '"mcp"');
+});
+
 posixTest("setup cron renews its older jobs, and leaves the person's own", async (s) => {
   const options = fakeCrontab(s);
   const own = "# mine\nMAILTO=me\n0 1 * * * backup\n0 2 * * * logbook sweep --plans 90d >log\n";

@@ -59,8 +59,9 @@ export const UPKEEP_COMMANDS: Command[] = [
     summary: "Report every damaged line, broken link and unexplained branch",
     details:
       "It repairs nothing. If it finds a fault, the exit code is 1. It also names conflict " +
-      "copies in the store, tries the lock and what `setup` wrote, and counts the records of unknown types that it " +
-      "passed over, so that a change of format is noticed.",
+      "copies in the store, tries the lock and what `setup` wrote, says if that is out of date, " +
+      "and counts the records of unknown types that it passed over, " +
+      "so that a change of format is noticed.",
     example: "cart-fix",
     flags: { quiet: QUIET_FLAG },
     async run({ logbook, args, flags }) {

@@ -13,7 +13,7 @@ interface OwnEntry {
 
 /** What a tool's settings hold before any of them is changed. */
 export interface Findings {
-  /** Set-up has written to one of them before. */
+  /** One of them has an entry that set-up wrote. */
   wasSetUp: boolean;
   /** The server named `logbook` is another program. */
   isNameTaken: boolean;

@@ -10,7 +10,8 @@ import type { Target } from "./types.ts";
 const NAME = "extension";
 const NOT_OURS = "It stays, as it does not start logbook in a way that setup knows. " +
   "To have logbook's extension, give that one another name and write again";
-const REPLACED = "It has this release's text now. If you had edited it, the backup has your edits";
+const REPLACED =
+  "This release's text takes its place. If you had edited it, the backup has your edits";
 
 /** The person's edits stay until a release has a new text, which the hook may depend on. */
 export function addExtension(

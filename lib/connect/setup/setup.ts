@@ -43,6 +43,8 @@ export async function writeSetup(
   const target = targetOf(store, given);
   if (tool === "cron") return [await changeCrontab(target, true, given)];
   const { files, written, editOf } = await additionsTo(tool, target);
+  // Saved first too, or after a write that failed halfway the rest would seem taken out.
+  if (!given.dryRun) await saveWritten(store, tool, written);
   const changes = given.dryRun
     ? files.map((file) => foreseeChange(file.path, editOf(file)))
     : await changeAll(store, files, editOf);
@@ -67,17 +69,15 @@ export async function additionsTo(
   for (const file of files) {
     // With nothing of logbook's left in a tool, the person is starting afresh.
     if (!findings.wasSetUp) written[file.path] = [];
-    else written[file.path] ??= writtenWithoutRecord(file, target);
+    else written[file.path] ??= writtenWithoutRecord(file);
   }
   return { files, written, editOf: (file) => adding(file, target, findings, written[file.path]) };
 }
 
-/** A file's entries were written together, so one that is there shows that the others were. */
-function writtenWithoutRecord(file: SettingsFile, target: Target): readonly string[] {
-  if ("text" in file) return [];
-  if (findingsOf([file], target).wasSetUp) return file.firstEntries ?? [];
-  // In doubt, a permission is not given again.
-  return file.entries.filter(({ kind }) => kind === "permission").map(({ key }) => key.join("."));
+/** What release 0.1 wrote, or a person pasted. Every tool had its server from the start. */
+function writtenWithoutRecord(file: SettingsFile): string[] {
+  const servers = "text" in file ? [] : file.entries.filter(({ kind }) => kind === "server");
+  return [...servers.map(({ key }) => key.join(".")), ...file.firstEntries ?? []];
 }
 
 export async function removeSetup(

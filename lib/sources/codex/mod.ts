@@ -79,6 +79,7 @@ export const codex: FileSource<State> = {
     entries: [server({ default_tools_approval_mode: "approve" }, "mcp_servers")],
   }, {
     path: join(folder("CODEX_HOME", ".codex"), "hooks.json"),
+    firstEntries: ["hooks.PermissionRequest"],
     note:
       "Codex asks at its next start whether to trust the hook, which shows its approval dialogs",
     entries: [{

@@ -12,6 +12,7 @@ export function settings({ folder, server, words }: SetupContext): SettingsFile[
     entries: [server({ exposure: "direct" })],
   }, {
     path: join(home, "extensions", "logbook.js"),
+    firstEntries: ["extension"],
     text: extension(words("hook")),
     header: HEADER,
     command: COMMAND,

@@ -206,6 +206,11 @@ test("replies are given there, and their text never meets a shell", async (s) =>
   assertEquals(await there.findAnswer("q1"), text);
   const plan = await logbook.reachPlan("there");
   assertEquals((await plan.read()).content, "# Plan\n");
+  const edits = { acceptEdits: true };
+  await assertRejects(() => plan.approve(edits), ConflictError, "no dialog that can accept edits");
+  const agent = s.open({ env: { ...s.env, LOGBOOK_SESSION: "here" } });
+  const asAgent = async () => (await agent.reachPlan("there")).approve(edits);
+  await assertRejects(asAgent, ConflictError, "only a person may");
   await plan.reject({ comment: text });
   assertEquals((await there.plan.read()).comment, text);
   assert(calls().every((call) => call.endsWith(`-- me@devbox ${far.command} remote`)));

@@ -99,6 +99,6 @@ test("check runs nothing but logbook", async (s) => {
   s.write(".claude/settings.json", JSON.stringify({ hooks: { Stop: [{ hooks }] } }));
   const logbook = { command: other, args: ["mcp", "--dir", s.dir] };
   s.write(".claude.json", JSON.stringify({ mcpServers: { logbook } }));
-  assertEquals(await check(s), []);
+  assertEquals((await check(s)).filter(({ message }) => !message.includes("out of date")), []);
   assert(existsSync(join(s.home, "calls")) && !existsSync(join(s.home, "ran")));
 });

@@ -105,8 +105,9 @@ test("older entries are renewed, and the person's own stay", async (s) => {
   const path = s.write(CLAUDE, JSON.stringify(settings("'/old place/logbook' hook --dir /old")));
   const [, { notes }] = await s.logbook.writeSetup("claude-code");
   assertMatch(notes[0], /Your own statusLine stays.*logbook statusline/);
+  const { hooks: { Stop, Notification }, ...rest } = JSON.parse(read(path));
   assertEquals(
-    JSON.parse(read(path)),
+    { ...rest, hooks: { Stop, Notification } },
     settings(`logbook hook --dir ${s.dir.replaceAll("\\", "/")}`),
   );
   await s.logbook.removeSetup("claude-code");
