@@ -44,9 +44,11 @@ export interface SetupChange {
 
 /** What became of one tool, when none was named. */
 export interface ToolSetup {
+  /** Such as `codex`. */
   tool: SetupTool;
   /** Its folder exists, or its program is on the PATH. Otherwise it is left alone. */
   found: boolean;
+  /** One for each of its files. */
   changes: SetupChange[];
   /** Why its settings could not be changed, or which of its entries cannot start logbook. */
   problems: string[];
