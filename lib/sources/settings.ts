@@ -31,7 +31,7 @@ export type SettingsFile =
     hasLockFolder?: boolean;
     /** What the person has to do once the file has changed. */
     note?: string;
-    /** What release 0.1, which kept no record, wrote here besides a server. It never grows. */
+    /** What release 0.1, which kept no record, wrote here besides a server. It never changes. */
     firstEntries?: readonly string[];
   }
   & (

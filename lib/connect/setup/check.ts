@@ -12,12 +12,12 @@ import type { SettingsFile } from "../../sources/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { atHome, existing, leftOut, rootsOf, rootsOfJob } from "./cron_sources.ts";
 import { type Job, jobsIn, listsAllKinds, readCrontab } from "./crontab.ts";
-import { namesIn, withDocument } from "./edits.ts";
-import { ownEntries } from "./entries.ts";
+import { withDocument } from "./edits.ts";
 import { callInExtension } from "./extension.ts";
 import { readSettings } from "./files.ts";
 import { commandInShell } from "./lasting_command.ts";
 import { namesStore, type OwnCall, usesStore, valuesOf } from "./own_command.ts";
+import { ownEntries } from "./own_entries.ts";
 import { additionsTo, filesOf, inUse, targetOf } from "./setup.ts";
 import type { SetupTool, Target } from "./types.ts";
 
@@ -71,16 +71,12 @@ async function outdatedIn(tool: SetupTool, target: Target): Promise<Warning[]> {
   try {
     const { files, editOf } = await additionsTo(tool, target);
     return files.flatMap((file) => {
-      const text = readSettings(file.path);
-      const present = namesIn(file, target, text);
-      const added = namesIn(file, target, editOf(file)(text).text)
-        .filter((name) => !present.includes(name));
+      const { added } = editOf(file)(readSettings(file.path));
       if (added.length === 0) return [];
-      const lacks = "text" in file ? "this release's text" : added.join(", ");
       const advice = `run ${setupCommand(tool, target.store)}`;
       return {
         path: file.path,
-        message: `the set-up is out of date, and lacks ${lacks}; ${advice}`,
+        message: `the set-up is out of date (${added.join(", ")}); ${advice}`,
       };
     });
   } catch (error) {

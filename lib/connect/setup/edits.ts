@@ -3,12 +3,21 @@ import { causeOf, unlessMissing } from "../../base/errors.ts";
 import { fs } from "../../base/platform/mod.ts";
 import type { SettingsFile } from "../../sources/settings.ts";
 import { Document } from "./document.ts";
-import { addEntries, type Findings, findingsIn, namesOfEntries, removeEntries } from "./entries.ts";
+import {
+  addEntries,
+  type Additions,
+  type Findings,
+  findingsIn,
+  namesOfEntries,
+  removeEntries,
+} from "./entries.ts";
 import { addExtension, isOwnExtension, namesInExtension } from "./extension.ts";
 import { backupsOf, type Edit, readSettings, refusal } from "./files.ts";
 import { JSON_SYNTAX } from "./json.ts";
 import { TOML_SYNTAX } from "./toml.ts";
 import type { Target } from "./types.ts";
+
+export type Adding = (text: string | undefined) => ReturnType<Edit> & Additions;
 
 export const NOTHING_FOUND: Findings = { wasSetUp: false, isNameTaken: false };
 
@@ -25,9 +34,9 @@ export function findingsOf(files: readonly SettingsFile[], target: Target): Find
   };
 }
 
-/** The names of today's entries that a text of the file has. */
+/** The entries that a text of the file has, as the store remembers them. */
 export function namesIn(file: SettingsFile, target: Target, text = ""): string[] {
-  if ("text" in file) return namesInExtension(file, text);
+  if ("text" in file) return namesInExtension(file, text, target);
   return withDocument(
     file.path,
     text,
@@ -41,13 +50,13 @@ export function adding(
   target: Target,
   findings: Findings,
   written: readonly string[] = [],
-): Edit {
+): Adding {
   return (before) => {
     if ("text" in file) return addExtension(file, before, target, written);
     return withDocument(file.path, before ?? "", (document) => {
-      const notes = addEntries(document, file.entries, target, findings, written);
+      const additions = addEntries(document, file.entries, target, findings, written);
       // A file that was deleted, and gets no entry, stays deleted.
-      return { text: document.text || before, notes };
+      return { text: document.text || before, ...additions };
     });
   };
 }

@@ -1,15 +1,18 @@
 /** Puts logbook's entries into a settings file, and takes them out. */
-import { asFields, asList } from "../../base/json.ts";
-import type { HookGroup, Key, SettingsEntry } from "../../sources/settings.ts";
-import { type Document, isObject } from "./document.ts";
-import { isWrapped, namesStore, type OwnCall, ownCall, renewed, usesStore } from "./own_command.ts";
+import type { Fields } from "../../base/json.ts";
+import type { SettingsEntry } from "../../sources/settings.ts";
+import type { Document } from "./document.ts";
+import { isWrapped, namesStore, type OwnCall, ownCall, renewed } from "./own_command.ts";
+import {
+  commandIn,
+  formOf,
+  groupKeyOf,
+  hooksOf,
+  ownEntries,
+  type OwnEntry,
+} from "./own_entries.ts";
 import type { Target } from "./types.ts";
-
-/** An object in a settings file whose `command` runs logbook. */
-interface OwnEntry {
-  key: Key;
-  call: OwnCall;
-}
+import { isOutdated, wasWritten, withForm } from "./written.ts";
 
 /** What a tool's settings hold before any of them is changed. */
 export interface Findings {
@@ -17,6 +20,13 @@ export interface Findings {
   wasSetUp: boolean;
   /** The server named `logbook` is another program. */
   isNameTaken: boolean;
+}
+
+/** What a write tells of itself. */
+export interface Additions {
+  /** The entries that it added, or brought up to date. */
+  added: string[];
+  notes: string[];
 }
 
 /**
@@ -29,12 +39,16 @@ export function addEntries(
   target: Target,
   { isNameTaken }: Findings,
   written: readonly string[],
-): string[] {
+): Additions {
+  const added: string[] = [];
   const notes: string[] = [];
   const takenOut: string[] = [];
   const offer = (name: string, label: string, add: () => void): void => {
-    if (written.includes(name)) takenOut.push(label);
-    else add();
+    if (wasWritten(written, name)) takenOut.push(label);
+    else {
+      add();
+      added.push(name);
+    }
   };
   for (const entry of entries) {
     const { key } = entry;
@@ -42,9 +56,22 @@ export function addEntries(
     const own = ownEntries(document, entry, target);
     for (const present of own) renew(document, present, target);
     if (entry.kind === "hooks") {
-      for (const { name, event, group, isThere } of hooksOf(document, entry, own)) {
+      for (const { name, event, group, present } of hooksOf(document, entry, own)) {
         const label = `the ${event} hook${group.matcher ? ` for ${group.matcher}` : ""}`;
-        if (!isThere) offer(name, label, () => document.push([...key, event], group));
+        const [hook] = group.hooks;
+        if (!present) offer(name, label, () => document.push([...key, event], group));
+        else if (
+          isOutdated(
+            written,
+            name,
+            formOf(hook, target),
+            formOf(document.fields(present.key), target),
+          )
+        ) {
+          document.set(present.key, inPlaceOf(present.call, hook, target));
+          added.push(name);
+          notes.push(replacedNote(label));
+        }
       }
     } else if (entry.kind === "permission") {
       // It would allow the other program's tools.
@@ -61,7 +88,8 @@ export function addEntries(
       );
     }
   }
-  return takenOut.length === 0 ? notes : [...notes, takenOutNote(takenOut)];
+  if (takenOut.length > 0) notes.push(takenOutNote(takenOut));
+  return { added, notes };
 }
 
 export function takenOutNote(labels: readonly string[]): string {
@@ -69,7 +97,11 @@ export function takenOutNote(labels: readonly string[]): string {
   return `What was taken out stays out: ${labels.join(", ")}. ${advice}`;
 }
 
-/** The names of the entries that a file has. The store remembers them, so they never change. */
+export function replacedNote(label: string): string {
+  return `This release changes ${label}. If you had edited it, the backup has your edits`;
+}
+
+/** How the store remembers the entries that a file has. */
 export function namesOfEntries(
   document: Document,
   entries: readonly SettingsEntry[],
@@ -78,7 +110,8 @@ export function namesOfEntries(
   return entries.flatMap((entry) => {
     const own = ownEntries(document, entry, target);
     if (entry.kind === "hooks") {
-      return hooksOf(document, entry, own).filter(({ isThere }) => isThere).map(({ name }) => name);
+      return hooksOf(document, entry, own).filter(({ present }) => present)
+        .map(({ name, group }) => withForm(name, formOf(group.hooks[0], target)));
     }
     const isThere = entry.kind === "permission"
       ? document.list(entry.key).includes(entry.value)
@@ -123,22 +156,6 @@ export function findingsIn(
   };
 }
 
-/** What the file has in the place of `entry` that runs the same command of logbook. */
-export function ownEntries(document: Document, entry: SettingsEntry, target: Target): OwnEntry[] {
-  if (entry.kind === "permission") return [];
-  const keys = entry.kind === "hooks" ? hookKeys(document, entry.key) : [entry.key];
-  const name = entry.kind === "command" ? entry.runs : { server: "mcp", hooks: "hook" }[entry.kind];
-  const own = keys.flatMap((key) => {
-    const call = ownCall(commandIn(document.get(key)), target);
-    if (call?.name !== name) return [];
-    // A pipeline that names no store was never set-up's.
-    return call.isLine && isWrapped(call) && !namesStore(call) ? [] : [{ key, call }];
-  });
-  // Beside the hooks of this store, those of another are the person's. Alone, the store has moved.
-  const ofThisStore = own.filter(({ call }) => usesStore(call, target) || !namesStore(call));
-  return ofThisStore.some(({ call }) => namesStore(call)) ? ofThisStore : own;
-}
-
 function renew(document: Document, { key, call }: OwnEntry, target: Target): void {
   const command = renewed(call, target);
   if (!Array.isArray(document.fields(key).args)) return document.set([...key, "command"], command);
@@ -146,41 +163,8 @@ function renew(document: Document, { key, call }: OwnEntry, target: Target): voi
   document.set([...key, "args"], command.slice(1));
 }
 
-/** Each group of hooks that set-up offers. Of several with one event and matcher, the last is new. */
-function hooksOf(
-  document: Document,
-  { key, value }: SettingsEntry & { kind: "hooks" },
-  own: readonly OwnEntry[],
-): { name: string; event: string; group: HookGroup; isThere: boolean }[] {
-  const nameOf = (event: unknown, matcher: unknown): string =>
-    [...key, event, ...matcher ? [matcher] : []].join(".");
-  const present = own.map(({ key }) => groupKeyOf(key))
-    .map((key) => nameOf(key.at(-2), document.fields(key).matcher));
-  return Object.entries(value).flatMap(([event, groups]) =>
-    groups.map((group, at) => {
-      const name = nameOf(event, group.matcher);
-      const alike = groups.slice(0, at).filter(({ matcher }) => matcher === group.matcher).length;
-      const isThere = present.filter((other) => other === name).length > alike;
-      return { name: alike > 0 ? `${name} ${alike + 1}` : name, event, group, isThere };
-    })
-  );
-}
-
-/** The keys of all hooks, for any event. */
-function hookKeys(document: Document, key: Key): Key[] {
-  return Object.entries(document.fields(key)).flatMap(([event, groups]) =>
-    asList(groups).flatMap((group, at) =>
-      asList(asFields(group).hooks).map((_, index) => [...key, event, at, "hooks", index])
-    )
-  );
-}
-
-/** A hook's key is that of its group, then `hooks` and an index. */
-function groupKeyOf(hookKey: Key): Key {
-  return hookKey.slice(0, -2);
-}
-
-function commandIn(value: unknown): unknown {
-  if (!isObject(value)) return undefined;
-  return Array.isArray(value.args) ? [value.command, ...value.args] : value.command;
+/** Today's hook, with any variables or pipe that the person has put around the older one. */
+function inPlaceOf(older: OwnCall, hook: Fields, target: Target): Fields {
+  const { args, isLine } = ownCall(commandIn(hook), target)!;
+  return isLine && older.isLine ? { ...hook, command: renewed({ ...older, args }, target) } : hook;
 }

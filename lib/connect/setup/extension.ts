@@ -3,15 +3,15 @@ import { parse } from "jsonc-parser";
 import { hashText } from "../../base/hash.ts";
 import { isBlank } from "../../base/text.ts";
 import type { Extension } from "../../sources/settings.ts";
-import { takenOutNote } from "./entries.ts";
+import { type Additions, replacedNote, takenOutNote } from "./entries.ts";
 import { type OwnCall, ownCall, renewed } from "./own_command.ts";
 import type { Target } from "./types.ts";
+import { isOutdated, wasWritten, withForm } from "./written.ts";
 
 const NAME = "extension";
+const LABEL = "the extension";
 const NOT_OURS = "It stays, as it does not start logbook in a way that setup knows. " +
   "To have logbook's extension, give that one another name and write again";
-const REPLACED =
-  "This release's text takes its place. If you had edited it, the backup has your edits";
 
 /** The person's edits stay until a release has a new text, which the hook may depend on. */
 export function addExtension(
@@ -19,27 +19,25 @@ export function addExtension(
   before: string | undefined,
   target: Target,
   written: readonly string[],
-): { text: string | undefined; notes: string[] } {
+): Additions & { text: string | undefined } {
   if (before === undefined || isBlank(before)) {
-    const wasTakenOut = written.some((name) => name.startsWith(NAME));
-    if (wasTakenOut) return { text: before, notes: [takenOutNote([`the ${NAME}`])] };
-    return { text: file.text, notes: [] };
+    return wasWritten(written, NAME)
+      ? { text: before, added: [], notes: [takenOutNote([LABEL])] }
+      : { text: file.text, added: [NAME], notes: [] };
   }
-  const today = nameOfText(file, file.text);
-  const isOutdated = !written.includes(today) && nameOfText(file, before) !== today;
-  if (isOutdated && isOwnExtension(file, before, target)) {
-    return { text: file.text, notes: [REPLACED] };
+  const isOld = isOutdated(written, NAME, formOf(file, file.text), formOf(file, before));
+  if (isOld && isOwnExtension(file, before, target)) {
+    return { text: file.text, added: [NAME], notes: [replacedNote(LABEL)] };
   }
   const call = callInExtension(file, before, target);
-  if (!call) return { text: before, notes: [NOT_OURS] };
+  if (!call) return { text: before, added: [], notes: [NOT_OURS] };
   const text = before.replace(file.command, () => JSON.stringify(renewed(call, target)));
-  return { text, notes: [] };
+  return { text, added: [], notes: [] };
 }
 
-/** The name under which the store remembers today's text, if the file has that. */
-export function namesInExtension(file: Extension, text: string): string[] {
-  const name = nameOfText(file, text);
-  return name === nameOfText(file, file.text) ? [name] : [];
+/** How the store remembers the extension, if the file has it. */
+export function namesInExtension(file: Extension, text: string, target: Target): string[] {
+  return isOwnExtension(file, text, target) ? [withForm(NAME, formOf(file, file.text))] : [];
 }
 
 /** Another extension may have the same name. */
@@ -56,7 +54,7 @@ export function callInExtension(
   return call?.name === "hook" ? call : undefined;
 }
 
-/** It leaves out the command, whose paths change without a release. */
-function nameOfText({ command }: Extension, text: string): string {
-  return `${NAME} ${hashText(text.replace(command, "")).toString(36)}`;
+/** A hash of the text without its command, whose paths change without a release. */
+function formOf({ command }: Extension, text: string): string {
+  return hashText(text.replace(command, "")).toString(36);
 }

@@ -7,7 +7,7 @@ import { SOURCES, TOOLS_WITH_SETTINGS } from "../../sources/mod.ts";
 import type { SettingsFile } from "../../sources/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { changeCrontab, cronSteps } from "./cron.ts";
-import { adding, findingsOf, namesIn, NOTHING_FOUND, removing } from "./edits.ts";
+import { type Adding, adding, findingsOf, namesIn, NOTHING_FOUND, removing } from "./edits.ts";
 import { changeFile, type Edit, foreseeChange, readSettings, withLockFolder } from "./files.ts";
 import { shellLine } from "./own_command.ts";
 import type {
@@ -62,7 +62,7 @@ export async function writeSetup(
 export async function additionsTo(
   tool: SetupTool,
   target: Target,
-): Promise<{ files: SettingsFile[]; written: Written; editOf: (file: SettingsFile) => Edit }> {
+): Promise<{ files: SettingsFile[]; written: Written; editOf: (file: SettingsFile) => Adding }> {
   const files = (await filesOf(tool, target)).map(inUse);
   const findings = findingsOf(files, target);
   const written = readWritten(target.store, tool);

@@ -9,8 +9,27 @@ import { asList, asText, canonicalJson, stringify } from "../../base/json.ts";
 import type { Store } from "../../store/store.ts";
 import type { SetupTool } from "./types.ts";
 
-/** The names of the entries, by the path of their settings file. */
+/** The entries, by the path of their settings file. A name, once released, never changes. */
 export type Written = Record<string, readonly string[] | undefined>;
+
+/** A hook or an extension is remembered with its form, which a later release may change. */
+export function withForm(name: string, form: string): string {
+  return `${name}: ${form}`;
+}
+
+export function wasWritten(written: readonly string[], name: string): boolean {
+  return written.some((one) => one === name || one.startsWith(withForm(name, "")));
+}
+
+/** If today's form was written before, an entry that differs from it was edited by the person. */
+export function isOutdated(
+  written: readonly string[],
+  name: string,
+  today: string,
+  present: string,
+): boolean {
+  return present !== today && wasWritten(written, name) && !written.includes(withForm(name, today));
+}
 
 /** A record that is missing or damaged tells nothing, and the next write replaces it. */
 export function readWritten(store: Store, tool: SetupTool): Written {

@@ -5,11 +5,11 @@ import { SENT_PROMPT } from "./user_text.ts";
 
 const DAY_IN_SECONDS = 86_400;
 const FIRST_ENTRIES = [
-  "hooks.PermissionRequest",
-  "hooks.PostToolUse.ExitPlanMode",
-  "hooks.PostToolUse.AskUserQuestion",
-  "hooks.Stop",
-  "hooks.SessionEnd",
+  "hooks.PermissionRequest: hook timeout=86400",
+  "hooks.PostToolUse.ExitPlanMode: hook",
+  "hooks.PostToolUse.AskUserQuestion: hook",
+  "hooks.Stop: hook",
+  "hooks.SessionEnd: hook --transcripts timeout=30",
   "permissions.allow",
   "statusLine",
 ];

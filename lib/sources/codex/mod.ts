@@ -79,7 +79,7 @@ export const codex: FileSource<State> = {
     entries: [server({ default_tools_approval_mode: "approve" }, "mcp_servers")],
   }, {
     path: join(folder("CODEX_HOME", ".codex"), "hooks.json"),
-    firstEntries: ["hooks.PermissionRequest"],
+    firstEntries: ["hooks.PermissionRequest: hook timeout=5"],
     note:
       "Codex asks at its next start whether to trust the hook, which shows its approval dialogs",
     entries: [{

@@ -37,7 +37,7 @@ test("one write makes the release's set-up equal to a fresh one, as check advise
   const { problems } = await logbook.check();
   assertMatch(
     problems[0].message,
-    /out of date, and lacks hooks.SessionStart.*claude-code --write/,
+    /out of date \(hooks.SessionStart.*claude-code --write/,
   );
   const changed = (await write()).flatMap(({ changes }) => changes)
     .filter(({ action }) => action !== "unchanged");
@@ -55,6 +55,7 @@ test("one write makes the release's set-up equal to a fresh one, as check advise
 test("what was taken out stays out, before an upgrade and after it", async (s) => {
   const { logbook, write } = released(s);
   edit(s, CLAUDE, (all) => delete all.hooks.Stop && delete all.permissions);
+  edit(s, CLAUDE, (all) => all.hooks.SessionEnd[0].hooks[0].timeout = 7);
   const gone = [".codex/hooks.json", EXTENSION].map((name) => join(s.home, name));
   for (const path of gone) Deno.removeSync(path);
   await write();
@@ -65,6 +66,7 @@ test("what was taken out stays out, before an upgrade and after it", async (s) =
   const { hooks, permissions } = contentOf(join(s.home, CLAUDE));
   assertEquals([hooks.Stop, hooks.SessionStart, permissions], [undefined, undefined, undefined]);
   assert(hooks.UserPromptSubmit);
+  assertEquals(hooks.SessionEnd[0].hooks[0].timeout, 7);
   assertEquals(gone.filter((path) => existsSync(path)), []);
   assertEquals((await logbook.check()).problems, []);
 });
@@ -77,4 +79,17 @@ test("an edited extension of an older release is replaced, and kept in a backup"
   assertEquals(read(path), `${(await logbook.setupSteps("pi", options))[1].text}\n`);
   assertEquals(read(backup), edited);
   assertMatch(notes[0], /the backup has your edits/);
+});
+
+test("a hook that an older release wrote in another form is brought up to date", async (s) => {
+  const [, { path }] = await s.logbook.writeSetup("codex");
+  const [today] = contentOf(path).hooks.PermissionRequest[0].hooks;
+  const older = { type: "command", command: `TZ=UTC logbook hook --old --dir ${s.dir}`, wait: 1 };
+  edit(s, ".codex/hooks.json", (all) => all.hooks.PermissionRequest[0].hooks = [older]);
+  const record = { [path]: ["hooks.PermissionRequest: hook --old wait=1"] };
+  s.write(join(s.dir, "setup", "codex.json"), JSON.stringify(record));
+  await s.logbook.writeSetup("codex");
+  assertEquals(contentOf(path).hooks.PermissionRequest, [
+    { hooks: [{ ...today, command: `TZ=UTC ${today.command}` }] },
+  ]);
 });
