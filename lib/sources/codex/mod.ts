@@ -78,8 +78,8 @@ export const codex: FileSource<State> = {
     path: join(folder("CODEX_HOME", ".codex"), "config.toml"),
     entries: [server({ default_tools_approval_mode: "approve" }, "mcp_servers")],
   }, {
-    path: join(folder("CODEX_HOME", ".codex"), "hooks.json"),
     firstEntries: ["hooks.PermissionRequest: hook timeout=5"],
+    path: join(folder("CODEX_HOME", ".codex"), "hooks.json"),
     note:
       "Codex asks at its next start whether to trust the hook, which shows its approval dialogs",
     entries: [{

@@ -11,8 +11,8 @@ export function settings({ folder, server, words }: SetupContext): SettingsFile[
     path: join(home, "mcp.json"),
     entries: [server({ exposure: "direct" })],
   }, {
-    path: join(home, "extensions", "logbook.js"),
     firstEntries: ["extension"],
+    path: join(home, "extensions", "logbook.js"),
     text: extension(words("hook")),
     header: HEADER,
     command: COMMAND,
