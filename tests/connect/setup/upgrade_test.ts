@@ -56,8 +56,8 @@ test("what was taken out stays out, before an upgrade and after it", async (s) =
   const { logbook, write } = released(s);
   edit(s, CLAUDE, (all) => delete all.hooks.Stop && delete all.permissions);
   edit(s, CLAUDE, (all) => all.hooks.SessionEnd[0].hooks[0].timeout = 7);
-  const gone = [".codex/hooks.json", EXTENSION].map((name) => join(s.home, name));
-  for (const path of gone) Deno.removeSync(path);
+  edit(s, ".codex/hooks.json", (all) => delete all.hooks.PermissionRequest);
+  Deno.removeSync(join(s.home, EXTENSION));
   await write();
   assert(contentOf(join(s.home, CLAUDE)).hooks.SessionStart);
   edit(s, CLAUDE, (all) => delete all.hooks.SessionStart);
@@ -67,7 +67,8 @@ test("what was taken out stays out, before an upgrade and after it", async (s) =
   assertEquals([hooks.Stop, hooks.SessionStart, permissions], [undefined, undefined, undefined]);
   assert(hooks.UserPromptSubmit);
   assertEquals(hooks.SessionEnd[0].hooks[0].timeout, 7);
-  assertEquals(gone.filter((path) => existsSync(path)), []);
+  assertEquals(contentOf(join(s.home, ".codex/hooks.json")).hooks.PermissionRequest, undefined);
+  assert(!existsSync(join(s.home, EXTENSION)));
   assertEquals((await logbook.check()).problems, []);
 });
 
