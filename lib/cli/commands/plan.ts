@@ -105,7 +105,10 @@ export const PLAN_COMMANDS: Command[] = [
     summary: "Approve the plan that is ready",
     details: "If the plan was replaced while it waited for review, --revision is required.",
     example: "cart-fix --revision 2",
-    flags: { revision: REVISION_FLAG },
+    flags: {
+      revision: REVISION_FLAG,
+      "accept-edits": { help: "Let Claude Code edit files without asking, in this session" },
+    },
     run: (call) => decide(call, "approve"),
   },
   {
@@ -160,7 +163,10 @@ async function decide(
   const revision = flags.count("revision");
   const comment = text === undefined ? undefined : await textFrom(text, "the comment");
   const plan = await logbook.reachPlan(name);
-  await report(flags.on("json"), await plan[verdict]({ revision, comment }));
+  const decided = verdict === "approve"
+    ? await plan.approve({ revision, comment, acceptEdits: flags.on("accept-edits") })
+    : await plan.reject({ revision, comment });
+  await report(flags.on("json"), decided);
 }
 
 /** Prints the verdict, and gives its exit code. `asked` is the text that was put up for review. */

@@ -87,7 +87,7 @@ export const CALLS = {
   ),
   plan_read: call({ session, revision: maybeCount }, shape.PLAN_TEXT),
   plan_diff: call({ session, from: maybeCount, to: maybeCount }, shape.PLAN_DIFF),
-  plan_approve: call(verdict, shape.PLAN_TEXT),
+  plan_approve: call({ ...verdict, acceptEdits: maybeFlag }, shape.PLAN_TEXT),
   plan_reject: call(verdict, shape.PLAN_TEXT),
   plan_approve_edited: call(edit, shape.PLAN_TEXT),
   plan_reject_annotated: call(edit, shape.PLAN_TEXT),
