@@ -42,7 +42,8 @@ tmuxTest("a process has a row only if a person can prompt it, under this home", 
     await until(async () => (await tmux.run("capture-pane", "-pt", started.pane)).includes("up"));
     return started;
   };
-  await agent(s, "opencode");
+  for (const root of [".pi/agent", ".codex", ".claude", ".gemini"]) s.write(`${root}/settings`, "");
+  await agent(s, "gemini");
   await start("codex", { args: "app-server" });
   await start("pi", { before: "cd /; stty icanon;" });
   await start("claude", { args: "mcp" });

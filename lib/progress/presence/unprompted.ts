@@ -2,6 +2,7 @@
  * Finds the agents that have started and have no log yet, which most tools begin only at the first
  * prompt. Their entries are made from processes and claims, and nothing is stored for them.
  */
+import { isReachable } from "../../base/disk/folders.ts";
 import { realPath } from "../../base/host.ts";
 import { isId } from "../../base/ids.ts";
 import { environmentOf, takesKeys } from "../../base/platform/processes.ts";
@@ -33,8 +34,9 @@ export async function findUnprompted(
   sessions: readonly Overview[],
   since = Date.now(),
 ): Promise<Entry[]> {
-  const places = store.places().filter(({ source, origin, archived }) =>
-    source.program && origin === LOCAL && !archived
+  // A tool makes its folder as it starts, so with none there is no need to list processes.
+  const places = store.places().filter(({ source, origin, archived, root }) =>
+    source.program && origin === LOCAL && !archived && isReachable(root)
   );
   if (places.length === 0) return [];
   const running = await runningSources(since);
