@@ -346,7 +346,13 @@ export class Logbook {
     payload: unknown,
     options: HookOptions = {},
   ): Promise<Record<string, unknown> | undefined> {
-    checkOptions("hook", options, [...WAIT_OPTIONS, "transcripts", "redact", "nextPrompt"]);
+    checkOptions("hook", options, [
+      ...WAIT_OPTIONS,
+      "transcripts",
+      "redact",
+      "nextPrompt",
+      "background",
+    ]);
     return (await import("./connect/hooks/hook.ts")).handleHook(this.#store, payload, options);
   }
 

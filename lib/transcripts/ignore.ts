@@ -14,7 +14,7 @@ const ADDITION = `# Transcripts that logbook saves\n/.logbook-*.tmp\n${TRANSCRIP
 export async function ignoreTranscripts(disk: Disk, folder: string): Promise<void> {
   const path = join(folder, ".gitignore");
   const found = unlessMissing(() => fs.lstat(path));
-  if (!found) return await createIfMissing(disk, path, "*\n");
+  if (!found) return void await createIfMissing(disk, path, "*\n");
   if (!found.isFile) {
     throw new InputError(
       `Cannot keep the transcript out of git: git reads ${path} only if it is a plain file, ` +

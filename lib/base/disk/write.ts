@@ -98,10 +98,12 @@ export function createFile(
   });
 }
 
-/** Writes a whole file, unless there is one by that name. */
-export function createIfMissing(disk: Disk, path: string, content: Content): Promise<void> {
+/** Writes a whole file, unless there is one by that name. Tells whether it did. */
+export function createIfMissing(disk: Disk, path: string, content: Content): Promise<boolean> {
   return publish(disk, path, content, (temporary) => {
-    if (!moveIfFree(disk, temporary, path)) disk.remove(temporary);
+    if (moveIfFree(disk, temporary, path)) return true;
+    disk.remove(temporary);
+    return false;
   });
 }
 

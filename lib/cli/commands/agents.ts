@@ -75,6 +75,7 @@ export const AGENT_COMMANDS: Command[] = [
       "next-prompt": {
         help: "Wait for `session send`, then print the prompt on stderr and exit 2",
       },
+      background: { help: "Wait for a reply to Codex's dialog; only for a hook that is async" },
       timeout: { value: "AGE", help: "Leave the reply to the tool's own dialog after this long" },
     },
     neverFails: true,
@@ -83,6 +84,7 @@ export const AGENT_COMMANDS: Command[] = [
         transcripts: flags.on("transcripts"),
         redact: !flags.on("no-redact"),
         nextPrompt: flags.on("next-prompt"),
+        background: flags.on("background"),
         timeoutMs: flags.age("timeout"),
       };
       const payload = payloadIn(await documentFrom(undefined, "the hook's input"));

@@ -7,6 +7,7 @@ import { os } from "../../base/platform/mod.ts";
 import { isBlank } from "../../base/text.ts";
 import { waitFor, type WaitOptions } from "../../base/wait.ts";
 import { isDecided } from "../../events/review.ts";
+import type { Process } from "../../events/types.ts";
 import { currentPlan } from "../../plans/current.ts";
 import { answerInDialog, askInDialog, dismissQuestions } from "../../plans/dialog.ts";
 import { planTextAt } from "../../plans/files.ts";
@@ -63,6 +64,19 @@ export async function answerQuestions(
   input: Fields,
   options: WaitOptions,
 ): Promise<Fields | undefined> {
+  const answers = await collectAnswers(handle, input, options, (hook) => hasClosed(handle, hook));
+  if (!answers) return undefined;
+  const given = questionsIn(input).map(({ key }, at) => [key, answers[at]]);
+  return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(given) } };
+}
+
+/** Puts a dialog's questions in the inbox, and gives their answers in order once all have one. */
+export async function collectAnswers(
+  handle: Handle,
+  input: Fields,
+  options: WaitOptions,
+  isClosed: (hook: Process) => Promise<boolean>,
+): Promise<string[] | undefined> {
   const questions = questionsIn(input);
   if (questions.length === 0) return undefined;
   const hook = processRecord(os.pid);
@@ -72,16 +86,13 @@ export async function answerQuestions(
     await waitWithAgent(handle, "an answer", options, async () => {
       const exchange = await handle.readJournal(EXCHANGE);
       const states = ids.map((id) => stateOf(exchange, id));
-      return states.includes("dismissed") || !states.includes("open") ||
-        await hasClosed(handle, hook);
+      return states.includes("dismissed") || !states.includes("open") || await isClosed(hook);
     });
   } finally {
     await dismissQuestions(handle, ids);
   }
   const { answers } = await handle.readJournal(EXCHANGE);
-  if (!ids.every((id) => answers.has(id))) return undefined;
-  const given = questions.map(({ key }, at) => [key, answers.get(ids[at])]);
-  return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(given) } };
+  return ids.every((id) => answers.has(id)) ? ids.map((id) => answers.get(id)!) : undefined;
 }
 
 /** Records the answers that Claude went on with, wherever they were given. */

@@ -8,6 +8,7 @@ import { dismissUnheard } from "../../plans/dialog.ts";
 import { PLAN } from "../../plans/plan_fold.ts";
 import { closeDialog } from "../../plans/review.ts";
 import { claudeCode, sessionAt } from "../../sources/claude_code/mod.ts";
+import { codex } from "../../sources/codex/mod.ts";
 import { ownEntry } from "../../store/entry.ts";
 import { Handle } from "../../store/handle.ts";
 import type { Store } from "../../store/store.ts";
@@ -22,6 +23,8 @@ export type HookOptions = WaitOptions & {
   redact?: boolean;
   /** Does nothing but wait for the session's next prompt, and gives it as `prompt`. */
   nextPrompt?: boolean;
+  /** Codex does not wait for this hook, which may therefore wait for a reply to its dialog. */
+  background?: boolean;
 };
 
 /** Gives what the hook should print, or nothing to leave the decision to Claude Code. */
@@ -46,6 +49,10 @@ export async function handleHook(
   await rememberWorktrees(store, [asText(payload.cwd)]).catch((error) =>
     store.warn({ path: store.dir, message: causeOf(error) })
   );
+  if (options.background && call.source === codex.kind) {
+    await (await import("../codex/dialogs.ts")).relayDialog(store, call, options);
+    return undefined;
+  }
   if (call.news.permission) {
     const { awaitDecision } = await import("./waits.ts");
     return outputFor(await awaitDecision(store, call, payload, options));

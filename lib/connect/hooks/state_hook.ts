@@ -24,9 +24,13 @@ export function readCall(payload: Fields): HookCall | undefined {
     const news = program?.readHook?.(payload);
     if (!news) continue;
     const id = checkId(news.session || asText(payload.session_id));
-    const waitingFor = clip(collapseSpaces(news.waitingFor ?? ""), MAX_LENGTH);
-    return { source, id, news: { ...news, waitingFor } };
+    return { source, id, news: { ...news, waitingFor: inBrief(news.waitingFor ?? "") } };
   }
+}
+
+/** What a dialog asks, as one line of a row. */
+export function inBrief(text: string): string {
+  return clip(collapseSpaces(text), MAX_LENGTH);
 }
 
 export async function noteState(store: Store, call: HookCall): Promise<void> {

@@ -7,6 +7,7 @@ import { aliveBy } from "../../progress/presence/presence.ts";
 import { handOver, isFor, waitersIn } from "../../progress/presence/waiters.ts";
 import { refuseOtherMachine } from "../../store/entry.ts";
 import type { Handle } from "../../store/handle.ts";
+import { byCodexDaemon } from "../codex/prompt.ts";
 
 /** What came of one way. Only after a `refusal`, which means that nothing was sent, is another tried. */
 export type Attempt = "sent" | { refusal: string };
@@ -14,7 +15,7 @@ export type Attempt = "sent" | { refusal: string };
 /** Gives nothing if the agent's tool does not have this way. */
 type Way = (handle: Handle, overview: Overview, text: string) => Promise<Attempt | undefined>;
 
-const WAYS: readonly Way[] = [byHook];
+const WAYS: readonly Way[] = [byHook, byCodexDaemon];
 
 export async function sendToAgent(handle: Handle, given: string, key?: string): Promise<void> {
   refuseOtherMachine(handle.entry, "send to");

@@ -95,7 +95,7 @@ function couldRun(agent: AgentProcess, { entry, details, summary }: Logged): boo
     folderOf(agent) === realPath(details.cwd);
 }
 
-function folderOf({ cwd, words }: AgentProcess): string {
+export function folderOf({ cwd, words }: AgentProcess): string {
   const chosen = /\0(?:-C|--cd)[\0=]([^\0]+)/.exec(words.join("\0"))?.[1];
   return realPath(resolve(cwd, chosen ?? "."));
 }

@@ -15,11 +15,13 @@ import {
 import { lastChanged } from "../../base/disk/read.ts";
 import { recordsOf } from "../../base/disk/records.ts";
 import { homeFolder } from "../../base/host.ts";
-import { asText } from "../../base/json.ts";
+import { asText, type Fields } from "../../base/json.ts";
 import { compare } from "../../base/text.ts";
+import { DAY } from "../../base/time.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import { dialogIn } from "../permission_hook.ts";
+import type { SetupContext } from "../settings.ts";
 import type { Discovery, Facts, Log } from "../source.ts";
 import { begin, decode } from "./decode.ts";
 import { type Rollout, traceHistory } from "./history.ts";
@@ -39,7 +41,8 @@ export const codex: FileSource<State> = {
   program: {
     name: "codex",
     holdsLog: true,
-    daemon: / app-server (daemon|.*--listen (unix|ws))/,
+    // A proxy to the daemon is no terminal either.
+    daemon: / app-server (daemon|proxy|.*--listen (unix|ws))/,
     planQuestion: "Implement this plan?",
     readHook(payload) {
       const { transcript_path: path, turn_id, agent_id } = payload;
@@ -79,17 +82,23 @@ export const codex: FileSource<State> = {
     entries: [server({ default_tools_approval_mode: "approve" }, "mcp_servers")],
   }, {
     path: join(folder("CODEX_HOME", ".codex"), "hooks.json"),
-    note:
-      "Codex asks at its next start whether to trust the hook, which shows its approval dialogs",
+    note: "Codex asks at its next start whether to trust the hooks, which pass its dialogs on",
     entries: [{
       kind: "hooks",
       key: ["hooks"],
       value: {
-        PermissionRequest: [{ hooks: [{ type: "command", command: line("hook"), timeout: 5 }] }],
+        PermissionRequest: [{ hooks: [dialogHook(line)] }],
+        PreToolUse: [{ matcher: "request_user_input", hooks: [dialogHook(line)] }],
       },
     }],
   }],
 };
+
+/** Codex hides its dialog while a hook runs, unless that is `async`. */
+function dialogHook(line: SetupContext["line"]): Fields {
+  const timeout = DAY / 1000;
+  return { type: "command", command: line("hook", "--background"), async: true, timeout };
+}
 
 function sessionFolders(root: string): string[] {
   return [join(root, "sessions"), join(root, "archived_sessions")];
