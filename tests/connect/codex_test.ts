@@ -109,31 +109,34 @@ posixTest("Codex's edits, MCP calls and questions are offered only if shown whol
   ]);
 });
 
-posixTest("a prompt starts a turn of an idle Codex that has a terminal, and no other", async (s) => {
-  await using codex = await codexDaemon(s);
-  const send = async (text: string) => (await s.open().session("one")).send(text);
-  const isRefused = (cause: string) => assertRejects(() => send("no"), Error, cause);
-  await isRefused("in the middle of a turn");
-  codex.log.event("item_completed", { item: { type: "Plan", text: "# Add tax" } });
-  codex.log.event("task_complete");
-  codex.thread.status.type = "idle";
-  await isRefused("at a dialog");
-  codex.log.prompt();
-  codex.log.event("task_complete");
+posixTest(
+  "a prompt starts a turn of an idle Codex that has a terminal, and no other",
+  async (s) => {
+    await using codex = await codexDaemon(s);
+    const send = async (text: string) => (await s.open().session("one")).send(text);
+    const isRefused = (cause: string) => assertRejects(() => send("no"), Error, cause);
+    await isRefused("in the middle of a turn");
+    codex.log.event("item_completed", { item: { type: "Plan", text: "# Add tax" } });
+    codex.log.event("task_complete");
+    codex.thread.status.type = "idle";
+    await isRefused("at a dialog");
+    codex.log.prompt();
+    codex.log.event("task_complete");
 
-  // A frame writes its length in one of three ways.
-  const texts = ["-", "--é\n".repeat(100), "😀".repeat(20_000)];
-  for (const text of texts) await send(text);
-  codex.threads.push({ ...codex.thread, id: "after /new", preview: texts[2] });
-  await isRefused("its terminal may have left it");
-  codex.threads.pop();
-  const started = texts.map((text) => ({ threadId: "one", input: [{ type: "text", text }] }));
-  assertEquals(codex.callsTo("turn/start").map(({ params }) => params), started);
+    // A frame writes its length in one of three ways.
+    const texts = ["-", "--é\n".repeat(100), "😀".repeat(20_000)];
+    for (const text of texts) await send(text);
+    codex.threads.push({ ...codex.thread, id: "after /new", preview: texts[2] });
+    await isRefused("its terminal may have left it");
+    codex.threads.pop();
+    const started = texts.map((text) => ({ threadId: "one", input: [{ type: "text", text }] }));
+    assertEquals(codex.callsTo("turn/start").map(({ params }) => params), started);
 
-  codex.refused.add("turn/start");
-  await isRefused("Codex refused it (not today)");
-  s.write("bin/codex", "#!/bin/sh\nexit 1\n");
-  await isRefused("daemon does not answer");
-  await codex.terminal.kill();
-  await isRefused("no codex is known to have it");
-});
+    codex.refused.add("turn/start");
+    await isRefused("Codex refused it (not today)");
+    s.write("bin/codex", "#!/bin/sh\nexit 1\n");
+    await isRefused("daemon does not answer");
+    await codex.terminal.kill();
+    await isRefused("no codex is known to have it");
+  },
+);
