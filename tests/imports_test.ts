@@ -80,6 +80,7 @@ Deno.test("only the disk layer changes files, and only the command line prints",
 });
 
 Deno.test("nothing opens a connection", () => {
-  const ways = /\bfetch\(|WebSocket|\bDeno\.(connect|listen|serve)|"node:(net|tls|dgram|dns|http)/;
+  const ways =
+    /\bfetch\(|\bWebSocket(Stream)?\(|\bDeno\.(connect|listen|serve)|"node:(net|tls|dgram|dns|http)/;
   assertEquals(foldersUsing(ways), new Set());
 });

@@ -1,17 +1,19 @@
 import { assertEquals, assertRejects } from "@std/assert";
+import { agent, codexLog } from "../progress/agents.ts";
 import { codexDaemon } from "../support/codex_daemon.ts";
 import { posixTest, until } from "../support/scratch.ts";
 
 const COMMAND = "item/commandExecution/requestApproval";
 const QUESTIONS = "item/tool/requestUserInput";
 
-function hook(s, codex, options = { background: true }) {
+function hook(s, codex, options = { background: true }, more = {}) {
   return s.open().hook({
     hook_event_name: "PermissionRequest",
     session_id: "one",
     transcript_path: codex.log.path,
     tool_name: "Bash",
     tool_input: { command: "what the hook was told" },
+    ...more,
   }, options);
 }
 
@@ -65,6 +67,19 @@ posixTest("Codex gets no decision once its dialog, daemon or terminal has gone",
   assertEquals([codex.responses, codex.callsTo("thread/resume").length], [[], ends.length]);
 });
 
+posixTest("the dialog of a Codex subagent is in the inbox, and left to the terminal", async (s) => {
+  await using codex = await codexDaemon(s);
+  const source = { subagent: { thread_spawn: { parent_thread_id: "one" } } };
+  const { path } = codexLog(s, "kid", { source });
+  await agent(s, "codex app-server --listen unix://", { holds: path });
+  codex.threads.push({ ...codex.thread, id: "kid", parentThreadId: "one" });
+  await hook(s, codex, { background: true }, { agent_id: "kid" });
+  assertEquals((await s.open().inbox()).map(({ session, id, text }) => [session, id, text]), [
+    ["kid", null, "permission: Bash what the hook was told"],
+  ]);
+  assertEquals(codex.callsTo("thread/resume"), []);
+});
+
 posixTest("Codex's edits, MCP calls and questions are offered only if shown whole", async (s) => {
   await using codex = await codexDaemon(s);
   const EDIT = "item/fileChange/requestApproval";
@@ -94,10 +109,9 @@ posixTest("Codex's edits, MCP calls and questions are offered only if shown whol
 
   const _meta = { codex_approval_kind: "mcp_tool_call", tool_name: "pay", tool_params: { sum: 5 } };
   codex.request(1, "mcpServer/elicitation/request", { serverName: "bank", _meta });
-  Object.assign(codex.thread, { canAcceptDirectInput: false, sessionId: "main" });
+  codex.refused.add("thread/inject_items");
   const { tool, input } = await relay("too much");
   assertEquals([tool, input], ["mcp__bank__pay", { sum: 5 }]);
-  assertEquals(codex.callsTo("thread/inject_items")[0].params.threadId, "main");
 
   const colour = { id: "c", question: "Colour?", options: [{ label: "Red" }] };
   codex.request(2, QUESTIONS, { questions: [colour, { id: "s", question: "Size?" }] });

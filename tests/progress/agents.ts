@@ -31,7 +31,7 @@ export function piLog(s, id, timestamp = now(), cwd = s.cwd) {
   );
 }
 
-export function codexLog(s, id) {
+export function codexLog(s, id, more = {}) {
   const path = s.write(`.codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-${id}.jsonl`, "");
   const add = (type, payload) => s.add(path, jsonLines({ timestamp: now(), type, payload }));
   const event = (type, more = {}) => add("event_msg", { type, ...more });
@@ -41,7 +41,7 @@ export function codexLog(s, id) {
       item: { type: "UserMessage", content: [{ type: "text", text: "go" }] },
     });
   };
-  add("session_meta", { id, cwd: s.cwd });
+  add("session_meta", { id, cwd: s.cwd, ...more });
   s.write(`.codex/thread-writer-locks/${id}.lock`, "");
   prompt();
   return { path, event, prompt };

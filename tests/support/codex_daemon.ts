@@ -9,7 +9,7 @@ export async function codexDaemon(s: Scratch) {
   const log = codexLog(s, "one");
   await agent(s, "codex app-server --listen unix://", { holds: log.path });
 
-  const thread = { id: "one", sessionId: "one", cwd: s.cwd, status: { type: "active" } };
+  const thread = { id: "one", cwd: s.cwd, status: { type: "active" } };
   const [threads, items, calls, responses]: object[][] = [[thread], [], [], []];
   const refused = new Set<string>();
   const requests = new Map();

@@ -110,24 +110,14 @@ async function decide(
   if (reply === undefined) return undefined;
   const { allowed, reason } = decisionIn(reply);
   if (allowed) return allow;
-  if (reason) {
-    await tellReason(daemon, entry.id, inBrief(`${tool} ${gist}`), reason).catch((error) =>
-      store.warn({ path: entry.log!.path, message: `Codex took no reason: ${causeOf(error)}` })
-    );
-  }
+  if (!reason) return deny;
+  // A response has no room for a reason. Sent first, this reaches the model with the call's result.
+  const said = `The user denied this call (${inBrief(`${tool} ${gist}`)}): ${reason}`;
+  const items = [{ type: "message", role: "user", content: [{ type: "input_text", text: said }] }];
+  await daemon.call("thread/inject_items", { threadId: entry.id, items }).catch((error) =>
+    store.warn({ path: entry.log!.path, message: `Codex took no reason: ${causeOf(error)}` })
+  );
   return deny;
-}
-
-/** A response has no room for a reason. Sent first, this reaches the model with the call's result. */
-async function tellReason(daemon: Daemon, id: string, call: string, reason: string): Promise<void> {
-  const { canAcceptDirectInput, sessionId } = await daemon.thread(id);
-  // A subagent takes words only from other agents, so the main one is told.
-  const [threadId, what] = canAcceptDirectInput === false
-    ? [sessionId, "a subagent's call"]
-    : [id, "this call"];
-  const content = [{ type: "input_text", text: `The user denied ${what} (${call}): ${reason}` }];
-  const items = [{ type: "message", role: "user", content }];
-  await daemon.call("thread/inject_items", { threadId, items });
 }
 
 async function answer(

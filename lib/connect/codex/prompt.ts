@@ -10,7 +10,6 @@ import { surveyAgents } from "../../progress/presence/agent_processes.ts";
 import { folderOf } from "../../progress/presence/matching.ts";
 import { codex } from "../../sources/codex/mod.ts";
 import type { Handle } from "../../store/handle.ts";
-import type { Attempt } from "../send/send.ts";
 import { Daemon, DaemonRefusal } from "./daemon.ts";
 
 const IN_TURN = "it is in the middle of a turn";
@@ -20,7 +19,7 @@ export async function byCodexDaemon(
   { store }: Handle,
   overview: Overview,
   text: string,
-): Promise<Attempt | undefined> {
+): Promise<"sent" | { refusal: string } | undefined> {
   const { entry } = overview;
   if (entry.source !== codex.kind) return undefined;
   const known = whyNotByLog(overview);

@@ -9,12 +9,16 @@ export interface Requests {
   items: Map<unknown, Fields>;
 }
 
-/** Follows a thread that is in a turn. Joining any other could load it, so that gives nothing. */
+/** Gives nothing for a thread whose requests are best left to the terminal. */
 export async function followRequests(
   daemon: Daemon,
   threadId: string,
 ): Promise<Requests | undefined> {
-  if (asFields((await daemon.thread(threadId)).status).type !== "active") return undefined;
+  const { status, parentThreadId } = await daemon.thread(threadId);
+  // Joining a thread that is not in a turn could load it.
+  if (asFields(status).type !== "active") return undefined;
+  // A subagent takes no reason, and its dialog stays on screen after another client's response.
+  if (parentThreadId) return undefined;
   const { open, items }: Requests = { open: new Map(), items: new Map() };
   const keep = (item: unknown): void => void items.set(asFields(item).id, asFields(item));
   daemon.onMessage = (message) => {

@@ -70,7 +70,10 @@ export async function findPresences(
       if (presence) presences.set(session, withDialog(presence, session, reportOf, survey));
       else if (!presences.has(session)) presences.set(session, absenceOf(session));
     }
-    followParents(own, presences);
+    // A subagent's dialog shows in its parent's terminal.
+    for (const child of followParents(own, presences)) {
+      presences.set(child, withDialog(presences.get(child)!, child, reportOf, survey));
+    }
   }
   return presences;
 }

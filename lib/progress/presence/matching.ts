@@ -104,17 +104,19 @@ function recordOf({ pid, started }: AgentProcess): Process {
   return { ...processRecord(pid), seen: new Date(started).toISOString() };
 }
 
-/** A subagent with no process of its own lives and dies with its parent's. */
-export function followParents(sessions: Logged[], presences: Presences): void {
+/** A subagent with no process of its own lives and dies with its parent's. Gives those that live. */
+export function followParents(sessions: Logged[], presences: Presences): Logged[] {
   const children = sessions.filter(({ details }) => details.parent);
-  if (children.length === 0) return;
+  if (children.length === 0) return [];
   const live = new Map<string, Presence>();
   for (const [{ entry }, presence] of presences) {
     if (aliveBy(presence)) live.set(entry.id, presence);
   }
-  for (const child of children) {
-    const parent = live.get(child.details.parent!);
-    if (!parent || live.has(child.entry.id)) continue;
-    presences.set(child, { kind: "probable", process: parent.process });
+  const following = children.filter(({ entry, details }) =>
+    live.has(details.parent!) && !live.has(entry.id)
+  );
+  for (const child of following) {
+    presences.set(child, { kind: "probable", process: live.get(child.details.parent!)!.process });
   }
+  return following;
 }
