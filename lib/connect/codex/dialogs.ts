@@ -34,7 +34,7 @@ interface Dialog {
   handle: Handle;
   daemon: Daemon;
   request: Fields;
-  /** Whether a reply would still count. With one in hand, it looks for the terminal afresh. */
+  /** Whether a reply would still count. With one in hand, it checks afresh. */
   isOpen(hasReply: boolean): Promise<boolean>;
 }
 
@@ -51,16 +51,17 @@ export async function relayDialog(store: Store, call: HookCall, wait: WaitOption
     if (!requests || !taken) return;
     const { request } = taken;
     const checks = new Pacer({ minMs: TERMINAL_CHECK_MS });
-    const isOpen = async (hasReply: boolean): Promise<boolean> =>
-      (!(hasReply || checks.take()) || await hasTerminal(handle)) &&
-      daemon.isOpen && requests.open.has(request.id);
+    const isOpen = async (hasReply: boolean): Promise<boolean> => {
+      if ((hasReply || checks.take()) && !await hasTerminal(handle)) return false;
+      if (hasReply && !await hasCaughtUp(daemon, call.id)) return false;
+      return daemon.isOpen && requests.open.has(request.id);
+    };
     const dialog = { handle, daemon, request, isOpen };
     const approval = approvalIn(request, requests.items);
     const result = await (approval ? decide(dialog, approval, wait) : answer(dialog, wait));
     if (result) {
       await daemon.respond(request.id, result);
-      // The daemon reads in order, so after this it has the response, and the proxy may go.
-      await daemon.thread(call.id);
+      await hasCaughtUp(daemon, call.id);
       requests.open.delete(request.id);
     }
     // The log does not show that a dialog has closed until its call has a result.
@@ -91,6 +92,11 @@ async function takeRequest(
     await sleep(25, signal);
     signal?.throwIfAborted();
   }
+}
+
+/** Messages keep their order, so after one round trip each side has what the other had sent. */
+function hasCaughtUp(daemon: Daemon, id: string): Promise<boolean> {
+  return daemon.thread(id).then(() => true, () => false);
 }
 
 /** Without a terminal the daemon would go on, with nobody to see it or to answer its next dialog. */
