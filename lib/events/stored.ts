@@ -174,7 +174,12 @@ const SHAPES: Record<StoredEvent["type"], Record<string, Rule>> = {
   stopped: { pid: amount, turn: count },
   plan: { revision: count, text },
   plan_ready: { revision: count, dialog: optional(process) },
-  verdict: { revision: count, approved: flag, comment: optional(text) },
+  verdict: {
+    revision: count,
+    approved: flag,
+    comment: optional(text),
+    accept_edits: optional(flag),
+  },
   plan_swept: { revision: count },
   planning: { prompt: text, config: optional(text) },
   planning_status: { status: word(PLANNING_STATUSES) },

@@ -7,7 +7,14 @@ import { planPathOf } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
 import { type CurrentPlan, currentPlan } from "./current.ts";
 import { PLAN, type PlanRevision, textOfRevision } from "./plan_fold.ts";
-import { giveVerdict, markReady, planNotFound, withPlan, writePlan } from "./review.ts";
+import {
+  checkAcceptEdits,
+  giveVerdict,
+  markReady,
+  planNotFound,
+  withPlan,
+  writePlan,
+} from "./review.ts";
 import { noteShown } from "./shown.ts";
 
 /** One text of a plan, and where it stands. */
@@ -23,7 +30,14 @@ export type PlanText = {
 /** A verdict belongs to one text. Naming its `revision` makes sure that it is the one you read. */
 export type VerdictOptions = { revision?: number; comment?: string };
 
+/** An approval may grant more than the plan. */
+export type ApproveOptions = VerdictOptions & {
+  /** Claude Code then edits files without asking, for the rest of its session. No agent may set it. */
+  acceptEdits?: boolean;
+};
+
 export const VERDICT_OPTIONS = ["revision", "comment"] as const;
+export const APPROVE_OPTIONS = [...VERDICT_OPTIONS, "acceptEdits"] as const;
 
 /** A session's plan: a Markdown file that a person may edit, and its revisions in the log. */
 export class Plan {
@@ -76,8 +90,9 @@ export class Plan {
   }
 
   /** Approves the text that is ready. */
-  async approve(options: VerdictOptions = {}): Promise<PlanText> {
-    checkOptions("approve", options, VERDICT_OPTIONS);
+  async approve(options: ApproveOptions = {}): Promise<PlanText> {
+    checkOptions("approve", options, APPROVE_OPTIONS);
+    await checkAcceptEdits(this.#handle.store, options.acceptEdits);
     return this.#textOf(await giveVerdict(this.#handle, true, options));
   }
 

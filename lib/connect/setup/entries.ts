@@ -1,38 +1,54 @@
 /** Puts logbook's entries into a settings file, and takes them out. */
-import { asFields, asList } from "../../base/json.ts";
-import type { HookGroup, Key, SettingsEntry } from "../../sources/settings.ts";
-import { type Document, isObject } from "./document.ts";
-import { isWrapped, namesStore, type OwnCall, ownCall, renewed, usesStore } from "./own_command.ts";
+import type { Fields } from "../../base/json.ts";
+import type { SettingsEntry } from "../../sources/settings.ts";
+import type { Document } from "./document.ts";
+import { isWrapped, namesStore, type OwnCall, ownCall, renewed } from "./own_command.ts";
+import {
+  commandIn,
+  formOf,
+  groupKeyOf,
+  hooksOf,
+  ownEntries,
+  type OwnEntry,
+} from "./own_entries.ts";
 import type { Target } from "./types.ts";
-
-/** An object in a settings file whose `command` runs logbook. */
-interface OwnEntry {
-  key: Key;
-  call: OwnCall;
-}
+import { isOutdated, wasWritten, withForm } from "./written.ts";
 
 /** What a tool's settings hold before any of them is changed. */
 export interface Findings {
-  /** Set-up has written to one of them before. */
+  /** One of them has an entry that set-up wrote. */
   wasSetUp: boolean;
   /** The server named `logbook` is another program. */
   isNameTaken: boolean;
 }
 
-/** Adds what is new and renews what is there. Gives notes on all that it leaves out. */
+/** What a write tells of itself. */
+export interface Additions {
+  /** The entries that it added, or brought up to date. */
+  added: string[];
+  notes: string[];
+}
+
+/**
+ * Adds what is new and renews what is there. An entry that was `written` before and is missing was
+ * taken out by the person. Gives notes on all that it leaves out.
+ */
 export function addEntries(
   document: Document,
   entries: readonly SettingsEntry[],
   target: Target,
-  findings: Findings,
-): string[] {
-  // Set-up writes a file's entries together, so if one is there, the person took the others out.
-  const isFirstTime = !findingsIn(document, entries, target).wasSetUp;
+  { isNameTaken }: Findings,
+  written: readonly string[],
+): Additions {
+  const added: string[] = [];
   const notes: string[] = [];
   const takenOut: string[] = [];
-  const offer = (name: string, add: () => void, isWanted = isFirstTime): void => {
-    if (isWanted) add();
-    else takenOut.push(name);
+  const offer = (name: string, label: string, add: () => void): void => {
+    if (wasWritten(written, name)) takenOut.push(label);
+    else {
+      add();
+      added.push(name);
+    }
   };
   for (const entry of entries) {
     const { key } = entry;
@@ -40,16 +56,29 @@ export function addEntries(
     const own = ownEntries(document, entry, target);
     for (const present of own) renew(document, present, target);
     if (entry.kind === "hooks") {
-      for (const [event, group] of missingHooks(document, entry.value, own)) {
-        const hook = `the ${event} hook${group.matcher ? ` for ${group.matcher}` : ""}`;
-        offer(hook, () => document.push([...key, event], group));
+      for (const { name, event, group, present } of hooksOf(document, entry, own)) {
+        const label = `the ${event} hook${group.matcher ? ` for ${group.matcher}` : ""}`;
+        const [hook] = group.hooks;
+        if (!present) offer(name, label, () => document.push([...key, event], group));
+        else if (
+          isOutdated(
+            written,
+            name,
+            formOf(hook, target),
+            formOf(document.fields(present.key), target),
+          )
+        ) {
+          document.set(present.key, inPlaceOf(present.call, hook, target));
+          added.push(name);
+          notes.push(replacedNote(label));
+        }
       }
     } else if (entry.kind === "permission") {
       // It would allow the other program's tools.
-      if (findings.isNameTaken || document.list(key).includes(entry.value)) continue;
-      offer(`${entry.value} in ${name}`, () => document.push(key, entry.value), !findings.wasSetUp);
+      if (isNameTaken || document.list(key).includes(entry.value)) continue;
+      offer(name, `${entry.value} in ${name}`, () => document.push(key, entry.value));
     } else if (document.get(key) === undefined) {
-      offer(name, () => document.set(key, entry.value));
+      offer(name, name, () => document.set(key, entry.value));
     } else if (own.length === 0) {
       notes.push(
         entry.kind === "server"
@@ -59,9 +88,36 @@ export function addEntries(
       );
     }
   }
-  if (takenOut.length === 0) return notes;
+  if (takenOut.length > 0) notes.push(takenOutNote(takenOut));
+  return { added, notes };
+}
+
+export function takenOutNote(labels: readonly string[]): string {
   const advice = "To have it all again, use --remove and then --write";
-  return [...notes, `What was taken out stays out: ${takenOut.join(", ")}. ${advice}`];
+  return `What was taken out stays out: ${labels.join(", ")}. ${advice}`;
+}
+
+export function replacedNote(label: string): string {
+  return `This release changes ${label}. If you had edited it, the backup has your edits`;
+}
+
+/** How the store remembers the entries that a file has. */
+export function namesOfEntries(
+  document: Document,
+  entries: readonly SettingsEntry[],
+  target: Target,
+): string[] {
+  return entries.flatMap((entry) => {
+    const own = ownEntries(document, entry, target);
+    if (entry.kind === "hooks") {
+      return hooksOf(document, entry, own).filter(({ present }) => present)
+        .map(({ name, group }) => withForm(name, formOf(group.hooks[0], target)));
+    }
+    const isThere = entry.kind === "permission"
+      ? document.list(entry.key).includes(entry.value)
+      : own.length > 0;
+    return isThere ? entry.key.join(".") : [];
+  });
 }
 
 export function removeEntries(
@@ -100,22 +156,6 @@ export function findingsIn(
   };
 }
 
-/** What the file has in the place of `entry` that runs the same command of logbook. */
-export function ownEntries(document: Document, entry: SettingsEntry, target: Target): OwnEntry[] {
-  if (entry.kind === "permission") return [];
-  const keys = entry.kind === "hooks" ? hookKeys(document, entry.key) : [entry.key];
-  const name = entry.kind === "command" ? entry.runs : { server: "mcp", hooks: "hook" }[entry.kind];
-  const own = keys.flatMap((key) => {
-    const call = ownCall(commandIn(document.get(key)), target);
-    if (call?.name !== name) return [];
-    // A pipeline that names no store was never set-up's.
-    return call.isLine && isWrapped(call) && !namesStore(call) ? [] : [{ key, call }];
-  });
-  // Beside the hooks of this store, those of another are the person's. Alone, the store has moved.
-  const ofThisStore = own.filter(({ call }) => usesStore(call, target) || !namesStore(call));
-  return ofThisStore.some(({ call }) => namesStore(call)) ? ofThisStore : own;
-}
-
 function renew(document: Document, { key, call }: OwnEntry, target: Target): void {
   const command = renewed(call, target);
   if (!Array.isArray(document.fields(key).args)) return document.set([...key, "command"], command);
@@ -123,36 +163,8 @@ function renew(document: Document, { key, call }: OwnEntry, target: Target): voi
   document.set([...key, "args"], command.slice(1));
 }
 
-function missingHooks(
-  document: Document,
-  events: Record<string, HookGroup[]>,
-  own: readonly OwnEntry[],
-): [event: string, group: HookGroup][] {
-  const isThere = (event: string, { matcher = "" }: HookGroup): boolean =>
-    own.map(({ key }) => groupKeyOf(key)).some((key) =>
-      key.at(-2) === event && (document.fields(key).matcher || "") === matcher
-    );
-  return Object.entries(events).flatMap(([event, groups]) =>
-    groups.filter((group) => !isThere(event, group))
-      .map((group): [string, HookGroup] => [event, group])
-  );
-}
-
-/** The keys of all hooks, for any event. */
-function hookKeys(document: Document, key: Key): Key[] {
-  return Object.entries(document.fields(key)).flatMap(([event, groups]) =>
-    asList(groups).flatMap((group, at) =>
-      asList(asFields(group).hooks).map((_, index) => [...key, event, at, "hooks", index])
-    )
-  );
-}
-
-/** A hook's key is that of its group, then `hooks` and an index. */
-function groupKeyOf(hookKey: Key): Key {
-  return hookKey.slice(0, -2);
-}
-
-function commandIn(value: unknown): unknown {
-  if (!isObject(value)) return undefined;
-  return Array.isArray(value.args) ? [value.command, ...value.args] : value.command;
+/** Today's hook, with any variables or pipe that the person has put around the older one. */
+function inPlaceOf(older: OwnCall, hook: Fields, target: Target): Fields {
+  const { args, isLine } = ownCall(commandIn(hook), target)!;
+  return isLine && older.isLine ? { ...hook, command: renewed({ ...older, args }, target) } : hook;
 }

@@ -11,6 +11,7 @@ export function settings({ folder, server, words }: SetupContext): SettingsFile[
     path: join(home, "mcp.json"),
     entries: [server({ exposure: "direct" })],
   }, {
+    firstEntries: ["extension"],
     path: join(home, "extensions", "logbook.js"),
     text: extension(words("hook")),
     header: HEADER,
