@@ -15,6 +15,8 @@ export interface Review {
   /** The text, or the one that it is an edit of, came from a dialog. Only a hook can reply to it. */
   fromDialog?: boolean;
   decidedInDialog?: boolean;
+  /** The approval also lets the agent edit files without asking. */
+  acceptsEdits?: boolean;
   /** It was ready, and was dismissed without a verdict. */
   withdrawn?: boolean;
   /** The agent has had the outcome. */
@@ -44,7 +46,8 @@ export function stepReview(review: Review | undefined, event: Event): Review | u
     }
     case "verdict": {
       const state = event.approved ? "approved" : "rejected";
-      return { revision, state, fromDialog, decidedInDialog: event.in_dialog };
+      const { in_dialog: decidedInDialog, accept_edits: acceptsEdits } = event;
+      return { revision, state, fromDialog, decidedInDialog, acceptsEdits };
     }
     case "dismissed":
       if (event.question !== undefined) return review;

@@ -110,7 +110,7 @@ posixTest("a count that git could not give is marked, and one outside git is not
   await s.logbook.create({ id: "outside" });
   const rows = await s.open({ env: { ...s.env, PATH: `${s.home}/bin:${s.env.PATH}` } }).status();
   assertEquals(Object.fromEntries(rows.map(({ id, uncounted }) => [id, uncounted])), {
-    inside: ["changed_files"],
+    inside: ["commits_ahead", "changed_files"],
     based: ["commits_ahead", "changed_files"],
     outside: undefined,
   });

@@ -7,6 +7,7 @@ import { os } from "../../base/platform/mod.ts";
 import { isBlank } from "../../base/text.ts";
 import { waitFor, type WaitOptions } from "../../base/wait.ts";
 import { isDecided } from "../../events/review.ts";
+import type { Process } from "../../events/types.ts";
 import { currentPlan } from "../../plans/current.ts";
 import { answerInDialog, askInDialog, dismissQuestions } from "../../plans/dialog.ts";
 import { planTextAt } from "../../plans/files.ts";
@@ -15,6 +16,8 @@ import { closeDialog, openDialog, withPlan } from "../../plans/review.ts";
 import { isAlive, processRecord } from "../../progress/presence/liveness.ts";
 import { hasClosed } from "../../progress/unheard.ts";
 import type { Handle } from "../../store/handle.ts";
+
+const ACCEPT_EDITS = { type: "setMode", mode: "acceptEdits", destination: "session" };
 
 /** Gives the decision on `ExitPlanMode`, or nothing if its dialog ended some other way. */
 export async function reviewPlan(
@@ -41,7 +44,8 @@ export async function reviewPlan(
   if (plan.review?.decidedInDialog || !isDecided(state)) return undefined;
   if (state === "approved") {
     // Without `updatedInput`, Claude Code ignores an approval.
-    return { behavior: "allow", updatedInput: { ...input, plan: plan.text } };
+    const allow = { behavior: "allow", updatedInput: { ...input, plan: plan.text } };
+    return plan.review?.acceptsEdits ? { ...allow, updatedPermissions: [ACCEPT_EDITS] } : allow;
   }
   return { behavior: "deny", message: comment ?? "The user rejected the plan." };
 }
@@ -63,6 +67,19 @@ export async function answerQuestions(
   input: Fields,
   options: WaitOptions,
 ): Promise<Fields | undefined> {
+  const answers = await collectAnswers(handle, input, options, (hook) => hasClosed(handle, hook));
+  if (!answers) return undefined;
+  const given = questionsIn(input).map(({ key }, at) => [key, answers[at]]);
+  return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(given) } };
+}
+
+/** Puts a dialog's questions in the inbox, and gives their answers in order once all have one. */
+export async function collectAnswers(
+  handle: Handle,
+  input: Fields,
+  options: WaitOptions,
+  isClosed: (hook: Process) => Promise<boolean>,
+): Promise<string[] | undefined> {
   const questions = questionsIn(input);
   if (questions.length === 0) return undefined;
   const hook = processRecord(os.pid);
@@ -72,16 +89,13 @@ export async function answerQuestions(
     await waitWithAgent(handle, "an answer", options, async () => {
       const exchange = await handle.readJournal(EXCHANGE);
       const states = ids.map((id) => stateOf(exchange, id));
-      return states.includes("dismissed") || !states.includes("open") ||
-        await hasClosed(handle, hook);
+      return states.includes("dismissed") || !states.includes("open") || await isClosed(hook);
     });
   } finally {
     await dismissQuestions(handle, ids);
   }
   const { answers } = await handle.readJournal(EXCHANGE);
-  if (!ids.every((id) => answers.has(id))) return undefined;
-  const given = questions.map(({ key }, at) => [key, answers.get(ids[at])]);
-  return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(given) } };
+  return ids.every((id) => answers.has(id)) ? ids.map((id) => answers.get(id)!) : undefined;
 }
 
 /** Records the answers that Claude went on with, wherever they were given. */

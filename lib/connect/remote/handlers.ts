@@ -84,7 +84,9 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
   }),
   plan_read: onSession(({ plan }, { revision }) => plan.read(revision)),
   plan_diff: onSession(({ plan }, { from, to }) => plan.diff(from, to)),
-  plan_approve: onSession(({ plan }, { revision, comment }) => plan.approve({ revision, comment })),
+  plan_approve: onSession(({ plan }, { revision, comment, acceptEdits }) =>
+    plan.approve({ revision, comment, acceptEdits })
+  ),
   plan_reject: onSession(({ plan }, { revision, comment }) => plan.reject({ revision, comment })),
   plan_approve_edited: onSession(({ plan }, args) =>
     plan.approveEdited(args.content, args.revision)

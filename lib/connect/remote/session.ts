@@ -5,7 +5,8 @@ import { checkOptions } from "../../base/options.ts";
 import { quote } from "../../base/text.ts";
 import type { Format } from "../../events/formats/names.ts";
 import type { NativeRequests } from "../../events/formats/types.ts";
-import { VERDICT_OPTIONS, type VerdictOptions } from "../../plans/plan.ts";
+import { APPROVE_OPTIONS, VERDICT_OPTIONS } from "../../plans/plan.ts";
+import { checkAcceptEdits } from "../../plans/review.ts";
 import { insideAgent, signOfAgent } from "../../progress/presence/inside_agent.ts";
 import { keyOf } from "../../store/entry.ts";
 import { formatName, type Precision } from "../../store/names.ts";
@@ -70,11 +71,6 @@ export async function findSession(
 function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
   const session = keyOf({ id, source });
   const nodes = (last?: number) => machine.all("nodes", { session, last }, { patient: true });
-  const verdict = (kind: "approve" | "reject") => async (options: VerdictOptions = {}) => {
-    checkOptions(kind, options, VERDICT_OPTIONS);
-    const { revision, comment } = options;
-    return await change(machine, `plan_${kind}`, { session, revision, comment });
-  };
   const tree = () => machine.all("tree", { session }, { patient: true });
   return {
     id,
@@ -117,8 +113,18 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
     plan: {
       read: (revision) => machine.one("plan_read", { session, revision }),
       diff: (from, to) => machine.one("plan_diff", { session, from, to }),
-      approve: verdict("approve"),
-      reject: verdict("reject"),
+      async approve(options = {}) {
+        checkOptions("approve", options, APPROVE_OPTIONS);
+        // The far side cannot see that an agent on this one asks.
+        await checkAcceptEdits(machine.store, options.acceptEdits);
+        // An older logbook refuses an argument that it does not know, even if that is false.
+        const acceptEdits = options.acceptEdits || undefined;
+        return await change(machine, "plan_approve", { session, ...options, acceptEdits });
+      },
+      async reject(options = {}) {
+        checkOptions("reject", options, VERDICT_OPTIONS);
+        return await change(machine, "plan_reject", { session, ...options });
+      },
       approveEdited: (content, revision) =>
         change(machine, "plan_approve_edited", { session, content, revision }),
       rejectAnnotated: (content, revision) =>

@@ -4,6 +4,15 @@ import { DIALOG_TOOLS } from "./dialogs.ts";
 import { SENT_PROMPT } from "./user_text.ts";
 
 const DAY_IN_SECONDS = 86_400;
+const FIRST_ENTRIES = [
+  "hooks.PermissionRequest: hook timeout=86400",
+  "hooks.PostToolUse.ExitPlanMode: hook",
+  "hooks.PostToolUse.AskUserQuestion: hook",
+  "hooks.Stop: hook",
+  "hooks.SessionEnd: hook --transcripts timeout=30",
+  "permissions.allow",
+  "statusLine",
+];
 
 export function settings({ folder, server, line }: SetupContext): SettingsFile[] {
   const hook = { type: "command", command: line("hook") };
@@ -21,6 +30,7 @@ export function settings({ folder, server, line }: SetupContext): SettingsFile[]
     entries: [server()],
   }, {
     path: join(folder("CLAUDE_CONFIG_DIR", ".claude"), "settings.json"),
+    firstEntries: FIRST_ENTRIES,
     entries: [
       {
         kind: "hooks",
