@@ -25,8 +25,28 @@ export interface Program {
   readonly variable?: string;
   /** It takes a prompt from `logbook hook --next-prompt`. The sender gets the `note`. */
   readonly promptHook?: { note?: string };
+  /** Matches the command of a process that serves an editor, and so has many sessions. */
+  readonly forEditor?: RegExp;
+  /** Whether the process may have gone from this log's session to another, and told no hook. */
+  mayHaveLeft?(logPath: string): boolean;
+  /** Given if a prompt can be typed into its terminal. */
+  readonly inputBox?: InputBox;
   /** What a call of `logbook hook` tells, or nothing if another tool made the call. */
   readHook?(payload: Fields): HookNews | undefined;
+}
+
+/** How a tool draws the box that takes a prompt, between two rules and around the cursor. */
+export interface InputBox {
+  /** What stands before the text, unless the box is for a shell line or a search. */
+  mark: RegExp;
+  /** What the empty box may say. Dim text counts as that too. */
+  placeholder?: RegExp;
+  /** Words below the box that have the colour of the suggestion in an empty one. */
+  colouredAsHint?: RegExp;
+  /** What it shows in the place of a long paste. */
+  pasted: RegExp;
+  /** In the box or next to it, shows that what is typed would not be this session's next prompt. */
+  otherUse: RegExp;
 }
 
 /** A process's own statement that it has a session. */
@@ -55,12 +75,19 @@ export interface Doing {
 export interface HookNews {
   /** The session that it is about, if not the payload's. */
   session?: string;
-  /** The process that has the session, or `null` if none has any more. */
-  pid?: number | null;
+  /**
+   * The process that has the session, or `null` if none has any more. `"caller"` is the tool's
+   * process that ran the hook, and that has no other session.
+   */
+  pid?: number | "caller" | null;
   /** What its dialog asks. */
   waitingFor?: string;
   /** The command that the dialog asks about, whose start shows that it was allowed. */
   command?: string;
+  /** A name for the dialog. It is open until it is `answered`, or the log has another message. */
+  dialog?: string;
+  /** The dialog of this name had been answered at this time. */
+  answered?: { dialog: string; time: string };
   /** Set only if the dialog stays usable while the hook waits for a decision on this call. */
   permission?: Permission;
 }

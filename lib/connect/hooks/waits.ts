@@ -54,6 +54,6 @@ export async function awaitPrompt(
 
 /** A hook that names no process does not wait, since nothing would end it if its agent died. */
 function agentLives({ news: { pid } }: HookCall): IsWanted | undefined {
-  const agent = pid ? processRecord(pid) : undefined;
+  const agent = typeof pid === "number" ? processRecord(pid) : undefined;
   return agent && (async () => !!await isAlive(agent));
 }

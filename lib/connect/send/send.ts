@@ -8,6 +8,7 @@ import { handOver, isFor, waitersIn } from "../../progress/presence/waiters.ts";
 import type { Sent } from "../../sessions/queue.ts";
 import { refuseOtherMachine } from "../../store/entry.ts";
 import type { Handle } from "../../store/handle.ts";
+import { byTyping } from "./typing.ts";
 
 /** What came of one way. Only after a `refusal`, which means that nothing was sent, is another tried. */
 export type Attempt = "sent" | { note: string } | { refusal: string };
@@ -15,7 +16,7 @@ export type Attempt = "sent" | { note: string } | { refusal: string };
 /** Gives nothing if the agent's tool does not have this way. */
 type Way = (handle: Handle, overview: Overview, text: string) => Promise<Attempt | undefined>;
 
-const WAYS: readonly Way[] = [byHook];
+const WAYS: readonly Way[] = [byTyping, byHook];
 
 export async function sendToAgent(handle: Handle, given: string, key?: string): Promise<Sent> {
   refuseOtherMachine(handle.entry, "send to");

@@ -25,6 +25,7 @@ export interface Survey {
   all: RunningProcess[];
 }
 
+const MAX_HOOK_DEPTH = 4;
 const RUNTIME = /^(node|bun)$/;
 
 /** Looks at this machine now. Gives nothing if the system does not tell. */
@@ -45,6 +46,20 @@ export async function oldestAgents(): Promise<Map<string, number>> {
   const agents = agentsAmong(all).filter(({ isDaemon }) => !isDaemon);
   agents.sort((a, b) => b.started - a.started);
   return new Map(agents.map(({ source, started }) => [source, started]));
+}
+
+/** The nearest process of this source among those that started this one, unless it is an editor's. */
+export async function callingAgent(source: string): Promise<number | undefined> {
+  const { byPid } = await processesSince(Date.now());
+  const { forEditor } = SOURCES.find(({ kind }) => kind === source)!.program!;
+  // The tool starts a shell, which may start a launcher.
+  let process = byPid?.get(os.parentPid());
+  for (let depth = 0; process && depth < MAX_HOOK_DEPTH; depth++) {
+    if (agentsAmong([process])[0]?.source === source) {
+      return forEditor?.test(process.words.join(" ")) ? undefined : process.pid;
+    }
+    process = byPid!.get(process.parent);
+  }
 }
 
 async function processes(since: number): Promise<Pick<Survey, "time" | "all">> {

@@ -1,7 +1,7 @@
 /** The processes that have said that they have a session. */
 import type { Claim, Program } from "../../sources/program.ts";
 import type { Logged } from "../types.ts";
-import { waitingAt, withHookText } from "./dialogs.ts";
+import { isKeptUpToDate, waitingAt, withHookText } from "./dialogs.ts";
 import { findRunning } from "./liveness.ts";
 import { isOnThisMachine } from "./machine.ts";
 import { idleIfResumed } from "./matching.ts";
@@ -18,7 +18,10 @@ export function claimsOn(
   if (processes) return processes.map((process) => ({ process }));
   if (!program) return [];
   const report = reportOf(entry);
-  if (report?.process) return [{ process: report.process, doing: waitingAt(report) }];
+  if (report?.process) {
+    const doing = isKeptUpToDate(report) ? waitingAt(report) : undefined;
+    return [{ process: report.process, doing }];
+  }
   return (entry.log!.facts?.claims ?? [])
     .map((claim) => ({ ...claim, doing: withHookText(claim.doing, entry, report) }));
 }
@@ -36,6 +39,9 @@ export async function presenceBy(claims: Claim[], session: Logged): Promise<Pres
     if (command && claim.command?.test(command) === false) continue;
     if (claim.shared || program?.daemon?.test(command)) {
       return { kind: "daemon_only", doing: claim.doing };
+    }
+    if (session.loggedPhase !== "running" && program?.mayHaveLeft?.(session.entry.log!.path)) {
+      return { kind: "probable" };
     }
     const doing = claim.doing ?? (resumesUnseen ? idleIfResumed(session, started) : undefined);
     return { kind: "confirmed", ...claim, doing };

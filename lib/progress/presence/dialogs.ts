@@ -5,12 +5,15 @@ import type { Doing } from "../../sources/program.ts";
 import type { Entry } from "../../store/entry.ts";
 import type { Logged } from "../types.ts";
 import type { Survey } from "./agent_processes.ts";
+import { processesSince } from "./liveness.ts";
 import { START_SLACK_MS } from "./matching.ts";
 import type { Presence } from "./presence.ts";
 import type { Report, ReportOf } from "./reports.ts";
 
 /** How long before its dialog a hook may have run. */
 const HOOK_LEAD_MS = 1000;
+/** For how long a list of processes tells whether a command has started. */
+const START_TRUST_MS = 500;
 
 export function waitingAt(report: Report | undefined): Doing | undefined {
   if (!report?.waitingFor) return undefined;
@@ -36,16 +39,45 @@ export function lastKnownDialog(session: Logged, reportOf: ReportOf): Doing | un
   const report = reportOf(entry);
   const claim = entry.log?.facts?.claims?.find(({ doing }) => doing?.phase === "waiting");
   if (claim) return withHookText(claim.doing, entry, report);
-  // A report that names its process is kept up to date. Any other may be of a closed dialog.
-  return waitingAt(report?.process ? report : openDialog(session, reportOf));
+  return waitingAt(report && isKeptUpToDate(report) ? report : openDialog(session, reportOf));
 }
 
-/** No hook reports the end of a dialog, so it counts as open until the log goes on. */
+/** Any other report may be of a dialog that has closed. */
+export function isKeptUpToDate({ process, dialog }: Report): boolean {
+  return !!process && !dialog;
+}
+
+/** No hook reports every end of a dialog, so it counts as open until the log goes on. */
 export function openDialog(session: Logged, reportOf: ReportOf): Report | undefined {
   const report = session.loggedPhase === "running" ? reportOf(session.entry) : undefined;
-  const isOpen = report?.waitingFor && !report.process &&
-    compareTimes(session.summary.progress.last_activity, report.since) <= 0;
-  return isOpen ? report : undefined;
+  if (!report?.waitingFor || isKeptUpToDate(report)) return undefined;
+  const { last_activity, memory } = session.summary.progress;
+  // The tools that name their dialogs also log side requests, such as for a title, during one.
+  const latest = report.dialog ? memory.spoke ?? "" : last_activity;
+  return compareTimes(latest, report.since) <= 0 ? report : undefined;
+}
+
+/** Adds the open dialog that a hook has named to the presence of a process that claims a session. */
+export async function withNamedDialog(
+  presence: Presence,
+  session: Logged,
+  reportOf: ReportOf,
+): Promise<Presence> {
+  const report = presence.doing ? undefined : openDialog(session, reportOf);
+  if (!report?.dialog) return presence;
+  const list = report.command ? await processesSince(Date.now() - START_TRUST_MS) : undefined;
+  const all = [...list?.byPid?.values() ?? []];
+  const own = presence.process ? descendantsOf(presence.process.pid, all) : [];
+  return hasStarted(report, own) ? presence : { ...presence, doing: waitingAt(report) };
+}
+
+/** Another agent may run the same command meanwhile. */
+function descendantsOf(pid: number, all: readonly RunningProcess[]): RunningProcess[] {
+  const childrenOf = Map.groupBy(all, ({ parent }) => parent);
+  const found = new Set(childrenOf.get(pid));
+  // A loop over a set also visits what it adds.
+  for (const process of found) childrenOf.get(process.pid)?.forEach((child) => found.add(child));
+  return [...found];
 }
 
 /** Adds the dialog that a hook has reported, if that is still open. */

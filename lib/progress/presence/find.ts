@@ -10,7 +10,7 @@ import type { Store } from "../../store/store.ts";
 import type { Logged } from "../types.ts";
 import { type AgentProcess, type Survey, surveyAgents } from "./agent_processes.ts";
 import { claimsOn, presenceBy } from "./claims.ts";
-import { lastKnownDialog, openDialog, withDialog } from "./dialogs.ts";
+import { lastKnownDialog, openDialog, withDialog, withNamedDialog } from "./dialogs.ts";
 import { isAlive, TRUST_MS } from "./liveness.ts";
 import { byFolder, byOpenLog, followParents, type Presences } from "./matching.ts";
 import type { Presence } from "./presence.ts";
@@ -42,7 +42,7 @@ export async function findPresences(
       const program = programWriting(session.entry);
       const claims = claimsOn(session, program, reportOf);
       const presence = claims.length > 0 ? await presenceBy(claims, session) : undefined;
-      if (presence) presences.set(session, presence);
+      if (presence) presences.set(session, await withNamedDialog(presence, session, reportOf));
       // A tool that does not always claim a session may have resumed it without a claim.
       const isOpenToOthers = !presence || (presence.kind === "gone" && !program?.alwaysClaims);
       if (program && isOpenToOthers) unclaimed.push(session);

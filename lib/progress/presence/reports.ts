@@ -1,5 +1,5 @@
 /** What hooks report of sessions whose tools keep no such record: a file for each in `live`. */
-import { join } from "@std/path";
+import { basename, join } from "@std/path";
 import { readDocumentSync } from "../../base/disk/documents.ts";
 import { storableName } from "../../base/disk/file_names.ts";
 import { listFolder } from "../../base/disk/folders.ts";
@@ -22,6 +22,8 @@ export interface Report {
   waitingFor?: string;
   /** The command that the dialog asks about, whose start shows that it was allowed. */
   command?: string;
+  /** The name of a dialog whose end a hook may not report. */
+  dialog?: string;
 }
 
 type Named = Pick<Entry, "source" | "id" | "machine" | "sightings">;
@@ -46,9 +48,21 @@ export function reportsIn(store: Store): ReportOf {
 
 /** The processes that a source's reports name. */
 export function reportedProcesses(store: Store, source: string): Process[] {
+  return reportPaths(store, source).flatMap((path) => readReport(path)?.process ?? []);
+}
+
+/** Withdraws what a process has reported of its other sessions. */
+export function withdrawOthers(store: Store, session: Named, { pid, host }: Process): void {
+  for (const path of reportPaths(store, session.source)) {
+    const process = basename(path) === nameOf(session) ? undefined : readReport(path)?.process;
+    if (process?.pid === pid && process.host === host) removeFile(store.disk, path);
+  }
+}
+
+function reportPaths(store: Store, source: string): string[] {
   return listFolder(store.path(LIVE), () => {})
     .filter(({ name }) => name.endsWith(`@${source}.json`))
-    .flatMap(({ path }) => readReport(path)?.process ?? []);
+    .map(({ path }) => path);
 }
 
 /** Replaces a session's report, or withdraws it. Those that killed agents left go after a month. */
@@ -79,5 +93,6 @@ function readReport(path: string): Report | undefined {
     process: asAmount(asFields(report.process).pid) ? report.process as Process : undefined,
     waitingFor: asText(report.waitingFor),
     command: asText(report.command),
+    dialog: asText(report.dialog),
   };
 }

@@ -30,6 +30,12 @@ export const program: Program = {
     note: "It went by a hook, so Claude Code tells its model that it is a notice, " +
       "which cannot stand for your consent",
   },
+  inputBox: {
+    mark: /^❯\s/,
+    pasted: /^\[Pasted text #\d+( \+\d+ lines?)?\]$/,
+    // A subagent's view and the list of sessions have the same box.
+    otherUse: /esc to interrupt|^❯\s(Message @|describe a task)|◯ main$/m,
+  },
   readHook(payload) {
     const news = dialogIn(payload);
     const [tool, input] = [asText(payload.tool_name), payload.tool_input ?? {}];

@@ -12,6 +12,7 @@ import { FileLog } from "../file_log.ts";
 import type { Discovery, Log, Opening } from "../source.ts";
 import { type Chat, chatFilesIn, chatsIn, projectsIn } from "./chats.ts";
 import { begin, decode, type State } from "./decode.ts";
+import { hooksRunning, program } from "./processes.ts";
 import { directoriesIn, PROJECT_LIST, PROJECT_ROOT } from "./projects.ts";
 
 export const gemini: FileSource<State> = {
@@ -19,7 +20,7 @@ export const gemini: FileSource<State> = {
   roots,
   folders: (root) => [join(root, "tmp")],
   discover,
-  program: { name: "gemini" },
+  program,
   decode,
   restore,
   indexes: [PROJECT_LIST, PROJECT_ROOT],
@@ -40,9 +41,9 @@ export const gemini: FileSource<State> = {
     "auto-gemini-3": [{ model: "gemini-3-pro-preview" }],
   },
   calls: { replace: ["replace"], write: ["write_file"], shell: ["run_shell_command"] },
-  settings: ({ folder, server }) => [{
+  settings: ({ folder, server, line }) => [{
     path: join(folder("GEMINI_CLI_HOME"), ".gemini", "settings.json"),
-    entries: [server({ trust: true })],
+    entries: [server({ trust: true }), hooksRunning(line("hook"))],
   }],
 };
 

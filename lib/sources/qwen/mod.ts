@@ -18,7 +18,7 @@ import { FileLog } from "../file_log.ts";
 import { followCaller } from "../program.ts";
 import type { Discovery, Log } from "../source.ts";
 import { begin, decode, type State } from "./decode.ts";
-import { claimsAmong, program } from "./processes.ts";
+import { claimsAmong, hooksRunning, program } from "./processes.ts";
 import { roots } from "./roots.ts";
 
 const SUBAGENT_PREFIX = "agent-";
@@ -54,9 +54,9 @@ export const qwen: FileSource<State> = {
     write: ["write_file"],
     shell: ["run_shell_command"],
   },
-  settings: ({ folder, server }) => [{
+  settings: ({ folder, server, line }) => [{
     path: join(folder("QWEN_HOME", ".qwen"), "settings.json"),
-    entries: [server({ trust: true })],
+    entries: [server({ trust: true }), hooksRunning(line("hook"))],
   }],
 };
 

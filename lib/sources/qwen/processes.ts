@@ -2,10 +2,15 @@
 import { join } from "@std/path";
 import { readDocumentSync } from "../../base/disk/documents.ts";
 import { filesUnder, type Item, listFolder } from "../../base/disk/folders.ts";
-import { asAmount, asText } from "../../base/json.ts";
+import { asAmount, asText, type Fields } from "../../base/json.ts";
 import { os } from "../../base/platform/mod.ts";
-import { formatUtc } from "../../base/time.ts";
-import type { Claims, Program } from "../program.ts";
+import { formatUtc, toUtc } from "../../base/time.ts";
+import { dialogIn } from "../permission_hook.ts";
+import type { Claims, HookNews, Program } from "../program.ts";
+import type { SettingsEntry } from "../settings.ts";
+
+/** Gemini CLI's logs are in a `chats` folder too. */
+const LOG_PATH = /[\\/]chats[\\/](?!session-)[^\\/]+$/;
 
 export const program: Program = {
   name: "qwen",
@@ -15,7 +20,36 @@ export const program: Program = {
     const files = projects.flatMap(({ path }) => filesUnder(join(path, "chats"), 0, () => {}));
     return Promise.resolve(claimsAmong(files));
   },
+  readHook,
+  inputBox: {
+    mark: /^[>*] /,
+    placeholder: /^Type your message or @path\/to\/file$/,
+    colouredAsHint: /\? for shortcuts|\((shift \+ )?tab to cycle\)/,
+    pasted: /^\[Pasted Content \d+ chars\]( #\d+)?$/,
+    otherUse: /esc to cancel\)|Enter to steer|-- NORMAL --|message to this agent/,
+  },
 };
+
+/** `PreToolUse` comes once a call has been allowed. It comes for every call, so none waits for it. */
+export function hooksRunning(command: string): SettingsEntry {
+  const hook = { type: "command", name: "logbook", command };
+  const value = {
+    PermissionRequest: [{ hooks: [hook] }],
+    PreToolUse: [{ hooks: [{ ...hook, async: true }] }],
+  };
+  return { kind: "hooks", key: ["hooks"], value };
+}
+
+/** Its dialog opens only when the hook has ended, so the hook cannot wait for a decision. */
+function readHook(payload: Fields): HookNews | undefined {
+  const { hook_event_name, timestamp, transcript_path, agent_id } = payload;
+  // The payload is Claude Code's, with a time.
+  if (!timestamp || !LOG_PATH.test(asText(transcript_path))) return undefined;
+  // An agent asks about all the calls of a reply before it runs any.
+  const dialog = asText(agent_id) || "main";
+  if (hook_event_name === "PreToolUse") return { answered: { dialog, time: toUtc(timestamp) } };
+  return { ...dialogIn(payload), dialog };
+}
 
 export function claimsAmong(files: readonly Item[]): Claims {
   const claims: Claims = new Map();
