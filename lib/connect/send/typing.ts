@@ -21,8 +21,8 @@ const OPEN_WORD = /(@\S*|\s[/:#$]\S*|\\)$/;
 const POLL_MS = 30;
 /** An Enter that comes sooner after a paste is taken for a part of it. */
 const AFTER_PASTE_MS = 100;
-/** How long a screen may lag behind the log, and how long a tool may take to react. */
-const LAG_MS = 300;
+/** How long a screen may be stale or half drawn, and how long a tool may take to react. */
+const LAG_MS = 400;
 const REACTION_MS = 5000;
 
 export async function byTyping(
@@ -90,7 +90,7 @@ async function typeInto(
   await terminal.paste(OPEN_WORD.test(text) ? `${text} ` : text);
   const whyNotPasted = () => whyNot((content) => holdsOnly(box, content, text));
   const obstacle = await lasting(REACTION_MS, whyNotPasted) ??
-    await sleep(AFTER_PASTE_MS).then(whyNotPasted);
+    await sleep(AFTER_PASTE_MS).then(() => lasting(LAG_MS, whyNotPasted));
   if (obstacle) throw failure(`the prompt was pasted, but not entered, since ${obstacle}`);
 
   await terminal.pressEnter();
