@@ -14,7 +14,14 @@ export type { WaitOptions } from "./base/wait.ts";
 export type { Warning } from "./base/disk/folders.ts";
 export type { Signal } from "./base/platform/types.ts";
 export type { Env } from "./base/host.ts";
-export type { SetupChange, SetupOptions, SetupStep, SetupTool } from "./connect/setup/types.ts";
+export type {
+  SetupChange,
+  SetupOptions,
+  SetupStep,
+  SetupTool,
+  ToolSetup,
+  WriteSetupOptions,
+} from "./connect/setup/types.ts";
 export { VERSION } from "./base/version.ts";
 
 export {
@@ -81,7 +88,7 @@ export {
   sweepPlanFiles,
   writePlanFile,
 } from "./plans/files.ts";
-export type { Plan, PlanText, VerdictOptions } from "./plans/plan.ts";
+export type { ApproveOptions, Plan, PlanText, VerdictOptions } from "./plans/plan.ts";
 export type { PlanRevision } from "./plans/plan_fold.ts";
 export type { PlanState } from "./events/review.ts";
 export type { ConversationEntry } from "./plans/questions_fold.ts";

@@ -63,11 +63,12 @@ export function refuseIfReplaced({ detail }: Screen): void {
   throw new Error("This took the place of what you were reading: press enter to read it first");
 }
 
-export async function approve(screen: Screen): Promise<void> {
+export async function approve(screen: Screen, { acceptEdits = false } = {}): Promise<void> {
   refuseIfReplaced(screen);
   const revision = needOn(screen).revision!;
-  await (await selectedSession(screen)).plan.approve({ revision });
-  done(screen, `Approved revision ${revision} of ${selectedTask(screen)}`);
+  await (await selectedSession(screen)).plan.approve({ revision, acceptEdits });
+  const edits = acceptEdits ? ", and its edits" : "";
+  done(screen, `Approved revision ${revision} of ${selectedTask(screen)}${edits}`);
 }
 
 export function decideWithComment(screen: Screen, verdict: "approve" | "reject"): void {

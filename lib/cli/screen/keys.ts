@@ -21,13 +21,19 @@ const LIST_BINDINGS: readonly Binding[] = [
     hint: "approve",
     help: "Approve the plan, or allow the call once",
     when: hasPlan,
-    run: act.approve,
+    run: (screen) => act.approve(screen),
   },
   {
     keys: ["A"],
     help: "Approve it with a comment",
     when: hasPlan,
     run: (screen) => act.decideWithComment(screen, "approve"),
+  },
+  {
+    keys: ["E"],
+    help: "Approve it, and let Claude Code edit without asking",
+    when: hasPlan,
+    run: (screen) => act.approve(screen, { acceptEdits: true }),
   },
   {
     keys: ["r"],

@@ -16,6 +16,8 @@ import { isAlive, processRecord } from "../../progress/presence/liveness.ts";
 import { hasClosed } from "../../progress/unheard.ts";
 import type { Handle } from "../../store/handle.ts";
 
+const ACCEPT_EDITS = { type: "setMode", mode: "acceptEdits", destination: "session" };
+
 /** Gives the decision on `ExitPlanMode`, or nothing if its dialog ended some other way. */
 export async function reviewPlan(
   handle: Handle,
@@ -41,7 +43,8 @@ export async function reviewPlan(
   if (plan.review?.decidedInDialog || !isDecided(state)) return undefined;
   if (state === "approved") {
     // Without `updatedInput`, Claude Code ignores an approval.
-    return { behavior: "allow", updatedInput: { ...input, plan: plan.text } };
+    const allow = { behavior: "allow", updatedInput: { ...input, plan: plan.text } };
+    return plan.review?.acceptsEdits ? { ...allow, updatedPermissions: [ACCEPT_EDITS] } : allow;
   }
   return { behavior: "deny", message: comment ?? "The user rejected the plan." };
 }

@@ -41,6 +41,12 @@ export const claudeCode: FileSource<State> = {
   mcpCaller: (host) => followCaller(claudeCode, host),
   calls: { replace: ["edit", "multiedit", "notebookedit"], write: ["write"], shell: ["bash"] },
   planCall: "ExitPlanMode",
+  ownDialogs: {
+    mcpClient: "claude-code",
+    plan: "ExitPlanMode",
+    question: "AskUserQuestion",
+    canAcceptEdits: true,
+  },
   settings: async (context) => (await import("./settings.ts")).settings(context),
 };
 
