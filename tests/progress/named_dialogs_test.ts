@@ -112,6 +112,8 @@ posixTest("Qwen Code waits at a dialog until a call starts or the log has a mess
   assertEquals(await stateOf(s, "one"), state("running", true, { pid }));
 
   await hook("PermissionRequest");
+  await hook("PermissionRequest", { tool_name: "edit", tool_input: { file_path: "a.ts" } });
+  assertEquals((await stateOf(s, "one")).needs, `${waiting.needs}; permission: edit a.ts`);
   await sleep(5);
   add("user", { message });
   assertEquals(await stateOf(s, "one"), state("running", true, { pid }));

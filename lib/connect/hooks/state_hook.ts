@@ -1,4 +1,5 @@
 /** Records what hooks and extensions know and the log lacks: the process, and open dialogs. */
+import { withLock } from "../../base/disk/lock.ts";
 import { causeOf } from "../../base/errors.ts";
 import { checkId } from "../../base/ids.ts";
 import { asText, type Fields } from "../../base/json.ts";
@@ -6,12 +7,21 @@ import { clip, collapseSpaces } from "../../base/text.ts";
 import { compareTimes } from "../../base/time.ts";
 import { callingAgent } from "../../progress/presence/agent_processes.ts";
 import { processRecord } from "../../progress/presence/liveness.ts";
-import { reportsIn, withdrawOthers, writeReport } from "../../progress/presence/reports.ts";
+import {
+  type Report,
+  reportsIn,
+  withdrawOthers,
+  writeReport,
+} from "../../progress/presence/reports.ts";
+import { LIVE } from "../../sources/logbook.ts";
 import { SOURCES } from "../../sources/mod.ts";
 import type { HookNews } from "../../sources/program.ts";
 import type { Store } from "../../store/store.ts";
 
 const MAX_LENGTH = 500;
+/** Dialogs that are reported within this time are about the calls of one reply. */
+const TOGETHER_MS = 2000;
+const LOCK = "dialogs.lock";
 
 /** The session that a call of the hook is about, and what it tells. */
 export interface HookCall {
@@ -46,8 +56,22 @@ async function updateReport(store: Store, call: HookCall): Promise<void> {
   if (pid === null) return await writeReport(store, call);
   if (pid === undefined && !waitingFor) return;
   const process = pid === undefined ? undefined : processRecord(pid);
-  await writeReport(store, call, { since, process, waitingFor, command, dialog });
+  const report = { since, process, waitingFor, command };
+  if (dialog && waitingFor) await addDialog(store, call, report, dialog);
+  else await writeReport(store, call, report);
   if (process && call.news.pid === "caller") withdrawOthers(store, call, process);
+}
+
+/** A tool tells of all the calls of a reply at once, and then shows their dialogs in turn. */
+function addDialog(store: Store, call: HookCall, report: Report, name: string): Promise<void> {
+  return withLock(store.disk, store.path(LIVE, LOCK), async () => {
+    const last = reportsIn(store)(call);
+    const isTogether = last?.dialogs && Date.now() - Date.parse(last.since) < TOGETHER_MS;
+    const dialogs = [...isTogether ? last.dialogs! : [], { name, command: report.command }];
+    const texts = isTogether ? [last.waitingFor, report.waitingFor] : [report.waitingFor];
+    const waitingFor = clip([...new Set(texts)].join("; "), MAX_LENGTH);
+    await writeReport(store, call, { ...report, waitingFor, dialogs });
+  });
 }
 
 /** The news may come late, or be of a call that ran beside the one that is being asked about. */
@@ -56,7 +80,12 @@ async function noteAnswered(
   call: HookCall,
   { dialog, time }: NonNullable<HookNews["answered"]>,
 ): Promise<void> {
-  const report = reportsIn(store)(call);
-  if (report?.dialog !== dialog || compareTimes(time, report.since) < 0) return;
-  await writeReport(store, call, report.process && { since: time, process: report.process });
+  const isClosed = (report?: Report): boolean =>
+    !!report?.dialogs?.some(({ name }) => name === dialog) && compareTimes(time, report.since) >= 0;
+  if (!isClosed(reportsIn(store)(call))) return;
+  await withLock(store.disk, store.path(LIVE, LOCK), async () => {
+    const report = reportsIn(store)(call);
+    const process = report?.process;
+    if (isClosed(report)) await writeReport(store, call, process && { since: time, process });
+  });
 }

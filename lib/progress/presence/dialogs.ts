@@ -43,8 +43,8 @@ export function lastKnownDialog(session: Logged, reportOf: ReportOf): Doing | un
 }
 
 /** Any other report may be of a dialog that has closed. */
-export function isKeptUpToDate({ process, dialog }: Report): boolean {
-  return !!process && !dialog;
+export function isKeptUpToDate({ process, dialogs }: Report): boolean {
+  return !!process && !dialogs;
 }
 
 /** No hook reports every end of a dialog, so it counts as open until the log goes on. */
@@ -53,7 +53,7 @@ export function openDialog(session: Logged, reportOf: ReportOf): Report | undefi
   if (!report?.waitingFor || isKeptUpToDate(report)) return undefined;
   const { last_activity, memory } = session.summary.progress;
   // The tools that name their dialogs also log side requests, such as for a title, during one.
-  const latest = report.dialog ? memory.spoke ?? "" : last_activity;
+  const latest = report.dialogs ? memory.spoke ?? "" : last_activity;
   return compareTimes(latest, report.since) <= 0 ? report : undefined;
 }
 
@@ -64,11 +64,14 @@ export async function withNamedDialog(
   reportOf: ReportOf,
 ): Promise<Presence> {
   const report = presence.doing ? undefined : openDialog(session, reportOf);
-  if (!report?.dialog) return presence;
-  const list = report.command ? await processesSince(Date.now() - START_TRUST_MS) : undefined;
+  if (!report?.dialogs) return presence;
+  const commands = report.dialogs.filter(({ command }) => command);
+  const list = commands.length > 0 ? await processesSince(Date.now() - START_TRUST_MS) : undefined;
   const all = [...list?.byPid?.values() ?? []];
   const own = presence.process ? descendantsOf(presence.process.pid, all) : [];
-  return hasStarted(report, own) ? presence : { ...presence, doing: waitingAt(report) };
+  // No call runs until all have been answered.
+  const isOver = commands.some(({ command }) => hasStarted({ since: report.since, command }, own));
+  return isOver ? presence : { ...presence, doing: waitingAt(report) };
 }
 
 /** Another agent may run the same command meanwhile. */

@@ -22,8 +22,8 @@ export interface Report {
   waitingFor?: string;
   /** The command that the dialog asks about, whose start shows that it was allowed. */
   command?: string;
-  /** The name of a dialog whose end a hook may not report. */
-  dialog?: string;
+  /** The dialogs whose end a hook may not report. The calls of one reply are asked about together. */
+  dialogs?: { name: string; command?: string }[];
 }
 
 type Named = Pick<Entry, "source" | "id" | "machine" | "sightings">;
@@ -93,6 +93,11 @@ function readReport(path: string): Report | undefined {
     process: asAmount(asFields(report.process).pid) ? report.process as Process : undefined,
     waitingFor: asText(report.waitingFor),
     command: asText(report.command),
-    dialog: asText(report.dialog),
+    dialogs: Array.isArray(report.dialogs) ? report.dialogs.map(dialogIn) : undefined,
   };
+}
+
+function dialogIn(value: unknown): { name: string; command: string } {
+  const { name, command } = asFields(value);
+  return { name: asText(name), command: asText(command) };
 }
