@@ -3,7 +3,7 @@ import { modifiedAt } from "../base/disk/read.ts";
 import { compare } from "../base/text.ts";
 import { compareTimes, DAY, formatUtc, later } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
-import { type Entry, journalOf, logsOf, type Reference } from "../store/entry.ts";
+import { type Entry, journalOf, logsOf, type Reference, type Unprompted } from "../store/entry.ts";
 import {
   foldAll,
   type FoldOptions,
@@ -31,6 +31,8 @@ export interface OverviewOptions extends FoldOptions {
 
 /** As much of an overview as its place in a list depends on. */
 export type Dated = { entry: Reference; updated: string };
+
+const AT_START = { phase: "open", stale: false, guessed: false } as const;
 
 export function newestFirst(a: Dated, b: Dated): number {
   return compareTimes(b.updated, a.updated) || compare(a.entry.id, b.entry.id) ||
@@ -62,7 +64,13 @@ export async function overviews(
     if (permissions.length > 0) {
       requests.unshift(...permissions.filter(isFor(session.entry)).map(needOf));
     }
-    all.push(settle(session, presence, requests, now));
+    // What a tool asks as it starts, such as whether to trust a folder, is no cause for an alert.
+    const isAtStart = session.entry.unprompted && requests.length === 0;
+    all.push(
+      isAtStart
+        ? { ...session, presence, ...AT_START, needs: [] }
+        : settle(session, presence, requests, now),
+    );
   }
   return all;
 }
@@ -99,6 +107,7 @@ export async function readLogs(
     const log = entry.log && readings.get(entry.log);
     const companion = entry.companion && readings.get(entry.companion);
     const main = log ?? companion;
+    if (!main && entry.unprompted) all.push(unlogged(entry, entry.unprompted));
     if (!main) continue;
     const summary = main.state;
     const journal = readings.get(journalOf(entry)!)?.state;
@@ -108,7 +117,10 @@ export async function readLogs(
       summary,
       journal,
       unmerged: entry.unmerged && readings.get(entry.unmerged)?.state,
-      details: withDetails(withDetails(summary.details, facts?.details), companion?.state.details),
+      details: withDetails(
+        withDetails(summary.details, facts?.details ?? entry.unprompted),
+        companion?.state.details,
+      ),
       updated: later(lastActivityOf(entry, summary), journal?.progress.last_activity ?? ""),
       damaged: damageIn(companion ?? main).length > 0,
       damage: log && companion ? damageIn(log).concat(damageIn(companion)) : damageIn(main),
@@ -116,6 +128,12 @@ export async function readLogs(
     });
   }
   return all;
+}
+
+function unlogged(entry: Entry, { cwd, since }: Unprompted): Logged {
+  const summary = { ...SUMMARY.start(), created: since };
+  const sound = { journal: undefined, damaged: false, damage: [] };
+  return { entry, summary, details: { cwd }, updated: since, loggedPhase: "open", ...sound };
 }
 
 /** Where replies have no times, the file's time counts, unless it is so late as to be a copy's. */

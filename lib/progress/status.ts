@@ -19,6 +19,7 @@ import { mayBeLive } from "./presence/may_be_live.ts";
 import { aliveBy } from "./presence/presence.ts";
 import { agentOf, inFolder, named, requireNames, type Where, workedIn } from "./select.ts";
 import { titleOf } from "./title.ts";
+import { withUnprompted } from "./with_unprompted.ts";
 
 /** One session in `status`. */
 export type StatusRow = {
@@ -53,6 +54,8 @@ export type StatusRow = {
   changed_files: number;
   /** Those of the two counts that are 0 only because git failed or took too long, if any are. */
   uncounted?: (keyof GitCounts)[];
+  /** It is there while the agent runs and has no log yet. */
+  unprompted?: true;
   model: string;
   conversation: string | null;
   last_activity: string | null;
@@ -89,7 +92,8 @@ export type PhaseRow = Pick<
 
 /** Runs no git and reads no title, so that a prompt can call it at every line. */
 export async function phases(store: Store, options: StatusOptions): Promise<PhaseRow[]> {
-  const all = await candidateOverviews(store, options);
+  // An agent with no prompt is in neither count, so it is looked for only if it may be named.
+  const all = await candidateOverviews(store, options, !!options.names?.length);
   return shown(store, all, options).map(({ entry, details, phase, stale, needs }) => {
     const { id, origin, source } = entry;
     const parent = details.parent ?? null;
@@ -109,9 +113,15 @@ export function countRows(
   };
 }
 
-async function candidateOverviews(store: Store, options: StatusOptions): Promise<Overview[]> {
+async function candidateOverviews(
+  store: Store,
+  options: StatusOptions,
+  wantsUnprompted = true,
+): Promise<Overview[]> {
+  const start = Date.now();
   const entries = await candidates(store, options);
-  const all = await overviews(store, entries, { warnings: "unreadable", beside: [] });
+  const logged = await overviews(store, entries, { warnings: "unreadable", beside: [] });
+  const all = wantsUnprompted ? await withUnprompted(store, logged, start) : logged;
   requireNames(store, all, options.names);
   return all;
 }
@@ -129,8 +139,9 @@ export function shown(
   inPlace: Overview[] = inFolder(store, all, options),
 ): Overview[] {
   const since = store.now() - DAY;
-  const isCurrent = ({ needs, phase, presence, details, updated }: Overview): boolean =>
-    needs.length > 0 || (!!aliveBy(presence) && (phase === "running" || phase === "waiting")) ||
+  const isCurrent = ({ entry, needs, phase, presence, details, updated }: Overview): boolean =>
+    needs.length > 0 || !!entry.unprompted ||
+    (!!aliveBy(presence) && (phase === "running" || phase === "waiting")) ||
     (!details.parent && Date.parse(updated) >= since);
   const isNamed = new Set(named(store, all, options.names));
   return inPlace.filter((overview) => isNamed.has(overview))
@@ -177,6 +188,7 @@ export function rowsOf(
       commits_ahead: counts.commits_ahead ?? 0,
       changed_files: counts.changed_files ?? 0,
       ...uncounted.length > 0 && isInRepo(cwd) && { uncounted },
+      ...entry.unprompted && { unprompted: true },
       model: modelOf(overview),
       conversation: details.conversation || null,
       last_activity: overview.updated || null,

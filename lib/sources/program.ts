@@ -17,6 +17,12 @@ export interface Program {
   readonly holdsLog?: boolean;
   /** Matches the command of a process that runs the sessions of many terminals. */
   readonly daemon?: RegExp;
+  /** Matches an argument with which it does other work than to wait for prompts. */
+  readonly headless?: RegExp;
+  /** It sets a title for its process, in the place of its arguments. */
+  readonly hidesArguments?: boolean;
+  /** Whether this runtime can read its logs, if not every one can. */
+  hasReadableLogs?(): boolean;
   /** What it asks, without logging it, after a turn that made a plan. */
   readonly planQuestion?: string;
   /** What its claims say of a dialog, until a hook tells what that asks. */
@@ -25,7 +31,7 @@ export interface Program {
   readonly variable?: string;
   /** It takes a prompt from `logbook hook --next-prompt`. The sender gets the `note`. */
   readonly promptHook?: { note?: string };
-  /** Matches the command of a process that serves an editor, and so has many sessions. */
+  /** Matches an argument of a process that serves an editor, and so has many sessions. */
   readonly forEditor?: RegExp;
   /** Whether the process may have gone from this log's session to another, and told no hook. */
   mayHaveLeft?(logPath: string): boolean;
@@ -49,6 +55,11 @@ export interface InputBox {
   otherUse: RegExp;
 }
 
+/** Matches any of these words, which have spaces between them. A flag may have a value joined on. */
+export function anyArgument(...lines: string[]): RegExp {
+  return new RegExp(`^(${lines.join(" ").replaceAll(" ", "|")})(=|$)`);
+}
+
 /** A process's own statement that it has a session. */
 export interface Claim {
   process: Process;
@@ -57,6 +68,8 @@ export interface Claim {
   shared?: boolean;
   /** Matches its command. A claim that names no host may have been made in a container. */
   command?: RegExp;
+  /** Its directory, if it says that a person uses it in a terminal. */
+  terminalIn?: string;
   /** Its tmux pane, as `session:@window.%pane`. */
   pane?: string;
 }

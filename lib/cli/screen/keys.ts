@@ -82,7 +82,7 @@ const LIST_BINDINGS: readonly Binding[] = [
   {
     keys: ["enter"],
     hint: "read",
-    help: "Read the conversation; if it waits or runs, first this page on the whole screen",
+    help: "Read the conversation; if it waits or runs, first enlarge this page",
     when: selected,
     run: read,
   },
@@ -121,6 +121,16 @@ const LIST_BINDINGS: readonly Binding[] = [
     when: (screen) =>
       selected(screen)?.hit || selected(screen)?.row?.needs || screen.detail.kind === "turns",
     run: (screen) => toggle(screen, "turns"),
+  },
+  {
+    keys: ["c"],
+    hint: "changes",
+    help: "Show what has changed since the branch began",
+    when: selected,
+    run(screen) {
+      toggle(screen, "changes");
+      screen.view = screen.detail.kind === "changes" ? "read" : "list";
+    },
   },
   { keys: ["/"], hint: "search", help: "Search all history", run: act.search },
   {
@@ -226,6 +236,7 @@ function toggle({ detail }: Screen, kind: PageKind): void {
 
 function back(screen: Screen): void {
   if (screen.view === "list") screen.search = undefined;
+  if (screen.detail.kind === "changes") screen.detail.switchTo("usual");
   screen.view = "list";
 }
 

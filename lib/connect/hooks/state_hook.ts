@@ -36,9 +36,13 @@ export function readCall(payload: Fields): HookCall | undefined {
     const news = program?.readHook?.(payload);
     if (!news) continue;
     const id = checkId(news.session || asText(payload.session_id));
-    const waitingFor = clip(collapseSpaces(news.waitingFor ?? ""), MAX_LENGTH);
-    return { source, id, news: { ...news, waitingFor } };
+    return { source, id, news: { ...news, waitingFor: inBrief(news.waitingFor ?? "") } };
   }
+}
+
+/** What a dialog asks, as one line of a row. */
+export function inBrief(text: string): string {
+  return clip(collapseSpaces(text), MAX_LENGTH);
 }
 
 export async function noteState(store: Store, call: HookCall): Promise<void> {
@@ -59,7 +63,7 @@ async function updateReport(store: Store, call: HookCall): Promise<void> {
   const report = { since, process, waitingFor, command };
   if (dialog && waitingFor) await addDialog(store, call, report, dialog);
   else await writeReport(store, call, report);
-  if (process && call.news.pid === "caller") withdrawOthers(store, call, process);
+  if (process && call.news.pid === "caller") await withdrawOthers(store, call, process);
 }
 
 /** A tool tells of all the calls of a reply at once, and then shows their dialogs in turn. */

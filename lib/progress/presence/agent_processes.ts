@@ -14,6 +14,8 @@ export interface AgentProcess {
   /** It runs the sessions of many terminals. */
   isDaemon: boolean;
   cwd: string;
+  /** The path of its stdin. */
+  input?: string;
   /** The paths that it has open for writing. */
   paths: string[];
 }
@@ -28,9 +30,22 @@ export interface Survey {
 const MAX_HOOK_DEPTH = 4;
 const RUNTIME = /^(node|bun)$/;
 
-/** Looks at this machine now. Gives nothing if the system does not tell. */
-export async function surveyAgents(): Promise<Survey | undefined> {
-  const { time, all } = await processes(Date.now());
+let latest: { time: number; survey: Promise<Survey | undefined> } | undefined;
+
+/** Looks at this machine now, or as of `since` or later. Nothing if the system does not tell. */
+export async function surveyAgents(since = Date.now()): Promise<Survey | undefined> {
+  const list = await processes(since);
+  // Without `/proc`, asking what processes have open is slow, so it is done once for each list.
+  if (latest?.time !== list.time) latest = { time: list.time, survey: surveyOf(list) };
+  return await latest.survey;
+}
+
+/** The sources that have a process, as of `since` or later. It costs less than a survey. */
+export async function runningSources(since: number): Promise<Set<string>> {
+  return new Set(agentsAmong((await processes(since)).all).map(({ source }) => source));
+}
+
+async function surveyOf({ time, all }: Pick<Survey, "time" | "all">): Promise<Survey | undefined> {
   if (all.length === 0) return undefined;
   const found = agentsAmong(all);
   const files = found.length > 0 ? await openFilesOf(found.map(({ pid }) => pid)) : new Map();
@@ -56,7 +71,7 @@ export async function callingAgent(source: string): Promise<number | undefined> 
   let process = byPid?.get(os.parentPid());
   for (let depth = 0; process && depth < MAX_HOOK_DEPTH; depth++) {
     if (agentsAmong([process])[0]?.source === source) {
-      return forEditor?.test(process.words.join(" ")) ? undefined : process.pid;
+      return process.words.some((word) => forEditor?.test(word)) ? undefined : process.pid;
     }
     process = byPid!.get(process.parent);
   }

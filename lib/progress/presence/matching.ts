@@ -87,7 +87,7 @@ export function idleIfResumed({ summary }: Logged, started: number): Presence["d
 }
 
 /** Whether a process names a session, or is in its directory and was running when it last grew. */
-function couldRun(agent: AgentProcess, { entry, details, summary }: Logged): boolean {
+export function couldRun(agent: AgentProcess, { entry, details, summary }: Logged): boolean {
   if (details.parent || !details.cwd) return false;
   if (agent.words.some((word) => word === entry.id || word.endsWith(`=${entry.id}`))) return true;
   const lastActivity = Date.parse(summary.progress.last_activity);
@@ -95,26 +95,28 @@ function couldRun(agent: AgentProcess, { entry, details, summary }: Logged): boo
     folderOf(agent) === realPath(details.cwd);
 }
 
-function folderOf({ cwd, words }: AgentProcess): string {
+export function folderOf({ cwd, words }: AgentProcess): string {
   const chosen = /\0(?:-C|--cd)[\0=]([^\0]+)/.exec(words.join("\0"))?.[1];
   return realPath(resolve(cwd, chosen ?? "."));
 }
 
-function recordOf({ pid, started }: AgentProcess): Process {
+export function recordOf({ pid, started }: AgentProcess): Process {
   return { ...processRecord(pid), seen: new Date(started).toISOString() };
 }
 
-/** A subagent with no process of its own lives and dies with its parent's. */
-export function followParents(sessions: Logged[], presences: Presences): void {
+/** A subagent with no process of its own lives and dies with its parent's. Gives those that live. */
+export function followParents(sessions: Logged[], presences: Presences): Logged[] {
   const children = sessions.filter(({ details }) => details.parent);
-  if (children.length === 0) return;
+  if (children.length === 0) return [];
   const live = new Map<string, Presence>();
   for (const [{ entry }, presence] of presences) {
     if (aliveBy(presence)) live.set(entry.id, presence);
   }
-  for (const child of children) {
-    const parent = live.get(child.details.parent!);
-    if (!parent || live.has(child.entry.id)) continue;
-    presences.set(child, { kind: "probable", process: parent.process });
+  const following = children.filter(({ entry, details }) =>
+    live.has(details.parent!) && !live.has(entry.id)
+  );
+  for (const child of following) {
+    presences.set(child, { kind: "probable", process: live.get(child.details.parent!)!.process });
   }
+  return following;
 }

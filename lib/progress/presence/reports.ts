@@ -1,7 +1,7 @@
 /** What hooks report of sessions whose tools keep no such record: a file for each in `live`. */
-import { basename, join } from "@std/path";
+import { join } from "@std/path";
 import { readDocumentSync } from "../../base/disk/documents.ts";
-import { storableName } from "../../base/disk/file_names.ts";
+import { plainName, storableName } from "../../base/disk/file_names.ts";
 import { listFolder } from "../../base/disk/folders.ts";
 import { stampIfReadable } from "../../base/disk/read.ts";
 import { ensureFolder, removeFile, replaceFile } from "../../base/disk/write.ts";
@@ -46,23 +46,26 @@ export function reportsIn(store: Store): ReportOf {
   };
 }
 
-/** The processes that a source's reports name. */
-export function reportedProcesses(store: Store, source: string): Process[] {
-  return reportPaths(store, source).flatMap((path) => readReport(path)?.process ?? []);
+/** The processes that a source's reports name, each with the id of its session. */
+export function reportedProcesses(
+  store: Store,
+  source: string,
+): { id: string; process: Process }[] {
+  const ending = `@${source}.json`;
+  return listFolder(store.path(LIVE), () => {})
+    .filter(({ name }) => name.endsWith(ending))
+    .flatMap(({ name, path }) => {
+      const process = readReport(path)?.process;
+      return process ? { id: plainName(name).slice(0, -ending.length), process } : [];
+    });
 }
 
 /** Withdraws what a process has reported of its other sessions. */
-export function withdrawOthers(store: Store, session: Named, { pid, host }: Process): void {
-  for (const path of reportPaths(store, session.source)) {
-    const process = basename(path) === nameOf(session) ? undefined : readReport(path)?.process;
-    if (process?.pid === pid && process.host === host) removeFile(store.disk, path);
+export async function withdrawOthers(store: Store, session: Named, own: Process): Promise<void> {
+  for (const { id, process } of reportedProcesses(store, session.source)) {
+    const isOwn = process.pid === own.pid && process.host === own.host;
+    if (isOwn && id !== session.id) await writeReport(store, { source: session.source, id });
   }
-}
-
-function reportPaths(store: Store, source: string): string[] {
-  return listFolder(store.path(LIVE), () => {})
-    .filter(({ name }) => name.endsWith(`@${source}.json`))
-    .map(({ path }) => path);
 }
 
 /** Replaces a session's report, or withdraws it. Those that killed agents left go after a month. */

@@ -7,7 +7,7 @@ import { attempt } from "../../base/errors.ts";
 import { asEmbeddedJson, asFields, asText, type Fields } from "../../base/json.ts";
 import { fromBytes } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
-import type { HookNews, Program } from "../program.ts";
+import { anyArgument, type HookNews, type Program } from "../program.ts";
 import type { SettingsEntry } from "../settings.ts";
 
 const LOG_PATH = /[\\/]chats[\\/]session-[^\\/]+$/;
@@ -16,8 +16,13 @@ const HOOK_TIMEOUT_MS = 5000;
 
 export const program: Program = {
   name: "gemini",
+  headless: anyArgument(
+    "mcp extensions extension skills skill hooks hook gemma models -p --prompt --acp",
+    "--experimental-acp -l --list-extensions --list-models --list-sessions",
+    "--delete-session",
+  ),
   variable: "GEMINI_CLI",
-  forEditor: / --(experimental-)?acp\b/,
+  forEditor: anyArgument("--acp --experimental-acp"),
   readHook,
   mayHaveLeft,
   inputBox: {

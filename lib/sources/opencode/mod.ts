@@ -9,12 +9,14 @@ import { stampIfReadable } from "../../base/disk/read.ts";
 import { type Env, homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asText } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
+import { loadSqlite } from "../../base/platform/mod.ts";
 import type { Discovery, Log, LogPlace, Source } from "../source.ts";
 import { copiesIn } from "./copy.ts";
 import { FileLayout } from "./files.ts";
 import { extractOf, SessionLog } from "./log.ts";
 import { SessionIndex } from "./session_index.ts";
 import { tablesIn } from "./tables.ts";
+import { anyArgument } from "../program.ts";
 
 // Builds that are not releases add their channel to the name.
 const DATABASE = /^opencode.*\.db$/;
@@ -29,7 +31,14 @@ export const opencode: Source = {
     ...databasesIn(root, () => {}).map((path) => `${path}-wal`),
   ],
   discover,
-  program: { name: "opencode" },
+  program: {
+    name: "opencode",
+    hasReadableLogs: () => !!loadSqlite(),
+    headless: anyArgument(
+      "completion acp mcp attach run debug providers auth agent upgrade uninstall serve web",
+      "models stats export import github session plugin db",
+    ),
+  },
   belongings: () => [],
   extracts: (root, context) =>
     [...originalsIn(root, context)].map(([id, index]) => extractOf(id, index)),

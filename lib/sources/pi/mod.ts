@@ -26,6 +26,7 @@ export const pi: FileSource<State> = {
   discover,
   program: {
     name: "pi",
+    hidesArguments: true,
     // The payload is that of logbook's own extension.
     readHook({ agent, hook_event_name, pid, question }) {
       if (agent !== "pi") return undefined;

@@ -6,7 +6,7 @@ import { asAmount, asText, type Fields } from "../../base/json.ts";
 import { os } from "../../base/platform/mod.ts";
 import { formatUtc, toUtc } from "../../base/time.ts";
 import { dialogIn } from "../permission_hook.ts";
-import type { Claims, HookNews, Program } from "../program.ts";
+import { anyArgument, type Claims, type HookNews, type Program } from "../program.ts";
 import type { SettingsEntry } from "../settings.ts";
 
 /** Gemini CLI's logs are in a `chats` folder too. */
@@ -14,6 +14,10 @@ const LOG_PATH = /[\\/]chats[\\/](?!session-)[^\\/]+$/;
 
 export const program: Program = {
   name: "qwen",
+  headless: anyArgument(
+    "auth board channel extensions hooks mcp review sandbox serve sessions update -p",
+    "--prompt --acp --experimental-acp",
+  ),
   innerScript: /qwen-code\/cli\.js$/,
   claimsIn(root) {
     const projects = listFolder(join(root, "projects"), () => {});
