@@ -9,10 +9,8 @@ import type { Sent } from "../../sessions/queue.ts";
 import { refuseOtherMachine } from "../../store/entry.ts";
 import type { Handle } from "../../store/handle.ts";
 import { byCodexDaemon } from "../codex/prompt.ts";
+import type { Attempt } from "./attempt.ts";
 import { byTyping } from "./typing.ts";
-
-/** What came of one way. Only after a `refusal`, which means that nothing was sent, is another tried. */
-export type Attempt = "sent" | { note: string } | { refusal: string };
 
 /** Gives nothing if the agent's tool does not have this way. */
 type Way = (handle: Handle, overview: Overview, text: string) => Promise<Attempt | undefined>;

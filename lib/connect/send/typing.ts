@@ -9,8 +9,8 @@ import { LIVE } from "../../sources/logbook.ts";
 import type { InputBox } from "../../sources/program.ts";
 import type { Handle } from "../../store/handle.ts";
 import { paneOf } from "../open/tmux.ts";
+import type { Attempt } from "./attempt.ts";
 import { type BoxContent, holdsOnly, readBox } from "./input_box.ts";
-import type { Attempt } from "./send.ts";
 import { AgentTerminal } from "./terminal.ts";
 
 const MAX_KIB = 64;
@@ -54,7 +54,7 @@ function whyUntypable(text: string): string | undefined {
 
 function whyNotIdle({ presence, phase }: Overview): string | undefined {
   if (presence.kind !== "confirmed" || !presence.process) {
-    return "it is not sure which process has it, as it is once the tool starts after `logbook setup`";
+    return "no process is surely its own (one is, from its next prompt after `logbook setup`)";
   }
   if (phase === "waiting") return "it waits for a reply to something else";
   if (phase === "running") return "it is in the middle of a turn";

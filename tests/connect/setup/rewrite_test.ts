@@ -106,7 +106,9 @@ test("another program's server or extension named logbook is left alone", async 
   for (const [tool, name, text] of files) {
     const path = s.write(name, text);
     const { notes } = (await s.logbook.writeSetup(tool)).find((change) => change.path === path);
-    assertEquals(read(path), text);
+    // These two keep their hooks in the same file.
+    if (tool !== "gemini" && tool !== "qwen") assertEquals(read(path), text);
+    else assertEquals(JSON.parse(read(path)).mcpServers, JSON.parse(text).mcpServers);
     assertStringIncludes(notes[0], "another name");
     await s.logbook.removeSetup(tool);
     assertEquals(read(path), text);
