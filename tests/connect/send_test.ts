@@ -30,6 +30,8 @@ test("a prompt goes once, as typed, to the newest hook, or is refused", async (s
   const newer = listen();
   assertEquals(await older, undefined);
   await assertRejects(() => session.send("Keyed", { key: "k" }), Error, "with a key");
+  const inside = await s.open({ env: { ...s.env, CLAUDECODE: "1" } }).session("one");
+  assertEquals((await assertRejects(() => inside.send("Yes, go ahead"))).code, "inside_agent");
   const text = ' -x "é" $(y)\n\tz ';
   const both = await Promise.allSettled([session.send(text), session.send(text)]);
   assertEquals(both.map(({ status }) => status).sort(), ["fulfilled", "rejected"]);

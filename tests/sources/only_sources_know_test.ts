@@ -7,8 +7,10 @@ import { filesIn } from "../support/scratch.ts";
 
 const EXCEPTIONS = [
   // These speak Claude Code's protocols.
-  /^connect\/hooks\/(hook|statusline)\.ts/,
+  /^connect\/hooks\/(hook|waits|claude_waits|statusline)\.ts/,
   /^connect\/adapters\/(claude_agent_sdk|mirror_file)\.ts/,
+  // These speak to Codex's daemon.
+  /^connect\/codex\//,
   // These name a maker of models, and the words that the help explains.
   /^history\/usage\/litellm\.ts/,
   /^cli\/terms\.ts/,

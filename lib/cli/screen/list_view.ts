@@ -23,7 +23,7 @@ export const GROUP_LOOKS: Record<Group, { mark: string; style?: Style }> = {
 const GAP = "  ";
 const STATE_WIDTH = "your turn".length;
 const AGE_WIDTH = 3;
-const MAX_TOOL_WIDTH = "opencode".length;
+const MAX_TOOL_WIDTH = 8;
 /** With less room than this for the task and the need, they share one column. */
 const ROOM_FOR_BOTH = 30;
 

@@ -7,7 +7,12 @@ import type { Format } from "../../events/formats/names.ts";
 import type { NativeRequests } from "../../events/formats/types.ts";
 import { APPROVE_OPTIONS, VERDICT_OPTIONS } from "../../plans/plan.ts";
 import { checkAcceptEdits } from "../../plans/review.ts";
-import { insideAgent, signOfAgent } from "../../progress/presence/inside_agent.ts";
+import {
+  insideAgent,
+  refuseInsideAgent,
+  signOfAgent,
+} from "../../progress/presence/inside_agent.ts";
+import { OWN } from "../../sources/logbook.ts";
 import { keyOf } from "../../store/entry.ts";
 import { formatName, type Precision } from "../../store/names.ts";
 import { LOCAL } from "../../store/places.ts";
@@ -102,6 +107,9 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
     },
     async send(text, options = {}) {
       checkOptions("send", options, ["key"]);
+      if (source !== OWN) {
+        await refuseInsideAgent(machine.store, "give another tool's agent a prompt");
+      }
       return await change(machine, "send", { session, text, key: options.key });
     },
     async dismiss() {

@@ -3,6 +3,7 @@ import { ConflictError, InputError } from "../../base/errors.ts";
 import { quote, requireText } from "../../base/text.ts";
 import { whereToReply } from "../../progress/inbox.ts";
 import { type Overview, overviewOf } from "../../progress/overview.ts";
+import { refuseInsideAgent } from "../../progress/presence/inside_agent.ts";
 import { aliveBy } from "../../progress/presence/presence.ts";
 import { handOver, isFor, waitersIn } from "../../progress/presence/waiters.ts";
 import type { Sent } from "../../sessions/queue.ts";
@@ -10,14 +11,13 @@ import { sourceNamed } from "../../sources/mod.ts";
 import { refuseOtherMachine } from "../../store/entry.ts";
 import type { Handle } from "../../store/handle.ts";
 import { byCodexDaemon } from "../codex/prompt.ts";
-
-/** What came of one way. Only after a `refusal`, which means that nothing was sent, is another tried. */
-export type Attempt = "sent" | { note: string } | { refusal: string };
+import type { Attempt } from "./attempt.ts";
+import { byTyping } from "./typing.ts";
 
 /** Gives nothing if the agent's tool does not have this way. */
 type Way = (handle: Handle, overview: Overview, text: string) => Promise<Attempt | undefined>;
 
-const WAYS: readonly Way[] = [byHook, byCodexDaemon];
+const WAYS: readonly Way[] = [byTyping, byHook, byCodexDaemon];
 
 export async function sendToAgent(handle: Handle, given: string, key?: string): Promise<Sent> {
   refuseOtherMachine(handle.entry, "send to");
@@ -33,6 +33,8 @@ export async function sendToAgent(handle: Handle, given: string, key?: string): 
   if (key !== undefined) {
     throw new InputError(`${action} with a key: ${entry.source} keeps none, so leave it out`);
   }
+  // The agent would take the prompt for its person's word, consent included.
+  await refuseInsideAgent(handle.store, "give another tool's agent a prompt");
 
   const refusals: string[] = [];
   for (const way of details.parent ? [] : WAYS) {

@@ -2,7 +2,7 @@
 import { sourceNamed } from "../../sources/mod.ts";
 import type { Claim, Program } from "../../sources/program.ts";
 import type { Logged } from "../types.ts";
-import { waitingAt, withHookText } from "./dialogs.ts";
+import { isKeptUpToDate, waitingAt, withHookText } from "./dialogs.ts";
 import { findRunning } from "./liveness.ts";
 import { isOnThisMachine } from "./machine.ts";
 import { idleIfResumed } from "./matching.ts";
@@ -20,7 +20,8 @@ export function claimsOn(
   if (!program) return [];
   const report = reportOf(entry);
   if (report?.process) {
-    return [{ process: report.process, shared: report.shared, doing: waitingAt(report) }];
+    const doing = isKeptUpToDate(report) ? waitingAt(report) : undefined;
+    return [{ process: report.process, shared: report.shared, doing }];
   }
   return (entry.log!.facts?.claims ?? [])
     .map((claim) => ({ ...claim, doing: withHookText(claim.doing, entry, report) }));
@@ -53,6 +54,9 @@ export async function presenceBy(claims: Claim[], session: Logged): Promise<Pres
     if (command && claim.command?.test(command) === false) continue;
     if (claim.shared || program?.daemon?.test(command)) {
       return { kind: "daemon_only", doing: claim.doing };
+    }
+    if (session.loggedPhase !== "running" && program?.mayHaveLeft?.(session.entry.log!.path)) {
+      return { kind: "probable" };
     }
     const doing = claim.doing ?? (resumesUnseen ? idleIfResumed(session, started) : undefined);
     return { kind: "confirmed", ...claim, doing };

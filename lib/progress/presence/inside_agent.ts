@@ -1,4 +1,4 @@
-/** Tells an agent's command from a person's, since only a person may grant a permission. */
+/** Tells an agent's command from a person's, since only a person may give consent. */
 import { ConflictError } from "../../base/errors.ts";
 import { os } from "../../base/platform/mod.ts";
 import { quote } from "../../base/text.ts";

@@ -24,6 +24,8 @@ export interface Report {
   waitingFor?: string;
   /** The command that the dialog asks about, whose start shows that it was allowed. */
   command?: string;
+  /** The dialogs whose end a hook may not report. The calls of one reply are asked about together. */
+  dialogs?: { name: string; command?: string }[];
 }
 
 type Named = Pick<Entry, "source" | "id" | "machine" | "sightings">;
@@ -60,6 +62,14 @@ export function reportedProcesses(
     });
 }
 
+/** Withdraws what a process has reported of its other sessions. */
+export async function withdrawOthers(store: Store, session: Named, own: Process): Promise<void> {
+  for (const { id, process } of reportedProcesses(store, session.source)) {
+    const isOwn = process.pid === own.pid && process.host === own.host;
+    if (isOwn && id !== session.id) await writeReport(store, { source: session.source, id });
+  }
+}
+
 /** Replaces a session's report, or withdraws it. Those that killed agents left go after a month. */
 export async function writeReport(store: Store, session: Named, report?: Report): Promise<void> {
   const folder = store.path(LIVE);
@@ -89,5 +99,11 @@ function readReport(path: string): Report | undefined {
     shared: report.shared === true,
     waitingFor: asText(report.waitingFor),
     command: asText(report.command),
+    dialogs: Array.isArray(report.dialogs) ? report.dialogs.map(dialogIn) : undefined,
   };
+}
+
+function dialogIn(value: unknown): { name: string; command: string } {
+  const { name, command } = asFields(value);
+  return { name: asText(name), command: asText(command) };
 }
