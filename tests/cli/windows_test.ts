@@ -80,7 +80,9 @@ test("the hook's command runs from a folder with a space, on a store with one", 
     statusUpdatedAt: Date.now(),
     waitingFor: "permission prompt",
   });
-  const result = await s.typed(hooks.PermissionRequest[0].hooks[0].command, { stdin });
+  const result = await s.typed(`${hooks.PermissionRequest[0].hooks[0].command} --timeout 0`, {
+    stdin,
+  });
   assertEquals(result, { code: 0, stdout: "", stderr: "" });
   assertEquals((await logbook.status())[0].needs, "permission: Bash ls");
 });

@@ -25,7 +25,8 @@ export async function sendToAgent(handle: Handle, given: string, key?: string): 
   const overview = await overviewOf(handle);
   const { entry, details, presence } = overview;
   const action = `Cannot send to session ${quote(entry.id)}`;
-  if (aliveBy(presence) === false || !(entry.unprompted || entry.log?.source.program)) {
+  const hasNoAgent = aliveBy(presence) === false || presence.kind === "unknown";
+  if (hasNoAgent || !(entry.unprompted || entry.log?.source.program)) {
     const cause =
       `no ${entry.source} is known to have it, so open it first, or change a clone of it`;
     throw new ConflictError(`${action}: ${cause}`, { code: "read_only", subject: entry.id });
