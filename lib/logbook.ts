@@ -45,7 +45,7 @@ import { findEntries } from "./store/catalog.ts";
 import type { Handle } from "./store/handle.ts";
 import { parseName, type Precision } from "./store/names.ts";
 import { type LogbookOptions, Store } from "./store/store.ts";
-import { findAgentsDir } from "./transcripts/files.ts";
+import { agentsDirFor } from "./transcripts/files.ts";
 import type { TranscriptSummary } from "./transcripts/read.ts";
 
 const LIST_OPTIONS = [
@@ -56,6 +56,7 @@ const LIST_OPTIONS = [
   "skipSubagents",
   "changed",
   "limit",
+  "after",
   "since",
   "until",
   "long",
@@ -103,7 +104,7 @@ export class Logbook {
     this.#store = store;
   }
 
-  /** The store's folder. */
+  /** The store's folder, or in a scope the scope's. */
   get dir(): string {
     return this.#store.dir;
   }
@@ -241,6 +242,7 @@ export class Logbook {
 
   /** Takes what Claude Code passes to a status line, keeps its limits, and gives what to show. */
   async statusline(payload: unknown): Promise<Statusline> {
+    this.#store.refuseInScope("statusline");
     return (await import("./connect/hooks/statusline.ts")).statusline(this.#store, payload);
   }
 
@@ -270,11 +272,13 @@ export class Logbook {
     return (await import("./history/blame/blame.ts")).blame(this.#store, target);
   }
 
-  /** The transcripts of the current project, newest first. Throws `NoProjectError` outside one. */
+  /** The transcripts of the scope or the current project, newest first. Throws outside both. */
   async transcripts(options: { agentsDir?: string } = {}): Promise<TranscriptSummary[]> {
     checkOptions("transcripts", options, ["agentsDir"]);
-    const { cwd, env, warn } = this.#store;
-    const folder = options.agentsDir ? resolve(cwd, options.agentsDir) : findAgentsDir(cwd, env);
+    const { cwd, warn } = this.#store;
+    const folder = options.agentsDir
+      ? resolve(cwd, options.agentsDir)
+      : agentsDirFor(this.#store, cwd);
     return (await import("./transcripts/read.ts")).listTranscripts(folder, warn);
   }
 
@@ -284,8 +288,14 @@ export class Logbook {
     return (await import("./history/upkeep/sweep.ts")).sweep(this.#store, options);
   }
 
+  /** Deletes a scope with all that is in it, pinned or not. It is refused without a scope. */
+  async remove(): Promise<void> {
+    await (await import("./history/upkeep/remove_scope.ts")).removeScope(this.#store);
+  }
+
   /** Copies other tools' new and changed files into the store. */
   async archive(): Promise<ArchiveReport> {
+    this.#store.refuseInScope("archive");
     return (await import("./history/upkeep/archive.ts")).archive(this.#store);
   }
 
@@ -309,6 +319,7 @@ export class Logbook {
 
   /** What to paste, and where, to connect a tool to this store. It changes no file. */
   async setupSteps(tool: SetupTool, options: SetupOptions = {}): Promise<SetupStep[]> {
+    this.#store.refuseInScope("setupSteps");
     checkOptions("setupSteps", options, ["command", "system"]);
     return (await import("./connect/setup/setup.ts")).setupSteps(this.#store, tool, options);
   }
@@ -322,6 +333,7 @@ export class Logbook {
     second: WriteSetupOptions = {},
   ): Promise<SetupChange[] | ToolSetup[]> {
     const options = typeof first === "string" ? second : first ?? second;
+    this.#store.refuseInScope("writeSetup");
     checkOptions("writeSetup", options, ["command", "system", "dryRun"]);
     return typeof first === "string"
       ? (await import("./connect/setup/setup.ts")).writeSetup(this.#store, first, options)
@@ -337,13 +349,14 @@ export class Logbook {
     second: SetupOptions = {},
   ): Promise<SetupChange[] | ToolSetup[]> {
     const options = typeof first === "string" ? second : first ?? second;
+    this.#store.refuseInScope("removeSetup");
     checkOptions("removeSetup", options, ["command", "system"]);
     return typeof first === "string"
       ? (await import("./connect/setup/setup.ts")).removeSetup(this.#store, first, options)
       : (await import("./connect/setup/every_tool.ts")).removeEverySetup(this.#store, options);
   }
 
-  /** The tools for plans and questions, for a host to give to its own model. */
+  /** The tools for plans and questions, and in a scope for recall, to give to a host's own model. */
   async toolset(options: ToolsetOptions = {}): Promise<Toolset> {
     checkOptions("toolset", options, TOOLSET_OPTIONS);
     return (await import("./connect/mcp/toolset.ts")).toolsFor(this.#store, options);
@@ -362,6 +375,7 @@ export class Logbook {
     input: AsyncIterable<Uint8Array>,
     write: (text: string) => void,
   ): Promise<void> {
+    this.#store.refuseInScope("serveRemote");
     const { serve } = await import("./connect/remote/serve.ts");
     await serve(this.#store, (handle) => new Session(handle), input, write);
   }
@@ -371,6 +385,7 @@ export class Logbook {
     payload: unknown,
     options: HookOptions = {},
   ): Promise<Record<string, unknown> | undefined> {
+    this.#store.refuseInScope("hook");
     checkOptions("hook", options, [
       ...WAIT_OPTIONS,
       "transcripts",

@@ -63,6 +63,7 @@ export type { NewSession } from "./sessions/create.ts";
 export type { NumberedEvent } from "./sessions/event_reader.ts";
 export type { OpenCall, SessionInfo, SessionStats } from "./sessions/info.ts";
 export type { ListOptions, SessionSummary } from "./sessions/list.ts";
+export type { PageOptions } from "./sessions/pages.ts";
 export type { TreeNode } from "./sessions/nodes.ts";
 export type { Sent, Taken } from "./sessions/queue.ts";
 export type { SubscribeOptions } from "./sessions/subscribe.ts";

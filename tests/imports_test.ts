@@ -57,7 +57,8 @@ Deno.test("the program starts without loading a large library", () => {
     for (
       const target of importsOf(path, /^(?:import|export) (?!type )[^;]* from "(\.[^"]+\.ts)"/gm)
     ) loaded.add(target);
-    assertEquals(texts.get(path).match(/^import (?!type )[^;]* from "(?!\.|@std\/)/m), null, path);
+    const large = /^import (?!type )[^;]* from "(?!\.|@std\/|@noble\/hashes\/)/m;
+    assertEquals(texts.get(path).match(large), null, path);
   }
 });
 

@@ -11,6 +11,7 @@ import type { UsageTotals } from "../history/usage/totals.ts";
 import type { Phase } from "../progress/overview.ts";
 import type { StatusRow } from "../progress/status.ts";
 import { OWN } from "../sources/logbook.ts";
+import { isScope } from "../store/scopes.ts";
 import type { Style } from "./output.ts";
 
 const LOCAL_ZONE = new Zone();
@@ -109,7 +110,7 @@ export function spaced<T>(paragraphs: readonly (readonly T[])[]): (T | "")[] {
     .flatMap((lines) => ["" as const, ...lines]).slice(1);
 }
 
-/** Tables show where a session is from only if that tells rows apart. */
+/** Tables show where a session is from only if that tells rows apart, or is part of its name. */
 export function hasSeveralOrigins(rows: readonly { origin: string }[]): boolean {
-  return rows.some(({ origin }) => origin !== rows[0].origin);
+  return rows.some(({ origin }) => origin !== rows[0].origin || isScope(origin));
 }

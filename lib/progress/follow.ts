@@ -3,7 +3,7 @@ import type { Warn } from "../base/disk/folders.ts";
 import { compareTimes } from "../base/time.ts";
 import type { Log } from "../sources/source.ts";
 import { EDITION } from "../store/cache/edition.ts";
-import { type Entry, keyOf, logsOf } from "../store/entry.ts";
+import { type Entry, logsOf, scopedKeyOf } from "../store/entry.ts";
 import { foldAll, skip, warnOfDamage } from "../store/fold.ts";
 import { damageIn, type Reading, readOn } from "../store/reading.ts";
 import type { Store } from "../store/store.ts";
@@ -95,7 +95,7 @@ export async function* followAll(
 
 /** A cursor stays with its session when that moves to another origin, as into the archive. */
 function cursorName(log: Log, entry: Entry): string {
-  return `${log.source.kind} ${keyOf(entry)} ${entry.shadowed ? entry.origin : ""}`;
+  return `${log.source.kind} ${scopedKeyOf(entry)} ${entry.shadowed ? entry.origin : ""}`;
 }
 
 async function cursorsAtEnd(store: Store, sessions: Overview[]): Promise<Map<string, Cursor>> {

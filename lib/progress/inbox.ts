@@ -49,7 +49,10 @@ export async function inbox(store: Store): Promise<InboxItem[]> {
   // An action names its store, so a session needs no origin in its name.
   const nameOf = nameAmong(entries.filter(({ shadowed }) => !shadowed));
   return all.flatMap(({ entry, needs, details, guessed }) => {
-    const target = { session: nameOf(entry), store: entry.home === store.dir ? null : entry.home };
+    const target = {
+      session: nameOf(entry),
+      store: entry.home === store.dir || entry.scope ? null : entry.home,
+    };
     return needs.map((need): InboxItem => {
       const actions = entry.machine
         ? [readOnlyAction(need, entry)]

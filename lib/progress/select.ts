@@ -8,6 +8,7 @@ import { quote } from "../base/text.ts";
 import { OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
 import { matching, type Name, parseName, splitName } from "../store/names.ts";
+import { isScope } from "../store/scopes.ts";
 import type { Store } from "../store/store.ts";
 import { type Logged, newestFirst } from "./overview.ts";
 
@@ -70,6 +71,8 @@ export async function removedWorktreesOf(
 
 /** The session that the environment names as the caller's: that of the innermost agent. */
 export function callerOf(store: Store): Name | undefined {
+  // The environment is that of the server, and says nothing of one of its users.
+  if (store.scope) return undefined;
   // `logbook run` clears the other tools' variables, so one that is set was set further in.
   for (const { kind, sessionVariable } of SOURCES.toReversed()) {
     const id = sessionVariable && store.env[sessionVariable];
@@ -91,8 +94,15 @@ export function named<T extends Logged>(
 export function meantBy<T extends Logged>(store: Store, all: T[], name: string): T[] {
   if (name === ".") {
     const caller = callerOf(store);
-    if (caller) return all.filter(({ entry }) => entry.id === caller.id && !entry.machine);
-    const here = inFolder(store, all, { cwd: store.cwd }).filter(({ details }) => !details.parent);
+    if (caller) {
+      return all.filter(({ entry }) =>
+        entry.id === caller.id && !entry.machine &&
+        entry.scope === (isScope(caller.origin) ? caller.origin : undefined)
+      );
+    }
+    const here = inFolder(store, all, { cwd: store.cwd }).filter(({ entry, details }) =>
+      !details.parent && entry.scope === store.scope
+    );
     return here.sort(newestFirst).slice(0, 1);
   }
   const parts = splitName(store, name);

@@ -5,6 +5,7 @@ import { DAY } from "../base/time.ts";
 import { findEntries } from "../store/catalog.ts";
 import type { Entry } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
+import { inScopeOf } from "../store/scopes.ts";
 import { GIT_COUNTS, GitCounter, type GitCounts, NO_WORK } from "./git/counts.ts";
 import {
   type Dated,
@@ -105,11 +106,11 @@ export function countRows(
   rows: readonly PhaseRow[],
 ): StatusCounts {
   const working = rows.filter(({ phase, stale }) => phase === "running" && !stale);
-  const ids = new Set(working.map(({ id }) => id));
+  const ids = new Set(working.map((row) => inScopeOf(row, row.id)));
   return {
     waiting: rows.filter(({ needs }) => needs !== null).length,
     // A subagent and the agent that waits for it are one piece of work.
-    running: working.filter(({ parent }) => !ids.has(parent ?? "")).length,
+    running: working.filter((row) => !ids.has(inScopeOf(row, row.parent ?? ""))).length,
   };
 }
 

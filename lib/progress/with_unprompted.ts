@@ -1,6 +1,6 @@
 /** Adds the agents that have no log yet to the sessions that were read from logs. */
 import { Pacer } from "../base/pacer.ts";
-import { keyOf } from "../store/entry.ts";
+import { keyOf, scopedKeyOf } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 import { type Overview, overviews } from "./overview.ts";
 import { findUnprompted } from "./presence/unprompted.ts";
@@ -16,7 +16,7 @@ export async function withUnprompted(
   const found = await overviews(store, entries, { warnings: "none", saveCache: false, beside: [] });
   // One that has asked a question through logbook is listed already, but with no process.
   const keys = new Set(entries.map(keyOf));
-  return logged.filter(({ entry }) => entry.machine || !keys.has(keyOf(entry))).concat(found);
+  return logged.filter(({ entry }) => entry.machine || !keys.has(scopedKeyOf(entry))).concat(found);
 }
 
 interface Update {

@@ -23,6 +23,10 @@ export async function findParent(child: Handle, name: string): Promise<Handle> {
     throw new NotFoundError(message, { code: error.code });
   });
   const { source, id } = parent.entry;
+  if (parent.store.scope !== child.store.scope) {
+    const cause = "it is in another scope, so name one of this session's own";
+    throw new InputError(`Cannot make ${quote(name)} the parent: ${cause}`);
+  }
   if (source === child.entry.source && id === child.entry.id) {
     throw new InputError(`Cannot make session ${quote(id)} its own parent: name another`);
   }
@@ -95,10 +99,10 @@ function isOfThisNamesake({ entry: parent, journal }: Overview, child: Entry): b
 }
 
 /** logbook's own sessions that the parent's log names. They are in the same store as that log. */
-function ownCandidates({ entry: { home, machine }, journal }: Logged): Entry[] {
+function ownCandidates({ entry: { home, machine, scope }, journal }: Logged): Entry[] {
   const named = (journal?.children ?? []).filter(({ source, id }) => source === OWN && isId(id));
   return named.map(({ id }) => {
-    const child = ownEntry({ dir: home }, OWN, id);
+    const child = ownEntry({ dir: home, scope }, OWN, id);
     return machine ? { ...child, origin: machine, machine } : child;
   });
 }

@@ -41,7 +41,6 @@ export type SessionInfo = SessionSummary & {
   repo: string;
   /** The latest git branch that its log names, or else the one that is checked out in `cwd`. */
   branch: string | null;
-  metadata: Record<string, string>;
   pinned: boolean;
   provider: string;
   effort: string;
@@ -108,7 +107,6 @@ export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${
     phase: overview.phase,
     repo: root,
     branch: overview.summary.gitBranch ?? branch,
-    metadata: { ...details.metadata },
     pinned: details.pinned ?? false,
     provider: details.provider ?? "",
     effort: details.effort ?? "",

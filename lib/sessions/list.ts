@@ -1,16 +1,17 @@
 import { InputError } from "../base/errors.ts";
-import { checkCount, quote } from "../base/text.ts";
-import { type Logged, modelOf, newestFirst, readLogs, warnOfAll } from "../progress/overview.ts";
+import { quote } from "../base/text.ts";
+import { type Logged, modelOf, readLogs, warnOfAll } from "../progress/overview.ts";
 import { type Where, workedIn } from "../progress/select.ts";
 import { nameOf, previewFor } from "../progress/title.ts";
 import { pathOf } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 import { checkMetadata } from "./details.ts";
+import { pageOf, type PageOptions } from "./pages.ts";
 
 /** One session in a list. */
 export type SessionSummary = {
   id: string;
-  /** `local`, or the root that it was read from. */
+  /** `local`, `@SCOPE`, or the root that it was read from. */
   origin: string;
   source: string;
   /** The session that started this one as a subagent. */
@@ -25,10 +26,11 @@ export type SessionSummary = {
   message_count: number;
   model: string;
   cwd: string;
+  metadata: Record<string, string>;
 };
 
 /** Which sessions to list: by default all of them. */
-export type ListOptions = Where & {
+export type ListOptions = Where & PageOptions & {
   /** Only sessions that have all of these values. An empty one stands for a key that is not set. */
   metadata?: Record<string, string>;
   /** Leaves out logs in which nothing was said, and the warm-up sessions that some tools start. */
@@ -37,7 +39,6 @@ export type ListOptions = Where & {
   skipSubagents?: boolean;
   /** Only sessions that changed this file, or one in this folder. */
   changed?: string;
-  limit?: number;
 };
 
 export async function listSessions(store: Store, options: ListOptions): Promise<SessionSummary[]> {
@@ -53,7 +54,6 @@ export async function selectSessions(
   options: ListOptions,
   narrow?: (matches: Logged[]) => Promise<Logged[]>,
 ): Promise<{ chosen: Logged[]; all: Logged[] }> {
-  const limit = checkCount(options.limit ?? Infinity, "limit");
   const wanted = Object.entries(checkFilter(options.metadata));
   const isWanted = ({ details: { metadata = {} } }: Logged): boolean =>
     wanted.every(([key, value]) => (Object.hasOwn(metadata, key) ? metadata[key] : "") === value);
@@ -66,7 +66,7 @@ export async function selectSessions(
     const { sessionsThatChanged } = await import("./changed.ts");
     matches = await sessionsThatChanged(store, matches, options.changed);
   }
-  const chosen = matches.sort(newestFirst).slice(0, limit);
+  const chosen = pageOf(matches, options, all);
   warnOfAll(store, all, chosen);
   return { chosen, all };
 }
@@ -105,5 +105,6 @@ export async function sessionSummary(store: Store, overview: Logged): Promise<Se
     message_count: summary.messages,
     model: modelOf(overview),
     cwd: details.cwd ?? "",
+    metadata: { ...details.metadata },
   };
 }

@@ -53,6 +53,7 @@ async function locateName(
   precision: Precision,
   mayBeNew: boolean,
 ): Promise<Handle> {
+  if (store.readsScope(name.origin)) store = store.within(name.origin);
   // An agent that names its own session means one here, whatever ids other machines have.
   const isCaller = mayBeNew && precision === "whole" && !name.origin;
   const found = await findMatches(store, name, precision);
@@ -71,7 +72,7 @@ async function locateName(
     if (matches.length > 1) throw ambiguous(name, matches);
   }
   checkId(name.id);
-  const isHere = (name.origin ?? LOCAL) === LOCAL && store.readsLocal;
+  const isHere = (name.origin ?? LOCAL) === store.origin && store.readsLocal;
   if (!mayBeNew || !isHere) throw notFound(name, precision);
   const entry = ownEntry(store, name.source ?? OWN, name.id);
   const handle = new Handle(store, entry, { isNew: true, lookalikes });

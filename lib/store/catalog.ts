@@ -1,11 +1,12 @@
 /** Finds the sessions of every source. */
 import { dirname, join } from "@std/path";
-import type { Warning } from "../base/disk/folders.ts";
+import { isReachable, type Warning } from "../base/disk/folders.ts";
 import { isChosenId } from "../base/ids.ts";
 import { FileLog } from "../sources/file_log.ts";
 import { logbook, OWN, OwnLog, ownLogs } from "../sources/logbook.ts";
-import type { Log } from "../sources/source.ts";
-import { type Entry, keyOf, type Sighting } from "./entry.ts";
+import { SOURCES } from "../sources/mod.ts";
+import type { Discovery, Log } from "../sources/source.ts";
+import { type Entry, journalIn, keyOf, type Sighting } from "./entry.ts";
 import { foldAll, ON_THE_SIDE } from "./fold.ts";
 import { isEmptyFolder } from "./homes.ts";
 import { type Copies, groupBySession, originOfGroup } from "./namesakes.ts";
@@ -27,13 +28,19 @@ interface CatalogOptions {
   /** Only the sessions of this source. */
   source?: string;
   places?: readonly Place[];
+  /** Of the store's own logs, only those with this whole id, which takes no listing. */
+  ownId?: string;
   warn?: OriginWarn;
 }
 
-/** Every session. One that is in several places counts once, with all that any of them holds. */
+/**
+ * Every session. One that is in several places counts once, with all that any of them holds. The
+ * sessions of scopes are added only if no source or places are given.
+ */
 export async function findEntries(store: Store, options: CatalogOptions = {}): Promise<Entry[]> {
   // Only a scan of everything fails on a bad `config.json`, or warns of a missing folder.
-  if (!options.source && !options.places) warnOfMissingHomes(store, options.warn);
+  const isWhole = !options.source && !options.places;
+  if (isWhole) warnOfMissingHomes(store, options.warn);
   const copies: Copies = new Map();
   const entries: Entry[] = [];
   for (const namesakes of await discoverAll(store, options, copies)) {
@@ -42,7 +49,11 @@ export async function findEntries(store: Store, options: CatalogOptions = {}): P
     else if (isCompanion(namesakes[0])) entries.push(entryOf(store, undefined, namesakes));
     else entries.push(entryOf(store, namesakes, undefined));
   }
-  if (!options.source) store.seenIds = entries.map(({ id }) => id);
+  const { warn = store.warn } = options;
+  for (const scope of isWhole ? store.scopes((warning) => warn(warning, LOCAL)) : []) {
+    for (const entry of await findEntries(scope, options)) entries.push(entry);
+  }
+  if (!options.source && !options.ownId) store.seenIds = entries.map(({ id }) => id);
   return entries;
 }
 
@@ -61,7 +72,7 @@ export function warnOfMissingHomes(
 /** The logs of all places, as lists of namesakes: logs with the same source and id. */
 async function discoverAll(
   store: Store,
-  { source: only, places = store.places(), warn: warnIn = store.warn }: CatalogOptions,
+  { source: only, places = store.places(), ownId, warn: warnIn = store.warn }: CatalogOptions,
   copies: Copies,
 ): Promise<Iterable<Sighting[]>> {
   const found = new Map<string, Sighting[]>();
@@ -98,7 +109,10 @@ async function discoverAll(
     const archives = (): string[] => archivesBeside(place, places);
     const copyOfDatabase = store.databaseCopier(place);
     const context = { warn: warnFor(place), archives, archived, copies, revise, copyOfDatabase };
-    for (const log of await source.discover(root, context)) {
+    const logs: Iterable<Log> = ownId && source === logbook && root === store.dir
+      ? journalsWithId(root, ownId, context)
+      : await source.discover(root, context);
+    for (const log of logs) {
       add(log, place);
       if (log.subagent) withSubagents.push({ log, place });
       if (log instanceof OwnLog) addMirror(log, place);
@@ -110,6 +124,11 @@ async function discoverAll(
   }
   for (const { log, place } of await subagentsWithin(store, withSubagents)) add(log, place);
   return found.values();
+}
+
+function journalsWithId(home: string, id: string, context: Discovery): OwnLog[] {
+  return SOURCES.map(({ kind }) => journalIn(home, kind, id, context))
+    .filter(({ path }) => isReachable(path));
 }
 
 /** The store of each origin that is read, unless it is one of the `places` already. */
@@ -232,6 +251,7 @@ function entryOf(
   return {
     origin,
     machine,
+    scope: store.scope,
     source,
     id: log.id,
     log: sightings && log,

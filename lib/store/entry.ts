@@ -7,8 +7,9 @@ import { quote } from "../base/text.ts";
 import { DAY } from "../base/time.ts";
 import type { Process } from "../events/types.ts";
 import { folderName, OWN, OwnLog } from "../sources/logbook.ts";
-import type { Log } from "../sources/source.ts";
+import type { Discovery, Log } from "../sources/source.ts";
 import { LOCAL, type Place } from "./places.ts";
+import { inScopeOf } from "./scopes.ts";
 
 /** What a session is known by. */
 export interface Reference {
@@ -20,6 +21,11 @@ export interface Reference {
 /** What namesakes share. They are one session only if their logs have the same first record too. */
 export function keyOf({ source, id }: Pick<Reference, "source" | "id">): string {
   return `${source}:${id}`;
+}
+
+/** Like {@linkcode keyOf}, for sessions of several scopes. */
+export function scopedKeyOf(entry: Reference): string {
+  return inScopeOf(entry, keyOf(entry));
 }
 
 /** A log, and where it was found. */
@@ -55,6 +61,8 @@ export interface Entry extends Reference {
   readonly home: string;
   /** The origin of another machine's session, to which no process or folder of this one applies. */
   readonly machine?: string;
+  /** The origin of the scope that it is in. Ids, parents and copies count only within that. */
+  readonly scope?: string;
   /** Only the archive has the conversation now. */
   readonly archived?: boolean;
   /** Another session of the same source comes first under this id. */
@@ -80,15 +88,24 @@ export function pathOf(entry: Entry): string {
   return (entry.log ?? entry.companion)!.path;
 }
 
-export function journalIn(home: string, source: string, id: string): OwnLog {
-  return new OwnLog(storedPath(join(home, "sessions"), folderName(source, id)), source, id);
+export function journalIn(home: string, source: string, id: string, context?: Discovery): OwnLog {
+  return new OwnLog(
+    storedPath(join(home, "sessions"), folderName(source, id)),
+    source,
+    id,
+    context,
+  );
 }
 
 /** The entry for a journal in this store, whether or not that exists yet. */
-export function ownEntry({ dir }: { dir: string }, source: string, id: string): Entry {
+export function ownEntry(
+  { dir, scope }: { dir: string; scope?: string },
+  source: string,
+  id: string,
+): Entry {
   const role = source === OWN ? "log" : "companion";
   const journal = { [role]: journalIn(dir, source, id) };
-  return { origin: LOCAL, machine: undefined, source, id, home: dir, ...journal };
+  return { origin: scope ?? LOCAL, machine: undefined, scope, source, id, home: dir, ...journal };
 }
 
 /** Refuses to act on another machine's session: only a copy is here, so a change would be lost. */

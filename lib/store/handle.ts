@@ -14,6 +14,8 @@ import type { View } from "./view.ts";
 
 /** One session: its conversation, from whatever source, and the journal that logbook writes. */
 export class Handle {
+  /** For a session of a scope it is the scope's store, whoever found the session. */
+  readonly store: Store;
   readonly journal: Journal;
   /** No session had this name when it was looked for, and `createIfNew` has not made it yet. */
   isNew: boolean;
@@ -23,11 +25,12 @@ export class Handle {
   readonly #lookalikes: readonly Entry[];
 
   constructor(
-    readonly store: Store,
+    store: Store,
     public entry: Entry,
     found: { isNew?: boolean; namedAs?: string; lookalikes?: readonly Entry[] } = {},
   ) {
-    this.journal = new Journal(store, entry);
+    this.store = store.within(entry.scope);
+    this.journal = new Journal(this.store, entry);
     this.isNew = found.isNew ?? false;
     this.abbreviation = found.namedAs === entry.id ? undefined : found.namedAs;
     this.#lookalikes = found.lookalikes ?? [];

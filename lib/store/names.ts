@@ -11,6 +11,7 @@ import { SOURCES } from "../sources/mod.ts";
 import { findEntries, warnOfMissingHomes } from "./catalog.ts";
 import { type Entry, keyOf, ownEntry, pathOf, type Reference } from "./entry.ts";
 import { folderNamed, LOCAL, type Place } from "./places.ts";
+import { inScopeOf, isScope, originMeant } from "./scopes.ts";
 import type { Store } from "./store.ts";
 
 /** A session as a user names it: `[ORIGIN/][KIND:]id`, where `id` may be the start of one. */
@@ -28,7 +29,7 @@ const RUNE_ID = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
 /** Takes a name apart, without checking its id. */
 export function splitName(store: Store, text: string): Name {
   const slash = text.lastIndexOf("/");
-  const origin = slash > 0 ? originNamed(store, text.slice(0, slash)) : undefined;
+  const origin = slash > 0 ? originNamed(store, text.slice(0, slash)) : store.scope;
   const rest = slash > 0 ? text.slice(slash + 1) : text;
   const source = SOURCES.find(({ kind }) => rest.toLowerCase().startsWith(`${kind}:`))?.kind;
   return { origin, source, id: source ? rest.slice(source.length + 1) : rest };
@@ -36,6 +37,8 @@ export function splitName(store: Store, text: string): Name {
 
 /** A word that is no origin's name is taken as the path of a folder. */
 function originNamed(store: Store, word: string): string {
+  if (store.scope && word === LOCAL) return store.scope;
+  if (isScope(word)) return originMeant(word);
   const isKnown = word === LOCAL || store.places().some(({ origin }) => origin === word);
   return isKnown ? word : folderNamed(store, word);
 }
@@ -48,7 +51,7 @@ export function parseName(store: Store, text: string): Name {
   const isKnown = (place: Place): boolean =>
     place.origin === origin || isWithin(place.root, origin);
   // A path that leads to no source is a bad id, and must not pass for its last part.
-  if (origin !== LOCAL && !store.places().some(isKnown)) {
+  if (origin !== LOCAL && !isScope(origin) && !store.places().some(isKnown)) {
     // This also tells of a bad `config.json`, which is the likelier cause.
     const machine = store.sshOrigins().find(({ name }) => text.startsWith(`${name}/`));
     if (machine) {
@@ -67,12 +70,14 @@ export function formatName({ origin, source, id }: Name): string {
 
 /** Gives the shortest name that none of the other entries answers to. */
 export function nameAmong(entries: readonly Reference[]): (entry: Reference) => string {
-  const byId = Map.groupBy(entries, ({ id }) => id);
+  const byId = Map.groupBy(entries, (entry) => inScopeOf(entry, entry.id));
   return ({ origin, source, id }) => {
-    const namesakes = byId.get(id) ?? [];
+    // A scope's session answers only to a name with its origin.
+    const scope = isScope(origin) ? origin : undefined;
+    const namesakes = byId.get(inScopeOf({ origin }, id)) ?? [];
     const ofSource = namesakes.filter((entry) => entry.source === source);
     return formatName({
-      origin: ofSource.length > 1 ? origin : undefined,
+      origin: ofSource.length > 1 ? origin : scope,
       source: ofSource.length < namesakes.length ? source : undefined,
       id,
     });
@@ -84,7 +89,7 @@ export function matching(entries: readonly Entry[], { origin, source, id }: Name
   const candidates = entries.filter((entry) =>
     entry.id.startsWith(id) &&
     (!source || entry.source === source) &&
-    (!origin || isAt(entry, origin)) &&
+    (origin ? isAt(entry, origin) : !entry.scope) &&
     (!!entry.unprompted || isReachable(pathOf(entry)))
   );
   const withWholeId = candidates.filter((entry) => entry.id === id);
@@ -109,11 +114,11 @@ export async function findMatches(
   precision: Precision,
 ): Promise<Entry[]> {
   // Writers run in loops, so a whole id in the store is taken without looking anywhere else.
-  const inStore = precision === "read" ? undefined : findInStore(store, name);
-  if (inStore) return [inStore];
+  const inStore = findInStore(store, name);
+  if (inStore && precision !== "read") return [inStore];
 
-  const { id } = name;
-  const entries = await findEntries(store, { source: name.source, places: store.places() });
+  const { id, source } = name;
+  const entries = await findEntries(store, { source, places: store.places(), ownId: inStore?.id });
   const matches = matching(entries, name);
   // An agent that reads its own session is not stopped by, or warned of, another machine's trouble.
   const isOnThisMachine = matches.some((entry) => entry.id === id && !entry.machine);
@@ -136,7 +141,7 @@ export async function findMatches(
 
 /** The store's own session with exactly this id, found without a listing. */
 function findInStore(store: Store, { origin = LOCAL, source = OWN, id }: Name): Entry | undefined {
-  if (origin !== LOCAL || source !== OWN || !isId(id)) return undefined;
+  if (origin !== store.origin || source !== OWN || !isId(id)) return undefined;
   if (!store.readsLocal || store.readsOtherStore) return undefined;
   const entry = ownEntry(store, OWN, id);
   const path = pathOf(entry);

@@ -8,13 +8,14 @@ import { OWN, type OwnLog } from "../sources/logbook.ts";
 import { mirrorBeside } from "../sources/mirror.ts";
 import { sourceNamed, SOURCES } from "../sources/mod.ts";
 import type { Source } from "../sources/source.ts";
+import { isScope } from "./scopes.ts";
 
 /** The origin of the store's own sessions, and of those in each tool's usual place. */
 export const LOCAL = "local";
 
-/** Whether an origin is a name from `config.json`, and so neither `local` nor a root's path. */
+/** Whether an origin is a name from `config.json`, and not `local`, a scope or a root's path. */
 export function isOtherMachine(origin: string): boolean {
-  return origin !== LOCAL && !isAbsolute(origin);
+  return origin !== LOCAL && !isScope(origin) && !isAbsolute(origin);
 }
 
 /** Under an archive, the folder for older copies that hold something their originals have lost. */

@@ -1,30 +1,44 @@
-import { join, resolve } from "@std/path";
+import { join, resolve, SEPARATOR } from "@std/path";
 import { copyOfDatabase } from "../base/disk/database_copy.ts";
 import { storableName } from "../base/disk/file_names.ts";
-import { onceEach, type Warn, type Warning } from "../base/disk/folders.ts";
+import { listFolder, onceEach, type Warn, type Warning } from "../base/disk/folders.ts";
 import { withoutSync } from "../base/disk/write.ts";
 import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
 import { defaultStoreDir, type Env, type Host } from "../base/host.ts";
+import { memoized } from "../base/memoized.ts";
 import { checkOptions } from "../base/options.ts";
 import { fs, os } from "../base/platform/mod.ts";
 import type { Disk } from "../base/platform/types.ts";
 import { quote } from "../base/text.ts";
 import { formatUtc } from "../base/time.ts";
-import { OWN } from "../sources/logbook.ts";
+import { logbook, OWN } from "../sources/logbook.ts";
 import { SOURCES } from "../sources/mod.ts";
 import type { Source } from "../sources/source.ts";
 import { Cache } from "./cache/cache.ts";
 import { type HomeOrigin, type Origin, readOrigins, type SshOrigin } from "./config.ts";
 import { placesInHome } from "./homes.ts";
 import { type Choice, isOtherMachine, LOCAL, parseChoice, type Place, placesOf } from "./places.ts";
+import {
+  folderOfScope,
+  isScope,
+  originMeant,
+  originOfScope,
+  scopeInFolder,
+  SCOPES,
+} from "./scopes.ts";
 
 /** Where a logbook keeps its files, what it reads, and what it knows of the world. */
 export type LogbookOptions = {
   /** The store. By default `$LOGBOOK_DIR`, else `logbook` in the user's data folder. */
   dir?: string;
+  /**
+   * Opens one user's or tenant's sessions and nothing else. Any text that is not empty is a scope.
+   * `undefined` is refused, so that a missing user id never opens the whole store.
+   */
+  scope?: string;
   /** Reads only these sources, each `KIND` or `KIND=ROOT`. By default, all of them. */
   from?: readonly string[];
-  /** Reads only these origins: `local`, or names from `config.json`. By default, all of them. */
+  /** Reads only these origins: `local`, `@SCOPE`, or names from `config.json`. By default, all of them. */
   origins?: readonly string[];
   /** A `ROOT` that does not exist is a warning, and no error. For jobs that nobody watches. */
   skipMissing?: boolean;
@@ -43,6 +57,7 @@ export type LogbookOptions = {
 
 const OPTIONS = [
   "dir",
+  "scope",
   "from",
   "origins",
   "skipMissing",
@@ -55,11 +70,23 @@ const OPTIONS = [
   "onProgress",
 ] as const;
 
+/** Which part of a store is open, where the options do not say. */
+interface Part {
+  /** The origin of a scope. */
+  scope?: string;
+  hidesScopes?: boolean;
+}
+
 /** The store's layout, and everything else that operations share. */
 export class Store implements Host {
   readonly env: Env;
   readonly cwd: string;
+  /** In a scope, the scope's own folder. */
   readonly dir: string;
+  /** The folder of the whole store, whose settings hold in its scopes too. */
+  readonly outerDir: string;
+  /** The origin of the scope that is open, if one is. */
+  readonly scope: string | undefined;
   readonly disk: Disk;
   readonly cache: Cache;
   /** The ids that the latest scan of all sources found. */
@@ -70,28 +97,103 @@ export class Store implements Host {
   readonly missingRoots: Warning[] = [];
   readonly #options: LogbookOptions;
   readonly #chosen: Choice[];
+  readonly #part: Part;
+  readonly #scopes = new Map<string, Store>();
   #origins: Origin[] | undefined;
 
-  constructor(options: LogbookOptions, disk: Disk = fs.disk) {
+  constructor(options: LogbookOptions, disk: Disk = fs.disk, part: Part = {}) {
     checkOptions("openLogbook", options, OPTIONS);
     if (options.dir === "") throw new InputError("Cannot open the store: its folder has no name");
-    this.#options = options;
+    this.scope = part.scope ?? ("scope" in options ? originOfScope(options.scope) : undefined);
+    this.#part = { ...part, scope: this.scope };
+    this.#options = this.scope
+      ? inScope(this.scope, options)
+      : { ...options, origins: options.origins?.map(originMeant) };
+    options = this.#options;
     this.env = options.env ?? os.env();
     this.cwd = resolve(options.cwd ?? os.cwd());
     this.#chosen = options.from?.length
       ? options.from.map((choice) => this.#checked(parseChoice(this, choice)))
       : SOURCES.map((source) => ({ source }));
-    this.dir = options.dir ? resolve(this.cwd, options.dir) : defaultStoreDir(this);
+    this.outerDir = options.dir ? resolve(this.cwd, options.dir) : defaultStoreDir(this);
+    this.dir = this.scope ? join(this.outerDir, SCOPES, folderOfScope(this.scope)) : this.outerDir;
     this.disk = options.sync === false ? withoutSync(disk) : disk;
     this.cache = new Cache(
       withoutSync(disk),
       options.cache === false ? undefined : this.path("cache"),
+      this.scope ? { sessions: this.path("sessions") } : { cacheFor: this.#scopeCacheFinder() },
     );
+  }
+
+  /** The origin of this store's own sessions. */
+  get origin(): string {
+    return this.scope ?? LOCAL;
+  }
+
+  /** The store of a scope, or with none this one. A scope leads to no other. */
+  within(scope: string | undefined): Store {
+    if (!scope || this.scope) return this;
+    let store = this.#scopes.get(scope);
+    if (!store) {
+      const { env, cwd, dir, warn: onWarning } = this;
+      const options = { ...this.#options, env, cwd, dir, onWarning, from: [], origins: [] };
+      store = new Store(options, this.disk, { scope });
+      this.#scopes.set(scope, store);
+    }
+    return store;
+  }
+
+  /** The stores of the scopes that are read together with this one. */
+  scopes(warn: Warn = this.warn): Store[] {
+    if (!this.#readsScopes) return [];
+    const origins = this.picksOrigins
+      ? [...new Set(this.#options.origins)].filter((origin) => this.readsScope(origin))
+      : listFolder(this.path(SCOPES), warn).filter(({ isFolder }) => isFolder)
+        .flatMap(({ name }) => scopeInFolder(name) ?? []);
+    return origins.map((origin) => this.within(origin));
+  }
+
+  /** Whether an origin is among {@linkcode scopes}. It lists no folder. */
+  readsScope(origin: string | undefined): boolean {
+    if (!isScope(origin) || !this.#readsScopes) return false;
+    return (!this.picksOrigins || this.#options.origins!.includes(origin)) &&
+      this.#hasScope(origin);
+  }
+
+  get #readsScopes(): boolean {
+    return !this.scope && !this.#part.hidesScopes &&
+      this.#chosen.some(({ source, root = this.dir }) => source.kind === OWN && root === this.dir);
+  }
+
+  #hasScope(origin: string): boolean {
+    return isScope(origin) && fs.exists(this.path(SCOPES, folderOfScope(origin)));
+  }
+
+  /** The same store, as if it had no scopes in it. */
+  withoutScopes(): Store {
+    return new Store(this.#options, this.disk, { ...this.#part, hidesScopes: true });
+  }
+
+  /** Throws in a scope, for work that concerns this machine's tools. */
+  refuseInScope(call: string): void {
+    if (!this.scope) return;
+    const cause = "it works on this machine's tools, so open the store without one";
+    throw new InputError(`Cannot call ${call} in a scope: ${cause}`);
+  }
+
+  /** Whoever reads a scope's log, what is cached of it stays in the scope's folder. */
+  #scopeCacheFinder(): (path: string) => Cache | undefined {
+    const start = this.path(SCOPES) + SEPARATOR;
+    const cacheIn = memoized((folder: string) => this.within(scopeInFolder(folder)).cache);
+    return (path) =>
+      path.startsWith(start)
+        ? cacheIn(path.slice(start.length, path.indexOf(SEPARATOR, start.length)))
+        : undefined;
   }
 
   /** The same store, with some options changed. */
   with(options: LogbookOptions): Store {
-    return new Store({ ...this.#options, ...options }, this.disk);
+    return new Store({ ...this.#options, ...options }, this.disk, this.#part);
   }
 
   /** Refuses a root that does not exist, or with `skipMissing` warns of it. */
@@ -120,7 +222,12 @@ export class Store implements Host {
     // `from` reads only the sources that it names, unless origins are asked for too.
     const all = from.length > 0 && picked.length === 0 ? [] : readOrigins(this);
     const names = [LOCAL, ...all.map(({ name }) => name)];
-    const unknown = picked.find((name) => !names.includes(name));
+    const unknown = picked.find((name) => !names.includes(name) && !this.#hasScope(name));
+    if (isScope(unknown)) {
+      throw new InputError(
+        `Cannot read the origin ${quote(unknown)}: no scope has that name, so check it`,
+      );
+    }
     if (unknown !== undefined) {
       const advice = `choose one of ${names.join(", ")}, or add it to ${this.path("config.json")}`;
       throw new InputError(`Cannot read the origin ${quote(unknown)}: ${advice}`);
@@ -154,7 +261,7 @@ export class Store implements Host {
 
   /** The folders to archive. `from` leaves none out, and a bad `config.json` stops no other work. */
   homesToKeep(warn: Warn = this.warn): HomeOrigin[] {
-    if (this.picksOrigins) return this.homes();
+    if (this.picksOrigins || this.scope) return this.homes();
     return this.#unlessBadConfig(() => readOrigins(this).filter(isHome), warn);
   }
 
@@ -185,6 +292,9 @@ export class Store implements Host {
 
   /** Where to read. An agent's write comes through here, so a bad `config.json` is only a warning. */
   places(): Place[] {
+    if (this.scope) {
+      return [{ source: logbook, root: this.dir, origin: this.scope, archived: false }];
+    }
     const homes = this.#unlessBadConfig(() => this.homes(), this.warn);
     const { origins = [], from = [] } = this.#options;
     const isRead = ({ origin }: Place): boolean => {
@@ -197,6 +307,7 @@ export class Store implements Host {
 
   /** The places that are this store's to copy from or to sweep. */
   placesToKeep(homes: readonly HomeOrigin[] = this.homesToKeep()): Place[] {
+    if (this.scope) return this.places();
     return this.#placesOf(this.#chosen, homes).filter((place) =>
       !isTheirArchive(place) && (this.readsLocal || isOtherMachine(place.origin))
     );
@@ -204,6 +315,7 @@ export class Store implements Host {
 
   /** Every place that could depend on the archive: the chosen, usual and once archived roots. */
   allPlacesOf(source: Source): Place[] {
+    if (this.scope) return this.places();
     const chosen = [{ source }, ...this.#chosen.filter((choice) => choice.source === source)];
     const archived = placesOf(this, chosen)
       .filter(({ origin, root }) => origin !== LOCAL && !isOtherMachine(origin) && fs.exists(root))
@@ -241,6 +353,17 @@ export class Store implements Host {
   progress(done: number, total: number): void {
     this.#options.onProgress?.(Math.min(done, total), total);
   }
+}
+
+/** A scope reads only its own folder, so an option that asks for more is refused. */
+function inScope(scope: string, options: LogbookOptions): LogbookOptions {
+  const other = options.from?.find((choice) => choice !== OWN) ??
+    options.origins?.find((origin) => origin !== LOCAL && originMeant(origin) !== scope);
+  if (other === undefined) return { ...options, from: [OWN], origins: [] };
+  throw new InputError(
+    `Cannot read ${quote(other)} in a scope: it has only its own sessions, ` +
+      "so leave out from and origins",
+  );
 }
 
 function isHome(origin: Origin): origin is HomeOrigin {

@@ -17,7 +17,7 @@ const EXPORT_START =
   /^(?:# [^\n]*\n\n- \*\*Session:\*\* |<!doctype html>\n.*"x-dns-prefetch-control"|\{\n"schema_version": "ATIF)/s;
 // No export has such a name, and a log that no source was told to look for is a log all the same.
 const LOG_NAME = /\.(?:jsonl(?:\.gz|\.zst)?|db(?:-wal)?)$/i;
-const STORE_PARTS = ["archive", "session_plans", "locks", "config.json"];
+const STORE_PARTS = ["archive", "session_plans", "locks", "scopes", "config.json"];
 
 const quietly = (): void => {};
 
@@ -43,13 +43,13 @@ async function reasonToKeep(store: Store, path: string): Promise<string | undefi
 
   // Even a new file there would be read as a log, a plan or settings.
   const logFolder = holder([
-    ...STORE_PARTS.map((name) => store.path(name)),
+    ...STORE_PARTS.map((name) => join(store.outerDir, name)),
     ...places.flatMap(({ source, root }) => source.folders(root)),
   ]);
   if (logFolder) return `${logFolder} is kept by logbook or by an agent`;
   if (!file || isExport(path)) return undefined;
 
-  const owned = holder([store.dir, ...places.map(ownFolderOf)]);
+  const owned = holder([store.outerDir, ...places.map(ownFolderOf)]);
   if (owned) return `it would replace a file in ${owned}, which is kept by logbook or by an agent`;
   if (paths.some((each) => LOG_NAME.test(each))) return "it would replace a log";
   const twin = (await keptFiles(store, places)).find((kept) => isSameFile(kept, file));

@@ -9,6 +9,7 @@ import { fs, os } from "../base/platform/mod.ts";
 import type { Disk } from "../base/platform/types.ts";
 import { quote, toBytes } from "../base/text.ts";
 import { parseTime, toUtc } from "../base/time.ts";
+import type { Store } from "../store/store.ts";
 import { ignoreTranscripts } from "./ignore.ts";
 
 /** A transcript. Version 2, which logbook only reads, has no `turns` and adds tool messages. */
@@ -54,6 +55,11 @@ export class NoProjectError extends NotFoundError {
   static override readonly defaultCode: ErrorCode = "no_project";
   /** @internal */
   override name = "NoProjectError";
+}
+
+/** A project's folder is shared by all users, so a scope keeps its transcripts in its own. */
+export function agentsDirFor(store: Store, cwd: string): string {
+  return store.scope ? store.path("transcripts") : findAgentsDir(cwd, store.env);
 }
 
 /** The `version` of the transcripts that logbook writes. */

@@ -11,7 +11,7 @@ import type { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
 import { activeBranch, type Branch } from "./branch.ts";
 import {
-  findAgentsDir,
+  agentsDirFor,
   type LongTranscript,
   NoProjectError,
   writeTranscript,
@@ -44,7 +44,7 @@ export async function saveSessionTranscript(
   if (agentsDir === "") return "";
   handle.journal.refuseOtherStore();
   const folder = agentsDir === undefined
-    ? findAgentsDir((await loggedOf(handle)).details.cwd ?? "", store.env)
+    ? agentsDirFor(store, (await loggedOf(handle)).details.cwd ?? "")
     : resolve(store.cwd, agentsDir);
   const branch = await activeBranch(handle);
   const transcript = transcriptOf(branch, redact === false ? NO_MASK : await maskOf(handle));

@@ -30,6 +30,7 @@ export const SESSION_READ_COMMANDS: Command[] = [
       until: UNTIL_FLAG,
       long: { help: "Tell what each did: prompts, commits, changed files, last reply and cost" },
       limit: { value: "N", help: "At most this many" },
+      after: { value: "ID", help: "Go on after this session, the last of the page before" },
       all: { help: "Also subagents, warm-ups and empty logs, which --json always has" },
     },
     async run({ logbook, flags }) {
@@ -49,12 +50,15 @@ export const SESSION_READ_COMMANDS: Command[] = [
         until: flags.text("until"),
         long: flags.on("long"),
         limit: flags.count("limit"),
+        after: flags.text("after"),
       };
       const sessions = await logbook.list(options);
       const view = options.long ? digestLines : sessionTable;
       if (flags.on("json")) stdout.json(sessions);
       else if (sessions.length > 0) stdout.lines(await view(logbook, sessions));
-      else if (options.limit !== 0) stderr.line(await whyNoneListed(logbook, options));
+      else if (options.limit !== 0 && options.after === undefined) {
+        stderr.line(await whyNoneListed(logbook, options));
+      }
     },
   },
   {

@@ -13,6 +13,7 @@ import { locate } from "../../sessions/locate.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { formatName } from "../../store/names.ts";
 import { LOCAL } from "../../store/places.ts";
+import { isScope } from "../../store/scopes.ts";
 import type { Handle } from "../../store/handle.ts";
 import type { Store } from "../../store/store.ts";
 import { noSecrets } from "../../transcripts/mask/known.ts";
@@ -36,8 +37,9 @@ const offset = z.int().nonnegative().default(0).describe(
 );
 
 export function recallTools(store: Store, { allProjects }: ToolsetOptions): DefinedTool[] {
-  const project = allProjects ? {} : projectOf(store);
-  const scope = describeScope(project);
+  // A server's directory may change with each release, and a scope is one user's in any of them.
+  const project = allProjects || store.scope ? {} : projectOf(store);
+  const scope = store.scope ? "this user" : describeScope(project);
   const secrets = new SecretReader(store);
   const pager = new Pager(secrets);
   return [
@@ -92,7 +94,7 @@ export function recallTools(store: Store, { allProjects }: ToolsetOptions): Defi
       readOnly: true,
       async run({ session, node, offset }) {
         const handle = await locate(store, session, "read");
-        if (!allProjects && !await isOfProject(handle, project)) {
+        if (!allProjects && !store.scope && !await isOfProject(handle, project)) {
           throw new NotFoundError(
             `Cannot read session ${quote(session)}: it is not of this project`,
           );
@@ -152,7 +154,11 @@ function describeScope({ cwd, repo }: Where): string {
 
 function describeHit(hit: Hit, clean: (text: string) => string): string {
   const { origin, source, session, node, time, snippet } = hit;
-  const name = formatName({ origin: origin === LOCAL ? undefined : origin, source, id: session });
+  const name = formatName({
+    origin: origin === LOCAL || isScope(origin) ? undefined : origin,
+    source,
+    id: session,
+  });
   const place = `session ${name}, node ${clip(node ?? "none", 64)}`;
   const title = clip(oneLine(cleanTitle(hit.title, clean)), MAX_TITLE);
   const about = [title && `"${title}"`, hit.cwd && `in ${oneLine(clean(hit.cwd))}`];

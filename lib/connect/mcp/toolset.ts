@@ -14,9 +14,10 @@ export function toolsFor(
   const instructions = own ? instructionsBeside(own) : REVIEW_INSTRUCTIONS;
   const tools = reviewTools(store, options)
     .map((tool) => own ? { ...tool, description: descriptionBeside(own, tool) } : tool);
-  if (!options.recall) return { instructions, tools };
+  if (!(options.recall ?? store.scope)) return { instructions, tools };
+  // What users told an application is not for any agent on this machine to recall.
   return {
     instructions: `${instructions}\n${RECALL_INSTRUCTIONS}`,
-    tools: [...tools, ...recallTools(store, options)],
+    tools: [...tools, ...recallTools(store.withoutScopes(), options)],
   };
 }

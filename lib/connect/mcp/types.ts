@@ -23,7 +23,10 @@ export type Toolset = { instructions: string; tools: Tool[] };
 
 /** How the tools behave. */
 export type ToolsetOptions = {
-  /** Adds `search_sessions` and `read_session`, which read other sessions, whoever's they are. */
+  /**
+   * Adds `search_sessions` and `read_session`. A scope has them by default, for its own sessions.
+   * Outside one they read every session that is in no scope, whoever's it is.
+   */
   recall?: boolean;
   /** With `recall`, lets those two see every project, and not only the current one. */
   allProjects?: boolean;

@@ -3,7 +3,6 @@ import { compareTimes } from "../../base/time.ts";
 import type { HistoryOptions, ListedSession } from "../../history/digest.ts";
 import type { SearchHit, SearchOptions } from "../../history/search/search.ts";
 import { type InboxItem, longestWaitingFirst } from "../../progress/inbox.ts";
-import { newestFirst } from "../../progress/overview.ts";
 import {
   countRows,
   type PhaseRow,
@@ -13,9 +12,10 @@ import {
   waitingFirst,
 } from "../../progress/status.ts";
 import { filterOf, latestLines, type TailLine, type TailOptions } from "../../progress/tail.ts";
+import { pageOf } from "../../sessions/pages.ts";
 import { formatName } from "../../store/names.ts";
 import { eachSessionOnce } from "./copies.ts";
-import type { Machine } from "./machine.ts";
+import { listHere, type Machine } from "./machine.ts";
 import { shareOutKnown } from "./names.ts";
 import { contentOfLine, eachOnce } from "./repeats.ts";
 import type { Round } from "./round.ts";
@@ -63,10 +63,15 @@ export async function inbox(round: Round): Promise<InboxItem[]> {
 }
 
 export async function list(round: Round, options: HistoryOptions): Promise<ListedSession[]> {
-  const lists = await round.ask((machine, signal) => machine.list(options, signal), []);
-  return (await eachSessionOnce(round, lists))
-    .map((entry) => ({ entry, updated: entry.updated ?? "" }))
-    .sort(newestFirst).slice(0, options.limit).map(({ entry }) => entry);
+  if (round.others.length === 0) return await listHere(round.store, options);
+  // The last row may be any machine's, so a later page is cut from the whole list.
+  const asked = options.after === undefined
+    ? options
+    : { ...options, after: undefined, limit: undefined };
+  const lists = await round.ask((machine, signal) => machine.list(asked, signal), []);
+  const all = (await eachSessionOnce(round, lists))
+    .map((entry) => ({ entry, updated: entry.updated ?? "" }));
+  return pageOf(all, options).map(({ entry }) => entry);
 }
 
 /** With other machines, no hit is sure to be next until all have answered. */

@@ -113,7 +113,7 @@ export async function copiesAmong(
   sessions: readonly SessionKey[],
 ): Promise<Copy[]> {
   const wanted = new Set(sessions.map(keyOf));
-  const entries = all.filter((entry) => wanted.has(keyOf(entry)));
+  const entries = all.filter((entry) => !entry.scope && wanted.has(keyOf(entry)));
   const copies: Copy[] = [];
   const found = await overviews(store, entries, { warnings: "unreadable" });
   for (const { entry, presence, updated } of found) {

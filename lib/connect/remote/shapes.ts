@@ -180,6 +180,7 @@ const SUMMARY = z.object({
   message_count: amount,
   model: text,
   cwd: text,
+  metadata: z.record(text, text).default({}),
 });
 
 export const LISTED = SUMMARY.extend({
@@ -200,7 +201,6 @@ export const INFO = SUMMARY.extend({
   agent: text,
   phase,
   parent: text.nullable(),
-  metadata: z.record(text, text),
   pinned: flag,
   provider: text,
   effort: text,

@@ -34,7 +34,7 @@ interface Trial {
 
 /** Names each entry that cannot start logbook or is out of date, and each source that cron omits. */
 export async function checkSetup(store: Store): Promise<Warning[]> {
-  if (!homeOf(store.env) || !store.readsLocal) return [];
+  if (!homeOf(store.env) || !store.readsLocal || store.scope) return [];
   const target = targetOf(store, {});
   const jobs = await jobsOf(target);
   const problems = await tryEntries(TOOLS_WITH_SETTINGS, target, jobs);

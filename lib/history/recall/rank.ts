@@ -1,5 +1,6 @@
 /** Ranks sessions by BM25: a session's score as a whole, added to that of its best passage. */
 import type { Log } from "../../sources/source.ts";
+import { inScopeOf } from "../../store/scopes.ts";
 import { type Frequencies, frequencyOf } from "./frequencies.ts";
 import type { Candidate, Matches } from "./matches.ts";
 import { LENGTH, ROW } from "./word_counts.ts";
@@ -100,16 +101,20 @@ function bm25(count: number, weight: number, length: number): number {
 }
 
 function onePerFamily(scored: readonly Ranked[], all: readonly Candidate[]): Ranked[] {
-  const parents = new Map(all.map(({ entry, parent }) => [entry.id, parent]));
+  const idOf = ({ entry }: Candidate): string => inScopeOf(entry, entry.id);
+  const parentOf = ({ entry, parent }: Candidate) => parent && inScopeOf(entry, parent);
+  const parents = new Map(all.map((one) => [idOf(one), parentOf(one)]));
   const families = Map.groupBy(scored, ({ candidate }) => {
-    const line = [candidate.entry.id];
-    for (let id = candidate.parent; id && !line.includes(id); id = parents.get(id)) line.push(id);
+    const line = [idOf(candidate)];
+    for (let id = parentOf(candidate); id && !line.includes(id); id = parents.get(id)) {
+      line.push(id);
+    }
     return line.at(-1)!;
   });
   return [...families].flatMap(([root, members]) => {
     const [top] = members;
     // Unrelated sessions can have one id, and each of them keeps its place.
-    const [head, ...namesakes] = members.filter(({ candidate }) => candidate.entry.id === root);
+    const [head, ...namesakes] = members.filter(({ candidate }) => idOf(candidate) === root);
     const shown = head && head.score >= PARENT_SHARE * top.score ? head : top;
     const family = [...new Set([shown.candidate, top.candidate])];
     return [{ ...shown, score: top.score, family }, ...namesakes];

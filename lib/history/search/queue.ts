@@ -5,7 +5,8 @@
 import { compare } from "../../base/text.ts";
 import { compareTimes } from "../../base/time.ts";
 import type { Logged } from "../../progress/overview.ts";
-import { keyOf, type Reference } from "../../store/entry.ts";
+import { keyOf, type Reference, scopedKeyOf } from "../../store/entry.ts";
+import { inScopeOf } from "../../store/scopes.ts";
 import type { Match, Matches } from "./matches.ts";
 import { latestIn } from "./scan.ts";
 
@@ -37,7 +38,7 @@ export class MatchQueue {
 
   /** `sessions` are all those that may be added. */
   constructor(sessions: readonly Logged[], readonly isWanted: (match: Match) => boolean) {
-    this.#unread = Map.groupBy(sessions, ({ entry }) => keyOf(entry));
+    this.#unread = Map.groupBy(sessions, ({ entry }) => scopedKeyOf(entry));
   }
 
   get isEmpty(): boolean {
@@ -46,7 +47,7 @@ export class MatchQueue {
 
   add(overview: Logged, { found, ...facts }: Matches): void {
     const { entry } = overview;
-    const name = keyOf(entry);
+    const name = scopedKeyOf(entry);
     const session: Searched = { overview, ...facts, waiting: 0, firsts: new Map() };
     this.#unread.get(name)!.pop();
     this.#searched.set(name, [...this.#searched.get(name) ?? [], session]);
@@ -55,7 +56,7 @@ export class MatchQueue {
       const { snippet, time, inherited } = match;
       if (!session.firsts.has(snippet)) session.firsts.set(snippet, match);
       if (inherited) repeats.set(snippet, (repeats.get(snippet) ?? 0) + 1);
-      else this.#noteSaid(`${entry.source} ${snippet}`, time);
+      else this.#noteSaid(inScopeOf(entry, `${entry.source} ${snippet}`), time);
       if (!this.isWanted(match)) continue;
       const key = inherited
         ? `copy ${facts.clonedFrom ?? entry.source} ${repeats.get(snippet)} ${snippet}`
@@ -135,11 +136,14 @@ export class MatchQueue {
     const isNoLater = (time: string | undefined): boolean =>
       time !== undefined && compareTimes(time, match.time) <= 0;
     if (clonedFrom === undefined) {
-      const firstSaid = this.#firstSaid.get(`${overview.entry.source} ${match.snippet}`);
+      const firstSaid = this.#firstSaid.get(
+        inScopeOf(overview.entry, `${overview.entry.source} ${match.snippet}`),
+      );
       return isNoLater(firstSaid) ? true : undefined;
     }
-    if (this.#unread.get(clonedFrom)?.length) return undefined;
-    return (this.#searched.get(clonedFrom) ?? []).some((parent) => {
+    const cloned = inScopeOf(overview.entry, clonedFrom);
+    if (this.#unread.get(cloned)?.length) return undefined;
+    return (this.#searched.get(cloned) ?? []).some((parent) => {
       const original = parent.overview === overview ? undefined : parent.firsts.get(match.snippet);
       return original && (!original.inherited || isNoLater(original.time));
     });
@@ -149,7 +153,9 @@ export class MatchQueue {
 /** Some forks mark nothing as copied, but keep each message's id and time. */
 function identityOf(entry: Reference, { node, time, snippet }: Match): string {
   const isUnique = node !== null && node.length >= 8 && time !== "";
-  return `${isUnique ? "" : `${entry.origin}/${keyOf(entry)}`} ${node} ${time} ${snippet}`;
+  return `${
+    isUnique ? inScopeOf(entry, "") : `${entry.origin}/${keyOf(entry)}`
+  } ${node} ${time} ${snippet}`;
 }
 
 /** Newest first. Of two with one time, the one that is likelier to be the original is first. */

@@ -81,7 +81,12 @@ export async function check(store: Store, chosen?: Entry[]): Promise<CheckReport
     const message = `no lock can be taken, so nothing can be written: ${cause}`;
     if (cause) problems.push({ path: store.dir, message });
   }
-  for (const path of await straysIn(store, chosen)) problems.push({ path, message: STRAY });
+  const stores = chosen
+    ? new Set(chosen.map(({ scope }) => store.within(scope)))
+    : [store, ...store.scopes(() => {})];
+  for (const one of stores) {
+    for (const path of await straysIn(one, chosen)) problems.push({ path, message: STRAY });
+  }
   problems.sort((a, b) => compare(a.path, b.path) || (a.line ?? 0) - (b.line ?? 0));
   return { sessions: entries.length, problems, passed_over };
 }

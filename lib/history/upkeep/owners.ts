@@ -43,7 +43,7 @@ export async function entriesFor(
   const theirs = new Map<string, Entry>();
   for (const source of SOURCES.filter(({ kind }) => kind !== OWN && kinds.has(kind))) {
     // `--from` may leave out the tool's usual place, where it is active.
-    const all = [...store.places(), ...placesOf(store, [{ source }])]
+    const all = store.scope ? store.places() : [...store.places(), ...placesOf(store, [{ source }])]
       .filter((place) => place.source === source && !isOtherMachine(place.origin));
     const places = [...new Map(all.map((place) => [place.root, place])).values()];
     for (const entry of await findEntries(store, { source: source.kind, places, warn() {} })) {

@@ -2,9 +2,10 @@
 import { dirname } from "@std/path";
 import { causeOf, InputError } from "../../base/errors.ts";
 import { planFilesIn, writtenAt } from "../../plans/files.ts";
-import { OWN, ownLogs } from "../../sources/logbook.ts";
+import { OWN, type OwnLog, ownLogs } from "../../sources/logbook.ts";
+import { SCOPES } from "../../store/scopes.ts";
 import type { Store } from "../../store/store.ts";
-import { entriesFor, ownersOf } from "./owners.ts";
+import { entriesFor, type Owner, ownersOf } from "./owners.ts";
 import {
   checkPolicy,
   GONE,
@@ -26,6 +27,20 @@ export type SweepReport = {
   kept: { path: string; reason: string }[];
   errors: { path: string; message: string }[];
 };
+
+/** The logs and plans of the outer store, or of one scope. */
+interface Holding {
+  store: Store;
+  logs: OwnLog[];
+  plans: string[];
+  /** The sessions that had to be read. */
+  owners: Owner[];
+  /** What could not be looked into. */
+  skipped: Judgement[];
+}
+
+/** Where an interrupted write or removal may have left something. */
+const FOLDERS = ["sessions", "session_plans", "locks", "cache", "archive", "limits", SCOPES];
 
 export async function sweep(store: Store, options: SweepOptions): Promise<SweepReport> {
   const policy = checkPolicy(options, store.now());
@@ -53,11 +68,27 @@ export async function sweep(store: Store, options: SweepOptions): Promise<SweepR
   ): Promise<void> => {
     judgements.push(await orReport(path, work) ?? []);
   };
-  await judge(store.path("cache"), () => judgeCache(store));
-  for (const name of ["sessions", "session_plans", "locks", "cache", "archive", "limits"]) {
-    await judge(store.path(name), () => judgeLeftovers(store, name, policy));
+  const stores = [store];
+  for (const scope of store.scopes((error) => report.errors.push(error))) {
+    if (passesSymlink(store.dir, scope.dir)) report.kept.push({ path: scope.dir, reason: SYMLINK });
+    else stores.push(scope);
   }
-  await judge(store.dir, () => judgeOwn(store, policy));
+  const holdings: Holding[] = [];
+  for (const one of stores) {
+    await judge(one.path("cache"), () => judgeCache(one));
+    for (const name of FOLDERS) {
+      await judge(one.path(name), () => judgeLeftovers(one, name, policy));
+    }
+    await orReport(one.dir, async () => holdings.push(await holdingOf(one, policy)));
+  }
+  // The size is that of the whole store, so the sessions of all scopes are judged together.
+  await judge(store.dir, async () => {
+    const owners = holdings.flatMap(({ owners }) => owners);
+    const sessions = takesSessions(policy) ? await judgeSessions(store, owners, policy) : undefined;
+    const all = [[...sessions?.values() ?? []]];
+    for (const holding of holdings) all.push(await judgeOwn(holding, sessions, policy));
+    return all.flat();
+  });
   for (const source of new Set(archives.map(({ source }) => source))) {
     await judge(store.path("archive", source.kind), () => judgeArchives(store, source, policy));
   }
@@ -75,37 +106,50 @@ export async function sweep(store: Store, options: SweepOptions): Promise<SweepR
     });
   }
   // The cache holds text from the sessions that have just gone.
-  if (!policy.dryRun && report.removed.length > 0) await dropCachedText(store);
+  if (!policy.dryRun && report.removed.length > 0) {
+    for (const one of stores) await dropCachedText(one);
+  }
   return report;
 }
 
-/** Judges the sessions and the plan files. */
-async function judgeOwn(store: Store, policy: Policy): Promise<Judgement[]> {
-  const judgements: Judgement[] = [];
+function takesSessions({ sessionsMs, maxBytes }: Policy): boolean {
+  return sessionsMs !== undefined || maxBytes !== undefined;
+}
+
+async function holdingOf(store: Store, policy: Policy): Promise<Holding> {
+  const skipped: Judgement[] = [];
   const folder = store.path("session_plans");
   const isLinked = passesSymlink(store.dir, folder);
-  if (isLinked) judgements.push({ path: folder, reason: SYMLINK });
+  if (isLinked) skipped.push({ path: folder, reason: SYMLINK });
   const plans = isLinked ? [] : planFilesIn(folder);
 
   const logs = ownLogs(store.dir, {
-    warn: ({ path, message }) => judgements.push({ path, reason: message, failed: true }),
+    warn: ({ path, message }) => skipped.push({ path, reason: message, failed: true }),
   });
-  const takesSessions = policy.sessionsMs !== undefined || policy.maxBytes !== undefined;
   // Every start of the MCP server sweeps, so a session is read only if its plan is old.
   const oldPlans = plans.filter((path) => isOldPlan(path, policy));
   const planned = new Set(oldPlans.map((path) => planNameOf(path).split("@")[0]));
-  const needed = logs.filter(({ id }) => takesSessions || planned.has(encodeURIComponent(id)));
+  const needed = logs.filter(({ id }) =>
+    takesSessions(policy) || planned.has(encodeURIComponent(id))
+  );
   const owners = await ownersOf(store, await entriesFor(store, needed));
-  const sessions = takesSessions ? await judgeSessions(store, owners, policy) : undefined;
-  if (sessions) {
-    for (const judgement of sessions.values()) judgements.push(judgement);
-  } else {
+  return { store, logs, plans, owners, skipped };
+}
+
+/** Judges the plan files, which go with the `sessions` that are removed. */
+async function judgeOwn(
+  { store, logs, plans, owners, skipped }: Holding,
+  sessions: Map<Owner, Judgement> | undefined,
+  policy: Policy,
+): Promise<Judgement[]> {
+  const judgements = [...skipped];
+  if (!sessions) {
     const reason = "no age or size was given for sessions";
     for (const log of logs) judgements.push({ path: dirname(log.path), reason });
   }
 
   const ownerOf = new Map(owners.map((owner) => [owner.planPath, owner]));
-  const ownerless = oldPlans.filter((path) => !ownerOf.has(path));
+  const ownerless = plans.filter((path) => !ownerOf.has(path) && isOldPlan(path, policy));
   for (const owner of await ownersWithoutLog(store, ownerless)) ownerOf.set(owner.planPath, owner);
   for (const path of plans) {
     const owner = ownerOf.get(path);

@@ -7,6 +7,7 @@ import { DAY } from "../../base/time.ts";
 import { catchUp, currentPlan } from "../../plans/current.ts";
 import { writtenAt } from "../../plans/files.ts";
 import { PLAN } from "../../plans/plan_fold.ts";
+import { inScopeOf } from "../../store/scopes.ts";
 import type { Store } from "../../store/store.ts";
 import { ancestorsOf, type Owner, ownersOf } from "./owners.ts";
 import { CHANGED, GONE, judgeAge, type Judgement, type Policy, SYMLINK } from "./policy.ts";
@@ -37,7 +38,7 @@ export async function judgeSessions(
   owners: readonly Owner[],
   { sessionsMs, maxBytes = Infinity, now }: Policy,
 ): Promise<Map<Owner, Judgement>> {
-  const families = await oldestFirst(store, owners);
+  const families = await oldestFirst(owners);
   const ageOf = ({ touched }: Family) =>
     judgeAge("last active", touched, sessionsMs ?? Infinity, now);
   const isRecent = ({ touched }: Family): boolean => touched >= now - DAY;
@@ -72,7 +73,7 @@ export async function judgeSessions(
   for (const family of families) {
     const { goes, reason } = judge(family);
     let outcome: Promise<string | void> | undefined;
-    const run = () => outcome ??= removeUnchanged(store, family.members);
+    const run = () => outcome ??= removeUnchanged(family.members);
     for (const { owner, spared } of family.members) {
       const { folder: path, failed } = owner;
       const removal = goes ? { bytes: bytesAt(path), run } : undefined;
@@ -86,12 +87,14 @@ function totalOf(some: readonly Footprint[]): number {
   return some.reduce((sum, { bytes }) => sum + bytes, 0);
 }
 
-async function oldestFirst(store: Store, owners: readonly Owner[]): Promise<Family[]> {
+async function oldestFirst(owners: readonly Owner[]): Promise<Family[]> {
   const candidates: Candidate[] = [];
-  for (const owner of owners) candidates.push(await candidateOf(store, owner));
+  for (const owner of owners) candidates.push(await candidateOf(owner));
   const inStore = new Set(candidates);
-  for (const owner of await ancestorsOf(store, owners)) {
-    candidates.push({ owner, bytes: 0, touched: owner.updated, spared: owner.spared });
+  for (const [store, some] of Map.groupBy(owners, ({ handle }) => handle.store)) {
+    for (const owner of await ancestorsOf(store, some)) {
+      candidates.push({ owner, bytes: 0, touched: owner.updated, spared: owner.spared });
+    }
   }
   return familiesOf(candidates).map((all): Family => {
     const held = all.find(({ spared }) => spared);
@@ -107,7 +110,7 @@ async function oldestFirst(store: Store, owners: readonly Owner[]): Promise<Fami
   );
 }
 
-/** A parent is named by its id alone, so namesakes are one family. */
+/** A parent is named by its id alone, so namesakes in one scope are one family. */
 function familiesOf(candidates: readonly Candidate[]): Candidate[][] {
   const joined = new Map<string, string>();
   const headOf = (id: string): string => {
@@ -116,18 +119,20 @@ function familiesOf(candidates: readonly Candidate[]): Candidate[][] {
   };
   for (const candidate of candidates) {
     const head = headOf(idOf(candidate));
-    const parent = candidate.owner.overview?.details.parent;
+    const { handle: { entry }, overview } = candidate.owner;
+    const parent = overview?.details.parent && inScopeOf(entry, overview.details.parent);
     // Parents may go round in a circle.
     if (parent && head !== headOf(parent)) joined.set(head, headOf(parent));
   }
   return [...Map.groupBy(candidates, (one) => headOf(idOf(one))).values()];
 }
 
-function idOf({ owner }: Candidate): string {
-  return owner.handle.entry.id;
+function idOf({ owner: { handle: { entry } } }: Candidate): string {
+  return inScopeOf(entry, entry.id);
 }
 
-async function candidateOf(store: Store, owner: Owner): Promise<Candidate> {
+async function candidateOf(owner: Owner): Promise<Candidate> {
+  const { store } = owner.handle;
   const touched = await touchedAt(owner);
   let { spared } = owner;
   if (Number.isNaN(touched)) spared ??= "of unknown age";
@@ -154,7 +159,8 @@ async function touchedAt({ handle, overview, updated, planPath, spared }: Owner)
 }
 
 /** Removes all of a family, or gives the reason why none of it goes. */
-async function removeUnchanged(store: Store, members: Candidate[]): Promise<string | void> {
+async function removeUnchanged(members: Candidate[]): Promise<string | void> {
+  const { store } = members[0].owner.handle;
   // Read before the locks are taken, to hold them for less time.
   for (const { owner } of members) await owner.handle.journal.read(PLAN);
   const locks = members.map(({ owner }) => store.lockOf(owner.handle.entry.id));

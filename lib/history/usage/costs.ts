@@ -9,6 +9,7 @@ import { foldAll } from "../../store/fold.ts";
 import type { Handle } from "../../store/handle.ts";
 import { formatName } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
+import { inScopeOf } from "../../store/scopes.ts";
 import { eachReply, type Reply } from "./each_reply.ts";
 import { columnOf, KEY, REPLIES, type Replies, TIME } from "./replies.ts";
 import { inOrderOfClaim } from "./scope.ts";
@@ -149,9 +150,11 @@ export function payersAmong<Session extends Omit<Spender, "replies">>(
   all: Session[],
   wanted: ReadonlySet<string>,
 ): Map<Session, string[]> {
-  const byId = Map.groupBy(all, ({ entry }) => entry.id);
+  const byId = Map.groupBy(all, ({ entry }) => inScopeOf(entry, entry.id));
   const parentOf = ({ entry, parent = "" }: Session): Session | undefined => {
-    const namesakes = byId.get(parent)?.filter((one) => one.entry.machine === entry.machine);
+    const namesakes = byId.get(inScopeOf(entry, parent))?.filter((one) =>
+      one.entry.machine === entry.machine
+    );
     const beside = formatName({ ...entry, id: parent });
     return namesakes?.find(({ name }) => name === beside) ?? namesakes?.[0];
   };

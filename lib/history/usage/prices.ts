@@ -1,4 +1,5 @@
 /** What tokens cost: by the store's `prices.json`, else by the bundled data, else by an estimate. */
+import { join } from "@std/path";
 import config from "../../../deno.json" with { type: "json" };
 import { rawChunks } from "../../base/disk/read.ts";
 import { hashBytes, hashMore } from "../../base/hash.ts";
@@ -77,7 +78,7 @@ function reckonedTariffs(
 
 /** Loading a list takes longer than all the rest of a report, so the cache keeps its answers. */
 async function listedPrices(store: Store): Promise<(served: Served) => Promise<Price>> {
-  const path = store.path("prices.json");
+  const path = join(store.outerDir, "prices.json");
   const version = fs.exists(path) ? fingerprintOf(path) : NO_FILE;
   let reading: Promise<PriceList | undefined> | undefined;
   const readFile = async (): Promise<PriceList | undefined> => {

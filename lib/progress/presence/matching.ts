@@ -5,6 +5,7 @@ import { compareTimes } from "../../base/time.ts";
 import type { Process } from "../../events/types.ts";
 import { isUnsettled } from "../summary.ts";
 import type { Logged } from "../types.ts";
+import { inScopeOf } from "../../store/scopes.ts";
 import type { AgentProcess } from "./agent_processes.ts";
 import { CLOCK_SLACK_MS, processRecord } from "./liveness.ts";
 import { aliveBy, type Presence } from "./presence.ts";
@@ -110,13 +111,14 @@ export function followParents(sessions: Logged[], presences: Presences): Logged[
   if (children.length === 0) return [];
   const live = new Map<string, Presence>();
   for (const [{ entry }, presence] of presences) {
-    if (aliveBy(presence)) live.set(entry.id, presence);
+    if (aliveBy(presence)) live.set(inScopeOf(entry, entry.id), presence);
   }
   const following = children.filter(({ entry, details }) =>
-    live.has(details.parent!) && !live.has(entry.id)
+    live.has(inScopeOf(entry, details.parent!)) && !live.has(inScopeOf(entry, entry.id))
   );
   for (const child of following) {
-    presences.set(child, { kind: "probable", process: live.get(child.details.parent!)!.process });
+    const { process } = live.get(inScopeOf(child.entry, child.details.parent!))!;
+    presences.set(child, { kind: "probable", process });
   }
   return following;
 }

@@ -28,7 +28,7 @@ export interface Report {
   dialogs?: { name: string; command?: string }[];
 }
 
-type Named = Pick<Entry, "source" | "id" | "machine" | "sightings">;
+type Named = Pick<Entry, "source" | "id" | "machine" | "scope" | "sightings">;
 
 export type ReportOf = (session: Named) => Report | undefined;
 
@@ -41,7 +41,7 @@ export function reportsIn(store: Store): ReportOf {
   );
   return (session) => {
     const dir = session.machine ? session.sightings?.[0].place.theirStore : store.dir;
-    if (!dir) return undefined;
+    if (!dir || session.scope) return undefined;
     const paths = pathsIn(dir);
     const path = paths.size > 0 && paths.get(nameOf(session));
     return path ? readReport(path) : undefined;

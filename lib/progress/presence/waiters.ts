@@ -57,8 +57,9 @@ export async function waitersIn<Kind extends Wish["kind"]>(
   return waiters.sort((a, b) => compareTimes(a.since, b.since));
 }
 
-export function isFor({ source, id, machine }: Named & Pick<Entry, "machine">) {
-  return (waiter: Waiter): boolean => !machine && waiter.source === source && waiter.session === id;
+export function isFor({ source, id, machine, scope }: Named & Pick<Entry, "machine" | "scope">) {
+  return (waiter: Waiter): boolean =>
+    !machine && !scope && waiter.source === source && waiter.session === id;
 }
 
 /** Gives a person's reply. It gives nothing once `isWanted` fails, or the wait is withdrawn. */

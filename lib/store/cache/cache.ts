@@ -1,6 +1,7 @@
 /** The cache: how far each log has been folded, and what was made of it. It may be deleted. */
 import { join } from "@std/path";
-import { entriesOf } from "../../base/disk/folders.ts";
+import { entriesOf, isReachable } from "../../base/disk/folders.ts";
+import { stampIfReadable } from "../../base/disk/read.ts";
 import { removeFile, replaceFile } from "../../base/disk/write.ts";
 import { attempt } from "../../base/errors.ts";
 import { hashText } from "../../base/hash.ts";
@@ -14,12 +15,21 @@ import { isCheckpointFile, READING } from "./running_fold.ts";
 import { Shard } from "./shard.ts";
 
 const SHARDS = 32;
+/** A store may have many small scopes, and a scan of them all opens each one's files. */
+const SHARDS_IN_SCOPE = 4;
 const READINGS_FILE = /^[a-z]+-\d+$/;
 
 interface DeadEntries {
   path: string;
   count: number;
   drop(): Promise<void> | void;
+}
+
+interface Scoping {
+  /** In a scope, the folder of its sessions. */
+  sessions?: string;
+  /** Outside, the cache of the scope that a log is in. */
+  cacheFor?: (path: string) => Cache | undefined;
 }
 
 /** A state's `rows`, if it has any, are stored apart and come back as a `Float64Array`. */
@@ -31,12 +41,29 @@ type WithRows = { rows?: ArrayLike<number> };
  */
 export class Cache {
   readonly #shards = new Map<string, Shard>();
+  /** In a scope, each file as it was when this process last read or wrote it. */
+  readonly #stamps = new Map<string, string | undefined>();
+  /** The caches of scopes that may have something to save. */
+  readonly #unsaved = new Set<Cache>();
+  readonly #scoping: Scoping;
 
-  constructor(readonly disk: Disk, readonly folder: string | undefined) {}
+  constructor(readonly disk: Disk, readonly folder: string | undefined, scoping: Scoping = {}) {
+    this.#scoping = scoping;
+  }
+
+  /** The cache that keeps what is read from a log. */
+  of({ path }: Log): Cache {
+    return this.#scoping.cacheFor?.(path) ?? this;
+  }
+
+  /** Drops what is held in memory. */
+  forget(): void {
+    this.#shards.clear();
+  }
 
   get<State>(view: View<State>, log: Log): Reading<State> | undefined {
     const { key } = log;
-    const stored = this.#shardFor(view, key)?.get(key);
+    const stored = this.of(log).#shardFor(view, key)?.get(key);
     const reading = stored?.value as Reading<State & WithRows> | undefined;
     if (!reading || !stored?.numbers) return reading;
     return { ...reading, state: { ...reading.state, rows: stored.numbers } };
@@ -44,7 +71,9 @@ export class Cache {
 
   put<State>(view: View<State>, log: Log, reading: Reading<State> | undefined): void {
     const { key } = log;
-    const shard = this.#shardFor(view, key);
+    const cache = this.of(log);
+    if (cache !== this) this.#unsaved.add(cache);
+    const shard = cache.#shardFor(view, key);
     if (!shard || !reading) return shard?.set(key, undefined);
     const { rows } = reading.state as WithRows;
     // A damaged log never counts as at rest, so that its warning is not skipped along with it.
@@ -61,7 +90,7 @@ export class Cache {
   /** Whether a log is known to have been at rest since before `time`. It parses nothing. */
   isResting<State>(view: View<State>, log: Log, time: number): boolean {
     const { key } = log;
-    const label = this.#shardFor(view, key)?.labelOf(key);
+    const label = this.of(log).#shardFor(view, key)?.labelOf(key);
     // If the log has no version, reading it will say what is wrong.
     return !!label && label.time < time && label.stamp === attempt(() => log.version());
   }
@@ -87,8 +116,26 @@ export class Cache {
   async save(): Promise<void> {
     for (const [name, shard] of this.#shards) {
       // If it cannot be written, the next reader folds these logs again.
-      if (shard.changed) await this.#write(name, shard).catch(() => {});
+      if (!shard.changed) continue;
+      if (this.#mayHoldRemovedText(name)) this.#shards.delete(name);
+      else await this.#write(name, shard).catch(() => {});
     }
+    for (const cache of this.#unsaved) {
+      this.#unsaved.delete(cache);
+      await cache.save();
+    }
+  }
+
+  /** Another process may have removed the scope, or one of its sessions, since this was read. */
+  #mayHoldRemovedText(name: string): boolean {
+    const { sessions } = this.#scoping;
+    return !!sessions && (!isReachable(sessions) || this.#stamps.get(name) !== this.#stampOf(name));
+  }
+
+  #stampOf(name: string): string | undefined {
+    const path = join(this.folder!, name);
+    if (!this.#scoping.sessions || !isReachable(path)) return undefined;
+    return JSON.stringify(stampIfReadable(path));
   }
 
   /** For each file that holds readings of logs that are gone, how many and how to drop them. */
@@ -121,18 +168,21 @@ export class Cache {
     return { path, count: dead.length, drop };
   }
 
-  #write(name: string, shard: Shard): Promise<void> {
+  async #write(name: string, shard: Shard): Promise<void> {
     shard.changed = false;
-    return replaceFile(this.disk, join(this.folder!, name), [shard.toBytes()]);
+    await replaceFile(this.disk, join(this.folder!, name), [shard.toBytes()]);
+    this.#stamps.set(name, this.#stampOf(name));
   }
 
   #shardFor({ name }: { name?: string }, key: number): Shard | undefined {
-    return name && this.folder ? this.#shard(`${name}-${key % SHARDS}`) : undefined;
+    const count = this.#scoping.sessions ? SHARDS_IN_SCOPE : SHARDS;
+    return name && this.folder ? this.#shard(`${name}-${key % count}`) : undefined;
   }
 
   #shard(name: string): Shard {
     let shard = this.#shards.get(name);
     if (!shard) {
+      this.#stamps.set(name, this.#stampOf(name));
       shard = new Shard(join(this.folder!, name));
       this.#shards.set(name, shard);
     }

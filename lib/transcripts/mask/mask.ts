@@ -57,7 +57,7 @@ export class SecretReader {
     const { store } = this;
     const before = values.size + words.size;
     for (const log of (await withRelatives(store, entries)).flatMap(logsOf)) {
-      const fold = this.#folds.get(log.key) ?? new RunningFold(SECRETS, store.cache);
+      const fold = this.#folds.get(log.key) ?? new RunningFold(SECRETS, store.cache.of(log));
       this.#folds.set(log.key, fold);
       await fold.read(log, (found) => {
         for (const value of found.values) values.add(value);
