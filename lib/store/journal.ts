@@ -11,11 +11,12 @@ import { fs } from "../base/platform/mod.ts";
 import { quote } from "../base/text.ts";
 import { decodeEvent } from "../events/line.ts";
 import { type Details, type Event, FORMAT } from "../events/types.ts";
-import { folderName, OWN, type OwnLog, ownLogs } from "../sources/logbook.ts";
+import { folderName, OWN, type OwnLog } from "../sources/logbook.ts";
 import { RunningFold } from "./cache/running_fold.ts";
 import { type Entry, journalIn, planPathOf, refuseOtherMachine } from "./entry.ts";
 import { type Draft, emptyEnd, endOf, type JournalEnd, linesFor } from "./journal_lines.ts";
 import { KEYS, type Keys, offsetsOf } from "./keys.ts";
+import { makeRoomFor } from "./spellings.ts";
 import type { Store } from "./store.ts";
 import type { View } from "./view.ts";
 
@@ -91,12 +92,12 @@ export class Journal {
     drafts: Iterable<Draft> = [],
   ): Promise<void> {
     const { about, id } = this.log;
-    const namesakes = ownLogs(this.#store.dir, this.#store)
-      .filter((log) => log.id.toLowerCase() === id.toLowerCase() && fs.exists(log.path));
-    const rival = namesakes.find((log) => log.about === about);
-    if (rival) throw this.#idInUse(rival.id);
-    // The listing may have failed, and that must never let a log be replaced.
+    this.refuseOtherSpelling();
     if (this.exists()) throw this.#idInUse(id);
+    const namesakes = await makeRoomFor(this.#store, this.log, (found) => {
+      const rival = found.find((log) => log.about === about);
+      if (rival) throw this.#idInUse(rival.id);
+    });
 
     const source = about === OWN ? undefined : about;
     // The usual plan file may be another session's, if only because the disk ignores case.

@@ -16,6 +16,7 @@ import { benches as blameQuality } from "./blame_quality.ts";
 import { benches as logs } from "./logs.ts";
 import { benches as longSession } from "./long_session.ts";
 import { benches as manySessions } from "./many_sessions.ts";
+import { benches as manyUsers } from "./many_users.ts";
 import { options } from "./options.ts";
 import { scratch, wipe } from "./program.ts";
 import { benches as read } from "./read.ts";
@@ -26,7 +27,7 @@ const benches = {
   ...recall,
   ...blame,
   ...blameQuality,
-  ...!options.logs && { ...manySessions, ...longSession, ...read },
+  ...!options.logs && { ...manySessions, ...manyUsers, ...longSession, ...read },
 };
 const known = Object.keys(benches);
 const names = options._.length > 0 ? options._ : known.filter((name) => name !== "growth");

@@ -116,6 +116,7 @@ export function otherSpellingOf(path: string): string | undefined {
   const folder = dirname(path);
   const name = basename(path);
   const respelled = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
+  if (respelled === name) return undefined;
   // A listing is slow, and this check avoids it on disks that respect case.
   if (!fs.exists(join(folder, respelled)) || !fs.exists(path)) return undefined;
   const names = entriesOf(folder).map((entry) => entry.name);

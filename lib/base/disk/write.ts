@@ -64,6 +64,17 @@ export function syncFile(disk: Disk, path: string): void {
   appendFile(disk, path, new Uint8Array());
 }
 
+/** Writes a file with no rename and no sync. Its readers need a lock, and a way to check it. */
+export function writeInPlace(disk: Disk, path: string, text: string): void {
+  removeFile(disk, path);
+  const file = disk.create(path);
+  try {
+    writeAll(file, toBytes(text));
+  } finally {
+    file.close();
+  }
+}
+
 interface ReplaceOptions {
   modified?: Date;
   /** Sees the new file once it is whole, while the old one is still in place. */

@@ -15,6 +15,7 @@ import { type Entry, planPathOf } from "../../store/entry.ts";
 import { refuseUnreadable } from "../../store/fold.ts";
 import { Handle } from "../../store/handle.ts";
 import { notFound } from "../../store/names.ts";
+import { keepingIndex } from "../../store/spellings.ts";
 import type { Store } from "../../store/store.ts";
 import { withArchiveLock } from "./archive.ts";
 import { removeCopies, type Surveyor, surveyorOf } from "./copies.ts";
@@ -166,7 +167,7 @@ function whyStrays({ handle, copies }: Going): string | undefined {
 export async function removeLog(handle: Handle, planFile: string | undefined): Promise<void> {
   const { store, entry, journal } = handle;
   removeDurably(store.disk, planPathOf(entry, planFile));
-  await removeFolder(store.disk, dirname(journal.path));
+  await keepingIndex(store, () => removeFolder(store.disk, dirname(journal.path)));
   await removeNotes(handle);
 }
 
