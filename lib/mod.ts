@@ -94,7 +94,9 @@ export type { PlanRevision } from "./plans/plan_fold.ts";
 export type { PlanState } from "./events/review.ts";
 export type { ConversationEntry } from "./plans/questions_fold.ts";
 export type { Planning } from "./plans/planning.ts";
-export type { AskOptions } from "./plans/questions.ts";
+export type { PermissionRequest } from "./plans/ask_permission.ts";
+export type { Decision } from "./plans/permissions.ts";
+export type { AnswerOptions, AskOptions } from "./plans/questions.ts";
 
 export type { ExportOptions } from "./transcripts/export.ts";
 export type { PassagePart } from "./transcripts/passages.ts";

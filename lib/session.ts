@@ -6,11 +6,15 @@ import type { Format } from "./events/formats/names.ts";
 import type { NewEvent, NewMessage } from "./events/input.ts";
 import type { Node } from "./events/tree.ts";
 import type { Block, Details, Ending, Event, PlanningStatus, Role } from "./events/types.ts";
+import { askPermission, type PermissionRequest } from "./plans/ask_permission.ts";
+import type { Decision } from "./plans/permissions.ts";
 import { Plan } from "./plans/plan.ts";
 import { iterate, type Planning, setPlanningStatus, showPlanning } from "./plans/planning.ts";
 import {
   acknowledge,
   answer,
+  ANSWER_OPTIONS,
+  type AnswerOptions,
   ask,
   type AskOptions,
   findAnswer,
@@ -31,6 +35,7 @@ import { endSession } from "./sessions/owner.ts";
 import { send, type Sent, take, type Taken } from "./sessions/queue.ts";
 import { recordLines, type RecordLinesOptions } from "./sessions/record_lines.ts";
 import { subscribe, type SubscribeOptions } from "./sessions/subscribe.ts";
+import { runTurn } from "./sessions/turn.ts";
 import { type AppendOptions, branchAt, recordEvents } from "./sessions/write.ts";
 import { OWN } from "./sources/logbook.ts";
 import { pathOf, refuseOtherMachine } from "./store/entry.ts";
@@ -100,6 +105,15 @@ export class Session {
   ): Promise<number> {
     checkOptions("recordLines", options, ["format", "onAck"]);
     return await recordLines(this.#handle, bytes, options);
+  }
+
+  /**
+   * Runs `work` while no other turn of this session runs, in any process. The options limit the wait
+   * for that. A turn that starts another of the same session would wait for itself.
+   */
+  async turn<T>(work: () => T | Promise<T>, options: WaitOptions = {}): Promise<T> {
+    checkOptions("turn", options, WAIT_OPTIONS);
+    return await runTurn(this.#handle, work, options);
   }
 
   /** Whether a write with this key is stored, so that the work behind it need not be done again. */
@@ -282,9 +296,15 @@ export class Session {
    * Answers a question, which need not be named if only one is open. Gives its id. A permission has
    * to be named: `allow` allows its call once, and any other text denies it for that reason.
    */
-  async answer(text: string, options: { id?: string } = {}): Promise<string> {
-    checkOptions("answer", options, ["id"]);
-    return await answer(this.#handle, text, options.id);
+  async answer(text: string, options: AnswerOptions = {}): Promise<string> {
+    checkOptions("answer", options, ANSWER_OPTIONS);
+    return await answer(this.#handle, text, options);
+  }
+
+  /** Puts a call in the inbox, and waits for a person's decision. It is safe to repeat. */
+  async askPermission(request: PermissionRequest, options: WaitOptions = {}): Promise<Decision> {
+    checkOptions("askPermission", options, WAIT_OPTIONS);
+    return await askPermission(this.#handle, request, options);
   }
 
   /** The answer to a question, if it has one. */

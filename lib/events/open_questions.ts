@@ -9,6 +9,9 @@ interface OpenQuestion {
   choices?: string[];
   /** The hook that waits for the answer, while the agent's own dialog shows the question too. */
   dialog?: Process;
+  /** The call that it asks permission for. */
+  tool?: string;
+  input?: unknown;
 }
 
 /** It survives JSON, and each step costs the same however many are open. */
@@ -43,6 +46,7 @@ export function stepOpenQuestions(
     open.byId[key] = { id: event.id, text: event.text, since: event.time };
     if (event.choices) open.byId[key].choices = event.choices;
     if (event.dialog) open.byId[key].dialog = event.dialog;
+    if (event.tool) Object.assign(open.byId[key], { tool: event.tool, input: event.input });
     open.count++;
   }
   return open.count > 0 ? open : undefined;

@@ -221,7 +221,16 @@ export type StoredEvent =
   | { type: "plan_swept"; revision: number }
   | { type: "planning"; prompt: string; config?: string; iterations?: number }
   | { type: "planning_status"; status: PlanningStatus }
-  | { type: "question"; id: string; text: string; choices?: string[]; dialog?: Process }
+  | {
+    type: "question";
+    id: string;
+    text: string;
+    choices?: string[];
+    dialog?: Process;
+    /** With these, it asks for permission to run this call. */
+    tool?: string;
+    input?: unknown;
+  }
   | { type: "answer"; id: string; text: string; in_dialog?: boolean }
   | { type: "received"; question?: string; revision?: number }
   | { type: "transcript"; path: string };

@@ -19,9 +19,13 @@ export async function permissionsOf({ store, entry }: Handle): Promise<Waiter<"p
 }
 
 export async function decide(handle: Handle, waiter: Waiter, answer: string): Promise<void> {
-  const { refuseInsideAgent } = await import("../progress/presence/inside_agent.ts");
-  await refuseInsideAgent(handle.store, "decide on a permission");
+  await refuseAgentsDecision(handle);
   if (!await handOver(handle.store, waiter, answer)) throw dialogClosed(handle, waiter.id);
+}
+
+export async function refuseAgentsDecision({ store }: Handle): Promise<void> {
+  const { refuseInsideAgent } = await import("../progress/presence/inside_agent.ts");
+  await refuseInsideAgent(store, "decide on a permission");
 }
 
 export function dialogClosed({ entry }: Handle, id: string): ConflictError {

@@ -10,7 +10,13 @@ import { whyUnheard } from "../progress/unheard.ts";
 import { OWN } from "../sources/logbook.ts";
 import { refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
-import { decide, dialogClosed, idRequired, permissionsOf } from "./permissions.ts";
+import {
+  decide,
+  dialogClosed,
+  idRequired,
+  permissionsOf,
+  refuseAgentsDecision,
+} from "./permissions.ts";
 import { EXCHANGE, type Exchange, type Question, stateOf } from "./questions_fold.ts";
 
 /** What a question suggests, and how it is told from one that was asked before. */
@@ -22,6 +28,15 @@ export type AskOptions = {
   /** Answers to suggest. Any other is allowed too. */
   choices?: readonly string[];
 };
+
+/** Which question to answer. */
+export type AnswerOptions = {
+  id?: string;
+  /** Refuses, as the command does, to decide on your own agent's permission from inside an agent. */
+  refuseAgents?: boolean;
+};
+
+export const ANSWER_OPTIONS = ["id", "refuseAgents"] as const;
 
 /** Gives the id of the question, which is that of an earlier one if this repeats it. */
 export async function ask(
@@ -42,7 +57,7 @@ export async function ask(
     const hasChoices = (known: Question): boolean =>
       !choices || JSON.stringify(known.choices) === JSON.stringify(choices);
     const isPending = (known: Question): boolean =>
-      known.text === text && hasChoices(known) && !known.received && !known.dialog &&
+      known.text === text && hasChoices(known) && !known.received && !known.dialog && !known.tool &&
       stateOf(exchange, known.id) !== "dismissed";
     const pending = resume && !id ? [...questions.values()].findLast(isPending) : undefined;
     const earlier = id ? questions.get(id) : pending;
@@ -83,7 +98,11 @@ export function freeId(questions: { has(id: string): boolean }): string {
 }
 
 /** Gives the id of the question that was answered. */
-export async function answer(handle: Handle, text: string, id?: string): Promise<string> {
+export async function answer(
+  handle: Handle,
+  text: string,
+  { id, refuseAgents }: AnswerOptions,
+): Promise<string> {
   if (typeof text !== "string") {
     throw new InputError(`Cannot answer with ${quote(text)}: give text`);
   }
@@ -105,6 +124,7 @@ export async function answer(handle: Handle, text: string, id?: string): Promise
   const choose = (exchange: Exchange): string => {
     const question = questionToAnswer(exchange, id, unheard);
     if (unheard.has(question)) throw reachesNobody(handle, unheard.get(question));
+    if (id === undefined && exchange.questions.get(question)!.tool) throw idRequired();
     const state = stateOf(exchange, question);
     if (state === "open") return question;
     if (exchange.questions.get(question)!.dialog) {
@@ -116,7 +136,8 @@ export async function answer(handle: Handle, text: string, id?: string): Promise
     });
   };
   // A refusal comes before the lock, so that it leaves no new log behind.
-  choose(ours);
+  const { tool } = ours.questions.get(choose(ours))!;
+  if (tool && refuseAgents) await refuseAgentsDecision(handle);
   return await handle.writeJournal(async ({ write, look }) => {
     const question = choose(await look(EXCHANGE));
     write([{ type: "answer", id: question, text }]);

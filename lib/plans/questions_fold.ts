@@ -31,6 +31,9 @@ export interface Question {
   mirrored?: boolean;
   /** The hook that took it from such a dialog. The conversation has it from the tool's own log. */
   dialog?: Process;
+  /** The call that it asks permission for. */
+  tool?: string;
+  input?: unknown;
 }
 
 /** A session's questions and answers, with the goal and status of its planning. */
@@ -91,13 +94,13 @@ function step(exchange: Exchange, event: Event): void {
       return;
     }
     case "question": {
-      const { id, text, choices, mirrored, dialog, time: ts } = event;
+      const { id, text, choices, mirrored, dialog, tool, input, time: ts } = event;
       if (!dialog) {
         const entry: ConversationEntry = { type: "user_prompt", id, text, ts };
         if (choices) entry.choices = choices;
         exchange.entries.push(entry);
       }
-      exchange.questions.set(id, { id, text, choices, mirrored, dialog });
+      exchange.questions.set(id, { id, text, choices, mirrored, dialog, tool, input });
       // A new question reopens a finished session. Other tools' own status is final.
       if (!mirrored) exchange.status = undefined;
       break;

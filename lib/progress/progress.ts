@@ -295,7 +295,7 @@ function stepWaiting(memory: Memory, event: Event, say?: Say): void {
       memory.listener = event.process;
       return;
     case "question":
-      return say?.("gate", `question: ${event.text}`);
+      return say?.("gate", event.tool ? event.text : `question: ${event.text}`);
     case "answer":
       memory.closed = event.time;
       return say?.("gate", `answer: ${event.text}`);

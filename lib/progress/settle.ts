@@ -132,7 +132,7 @@ async function openIn(
   const needs: Need[] = [];
   for (const { dialog, ...open } of listOpen(questions)) {
     if (await whyUnheard(overview, { dialog })) continue;
-    needs.push({ kind: "question", revision: null, ...open });
+    needs.push({ kind: open.tool ? "prompt" : "question", revision: null, ...open });
   }
   if (review?.state !== "ready" || await whyUnheard(overview, review)) return needs;
   const { revision, since = "" } = review;

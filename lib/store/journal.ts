@@ -62,7 +62,7 @@ export class Journal {
   async locked<T>(work: () => T | Promise<T>, reads?: Reads): Promise<T> {
     this.refuseOtherStore();
     const prepare = reads && (() => this.#readAhead(reads));
-    return await withLock(this.#store.disk, this.#store.lockOf(this.log.id), work, prepare);
+    return await withLock(this.#store.disk, this.#store.lockOf(this.log.id), work, { prepare });
   }
 
   /** Throws unless the session's log belongs in the store that is open. */

@@ -179,8 +179,8 @@ export class Store implements Host {
   }
 
   /** Ids that differ only in case or in source share a lock, as they might share a file. */
-  lockOf(id: string): string {
-    return this.path("locks", storableName(`${encodeURIComponent(id).toLowerCase()}.lock`));
+  lockOf(id: string, kind: "lock" | "turn" = "lock"): string {
+    return this.path("locks", storableName(`${encodeURIComponent(id).toLowerCase()}.${kind}`));
   }
 
   /** Where to read. An agent's write comes through here, so a bad `config.json` is only a warning. */

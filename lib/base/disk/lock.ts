@@ -14,19 +14,23 @@ const ADVICE = "check that the store is writable and its file system has locks";
 // here is what keeps one process's writes in their order.
 const queues = new Map<string, Promise<unknown>>();
 
-/**
- * Runs `work` while holding the lock at `path`. `prepare` is for slow reading: it runs after this
- * process's earlier work on the path, but before other processes are locked out.
- */
+interface LockOptions {
+  /** Slow reading. It runs after this process's earlier work on the path, but before the lock. */
+  prepare?: () => Promise<unknown>;
+  /** How long another process may hold the lock. */
+  waitMs?: number;
+}
+
+/** Runs `work` while holding the lock at `path`. */
 export function withLock<T>(
   disk: Disk,
   path: string,
   work: () => T | Promise<T>,
-  prepare?: () => Promise<unknown>,
+  { prepare, waitMs = MAX_LOCK_WAIT_MS }: LockOptions = {},
 ): Promise<T> {
   const run = async (): Promise<T> => {
     if (prepare) await prepare();
-    const file = await acquire(disk, path);
+    const file = await acquire(disk, path, waitMs);
     try {
       return await work();
     } finally {
@@ -70,11 +74,11 @@ export async function whyNoLock(disk: Disk, folder: string): Promise<string | un
   }
 }
 
-async function acquire(disk: Disk, path: string): Promise<LockFile> {
+async function acquire(disk: Disk, path: string, waitMs: number): Promise<LockFile> {
   try {
     while (true) {
       const file = openLockFile(disk, path);
-      await lockOrClose(file, path);
+      await lockOrClose(file, path, waitMs);
       // A sweep may have removed the lock file while this process waited on it.
       if (unlessMissing(() => fs.stat(path))?.inode === file.inode()) return file;
       file.close();
@@ -95,13 +99,13 @@ function openLockFile(disk: Disk, path: string): LockFile {
   return fs.openLock(path);
 }
 
-function lockOrClose(file: LockFile, path: string): Promise<void> {
+function lockOrClose(file: LockFile, path: string, waitMs: number): Promise<void> {
   return new Promise((resolve, reject) => {
     let hasTimedOut = false;
     const timer = setTimeout(() => {
       hasTimedOut = true;
-      reject(lockTimedOut(path));
-    }, MAX_LOCK_WAIT_MS);
+      reject(lockTimedOut(path, waitMs));
+    }, waitMs);
     const onLocked = (): void => {
       // A wait for the lock cannot be canceled, so a lock that comes too late is given back.
       if (hasTimedOut) file.close();
@@ -115,8 +119,8 @@ function lockOrClose(file: LockFile, path: string): Promise<void> {
   });
 }
 
-function lockTimedOut(path: string): TimeoutError {
-  const cause = `another process has held it for over ${MAX_LOCK_WAIT_MS / 1000} s`;
+function lockTimedOut(path: string, waitMs: number): TimeoutError {
+  const cause = `another process has held it for over ${waitMs / 1000} s`;
   const message = `Cannot lock ${path}: ${cause}; end that process or try again`;
   return new TimeoutError(message, { code: "lock_timed_out" });
 }

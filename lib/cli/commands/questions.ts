@@ -49,7 +49,7 @@ export const QUESTION_COMMANDS: Command[] = [
       if (text === undefined && answer === "") {
         throw new InputError('Missing the answer: stdin was empty; an empty answer is given as ""');
       }
-      const id = await session.answer(answer, { id: flags.text("id") });
+      const id = await session.answer(answer, { id: flags.text("id"), refuseAgents: true });
       await report(flags.on("json"), { id });
     },
   },

@@ -20,7 +20,7 @@ export async function allow(screen: Screen): Promise<void> {
     screen.view = "read";
     throw new Error("Not all of this call has been on screen: read to its end, then press a");
   }
-  await (await selectedSession(screen)).answer("allow", { id: id! });
+  await (await selectedSession(screen)).answer("allow", { id: id!, refuseAgents: true });
   lastAllowed = performance.now();
   done(screen, `Allowed ${tool} once for ${selectedTask(screen)}`);
 }
@@ -30,7 +30,7 @@ export function deny(screen: Screen): void {
   ask(screen, `Deny ${tool}, because:`, async (reason) => {
     // Whatever is typed here must deny.
     const answer = isBlank(reason) || reason.trim() === "allow" ? "deny" : reason;
-    await (await selectedSession(screen)).answer(answer, { id: id! });
+    await (await selectedSession(screen)).answer(answer, { id: id!, refuseAgents: true });
     done(screen, `Denied ${tool} for ${selectedTask(screen)}`);
   });
 }

@@ -74,7 +74,9 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
   changes: onSession((session) => session.changes()),
   info: onSession((session) => session.info()),
   request: onSession((session, { format }) => session.as(format).request()),
-  answer: onSession((session, { text, question }) => session.answer(text, { id: question })),
+  answer: onSession((session, { text, question }) =>
+    session.answer(text, { id: question, refuseAgents: true })
+  ),
   send: onSession((session, { text, key }) => session.send(text, { key })),
   dismiss: onSession((session) => session.dismiss().then(() => null)),
   stop: onSession((session) => session.stop()),

@@ -6,6 +6,7 @@ import { quote } from "../../base/text.ts";
 import type { Format } from "../../events/formats/names.ts";
 import type { NativeRequests } from "../../events/formats/types.ts";
 import { APPROVE_OPTIONS, VERDICT_OPTIONS } from "../../plans/plan.ts";
+import { ANSWER_OPTIONS } from "../../plans/questions.ts";
 import { checkAcceptEdits } from "../../plans/review.ts";
 import {
   insideAgent,
@@ -101,7 +102,7 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
       request: async () => await machine.one("request", { session, format }) as NativeRequests[F],
     }),
     async answer(text, options = {}) {
-      checkOptions("answer", options, ["id"]);
+      checkOptions("answer", options, ANSWER_OPTIONS);
       if (options.id !== undefined) await refuseAgentsDecision(machine, options.id);
       return await change(machine, "answer", { session, text, question: options.id });
     },

@@ -2,6 +2,7 @@ import type { Format } from "../../events/formats/names.ts";
 import type { Node } from "../../events/tree.ts";
 import type { Plan } from "../../plans/plan.ts";
 import type { Changes } from "../../progress/git/diff.ts";
+import type { AnswerOptions } from "../../plans/questions.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
 import type { NativeSession } from "../../sessions/native.ts";
 import type { TreeNode } from "../../sessions/nodes.ts";
@@ -30,7 +31,7 @@ export type ReachedSession = {
   lazyTree(): Promise<Iterable<TreeNode>>;
   read(options?: ReadOptions): Promise<Conversation>;
   as<F extends Format>(format: F): Pick<NativeSession<F>, "request">;
-  answer(text: string, options?: { id?: string }): Promise<string>;
+  answer(text: string, options?: AnswerOptions): Promise<string>;
   send(text: string, options?: { key?: string }): Promise<Sent>;
   dismiss(): Promise<void>;
   howToOpen(options?: OpenOptions): Promise<Destination>;

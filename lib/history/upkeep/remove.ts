@@ -175,6 +175,7 @@ async function removeNotes(handle: Handle): Promise<void> {
   const { store, entry } = handle;
   await writeReport(store, entry, undefined);
   removeFile(store.disk, shownPathOf(handle));
+  removeFile(store.disk, store.lockOf(entry.id, "turn"));
   removeFile(store.disk, store.lockOf(entry.id));
 }
 
