@@ -3,6 +3,7 @@ import { type AgentInputItem, MemorySession, type Session } from "@openai/agents
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
 import { LogbookSession } from "../../lib/connect/adapters/openai_agents.ts";
+import { examplesIn } from "../support/examples.ts";
 import { denoRun, ROOT } from "../support/program.ts";
 import { type Scratch, test, until } from "../support/scratch.ts";
 import { approved, runnerFor, shopAgent } from "./openai_agents_program.ts";
@@ -155,4 +156,45 @@ test("a blocked answer leaves the history that the SDK's own session has", async
   assertEquals(items, await converse(new MemorySession()));
   assertEquals(items.at(-1)?.type, "function_call_result");
   await assertCounted(s, 2);
+});
+
+for (const answer of ["allow", "Too dear"]) {
+  test(`the manual's loop waits in the inbox through a kill, and takes: ${answer}`, async (s) => {
+    await using model = modelServer();
+    const program = s.write(
+      "project/approve.js",
+      `import { RunState } from "@openai/agents";
+      import { LogbookSession } from "@logbook/logbook/openai-agents";
+      import { runnerFor, shopAgent } from "${import.meta.resolve("./openai_agents_program.ts")}";
+      const [runner, prompt] = [runnerFor("${model.url}"), "Tea?"];
+      const run = runner.run.bind(runner);
+      const agent = shopAgent(() => (console.log("ran"), "42"), true);
+      const session = new LogbookSession({ id: "shop", model: "gpt-5" });
+      ${examplesIn("docs/adapters.md", "mjs")}
+      console.log(result.finalOutput);`,
+    );
+    const first = s.start([], {}, denoRun(program));
+    await until(async () => await open(s).pausedRun() || first.stderr);
+    assertEquals((await first.kill()).stderr, "");
+    const [item, ...others] = await s.logbook.inbox();
+    assertEquals([item.tool, item.input, others], ["price", { item: "tea" }, []]);
+    assertEquals((await s.logbook.status())[0].phase, "waiting");
+
+    await s.ok(["answer", "shop", answer, "--id", item.id!]);
+    const stdout = `${answer === "allow" ? "ran\n" : ""}It is 42.\n`;
+    assertEquals(await s.run([], {}, denoRun(program)), { code: 0, stdout, stderr: "" });
+    const sent = JSON.stringify(model.requests.at(-1));
+    assertEquals([model.requests.length, sent.includes("Too dear")], [2, answer !== "allow"]);
+    assertEquals([await s.logbook.inbox(), await open(s).pausedRun()], [[], undefined]);
+  });
+}
+
+test("an approval that the application gives itself leaves the inbox", async (s) => {
+  await using model = modelServer();
+  const agent = shopAgent(undefined, true);
+  const paused = await model.runner.run(agent, "Tea?", { session: open(s) });
+  assertEquals((await s.logbook.inbox()).map(({ tool }) => tool), ["price"]);
+  await assertRejects(() => open(s).decide(paused.state, { timeoutMs: 0 }), Error, "Waited");
+  await model.runner.run(agent, await approved(agent, `${paused.state}`), { session: open(s) });
+  assertEquals([await s.logbook.inbox(), (await s.logbook.status())[0].phase], [[], "open"]);
 });

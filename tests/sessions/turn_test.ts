@@ -1,7 +1,7 @@
 import { assertEquals, assertRejects } from "@std/assert";
 import { toFileUrl } from "@std/path";
 import { reply, textsOf, user } from "../support/builders.ts";
-import { denoEval, ROOT } from "../support/program.ts";
+import { denoRun, ROOT } from "../support/program.ts";
 import { sleep, test, until } from "../support/scratch.ts";
 
 test("turns run one at a time and in order, also after one fails or is given up", async (s) => {
@@ -43,7 +43,7 @@ test("a turn waits for another process's, until that is killed", async (s) => {
       console.log("in");
       return new Promise((resolve) => setTimeout(resolve, 60_000));
     });`;
-  const other = s.start([], {}, denoEval(program));
+  const other = s.start([], {}, denoRun(s.write("hold.js", program)));
   await until(() => other.stdout);
   await assertRejects(() => session.turn(() => {}, { timeoutMs: 30 }), Error, "another turn");
   await session.append(user("Plain writes go on"));

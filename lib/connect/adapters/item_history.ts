@@ -10,12 +10,9 @@ import { requestFrom } from "../../events/formats/request.ts";
 import type { CheckedEvent } from "../../events/input.ts";
 import type { Node } from "../../events/tree.ts";
 import { pathFoldOf } from "../../sessions/nodes.ts";
-import { OWN } from "../../sources/logbook.ts";
-import { ownEntry } from "../../store/entry.ts";
-import { Handle } from "../../store/handle.ts";
+import type { Handle } from "../../store/handle.ts";
 import type { Writer } from "../../store/journal.ts";
 import type { Draft } from "../../store/journal_lines.ts";
-import type { Store } from "../../store/store.ts";
 
 /** An item as the message to store. */
 export type NewItem = Extract<CheckedEvent, { type: "message" }>;
@@ -43,8 +40,8 @@ export function messagesFrom(items: readonly unknown[], model?: string): NewItem
 export class History {
   readonly #handle: Handle;
 
-  constructor(store: Store, id: string) {
-    this.#handle = new Handle(store, ownEntry(store, OWN, id));
+  constructor(handle: Handle) {
+    this.#handle = handle;
   }
 
   /** A session that does not exist yet has no items. */

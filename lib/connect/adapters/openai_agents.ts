@@ -13,9 +13,14 @@ import { InputError } from "../../base/errors.ts";
 import { checkId, randomId } from "../../base/ids.ts";
 import { checkOptions } from "../../base/options.ts";
 import { quote } from "../../base/text.ts";
+import { WAIT_OPTIONS, type WaitOptions } from "../../base/wait.ts";
 import { createSession, NEW_SESSION_OPTIONS, type NewSession } from "../../sessions/create.ts";
+import { OWN } from "../../sources/logbook.ts";
+import { ownEntry } from "../../store/entry.ts";
+import { Handle } from "../../store/handle.ts";
 import { type LogbookOptions, Store } from "../../store/store.ts";
 import { History, messagesFrom, type NewItem } from "./item_history.ts";
+import { decideApprovals, noteApprovals, type PausedRun, savedRun } from "./run_approvals.ts";
 import { noteEarlierUsage, storeWithUsage } from "./run_usage.ts";
 
 /**
@@ -32,6 +37,7 @@ export class LogbookSession implements Session {
   readonly acceptsRunContext = true;
   readonly #store: Store;
   readonly #session: NewSession & { id: string };
+  readonly #handle: Handle;
   readonly #history: History;
   #opening: Promise<unknown> | undefined;
 
@@ -48,7 +54,8 @@ export class LogbookSession implements Session {
     ]);
     this.#store = new Store(options);
     this.#session = { ...session, id: checkId(session.id ?? randomId()), resume: true };
-    this.#history = new History(this.#store, this.#session.id);
+    this.#handle = new Handle(this.#store, ownEntry(this.#store, OWN, this.#session.id));
+    this.#history = new History(this.#handle);
   }
 
   /** The id that logbook's commands know the session by. */
@@ -70,12 +77,15 @@ export class LogbookSession implements Session {
 
   /** Takes the last item off the active path. It stays in the session's tree. */
   async popItem(): Promise<AgentInputItem | undefined> {
-    return await this.#history.pop() as AgentInputItem | undefined;
+    const item = await this.#history.pop();
+    await noteApprovals(this.#handle, []);
+    return item as AgentInputItem | undefined;
   }
 
   /** Empties the active path. The items stay in the session's tree. */
-  clearSession(): Promise<void> {
-    return this.#history.clear();
+  async clearSession(): Promise<void> {
+    await this.#history.clear();
+    await noteApprovals(this.#handle, []);
   }
 
   /** Starts a new branch with the provider's compaction item and what follows it. */
@@ -104,6 +114,21 @@ export class LogbookSession implements Session {
     );
   }
 
+  /**
+   * Saves the state of a run that has paused, waits until a person has decided on each of its calls
+   * in the inbox, and gives the state with those decisions, to run on. It is safe to repeat.
+   */
+  async decide<State extends PausedRun>(state: State, options: WaitOptions = {}): Promise<State> {
+    checkOptions("decide", options, WAIT_OPTIONS);
+    await decideApprovals(this.#handle, state, options);
+    return state;
+  }
+
+  /** What {@linkcode decide} saved, for `RunState.fromString`, unless the run has gone on since. */
+  pausedRun(): Promise<string | undefined> {
+    return savedRun(this.#handle);
+  }
+
   async #write(
     items: AgentInputItem[],
     context: RunContext | undefined,
@@ -116,5 +141,6 @@ export class LogbookSession implements Session {
     });
     await this.#opening;
     await storeWithUsage(messages, context?.usage, write);
+    if (messages.length > 0) await noteApprovals(this.#handle, messages);
   }
 }
