@@ -45,7 +45,7 @@ export function storeEvents(
     throw new InputError(`Cannot expect ${quote(ifActive)} to be active: give the id of a node`);
   }
   const keys = events.map(({ key }) => key).filter((key) => key !== undefined);
-  return handle.writeConversation("add to", async ({ write, keyed, end }) => {
+  return handle.writeConversation("add to", async ({ commit, keyed, end }) => {
     const byKey: Map<string, Event | Draft & { seq: number }> = await keyed(keys);
     const drafts: Draft[] = [];
     // A batch that was cut short has itself moved the active node, to its last stored message.
@@ -70,7 +70,7 @@ export function storeEvents(
     if (ifActive !== undefined && !isRepeat && end.active !== lastStored) {
       requireActive(end.active, ifActive);
     }
-    write(drafts);
+    await commit(drafts);
     return acks;
   }, keys.length > 0 ? { keys } : undefined);
 }

@@ -5,7 +5,7 @@ import { otherSpellingOf } from "../base/disk/folders.ts";
 import { withLock } from "../base/disk/lock.ts";
 import { markAt, withFile } from "../base/disk/read.ts";
 import { recordsOf } from "../base/disk/records.ts";
-import { appendFile, replaceFile, syncFile } from "../base/disk/write.ts";
+import { appendFile, appendInBackground, replaceFile } from "../base/disk/write.ts";
 import { ConflictError, NotFoundError, unlessMissing, unreadable } from "../base/errors.ts";
 import { fs } from "../base/platform/mod.ts";
 import { quote } from "../base/text.ts";
@@ -25,6 +25,8 @@ export interface Writer {
   readonly end: Readonly<JournalEnd>;
   /** Stores the events with one write and one sync. With none, syncs what is already there. */
   write(drafts: readonly Draft[]): void;
+  /** The same without holding up the event loop. The work has to await it, to keep the lock. */
+  commit(drafts: readonly Draft[]): Promise<void>;
   /** The state of a view, up to the last byte of the log. */
   look<State>(view: View<State>): Promise<State>;
   /** The events that are stored under any of these keys. */
@@ -128,7 +130,16 @@ export class Journal {
     if (!end) return undefined;
     return {
       end,
-      write: (drafts) => this.#append(drafts, end),
+      write: (drafts) => {
+        const { bytes, next } = this.#prepare(drafts, end);
+        appendFile(this.#store.disk, this.path, bytes);
+        Object.assign(end, next);
+      },
+      commit: async (drafts) => {
+        const { bytes, next } = this.#prepare(drafts, end);
+        await appendInBackground(this.#store.disk, this.path, bytes);
+        Object.assign(end, next);
+      },
       look: async (view) => await this.read(view, true) ?? view.start(),
       keyed: (keys) => this.keyed(keys, true),
     };
@@ -162,16 +173,13 @@ export class Journal {
     );
   }
 
-  #append(drafts: readonly Draft[], end: JournalEnd): void {
-    const { disk } = this.#store;
+  /** The bytes to add, and the end to move to once they are stored. */
+  #prepare(drafts: readonly Draft[], end: JournalEnd): { bytes: Uint8Array; next: JournalEnd } {
     // A writer that was killed may have left its event, or a whole new log, unsynced.
-    if (end.seq <= 1 || drafts.length === 0) disk.syncFolder(dirname(this.path));
-    if (drafts.length === 0) return syncFile(disk, this.path);
-    // `end` moves only once the write has succeeded.
+    if (end.seq <= 1 || drafts.length === 0) this.#store.disk.syncFolder(dirname(this.path));
     const next = { ...end };
-    const bytes = concat([...linesFor(drafts, next, this.#store.time())]);
-    appendFile(disk, this.path, bytes);
-    Object.assign(end, next);
+    const lines = drafts.length > 0 ? [...linesFor(drafts, next, this.#store.time())] : [];
+    return { bytes: concat(lines), next };
   }
 
   async #readAhead({ views = [], keys = [], prepare }: Reads): Promise<void> {

@@ -72,6 +72,10 @@ export class FaultyDisk implements Disk {
   }
 
   #watched(path: string, file: WritableFile): WritableFile {
+    const sync = (): void => {
+      this.#step();
+      this.#inodeOf(path).synced = Deno.readFileSync(path);
+    };
     return {
       writeSync: (bytes) => {
         const half = bytes.subarray(0, Math.ceil(bytes.length / 2));
@@ -83,10 +87,8 @@ export class FaultyDisk implements Disk {
         this.#step(true);
         return file.writeSync(bytes);
       },
-      syncDataSync: () => {
-        this.#step();
-        this.#inodeOf(path).synced = Deno.readFileSync(path);
-      },
+      syncDataSync: sync,
+      syncData: () => Promise.resolve().then(sync),
       close: () => file.close(),
     };
   }

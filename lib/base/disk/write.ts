@@ -59,9 +59,23 @@ export function appendFile(disk: Disk, path: string, bytes: Uint8Array): void {
   }
 }
 
-/** Makes durable what an earlier writer, killed or failed, may have left unsynced. */
-export function syncFile(disk: Disk, path: string): void {
-  appendFile(disk, path, new Uint8Array());
+/** Like {@linkcode appendFile}, but other work goes on while the disk syncs. */
+export async function appendInBackground(
+  disk: Disk,
+  path: string,
+  bytes: Uint8Array,
+): Promise<void> {
+  try {
+    const file = disk.append(path);
+    try {
+      writeAll(file, bytes);
+      await file.syncData();
+    } finally {
+      file.close();
+    }
+  } catch (error) {
+    throw writeError(path, error);
+  }
 }
 
 /** Writes a file with no rename and no sync. Its readers need a lock, and a way to check it. */
@@ -157,7 +171,7 @@ async function publish<T>(
         isProducing = true;
       }
       isProducing = false;
-      file.syncDataSync();
+      await file.syncData();
     } finally {
       file.close();
     }
@@ -212,6 +226,7 @@ export function withoutSync(disk: Disk): Disk {
   const unsynced = (file: WritableFile): WritableFile => ({
     writeSync: (bytes) => file.writeSync(bytes),
     syncDataSync() {},
+    syncData: () => Promise.resolve(),
     close: () => file.close(),
   });
   return {

@@ -38,6 +38,8 @@ export interface WritableFile {
   /** May take fewer bytes than it is given. */
   writeSync(bytes: Uint8Array): number;
   syncDataSync(): void;
+  /** The same on another thread, so that a server goes on with its other requests. */
+  syncData(): Promise<void>;
   close(): void;
 }
 

@@ -1,5 +1,6 @@
 /** The file system on Node. */
 import * as system from "node:fs";
+import { promisify } from "node:util";
 import type { Disk, FileInfo, FileKind, FileSystem, WritableFile } from "../types.ts";
 import { lock } from "./lock.ts";
 import { watch } from "./watch.ts";
@@ -87,6 +88,7 @@ function writable(file: number): WritableFile {
   return {
     writeSync: (bytes) => system.writeSync(file, bytes),
     syncDataSync: () => system.fdatasyncSync(file),
+    syncData: () => promisify(system.fdatasync)(file),
     close: () => system.closeSync(file),
   };
 }
