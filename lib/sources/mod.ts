@@ -68,10 +68,12 @@ export function sourceNamed(kind: string): Source {
   throw new InputError(`Cannot read the source ${quote(kind)}: choose one of ${kinds}`);
 }
 
-type Resumable = { source: string; id: string; log?: Log };
+type Resumable = { source: string; id: string; log?: Log; scope?: string };
 
 /** The command and arguments that resume a session in its own tool, or none if it cannot. */
-export function resumeWords({ source, id, log }: Resumable): string[] {
+export function resumeWords({ source, id, log, scope }: Resumable): string[] {
+  // The command knows of no scope, and would take another session with that id.
+  if (scope) return [];
   // A tool could take any other id for a flag or a file.
   if (log?.within || !isId(id)) return [];
   return SOURCES.find(({ kind }) => kind === source)?.resume?.(id, log) ?? [];

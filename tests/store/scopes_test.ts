@@ -154,6 +154,7 @@ test("the whole store shows scopes under their origins, and keeps their ids apar
 
   const [{ command, reply_on }] = await logbook.inbox();
   assertEquals([command, reply_on], ["logbook answer @ann/chat --id q1", null]);
+  assertEquals((await session.info()).resume, null);
   await s.ok(["answer", "@ann/chat", "Large"]);
   assertEquals(await s.open({ scope: "ann" }).inbox(), []);
   await (await logbook.session("@bob/chat")).remove({ force: true });
@@ -200,4 +201,19 @@ test("sweep, its size and check cover the scopes", async (s) => {
   const path = s.add(join(s.dir, "scopes/@bob/sessions/chat/events.jsonl"), "bad\n{}\n");
   const { sessions, problems } = await s.logbook.check();
   assertEquals([sessions, problems[0].path], [2, path]);
+});
+
+test("a monitor of the whole store notices a new scope, and its later question", async (s) => {
+  const signal = AbortSignal.timeout(10_000);
+  const seen = [];
+  let session;
+  for await (const { rows } of s.logbook.monitor({ signal })) {
+    if (!session) ({ session } = await chat(s, "ann", "walrus"));
+    else if (rows[0]?.phase === "running") await session.ask("Which size?");
+    else if (rows[0]?.phase === "waiting") {
+      seen.push(rows[0].origin, rows[0].reply_on);
+      break;
+    }
+  }
+  assertEquals(seen, ["@ann", null]);
 });

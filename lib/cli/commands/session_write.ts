@@ -3,6 +3,7 @@ import { type Format, FORMATS } from "../../events/formats/names.ts";
 import type { NewMessage } from "../../events/input.ts";
 import { type Ending, ENDINGS, type Role, ROLES } from "../../events/types.ts";
 import type { Session } from "../../session.ts";
+import { inScopeOf } from "../../store/scopes.ts";
 import type { Summarizer } from "../../sessions/compact.ts";
 import type { Call, Command } from "../command.ts";
 import { stdinChunks, textFrom } from "../input.ts";
@@ -230,8 +231,9 @@ function printAck(ack: unknown): void {
   }
 }
 
-function printCreated({ flags }: Call, { id, path }: Session): Promise<void> {
-  return report(flags.on("json"), { id, path }, () => [id]);
+function printCreated({ flags }: Call, session: Session): Promise<void> {
+  const { id, path } = session;
+  return report(flags.on("json"), { id, path }, () => [inScopeOf(session, id)]);
 }
 
 /** Runs a write that has no result of its own, so that only JSON prints anything. */

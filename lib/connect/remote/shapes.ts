@@ -201,6 +201,7 @@ export const INFO = SUMMARY.extend({
   agent: text,
   phase,
   parent: text.nullable(),
+  metadata: z.record(text, text),
   pinned: flag,
   provider: text,
   effort: text,

@@ -29,6 +29,9 @@ test("the reading calls merge another machine's sessions with these", async (s) 
   assertEquals(namesOf(await logbook.status({ names: ["builder"] })), ["devbox/there"]);
   assertEquals(await logbook.counts(), { waiting: 1, running: 0 });
   assertEquals(namesOf(await logbook.list()), ["local/here", "devbox/there"]);
+  assertEquals(namesOf(await logbook.list({ limit: 1, after: "here" })), ["devbox/there"]);
+  assertEquals(await logbook.list({ after: "devbox/there" }), []);
+  assertEquals(namesOf(await s.open({ scope: "ann" }).list()), []);
   assertEquals(namesOf(await logbook.search("cart")), ["local/here", "devbox/there"]);
   assertEquals([...new Set(namesOf(await logbook.tail()))], ["devbox/there", "local/here"]);
   const [item] = await logbook.inbox();
