@@ -3,10 +3,13 @@ import { isReachable } from "../base/disk/folders.ts";
 import { Pacer } from "../base/pacer.ts";
 import { fs } from "../base/platform/mod.ts";
 import { sleep } from "../base/time.ts";
+import { SCOPES } from "./scopes.ts";
 import type { Store } from "./store.ts";
 
 /** Short enough that a process which dies without touching a file is noticed within a second. */
 const TICK_MS = 400;
+/** Within the folder of scopes, what changes at each request and is no log. */
+const BESIDE_SESSIONS = /^[\\/][^\\/]+[\\/](?:cache|locks)(?:[\\/]|$)/;
 /** While logs keep changing, a watcher rests between readings. */
 const BUSY_PACE = { minMs: 10, ratio: 10, maxMs: 250 };
 
@@ -25,7 +28,9 @@ export async function* timesToLook(
   let changed = new Set<string>();
   let wakeUp = new AbortController();
   const wake = (): void => wakeUp.abort();
+  const scopes = store.path(SCOPES);
   const note = (path: string): void => {
+    if (path.startsWith(scopes) && BESIDE_SESSIONS.test(path.slice(scopes.length))) return;
     changed.add(path);
     wake();
   };
@@ -52,7 +57,8 @@ export async function* timesToLook(
 
 function foldersOf(store: Store): string[] {
   const originals = store.places().filter(({ archived }) => !archived);
-  return originals.flatMap(({ source, root }) => source.folders(root));
+  const folders = originals.flatMap(({ source, root }) => source.folders(root));
+  return store.readsScopes ? [...folders, store.path(SCOPES)] : folders;
 }
 
 /** Starts to watch a folder if it is there and not watched yet. That counts as a change to it. */

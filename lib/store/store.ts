@@ -145,7 +145,7 @@ export class Store implements Host {
 
   /** The stores of the scopes that are read together with this one. */
   scopes(warn: Warn = this.warn): Store[] {
-    if (!this.#readsScopes) return [];
+    if (!this.readsScopes) return [];
     const origins = this.picksOrigins
       ? [...new Set(this.#options.origins)].filter((origin) => this.readsScope(origin))
       : listFolder(this.path(SCOPES), warn).filter(({ isFolder }) => isFolder)
@@ -155,12 +155,14 @@ export class Store implements Host {
 
   /** Whether an origin is among {@linkcode scopes}. It lists no folder. */
   readsScope(origin: string | undefined): boolean {
-    if (!isScope(origin) || !this.#readsScopes) return false;
+    if (!isScope(origin) || !this.readsScopes) return false;
     return (!this.picksOrigins || this.#options.origins!.includes(origin)) &&
       this.#hasScope(origin);
   }
 
-  get #readsScopes(): boolean {
+  /** Whether the sessions of any scope are among those to read. */
+  get readsScopes(): boolean {
+    if (this.picksOrigins && !this.#options.origins!.some(isScope)) return false;
     return !this.scope && !this.#part.hidesScopes &&
       this.#chosen.some(({ source, root = this.dir }) => source.kind === OWN && root === this.dir);
   }
