@@ -54,8 +54,9 @@ export type {
   Usage,
 } from "./events/types.ts";
 export type { Format } from "./events/formats/names.ts";
-export type { NativeInputs, NativeRequests } from "./events/formats/types.ts";
+export type { NativeInputs, NativeRequests, StepStartHandler, UiMessage } from "./events/formats/types.ts";
 export type { NativeSession } from "./sessions/native.ts";
+export type { ReceiveOptions } from "./sessions/ui_request.ts";
 export type { RecordLinesOptions } from "./sessions/record_lines.ts";
 export type { CutOptions } from "./sessions/cut.ts";
 export type { CompactOptions, CostedSummary, Summarizer } from "./sessions/compact.ts";
@@ -94,8 +95,7 @@ export type { PlanRevision } from "./plans/plan_fold.ts";
 export type { PlanState } from "./events/review.ts";
 export type { ConversationEntry } from "./plans/questions_fold.ts";
 export type { Planning } from "./plans/planning.ts";
-export type { PermissionRequest } from "./plans/ask_permission.ts";
-export type { Decision } from "./plans/permissions.ts";
+export type { Decision, PermissionRequest } from "./events/permissions.ts";
 export type { AnswerOptions, AskOptions } from "./plans/questions.ts";
 
 export type { ExportOptions } from "./transcripts/export.ts";

@@ -6,8 +6,8 @@ import type { Format } from "./events/formats/names.ts";
 import type { NewEvent, NewMessage } from "./events/input.ts";
 import type { Node } from "./events/tree.ts";
 import type { Block, Details, Ending, Event, PlanningStatus, Role } from "./events/types.ts";
-import { askPermission, type PermissionRequest } from "./plans/ask_permission.ts";
-import type { Decision } from "./plans/permissions.ts";
+import type { Decision, PermissionRequest } from "./events/permissions.ts";
+import { askPermission } from "./plans/ask_permission.ts";
 import { Plan } from "./plans/plan.ts";
 import { iterate, type Planning, setPlanningStatus, showPlanning } from "./plans/planning.ts";
 import {

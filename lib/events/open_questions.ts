@@ -1,6 +1,6 @@
 /** The one fold of which questions are open. `status` and a session's history both use it. */
 import { compareTimes } from "../base/time.ts";
-import type { Event, EventOf, Process } from "./types.ts";
+import type { Event, EventOf, Process, StoredEvent } from "./types.ts";
 
 interface OpenQuestion {
   id: string;
@@ -12,6 +12,7 @@ interface OpenQuestion {
   /** The call that it asks permission for. */
   tool?: string;
   input?: unknown;
+  approval?: string;
 }
 
 /** It survives JSON, and each step costs the same however many are open. */
@@ -33,6 +34,7 @@ export function stepOpenQuestions(
 ): OpenQuestions | undefined {
   if (event.type === "inherited") return undefined;
   if (event.type === "dismissed" && dismissesAll(event)) return undefined;
+  if (open && withdrawsApprovals(event)) return withoutApprovals(open);
   const id = questionIn(event);
   if (id === undefined) return open;
 
@@ -47,9 +49,22 @@ export function stepOpenQuestions(
     if (event.choices) open.byId[key].choices = event.choices;
     if (event.dialog) open.byId[key].dialog = event.dialog;
     if (event.tool) Object.assign(open.byId[key], { tool: event.tool, input: event.input });
+    if (event.approval) open.byId[key].approval = event.approval;
     open.count++;
   }
   return open.count > 0 ? open : undefined;
+}
+
+/** An approval is for a call at the end of the active path, so it is over once that path changes. */
+export function withdrawsApprovals(event: StoredEvent | Event): boolean {
+  if (event.type !== "message") return event.type === "fork";
+  return event.role !== "tool_result" && event.role !== "system";
+}
+
+function withoutApprovals(open: OpenQuestions): OpenQuestions | undefined {
+  const kept = Object.entries(open.byId).filter(([, { approval }]) => !approval);
+  if (kept.length === open.count) return open;
+  return kept.length > 0 ? { count: kept.length, byId: Object.fromEntries(kept) } : undefined;
 }
 
 /** The id of the question that an event opens or closes. */

@@ -190,6 +190,7 @@ const SHAPES: Record<StoredEvent["type"], Record<string, Rule>> = {
     choices: optional(listOf(text)),
     dialog: optional(process),
     tool: optional(text),
+    approval: optional(text),
   },
   answer: { id: text, text },
   received: { question: optional(text), revision: optional(count) },

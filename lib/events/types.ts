@@ -230,6 +230,8 @@ export type StoredEvent =
     /** With these, it asks for permission to run this call. */
     tool?: string;
     input?: unknown;
+    /** The AI SDK's id for it. It is withdrawn as soon as the conversation goes on or branches. */
+    approval?: string;
   }
   | { type: "answer"; id: string; text: string; in_dialog?: boolean }
   | { type: "received"; question?: string; revision?: number }

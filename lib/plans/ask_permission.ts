@@ -2,27 +2,13 @@
 import { ConflictError } from "../base/errors.ts";
 import { canonicalJson } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
-import { clip, collapseSpaces, quote, requireText } from "../base/text.ts";
+import { quote, requireText } from "../base/text.ts";
 import type { WaitOptions } from "../base/wait.ts";
-import { describeInput, gistOf } from "../events/content.ts";
 import { checkEvent } from "../events/input.ts";
+import { type Decision, decisionIn, permissionEvent, type PermissionRequest } from "../events/permissions.ts";
 import type { Handle } from "../store/handle.ts";
-import type { Draft } from "../store/journal_lines.ts";
-import { type Decision, decisionIn } from "./permissions.ts";
 import { waitForAnswer } from "./questions.ts";
 import { EXCHANGE } from "./questions_fold.ts";
-
-/** A call that needs a person's consent. The `id` names this one call, and no later one. */
-export type PermissionRequest = { id: string; tool: string; input?: unknown };
-
-const MAX_GIST = 200;
-
-/** The event that puts a permission in the inbox. An `answer` or a `dismissed` takes it out. */
-export function permissionEvent({ id, tool, input = {} }: PermissionRequest): Draft {
-  const gist = clip(collapseSpaces(gistOf(input) || describeInput(input)), MAX_GIST);
-  const text = `permission: ${tool} ${gist}`.trimEnd().toWellFormed();
-  return { type: "question", id, text, choices: ["allow", "deny"], tool, input };
-}
 
 export async function askPermission(
   handle: Handle,

@@ -5,15 +5,6 @@ import { whereToReply } from "../progress/inbox.ts";
 import { handOver, isFor, type Waiter, waitersIn } from "../progress/presence/waiters.ts";
 import type { Handle } from "../store/handle.ts";
 
-/** Whether a call may run, and if not, why. */
-export type Decision = { allowed: boolean; reason: string | null };
-
-/** Nothing but the very word allows. */
-export function decisionIn(answer: string): Decision {
-  const text = answer.trim();
-  return { allowed: text === "allow", reason: ["allow", "deny", ""].includes(text) ? null : text };
-}
-
 export async function permissionsOf({ store, entry }: Handle): Promise<Waiter<"permission">[]> {
   return (await waitersIn(store, "permission")).filter(isFor(entry));
 }

@@ -137,6 +137,7 @@ export function isUpkeep(event: Event): boolean {
 function stepMessage(state: State, message: EventOf<"message">, say?: Say): void {
   const { role, content } = message;
   const { memory } = state;
+  if (memory.questions) memory.questions = stepOpenQuestions(memory.questions, message);
   let phase: State["phase"] | undefined = role === "system" ? undefined : "running";
   if (message.model) state.model = message.model;
   if (message.dequeued) state.queued = Math.max(0, state.queued - 1);

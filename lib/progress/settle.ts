@@ -130,7 +130,7 @@ async function openIn(
   if (!journal) return [];
   const { questions, review, plan } = journal.progress.memory;
   const needs: Need[] = [];
-  for (const { dialog, ...open } of listOpen(questions)) {
+  for (const { dialog, approval: _, ...open } of listOpen(questions)) {
     if (await whyUnheard(overview, { dialog })) continue;
     needs.push({ kind: open.tool ? "prompt" : "question", revision: null, ...open });
   }

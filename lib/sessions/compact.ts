@@ -2,9 +2,8 @@
 import { ConflictError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import { requireText } from "../base/text.ts";
-import { codecOf } from "../events/formats/mod.ts";
+import { requestIn } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
-import { requestFrom } from "../events/formats/request.ts";
 import type { NativeRequests } from "../events/formats/types.ts";
 import { checkEvent } from "../events/input.ts";
 import { leadingSystemCount, type Node } from "../events/tree.ts";
@@ -42,7 +41,7 @@ export async function compact(
   const { id: before, parent } = path[cut.at];
   const replaced = path.slice(leadingSystemCount(path), cut.at);
   const request = <F extends Format>(format: F) =>
-    requestFrom(replaced, codecOf(format)) as NativeRequests[F];
+    requestIn(format, replaced);
 
   // No lock is held meanwhile: a summary can take minutes, and the session goes on.
   const summarizing = summarize([...replaced], { ...options, request });

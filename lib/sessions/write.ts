@@ -7,6 +7,7 @@ import type { Event } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
 import type { View } from "../store/view.ts";
+import { withPermissions } from "./approvals.ts";
 import { checkRepeat } from "./keys.ts";
 import { wholeNodeId } from "./nodes.ts";
 
@@ -20,7 +21,7 @@ export type AppendOptions = {
 };
 
 /** Where a write is in the log. `id` is its node, if it is a message. */
-type Ack = { seq: number; id: string | null };
+export type Ack = { seq: number; id: string | null };
 
 /** Stores all the events or none, and gives the node id of each message. */
 export async function recordEvents(
@@ -45,7 +46,8 @@ export function storeEvents(
     throw new InputError(`Cannot expect ${quote(ifActive)} to be active: give the id of a node`);
   }
   const keys = events.map(({ key }) => key).filter((key) => key !== undefined);
-  return handle.writeConversation("add to", async ({ write, keyed, end }) => {
+  return handle.writeConversation("add to", async (writer) => {
+    const { write, keyed, end } = writer;
     const byKey: Map<string, Event | Draft & { seq: number }> = await keyed(keys);
     const drafts: Draft[] = [];
     // A batch that was cut short has itself moved the active node, to its last stored message.
@@ -70,12 +72,12 @@ export function storeEvents(
     if (ifActive !== undefined && !isRepeat && end.active !== lastStored) {
       requireActive(end.active, ifActive);
     }
-    write(drafts);
+    write(await withPermissions(drafts, writer));
     return acks;
   }, keys.length > 0 ? { keys } : undefined);
 }
 
-function requireActive(active: string | null, expected: string | null): void {
+export function requireActive(active: string | null, expected: string | null): void {
   const isShortForm = !!expected && expected.length >= SHORT_ID && active?.startsWith(expected);
   if (active === expected || isShortForm) return;
   const cause = `the active node is now ${describeNode(active)}`;

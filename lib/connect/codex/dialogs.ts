@@ -10,7 +10,7 @@ import { Pacer } from "../../base/pacer.ts";
 import { fs } from "../../base/platform/mod.ts";
 import { sleep } from "../../base/time.ts";
 import type { WaitOptions } from "../../base/wait.ts";
-import { decisionIn } from "../../plans/permissions.ts";
+import { decisionIn } from "../../events/permissions.ts";
 import { overviewOf } from "../../progress/overview.ts";
 import { aliveBy } from "../../progress/presence/presence.ts";
 import { writeReport } from "../../progress/presence/reports.ts";

@@ -1,7 +1,7 @@
 /** The hook's waits for a decision on a call and for the next prompt, in any tool that has them. */
 import { asText, type Fields } from "../../base/json.ts";
 import type { WaitOptions } from "../../base/wait.ts";
-import { decisionIn } from "../../plans/permissions.ts";
+import { decisionIn } from "../../events/permissions.ts";
 import { isAlive, processRecord } from "../../progress/presence/liveness.ts";
 import {
   awaitReply,

@@ -83,24 +83,37 @@ function modelCallsIn(result: Fields): ModelCall[] | undefined {
   const allSteps = hasSteps ? steps.map(asFields) : [result];
   const calls = allSteps.map((step, at): ModelCall => {
     const path = hasSteps ? ["steps", at, "response", "messages"] : ["response", "messages"];
-    const { messages, modelId } = asFields(step.response);
+    const { messages } = asFields(step.response);
     if (!Array.isArray(messages)) {
-      throw new Flaw("expected a list; of a stream, give `await result.steps`", path);
+      throw new Flaw("expected a list; of a stream, give its whole result", path);
     }
     const start = repeatedCount(messages, earlier);
     earlier = messages;
     return {
       items: messages.slice(start),
       pathOf: (index) => [...path, start + index],
-      model: asText(modelId),
-      usage: step.usage ? usageOf(asFields(step.usage)) : undefined,
-      stop_reason: asText(step.finishReason),
+      ...stepDetails(step),
     };
   });
   // The results of calls that were approved since the last run come before any step.
   const all = asList(responseMessages);
   const count = all.length - calls.reduce((sum, { items }) => sum + items.length, 0);
   return count > 0 ? [{ items: all.slice(0, count) }, ...calls] : calls;
+}
+
+export function stepDetails(step: Fields): Omit<ModelCall, "items"> {
+  return {
+    model: asText(asFields(step.response).modelId) || undefined,
+    usage: step.usage ? usageOf(asFields(step.usage)) : undefined,
+    stop_reason: asText(step.finishReason) || undefined,
+  };
+}
+
+/** The result of `streamText` as `generateText` would give it, once the stream has ended. */
+export async function finishedResult(result: unknown): Promise<unknown> {
+  const { steps } = asFields(result);
+  if (typeof asFields(steps).then !== "function") return result;
+  return { steps: await steps, responseMessages: await asFields(result).responseMessages };
 }
 
 /** Before version 7, each step repeats the messages of the steps before it. */

@@ -13,8 +13,33 @@ export type NativeInputs = {
     | { type?: string | null }
     | { id: string }
     | { output: readonly unknown[] };
-  "ai-sdk": { role: string; content: unknown } | { response: { messages: readonly unknown[] } };
+  "ai-sdk":
+    | { role: string; content: unknown }
+    | { response: { messages: readonly unknown[] } }
+    | { steps: PromiseLike<readonly unknown[]> };
+  "ai-sdk-ui":
+    | { id: string; role: string; parts: readonly unknown[] }
+    | {
+      message: { id: string; role: string; parts: readonly unknown[] };
+      /** The steps that made the message, for their models and usage. */
+      steps: readonly unknown[] | PromiseLike<readonly unknown[]>;
+    };
 };
+
+/** A message of `useChat`. It also has the `metadata` and the parts of other types that it was given. */
+export type UiMessage = {
+  id: string;
+  role: "system" | "user" | "assistant";
+  parts: (
+    | { type: "text"; text: string }
+    | { type: "reasoning"; text: string }
+    | { type: "file"; mediaType: string; url: string }
+    | { type: "step-start" }
+  )[];
+};
+
+/** For the AI SDK's `onStepStart`. It stores the results of approved calls before the model runs. */
+export type StepStartHandler = (start: { messages: readonly unknown[] }) => Promise<void>;
 
 /** The conversation's part of a request in each format, to spread into the SDK's call. */
 export type NativeRequests = {
@@ -89,7 +114,10 @@ export type NativeRequests = {
       | { type: "function_call_output"; call_id: string; output: string }
     )[];
   };
+  "ai-sdk-ui": { messages: UiMessage[] };
   "ai-sdk": {
+    /** Only while an approved call has yet to run. The name leaves `onStepStart` free for you. */
+    experimental_onStepStart?: StepStartHandler;
     messages: (
       | { role: "system"; content: string }
       | {
