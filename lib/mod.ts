@@ -55,6 +55,7 @@ export type {
 } from "./events/types.ts";
 export type { Format } from "./events/formats/names.ts";
 export type { NativeInputs, NativeRequests } from "./events/formats/types.ts";
+export type { Next } from "./sessions/loop.ts";
 export type { NativeSession } from "./sessions/native.ts";
 export type { RecordLinesOptions } from "./sessions/record_lines.ts";
 export type { CutOptions } from "./sessions/cut.ts";

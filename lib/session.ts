@@ -25,6 +25,7 @@ import { cloneSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/c
 import { DETAIL_OPTIONS, setDetails } from "./sessions/details.ts";
 import type { NumberedEvent } from "./sessions/event_reader.ts";
 import type { SessionInfo } from "./sessions/info.ts";
+import { addPrompt, type Next, nextStep } from "./sessions/loop.ts";
 import { NativeSession } from "./sessions/native.ts";
 import { activePath, allNodes, endOfPath, EVENTS, type TreeNode } from "./sessions/nodes.ts";
 import { endSession } from "./sessions/owner.ts";
@@ -77,6 +78,19 @@ export class Session {
     const events = [{ ...message, type: "message", key: options.key ?? message?.key }];
     const [id] = await recordEvents(this.#handle, events, () => "the message", options);
     return id!;
+  }
+
+  /**
+   * Adds a message from the user, and gives its id. The latest prompt is not stored again if the
+   * work on it was broken off: its turn is unfinished, or its owner went without calling `end`.
+   */
+  prompt(content: NewMessage["content"]): Promise<string> {
+    return addPrompt(this.#handle, content);
+  }
+
+  /** What an agent's loop has to do now: run these calls, call the model, or stop. */
+  next(): Promise<Next> {
+    return nextStep(this.#handle);
   }
 
   /** The conversation in a provider's own format, to append to and to make requests from. */

@@ -6,12 +6,17 @@
  *   names the calls of the latest message that used it, in order.
  * - A result that is plain text answers the oldest open call of the latest reply that has one.
  * - A call is open until it has its result or is given up. A late result can still name it then.
+ * - A call that was cut short is never open.
  */
 import type { ToolUse } from "./content.ts";
-import type { Block, EventOf } from "./types.ts";
+import { isCutShort } from "./cut_short.ts";
+import type { Block, Event, EventOf } from "./types.ts";
 
 /** An event or a node. */
-type Said = Pick<EventOf<"message">, "role" | "content" | "continues" | "compacted_count">;
+type Said = Pick<
+  EventOf<"message">,
+  "role" | "content" | "continues" | "compacted_count" | "stop_reason" | "ends_turn"
+>;
 
 /** It survives JSON if `Call` does, which is what its user keeps of each call. */
 export interface Pairing<Call> {
@@ -54,13 +59,38 @@ export function stepPairing<Call>(
   for (const block of content) {
     if (block.type === "tool_use") {
       calls.set(block, keep(block));
-      unanswered.push({ id: block.id, reply, isOpen: true, call: calls.get(block)! });
+      const isOpen = !isCutShort(block, message);
+      unanswered.push({ id: block.id, reply, isOpen, call: calls.get(block)! });
     } else if (block.type === "tool_result") {
       const at = unanswered.findIndex(({ id }) => id === block.tool_use_id);
       if (at >= 0) calls.set(block, unanswered.splice(at, 1)[0].call);
     }
   }
   return { content, calls };
+}
+
+/**
+ * The pairing at the end of the active path after one more event of logbook's own log. It is
+ * unknown where only the path can tell, from then until the calls are given up.
+ */
+export function followCalls<Call>(
+  pairing: Pairing<Call> | undefined,
+  event: Event,
+  keep: (call: ToolUse) => Call,
+): Pairing<Call> | undefined {
+  if (event.type === "fork") return undefined;
+  // A summary may have replaced an open call.
+  if (event.type === "compaction" && pairing && openCalls(pairing).length > 0) return undefined;
+  if (event.type !== "message") return pairing;
+  if (givesUpCalls(event)) return startPairing();
+  if (pairing) stepPairing(pairing, event, keep);
+  return pairing;
+}
+
+/** Unless a reply says otherwise, it ends its turn if it has no call to run. */
+export function endsTurn(reply: Said): boolean {
+  return reply.ends_turn ??
+    !reply.content.some((block) => block.type === "tool_use" && !isCutShort(block, reply));
 }
 
 /** Whether the next message is more of the latest reply, such as its calls after its reasoning. */
@@ -91,8 +121,8 @@ export function openCallsOn(path: readonly Said[]): Pick<ToolUse, "id" | "name" 
 
 function withCallId({ unanswered }: Pairing<unknown>, { role, content }: Said): Block[] {
   const isPlain = role === "tool_result" && has(content, "text") && !has(content, "tool_result");
-  const latest = unanswered.at(-1);
-  if (!isPlain || !latest?.isOpen) return content;
+  const latest = isPlain && unanswered.findLast(({ isOpen }) => isOpen);
+  if (!latest) return content;
   const { id } = unanswered.find(({ isOpen, reply }) => isOpen && reply === latest.reply)!;
   return [{ type: "tool_result", tool_use_id: id, content }];
 }

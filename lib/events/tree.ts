@@ -14,6 +14,10 @@ export type Node = {
   compacted_count: number;
   created: string | null;
   model: string | null;
+  /** Why the model stopped, in its provider's words, on a reply that was stored with that. */
+  stop_reason?: string;
+  /** On a reply that logbook stored with it. Left out, a reply ends its turn if it calls no tool. */
+  ends_turn?: boolean;
   /** On a message that was given in a provider's format. */
   native?: Native;
 };
@@ -300,6 +304,9 @@ export class Tree {
       created: event.time || null,
       model: event.model || null,
     };
+    if (event.stop_reason) node.stop_reason = event.stop_reason;
+    // Other tools' logs, which have no `seq`, say it of a record and not of a whole reply.
+    if (event.ends_turn !== undefined && event.seq !== undefined) node.ends_turn = event.ends_turn;
     if (event.native) node.native = event.native;
     this.#indexes.set(node.id, this.nodes.length);
     this.nodes.push(node);

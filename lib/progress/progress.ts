@@ -10,6 +10,7 @@ import {
   questionIn,
   stepOpenQuestions,
 } from "../events/open_questions.ts";
+import { endsTurn } from "../events/pairing.ts";
 import { planTitle, type Review, stepReview } from "../events/review.ts";
 import type { Ending, Event, EventOf, LineKind, Process } from "../events/types.ts";
 import { withoutPlanTags } from "../sources/plan_tags.ts";
@@ -149,17 +150,15 @@ function stepMessage(state: State, message: EventOf<"message">, say?: Say): void
     say?.("error", spokenText(content));
   } else if (role === "assistant") {
     let said = "";
-    let callsTools = false;
     for (const block of content) {
       if (block.type === "text") said = block.text || said;
       if (block.type !== "tool_use") continue;
-      callsTools = true;
       state.tool_calls++;
       say?.("tool", `${block.name} ${gistOf(block.input)}`);
     }
     said = firstLine(withoutPlanTags(said));
     if (said) state.last_note = clipBytes(said, NOTE_BYTES).toWellFormed();
-    if (message.ends_turn ?? !callsTools) {
+    if (endsTurn(message)) {
       phase = "open";
       say?.("turn", said);
     }

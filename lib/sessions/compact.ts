@@ -42,7 +42,7 @@ export async function compact(
   const { id: before, parent } = path[cut.at];
   const replaced = path.slice(leadingSystemCount(path), cut.at);
   const request = <F extends Format>(format: F) =>
-    requestFrom(replaced, codecOf(format)) as NativeRequests[F];
+    requestFrom(replaced, codecOf(format), { awaitsResults: false }) as NativeRequests[F];
 
   // No lock is held meanwhile: a summary can take minutes, and the session goes on.
   const summarizing = summarize([...replaced], { ...options, request });

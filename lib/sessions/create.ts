@@ -81,8 +81,9 @@ export async function cloneSession(handle: Handle, options: NewSession): Promise
   const { name, provider, cwd } = overview.details;
   const path = await activePath(handle, { lazy: true });
   function* drafts(): Generator<Draft> {
-    for (const { role, content, model, native } of path) {
-      yield { type: "message", id: randomId(), role, content, model: model ?? undefined, native };
+    for (const { role, content, model, stop_reason, ends_turn, native } of path) {
+      const said = { role, content, model: model ?? undefined, stop_reason, ends_turn, native };
+      yield { type: "message", id: randomId(), ...said };
     }
     yield { type: "inherited" };
   }

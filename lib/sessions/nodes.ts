@@ -1,7 +1,7 @@
 /** Reads a session's conversation: its active path, its whole tree, or its events. */
 import { InputError, NotFoundError } from "../base/errors.ts";
 import { mapLazily } from "../base/iterables.ts";
-import { checkCount } from "../base/text.ts";
+import { checkCount, quote } from "../base/text.ts";
 import { type Node, Tree } from "../events/tree.ts";
 import type { Event } from "../events/types.ts";
 import { RunningFold } from "../store/cache/running_fold.ts";
@@ -55,6 +55,27 @@ async function readPath(handle: Handle, options: NodeOptions): Promise<Node[]> {
 export async function activePath(handle: Handle, options: NodeOptions): Promise<Iterable<Node>> {
   const path = await readPath(handle, options);
   return options.lazy ? mapLazily(path, withContent) : path;
+}
+
+/** The active path as it was just after a node was added, whatever has been compacted since. */
+export async function pathAt(handle: Handle, given: string): Promise<Node[]> {
+  const action = `Cannot make the request at ${quote(given)}`;
+  if (typeof given !== "string") throw new InputError(`${action}: give the id of a node`);
+  const bodies = bodiesFor(handle, { lazy: true })!;
+  const { tree, path } = await handle.read<{ tree: Tree; path?: Node[] }>({
+    depth: "full",
+    start: () => ({ tree: new Tree() }),
+    step(state, event) {
+      const count = state.tree.nodes.length;
+      const problem = state.tree.add(bodies.hold(event));
+      const id = state.tree.nodes[count]?.id;
+      if (id === given || (!state.path && id?.startsWith(given))) state.path = state.tree.path();
+      return problem;
+    },
+  });
+  wholeNodeId(given, tree.nodes.map(({ id }) => id), { action, place: "the session" });
+  // Each node is read once, since a request tells its blocks apart by their identity.
+  return path!.map((node) => ({ ...withContent(node) }));
 }
 
 export async function endOfPath(handle: Handle, count: number): Promise<Node[]> {

@@ -4,12 +4,11 @@ import { quote, requireText } from "../base/text.ts";
 import { spokenText, textBlocks } from "../events/content.ts";
 import { checkKey } from "../events/input.ts";
 import {
-  givesUpCalls,
+  followCalls,
   openCalls,
   openCallsOn,
   type Pairing,
   startPairing,
-  stepPairing,
 } from "../events/pairing.ts";
 import type { EventOf } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
@@ -45,11 +44,8 @@ const QUEUE: View<Queue> = {
   start: () => ({ waiting: new Map(), calls: startPairing() }),
   step(queue, event) {
     if (event.type === "queued") queue.waiting.set(event.id, event.text);
-    if (event.type === "fork" || event.type === "compaction") queue.calls = undefined;
-    if (event.type !== "message") return;
-    if (event.dequeued) queue.waiting.delete(event.dequeued);
-    if (givesUpCalls(event)) queue.calls = startPairing();
-    else if (queue.calls) stepPairing(queue.calls, event, ({ id }) => id);
+    if (event.type === "message" && event.dequeued) queue.waiting.delete(event.dequeued);
+    queue.calls = followCalls(queue.calls, event, ({ id }) => id);
   },
 };
 

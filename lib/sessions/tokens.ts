@@ -1,7 +1,7 @@
 /** How much of a model's context messages take. Only a provider can count that exactly. */
 import { readableText } from "../events/content.ts";
 import type { Node, Tree } from "../events/tree.ts";
-import type { Block, Usage } from "../events/types.ts";
+import type { Block, EventOf } from "../events/types.ts";
 
 const CHARACTERS_PER_TOKEN = 4;
 const TOKENS_PER_MESSAGE = 4;
@@ -30,13 +30,12 @@ function tokensInBlock(block: Block): number {
  * all that came after. `tree` tells the order of the nodes, and need have no content.
  */
 export function contextOf(
-  tree: Tree,
+  tree: Pick<Tree, "nodes">,
   path: readonly Node[],
 ): { tokens: number; estimated: boolean } {
   const counted = lastCountedReply(tree, path);
-  const usage = path[counted]?.usage;
   const rest = path.slice(counted + 1);
-  const known = usage ? requestSize(usage) + usage.output : 0;
+  const known = counted < 0 ? 0 : countedTokens(path[counted])!;
   return {
     tokens: rest.reduce((sum, node) => sum + estimateTokens(node), known),
     estimated: rest.length > 0,
@@ -44,10 +43,8 @@ export function contextOf(
 }
 
 /** The index of the latest reply whose usage still tells the size of the path, or -1. */
-function lastCountedReply(tree: Tree, path: readonly Node[]): number {
-  const at = path.findLastIndex(({ role, usage, compacted_count }) =>
-    role === "assistant" && compacted_count === 0 && usage && requestSize(usage) > 0
-  );
+function lastCountedReply(tree: Pick<Tree, "nodes">, path: readonly Node[]): number {
+  const at = path.findLastIndex((node) => countedTokens(node) !== undefined);
   const summary = path.find(({ compacted_count }) => compacted_count > 0);
   if (at < 0 || !summary) return at;
   // The count of a reply from before the summary includes all that the summary has replaced.
@@ -55,6 +52,11 @@ function lastCountedReply(tree: Tree, path: readonly Node[]): number {
   return orderOf(path[at]) < orderOf(summary) ? -1 : at;
 }
 
-function requestSize({ input, cache_read, cache_write }: Usage): number {
-  return input + cache_read + cache_write;
+/** The size of the conversation up to the end of a reply, if its provider counted that. */
+export function countedTokens(
+  { role, usage, compacted_count }: Node | EventOf<"message">,
+): number | undefined {
+  if (role !== "assistant" || compacted_count || !usage) return undefined;
+  const sent = usage.input + usage.cache_read + usage.cache_write;
+  return sent > 0 ? sent + usage.output : undefined;
 }

@@ -18,6 +18,9 @@ export class ModelServer implements AsyncDisposable {
   );
   readonly url = `http://127.0.0.1:${this.#server.addr.port}`;
 
+  /** `script` gives Anthropic's reply to a request, in place of the usual one. */
+  constructor(readonly script?: (request: Json) => Json | Promise<Json>) {}
+
   async #answer(request: Request): Promise<Response> {
     const body = await request.text();
     this.requests.push(body);
@@ -25,6 +28,12 @@ export class ModelServer implements AsyncDisposable {
     const isDone = body.includes("text of ");
     const { stream } = JSON.parse(body);
     if (pathname.endsWith("/messages")) {
+      const fault = faultIn(JSON.parse(body).messages);
+      const error = { type: "invalid_request_error", message: fault };
+      if (fault) return Response.json({ type: "error", error }, { status: 400 });
+      if (this.script) {
+        return Response.json({ ...message(true), ...await this.script(JSON.parse(body)) });
+      }
       return stream ? sse(messageEvents(message(isDone))) : Response.json(message(isDone));
     }
     if (pathname.endsWith("/responses")) {
@@ -36,6 +45,28 @@ export class ModelServer implements AsyncDisposable {
   [Symbol.asyncDispose]() {
     return this.#server.shutdown();
   }
+}
+
+/** Why Anthropic would refuse these messages. It joins those of one role that come in a row. */
+function faultIn(messages: { role: string; content: string | Json[] }[]): string | undefined {
+  const turns: { role: string; blocks: Json[] }[] = [];
+  for (const { role, content, ...rest } of messages) {
+    if (Object.keys(rest).length > 0) return `extra inputs: ${Object.keys(rest)}`;
+    if (content.length === 0) return "all messages must have non-empty content";
+    const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
+    if (turns.at(-1)?.role === role) turns.at(-1)!.blocks.push(...blocks);
+    else turns.push({ role, blocks: [...blocks] });
+  }
+  let calls: unknown[] = [];
+  for (const { blocks } of turns) {
+    const results = blocks.filter(({ type }) => type === "tool_result");
+    const leading = blocks.slice(0, results.length).map(({ tool_use_id }) => tool_use_id);
+    if (`${leading.sort()}` !== `${calls.sort()}` || leading.length !== calls.length) {
+      return `the calls [${calls}] are followed by the results [${leading}]`;
+    }
+    calls = blocks.filter(({ type }) => type === "tool_use").map(({ id }) => id);
+  }
+  if (calls.length > 0) return `the calls [${calls}] have no results`;
 }
 
 function sse(events: Json[]): Response {

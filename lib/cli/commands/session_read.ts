@@ -1,3 +1,4 @@
+import { InputError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { type Format, FORMATS } from "../../events/formats/names.ts";
 import type { HistoryOptions } from "../../history/digest.ts";
@@ -68,11 +69,16 @@ export const SESSION_READ_COMMANDS: Command[] = [
         choices: FORMATS,
         help: "Print the messages as JSON, for a request to this API",
       },
+      at: { value: "NODE", help: "With --format, print the request as it was at this node" },
     },
     async run({ logbook, args: [name], flags }) {
-      const session = await logbook.reach(name, "read");
       const format = flags.text<Format>("format");
-      if (format) return stdout.json(await session.as(format).request());
+      const at = flags.text("at");
+      if (at !== undefined && !format) {
+        throw new InputError("Cannot use --at alone: it is for a request, so give --format too");
+      }
+      const session = await logbook.reach(name, "read");
+      if (format) return stdout.json(await session.as(format).request({ at }));
       const nodes = await session.lazyNodes();
       await report(flags.on("json"), nodes, () => messageLines(nodes));
     },

@@ -76,7 +76,7 @@ export const CALLS = {
   node_id: call({ session, at: text }, text),
   changes: call({ session }, shape.CHANGES),
   info: call({ session }, shape.INFO),
-  request: call({ session, format: z.enum(FORMATS) }, z.record(text, z.unknown())),
+  request: call({ session, format: z.enum(FORMATS), at: maybeText }, z.record(text, z.unknown())),
   answer: call({ session, text, question: maybeText }, text),
   send: call({ session, text, key: maybeText }, z.object({ note: maybeText })),
   dismiss: call({ session }, z.null()),

@@ -73,7 +73,7 @@ export const HANDLERS: { [Name in CallName]: Handler<ArgsOf<Name>, ItemOf<Name>>
   node_id: onSession(async (session, { at }) => (await session.read({ at })).at!.node),
   changes: onSession((session) => session.changes()),
   info: onSession((session) => session.info()),
-  request: onSession((session, { format }) => session.as(format).request()),
+  request: onSession((session, { format, at }) => session.as(format).request({ at })),
   answer: onSession((session, { text, question }) => session.answer(text, { id: question })),
   send: onSession((session, { text, key }) => session.send(text, { key })),
   dismiss: onSession((session) => session.dismiss().then(() => null)),

@@ -98,7 +98,11 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
       return conversationOf(listed, { at });
     },
     as: <F extends Format>(format: F) => ({
-      request: async () => await machine.one("request", { session, format }) as NativeRequests[F],
+      async request(options = {}) {
+        checkOptions("request", options, ["at"]);
+        const { at } = options;
+        return await machine.one("request", { session, format, at }) as NativeRequests[F];
+      },
     }),
     async answer(text, options = {}) {
       checkOptions("answer", options, ["id"]);

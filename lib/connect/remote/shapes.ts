@@ -246,6 +246,8 @@ export const NODE = z.object({
   compacted_count: amount,
   created: time.nullable(),
   model: text.nullable(),
+  stop_reason: text.optional(),
+  ends_turn: flag.optional(),
   native: z.looseObject({ format: text }).transform((native): Native => native).optional(),
 });
 

@@ -13,7 +13,7 @@ export interface BareMessage {
   content: Block[];
   native?: Native;
   /** False for a reply that says that more is to come. */
-  ends_turn?: false;
+  ends_turn?: boolean;
 }
 
 /** One call of a model, out of a whole response. */
@@ -40,6 +40,8 @@ export interface Codec {
   encode(message: BareMessage, calls: ReadonlyMap<string, ToolUse>): Fields[];
   /** What the provider takes back of a reply from a whole response, if anything. */
   resend?(reply: BareMessage): BareMessage | undefined;
+  /** The SDK deals with calls that have no result, and expects its own messages back unchanged. */
+  readonly pairsCallsItself?: boolean;
   /** The conversation's part of a request. */
   request(messages: Fields[]): Fields;
   /** What the provider accepts of a message that was stored in another format. */
@@ -53,6 +55,8 @@ export interface Accepts {
   documentsByUrl: boolean;
   /** The most characters that a tool call's id may have. */
   callIdLength: number;
+  /** Each message of the model is a reply of its own, so its calls' results come right after it. */
+  oneMessageReplies?: boolean;
   /** The user speaks first, and then the two alternate. */
   strictOrder?: boolean;
 }

@@ -7,7 +7,7 @@ import { typedValuesIn } from "../values.ts";
 import type { BareMessage, Codec, ModelCall } from "./codec.ts";
 
 /** A message, with the model and the usage of its call if it is a reply. */
-type DecodedMessage = BareMessage & Omit<ModelCall, "items" | "pathOf">;
+type DecodedMessage = BareMessage & Omit<ModelCall, "items" | "pathOf" | "ends_turn">;
 
 /** `value` is one message or a whole response. The error names it by `label`, and its field. */
 export function eventsFrom(value: unknown, codec: Codec, label: () => string): CheckedEvent[] {
@@ -55,8 +55,8 @@ function messagesOf(
     else messages.push(message);
   }
   let reply = messages.findLast(({ role }) => role === "assistant");
-  // A call that gave nothing still cost tokens. This message holds them, and is in no request.
-  if (!reply && call.usage) {
+  // A call that gave nothing still cost tokens and ends the turn. This message is in no request.
+  if (!reply && (call.usage || stop_reason)) {
     reply = { role: "assistant", content: [] };
     messages.push(reply);
   }

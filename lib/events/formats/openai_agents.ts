@@ -76,6 +76,7 @@ export const openAiAgents: Codec = {
     isFields(item) && item.type === undefined ? object(MESSAGE)(item, from) : ITEM(item, from),
   decode,
   encode,
+  pairsCallsItself: true,
   request: (input) => ({ input }),
   accepts: {
     reasoning: () => false,

@@ -80,6 +80,7 @@ export const openAiChat: Codec = {
     imagesInResults: false,
     documentsByUrl: false,
     callIdLength: 40,
+    oneMessageReplies: true,
   },
 };
 

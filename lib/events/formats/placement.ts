@@ -1,7 +1,8 @@
 /** Where in a request each result goes, and which messages can stay as they were given. */
 import { hashText } from "../../base/hash.ts";
 import type { ToolResult, ToolUse } from "../content.ts";
-import { startPairing, stepPairing } from "../pairing.ts";
+import { isCutShort } from "../cut_short.ts";
+import { continuesReply, givesUpCalls, startPairing, stepPairing } from "../pairing.ts";
 import type { Node } from "../tree.ts";
 import type { Block } from "../types.ts";
 import type { Codec } from "./codec.ts";
@@ -15,6 +16,10 @@ export interface Call {
   isOwn: boolean;
   /** The conversation went on, so a result can no longer stay where it was stored. */
   isOverdue: boolean;
+  /** It is no longer offered to run, though a result may still come in its place. */
+  isGivenUp?: boolean;
+  /** The model did not finish it, so it is never run. */
+  isCut?: boolean;
   /** "in place" for a result in a message that stays as it was given. */
   result?: Pick<ToolResult, "content" | "is_error"> | "in place";
 }
@@ -28,6 +33,7 @@ export class Placement {
   readonly plainResults = new Set<Node>();
 
   readonly #codec: Codec;
+  readonly #hasSummary: boolean;
   readonly #takenIds = new Set<string>();
   readonly #attempts = new Map<string, number>();
   /** For a result that is a repeat, or that names its call by the id seen in a request. */
@@ -37,15 +43,17 @@ export class Placement {
 
   constructor(path: readonly Node[], codec: Codec) {
     this.#codec = codec;
+    this.#hasSummary = path.some(({ compacted_count }) => compacted_count > 0);
     for (const node of path.filter((node) => isInFormat(node, codec.format))) {
       for (const block of node.content) if (block.type === "tool_use") this.#takenIds.add(block.id);
     }
     const pairing = startPairing<Call>();
     const newCall = ({ id }: ToolUse): Call => ({ id, isOwn: false, isOverdue: false });
     for (const node of path) {
+      const isSameReply = continuesReply(pairing, node) && !codec.accepts.oneMessageReplies;
       const { content, calls } = stepPairing(pairing, node, newCall);
       this.#placeResults(node, content, calls);
-      this.#markOverdue(node);
+      this.#markOverdue(node, isSameReply);
       for (const [block, call] of calls) {
         if (block.type === "tool_use" && node.role === "assistant") {
           this.#addCall(block, call, node);
@@ -61,6 +69,8 @@ export class Placement {
     for (const block of content) {
       if (block.type !== "tool_result") continue;
       const call = calls.get(block) ?? this.#latestById.get(block.tool_use_id);
+      // A summary has replaced its call. Without one, the provider may hold the call.
+      if (!call && this.#hasSummary) canStay = false;
       if (!call) continue;
       const isRepeatOfOwn = call.isOwn && (call.result === "in place" || answered.includes(call));
       const isNext = !call.result && !call.isOverdue && call.id === block.tool_use_id;
@@ -75,17 +85,26 @@ export class Placement {
     for (const call of answered) call.result = "in place";
   }
 
-  /** A message that goes on past a call makes it overdue, unless both stay as they were given. */
-  #markOverdue(node: Node): void {
-    const goesOn = !this.plainResults.has(node) &&
-      node.content.some(({ type }) => type !== "tool_result");
-    if (!goesOn) return;
-    for (const call of this.#awaited) call.isOverdue = !call.isOwn || !this.asGiven.has(node);
+  /** A message that goes on past a call makes it overdue. */
+  #markOverdue(node: Node, isSameReply: boolean): void {
+    if (this.#awaited.length === 0 || this.plainResults.has(node)) return;
+    const others = node.content.filter(({ type }) => type !== "tool_result");
+    if (others.length === 0 && !givesUpCalls(node)) return;
+    // What an SDK puts among the results, such as an approval, is no step past the calls.
+    const isAmongResults = node.role === "tool_result" &&
+      !others.some(({ type }) => /^(text|image|document)$/.test(type));
+    const { pairsCallsItself } = this.#codec;
+    const canWait = this.asGiven.has(node) && (pairsCallsItself || isSameReply || isAmongResults);
+    for (const call of this.#awaited) {
+      call.isOverdue = !call.isOwn || !canWait;
+      call.isGivenUp ||= !pairsCallsItself && givesUpCalls(node);
+    }
     this.#awaited = this.#awaited.filter(({ isOverdue, result }) => !isOverdue && !result);
   }
 
   #addCall(block: ToolUse, call: Call, node: Node): void {
     call.isOwn = this.asGiven.has(node);
+    call.isCut = !(call.isOwn && this.#codec.pairsCallsItself) && isCutShort(block, node);
     if (!call.isOwn) call.id = this.#freeId(block.id);
     this.calls.set(block, call);
     this.#awaited.push(call);

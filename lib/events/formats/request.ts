@@ -1,10 +1,12 @@
 /**
  * Turns a path into a provider's request. An "own" message, which was given in that provider's
  * format, comes back as it was, unless it is a response with parts that the provider would refuse.
- * Any other is cut down to what the provider accepts, with each call followed by its result.
+ * Any other is cut down to what the provider accepts. In both, each call is followed by its result.
  */
-import type { Fields } from "../../base/json.ts";
+import { type Fields, isFields } from "../../base/json.ts";
 import type { ToolUse } from "../content.ts";
+import { isCutShort } from "../cut_short.ts";
+import { givesUpCalls } from "../pairing.ts";
 import { leadingSystemCount, type Node } from "../tree.ts";
 import type { Block, Role } from "../types.ts";
 import type { BareMessage, Codec } from "./codec.ts";
@@ -14,11 +16,21 @@ import { type Call, Placement } from "./placement.ts";
 import { portableBlocks, portableResult } from "./portable.ts";
 
 const NO_RESULT = "No result was recorded for this call.";
+const CUT_SHORT = "This call was not run, because the reply was cut short before it was complete.";
 
-export function requestFrom(stored: readonly Node[], codec: Codec): Fields {
+/** Without `awaitsResults`, the calls at the end of the path count as given up too. */
+export function requestFrom(
+  stored: readonly Node[],
+  codec: Codec,
+  { awaitsResults = true }: { awaitsResults?: boolean } = {},
+): Fields {
   const path = stored.flatMap((node) => resent(node, codec));
-  const isAllOwn = path.every((node) => isInFormat(node, codec.format));
-  const messages = isAllOwn ? path : inProviderOrder(arrange(path, codec), codec);
+  const placement = new Placement(path, codec);
+  const allCalls = [...placement.calls.values()];
+  if (!awaitsResults) allCalls.forEach((call) => call.isGivenUp = true);
+  const isValid = path.every((node) => placement.asGiven.has(node)) &&
+    !allCalls.some((call) => resultOf(call, codec));
+  const messages = isValid ? path : inProviderOrder(arrange(path, placement, codec), codec);
   const calls = new Map<string, ToolUse>();
   const encoded = messages.flatMap((message) => {
     for (const block of message.content) {
@@ -34,14 +46,33 @@ export function requestFrom(stored: readonly Node[], codec: Codec): Fields {
 function resent(node: Node, codec: Codec): Node | [] {
   const isResponse = isInFormat(node, codec.format) && node.role === "assistant" &&
     !!(node.model ?? node.usage);
+  // Where turns alternate, an empty one is refused, however it was appended.
+  const isEmptyReply = node.role === "assistant" && nativeOf(node, codec.format).form === "list" &&
+    node.content.length === 0;
+  if (isEmptyReply && codec.accepts.strictOrder) return [];
   if (!isResponse || !codec.resend) return node;
-  const reply = codec.resend(node);
+  const content = node.content.map((block) =>
+    block.type === "tool_use" && isCutShort(block, node) ? withValidInput(block, codec) : block
+  );
+  const reply = codec.resend({ ...node, content });
   return reply ? { ...node, ...reply } : [];
 }
 
+/** Many servers parse the arguments of earlier calls, and refuse half a JSON text. */
+function withValidInput(call: ToolUse, { format }: Codec): Block {
+  const native = nativeOf(call, format);
+  if (isFields(call.input) || Array.isArray(call.input) || native.form?.startsWith("custom")) {
+    return call;
+  }
+  return { ...call, input: {}, native: { ...native, format, arguments: undefined } };
+}
+
 /** The messages in order, with results moved up to their calls. Only own ones have a `native`. */
-function arrange(path: readonly Node[], codec: Codec): BareMessage[] {
-  const { calls, asGiven, plainResults } = new Placement(path, codec);
+function arrange(
+  path: readonly Node[],
+  { calls, asGiven, plainResults }: Placement,
+  codec: Codec,
+): BareMessage[] {
   const systemCount = leadingSystemCount(path);
   const messages: BareMessage[] = [];
   let waiting: Call[] = [];
@@ -61,7 +92,9 @@ function arrange(path: readonly Node[], codec: Codec): BareMessage[] {
   for (const [at, node] of path.entries()) {
     const role = roleOf(node, at < systemCount);
     const isOwn = asGiven.has(node);
-    const isSameReply = role === "assistant" && waiting[0]?.isOwn === isOwn;
+    // Own messages are not joined, so a reply in words has to come after the results.
+    const standsApart = isOwn && (codec.accepts.oneMessageReplies || givesUpCalls(node));
+    const isSameReply = role === "assistant" && waiting[0]?.isOwn === isOwn && !standsApart;
     if (!isSameReply) addResults();
     for (const block of node.content) {
       const call = calls.get(block);
@@ -87,8 +120,10 @@ function roleOf({ role, compacted_count }: Node, isSystemPrompt: boolean): Role 
 }
 
 /** The result to put after a call. An own call stays open while the caller can answer it. */
-function resultOf({ id, isOwn, isOverdue, result }: Call, codec: Codec): Block | undefined {
+function resultOf(call: Call, codec: Codec): Block | undefined {
+  const { id, isOwn, isOverdue, isGivenUp, isCut, result } = call;
   if (result === "in place") return undefined;
   if (result) return portableResult(id, result.content, result.is_error, codec);
-  return isOwn && !isOverdue ? undefined : portableResult(id, NO_RESULT, true, codec);
+  if (isOwn && !isOverdue && !isGivenUp && !isCut) return undefined;
+  return portableResult(id, isCut ? CUT_SHORT : NO_RESULT, true, codec);
 }

@@ -45,7 +45,11 @@ const anthropic = [
     { type: "tool_use", id: "toolu_1", name: "read", input: { path: mark() }, cache_control },
     { type: "tool_use", id: "toolu_2", name: "ls", input: {}, caller: { type: "direct" } },
   ),
-  user(result({ content: mark() }), result({ content: mark(), is_error: true }), text()),
+  user(
+    result({ content: mark() }),
+    result({ tool_use_id: "toolu_2", content: mark(), is_error: true }),
+    text(),
+  ),
   user(result({}), result({ content: "" }), result({ content: [], is_error: false })),
   user(result({
     content: [
@@ -85,6 +89,7 @@ const chatCall = (text: string, more = {}) => ({
   ...more,
 });
 const calling = (...tool_calls) => ({ role: "assistant", content: null, tool_calls });
+const chatResult = { role: "tool", tool_call_id: "call_1", content: "" };
 
 const chat = [
   { role: "system", content: mark() },
@@ -112,14 +117,16 @@ const chat = [
   { role: "assistant", audio: { id: mark() } },
   reply(text(), { type: "refusal", refusal: mark() }),
   reply({ type: "thinking", thinking: [text()] }, text()),
-  ...argumentTexts().map((text) => calling(chatCall(text))),
+  ...argumentTexts().flatMap((text) => [calling(chatCall(text)), chatResult]),
   { role: "assistant", tool_calls: [chatCall(`{"a": "${mark()}"}`, { index: 0 })] },
+  chatResult,
   calling(chatCall(`{"a":"${mark()}"}`, { extra_content: { google: { signature: mark() } } })),
+  chatResult,
   calling(chatCall(`{"a":"${mark()}"}`, { id: "" })),
-  calling({ id: "call_1", function: { name: "read", arguments: `{"a":"${mark()}"}` } }),
-  calling({ id: "call_2", type: "custom", custom: { name: "patch", input: mark(), later: 1 } }),
-  { role: "tool", tool_call_id: "call_1", content: mark(), name: "read" },
   { role: "tool", tool_call_id: "", content: "" },
+  calling({ id: "call_1", function: { name: "read", arguments: `{"a":"${mark()}"}` } }),
+  { role: "tool", tool_call_id: "call_1", content: mark(), name: "read" },
+  calling({ id: "call_2", type: "custom", custom: { name: "patch", input: mark(), later: 1 } }),
   { role: "tool", tool_call_id: "call_2", content: [text(), text({ cache_control })] },
   { role: "assistant", content: null, function_call: { name: "read", arguments: mark() } },
   { role: "function", name: "read", content: mark() },
@@ -153,11 +160,11 @@ const responses = [
   { type: "reasoning", id: "rs_2", summary: [summary(), summary()], encrypted_content: null },
   { type: "reasoning", id: "rs_3", summary: [], content: [thought()], status: "completed" },
   { type: "reasoning", id: "rs_4", summary: [summary()], content: [thought()] },
-  ...argumentTexts().map((text) => (
-    { type: "function_call", id: "fc_1", call_id, name: "read", arguments: text }
-  )),
+  ...argumentTexts().flatMap((text) => [
+    { type: "function_call", id: "fc_1", call_id, name: "read", arguments: text },
+    { type: "function_call_output", call_id, output: "" },
+  ]),
   { type: "function_call_output", call_id, output: mark(), id: null },
-  { type: "function_call_output", call_id, output: "" },
   { type: "function_call_output", call_id: null, name: "read", output: mark() },
   {
     type: "function_call_output",
@@ -167,12 +174,12 @@ const responses = [
   { type: "custom_tool_call", call_id, name: "patch", input: mark() },
   { type: "custom_tool_call_output", call_id, output: mark() },
   { type: "computer_call", call_id, action: { text: mark() }, pending_safety_checks: [] },
-  { type: "computer_call", call_id, actions: [{ type: "type", text: mark() }] },
   {
     type: "computer_call_output",
     call_id,
     output: { type: "computer_screenshot", image_url: `data:image/png;base64,${png()}` },
   },
+  { type: "computer_call", call_id, actions: [{ type: "type", text: mark() }] },
   { type: "computer_call_output", call_id, output: { type: "computer_screenshot", file_id: "f" } },
   { type: "local_shell_call", id: "ls_1", call_id, action: { command: [mark()], env: {} } },
   { type: "local_shell_call_output", id: call_id, output: mark() },
