@@ -41,7 +41,7 @@ export async function compact(
   const { id: before, parent } = path[cut.at];
   const replaced = path.slice(leadingSystemCount(path), cut.at);
   const request = <F extends Format>(format: F) =>
-    requestIn(format, replaced);
+    requestIn(format, replaced, { awaitsResults: false });
 
   // No lock is held meanwhile: a summary can take minutes, and the session goes on.
   const summarizing = summarize([...replaced], { ...options, request });
