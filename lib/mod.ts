@@ -49,6 +49,7 @@ export type {
   Process,
   Report,
   Role,
+  SideRequest,
   StoredEvent,
   SubagentTask,
   Usage,

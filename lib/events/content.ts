@@ -9,7 +9,7 @@ import {
   stringify,
 } from "../base/json.ts";
 import { firstLine, withCommas } from "../base/text.ts";
-import type { Block, Usage } from "./types.ts";
+import type { Block, EventOf, Usage } from "./types.ts";
 
 export type ToolUse = Extract<Block, { type: "tool_use" }>;
 export type ToolResult = Extract<Block, { type: "tool_result" }>;
@@ -111,6 +111,21 @@ export function usageSince(before: Usage, now: Usage): Usage {
 
 export function hasTokens(usage: Usage | null | undefined): usage is Usage {
   return !!usage && usage.input + usage.output + usage.cache_read + usage.cache_write > 0;
+}
+
+/** The side requests that are stored with a reply, as a source would give them. */
+export function sideRequestsOf(
+  { id, time, model = "", provider, side_requests }: EventOf<"message">,
+): EventOf<"usage">[] {
+  return side_requests?.map((request, at) => ({
+    type: "usage",
+    time,
+    reply: `${id} ${time}/${at + 1}`,
+    model: request.model ?? model,
+    usage: request.usage,
+    provider,
+    side_request: true,
+  })) ?? [];
 }
 
 export function describeTokens(

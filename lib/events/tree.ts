@@ -16,6 +16,8 @@ export type Node = {
   model: string | null;
   /** On a message that was given in a provider's format. */
   native?: Native;
+  /** On such a reply, if a summary has changed what comes before it since the model wrote it. */
+  context_changed?: true;
 };
 
 /**
@@ -105,6 +107,7 @@ export class Tree {
         // The session that made these replies counts them.
         for (const node of this.nodes.slice(this.#inheritedCount)) node.usage = null;
         this.#inheritedCount = this.nodes.length;
+        if (beginsWithCopiedSummary(this.nodes)) this.nodes.forEach(markContextChanged);
         return;
       default:
         return this.#followActive(event);
@@ -259,6 +262,7 @@ export class Tree {
       usage,
       compacted_count: Math.max(1, above.length - staying.length),
     };
+    if (firstKept) this.#fromHereDown(firstKept).forEach(markContextChanged);
     const node = this.#insert(message, lastReplaced, this.#indexes.has(id));
     this.#keptAbove.set(node, staying);
     if (firstKept) firstKept.parent = node.id;
@@ -266,6 +270,16 @@ export class Tree {
     if (!local) return;
     this.#localSummaries.add(node);
     this.#override = { node, earlier: this.#override };
+  }
+
+  /** The node and those under it, on every branch, as far as the next summary. */
+  #fromHereDown(first: Node): Node[] {
+    const ids = new Set<string | null>([first.id]);
+    const later = this.nodes.slice(this.#indexes.get(first.id));
+    for (const { id, parent, compacted_count } of later) {
+      if (ids.has(parent) && compacted_count === 0) ids.add(id);
+    }
+    return later.filter(({ id }) => ids.has(id));
   }
 
   /** The message with this id or, if the id is a link, the next one on the active branch. */
@@ -325,6 +339,16 @@ export class Tree {
     this.#tally.output = usage.output;
     this.#tally.node.usage = sumUsage(this.#tally.before, usage);
   }
+}
+
+function markContextChanged(node: Node): void {
+  if (node.native && node.role === "assistant") node.context_changed = true;
+}
+
+/** A clone has a summary as a plain reply, which a request no longer gives as the user's words. */
+function beginsWithCopiedSummary(nodes: readonly Node[]): boolean {
+  const first = nodes[leadingSystemCount(nodes)];
+  return first?.role === "assistant" && !first.native;
 }
 
 /** The messages that a summary leaves on the path above itself. */

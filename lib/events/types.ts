@@ -67,6 +67,9 @@ export type Usage = {
   cost_usd?: number;
 };
 
+/** Work that a provider did for a reply and bills apart, such as a compaction on its server. */
+export type SideRequest = { model?: string; usage: Usage };
+
 /** Tokens and their cost. */
 export type UsageTotals = {
   input: number;
@@ -169,6 +172,11 @@ export type StoredEvent =
     content: Block[];
     model?: string;
     usage?: Usage;
+    /** The speed or tier of service, if it is not the usual one, such as `fast` or `batch`. */
+    tier?: string;
+    /** Who served it, if not the session's provider. */
+    provider?: string;
+    side_requests?: SideRequest[];
     duration_ms?: number;
     /** Why the model stopped, in its provider's words. */
     stop_reason?: string;

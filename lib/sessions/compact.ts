@@ -5,6 +5,7 @@ import { requireText } from "../base/text.ts";
 import { codecOf } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
 import { requestFrom } from "../events/formats/request.ts";
+import { withoutSignedThinking } from "../events/formats/signed_thinking.ts";
 import type { NativeRequests } from "../events/formats/types.ts";
 import { checkEvent } from "../events/input.ts";
 import { leadingSystemCount, type Node } from "../events/tree.ts";
@@ -41,8 +42,9 @@ export async function compact(
   if (!cut) return null;
   const { id: before, parent } = path[cut.at];
   const replaced = path.slice(leadingSystemCount(path), cut.at);
+  // A summariser has a system prompt and tools of its own, under which no signature holds.
   const request = <F extends Format>(format: F) =>
-    requestFrom(replaced, codecOf(format)) as NativeRequests[F];
+    requestFrom(withoutSignedThinking(replaced), codecOf(format)) as NativeRequests[F];
 
   // No lock is held meanwhile: a summary can take minutes, and the session goes on.
   const summarizing = summarize([...replaced], { ...options, request });

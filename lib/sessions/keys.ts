@@ -11,7 +11,20 @@ type Write = StoredEvent | CheckedEvent | Event;
 
 /** The fields that may differ when the same work is done again. */
 const INCIDENTAL = new Set(
-  ["seq", "time", "active", "id", "parent", "key", "model", "usage", "duration_ms"],
+  [
+    "seq",
+    "time",
+    "active",
+    "id",
+    "parent",
+    "key",
+    "model",
+    "usage",
+    "tier",
+    "provider",
+    "side_requests",
+    "duration_ms",
+  ],
 );
 
 function kindOf(write: Write): string {

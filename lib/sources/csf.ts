@@ -16,7 +16,8 @@ import {
 import { homeOf } from "../base/host.ts";
 import { asCount, asFields, asList, asText, type Fields } from "../base/json.ts";
 import { toUtc } from "../base/time.ts";
-import { anthropicBlocks, anthropicUsage } from "../events/formats/anthropic.ts";
+import { anthropicBlocks } from "../events/formats/anthropic.ts";
+import { anthropicUsageEvents } from "../events/formats/anthropic_usage.ts";
 import type { Block, Ending, EventOf, Role } from "../events/types.ts";
 import { type FileSource, noteCheckout } from "./decoder.ts";
 import { FileLog } from "./file_log.ts";
@@ -218,7 +219,7 @@ function decodeReply(message: Fields, state: State, time: string, emit: Emit): v
     ends_turn: message.stop_reason === "end_turn",
   });
   state.reply = reply;
-  emit(anthropicUsage(message, time));
+  for (const usage of anthropicUsageEvents(message, time)) emit(usage);
 }
 
 function nextId(state: State): string {

@@ -26,7 +26,7 @@ export function defineTool<Shape extends z.ZodRawShape>(
     title,
     description,
     schema,
-    inputSchema: z.toJSONSchema(schema, { io: "input" }),
+    inputSchema: z.toJSONSchema(schema, { io: "input" }) as Tool["inputSchema"],
     // A sandboxed Codex runs a tool unasked only if it has these.
     annotations: { readOnlyHint: readOnly, destructiveHint: false, openWorldHint: false },
     async call(input, call) {

@@ -16,6 +16,7 @@ import type { Handle } from "../../store/handle.ts";
 import type { Draft } from "../../store/journal_lines.ts";
 import type { Store } from "../../store/store.ts";
 import { type DefinedTool, defineTool } from "./define_tool.ts";
+import { answerToRepeat } from "./repeated_ask.ts";
 import {
   EXIT_PLAN_MODE_TOOL,
   READ_SESSION_PLAN_TOOL,
@@ -129,6 +130,8 @@ export function reviewTools(
         if (choices?.some(isBlank)) throw new InputError("a choice must not be empty");
         const handle = await open(call);
         await handle.createIfNew();
+        const earlier = await answerToRepeat(handle, question);
+        if (earlier !== undefined) return earlier;
         const id = await ask(handle, question, { resume: true, choices });
         return await orStillWaiting(async () => {
           const answer = await waitForAnswer(handle, id, {

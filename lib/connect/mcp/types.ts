@@ -12,8 +12,12 @@ export type Tool = {
   name: string;
   title: string;
   description: string;
-  /** A JSON Schema. */
-  inputSchema: Record<string, unknown>;
+  /** A JSON Schema, of a type that the providers' SDKs take as it is. */
+  inputSchema: {
+    type: "object";
+    properties: Record<string, { description?: string }>;
+    required?: string[];
+  };
   annotations: { readOnlyHint: boolean; destructiveHint: boolean; openWorldHint: boolean };
   call(input: unknown, call: ToolCall): Promise<{ text: string; isError: boolean }>;
 };

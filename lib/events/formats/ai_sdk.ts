@@ -1,6 +1,5 @@
 /** The `ModelMessage` of Vercel's AI SDK, from version 5 on. */
 import {
-  asCount,
   asEmbeddedJson,
   asFields,
   asList,
@@ -10,10 +9,11 @@ import {
   isFields,
   stringify,
 } from "../../base/json.ts";
-import { spokenText, type ToolResult, type ToolUse, usageOfPrompt } from "../content.ts";
+import { spokenText, type ToolResult, type ToolUse } from "../content.ts";
 import { Flaw, name, object, text } from "../rules.ts";
-import type { Block, Role, Usage } from "../types.ts";
+import type { Block, Role } from "../types.ts";
 import { decodeFile, encodeFile, FORMAT } from "./ai_sdk_files.ts";
+import { aiSdkBilling } from "./ai_sdk_usage.ts";
 import { type Media, thinking, toolResult, toolUse } from "./blocks.ts";
 import { ofAnotherFormat, oneOf, present, textOrParts } from "./checks.ts";
 import type { Codec, ModelCall } from "./codec.ts";
@@ -93,7 +93,7 @@ function modelCallsIn(result: Fields): ModelCall[] | undefined {
       items: messages.slice(start),
       pathOf: (index) => [...path, start + index],
       model: asText(modelId),
-      usage: step.usage ? usageOf(asFields(step.usage)) : undefined,
+      ...aiSdkBilling(step),
       stop_reason: asText(step.finishReason),
     };
   });
@@ -108,15 +108,6 @@ function repeatedCount(messages: unknown[], earlier: unknown[]): number {
   const isRepeat = messages.length > earlier.length &&
     canonicalJson(messages.slice(0, earlier.length)) === canonicalJson(earlier);
   return isRepeat ? earlier.length : 0;
-}
-
-function usageOf(given: Fields): Usage {
-  const { inputTokens, outputTokens, inputTokenDetails, cachedInputTokens, raw } = given;
-  const { cacheReadTokens = cachedInputTokens, cacheWriteTokens } = asFields(inputTokenDetails);
-  const usage = usageOfPrompt(inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens);
-  // Only Anthropic's own figures say how long a cache is kept.
-  const forAnHour = asCount(asFields(asFields(raw).cache_creation).ephemeral_1h_input_tokens);
-  return { ...usage, cache_write_1h: forAnHour || undefined };
 }
 
 function decodePart(part: Fields, role: unknown): Block {

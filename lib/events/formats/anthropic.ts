@@ -1,15 +1,16 @@
 /** Anthropic's Messages API, which Claude Code's logs also hold. */
-import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
+import { asFields, asText, type Fields } from "../../base/json.ts";
 import { textBlocks } from "../content.ts";
 import { name, object, optional, text } from "../rules.ts";
 import { leadingSystemCount } from "../tree.ts";
-import type { Block, EventOf, Role } from "../types.ts";
+import type { Block, Role } from "../types.ts";
+import { textOfPart } from "./anthropic_text.ts";
+import { anthropicBilling } from "./anthropic_usage.ts";
 import { blocksFrom, type Media, media, thinking, toolResult, toolUse } from "./blocks.ts";
 import { ofAnotherFormat, oneOf, present, textOrParts } from "./checks.ts";
 import type { Codec } from "./codec.ts";
 import { decodeContent, encodeContent, formOf } from "./content.ts";
 import {
-  isInFormat,
   type Keep,
   keepAll,
   keepNone,
@@ -45,12 +46,11 @@ export const anthropic: Codec = {
   modelCallsIn(response) {
     if (response.type !== "message" || response.usage === undefined) return undefined;
     const { role, content, model, stop_reason } = response;
-    const { cache_write_1h, usage } = anthropicUsage(response, "");
     return [{
       // The API can give an empty reply, and refuses a conversation that has one.
       items: Array.isArray(content) && content.length === 0 ? [] : [{ role, content }],
       model: asText(model),
-      usage: { ...usage, cache_write_1h: cache_write_1h || undefined },
+      ...anthropicBilling(response),
       stop_reason: asText(stop_reason),
       ends_turn: PAUSES.includes(asText(stop_reason)) ? false : undefined,
     }];
@@ -86,10 +86,8 @@ export const anthropic: Codec = {
     return { system: system.length === 1 ? system[0].content : blocks, messages };
   },
   accepts: {
-    reasoning: (block) =>
-      block.type === "thinking"
-        ? !!asText(nativeOf(block, FORMAT).fields?.signature)
-        : block.type as string === "redacted_thinking" && isInFormat(block, FORMAT),
+    // A signature holds only after the very messages, system prompt and tools that it was made with.
+    reasoning: () => false,
     imagesInResults: true,
     documentsByUrl: true,
     callIdLength: 256,
@@ -111,24 +109,6 @@ export function anthropicBlocks(content: unknown): Block[] {
 export function signedThinking(text: unknown, signature: string, isRedacted: boolean): Block {
   if (isRedacted) return opaqueBlock({ type: "redacted_thinking", data: signature }, FORMAT);
   return withNative(thinking(text), FORMAT, { fields: { signature } });
-}
-
-export function anthropicUsage(message: Fields, time: string): EventOf<"usage"> {
-  const usage = asFields(message.usage);
-  return {
-    type: "usage",
-    time,
-    reply: asText(message.id),
-    model: asText(message.model),
-    usage: {
-      input: asCount(usage.input_tokens),
-      output: asCount(usage.output_tokens),
-      cache_read: asCount(usage.cache_read_input_tokens),
-      cache_write: asCount(usage.cache_creation_input_tokens),
-    },
-    cache_write_1h: asCount(asFields(usage.cache_creation).ephemeral_1h_input_tokens),
-    copied: false,
-  };
 }
 
 function decodeBlock(part: Fields, keep: Keep): Block {
@@ -183,8 +163,11 @@ function decodeMedia(part: Fields, type: Media["type"], keep: Keep): Block {
       return withUnused({ ...media(type, media_type, ""), text: asText(data) }, inline, "text");
     case "url":
       return withUnused({ ...media(type, "", ""), url: asText(url) }, ["type", "url"]);
-    default:
-      return withUnused(media(type, media_type, data), []);
+    default: {
+      // A log's source is not kept, so its text has to be in the block.
+      const text = keep === keepAll ? "" : textOfPart(part);
+      return withUnused({ ...media(type, media_type, data), ...text && { text } }, []);
+    }
   }
 }
 

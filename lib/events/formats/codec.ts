@@ -5,7 +5,7 @@
 import type { Fields } from "../../base/json.ts";
 import type { ToolUse } from "../content.ts";
 import type { Path, Rule } from "../rules.ts";
-import type { Block, Native, Role, Usage } from "../types.ts";
+import type { Block, Native, Role, SideRequest, Usage } from "../types.ts";
 
 /** A message in logbook's terms, before it has a place in a session. */
 export interface BareMessage {
@@ -16,14 +16,21 @@ export interface BareMessage {
   ends_turn?: false;
 }
 
+/** What the price of a model call depends on, beside its model. */
+export interface Billing {
+  usage?: Partial<Usage>;
+  tier?: string;
+  provider?: string;
+  side_requests?: SideRequest[];
+}
+
 /** One call of a model, out of a whole response. */
-export interface ModelCall {
+export interface ModelCall extends Billing {
   /** The messages or items that it adds to the conversation. */
   items: unknown[];
   /** Where an item lies in the response, for an error to name. */
   pathOf?(index: number): Path;
   model?: string;
-  usage?: Partial<Usage>;
   stop_reason?: string;
   /** False if the model is to be called again even though it called no tool. */
   ends_turn?: false;

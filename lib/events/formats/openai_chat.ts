@@ -17,7 +17,7 @@ import {
   withNative,
   without,
 } from "./native.ts";
-import { openAiUsage } from "./openai_usage.ts";
+import { openAiTier, openAiUsage } from "./openai_usage.ts";
 import { isBlankText, replyWith } from "./resend.ts";
 
 const FORMAT = "openai-chat";
@@ -42,7 +42,7 @@ const TOOL_CALL = tagged(
 
 export const openAiChat: Codec = {
   format: FORMAT,
-  modelCallsIn({ choices, model, usage }) {
+  modelCallsIn({ choices, model, usage, service_tier }) {
     if (!Array.isArray(choices)) return undefined;
     if (choices.length !== 1) {
       throw new Flaw("expected one choice, so give the message that you chose", ["choices"]);
@@ -56,6 +56,7 @@ export const openAiChat: Codec = {
       usage: usage
         ? openAiUsage(prompt_tokens, completion_tokens, prompt_tokens_details)
         : undefined,
+      tier: openAiTier(service_tier),
       stop_reason: asText(finish_reason),
     }];
   },

@@ -29,7 +29,7 @@ import {
   isResult,
   resultBlock,
 } from "./openai_responses_tools.ts";
-import { openAiUsage } from "./openai_usage.ts";
+import { openAiTier, openAiUsage } from "./openai_usage.ts";
 import { isBlankText, replyWith } from "./resend.ts";
 
 const CONTENT = textOrParts({ input_text: { text }, output_text: { text }, input_image: {} });
@@ -63,6 +63,7 @@ export const openAiResponses: Codec = {
       usage: response.usage
         ? openAiUsage(input_tokens, output_tokens, input_tokens_details)
         : undefined,
+      tier: openAiTier(response.service_tier),
       stop_reason: asText(asFields(response.incomplete_details).reason) || asText(response.status),
     }];
   },

@@ -6,6 +6,7 @@ import { argumentsIn } from "../arguments.ts";
 import { spokenText, textBlocks, type ToolUse } from "../content.ts";
 import type { Block, Role } from "../types.ts";
 import { isPlainJson } from "../values.ts";
+import { anthropicText } from "./anthropic_text.ts";
 import { type Media, media, toolResult } from "./blocks.ts";
 import type { Accepts, Codec } from "./codec.ts";
 import { isInFormat, nativeOf, withNative } from "./native.ts";
@@ -53,8 +54,10 @@ function portableBlock(block: Block, place: Place, { format, accepts }: Codec): 
         : undefined;
     case "document": {
       const document = place === "user" ? portableDocument(block, accepts) : undefined;
-      return document ?? textBlocks(asText(block.text).trim())[0];
+      return document ?? textBlocks((asText(block.text) || anthropicText(block)).trim())[0];
     }
+    default:
+      return textBlocks(anthropicText(block).trim())[0];
   }
 }
 

@@ -12,11 +12,12 @@ import { isInFormat, nativeOf } from "./native.ts";
 import { inProviderOrder } from "./order.ts";
 import { type Call, Placement } from "./placement.ts";
 import { portableBlocks, portableResult } from "./portable.ts";
+import { withValidThinking } from "./signed_thinking.ts";
 
 const NO_RESULT = "No result was recorded for this call.";
 
 export function requestFrom(stored: readonly Node[], codec: Codec): Fields {
-  const path = stored.flatMap((node) => resent(node, codec));
+  const path = withValidThinking(stored, codec.format).flatMap((node) => resent(node, codec));
   const isAllOwn = path.every((node) => isInFormat(node, codec.format));
   const messages = isAllOwn ? path : inProviderOrder(arrange(path, codec), codec);
   const calls = new Map<string, ToolUse>();

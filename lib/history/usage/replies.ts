@@ -1,6 +1,6 @@
 /** The cached fold behind `usage`: one row of numbers for each model reply in a log. */
 import { hashText } from "../../base/hash.ts";
-import { hasTokens } from "../../events/content.ts";
+import { hasTokens, sideRequestsOf } from "../../events/content.ts";
 import type { EventOf, LimitWindow } from "../../events/types.ts";
 import type { View } from "../../store/view.ts";
 
@@ -73,6 +73,9 @@ export const REPLIES: View<Replies> = {
         model: event.model ?? "",
         usage: event.usage,
       });
+      if (event.type === "message") {
+        for (const request of sideRequestsOf(event)) addReply(replies, request);
+      }
     } else if (event.type === "checkout") {
       replies.branch = event.branch || undefined;
     } else if (event.type === "reckoning") {

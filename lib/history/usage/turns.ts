@@ -1,4 +1,5 @@
 /** The cached fold behind `usage --by turn`: a session's turns, with their prompts and replies. */
+import { sideRequestsOf } from "../../events/content.ts";
 import { previewOf } from "../../progress/preview.ts";
 import { startProgress, type State, stepProgress } from "../../progress/progress.ts";
 import type { View } from "../../store/view.ts";
@@ -55,5 +56,8 @@ export const TURNS: View<Turns> = {
     if (!turn || !("usage" in event)) return;
     const check = checkOf(event);
     if (turn.checks.at(-1) !== check) turn.checks.push(check);
+    if (event.type === "message") {
+      turn.checks.push(...sideRequestsOf(event).map((one) => checkOf(one)));
+    }
   },
 };

@@ -1,6 +1,7 @@
 /** Follows a thread through its files, and hands each record to the module that decodes it. */
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
+import { openAiTier } from "../../events/formats/openai_usage.ts";
 import { type Beginning, noteCheckout } from "../decoder.ts";
 import type { Emit } from "../source.ts";
 import { decodeEvent } from "./events.ts";
@@ -8,13 +9,7 @@ import { branchPointId, type History, parentOf, type Segment } from "./history.t
 import { addAgentMessage, addCompaction, decodeItem } from "./items.ts";
 import { endExchange } from "./prompts.ts";
 import type { RolloutRecord, State } from "./state.ts";
-import {
-  awaitCounts,
-  decodeTokenCount,
-  decodeUsageRecord,
-  REVIEW_ORIGIN,
-  tierOf,
-} from "./usage.ts";
+import { awaitCounts, decodeTokenCount, decodeUsageRecord, REVIEW_ORIGIN } from "./usage.ts";
 
 const IGNORE: Emit = () => {};
 
@@ -111,7 +106,7 @@ function silenced(record: RolloutRecord): RolloutRecord {
 
 function decodeTurnContext({ payload, state, emit, time }: RolloutRecord): void {
   state.model = asText(payload.model) || state.model;
-  if (payload.service_tier !== undefined) state.tier = tierOf(payload.service_tier);
+  if (payload.service_tier !== undefined) state.tier = openAiTier(payload.service_tier);
   const effort = asText(payload.effort) || undefined;
   const cwd = asText(payload.cwd) || undefined;
   emit({ type: "details", time, model: state.model, effort, cwd });
@@ -122,7 +117,7 @@ function applySettings({ payload, state }: RolloutRecord): void {
   // A change of model holds from the next turn, whose context names it.
   state.model ||= asText(model);
   state.provider = asText(model_provider_id) || state.provider;
-  state.tier = tierOf(service_tier);
+  state.tier = openAiTier(service_tier);
 }
 
 function enterFile(state: State, file: number, emit: Emit): void {

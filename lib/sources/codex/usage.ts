@@ -1,19 +1,13 @@
 /** Counts each reply once, from a record of its own or from running totals. */
 import { asCount, asFields, asText, type Fields } from "../../base/json.ts";
 import { hasTokens, promptTokens, usageOfPrompt, usageSince } from "../../events/content.ts";
+import { openAiTier } from "../../events/formats/openai_usage.ts";
 import type { Usage } from "../../events/types.ts";
 import { sameWindows, windowsIn } from "./limits.ts";
 import type { RolloutRecord } from "./state.ts";
 
 /** The origin of every review, since a thread that echoes one does not name it. */
 export const REVIEW_ORIGIN = "review";
-const USUAL_TIERS = ["", "default", "auto", "standard"];
-
-export function tierOf(value: unknown): string | undefined {
-  const tier = asText(value).toLowerCase();
-  if (USUAL_TIERS.includes(tier)) return undefined;
-  return tier === "fast" ? "priority" : tier;
-}
 
 /** Marks a reply as lacking its tokens, until the log turns out to give some. */
 export function awaitCounts({ state, time, emit }: RolloutRecord): void {
@@ -97,6 +91,6 @@ function addUsage(
     usage,
     copied: state.inheriting || !!state.reviewing,
     provider: state.provider || undefined,
-    tier: payload.service_tier ? tierOf(payload.service_tier) : state.tier,
+    tier: payload.service_tier ? openAiTier(payload.service_tier) : state.tier,
   });
 }

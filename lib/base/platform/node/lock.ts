@@ -1,12 +1,6 @@
 /** The lock that Deno takes. Node and Bun have no call for it, so it goes through koffi. */
 import { constants } from "node:os";
-
-/** What is used of koffi's native module. */
-interface Koffi {
-  /** `null` is the running program, with the C library that it is linked to. */
-  load(library: string | null): { func(declaration: string): (...args: unknown[]) => number };
-  errno(): number;
-}
+import { type Koffi, loadKoffi } from "./koffi.ts";
 
 /** Takes the lock of an open file if it is free, and tells whether it was. */
 type TryLock = (file: number) => boolean;
@@ -30,21 +24,6 @@ export async function lock(file: number): Promise<void> {
     const pause = Math.min(1 + attempt / 50, MAX_PAUSE_MS);
     // The caller's deadline keeps the process alive. A wait that it has given up must not.
     await new Promise((resolve) => setTimeout(resolve, pause).unref());
-  }
-}
-
-/** The `koffi` package has an install script. The packages that hold its binaries have none. */
-async function loadKoffi(): Promise<Koffi> {
-  const name = `@koromix/koffi-${process.platform}-${process.arch}`;
-  try {
-    return (await import(/* webpackIgnore: true */ /* @vite-ignore */ name)).default;
-  } catch (cause) {
-    throw new Error(
-      `the package ${name}, which takes the lock, did not load (${(cause as Error).message}). ` +
-        "Install @logbook/logbook on this machine with its optional dependencies, " +
-        "or mark it as external in your bundler",
-      { cause },
-    );
   }
 }
 
