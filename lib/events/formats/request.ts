@@ -14,6 +14,7 @@ import { isInFormat, nativeOf } from "./native.ts";
 import { inProviderOrder } from "./order.ts";
 import { type Call, Placement } from "./placement.ts";
 import { portableBlocks, portableResult } from "./portable.ts";
+import { withValidThinking } from "./signed_thinking.ts";
 
 const NO_RESULT = "No result was recorded for this call.";
 const CUT_SHORT = "This call was not run, because the reply was cut short before it was complete.";
@@ -24,7 +25,7 @@ export function requestFrom(
   codec: Codec,
   { awaitsResults = true }: { awaitsResults?: boolean } = {},
 ): Fields {
-  const path = stored.flatMap((node) => resent(node, codec));
+  const path = withValidThinking(stored, codec.format).flatMap((node) => resent(node, codec));
   const placement = new Placement(path, codec);
   const allCalls = [...placement.calls.values()];
   if (!awaitsResults) allCalls.forEach((call) => call.isGivenUp = true);
