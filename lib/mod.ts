@@ -55,7 +55,12 @@ export type {
   Usage,
 } from "./events/types.ts";
 export type { Format } from "./events/formats/names.ts";
-export type { NativeInputs, NativeRequests, StepStartHandler, UiMessage } from "./events/formats/types.ts";
+export type {
+  NativeInputs,
+  NativeRequests,
+  StepStartHandler,
+  UiMessage,
+} from "./events/formats/types.ts";
 export type { Next } from "./sessions/loop.ts";
 export type { NativeSession } from "./sessions/native.ts";
 export type { ReceiveOptions } from "./sessions/ui_request.ts";

@@ -5,7 +5,12 @@ import { checkOptions } from "../base/options.ts";
 import { quote, requireText } from "../base/text.ts";
 import type { WaitOptions } from "../base/wait.ts";
 import { checkEvent } from "../events/input.ts";
-import { type Decision, decisionIn, permissionEvent, type PermissionRequest } from "../events/permissions.ts";
+import {
+  type Decision,
+  decisionIn,
+  permissionEvent,
+  type PermissionRequest,
+} from "../events/permissions.ts";
 import type { Handle } from "../store/handle.ts";
 import { waitForAnswer } from "./questions.ts";
 import { EXCHANGE } from "./questions_fold.ts";

@@ -8,7 +8,13 @@ import {
   withDecisions,
 } from "../events/formats/ai_sdk_approvals.ts";
 import type { BareMessage } from "../events/formats/codec.ts";
-import { listOpen, type OpenQuestions, stepOpenQuestions, isOpen, withdrawsApprovals } from "../events/open_questions.ts";
+import {
+  isOpen,
+  listOpen,
+  type OpenQuestions,
+  stepOpenQuestions,
+  withdrawsApprovals,
+} from "../events/open_questions.ts";
 import { answerFor, type Decision, decisionIn, permissionEvent } from "../events/permissions.ts";
 import type { Node } from "../events/tree.ts";
 import type { Handle } from "../store/handle.ts";
@@ -55,7 +61,9 @@ export async function withPermissions(
   const { open, decided } = await look(APPROVALS);
   const blocks: Fields[] = messages.flatMap(({ content }) => content);
   const answers = listOpen(open).flatMap(({ id, approval }): Draft | [] => {
-    const given = blocks.find((block) => responseIn(block) && asText(block.approvalId) === approval);
+    const given = blocks.find((block) =>
+      responseIn(block) && asText(block.approvalId) === approval
+    );
     return given ? { type: "answer", id, text: answerFor(responseIn(given)!) } : [];
   });
   const stillOpen = drafts.some(withdrawsApprovals) ? undefined : open;

@@ -13,7 +13,7 @@ import type { StepStartHandler } from "../events/formats/types.ts";
 import type { Handle } from "../store/handle.ts";
 import { endOfPath } from "./nodes.ts";
 import { changeChat } from "./ui_messages.ts";
-import { storeEvents } from "./write.ts";
+import { type AppendOptions, storeEvents } from "./write.ts";
 
 /** What the SDK shows a browser of a tool's error, whose own words are for the server. */
 const MASKED_ERROR = "An error occurred.";
@@ -28,9 +28,8 @@ export function resultKeeper(handle: Handle, path: readonly Node[]): StepStartHa
     if (isKept || last.role !== "tool") return;
     isKept = true;
     const [event] = eventsFrom(last, aiSdk, () => "the results of the approved calls");
-    const results = event.type === "message"
-      ? event.content.filter((block) => block.type === "tool_result")
-      : [];
+    const content = event.type === "message" ? event.content : [];
+    const results = content.filter((block) => block.type === "tool_result");
     if (!results.some(({ tool_use_id }) => pending.some(({ callId }) => callId === tool_use_id))) {
       return;
     }
@@ -47,12 +46,21 @@ export function resultKeeper(handle: Handle, path: readonly Node[]): StepStartHa
   };
 }
 
-/** The last node, if it holds the results that these events begin with. */
-export async function keptResults(
+/** Stores a run's events, less the results at their start if those are stored already. */
+export async function storeAfterResults(
   handle: Handle,
-  [first]: readonly CheckedEvent[],
-): Promise<Node | undefined> {
-  if (first?.type !== "message" || first.role !== "tool_result") return undefined;
-  const [last] = await endOfPath(handle, 1);
-  return canonicalJson(last?.content ?? null) === canonicalJson(first.content) ? last : undefined;
+  events: readonly CheckedEvent[],
+  { ifActive, key }: AppendOptions & { key?: string },
+): Promise<string | null> {
+  const [first, ...rest] = events;
+  const hasResults = first?.type === "message" && first.role === "tool_result" && rest.length > 0;
+  const [last] = hasResults ? await endOfPath(handle, 1) : [];
+  const isKept = hasResults &&
+    (canonicalJson(last?.content ?? null) === canonicalJson(first.content) ||
+      await handle.has(key!));
+  const isOwnMove = isKept && last?.parent === ifActive;
+  const acks = await storeEvents(handle, isKept ? rest : events, {
+    ifActive: isOwnMove ? last.id : ifActive,
+  });
+  return acks.at(-1)?.id ?? null;
 }

@@ -1,26 +1,39 @@
 import { InputError } from "../base/errors.ts";
 import { isFields } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
+import { finishedResult, isStreamResult } from "../events/formats/ai_sdk.ts";
+import { UI } from "../events/formats/ai_sdk_ui.ts";
 import type { Codec } from "../events/formats/codec.ts";
 import { eventsFrom } from "../events/formats/events.ts";
-import { codecOf } from "../events/formats/mod.ts";
+import { codecUnlessUi, requestIn } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
-import { requestFrom } from "../events/formats/request.ts";
-import type { NativeInputs, NativeRequests } from "../events/formats/types.ts";
+import type {
+  NativeInputs,
+  NativeRequests,
+  StepStartHandler,
+  UiMessage,
+} from "../events/formats/types.ts";
 import { type CheckedEvent, checkKey } from "../events/input.ts";
 import type { Handle } from "../store/handle.ts";
+import { decidedPath } from "./approvals.ts";
+import { resultKeeper, storeAfterResults } from "./approved_results.ts";
 import { activePath, pathAt } from "./nodes.ts";
+import { appendUiMessages } from "./ui_messages.ts";
+import { receive, type ReceiveOptions } from "./ui_request.ts";
 import { type AppendOptions, storeEvents } from "./write.ts";
 
 /** A session's conversation in one provider's own format. */
 export class NativeSession<F extends Format> {
   readonly #handle: Handle;
-  readonly #codec: Codec;
+  readonly #format: F;
+  /** UI messages have none. */
+  readonly #codec: Codec | undefined;
 
   /** @internal */
   constructor(handle: Handle, format: F) {
     this.#handle = handle;
-    this.#codec = codecOf(format);
+    this.#format = format;
+    this.#codec = codecUnlessUi(format);
   }
 
   /**
@@ -35,13 +48,22 @@ export class NativeSession<F extends Format> {
     checkOptions("append", options, ["ifActive", "key"]);
     this.#handle.refuseForeign("add to");
     const key = checkKey(options.key);
-    const events = Array.isArray(input)
-      ? input.flatMap((one, at) => keyedEventsFrom(one, this.#codec, () => `message ${at + 1}`))
-      : keyedEventsFrom(input, this.#codec, () => "the message");
+    const codec = this.#codec;
+    const label = (at: number) => () => Array.isArray(input) ? `message ${at + 1}` : "the message";
+    const given: unknown[] = Array.isArray(input) ? input : [input];
+    if (!codec) {
+      return (await appendUiMessages(this.#handle, given, label, { ...options, key })).id;
+    }
+    const isAiSdk = this.#format === "ai-sdk";
+    // Only a stream is waited for, so that other writes keep the order of their calls.
+    const values = isAiSdk && isStreamResult(input) ? [await finishedResult(input)] : given;
+    const events = values.flatMap((one, at) => keyedEventsFrom(one, codec, label(at)));
     if (key && Array.isArray(input) && events.some((event) => event.key)) {
       throw new InputError("Cannot use a key for the list and keys in its messages: choose one");
     }
-    const acks = await storeEvents(this.#handle, key ? withKeys(events, key) : events, options);
+    const keyed = key ? withKeys(events, key) : events;
+    if (isAiSdk) return await storeAfterResults(this.#handle, keyed, options);
+    const acks = await storeEvents(this.#handle, keyed, options);
     return acks.at(-1)?.id ?? null;
   }
 
@@ -54,7 +76,29 @@ export class NativeSession<F extends Format> {
     const path = options.at === undefined
       ? [...await activePath(this.#handle, {})]
       : await pathAt(this.#handle, options.at);
-    return requestFrom(path, this.#codec) as NativeRequests[F];
+    const format: Format = this.#format;
+    if (format !== "ai-sdk" && format !== UI) return requestIn(this.#format, path);
+    // An earlier request does not get the decisions that came later, which would run a call again.
+    if (options.at !== undefined) return requestIn(this.#format, path);
+    const decided = await decidedPath(this.#handle, path);
+    const request = requestIn(this.#format, decided);
+    const keep = format === UI ? undefined : resultKeeper(this.#handle, decided);
+    return keep ? { ...request, experimental_onStepStart: keep } : request;
+  }
+
+  /**
+   * In `ai-sdk-ui`, takes the body that `useChat` posts, and stores only what a user may say: a
+   * prompt, an edit, a decision on a call, or a result of one of `clientTools`. Gives the stored
+   * messages to call the model on, and the `onStepStart` for that call.
+   */
+  async receive(
+    this: NativeSession<"ai-sdk-ui">,
+    body: unknown,
+    options: ReceiveOptions = {},
+  ): Promise<{ messages: UiMessage[]; onStepStart?: StepStartHandler }> {
+    checkOptions("receive", options, ["clientTools"]);
+    if (this.#codec) throw new InputError(`Cannot receive in ${this.#format}: use "${UI}"`);
+    return await receive(this.#handle, body, options);
   }
 }
 

@@ -6,10 +6,11 @@ import { parseJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { isBlank, plural } from "../base/text.ts";
 import { eventsFrom } from "../events/formats/events.ts";
-import { codecOf } from "../events/formats/mod.ts";
+import { codecUnlessUi } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
 import { type CheckedEvent, checkEvent } from "../events/input.ts";
 import type { Handle } from "../store/handle.ts";
+import { appendUiMessages } from "./ui_messages.ts";
 import { storeEvents } from "./write.ts";
 
 /** What the lines are, and who hears that they are stored. */
@@ -29,7 +30,7 @@ export async function recordLines(
   chunks: Chunks,
   { format, onAck }: RecordLinesOptions,
 ): Promise<number> {
-  const codec = format === undefined ? undefined : codecOf(format);
+  const codec = format === undefined ? undefined : codecUnlessUi(format);
   const eventsIn = (value: unknown, label: () => string): CheckedEvent[] =>
     codec ? eventsFrom(value, codec, label) : [checkEvent(value, label)];
   let stored = 0;
@@ -59,7 +60,15 @@ export async function recordLines(
         for (const line of linesIn(bytes)) {
           lineNumber++;
           const value = parseLine(line, lineNumber);
-          if (value !== undefined) pending.push(eventsIn(value, () => `line ${lineNumber}`));
+          const label = (): string => `line ${lineNumber}`;
+          if (value === undefined) continue;
+          if (format !== "ai-sdk-ui") pending.push(eventsIn(value, label));
+          else {
+            // Where a UI message goes depends on the one before it, so each is a write of its own.
+            const ack = await appendUiMessages(handle, [value], () => label);
+            stored++;
+            await onAck?.(ack);
+          }
         }
       } finally {
         // The lines before a bad one are stored too.

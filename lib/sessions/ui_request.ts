@@ -6,10 +6,18 @@ import {
   checkUiMessage,
   isToolPart,
   toolNameOf,
+  UI,
   type UiFields,
 } from "../events/formats/ai_sdk_ui.ts";
 import { keepAll } from "../events/formats/native.ts";
-import type { Chat } from "./ui_messages.ts";
+import { requestIn } from "../events/formats/mod.ts";
+import type { StepStartHandler, UiMessage } from "../events/formats/types.ts";
+import type { Handle } from "../store/handle.ts";
+import { decidedPath } from "./approvals.ts";
+import { resultKeeper } from "./approved_results.ts";
+import type { Chat } from "./chat.ts";
+import { activePath } from "./nodes.ts";
+import { changeChat } from "./ui_messages.ts";
 
 /** What a browser may give beside prompts and decisions. */
 export type ReceiveOptions = {
@@ -19,7 +27,19 @@ export type ReceiveOptions = {
 
 const ACTION = "Cannot take the request";
 
-export function takeRequest(chat: Chat, body: unknown, { clientTools = [] }: ReceiveOptions): void {
+export async function receive(
+  handle: Handle,
+  body: unknown,
+  options: ReceiveOptions,
+): Promise<{ messages: UiMessage[]; onStepStart?: StepStartHandler }> {
+  await changeChat(handle, (chat) => takeRequest(chat, body, options));
+  const path = await decidedPath(handle, [...await activePath(handle, {})]);
+  const { messages } = requestIn(UI, path);
+  requireModelsTurn(messages.at(-1)!);
+  return { messages, onStepStart: resultKeeper(handle, path) };
+}
+
+function takeRequest(chat: Chat, body: unknown, { clientTools = [] }: ReceiveOptions): void {
   const { messages, message } = asFields(body);
   // A transport may be set to send only the last message.
   const list = messages === undefined && message ? [message] : asList(messages);
@@ -47,7 +67,9 @@ function refuseUnlessPrompt(chat: Chat, { id, parts }: UiFields): void {
   }
   const other = parts.find(({ type }) => !/^(text$|file$|data-)/.test(asText(type)));
   if (other) {
-    throw new InputError(`${ACTION}: a prompt has text, files and data, and no ${quote(other.type)}`);
+    throw new InputError(
+      `${ACTION}: a prompt has text, files and data, and no ${quote(other.type)}`,
+    );
   }
 }
 
@@ -63,7 +85,9 @@ function takeOutcomes(chat: Chat, given: UiFields, clientTools: readonly string[
     if (!isToolPart(part) || !theirs) return part;
     const approval = asFields(part.approval);
     const { id, approved, reason } = asFields(theirs.approval);
-    if (part.state === "approval-requested" && id === approval.id && typeof approved === "boolean") {
+    if (
+      part.state === "approval-requested" && id === approval.id && typeof approved === "boolean"
+    ) {
       const decision = keepAll({ approved, reason: asText(reason) || undefined }, []);
       part = { ...part, state: "approval-responded", approval: { ...approval, ...decision } };
     }
@@ -78,10 +102,12 @@ function takeOutcomes(chat: Chat, given: UiFields, clientTools: readonly string[
 }
 
 /** Throws unless the model can be called on messages that end with this one. */
-export function requireModelsTurn({ role, parts }: UiFields): void {
+function requireModelsTurn({ role, parts }: UiFields): void {
   if (role !== "assistant") return;
   const step = parts.slice(parts.findLastIndex(({ type }) => type === "step-start") + 1);
-  const calls = step.filter((part) => isToolPart(part) && (!part.providerExecuted || part.approval));
+  const calls = step.filter((part) =>
+    isToolPart(part) && (!part.providerExecuted || part.approval)
+  );
   if (calls.length === 0) throw outOfDate();
   const open = calls.find(({ state }) => /^(input-|approval-requested)/.test(asText(state)));
   if (!open) return;

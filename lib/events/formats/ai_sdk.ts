@@ -109,11 +109,14 @@ export function stepDetails(step: Fields): Omit<ModelCall, "items"> {
   };
 }
 
+export function isStreamResult(value: unknown): boolean {
+  return typeof asFields(asFields(value).steps).then === "function";
+}
+
 /** The result of `streamText` as `generateText` would give it, once the stream has ended. */
-export async function finishedResult(result: unknown): Promise<unknown> {
-  const { steps } = asFields(result);
-  if (typeof asFields(steps).then !== "function") return result;
-  return { steps: await steps, responseMessages: await asFields(result).responseMessages };
+export async function finishedResult(stream: unknown): Promise<Fields> {
+  const result = asFields(stream);
+  return { steps: await result.steps, responseMessages: await result.responseMessages };
 }
 
 /** Before version 7, each step repeats the messages of the steps before it. */

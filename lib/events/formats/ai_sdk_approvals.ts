@@ -18,7 +18,7 @@ export interface Approval {
   callId: string;
   tool: string;
   input: unknown;
-  providerExecuted?: true;
+  providerExecuted?: boolean;
   /** The index of the message that asks. */
   at: number;
   /** The first response that is stored. */
@@ -29,11 +29,13 @@ export interface Approval {
 }
 
 export function hasApprovalBlock({ content }: Pick<BareMessage, "content">): boolean {
-  return content.some(({ type }: Fields) => type === APPROVAL_REQUEST || type === APPROVAL_RESPONSE);
+  return content.some(({ type }: Fields) =>
+    type === APPROVAL_REQUEST || type === APPROVAL_RESPONSE
+  );
 }
 
 /** Whether the conversation has gone on, so that the calls before this message are over. */
-export function goesOn({ role, content }: Pick<BareMessage, "role" | "content">): boolean {
+function goesOn({ role, content }: Pick<BareMessage, "role" | "content">): boolean {
   return role !== "tool_result" && role !== "system" && content.length > 0;
 }
 
@@ -114,14 +116,17 @@ export function withDecisions(
   );
   if (pending.length === 0 || (isHeld && isInFormat(path[pending[0].at], UI))) return nodes;
 
-  const isAsStored = !isHeld && pending.every((one) =>
-    one.response?.allowed === decisionOn(one)!.allowed &&
-    path.at(-1)!.content.some((block: Fields) => responseIn(block) && block.approvalId === one.id)
-  );
+  const isAsStored = !isHeld &&
+    pending.every((one) =>
+      one.response?.allowed === decisionOn(one)!.allowed &&
+      path.at(-1)!.content.some((block: Fields) => responseIn(block) && block.approvalId === one.id)
+    );
   if (isAsStored) return nodes;
   const ids = new Set<unknown>(pending.map(({ id }) => id));
   const others = nodes.flatMap((node) => {
-    const content = node.content.filter((one: Fields) => !responseIn(one) || !ids.has(one.approvalId));
+    const content = node.content.filter((one: Fields) =>
+      !responseIn(one) || !ids.has(one.approvalId)
+    );
     if (content.length === node.content.length) return [node];
     return content.length > 0 || uiIdOf(node) ? [{ ...node, content }] : [];
   });

@@ -145,7 +145,7 @@ function callBlocks(part: Fields): Block[] {
 }
 
 /** The forms of a result are the types of output that `ai-sdk` has. */
-export function outcomeBlocks(part: Fields): Block[] {
+function outcomeBlocks(part: Fields): Block[] {
   const { toolCallId, state, output, errorText } = part;
   const { id: approvalId, approved, reason } = asFields(part.approval);
   const response = keepAll({ type: APPROVAL_RESPONSE, approvalId, approved, reason }, [])!;

@@ -6,17 +6,12 @@ import { leadingSystemCount, type Node } from "../tree.ts";
 import type { Block } from "../types.ts";
 import { aiSdk } from "./ai_sdk.ts";
 import { FORMAT } from "./ai_sdk_files.ts";
-import {
-  APPROVAL_REQUEST,
-  APPROVAL_RESPONSE,
-  isToolPart,
-  UI,
-  type UiFields,
-} from "./ai_sdk_ui.ts";
+import { APPROVAL_REQUEST, APPROVAL_RESPONSE, isToolPart, UI, type UiFields } from "./ai_sdk_ui.ts";
 import { urlOf } from "./blocks.ts";
 import type { BareMessage } from "./codec.ts";
 import { keepAll, nativeOf, opaquePartOf } from "./native.ts";
 import { portableBlocks } from "./portable.ts";
+import { NO_RESULT } from "./request.ts";
 
 /** A message as `useChat` has it, and the nodes that hold it. */
 export interface Joined<Piece = Node> {
@@ -26,13 +21,15 @@ export interface Joined<Piece = Node> {
 
 type Piece = BareMessage & Partial<Pick<Node, "id" | "compacted_count">>;
 
-export const NO_RESULT = "No result was recorded for this call.";
 const NOT_DECIDED = "The conversation went on without a decision.";
 const CODEC = { ...aiSdk, format: UI };
 
-export function uiRequestFrom(path: readonly Node[]): { messages: UiFields[] } {
+export function uiRequestFrom(
+  path: readonly Node[],
+  { awaitsResults = true }: { awaitsResults?: boolean },
+): { messages: UiFields[] } {
   const joined = joinNodes(path);
-  const last = joined.length - 1;
+  const last = awaitsResults ? joined.length - 1 : joined.length;
   return { messages: joined.map(({ message }, at) => at < last ? gonePast(message) : message) };
 }
 

@@ -21,7 +21,7 @@ const CODECS: Record<Exclude<Format, typeof UI>, Codec> = {
   "ai-sdk": aiSdk,
 };
 
-export function codecOf(format: Exclude<Format, typeof UI>): Codec {
+function codecOf(format: Exclude<Format, typeof UI>): Codec {
   if (FORMATS.includes(format)) return CODECS[format];
   throw new InputError(
     `Cannot use the format ${quote(format)}: choose one of ${FORMATS.join(", ")}`,
@@ -29,9 +29,17 @@ export function codecOf(format: Exclude<Format, typeof UI>): Codec {
 }
 
 /** UI messages have no codec, since one of them is several nodes, and they are for no provider. */
-export function requestIn<F extends Format>(format: F, path: readonly Node[]): NativeRequests[F] {
+export function codecUnlessUi(format: Format): Codec | undefined {
+  return format === UI ? undefined : codecOf(format);
+}
+
+export function requestIn<F extends Format>(
+  format: F,
+  path: readonly Node[],
+  options: { awaitsResults?: boolean } = {},
+): NativeRequests[F] {
   const given: Format = format;
-  if (given === UI) return uiRequestFrom(path) as NativeRequests[F];
+  if (given === UI) return uiRequestFrom(path, options) as NativeRequests[F];
   const nodes = given === "ai-sdk" ? path.flatMap(asModelMessage) : path;
-  return requestFrom(nodes, codecOf(given)) as NativeRequests[F];
+  return requestFrom(nodes, codecOf(given), options) as NativeRequests[F];
 }

@@ -16,7 +16,7 @@ import { type Call, Placement } from "./placement.ts";
 import { portableBlocks, portableResult } from "./portable.ts";
 import { withValidThinking } from "./signed_thinking.ts";
 
-const NO_RESULT = "No result was recorded for this call.";
+export const NO_RESULT = "No result was recorded for this call.";
 const CUT_SHORT = "This call was not run, because the reply was cut short before it was complete.";
 
 /** Without `awaitsResults`, the calls at the end of the path count as given up too. */
