@@ -41,7 +41,8 @@ const read = (id: string, path: string) => ({
   name: "read",
   input: { path },
 });
-const lastRequest = (server: ModelServer) => JSON.parse(server.requests.at(-1)!).messages;
+type Sent = { content: Record<string, unknown>[] }[];
+const lastRequest = (server: ModelServer): Sent => JSON.parse(server.requests.at(-1)!).messages;
 
 test("killed in a tool, the agent goes on with a new prompt", async (s) => {
   await using server = new ModelServer();
@@ -70,7 +71,7 @@ test("the agent does not run a call that was cut short, and the model is told", 
     (messages as unknown[]).length === 1 ? { content, stop_reason: "max_tokens" } : {}
   );
   assertEquals(await runAgent(s, server, "Fix the total"), printed(ANSWER));
-  const [cut, whole] = lastRequest(server).at(-1).content;
+  const [cut, whole] = lastRequest(server).at(-1)!.content;
   assertObjectMatch(cut, { tool_use_id: "half", is_error: true });
   assertObjectMatch(whole, { tool_use_id: "whole", content: "text of cart.js" });
 });

@@ -92,8 +92,11 @@ function arrange(
   for (const [at, node] of path.entries()) {
     const role = roleOf(node, at < systemCount);
     const isOwn = asGiven.has(node);
-    // Own messages are not joined, so a reply in words has to come after the results.
-    const standsApart = isOwn && (codec.accepts.oneMessageReplies || givesUpCalls(node));
+    // Own messages are not joined, so a reply in words has to come after the results. But
+    // reasoning stays with what it leads to.
+    const followsReasoning = messages.at(-1)?.content.at(-1)?.type === "thinking";
+    const standsApart = isOwn &&
+      (codec.accepts.oneMessageReplies || (givesUpCalls(node) && !followsReasoning));
     const isSameReply = role === "assistant" && waiting[0]?.isOwn === isOwn && !standsApart;
     if (!isSameReply) addResults();
     for (const block of node.content) {
