@@ -4,6 +4,7 @@ import { InputError, NotFoundError } from "../../lib/mod.ts";
 import { assertAccepted } from "../events/formats/providers.ts";
 import { messagesOf } from "../events/formats/samples.ts";
 import { STEPS } from "../events/formats/steps.ts";
+import { EFFORT, seeded } from "../support/builders.ts";
 import { test } from "../support/scratch.ts";
 
 const user = (content: string) => ({ role: "user", content });
@@ -79,6 +80,41 @@ for (const [format, { reply, results, response }] of Object.entries(STEPS)) {
     await session.send("Write less");
     assertEquals((await session.take())?.text, "Write less");
     await assertAccepted(session, format);
+  });
+
+  test(`${format}: whatever a loop is broken off by, its next request is accepted`, async (s) => {
+    const below = seeded(7);
+    for (let round = 0; round < EFFORT; round++) {
+      const session = await fresh(s);
+      const chat = session.as(format);
+      const nodes = [await chat.append(user("Go"))];
+      const unanswered: (typeof A)[] = [];
+      for (let step = 0; step < 40; step++) {
+        const { action, calls } = await session.next();
+        const choice = below(8);
+        if (choice === 0 || action === "done") await session.prompt(`Prompt ${step}`);
+        else if (choice === 1) await session.compact(() => "Summary");
+        else if (choice === 2) {
+          await session.fork(nodes[below(nodes.length)]);
+          unanswered.length = 0;
+        } else if (choice === 3 && unanswered.length > 0) {
+          await chat.append(results([unanswered.shift()!], "late"));
+        } else if (action === "run_tools") {
+          const at = unanswered.findIndex(({ id }) => id === calls[0].id);
+          if (at >= 0) unanswered.splice(at, 1);
+          await session.append({
+            role: "tool_result",
+            content: [{ type: "tool_result", tool_use_id: calls[0].id, content: "ok" }],
+          });
+        } else {
+          await assertAccepted(session, format, `round ${round}, step ${step}`);
+          const made = [A, B].slice(below(3)).map((call) => ({ ...call, id: call.id + step }));
+          const reason = below(3) === 0 ? CUT[format] : "stop";
+          nodes.push(await chat.append(response(reply("Yes.", made), "m", reason)));
+          unanswered.push(...made);
+        }
+      }
+    }
   });
 
   test(`${format}: a key in a message names its write, and is not sent`, async (s) => {

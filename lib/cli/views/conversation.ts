@@ -32,7 +32,6 @@ export function* messageLines(nodes: Iterable<Node>): Generator<Line> {
     yield [
       styled(ROLE_STYLES[node.role], labelOf(node)),
       styled("dim", `  ${shorten(node.id)}  ${minute(node.created)}`),
-      ...node.stop_reason ? [styled("dim", `  ${oneLine(node.stop_reason)}`)] : [],
     ];
     for (const block of node.content) yield* blockLines(block, node.role);
   }

@@ -143,3 +143,14 @@ test("a copy over ssh of a session in a home counts once, behind a namesake too"
   const [list, usage] = await Promise.all([book.list(), book.usage()]);
   assertEquals([list.map(({ origin }) => origin), usage.total.input], [["devbox", "local"], 21]);
 });
+
+posixTest("another machine gives stop reasons, and the request at an earlier node", async (s) => {
+  const far = addDevbox(s);
+  const session = await far.logbook.create({ id: "cart" });
+  const at = await session.append({ role: "user", content: "Fix it" });
+  const then = await session.as("anthropic").request();
+  await session.append({ role: "assistant", content: "I will", stop_reason: "max_tokens" });
+  const reached = await s.open().reach("cart", "read");
+  assertEquals([reached.origin, await reached.as("anthropic").request({ at })], ["devbox", then]);
+  assertEquals((await reached.tree())[1].stop_reason, "max_tokens");
+});
