@@ -97,7 +97,7 @@ for (const [format, { reply, results, response }] of Object.entries(STEPS)) {
         else if (choice === 2) {
           await session.fork(nodes[below(nodes.length)]);
           unanswered.length = 0;
-        } else if (choice === 3 && unanswered.length > 0) {
+        } else if (choice === 3 && unanswered.length > 0 && calls.length === 0) {
           await chat.append(results([unanswered.shift()!], "late"));
         } else if (action === "run_tools") {
           const at = unanswered.findIndex(({ id }) => id === calls[0].id);
