@@ -65,5 +65,8 @@ Deno.test("the library has every method that the manual calls", () => {
   const facts = new Set(libraryFacts(() => true));
   const calls = SHOWN_CODE.join("\n").matchAll(/\b(logbook|session|session\.plan)\.(\w+)\(/g);
   const shown = [...calls].map(([, object, method]) => `${object}: ${method}`);
-  assertEquals(shown.filter((fact) => !facts.has(fact)), []);
+  // The Agents SDK calls its adapter `session` too.
+  const isKnown = (fact) =>
+    facts.has(fact) || facts.has(fact.replace(/^session:/, "LogbookSession:"));
+  assertEquals(shown.filter((fact) => !isKnown(fact)), []);
 });
