@@ -21,7 +21,9 @@ test("setup writes and removes JSON and TOML", async (s) => {
   }
 });
 
-test("setup with no tool goes on past a broken file, and says what works", async (s) => {
+posixTest("setup with no tool goes on past a broken file, and says what works", async (s) => {
+  // No tool is on this PATH, but the npm package's command needs Node there.
+  await s.typed(`ln -s "$(command -v node)" node`);
   const options = { env: { PATH: s.cwd } };
   s.write(".gemini/settings.json", "{ broken");
   const path = s.write(".qwen/settings.json", "{}");
