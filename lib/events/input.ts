@@ -4,7 +4,7 @@ import { isFields } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { Flaw, key as keyRule } from "./rules.ts";
 import { recordedEvent } from "./stored.ts";
-import type { Block, Native, Report, Role, Usage } from "./types.ts";
+import type { Block, Native, Report, Role, SideRequest, Usage } from "./types.ts";
 
 /** A message to append. */
 export type NewMessage = {
@@ -12,6 +12,11 @@ export type NewMessage = {
   content: string | (Block | { type: string; [field: string]: unknown })[];
   model?: string;
   usage?: Partial<Usage>;
+  /** The speed or tier of service, if it is not the usual one, such as `fast` or `batch`. */
+  tier?: string;
+  /** Who served it, if not the session's provider. */
+  provider?: string;
+  side_requests?: SideRequest[];
   duration_ms?: number;
   /** Why the model stopped, in its provider's words. */
   stop_reason?: string;
@@ -57,11 +62,12 @@ export function checkEvent(event: unknown, label: () => string): CheckedEvent {
 }
 
 /** The key of a write, if it has one. An empty key is most often a variable that was not set. */
-export function checkKey(key: unknown): string | undefined {
+export function checkKey(key: unknown, label?: () => string): string | undefined {
   try {
     return keyRule(key, "caller") as string | undefined;
   } catch (error) {
     if (!(error instanceof Flaw)) throw error;
-    throw new InputError(`Cannot use ${quote(key)} as a key: ${error.message}`);
+    const use = label ? `the key of ${label()}` : "a key";
+    throw new InputError(`Cannot use ${quote(key)} as ${use}: ${error.message}`);
   }
 }

@@ -1,12 +1,11 @@
 import { checkOptions } from "../base/options.ts";
 import type { Codec } from "../events/formats/codec.ts";
-import { eventsFrom } from "../events/formats/events.ts";
 import { codecOf } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
 import { requestFrom } from "../events/formats/request.ts";
 import type { NativeInputs, NativeRequests } from "../events/formats/types.ts";
-import { type CheckedEvent, checkKey } from "../events/input.ts";
 import type { Handle } from "../store/handle.ts";
+import { keyedEvents } from "./keyed_events.ts";
 import { activePath } from "./nodes.ts";
 import { type AppendOptions, storeEvents } from "./write.ts";
 
@@ -31,11 +30,9 @@ export class NativeSession<F extends Format> {
   ): Promise<string | null> {
     checkOptions("append", options, ["ifActive", "key"]);
     this.#handle.refuseForeign("add to");
-    const key = checkKey(options.key);
-    const events = Array.isArray(input)
-      ? input.flatMap((one, at) => eventsFrom(one, this.#codec, () => `message ${at + 1}`))
-      : eventsFrom(input, this.#codec, () => "the message");
-    const acks = await storeEvents(this.#handle, key ? withKeys(events, key) : events, options);
+    const label = (number?: number): string => number ? `message ${number}` : "the message";
+    const events = keyedEvents(input, options.key, this.#codec, label);
+    const acks = await storeEvents(this.#handle, events, options);
     return acks.at(-1)?.id ?? null;
   }
 
@@ -44,13 +41,4 @@ export class NativeSession<F extends Format> {
     const path = [...await activePath(this.#handle, {})];
     return requestFrom(path, this.#codec) as NativeRequests[F];
   }
-}
-
-/**
- * Each event gets a key of its own, so that a repeat can finish a write that was cut short. The
- * last has the caller's key, which is therefore stored only once they all are.
- */
-function withKeys(events: readonly CheckedEvent[], key: string): CheckedEvent[] {
-  const last = events.length - 1;
-  return events.map((event, at) => ({ ...event, key: at === last ? key : `${key}#${at + 1}` }));
 }

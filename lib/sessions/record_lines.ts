@@ -2,19 +2,23 @@
 import { blocksOf, linesIn } from "../base/disk/lines.ts";
 import { asUtf8, type Chunks } from "../base/disk/read.ts";
 import { causeOf, InputError } from "../base/errors.ts";
-import { parseJson } from "../base/json.ts";
+import { asFields, parseJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { isBlank, plural } from "../base/text.ts";
-import { eventsFrom } from "../events/formats/events.ts";
+import type { Codec } from "../events/formats/codec.ts";
 import { codecOf } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
 import { type CheckedEvent, checkEvent } from "../events/input.ts";
 import type { Handle } from "../store/handle.ts";
+import { keyedEvents } from "./keyed_events.ts";
 import { storeEvents } from "./write.ts";
 
 /** What the lines are, and who hears that they are stored. */
 export type RecordLinesOptions = {
-  /** Each line is a message or a whole response in this format, and not one of logbook's events. */
+  /**
+   * Each line is a message, a whole response or a list in this format, and not one of logbook's
+   * events. It may have a `key`, which a list takes as `{ key, messages }`.
+   */
   format?: Format;
   /**
    * Called in order for each line that is not blank, once it is on disk. A line of several messages
@@ -31,7 +35,7 @@ export async function recordLines(
 ): Promise<number> {
   const codec = format === undefined ? undefined : codecOf(format);
   const eventsIn = (value: unknown, label: () => string): CheckedEvent[] =>
-    codec ? eventsFrom(value, codec, label) : [checkEvent(value, label)];
+    codec ? eventsOfLine(value, codec, label) : [checkEvent(value, label)];
   let stored = 0;
   let lineNumber = 0;
   // The events of each line that is not stored yet.
@@ -71,6 +75,16 @@ export async function recordLines(
     throw error;
   }
   return stored;
+}
+
+/** A list has no place for a key, so it may come in a wrapper that has nothing else. */
+function eventsOfLine(value: unknown, codec: Codec, line: () => string): CheckedEvent[] {
+  const label = (number?: number): string => number ? `message ${number} of ${line()}` : line();
+  const { key, messages, ...others } = asFields(value);
+  const isWrapper = Array.isArray(messages) && Object.keys(others).length === 0;
+  return isWrapper
+    ? keyedEvents(messages, key, codec, label)
+    : keyedEvents(value, undefined, codec, label);
 }
 
 const strictUtf8 = new TextDecoder("utf-8", { fatal: true });

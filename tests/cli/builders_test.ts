@@ -31,6 +31,29 @@ test("record --ack --format gives one ack for a line, whatever it holds", async 
   assertEquals([stderr, parsed(stdout)], ["", [{ seq: 3, id }, { seq: null, id: null }]]);
 });
 
+test("record --format stores a line with a key once, and sends no key on", async (s) => {
+  const session = await s.logbook.create();
+  const messages = ["a", "b", "c", "d", "e"].map((content) => ({ role: "user", content }));
+  const lines = [
+    { ...messages[0], key: "message" },
+    { choices: [{ message: { role: "assistant", content: "ok" } }], key: "response" },
+    { key: "list", messages: messages.slice(1, 3) },
+    messages.slice(3).map((message) => ({ ...message, key: message.content })),
+  ];
+  const args = ["session", "record", session.id, "--ack", "--format", "openai-chat"];
+  const stdin = jsonLines(...lines, ...lines, { ...messages[0], key: "" });
+  const { code, stdout, stderr } = await s.run(args, { stdin });
+  const acks = parsed(stdout);
+  assertEquals([acks.map(({ seq }) => seq), acks.slice(4)], [
+    [2, 3, 5, 7, 2, 3, 5, 7],
+    acks.slice(0, 4),
+  ]);
+  assertEquals([code, /"" as the key of line 9/.test(stderr)], [2, true]);
+  assertEquals(await session.as("openai-chat").request(), {
+    messages: messages.toSpliced(1, 0, { role: "assistant", content: "ok" }),
+  });
+});
+
 posixTest("a closed pipe ends events quietly, and does not stop record --ack", async (s) => {
   const session = await s.logbook.create({ id: "a" });
   s.write("project/in", jsonLines(...Array(9000).fill(user("x".repeat(40)))));

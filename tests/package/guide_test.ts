@@ -43,11 +43,12 @@ test("the agent on Node sends the same requests after a kill in a tool", async (
   assertEquals([broken.requests.length, broken.requests], [2, unbroken.requests]);
 });
 
-test("the Python example stores two messages and reads them back", async (s) => {
+test("the Python example stores two messages, and the same two if it runs again", async (s) => {
   s.write("project/example.py", examplesIn("docs/building.md", "python"));
   const { stdout, stderr } = await s.shell("python3 example.py").finish();
   assertEquals(stderr, "");
   assertMatch(stdout, /^{'seq': 2, .*\n{'seq': 3, .*\n.*'content': 'Hi'.*'content': 'Hello'/);
+  assertEquals(await s.shell("python3 example.py").finish(), { code: 0, stdout, stderr });
 });
 
 for (const name of ["the newest Node", "Bun"]) {

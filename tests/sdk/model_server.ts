@@ -38,7 +38,7 @@ export class ModelServer implements AsyncDisposable {
   }
 }
 
-function sse(events: Json[]): Response {
+export function sse(events: Json[]): Response {
   const lines = events.map((event) =>
     `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`
   );
@@ -71,7 +71,9 @@ export function message(isDone: boolean) {
   };
 }
 
-function messageEvents({ content, stop_reason, ...rest }: ReturnType<typeof message>): Json[] {
+export function messageEvents(
+  { content, stop_reason, ...rest }: ReturnType<typeof message>,
+): Json[] {
   const blocks = content.flatMap((block, index) => {
     const [empty, ...deltas] = piecesOf(block);
     return [

@@ -79,7 +79,7 @@ export const SESSION_WRITE_COMMANDS: Command[] = [
       format: {
         value: "FORMAT",
         choices: FORMATS,
-        help: "Read each line as a message or a response of this API",
+        help: "Read each line as a message or a response of this API, with or without a key",
       },
       ack: { help: 'Print {"seq","id"} for each line, once it is stored' },
     },

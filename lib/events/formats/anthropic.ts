@@ -14,7 +14,6 @@ import {
   type Keep,
   keepAll,
   keepNone,
-  keepOnly,
   makeNative,
   nativeOf,
   opaqueBlock,
@@ -95,20 +94,9 @@ export const anthropic: Codec = {
   },
 };
 
-const KEEP_SIGNATURE = keepOnly("signature");
-
 /** The content of a message in another tool's log. */
 export function anthropicBlocks(content: unknown): Block[] {
-  return blocksFrom(
-    content,
-    (part) => decodeBlock(part, part.type === "thinking" ? KEEP_SIGNATURE : keepNone),
-  );
-}
-
-/** Reasoning that another tool logged in a shape of its own, with Anthropic's signature. */
-export function signedThinking(text: unknown, signature: string, isRedacted: boolean): Block {
-  if (isRedacted) return opaqueBlock({ type: "redacted_thinking", data: signature }, FORMAT);
-  return withNative(thinking(text), FORMAT, { fields: { signature } });
+  return blocksFrom(content, (part) => decodeBlock(part, keepNone));
 }
 
 function decodeBlock(part: Fields, keep: Keep): Block {

@@ -202,7 +202,7 @@ class SessionDecoder {
   /** In 1.x, the summary of a compaction is a reply. */
   #addSummaryReply(message: UniformMessage): void {
     const { id, data, parts, time, model } = message;
-    const blocks = blocksOf(parts, model);
+    const blocks = blocksOf(parts);
     const thoughts = blocks.filter(({ type }) => type === "thinking");
     const node = `${id}-thinking`;
     this.#addMessage(node, time, "assistant", thoughts, model);
@@ -227,7 +227,7 @@ class SessionDecoder {
   /** One request's blocks, and the results of its calls. */
   #addStep({ id, parts, time: began, completed, model }: UniformMessage, endsTurn: boolean): void {
     const blocks = parts.flatMap((part) => {
-      const block = blockOf(part, model);
+      const block = blockOf(part);
       return block ? { part, block } : [];
     });
     let time = began;

@@ -2,7 +2,6 @@
 import { asFields, asList, asText, type Fields, leavesOf } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
 import { textBlocks, type ToolUse } from "../../events/content.ts";
-import { signedThinking } from "../../events/formats/anthropic.ts";
 import { media, mediaAt, thinking, toolResult, toolUse } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
 import { questionsIn } from "../dialogs.ts";
@@ -27,7 +26,7 @@ export const KNOWN_PARTS: ReadonlySet<string> = new Set([
 const ENDED: unknown[] = ["completed", "error"];
 
 /** Nothing if the part is empty, or is a call that the model has not finished writing. */
-export function blockOf(part: Fields, model: string): Block | undefined {
+export function blockOf(part: Fields): Block | undefined {
   const { status, input } = asFields(part.state);
   switch (part.type) {
     case "text":
@@ -35,7 +34,7 @@ export function blockOf(part: Fields, model: string): Block | undefined {
     case "subtask":
       return textBlocks(asText(part.prompt))[0];
     case "reasoning":
-      return reasoningOf(part, model);
+      return asText(part.text) ? thinking(part.text) : undefined;
     case "file":
       return fileOf(part);
     case "tool":
@@ -44,17 +43,8 @@ export function blockOf(part: Fields, model: string): Block | undefined {
   }
 }
 
-export function blocksOf(parts: readonly Fields[], model = ""): Block[] {
-  return parts.map((part) => blockOf(part, model)).filter((block) => block !== undefined);
-}
-
-function reasoningOf(part: Fields, model: string): Block | undefined {
-  const { signature } = asFields(asFields(part.metadata).anthropic ?? part.native);
-  // Other providers serve the same API, with signatures that Anthropic would refuse.
-  if (asText(signature) && model.includes("claude")) {
-    return signedThinking(part.text, asText(signature), false);
-  }
-  return asText(part.text) ? thinking(part.text) : undefined;
+export function blocksOf(parts: readonly Fields[]): Block[] {
+  return parts.map(blockOf).filter((block) => block !== undefined);
 }
 
 /** A file that is only named is in the message's text already. */

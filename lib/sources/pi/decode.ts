@@ -2,7 +2,6 @@
 import { asCount, asFields, asText, type Fields, isFields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
 import { hasTokens, textBlocks } from "../../events/content.ts";
-import { signedThinking } from "../../events/formats/anthropic.ts";
 import {
   blocksFrom,
   keyword,
@@ -79,9 +78,7 @@ function nextId(state: State): string {
 }
 
 function readMessage(message: Fields): EntryMessage | undefined {
-  // Other providers serve the same API, with signatures that Anthropic would refuse.
-  const isClaude = message.api === "anthropic-messages" && asText(message.model).includes("claude");
-  const content = blocksFrom(message.content, isClaude ? readClaudeBlock : readBlock);
+  const content = blocksFrom(message.content, readBlock);
   switch (keyword(message.role)) {
     case "user":
       return { role: "user", ...splitPrompt(content) };
@@ -111,12 +108,6 @@ function readMessage(message: Fields): EntryMessage | undefined {
 function readContextEntry({ type, summary, content }: Fields): EntryMessage | undefined {
   if (type !== "branch_summary" && type !== "custom_message") return undefined;
   return { role: "system", content: blocksFrom(summary ?? content, readBlock) };
-}
-
-function readClaudeBlock(block: Fields): Block | undefined {
-  const signature = block.type === "thinking" ? asText(block.thinkingSignature) : "";
-  if (!signature) return readBlock(block);
-  return signedThinking(block.thinking, signature, block.redacted === true);
 }
 
 function readBlock(block: Fields): Block | undefined {

@@ -184,7 +184,7 @@ test("a summary is the user's, and follows the system prompt", async (s) => {
   });
 });
 
-test("a clone of a Claude Code session keeps its signatures and image URLs", async (s) => {
+test("a clone of a Claude Code session keeps its image URLs, and sends no signature", async (s) => {
   const image = { type: "image", source: { type: "url", url: "https://example.com/a.png" } };
   const blocks = [
     { type: "thinking", thinking: "Hm", signature: "c2ln" },
@@ -197,7 +197,7 @@ test("a clone of a Claude Code session keeps its signatures and image URLs", asy
   const clone = await (await s.logbook.session("shop")).clone();
   assertEquals(await messagesOf(clone, "anthropic"), [
     { role: "user", content: [image] },
-    { role: "assistant", content: blocks },
+    { role: "assistant", content: "A cart." },
   ]);
 });
 
@@ -225,26 +225,32 @@ test("a clone of a Codex session keeps its encrypted reasoning and argument stri
   assertStringIncludes(JSON.stringify(await messagesOf(clone, "openai-chat")), '{ \\"cmd\\": ');
 });
 
-test("a clone of a pi session keeps the signatures of Claude, and of no other model", async (s) => {
-  const content = [
-    { type: "thinking", thinking: "Hm", thinkingSignature: "c2ln" },
-    { type: "thinking", thinking: "[hidden]", thinkingSignature: "aGlk", redacted: true },
-    { type: "text", text: "Done." },
-  ];
-  const said = (message) => ({ type: "message", message });
-  const from = (model) => said({ role: "assistant", api: "anthropic-messages", model, content });
-  const prompt = said({ role: "user", content: "Go" });
-  s.write(
-    ".pi/agent/sessions/--shop--/named.jsonl",
-    jsonLines({ type: "session", id: "shop" }, prompt, from("claude-opus-5"), prompt, from("kimi")),
-  );
-  const messages = await messagesOf(await (await s.logbook.session("shop")).clone(), "anthropic");
-  assertEquals(messages[1].content, [
-    { type: "thinking", thinking: "Hm", signature: "c2ln" },
-    { type: "redacted_thinking", data: "aGlk" },
-    content[2],
+test("another format gets the text of search results, content documents and compactions", async (s) => {
+  const texts = (text: string) => [{ type: "text", text }];
+  const found = { type: "search_result", title: "Tax", source: "wiki", content: texts("It is 9%") };
+  const document = { type: "document", source: { type: "content", content: texts("Round once") } };
+  const session = await s.logbook.create();
+  await session.as("anthropic").append([
+    { role: "user", content: [found, document] },
+    { role: "assistant", content: [{ type: "compaction", content: "So far" }] },
+    { role: "assistant", content: [{ type: "tool_use", id: "a", name: "find", input: {} }] },
+    {
+      role: "user",
+      content: [{ type: "tool_result", tool_use_id: "a", content: [found, document] }],
+    },
   ]);
-  assertEquals(messages[3].content, "Done.");
+  for (const format of FORMATS.filter((format) => format !== "anthropic")) {
+    await assertAccepted(session, format);
+    const sent = JSON.stringify(await session.as(format).request());
+    const counts = ["Tax\\nwiki\\nIt is 9%", "Round once", "So far"]
+      .map((text) => sent.split(text).length - 1);
+    assertEquals(counts, [2, 2, 1], format);
+  }
+  const log = new ClaudeLog("shop").user([document]);
+  s.write(log.path, log.text);
+  assertEquals(await messagesOf(await s.logbook.session("shop"), "openai-chat"), [
+    { role: "user", content: "Round once" },
+  ]);
 });
 
 test("a built-in tool of the Responses API gets its own kind of output, whoever answers", async (s) => {
