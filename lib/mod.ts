@@ -56,6 +56,7 @@ export type {
 } from "./events/types.ts";
 export type { Format } from "./events/formats/names.ts";
 export type { NativeInputs, NativeRequests } from "./events/formats/types.ts";
+export type { Next } from "./sessions/loop.ts";
 export type { NativeSession } from "./sessions/native.ts";
 export type { RecordLinesOptions } from "./sessions/record_lines.ts";
 export type { CutOptions } from "./sessions/cut.ts";
@@ -95,7 +96,9 @@ export type { PlanRevision } from "./plans/plan_fold.ts";
 export type { PlanState } from "./events/review.ts";
 export type { ConversationEntry } from "./plans/questions_fold.ts";
 export type { Planning } from "./plans/planning.ts";
-export type { AskOptions } from "./plans/questions.ts";
+export type { PermissionRequest } from "./plans/ask_permission.ts";
+export type { Decision } from "./plans/permissions.ts";
+export type { AnswerOptions, AskOptions } from "./plans/questions.ts";
 
 export type { ExportOptions } from "./transcripts/export.ts";
 export type { PassagePart } from "./transcripts/passages.ts";

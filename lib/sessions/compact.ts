@@ -44,7 +44,9 @@ export async function compact(
   const replaced = path.slice(leadingSystemCount(path), cut.at);
   // A summariser has a system prompt and tools of its own, under which no signature holds.
   const request = <F extends Format>(format: F) =>
-    requestFrom(withoutSignedThinking(replaced), codecOf(format)) as NativeRequests[F];
+    requestFrom(withoutSignedThinking(replaced), codecOf(format), {
+      awaitsResults: false,
+    }) as NativeRequests[F];
 
   // No lock is held meanwhile: a summary can take minutes, and the session goes on.
   const summarizing = summarize([...replaced], { ...options, request });
