@@ -8,6 +8,7 @@ import { decode } from "../support/scratch.ts";
 const TOOLS = {
   "@arethetypeswrong/cli": "0.18.5",
   "@types/node": "20.19.43",
+  "@vercel/nft": "1.11.23",
   bun: "1.5.0",
   "node-newest": "npm:node@26.10.0",
   "node-oldest": "npm:node@20.0.0",

@@ -1,4 +1,4 @@
-import { assertAlmostEquals } from "@std/assert";
+import { assertEquals } from "@std/assert";
 import { generateText, streamText } from "ai";
 import { test } from "../support/scratch.ts";
 import { claudeAt } from "./agents.ts";
@@ -21,6 +21,6 @@ for (const streams of [false, true]) {
     const settings = { model: claudeAt(`http://127.0.0.1:${server.addr.port}`), prompt: "Go" };
     const steps = streams ? await streamText(settings).steps : (await generateText(settings)).steps;
     await (await s.logbook.create()).as("ai-sdk").append(steps);
-    assertAlmostEquals((await s.logbook.usage()).total.cost_usd!, 4.5 + 0.8);
+    assertEquals((await s.logbook.usage()).total.cost_usd, 5.3);
   });
 }

@@ -1,5 +1,6 @@
 /** The lock that Deno takes. Node and Bun have no call for it, so it goes through koffi. */
-import { constants } from "node:os";
+// Renamed, since Next's file tracing crashes on `fs.constants` in a chunk that binds that name.
+import { constants as osConstants } from "node:os";
 import { type Koffi, loadKoffi } from "./koffi.ts";
 
 /** Takes the lock of an open file if it is free, and tells whether it was. */
@@ -35,8 +36,8 @@ function flock(koffi: Koffi): TryLock {
   return (file) => {
     if (call(file, LOCK_EX | LOCK_NB) === 0) return true;
     const errno = koffi.errno();
-    if (errno === constants.errno.EWOULDBLOCK || errno === constants.errno.EINTR) return false;
-    const name = Object.entries(constants.errno).find(([, number]) => number === errno)?.[0];
+    if (errno === osConstants.errno.EWOULDBLOCK || errno === osConstants.errno.EINTR) return false;
+    const name = Object.entries(osConstants.errno).find(([, number]) => number === errno)?.[0];
     throw new Error(`flock failed with ${name ?? errno}`);
   };
 }
