@@ -1,10 +1,8 @@
 import { InputError } from "../base/errors.ts";
-import { isFields } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
 import { finishedResult, isStreamResult } from "../events/formats/ai_sdk.ts";
 import { UI } from "../events/formats/ai_sdk_ui.ts";
 import type { Codec } from "../events/formats/codec.ts";
-import { eventsFrom } from "../events/formats/events.ts";
 import { codecUnlessUi, requestIn } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
 import type {
@@ -13,10 +11,11 @@ import type {
   StepStartHandler,
   UiMessage,
 } from "../events/formats/types.ts";
-import { type CheckedEvent, checkKey } from "../events/input.ts";
+import { checkKey } from "../events/input.ts";
 import type { Handle } from "../store/handle.ts";
 import { decidedPath } from "./approvals.ts";
 import { resultKeeper, storeAfterResults } from "./approved_results.ts";
+import { keyedEvents } from "./keyed_events.ts";
 import { activePath, pathAt } from "./nodes.ts";
 import { appendUiMessages } from "./ui_messages.ts";
 import { receive, type ReceiveOptions } from "./ui_request.ts";
@@ -47,23 +46,16 @@ export class NativeSession<F extends Format> {
   ): Promise<string | null> {
     checkOptions("append", options, ["ifActive", "key"]);
     this.#handle.refuseForeign("add to");
+    const label = (number?: number): string => number ? `message ${number}` : "the message";
     const key = checkKey(options.key);
-    const codec = this.#codec;
-    const label = (at: number) => () => Array.isArray(input) ? `message ${at + 1}` : "the message";
-    const given: unknown[] = Array.isArray(input) ? input : [input];
-    if (!codec) {
-      return (await appendUiMessages(this.#handle, given, label, { ...options, key })).id;
+    if (!this.#codec) {
+      return (await appendUiMessages(this.#handle, input, label, { ...options, key })).id;
     }
-    const isAiSdk = this.#format === "ai-sdk";
     // Only a stream is waited for, so that other writes keep the order of their calls.
-    const values = isAiSdk && isStreamResult(input) ? [await finishedResult(input)] : given;
-    const events = values.flatMap((one, at) => keyedEventsFrom(one, codec, label(at)));
-    if (key && Array.isArray(input) && events.some((event) => event.key)) {
-      throw new InputError("Cannot use a key for the list and keys in its messages: choose one");
-    }
-    const keyed = key ? withKeys(events, key) : events;
-    if (isAiSdk) return await storeAfterResults(this.#handle, keyed, options);
-    const acks = await storeEvents(this.#handle, keyed, options);
+    const given = isStreamResult(input) ? await finishedResult(input) : input;
+    const events = keyedEvents(given, key, this.#codec, label);
+    if (this.#format === "ai-sdk") return await storeAfterResults(this.#handle, events, options);
+    const acks = await storeEvents(this.#handle, events, options);
     return acks.at(-1)?.id ?? null;
   }
 
@@ -100,22 +92,4 @@ export class NativeSession<F extends Format> {
     if (this.#codec) throw new InputError(`Cannot receive in ${this.#format}: use "${UI}"`);
     return await receive(this.#handle, body, options);
   }
-}
-
-/** No provider has a field `key` in a message, and some refuse a message that has one. */
-function keyedEventsFrom(value: unknown, codec: Codec, label: () => string): CheckedEvent[] {
-  if (!isFields(value) || !Object.hasOwn(value, "key")) return eventsFrom(value, codec, label);
-  const { key: given, ...message } = value;
-  const key = checkKey(given);
-  const events = eventsFrom(message, codec, label);
-  return key ? withKeys(events, key) : events;
-}
-
-/**
- * Each event gets a key of its own, so that a repeat can finish a write that was cut short. The
- * last has the caller's key, which is therefore stored only once they all are.
- */
-function withKeys(events: readonly CheckedEvent[], key: string): CheckedEvent[] {
-  const last = events.length - 1;
-  return events.map((event, at) => ({ ...event, key: at === last ? key : `${key}#${at + 1}` }));
 }

@@ -11,20 +11,21 @@ import { type Ack, type AppendOptions, requireActive } from "./write.ts";
 /** Takes messages, each alone or as `{ message, steps }`. Gives the node that is then active. */
 export async function appendUiMessages(
   handle: Handle,
-  values: readonly unknown[],
-  label: (index: number) => () => string,
+  input: unknown,
+  label: (number?: number) => string,
   options?: AppendOptions & { key?: string },
 ): Promise<Ack> {
   const inputs: UiInput[] = [];
-  for (const [at, value] of values.entries()) {
+  for (const [at, value] of (Array.isArray(input) ? input : [input]).entries()) {
+    const name = (): string => label(Array.isArray(input) ? at + 1 : undefined);
     const { message, steps, role } = asFields(value);
     if (role !== undefined || message === undefined) {
-      inputs.push({ message: checkUiMessage(value, label(at)) });
+      inputs.push({ message: checkUiMessage(value, name) });
       continue;
     }
     // A stream that failed has no steps, but what it said and did is kept.
     const made = asList(await Promise.resolve(steps).catch(() => [])).map(asFields);
-    inputs.push({ message: checkUiMessage(message, label(at)), steps: made });
+    inputs.push({ message: checkUiMessage(message, name), steps: made });
   }
   return await changeChat(handle, (chat) => chat.add(inputs), options);
 }

@@ -69,7 +69,7 @@ function faultIn(messages: { role: string; content: string | Json[] }[]): string
   if (calls.length > 0) return `the calls [${calls}] have no results`;
 }
 
-function sse(events: Json[]): Response {
+export function sse(events: Json[]): Response {
   const lines = events.map((event) =>
     `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`
   );
@@ -102,7 +102,9 @@ export function message(isDone: boolean) {
   };
 }
 
-function messageEvents({ content, stop_reason, ...rest }: ReturnType<typeof message>): Json[] {
+export function messageEvents(
+  { content, stop_reason, ...rest }: ReturnType<typeof message>,
+): Json[] {
   const blocks = content.flatMap((block, index) => {
     const [empty, ...deltas] = piecesOf(block);
     return [
