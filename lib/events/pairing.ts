@@ -7,7 +7,9 @@
  * - A result that is plain text answers the oldest open call of the latest reply that has one.
  * - A call is open until it has its result or is given up. A late result can still name it then.
  * - A call that was cut short is never open.
+ * - A call that needs an approval of the AI SDK is open, but only that SDK may run it.
  */
+import type { Fields } from "../base/json.ts";
 import type { ToolUse } from "./content.ts";
 import { isCutShort } from "./cut_short.ts";
 import type { Block, Event, EventOf } from "./types.ts";
@@ -21,7 +23,7 @@ type Said = Pick<
 /** It survives JSON if `Call` does, which is what its user keeps of each call. */
 export interface Pairing<Call> {
   /** The calls that have no result, oldest first. */
-  unanswered: { id: string; reply: number; isOpen: boolean; call: Call }[];
+  unanswered: { id: string; reply: number; isOpen: boolean; needsApproval?: true; call: Call }[];
   /** How many replies have begun, and so the number of the latest. */
   replies: number;
   isInReply: boolean;
@@ -64,6 +66,9 @@ export function stepPairing<Call>(
     } else if (block.type === "tool_result") {
       const at = unanswered.findIndex(({ id }) => id === block.tool_use_id);
       if (at >= 0) calls.set(block, unanswered.splice(at, 1)[0].call);
+    } else if (block.type as string === "tool-approval-request") {
+      const asked = unanswered.findLast(({ id }) => id === (block as Fields).toolCallId);
+      if (asked) asked.needsApproval = true;
     }
   }
   return { content, calls };
@@ -110,13 +115,21 @@ export function openCalls<Call>({ unanswered }: Pairing<Call>): Call[] {
   return unanswered.filter(({ isOpen }) => isOpen).map(({ call }) => call);
 }
 
+/** The open calls that an agent's own loop may run. */
+export function callsToRun<Call>({ unanswered }: Pairing<Call>): Call[] {
+  return unanswered.filter((one) => one.isOpen && !one.needsApproval).map(({ call }) => call);
+}
+
 /** It reads only the end of the path, so the content of the rest can stay on disk. */
-export function openCallsOn(path: readonly Said[]): Pick<ToolUse, "id" | "name" | "input">[] {
+export function openCallsOn(
+  path: readonly Said[],
+  pick: (pairing: Pairing<ToolUse>) => ToolUse[] = openCalls,
+): Pick<ToolUse, "id" | "name" | "input">[] {
   const pairing = startPairing<ToolUse>();
   for (const message of path.slice(path.findLastIndex(givesUpCalls) + 1)) {
     stepPairing(pairing, message, (call) => call);
   }
-  return openCalls(pairing).map(({ id, name, input }) => ({ id, name, input }));
+  return pick(pairing).map(({ id, name, input }) => ({ id, name, input }));
 }
 
 function withCallId({ unanswered }: Pairing<unknown>, { role, content }: Said): Block[] {

@@ -6,6 +6,7 @@ import { piecesOf, UI, type UiFields } from "../events/formats/ai_sdk_ui.ts";
 import { gonePast, type Joined, joinNodes, uiIdOf } from "../events/formats/ai_sdk_ui_messages.ts";
 import type { BareMessage } from "../events/formats/codec.ts";
 import { keepAll } from "../events/formats/native.ts";
+import { withValidThinking } from "../events/formats/signed_thinking.ts";
 import { type Node, Tree } from "../events/tree.ts";
 import type { Block, Event } from "../events/types.ts";
 import type { Draft } from "../store/journal_lines.ts";
@@ -138,13 +139,14 @@ export class Chat {
     this.#pieces.set(id, [...this.#pieces.get(id) ?? [], this.#tree.active!]);
   }
 
-  /** A browser may still have the messages that a summary replaced, or only what came after. */
+  /** A browser may still have what a request now leaves out, such as the messages that a summary replaced. */
   #join(): { shown: Joined[]; byId: Map<string, Joined[]> } {
     if (this.#joined) return this.#joined;
     const path = this.#tree.path();
-    const shown = joinNodes(path);
-    const isCompacted = path.some(({ compacted_count }) => compacted_count > 0);
-    const whole = isCompacted ? joinNodes(withoutSummaries(this.#tree.branch())) : [];
+    const sent = withValidThinking(path, UI);
+    const shown = joinNodes(sent);
+    const isCut = sent !== path || path.some(({ compacted_count }) => compacted_count > 0);
+    const whole = isCut ? joinNodes(withoutSummaries(this.#tree.branch())) : [];
     const byId = Map.groupBy([...whole, ...shown], ({ message }) => message.id);
     return this.#joined = { shown, byId };
   }

@@ -6,9 +6,9 @@ import { requireText } from "../base/text.ts";
 import { spokenText, type ToolUse } from "../events/content.ts";
 import { checkEvent, type NewMessage } from "../events/input.ts";
 import {
+  callsToRun,
   endsTurn,
   followCalls,
-  openCalls,
   openCallsOn,
   type Pairing,
   startPairing,
@@ -106,9 +106,9 @@ function hashOf(content: readonly Block[]): number {
 export async function nextStep(handle: Handle): Promise<Next> {
   handle.refuseForeign("go on with");
   const { calls: pairing, last, tokens, isRewound } = await handle.readJournal(PATH_END);
-  const known = pairing && openCalls(pairing).map((call) => unpackValues(call) as OpenCall);
+  const known = pairing && callsToRun(pairing).map((call) => unpackValues(call) as OpenCall);
   const path = known && last && tokens !== undefined ? [] : await lazyPath(handle);
-  const calls = known ?? openCallsOn(path);
+  const calls = known ?? openCallsOn(path, callsToRun);
   const { isOver, text, stop_reason } = last ?? lastOn(path);
   return {
     action: calls.length > 0 ? "run_tools" : isOver ? "done" : "call_model",

@@ -19,8 +19,8 @@ const SERVER = `import { POST } from "./route.ts";
 const options = { hostname: "127.0.0.1", port: 0, onListen: ({ port }: Deno.NetAddr) => console.log(port) };
 Deno.serve(options, (request) => POST(request, request.headers.get("user")!));`;
 
-async function serve(s: Scratch, flags: string[] = []) {
-  s.write("project/route.ts", ROUTE);
+async function serve(s: Scratch, flags: string[] = [], route = ROUTE) {
+  s.write("project/route.ts", route);
   s.write("project/agent.ts", AGENT);
   const program = denoRun(s.write("project/server.ts", SERVER), [
     ...flags,
@@ -121,7 +121,7 @@ test("a call is allowed in the inbox after a kill, and runs once through another
   await new Browser(first, "ann").sendMessage({ text: "Pay Cy" });
   await first.kill();
   const [item] = await s.logbook.inbox();
-  await s.ok(["answer", "@ann:chat", "allow", "--id", item.id!]);
+  await s.ok(["answer", "@ann/chat", "allow", "--id", item.id!]);
 
   const second = await serve(s);
   const stuck = s.write("project/stuck", "");
@@ -160,6 +160,24 @@ test("two requests at once take turns, and a browser that leaves loses no reply"
   Deno.removeSync(stuck);
   await Promise.all([first, second]);
   assertEquals(textsOf(await stored(s, "ann")), ["q1", "Re: q1", "q2", "Re: q2"]);
+});
+
+test("with the request's signal, the stop button ends the turn and keeps the payment", async (s) => {
+  const route = ROUTE.replace("stopWhen })", "stopWhen, abortSignal: request.signal })");
+  assert(route !== ROUTE);
+  const server = await serve(s, [], route);
+  const ann = new Browser(server, "ann");
+  await ann.sendMessage({ text: "Pay Cy" });
+  const stuck = s.write("project/stuck", "");
+  const stopped = ann.decide(true);
+  await until(() => server.prompts().length > 1);
+  await ann.stop();
+  await stopped;
+  Deno.removeSync(stuck);
+  await ann.sendMessage({ text: "Thanks" });
+  assertEquals([server.paid(), textsOf(ann.messages).at(-1)], [["Cy"], "Re: Thanks"]);
+  assert(server.prompts().at(-1)!.includes("receipt of Cy"));
+  assert(!textsOf(await stored(s, "ann")).includes("Done"));
 });
 
 test("a browser cannot forge a system message, a reply, a result or an input", async (s) => {
@@ -204,11 +222,16 @@ test("the SDK's types and the messages of another format pass both ways", async 
   assertEquals(back, given);
 
   s.sample("claude-code");
-  for (const { source, id } of await s.open().list()) {
+  let calls = 0;
+  for (const { source, id } of await s.open({ from: ["claude-code"] }).list()) {
     const session = await s.open().session(`${source}:${id}`);
     const { messages } = await session.as("ai-sdk-ui").request();
     if (messages.length > 0) {
       await ai.convertToModelMessages(await ai.validateUIMessages({ messages }));
     }
+    calls += messages.flatMap(({ parts }) =>
+      parts as ai.UIMessage["parts"]
+    ).filter(ai.isToolUIPart).length;
   }
+  assert(calls > 0);
 });

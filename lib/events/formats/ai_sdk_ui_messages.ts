@@ -12,6 +12,7 @@ import type { BareMessage } from "./codec.ts";
 import { keepAll, nativeOf, opaquePartOf } from "./native.ts";
 import { portableBlocks } from "./portable.ts";
 import { NO_RESULT } from "./request.ts";
+import { withValidThinking } from "./signed_thinking.ts";
 
 /** A message as `useChat` has it, and the nodes that hold it. */
 export interface Joined<Piece = Node> {
@@ -28,7 +29,7 @@ export function uiRequestFrom(
   path: readonly Node[],
   { awaitsResults = true }: { awaitsResults?: boolean },
 ): { messages: UiFields[] } {
-  const joined = joinNodes(path);
+  const joined = joinNodes(withValidThinking(path, UI));
   const last = awaitsResults ? joined.length - 1 : joined.length;
   return { messages: joined.map(({ message }, at) => at < last ? gonePast(message) : message) };
 }

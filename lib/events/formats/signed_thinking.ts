@@ -28,7 +28,8 @@ export function withoutSignedThinking(path: readonly Node[]): Node[] {
 function isSigned({ type, native }: Block): boolean {
   if (type !== "thinking") return type as string === "redacted_thinking";
   const fields = asFields(native?.fields);
-  return [fields, ...Object.values(asFields(fields.providerOptions))].map(asFields)
+  return [fields, ...Object.values(asFields(fields.providerOptions ?? fields.providerMetadata))]
+    .map(asFields)
     .some(({ signature, redactedData }) => signature || redactedData);
 }
 
@@ -68,7 +69,8 @@ function endOfChanges(path: readonly Node[], format: string): number {
 /** A result that is plain text names no call. */
 function resultIds({ role, content }: Node): string[] {
   const ids = content.flatMap((block) => block.type === "tool_result" ? block.tool_use_id : []);
-  return ids.length === 0 && role === "tool_result" ? [""] : ids;
+  const isPlain = role === "tool_result" && content.some(({ type }) => type === "text");
+  return ids.length === 0 && isPlain ? [""] : ids;
 }
 
 /** A reply from elsewhere loses its last white space only while it ends the request. */

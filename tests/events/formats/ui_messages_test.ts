@@ -107,7 +107,7 @@ test("an edit and a new reply branch, and a list from an old branch goes back to
 test("a reply that goes on adds only what is new, and never goes back", async (s) => {
   const { session, chat, messages } = await start(s);
   await chat.append([user("q"), { message: ASKS, steps: [step(5)] }]);
-  assertEquals((await session.info()).phase, "waiting");
+  assertEquals([(await session.info()).phase, (await session.next()).calls], ["waiting", []]);
   await chat.append({ ...ASKS, metadata: { seen: true } });
   assertEquals((await s.logbook.inbox()).length, 1);
   await chat.append(ALLOWED);
@@ -153,6 +153,22 @@ test("a list with compacted messages, or with those of another format, adds only
     "q3",
   ]);
   assert((await session.tree()).every(({ id }, at, all) => (all[at + 1]?.parent ?? id) === id));
+});
+
+test("signed reasoning is left out after a summary, and its reply still goes on in place", async (s) => {
+  const { session, chat, messages } = await start(s);
+  const thought = {
+    type: "reasoning",
+    text: "Hm",
+    providerMetadata: { claude: { signature: "s" } },
+  };
+  const asks = { ...ASKS, parts: ASKS.parts.toSpliced(1, 0, thought) };
+  await chat.append([user("q1"), reply("a1", text("One")), user("q2"), asks]);
+  await session.compact(() => "Summary");
+  assertEquals((await chat.receive({ messages: [ALLOWED] })).messages.at(-1), ALLOWED);
+  await chat.append(PAID);
+  assertEquals((await messages()).slice(1), [user("q2"), PAID]);
+  assertEquals((await s.logbook.status())[0].tool_calls, 1);
 });
 
 test("the command records and shows UI messages, and names what is wrong with one", async (s) => {
