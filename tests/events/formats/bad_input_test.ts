@@ -49,7 +49,7 @@ test("a refusal names the caller's own field", async (s) => {
       ["openai-responses", { object: "response" }, "output"],
       ["openai-responses", { output: [{ type: "function_call" }] }, "output.0.call_id"],
       ["openai-responses", { type: "tool_use", id: "a" }, "type"],
-      ["ai-sdk", { response: pending, steps: pending }, "response.messages"],
+      ["ai-sdk", { response: pending }, "response.messages"],
       ["ai-sdk", { steps: [{ response: { messages: [{}] } }] }, "steps.0.response.messages.0.role"],
     ]
   ) {

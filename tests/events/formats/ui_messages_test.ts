@@ -1,5 +1,6 @@
 /** The format `ai-sdk-ui`. The real SDK runs it in `tests/sdk`. */
 import { assert, assertEquals, assertObjectMatch, assertRejects } from "@std/assert";
+import * as fc from "fast-check";
 import { InputError } from "../../../lib/mod.ts";
 import { jsonLines, test } from "../../support/scratch.ts";
 import { assertAccepted } from "./providers.ts";
@@ -117,6 +118,27 @@ test("a reply that goes on adds only what is new, and never goes back", async (s
   assertEquals(await messages(), [user("q"), PAID]);
   assertObjectMatch((await s.logbook.status())[0], { phase: "open", tool_calls: 1 });
   assertEquals((await session.nodes()).flatMap(({ usage }) => usage?.input ?? []), [5, 7]);
+});
+
+test("any reply comes back equal after each part that it gains", async (s) => {
+  const odd = [
+    text(""),
+    { type: "step-start", extra: 1 },
+    { type: "tool-approval-request", approvalId: "x" },
+    call("one", "output-error", { input: undefined, rawInput: "{", errorText: "Bad" }),
+    call("one", "output-available"),
+    call("one", "of-a-later-version"),
+  ];
+  const parts = fc.array(fc.constantFrom(...EVERY_KIND[2].parts, ...odd), { maxLength: 6 });
+  for (const all of fc.sample(parts, { seed: 1, numRuns: 25 })) {
+    const chat = (await s.open({ sync: false }).create()).as("ai-sdk-ui");
+    for (let count = 0; count <= all.length; count++) {
+      const message = { id: "a", role: "assistant", parts: all.slice(0, count) };
+      const node = await chat.append(message);
+      assertEquals((await chat.request()).messages, [JSON.parse(JSON.stringify(message))]);
+      assertEquals(await chat.append(message), node);
+    }
+  }
 });
 
 test("a decision in the inbox comes before the browser's, in both formats", async (s) => {
