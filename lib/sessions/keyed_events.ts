@@ -41,5 +41,7 @@ function withKeys(events: CheckedEvent[], given: unknown, label: () => string): 
   const key = checkKey(given, label);
   if (!key) return events;
   const last = events.length - 1;
-  return events.map((event, at) => ({ ...event, key: at === last ? key : `${key}#${at + 1}` }));
+  return events.map((event, at) =>
+    at === last ? { ...event, key } : { ...event, key: `${key}#${at + 1}`, partOf: key }
+  );
 }

@@ -34,10 +34,13 @@ export async function recordEvents(
   return acks.map(({ id }) => id);
 }
 
-/** Stores checked events with one write. One whose key is stored gets the ack of that first write. */
+/**
+ * Stores checked events with one write. One whose key is stored gets the ack of that first write.
+ * So does one that is `partOf` a write whose key is stored.
+ */
 export function storeEvents(
   handle: Handle,
-  events: readonly (CheckedEvent | Draft)[],
+  events: readonly ((CheckedEvent | Draft) & { partOf?: string })[],
   { ifActive }: AppendOptions = {},
 ): Promise<Ack[]> {
   const isNodeId = typeof ifActive === "string" && ifActive !== "";
@@ -50,9 +53,10 @@ export function storeEvents(
     const drafts: Draft[] = [];
     // A batch that was cut short has itself moved the active node, to its last stored message.
     let lastStored: string | undefined;
-    const acks = events.map((event): Ack => {
+    const acks = events.map(({ partOf, ...event }): Ack => {
       const { key } = event;
-      const earlier = key === undefined ? undefined : byKey.get(key);
+      // A repeat may have more messages than the write that first had its key.
+      const earlier = key === undefined ? undefined : byKey.get(key) ?? byKey.get(partOf ?? key);
       if (earlier) {
         checkRepeat(handle, key!, earlier, event);
         const id = earlier.type === "message" ? earlier.id : null;

@@ -49,6 +49,7 @@ test("record --format stores a line with a key once, and sends no key on", async
     acks.slice(0, 4),
   ]);
   assertEquals([code, /"" as the key of line 9/.test(stderr)], [2, true]);
+  await s.run(args, { stdin: jsonLines({ key: "list", messages }) });
   assertEquals(await session.as("openai-chat").request(), {
     messages: messages.toSpliced(1, 0, { role: "assistant", content: "ok" }),
   });

@@ -15,7 +15,7 @@ import { encode, jsonLines, test } from "../support/scratch.ts";
 const OMITTED = {
   "claude-code": {
     outline: `message.content.content message.content.thinking message.content.source
-      message.content.signature
+      message.content.title
       message.content.input.* message.content.* message.usage session_id data`,
   },
   codex: {
@@ -40,7 +40,7 @@ const OMITTED = {
   },
   pi: {
     usage: `parentId message.content message.errorMessage message.toolCallId
-      message.api message.isError message.command message.output content summary firstKeptEntryId replacement
+      message.isError message.command message.output content summary firstKeptEntryId replacement
       targetId name thinkingLevel firstKeptEntryIndex message.excludeFromContext`,
   },
 };

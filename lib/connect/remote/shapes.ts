@@ -248,6 +248,7 @@ export const NODE = z.object({
   model: text.nullable(),
   stop_reason: text.optional(),
   ends_turn: flag.optional(),
+  context_changed: z.literal(true).optional(),
   native: z.looseObject({ format: text }).transform((native): Native => native).optional(),
 });
 
