@@ -130,7 +130,7 @@ test("any reply comes back equal after each part that it gains", async (s) => {
     call("one", "of-a-later-version"),
   ];
   const parts = fc.array(fc.constantFrom(...EVERY_KIND[2].parts, ...odd), { maxLength: 6 });
-  for (const all of fc.sample(parts, { seed: 1, numRuns: 25 })) {
+  const growsEqual = fc.asyncProperty(parts, async (all) => {
     const chat = (await s.open({ sync: false }).create()).as("ai-sdk-ui");
     for (let count = 0; count <= all.length; count++) {
       const message = { id: "a", role: "assistant", parts: all.slice(0, count) };
@@ -138,7 +138,8 @@ test("any reply comes back equal after each part that it gains", async (s) => {
       assertEquals((await chat.request()).messages, [JSON.parse(JSON.stringify(message))]);
       assertEquals(await chat.append(message), node);
     }
-  }
+  });
+  await fc.assert(growsEqual, { seed: 1, numRuns: 25 });
 });
 
 test("a decision in the inbox comes before the browser's, in both formats", async (s) => {
