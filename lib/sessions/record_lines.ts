@@ -2,19 +2,23 @@
 import { blocksOf, linesIn } from "../base/disk/lines.ts";
 import { asUtf8, type Chunks } from "../base/disk/read.ts";
 import { causeOf, InputError } from "../base/errors.ts";
-import { parseJson } from "../base/json.ts";
+import { asFields, parseJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { isBlank, plural } from "../base/text.ts";
-import { eventsFrom } from "../events/formats/events.ts";
-import { codecOf } from "../events/formats/mod.ts";
+import { codecUnlessUi } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
-import { type CheckedEvent, checkEvent } from "../events/input.ts";
+import { type CheckedEvent, checkEvent, checkKey } from "../events/input.ts";
 import type { Handle } from "../store/handle.ts";
+import { keyedEvents } from "./keyed_events.ts";
+import { appendUiMessages } from "./ui_messages.ts";
 import { storeEvents } from "./write.ts";
 
 /** What the lines are, and who hears that they are stored. */
 export type RecordLinesOptions = {
-  /** Each line is a message or a whole response in this format, and not one of logbook's events. */
+  /**
+   * Each line is a message, a whole response or a list in this format, and not one of logbook's
+   * events. It may have a `key`, which a list takes as `{ key, messages }`.
+   */
   format?: Format;
   /**
    * Called in order for each line that is not blank, once it is on disk. A line of several messages
@@ -29,9 +33,12 @@ export async function recordLines(
   chunks: Chunks,
   { format, onAck }: RecordLinesOptions,
 ): Promise<number> {
-  const codec = format === undefined ? undefined : codecOf(format);
-  const eventsIn = (value: unknown, label: () => string): CheckedEvent[] =>
-    codec ? eventsFrom(value, codec, label) : [checkEvent(value, label)];
+  const codec = format === undefined ? undefined : codecUnlessUi(format);
+  const eventsIn = (value: unknown, line: () => string): CheckedEvent[] => {
+    if (!codec) return [checkEvent(value, line)];
+    const { input, key, label } = inputOfLine(value, line);
+    return keyedEvents(input, key, codec, label);
+  };
   let stored = 0;
   let lineNumber = 0;
   // The events of each line that is not stored yet.
@@ -48,6 +55,13 @@ export async function recordLines(
       await onAck(length > 0 ? acks[count - 1] : { seq: null, id: null });
     }
   };
+  // Where a UI message goes depends on those before it, so each line is a write of its own.
+  const storeUi = async (value: unknown, line: () => string): Promise<void> => {
+    const { input, key, label } = inputOfLine(value, line);
+    const ack = await appendUiMessages(handle, input, label, { key: checkKey(key, line) });
+    stored++;
+    await onAck?.(ack);
+  };
   // A session that cannot be written to is refused now, and not when the first line arrives.
   await handle.writeConversation("add to", () => {});
   try {
@@ -59,7 +73,11 @@ export async function recordLines(
         for (const line of linesIn(bytes)) {
           lineNumber++;
           const value = parseLine(line, lineNumber);
-          if (value !== undefined) pending.push(eventsIn(value, () => `line ${lineNumber}`));
+          if (value !== undefined) {
+            const name = (): string => `line ${lineNumber}`;
+            if (format === "ai-sdk-ui") await storeUi(value, name);
+            else pending.push(eventsIn(value, name));
+          }
         }
       } finally {
         // The lines before a bad one are stored too.
@@ -71,6 +89,17 @@ export async function recordLines(
     throw error;
   }
   return stored;
+}
+
+/** A list has no place for a key, so it may come in a wrapper that has nothing else. */
+function inputOfLine(
+  value: unknown,
+  line: () => string,
+): { input: unknown; key?: unknown; label: (number?: number) => string } {
+  const label = (number?: number): string => number ? `message ${number} of ${line()}` : line();
+  const { key, messages, ...others } = asFields(value);
+  const isWrapper = Array.isArray(messages) && Object.keys(others).length === 0;
+  return isWrapper ? { input: messages, key, label } : { input: value, label };
 }
 
 const strictUtf8 = new TextDecoder("utf-8", { fatal: true });

@@ -7,6 +7,7 @@ import type { Event } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
 import type { View } from "../store/view.ts";
+import { withPermissions } from "./approvals.ts";
 import { checkRepeat } from "./keys.ts";
 import { wholeNodeId } from "./nodes.ts";
 
@@ -20,7 +21,7 @@ export type AppendOptions = {
 };
 
 /** Where a write is in the log. `id` is its node, if it is a message. */
-type Ack = { seq: number; id: string | null };
+export type Ack = { seq: number; id: string | null };
 
 /** Stores all the events or none, and gives the node id of each message. */
 export async function recordEvents(
@@ -34,10 +35,13 @@ export async function recordEvents(
   return acks.map(({ id }) => id);
 }
 
-/** Stores checked events with one write. One whose key is stored gets the ack of that first write. */
+/**
+ * Stores checked events with one write. One whose key is stored gets the ack of that first write.
+ * So does one that is `partOf` a write whose key is stored.
+ */
 export function storeEvents(
   handle: Handle,
-  events: readonly (CheckedEvent | Draft)[],
+  events: readonly ((CheckedEvent | Draft) & { partOf?: string })[],
   { ifActive }: AppendOptions = {},
 ): Promise<Ack[]> {
   const isNodeId = typeof ifActive === "string" && ifActive !== "";
@@ -45,14 +49,16 @@ export function storeEvents(
     throw new InputError(`Cannot expect ${quote(ifActive)} to be active: give the id of a node`);
   }
   const keys = events.map(({ key }) => key).filter((key) => key !== undefined);
-  return handle.writeConversation("add to", async ({ commit, keyed, end }) => {
+  return handle.writeConversation("add to", async (writer) => {
+    const { commit, keyed, end } = writer;
     const byKey: Map<string, Event | Draft & { seq: number }> = await keyed(keys);
     const drafts: Draft[] = [];
     // A batch that was cut short has itself moved the active node, to its last stored message.
     let lastStored: string | undefined;
-    const acks = events.map((event): Ack => {
+    const acks = events.map(({ partOf, ...event }): Ack => {
       const { key } = event;
-      const earlier = key === undefined ? undefined : byKey.get(key);
+      // A repeat may have more messages than the write that first had its key.
+      const earlier = key === undefined ? undefined : byKey.get(key) ?? byKey.get(partOf ?? key);
       if (earlier) {
         checkRepeat(handle, key!, earlier, event);
         const id = earlier.type === "message" ? earlier.id : null;
@@ -70,12 +76,12 @@ export function storeEvents(
     if (ifActive !== undefined && !isRepeat && end.active !== lastStored) {
       requireActive(end.active, ifActive);
     }
-    await commit(drafts);
+    await commit(await withPermissions(drafts, writer));
     return acks;
   }, keys.length > 0 ? { keys } : undefined);
 }
 
-function requireActive(active: string | null, expected: string | null): void {
+export function requireActive(active: string | null, expected: string | null): void {
   const isShortForm = !!expected && expected.length >= SHORT_ID && active?.startsWith(expected);
   if (active === expected || isShortForm) return;
   const cause = `the active node is now ${describeNode(active)}`;

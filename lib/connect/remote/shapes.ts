@@ -247,6 +247,9 @@ export const NODE = z.object({
   compacted_count: amount,
   created: time.nullable(),
   model: text.nullable(),
+  stop_reason: text.optional(),
+  ends_turn: flag.optional(),
+  context_changed: z.literal(true).optional(),
   native: z.looseObject({ format: text }).transform((native): Native => native).optional(),
 });
 

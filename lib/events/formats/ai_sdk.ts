@@ -1,6 +1,5 @@
 /** The `ModelMessage` of Vercel's AI SDK, from version 5 on. */
 import {
-  asCount,
   asEmbeddedJson,
   asFields,
   asList,
@@ -10,10 +9,11 @@ import {
   isFields,
   stringify,
 } from "../../base/json.ts";
-import { spokenText, type ToolResult, type ToolUse, usageOfPrompt } from "../content.ts";
+import { spokenText, type ToolResult, type ToolUse } from "../content.ts";
 import { Flaw, name, object, text } from "../rules.ts";
-import type { Block, Role, Usage } from "../types.ts";
+import type { Block, Role } from "../types.ts";
 import { decodeFile, encodeFile, FORMAT } from "./ai_sdk_files.ts";
+import { aiSdkBilling } from "./ai_sdk_usage.ts";
 import { type Media, thinking, toolResult, toolUse } from "./blocks.ts";
 import { ofAnotherFormat, oneOf, present, textOrParts } from "./checks.ts";
 import type { Codec, ModelCall } from "./codec.ts";
@@ -83,18 +83,16 @@ function modelCallsIn(result: Fields): ModelCall[] | undefined {
   const allSteps = hasSteps ? steps.map(asFields) : [result];
   const calls = allSteps.map((step, at): ModelCall => {
     const path = hasSteps ? ["steps", at, "response", "messages"] : ["response", "messages"];
-    const { messages, modelId } = asFields(step.response);
+    const { messages } = asFields(step.response);
     if (!Array.isArray(messages)) {
-      throw new Flaw("expected a list; of a stream, give `await result.steps`", path);
+      throw new Flaw("expected a list; of a stream, give its whole result", path);
     }
     const start = repeatedCount(messages, earlier);
     earlier = messages;
     return {
       items: messages.slice(start),
       pathOf: (index) => [...path, start + index],
-      model: asText(modelId),
-      usage: step.usage ? usageOf(asFields(step.usage)) : undefined,
-      stop_reason: asText(step.finishReason),
+      ...stepDetails(step),
     };
   });
   // The results of calls that were approved since the last run come before any step.
@@ -103,20 +101,29 @@ function modelCallsIn(result: Fields): ModelCall[] | undefined {
   return count > 0 ? [{ items: all.slice(0, count) }, ...calls] : calls;
 }
 
+export function stepDetails(step: Fields): Omit<ModelCall, "items"> {
+  return {
+    model: asText(asFields(step.response).modelId) || undefined,
+    ...aiSdkBilling(step),
+    stop_reason: asText(step.finishReason) || undefined,
+  };
+}
+
+export function isStreamResult(value: unknown): boolean {
+  return typeof asFields(asFields(value).steps).then === "function";
+}
+
+/** The result of `streamText` as `generateText` would give it, once the stream has ended. */
+export async function finishedResult(stream: unknown): Promise<Fields> {
+  const result = asFields(stream);
+  return { steps: await result.steps, responseMessages: await result.responseMessages };
+}
+
 /** Before version 7, each step repeats the messages of the steps before it. */
 function repeatedCount(messages: unknown[], earlier: unknown[]): number {
   const isRepeat = messages.length > earlier.length &&
     canonicalJson(messages.slice(0, earlier.length)) === canonicalJson(earlier);
   return isRepeat ? earlier.length : 0;
-}
-
-function usageOf(given: Fields): Usage {
-  const { inputTokens, outputTokens, inputTokenDetails, cachedInputTokens, raw } = given;
-  const { cacheReadTokens = cachedInputTokens, cacheWriteTokens } = asFields(inputTokenDetails);
-  const usage = usageOfPrompt(inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens);
-  // Only Anthropic's own figures say how long a cache is kept.
-  const forAnHour = asCount(asFields(asFields(raw).cache_creation).ephemeral_1h_input_tokens);
-  return { ...usage, cache_write_1h: forAnHour || undefined };
 }
 
 function decodePart(part: Fields, role: unknown): Block {

@@ -5,7 +5,7 @@
 import type { Fields } from "../../base/json.ts";
 import type { ToolUse } from "../content.ts";
 import type { Path, Rule } from "../rules.ts";
-import type { Block, Native, Role, Usage } from "../types.ts";
+import type { Block, Native, Role, SideRequest, Usage } from "../types.ts";
 
 /** A message in logbook's terms, before it has a place in a session. */
 export interface BareMessage {
@@ -13,17 +13,24 @@ export interface BareMessage {
   content: Block[];
   native?: Native;
   /** False for a reply that says that more is to come. */
-  ends_turn?: false;
+  ends_turn?: boolean;
+}
+
+/** What the price of a model call depends on, beside its model. */
+export interface Billing {
+  usage?: Partial<Usage>;
+  tier?: string;
+  provider?: string;
+  side_requests?: SideRequest[];
 }
 
 /** One call of a model, out of a whole response. */
-export interface ModelCall {
+export interface ModelCall extends Billing {
   /** The messages or items that it adds to the conversation. */
   items: unknown[];
   /** Where an item lies in the response, for an error to name. */
   pathOf?(index: number): Path;
   model?: string;
-  usage?: Partial<Usage>;
   stop_reason?: string;
   /** False if the model is to be called again even though it called no tool. */
   ends_turn?: false;
@@ -40,6 +47,8 @@ export interface Codec {
   encode(message: BareMessage, calls: ReadonlyMap<string, ToolUse>): Fields[];
   /** What the provider takes back of a reply from a whole response, if anything. */
   resend?(reply: BareMessage): BareMessage | undefined;
+  /** The SDK deals with calls that have no result, and expects its own messages back unchanged. */
+  readonly pairsCallsItself?: boolean;
   /** The conversation's part of a request. */
   request(messages: Fields[]): Fields;
   /** What the provider accepts of a message that was stored in another format. */
@@ -53,6 +62,8 @@ export interface Accepts {
   documentsByUrl: boolean;
   /** The most characters that a tool call's id may have. */
   callIdLength: number;
+  /** Each message of the model is a reply of its own, so its calls' results come right after it. */
+  oneMessageReplies?: boolean;
   /** The user speaks first, and then the two alternate. */
   strictOrder?: boolean;
 }
