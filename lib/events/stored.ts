@@ -152,6 +152,7 @@ const SHAPES: Record<StoredEvent["type"], Record<string, Rule>> = {
     native: callerOnly(optional(freeForm(object({ format: name })))),
   },
   fork: { node: nullable(text) },
+  edited: { node: text, content: nullable(content) },
   compaction: {
     id: text,
     summary: text,

@@ -231,8 +231,9 @@ export class Tree {
       this.active = namesake; // Resuming writes some records a second time.
       return;
     }
-    this.#inheritOverrides(event);
     const isNext = event.parent === undefined || event.parent === this.active?.id;
+    // logbook's own messages always name their parent, but leave a branch only after a `fork`.
+    this.#inheritOverrides(isNext && event.active !== undefined ? { id: event.id } : event);
     const parent = isNext ? this.active : this.find(event.parent!);
     this.active = this.#insert(event, parent === undefined ? this.active : parent, !!namesake);
     if (namesake && event.id) return `the id ${quote(event.id)} is used twice`;

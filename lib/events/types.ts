@@ -183,6 +183,8 @@ export type StoredEvent =
   }
   /** A rewind: the session goes on from this node. */
   | { type: "fork"; node: string | null }
+  /** From here on, on this branch only, the model sees `content` for this node, or else nothing. */
+  | { type: "edited"; node: string; content: Block[] | null }
   | {
     type: "compaction";
     id: string;
@@ -236,8 +238,6 @@ export type DecodedEvent =
   | { type: "checkout"; branch: string }
   /** The model no longer sees this node. */
   | { type: "hidden"; node: string }
-  /** From here on, on this branch only, the model sees `content` for this node, or else nothing. */
-  | { type: "edited"; node: string; content: Block[] | null }
   | {
     type: "usage";
     /** The same wherever this reply is repeated. Empty if it never is. */

@@ -11,6 +11,8 @@ export interface PathFold {
   tree: Tree;
   /** The log is logbook's own, whose events say all that a tree of the path needs. */
   isJournal?: boolean;
+  /** A node has been edited, so the path alone no longer makes a tree. */
+  hasEdits?: boolean;
   /** The tree was loaded from a checkpoint, which holds the path alone. */
   isPathOnly?: boolean;
   /** A compaction or a rewind has come since that checkpoint, so a new one may be much smaller. */
@@ -33,6 +35,7 @@ export function pathView(bodies?: Bodies): View<PathFold> {
     step(fold, event) {
       if (fold.isPathOnly && needsWholeTree(fold, event)) throw new StaleCheckpoint();
       if (event.type === "session") fold.isJournal = true;
+      if (event.type === "edited") fold.hasEdits = true;
       if (event.type === "compaction" || event.type === "fork") fold.hasShrunk = fold.isPathOnly;
       fold.seq = event.seq ?? 0;
       const problem = fold.tree.add(bodies?.hold(event) ?? event);
@@ -46,6 +49,7 @@ export function pathView(bodies?: Bodies): View<PathFold> {
 function needsWholeTree({ tree, seq }: PathFold, event: Event): boolean {
   // An event that is out of order may repeat one of those nodes.
   if (event.seq === undefined || event.seq <= seq) return true;
+  if (event.type === "edited") return true;
   if (event.type === "compaction") {
     // For each of these, the summary's place is further up, where this tree may have no nodes.
     const kept = tree.find(event.before ?? null);
@@ -54,8 +58,8 @@ function needsWholeTree({ tree, seq }: PathFold, event: Event): boolean {
   return event.type !== "message" && tree.find(event.active ?? null) === undefined;
 }
 
-function save({ tree, isJournal, seq }: PathFold, logBytes: number): Saved | undefined {
-  if (!isJournal) return undefined;
+function save({ tree, isJournal, hasEdits, seq }: PathFold, logBytes: number): Saved | undefined {
+  if (!isJournal || hasEdits) return undefined;
   const path = tree.path();
   if (path.length > Math.max(SHORT_PATH, tree.nodes.length / 2)) return undefined;
   const size = path.reduce((sum, { content }) => sum + sizeOf(content), 0);

@@ -14,7 +14,12 @@ export const LIBRARIES = Object.entries<string>(libraries).map(([subpath, source
 }));
 
 /** The SDKs that adapters are written against. They are never bundled. */
-export const PEERS = ["@anthropic-ai/claude-agent-sdk", "@openai/agents"];
+export const PEERS = [
+  "@anthropic-ai/claude-agent-sdk",
+  "@langchain/core",
+  "@langchain/langgraph-checkpoint",
+  "@openai/agents",
+];
 
 // Exact, because the lock calls these binaries without the `koffi` package in between.
 const KOFFI_VERSION = "3.3.6";
