@@ -13,6 +13,7 @@
 import { assert } from "@std/assert";
 import { benches as blame } from "./blame.ts";
 import { benches as blameQuality } from "./blame_quality.ts";
+import { benches as langgraph } from "./langgraph.ts";
 import { benches as logs } from "./logs.ts";
 import { benches as longSession } from "./long_session.ts";
 import { benches as manySessions } from "./many_sessions.ts";
@@ -26,7 +27,7 @@ const benches = {
   ...recall,
   ...blame,
   ...blameQuality,
-  ...!options.logs && { ...manySessions, ...longSession, ...read },
+  ...!options.logs && { ...manySessions, ...longSession, ...read, ...langgraph },
 };
 const known = Object.keys(benches);
 const names = options._.length > 0 ? options._ : known.filter((name) => name !== "growth");

@@ -15,7 +15,10 @@ export async function run([program, ...args]: string[], cwd = WORK): Promise<voi
   if (!success) throw new Error(`${program} failed:\n${new TextDecoder().decode(stderr)}`);
 }
 
-async function once(name: string, make: (path: string) => Promise<unknown>): Promise<string> {
+export async function once(
+  name: string,
+  make: (path: string) => Promise<unknown>,
+): Promise<string> {
   const path = join(WORK, name);
   if (existsSync(`${path}.done`)) return path;
   console.error(`Making ${path}`);

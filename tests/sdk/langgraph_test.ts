@@ -14,14 +14,18 @@ import {
 import {
   Annotation,
   Command,
+  DeltaChannel,
   interrupt,
   MessagesAnnotation,
+  messagesDeltaReducer,
   REMOVE_ALL_MESSAGES,
   Send,
   START,
   StateGraph,
 } from "@langchain/langgraph";
 import { LogbookSaver } from "@logbook/logbook/langgraph";
+import { pathOf } from "../support/builders.ts";
+import { examplesIn } from "../support/examples.ts";
 import { denoRun, ROOT } from "../support/program.ts";
 import { filesIn, FIXTURES, type Scratch, sleep, test } from "../support/scratch.ts";
 import { agent, model, on } from "./langgraph_agent.ts";
@@ -351,10 +355,53 @@ test("a checkpoint that needs a damaged line is refused, not cut short", async (
 test("a thread that an earlier release stored opens, and goes on", async (s) => {
   s.copy(join(FIXTURES, "store-langgraph"), s.dir);
   const id = saver(s).sessionId("Cart 1");
-  assertEquals(id, Deno.readDirSync(join(s.dir, "sessions")).next().value!.name);
+  assertEquals(id, "cart-1--0c118294b566f23fffc34e8db735e9e1");
   const stored = turn("two", 7).with(0, "Reworded");
   assertEquals([texts(await stateOf(s, on("Cart 1"))), await requested(s, id)], [stored, stored]);
   assertEquals((await Array.fromAsync(agentIn(s).getStateHistory(on("Cart 1")))).length, 11);
   await agentIn(s).invoke({ messages: "three" }, on("Cart 1"));
   assertEquals([await requested(s, id), s.warnings], [[...stored, ...turn("three", 7)], []]);
+});
+
+test("the manual's example resumes with an answer from the inbox", async (s) => {
+  const example = s.write("project/example.ts", examplesIn("docs/adapters.md", "typescript"));
+  const result = await s.run([], {}, denoRun(example, ["--check", "-RWES"]));
+  assertEquals(result, { code: 0, stdout: "Rounding down.\n", stderr: "" });
+  assertEquals(await requested(s, "cart-fix"), ["Fix the cart total", "Rounding down."]);
+});
+
+test("a long thread's request stays right after a removal, with a cache too", async (s) => {
+  const graph = oneNode(s, () => ({}));
+  await graph.invoke({ messages: ["a", "b", "c"] }, T);
+  const session = await s.logbook.session("cart");
+  for (const expected of [["a", "c"], ["a"]]) {
+    // The path is saved in the cache once the log is this much larger than it.
+    await session.record([{ type: "custom", name: "filler", data: "x".repeat(300_000) }]);
+    await session.messages();
+    const { id } = (await stateOf(s))[1];
+    await graph.updateState(T, { messages: [new RemoveMessage({ id: id! })] });
+    await graph.invoke({ messages: [] }, T);
+    for (const _ of [1, 2]) assertEquals(await pathOf(await s.open().session("cart")), expected);
+  }
+});
+
+test("messages in a delta channel are stored once, and come back", async (s) => {
+  const graph = () =>
+    new StateGraph(
+      Annotation.Root({
+        messages: new DeltaChannel(messagesDeltaReducer, { snapshotFrequency: 3 }),
+      }),
+    )
+      .addNode(
+        "model",
+        ({ messages }) => ({ messages: [new AIMessage(`reply ${messages.length}`)] }),
+      )
+      .addEdge(START, "model").compile({ checkpointer: saver(s) });
+  for (const messages of ["one", "two", "three"]) await graph().invoke({ messages }, T);
+  const expected = ["one", "reply 1", "two", "reply 3", "three", "reply 5"];
+  assertEquals([texts((await graph().getState(T)).values.messages), await requested(s)], [
+    expected,
+    expected,
+  ]);
+  assertEquals((await (await s.logbook.session("cart")).tree()).length, 6);
 });
