@@ -38,7 +38,7 @@ const { SqliteSaver, LogbookSaver } = await import(
 );
 let start = performance.now();
 const checkpointer = SqliteSaver?.fromConnString(`${dir}/threads.db`) ??
-  new LogbookSaver({ dir, sync: saver === "logbook" });
+  new LogbookSaver({ dir });
 if (saver === "sqlite-sync") checkpointer.db.pragma("synchronous=FULL");
 const graph = builder.compile({ checkpointer });
 const times = [];
@@ -48,6 +48,5 @@ while (times.length < Number(turns)) {
   times.push(performance.now() - start);
   start = performance.now();
 }
-const synchronous = checkpointer.db?.pragma("synchronous", { simple: true });
 checkpointer.db?.close();
-console.log(JSON.stringify({ times, messages: state.messages.length, synchronous }));
+console.log(JSON.stringify({ times, messages: state.messages.length }));

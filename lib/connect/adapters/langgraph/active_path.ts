@@ -9,10 +9,14 @@ import { isSame } from "./values.ts";
 export type Wanted = { node: string; body: Body; draft?: Draft };
 
 /**
- * The events that turn `path` into `wanted`. A message that has gone is edited out, and one that
+ * The events that make the `whole` path say `all` the messages. A message that has gone is edited out, and one that
  * has changed is edited in its place. Only what follows a message with no place is copied.
  */
-export function eventsToShow(path: readonly Node[], wanted: readonly Wanted[]): Draft[] {
+export function eventsToShow(whole: readonly Node[], all: readonly Wanted[]): Draft[] {
+  // In most steps, all of the path stays.
+  let same = 0;
+  while (same < whole.length && whole[same].content === all[same]?.body.content) same++;
+  const [path, wanted] = [whole.slice(same), all.slice(same)];
   const places = new Map(path.map(({ id }, at) => [id, at]));
   const used = new Set<number>();
   const events: Draft[] = [];

@@ -13,6 +13,9 @@ import { isMarked, isSame, mapFields, type Marked } from "./values.ts";
 /** A node, and how a message differs from the one stored there: mostly by an id given later. */
 export type Reference = { node: string; kind?: string; set?: Fields; unset?: string[] };
 
+/** A message's node, and what stands for the message in a value. */
+type Stored = { node: string; marked: Marked };
+
 function addTo<T>(lists: Map<string, T[]>, key: string, item: T): void {
   const list = lists.get(key);
   if (list) list.push(item);
@@ -25,6 +28,8 @@ export class MessageTable {
   /** By {@linkcode nameOf} the message. */
   readonly numbers = new Map<string, number[]>();
   readonly nodes = new Map<string, string[]>();
+  /** Where the copies that earlier steps gave are stored. */
+  readonly known = new WeakMap<Message, Stored>();
   /** The nodes whose message has no id yet. */
   readonly nameless = new Set<string>();
   next = 0;
@@ -97,7 +102,7 @@ export class Extraction {
   readonly #table: MessageTable;
   readonly #claimed = new Set<string>();
   /** The new messages by {@linkcode nameOf}, for a write that has one in two places. */
-  readonly #added = new Map<string, { message: Message; node: string; marked: Marked }[]>();
+  readonly #added = new Map<string, (Stored & { message: Message })[]>();
   #next: number;
 
   constructor(table: MessageTable) {
@@ -118,25 +123,30 @@ export class Extraction {
     return visit(value);
   }
 
-  #find(message: Message): { node: string; marked: Marked } | undefined {
+  #find(message: Message): Stored | undefined {
+    const stored = this.#table.known.get(message);
+    if (stored) return stored;
     const name = nameOf(message);
     for (const number of this.#table.numbers.get(name) ?? []) {
       const known = this.#table.numbered.get(number)!;
-      if (isSame(known.message, message)) return { node: known.node, marked: rangeOf(number) };
+      if (!isSame(known.message, message)) continue;
+      const found = { node: known.node, marked: rangeOf(number) };
+      this.#table.known.set(message, found);
+      return found;
     }
     return this.#added.get(name)?.find((known) => isSame(known.message, message));
   }
 
-  #add(message: Message, isState: boolean): { node: string; marked: Marked } | undefined {
+  #add(message: Message, isState: boolean): Stored | undefined {
     const role = roleOf(message);
     if (!role) return undefined;
     const body = bodyOf(message, role);
-    let node = this.#nodeThatSays(body, asText(message.fields.id));
+    const id = asText(message.fields.id);
+    let node = this.#nodeThatSays(body, id);
     if (!node) {
       node = randomId();
-      const isCounted = this.#table.nodes.has(asText(message.fields.id)) &&
-        this.#table.nodes.get(asText(message.fields.id))!
-          .some((other) => isSame(this.#table.bodies.get(other)!.usage, body.usage));
+      const isCounted = this.#table.nodes.get(id)
+        ?.some((other) => isSame(this.#table.bodies.get(other)!.usage, body.usage));
       // An edited reply still carries the tokens of the one that the model gave.
       const usage = isCounted ? undefined : body.usage;
       this.drafts.set(node, { type: "message", id: node, ...body, usage });
@@ -197,8 +207,8 @@ function joinRanges(items: unknown[]): unknown[] {
   for (const item of items) {
     const last = joined.at(-1);
     if (isRange(item) && isRange(last) && item.value[0] === last.value[1] + 1) {
-      joined[joined.length - 1] = rangeOf(last.value[0], item.value[1]);
-    } else joined.push(item);
+      last.value[1] = item.value[1];
+    } else joined.push(isRange(item) ? rangeOf(item.value[0], item.value[1]) : item);
   }
   return joined;
 }

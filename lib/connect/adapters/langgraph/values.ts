@@ -40,6 +40,37 @@ export function isSame(a: unknown, b: unknown): boolean {
   return keys.length === Object.keys(b).length && keys.every((key) => isSame(a[key], b[key]));
 }
 
+/** The last copy of each message. A step leaves most alone, and comparing is quicker than copying. */
+const copies = new WeakMap<object, Marked>();
+
+/** Whether copying `value` would give `copy` again. It says no for all that needs a mark. */
+function isUnchanged(value: unknown, copy: unknown): boolean {
+  if (typeof value !== "object" || value === null) return value === copy;
+  if (!Array.isArray(value)) {
+    return Object.getPrototypeOf(value) === Object.prototype && isFields(copy) && !("$" in copy) &&
+      hasFields(value as Fields, copy);
+  }
+  if (!Array.isArray(copy) || value.length !== copy.length) return false;
+  for (let at = 0; at < copy.length; at++) if (!isUnchanged(value[at], copy[at])) return false;
+  return true;
+}
+
+function hasFields(value: Fields, copy: Fields, isMessage = false): boolean {
+  let unmatched = 0;
+  for (const _ in copy) unmatched++;
+  for (const key in value) {
+    if (value[key] === undefined || (isMessage && isOfClass(key))) continue;
+    if (!isUnchanged(value[key], copy[key])) return false;
+    unmatched--;
+  }
+  return unmatched === 0;
+}
+
+/** Whether a message has this field from its class, and so gets it again when it is made. */
+function isOfClass(key: string): boolean {
+  return key === "type" || key.startsWith("lc_");
+}
+
 /** Copies values at once, since the graph goes on changing them while a write waits its turn. */
 export class Copier {
   readonly #serde: SerializerProtocol;
@@ -104,7 +135,13 @@ export class Copier {
   }
 
   #instance(value: object, depth: number): unknown {
-    if (classes.BaseMessage.isInstance(value)) return this.#message(messageIn(value), depth);
+    const last = copies.get(value);
+    if (last && hasFields(value as Fields, (last.value as Message).fields, true)) return last;
+    if (classes.BaseMessage.isInstance(value)) {
+      const copy = this.#message(messageIn(value), depth);
+      copies.set(value, copy);
+      return copy;
+    }
     if (value instanceof Date) return { $: "date", value: `${value.getTime()}` };
     if (value instanceof Uint8Array) return { $: "bytes", value: toBase64(value) };
     const { lg_name, node, args, timeout, value: held } = value as Fields;
@@ -136,7 +173,7 @@ function shorthandIn(value: unknown): Message | undefined {
 function messageIn(message: classes.BaseMessage): Message {
   const fields: Fields = {};
   for (const key of Object.keys(message)) {
-    if (key !== "type" && !key.startsWith("lc_")) fields[key] = Reflect.get(message, key);
+    if (!isOfClass(key)) fields[key] = Reflect.get(message, key);
   }
   // An application's own subclass cannot be made again, so it counts as the class that it extends.
   let type = message.constructor as typeof classes.BaseMessage;
@@ -156,7 +193,9 @@ export async function revive(value: unknown, serde: SerializerProtocol): Promise
     if (kind === "snapshot") return new DeltaSnapshot(visit(value));
     if (kind === "message") {
       const { kind, fields } = value as Message;
-      return instanceOf(kind, mapFields(fields, visit));
+      const message = instanceOf(kind, mapFields(fields, visit));
+      if (kind.includes("Message")) copies.set(message as object, item);
+      return message;
     }
     if (kind !== "serialized") return FROM_TEXT.get(kind)?.(value as string);
     if (!loaded.has(item)) wanted.push(item);
