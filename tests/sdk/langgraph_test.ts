@@ -217,6 +217,18 @@ test("tools that finish out of order, and sends of the whole state, copy nothing
   ]);
 });
 
+test("a subgraph's own messages are counted, and left out of the request", async (s) => {
+  const inner = agent().compile();
+  const graph = oneNode(s, async () => {
+    const { messages } = await inner.invoke({ messages: "subtask" });
+    return { messages: [new AIMessage(`It said ${messages.length}`)] };
+  });
+  for (const messages of ["one", "two"]) await graph.invoke({ messages }, T);
+  assertEquals(await requested(s), ["one", "It said 4", "two", "It said 4"]);
+  assertEquals((await (await s.logbook.session("cart")).tree()).length, 12);
+  assertEquals((await s.logbook.usage()).total.output, 40);
+});
+
 test("time travel is a branch, and each checkpoint keeps its own state", async (s) => {
   const graph = agentIn(s);
   await graph.invoke({ messages: "one" }, T);
@@ -342,7 +354,7 @@ test("two processes on one thread leave every checkpoint whole", async (s) => {
     }
   }
   await agentIn(s).invoke({ messages: "last" }, T);
-  assertEquals((await requested(s)).slice(-4), texts(await stateOf(s)).slice(-4));
+  assertEquals(await requested(s), texts(await stateOf(s)));
   assertEquals(s.warnings, []);
 });
 
