@@ -1,13 +1,12 @@
 import { checkOptions } from "../base/options.ts";
 import type { Codec } from "../events/formats/codec.ts";
-import { eventsFrom } from "../events/formats/events.ts";
 import { codecOf } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
 import { requestFrom } from "../events/formats/request.ts";
 import type { NativeInputs, NativeRequests } from "../events/formats/types.ts";
-import { type CheckedEvent, checkKey } from "../events/input.ts";
 import type { Handle } from "../store/handle.ts";
-import { activePath } from "./nodes.ts";
+import { keyedEvents } from "./keyed_events.ts";
+import { activePath, pathAt } from "./nodes.ts";
 import { type AppendOptions, storeEvents } from "./write.ts";
 
 /** A session's conversation in one provider's own format. */
@@ -24,6 +23,7 @@ export class NativeSession<F extends Format> {
   /**
    * Adds a message, a list of them, or a whole response with its model, usage and stop reason.
    * All is stored or nothing. Gives the id of the last node, or `null` if there was nothing to add.
+   * A `key` in a message is the key of its write, and no part of the message.
    */
   async append<Input extends NativeInputs[F]>(
     input: Input | readonly Input[],
@@ -31,26 +31,21 @@ export class NativeSession<F extends Format> {
   ): Promise<string | null> {
     checkOptions("append", options, ["ifActive", "key"]);
     this.#handle.refuseForeign("add to");
-    const key = checkKey(options.key);
-    const events = Array.isArray(input)
-      ? input.flatMap((one, at) => eventsFrom(one, this.#codec, () => `message ${at + 1}`))
-      : eventsFrom(input, this.#codec, () => "the message");
-    const acks = await storeEvents(this.#handle, key ? withKeys(events, key) : events, options);
+    const label = (number?: number): string => number ? `message ${number}` : "the message";
+    const events = keyedEvents(input, options.key, this.#codec, label);
+    const acks = await storeEvents(this.#handle, events, options);
     return acks.at(-1)?.id ?? null;
   }
 
-  /** The active path as its part of a request. Any session of any source gives one. */
-  async request(): Promise<NativeRequests[F]> {
-    const path = [...await activePath(this.#handle, {})];
+  /**
+   * The active path as its part of a request. Any session of any source gives one. With `at`, a
+   * node's id or the start of it, it is the request as it was when that node had just been added.
+   */
+  async request(options: { at?: string } = {}): Promise<NativeRequests[F]> {
+    checkOptions("request", options, ["at"]);
+    const path = options.at === undefined
+      ? [...await activePath(this.#handle, {})]
+      : await pathAt(this.#handle, options.at);
     return requestFrom(path, this.#codec) as NativeRequests[F];
   }
-}
-
-/**
- * Each event gets a key of its own, so that a repeat can finish a write that was cut short. The
- * last has the caller's key, which is therefore stored only once they all are.
- */
-function withKeys(events: readonly CheckedEvent[], key: string): CheckedEvent[] {
-  const last = events.length - 1;
-  return events.map((event, at) => ({ ...event, key: at === last ? key : `${key}#${at + 1}` }));
 }

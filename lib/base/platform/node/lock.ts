@@ -1,12 +1,7 @@
 /** The lock that Deno takes. Node and Bun have no call for it, so it goes through koffi. */
-import { constants } from "node:os";
-
-/** What is used of koffi's native module. */
-interface Koffi {
-  /** `null` is the running program, with the C library that it is linked to. */
-  load(library: string | null): { func(declaration: string): (...args: unknown[]) => number };
-  errno(): number;
-}
+// Renamed, since Next's file tracing crashes on `fs.constants` in a chunk that binds that name.
+import { constants as osConstants } from "node:os";
+import { type Koffi, loadKoffi } from "./koffi.ts";
 
 /** Takes the lock of an open file if it is free, and tells whether it was. */
 type TryLock = (file: number) => boolean;
@@ -33,21 +28,6 @@ export async function lock(file: number): Promise<void> {
   }
 }
 
-/** The `koffi` package has an install script. The packages that hold its binaries have none. */
-async function loadKoffi(): Promise<Koffi> {
-  const name = `@koromix/koffi-${process.platform}-${process.arch}`;
-  try {
-    return (await import(/* webpackIgnore: true */ /* @vite-ignore */ name)).default;
-  } catch (cause) {
-    throw new Error(
-      `the package ${name}, which takes the lock, did not load (${(cause as Error).message}). ` +
-        "Install @logbook/logbook on this machine with its optional dependencies, " +
-        "or mark it as external in your bundler",
-      { cause },
-    );
-  }
-}
-
 const LOCK_EX = 2;
 const LOCK_NB = 4;
 
@@ -56,8 +36,8 @@ function flock(koffi: Koffi): TryLock {
   return (file) => {
     if (call(file, LOCK_EX | LOCK_NB) === 0) return true;
     const errno = koffi.errno();
-    if (errno === constants.errno.EWOULDBLOCK || errno === constants.errno.EINTR) return false;
-    const name = Object.entries(constants.errno).find(([, number]) => number === errno)?.[0];
+    if (errno === osConstants.errno.EWOULDBLOCK || errno === osConstants.errno.EINTR) return false;
+    const name = Object.entries(osConstants.errno).find(([, number]) => number === errno)?.[0];
     throw new Error(`flock failed with ${name ?? errno}`);
   };
 }
