@@ -11,6 +11,8 @@ const before = new Set(names());
 
 const { name, exports } = createRequire(import.meta.url)("@logbook/logbook/package.json");
 for (const [subpath, target] of Object.entries(exports)) {
+  // That one cannot load without its SDK, which has globals of its own.
+  if (subpath === "./langgraph") continue;
   if (target.default) await import(name + subpath.slice(1));
 }
 const logbook = (await import(name)).openLogbook();
