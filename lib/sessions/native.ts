@@ -1,23 +1,38 @@
+import { InputError } from "../base/errors.ts";
 import { checkOptions } from "../base/options.ts";
+import { finishedResult, isStreamResult } from "../events/formats/ai_sdk.ts";
+import { UI } from "../events/formats/ai_sdk_ui.ts";
 import type { Codec } from "../events/formats/codec.ts";
-import { codecOf } from "../events/formats/mod.ts";
+import { codecUnlessUi, requestIn } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
-import { requestFrom } from "../events/formats/request.ts";
-import type { NativeInputs, NativeRequests } from "../events/formats/types.ts";
+import type {
+  NativeInputs,
+  NativeRequests,
+  StepStartHandler,
+  UiMessage,
+} from "../events/formats/types.ts";
+import { checkKey } from "../events/input.ts";
 import type { Handle } from "../store/handle.ts";
+import { decidedPath } from "./approvals.ts";
+import { resultKeeper, storeAfterResults } from "./approved_results.ts";
 import { keyedEvents } from "./keyed_events.ts";
 import { activePath, pathAt } from "./nodes.ts";
+import { appendUiMessages } from "./ui_messages.ts";
+import { receive, type ReceiveOptions } from "./ui_request.ts";
 import { type AppendOptions, storeEvents } from "./write.ts";
 
 /** A session's conversation in one provider's own format. */
 export class NativeSession<F extends Format> {
   readonly #handle: Handle;
-  readonly #codec: Codec;
+  readonly #format: F;
+  /** UI messages have none. */
+  readonly #codec: Codec | undefined;
 
   /** @internal */
   constructor(handle: Handle, format: F) {
     this.#handle = handle;
-    this.#codec = codecOf(format);
+    this.#format = format;
+    this.#codec = codecUnlessUi(format);
   }
 
   /**
@@ -32,7 +47,14 @@ export class NativeSession<F extends Format> {
     checkOptions("append", options, ["ifActive", "key"]);
     this.#handle.refuseForeign("add to");
     const label = (number?: number): string => number ? `message ${number}` : "the message";
-    const events = keyedEvents(input, options.key, this.#codec, label);
+    const key = checkKey(options.key);
+    if (!this.#codec) {
+      return (await appendUiMessages(this.#handle, input, label, { ...options, key })).id;
+    }
+    // Only a stream is waited for, so that other writes keep the order of their calls.
+    const given = isStreamResult(input) ? await finishedResult(input) : input;
+    const events = keyedEvents(given, key, this.#codec, label);
+    if (this.#format === "ai-sdk") return await storeAfterResults(this.#handle, events, options);
     const acks = await storeEvents(this.#handle, events, options);
     return acks.at(-1)?.id ?? null;
   }
@@ -46,6 +68,28 @@ export class NativeSession<F extends Format> {
     const path = options.at === undefined
       ? [...await activePath(this.#handle, {})]
       : await pathAt(this.#handle, options.at);
-    return requestFrom(path, this.#codec) as NativeRequests[F];
+    const format: Format = this.#format;
+    if (format !== "ai-sdk" && format !== UI) return requestIn(this.#format, path);
+    // An earlier request does not get the decisions that came later, which would run a call again.
+    if (options.at !== undefined) return requestIn(this.#format, path);
+    const decided = await decidedPath(this.#handle, path);
+    const request = requestIn(this.#format, decided);
+    const keep = format === UI ? undefined : resultKeeper(this.#handle, decided);
+    return keep ? { ...request, experimental_onStepStart: keep } : request;
+  }
+
+  /**
+   * In `ai-sdk-ui`, takes the body that `useChat` posts, and stores only what a user may say: a
+   * prompt, an edit, a decision on a call, or a result of one of `clientTools`. Gives the stored
+   * messages to call the model on, and the `onStepStart` for that call.
+   */
+  async receive(
+    this: NativeSession<"ai-sdk-ui">,
+    body: unknown,
+    options: ReceiveOptions = {},
+  ): Promise<{ messages: UiMessage[]; onStepStart?: StepStartHandler }> {
+    checkOptions("receive", options, ["clientTools"]);
+    if (this.#codec) throw new InputError(`Cannot receive in ${this.#format}: use "${UI}"`);
+    return await receive(this.#handle, body, options);
   }
 }

@@ -5,12 +5,12 @@ import { causeOf, InputError } from "../base/errors.ts";
 import { asFields, parseJson } from "../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../base/limits.ts";
 import { isBlank, plural } from "../base/text.ts";
-import type { Codec } from "../events/formats/codec.ts";
-import { codecOf } from "../events/formats/mod.ts";
+import { codecUnlessUi } from "../events/formats/mod.ts";
 import type { Format } from "../events/formats/names.ts";
-import { type CheckedEvent, checkEvent } from "../events/input.ts";
+import { type CheckedEvent, checkEvent, checkKey } from "../events/input.ts";
 import type { Handle } from "../store/handle.ts";
 import { keyedEvents } from "./keyed_events.ts";
+import { appendUiMessages } from "./ui_messages.ts";
 import { storeEvents } from "./write.ts";
 
 /** What the lines are, and who hears that they are stored. */
@@ -33,9 +33,12 @@ export async function recordLines(
   chunks: Chunks,
   { format, onAck }: RecordLinesOptions,
 ): Promise<number> {
-  const codec = format === undefined ? undefined : codecOf(format);
-  const eventsIn = (value: unknown, label: () => string): CheckedEvent[] =>
-    codec ? eventsOfLine(value, codec, label) : [checkEvent(value, label)];
+  const codec = format === undefined ? undefined : codecUnlessUi(format);
+  const eventsIn = (value: unknown, line: () => string): CheckedEvent[] => {
+    if (!codec) return [checkEvent(value, line)];
+    const { input, key, label } = inputOfLine(value, line);
+    return keyedEvents(input, key, codec, label);
+  };
   let stored = 0;
   let lineNumber = 0;
   // The events of each line that is not stored yet.
@@ -52,6 +55,13 @@ export async function recordLines(
       await onAck(length > 0 ? acks[count - 1] : { seq: null, id: null });
     }
   };
+  // Where a UI message goes depends on those before it, so each line is a write of its own.
+  const storeUi = async (value: unknown, line: () => string): Promise<void> => {
+    const { input, key, label } = inputOfLine(value, line);
+    const ack = await appendUiMessages(handle, input, label, { key: checkKey(key, line) });
+    stored++;
+    await onAck?.(ack);
+  };
   // A session that cannot be written to is refused now, and not when the first line arrives.
   await handle.writeConversation("add to", () => {});
   try {
@@ -63,7 +73,11 @@ export async function recordLines(
         for (const line of linesIn(bytes)) {
           lineNumber++;
           const value = parseLine(line, lineNumber);
-          if (value !== undefined) pending.push(eventsIn(value, () => `line ${lineNumber}`));
+          if (value !== undefined) {
+            const name = (): string => `line ${lineNumber}`;
+            if (format === "ai-sdk-ui") await storeUi(value, name);
+            else pending.push(eventsIn(value, name));
+          }
         }
       } finally {
         // The lines before a bad one are stored too.
@@ -78,13 +92,14 @@ export async function recordLines(
 }
 
 /** A list has no place for a key, so it may come in a wrapper that has nothing else. */
-function eventsOfLine(value: unknown, codec: Codec, line: () => string): CheckedEvent[] {
+function inputOfLine(
+  value: unknown,
+  line: () => string,
+): { input: unknown; key?: unknown; label: (number?: number) => string } {
   const label = (number?: number): string => number ? `message ${number} of ${line()}` : line();
   const { key, messages, ...others } = asFields(value);
   const isWrapper = Array.isArray(messages) && Object.keys(others).length === 0;
-  return isWrapper
-    ? keyedEvents(messages, key, codec, label)
-    : keyedEvents(value, undefined, codec, label);
+  return isWrapper ? { input: messages, key, label } : { input: value, label };
 }
 
 const strictUtf8 = new TextDecoder("utf-8", { fatal: true });

@@ -417,3 +417,15 @@ test("messages in a delta channel are stored once, and come back", async (s) => 
   ]);
   assertEquals((await (await s.logbook.session("cart")).tree()).length, 6);
 });
+
+test("two scopes with one thread id share nothing", async (s) => {
+  const [ann, bob] = ["ann", "bob"].map((scope) => new LogbookSaver(s.options({ scope })));
+  await agent().compile({ checkpointer: ann }).invoke({ messages: "one" }, T);
+  const graph = agent().compile({ checkpointer: bob });
+  assertEquals(texts((await graph.invoke({ messages: "two" }, T)).messages), turn("two", 3));
+  await bob.deleteThread("cart");
+  const counts = [ann, bob, saver(s)].map(async (one) =>
+    (await Array.fromAsync(one.list({}))).length
+  );
+  assertEquals(await Promise.all(counts), [5, 0, 0]);
+});
