@@ -136,7 +136,9 @@ test("rune: summaries, active paths and stats are rune's own", async (s) => {
   const { stdout, stderr } = await s.run(["session", "list", "--json"]);
   assert(stderr.includes("truncated.json"));
   assertEquals(
-    JSON.parse(stdout).map(({ path, source: _, origin: _origin, ...summary }) => ({
+    JSON.parse(stdout).map((
+      { path, source: _, origin: _origin, metadata: _labels, ...summary },
+    ) => ({
       ...summary,
       file: basename(path),
     })),
