@@ -29,3 +29,8 @@ export function answerFor({ allowed, reason }: Decision): string {
   if (allowed) return "allow";
   return reason && !decisionIn(reason).allowed ? reason : "deny";
 }
+
+/** What the model is told in place of the call's result. */
+export function denialFor({ reason }: Decision): string {
+  return `The user denied this call${reason ? `: ${reason}` : "."}`;
+}

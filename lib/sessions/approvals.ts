@@ -9,9 +9,11 @@ import {
 } from "../events/formats/ai_sdk_approvals.ts";
 import type { BareMessage } from "../events/formats/codec.ts";
 import {
+  dismissesAll,
   isOpen,
   listOpen,
   type OpenQuestions,
+  questionIn,
   stepOpenQuestions,
   withdrawsApprovals,
 } from "../events/open_questions.ts";
@@ -36,8 +38,8 @@ const APPROVALS: View<Approvals> = {
   start: () => ({ decided: {} }),
   step(state, event) {
     if (event.type === "answer" || event.type === "dismissed") {
-      const named = event.type === "answer" ? event.id : event.question;
-      const isAll = event.type === "dismissed" && !named && event.revision === undefined;
+      const named = questionIn(event);
+      const isAll = event.type === "dismissed" && dismissesAll(event);
       for (const { id, approval } of listOpen(state.open)) {
         if (!approval || (id !== named && !isAll)) continue;
         state.decided[id] ??= event.type === "answer" ? decisionIn(event.text) : DISMISSED;

@@ -113,7 +113,15 @@ posixTest("an agent cannot decide, here or from another machine, where a person 
   }
 
   const other = await s.logbook.create({ id: "mine", own: true });
-  const { code, stderr } = await s.run(["answer", "one", "allow", "--id", id]);
+  const { code, stderr } = await s.run([
+    "answer",
+    "one",
+    "allow",
+    "--id",
+    id,
+    "--from",
+    "claude-code",
+  ]);
   assertEquals(code, 4);
   assertStringIncludes(stderr, 'under the agent of the session "mine"');
   await other.end();

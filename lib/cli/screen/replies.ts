@@ -1,5 +1,6 @@
 /** The keys that allow or deny a call, and that give an agent its next prompt. */
 import { isBlank } from "../../base/text.ts";
+import { answerFor } from "../../events/permissions.ts";
 import { OWN } from "../../sources/logbook.ts";
 import { ask, done, needOn, refuseIfReplaced, selectedSession, selectedTask } from "./actions.ts";
 import type { Screen } from "./state.ts";
@@ -28,8 +29,7 @@ export async function allow(screen: Screen): Promise<void> {
 export function deny(screen: Screen): void {
   const { id, tool } = needOn(screen);
   ask(screen, `Deny ${tool}, because:`, async (reason) => {
-    // Whatever is typed here must deny.
-    const answer = isBlank(reason) || reason.trim() === "allow" ? "deny" : reason;
+    const answer = answerFor({ allowed: false, reason });
     await (await selectedSession(screen)).answer(answer, { id: id!, refuseAgents: true });
     done(screen, `Denied ${tool} for ${selectedTask(screen)}`);
   });

@@ -5,7 +5,12 @@ import type { WaitOptions } from "../../base/wait.ts";
 import { listOpen } from "../../events/open_questions.ts";
 import { openCallsOn } from "../../events/pairing.ts";
 import type { Node } from "../../events/tree.ts";
-import { decisionIn, permissionEvent, type PermissionRequest } from "../../events/permissions.ts";
+import {
+  decisionIn,
+  denialFor,
+  permissionEvent,
+  type PermissionRequest,
+} from "../../events/permissions.ts";
 import { waitForAnswer } from "../../plans/questions.ts";
 import { EXCHANGE } from "../../plans/questions_fold.ts";
 import { activePath } from "../../sessions/nodes.ts";
@@ -59,9 +64,9 @@ export async function decideApprovals(
   const saving: Draft[] = await savedRun(handle) ? [] : [{ type: "custom", name: PAUSED, data }];
   await showOnly(handle, requests, saving);
   for (const [at, { id }] of requests.entries()) {
-    const { allowed, reason } = decisionIn(await waitForAnswer(handle, id, options));
-    if (allowed) state.approve(items[at]);
-    else state.reject(items[at], reason ? { message: `The user denied this call: ${reason}` } : {});
+    const decision = decisionIn(await waitForAnswer(handle, id, options));
+    if (decision.allowed) state.approve(items[at]);
+    else state.reject(items[at], { message: denialFor(decision) });
   }
 }
 

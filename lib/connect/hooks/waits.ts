@@ -1,7 +1,7 @@
 /** The hook's waits for a decision on a call and for the next prompt, in any tool that has them. */
 import { asText, type Fields } from "../../base/json.ts";
 import type { WaitOptions } from "../../base/wait.ts";
-import { decisionIn } from "../../events/permissions.ts";
+import { decisionIn, denialFor } from "../../events/permissions.ts";
 import { isAlive, processRecord } from "../../progress/presence/liveness.ts";
 import {
   awaitReply,
@@ -31,9 +31,10 @@ export async function awaitDecision(
   const wish = { kind: "permission", text: asText(waitingFor), ...permission } as const;
   const answer = await awaitReply(store, call, wish, isWanted, options);
   if (answer === undefined) return undefined;
-  const { allowed, reason } = decisionIn(answer);
-  if (allowed) return { behavior: "allow" };
-  return { behavior: "deny", message: `The user denied this call${reason ? `: ${reason}` : "."}` };
+  const decision = decisionIn(answer);
+  return decision.allowed
+    ? { behavior: "allow" }
+    : { behavior: "deny", message: denialFor(decision) };
 }
 
 export async function awaitPrompt(

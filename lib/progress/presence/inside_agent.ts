@@ -5,7 +5,7 @@ import { quote } from "../../base/text.ts";
 import { SOURCES } from "../../sources/mod.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { ON_THE_SIDE } from "../../store/fold.ts";
-import type { Store } from "../../store/store.ts";
+import { Store } from "../../store/store.ts";
 import { overviews } from "../overview.ts";
 import { agentsAmong } from "./agent_processes.ts";
 import { processesSince } from "./liveness.ts";
@@ -43,8 +43,10 @@ export async function signOfAgent(store: Store): Promise<string | undefined> {
   for (const pid of ancestors) ancestors.add(byPid?.get(pid)?.parent ?? pid);
   // A tool's process counts even where it is not known which of its sessions it has.
   const tools = agentsAmong([...byPid?.values() ?? []]).filter(({ pid }) => ancestors.has(pid));
-  const entries = await mayBeLive(store, await findEntries(store, { warn() {} }));
-  const owner = (await overviews(store, entries, { ...ON_THE_SIDE, beside: [] }))
+  // No scope, `--from` or `--origin` may hide the caller's own session.
+  const whole = new Store({ dir: store.outerDir, env: store.env, cwd: store.cwd }, store.disk);
+  const entries = await mayBeLive(whole, await findEntries(whole));
+  const owner = (await overviews(whole, entries, { ...ON_THE_SIDE, beside: [] }))
     .find(({ entry, presence }) =>
       presence.process
         ? ancestors.has(presence.process.pid)
