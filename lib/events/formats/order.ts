@@ -28,17 +28,9 @@ function isTextOrCall({ type }: Block): boolean {
   return type === "text" || type === "tool_use";
 }
 
-/** No text comes after a call, and a reply that has reasoning begins with it. */
+/** No text comes after a call. */
 function inStrictOrder(content: Block[]): Block[] {
-  const kept = isTextOrCall(content[0]) ? content.filter(isTextOrCall) : content;
-  const firstCall = kept.findIndex(({ type }) => type === "tool_use");
-  if (firstCall < 0) return kept;
-  const rest = kept.slice(firstCall);
-  return [
-    ...kept.slice(0, firstCall),
-    ...rest.filter(({ type }) => type === "text"),
-    ...rest.filter(({ type }) => type !== "text"),
-  ];
+  return ["text", "tool_use"].flatMap((type) => content.filter((block) => block.type === type));
 }
 
 function joinUserMessages(all: readonly BareMessage[]): BareMessage[] {
