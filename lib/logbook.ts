@@ -91,7 +91,10 @@ export function openLogbook(options: LogbookOptions = {}): Logbook {
   return new Logbook(new Store(options));
 }
 
-/** A store, and the sessions of every source that it reads. */
+/**
+ * A store, and the sessions of every source that it reads. In a scope, the calls that are about
+ * this machine, such as `hook`, `archive` and `writeSetup`, are refused.
+ */
 export class Logbook {
   readonly #store: Store;
   /** Kept for callers that shorten a few ids at a time, as they print them. */
@@ -117,7 +120,9 @@ export class Logbook {
     }));
   }
 
-  /** Creates a session. An id that is in use, in any letter case, is a conflict. */
+  /**
+   * Creates a session. An id that is in use, in any letter case, is a conflict without `resume`.
+   */
   async create(options: NewSession = {}): Promise<Session> {
     checkOptions("create", options, [...NEW_SESSION_OPTIONS, "resume", "own"]);
     return new Session(await createSession(this.#store, options));
@@ -132,7 +137,11 @@ export class Logbook {
     return new Session(await startPlanning(this.#store, prompt, options));
   }
 
-  /** Finds a session by `[ORIGIN/][KIND:]id`, the start of a random id, or `.` for the caller's. */
+  /**
+   * Finds a session by `[ORIGIN/][KIND:]id`, the start of a random id, or `.` for the caller's. A
+   * start needs 8 characters. The precision `read` allows any unique start, and `whole` allows
+   * none.
+   */
   async session(name: string, precision: Precision = "write"): Promise<Session> {
     return new Session(await locate(this.#store, name, precision));
   }
@@ -155,7 +164,10 @@ export class Logbook {
     return (await this.#reach(name, precision, true)).plan;
   }
 
-  /** Sessions, newest first. */
+  /**
+   * Sessions, newest first. `cwd` keeps those of one directory, and `repo` those of its whole
+   * repository. With `long`, each has its `digest`.
+   */
   async list(options: HistoryOptions = {}): Promise<ListedSession[]> {
     checkOptions("list", options, LIST_OPTIONS);
     return await lists.list(await this.#round(options), options);
@@ -201,6 +213,8 @@ export class Logbook {
   /**
    * Yields what a live view needs, and again at each change: the rows of {@linkcode status}, and an
    * alert for each session that has begun to wait, finished, failed or died since the last time.
+   * The first snapshot comes at once. Usage and the counts from git arrive a moment after their
+   * row.
    */
   async *monitor(options: MonitorOptions = {}): AsyncGenerator<Snapshot> {
     checkOptions("monitor", options, [...STATUS_OPTIONS, "signal", "usage"]);
@@ -225,7 +239,10 @@ export class Logbook {
     return await lists.inbox(await this.#round());
   }
 
-  /** Tokens and cost. */
+  /**
+   * Tokens and cost. Every reply counts once, on all branches. `session` covers one session with
+   * its subagents. `partial` and `skipped` say what could not be read.
+   */
   async usage(options: UsageOptions = {}): Promise<UsageReport> {
     checkOptions("usage", options, ["since", "until", "tz", "by", "session"]);
     const one = options.session === undefined
@@ -261,7 +278,10 @@ export class Logbook {
     return batches.flat();
   }
 
-  /** Yields the hits of {@linkcode search} in batches, as they are found. */
+  /**
+   * Yields the hits of {@linkcode search} in batches, as they are found. It reads no further once
+   * you leave the loop. With `bySession`, each batch is all the hits of one session.
+   */
   async *lazySearch(text: string, options: SearchOptions = {}): AsyncGenerator<SearchHit[]> {
     checkOptions("lazySearch", options, SEARCH_OPTIONS);
     yield* lists.search(await this.#round(options), text, options);
@@ -299,7 +319,10 @@ export class Logbook {
     return (await import("./history/upkeep/archive.ts")).archive(this.#store);
   }
 
-  /** Finds the damage in the named sessions. With no names, it checks the store and its set-up. */
+  /**
+   * Finds the damage in the named sessions. With no names, it checks the store and its set-up. It
+   * repairs nothing.
+   */
   async check(names: readonly string[] = []): Promise<CheckReport> {
     const handles = await Promise.all(names.map((name) => locate(this.#store, name, "read")));
     const { check } = await import("./history/upkeep/check.ts");

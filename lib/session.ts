@@ -74,7 +74,12 @@ export class Session {
     return pathOf(this.#handle.entry);
   }
 
-  /** Adds a message under the active node, and gives its id. */
+  /**
+   * Adds a message under the active node, and gives its id. With `ifActive`, it throws
+   * `active_moved` unless that node is active, or with `null` the root; the error's `subject` is
+   * the node that is. A repeat by `key` succeeds whatever is active, and warns if its content
+   * differs. A key of another kind of write is a conflict.
+   */
   async append(
     message: NewMessage,
     options: AppendOptions & { key?: string } = {},
@@ -87,7 +92,8 @@ export class Session {
 
   /**
    * Adds a message from the user, and gives its id. The latest prompt is not stored again if the
-   * work on it was broken off: its turn is unfinished, or its owner went without calling `end`.
+   * work on it was broken off: its turn is unfinished, or its owner went without calling `end`. Any
+   * other prompt is stored, so "continue" counts each time.
    */
   prompt(content: NewMessage["content"]): Promise<string> {
     return addPrompt(this.#handle, content);
@@ -122,8 +128,9 @@ export class Session {
   }
 
   /**
-   * Runs `work` while no other turn of this session runs, in any process. The options limit the wait
-   * for that. A turn that starts another of the same session would wait for itself.
+   * Runs `work` while no other turn of this session runs, in any process. The options limit the
+   * wait for that. A turn that starts another of the same session would wait for itself. A killed
+   * process frees its turn.
    */
   async turn<T>(work: () => T | Promise<T>, options: WaitOptions = {}): Promise<T> {
     checkOptions("turn", options, WAIT_OPTIONS);
@@ -145,7 +152,10 @@ export class Session {
     return [...await activePath(this.#handle, {})];
   }
 
-  /** Like {@linkcode nodes}, for a path of any length: content stays on disk until it is read. */
+  /**
+   * Like {@linkcode nodes}, for a path of any length: content stays on disk until it is read. Past
+   * 4 MiB, that is a temporary file in the store's `cache`.
+   */
   lazyNodes(): Promise<Iterable<Node>> {
     return activePath(this.#handle, { lazy: true });
   }
@@ -207,7 +217,7 @@ export class Session {
     return branchAt(this.#handle, node);
   }
 
-  /** A new logbook session with this one's active path. */
+  /** A new logbook session with this one's active path. Its usage starts at zero. */
   async clone(options: Omit<NewSession, "resume"> = {}): Promise<Session> {
     checkOptions("clone", options, [...NEW_SESSION_OPTIONS, "own"]);
     return new Session(await cloneSession(this.#handle, options));
@@ -216,14 +226,18 @@ export class Session {
   /**
    * Puts a summary in place of the older messages on the active path, even inside one turn. They
    * stay in the tree, and the leading system messages stay on the path. Gives the summary's id, or
-   * `null` if there was nothing new to summarise.
+   * `null` if there was nothing new to summarise. The summary is an `assistant` message in
+   * `messages()`, and a `user` message in a provider's request.
    */
   async compact(summarize: Summarizer, options: CompactOptions = {}): Promise<string | null> {
     checkOptions("compact", options, ["keepTokens", "before", "instructions", "signal"]);
     return await compact(this.#handle, summarize, options);
   }
 
-  /** Queues a message for the agent. Another tool's live agent gets it now, as its next prompt. */
+  /**
+   * Queues a message for the agent. Another tool's live agent gets it now, as its next prompt. The
+   * result may then have a `note` to show.
+   */
   async send(text: string, options: { key?: string } = {}): Promise<Sent> {
     checkOptions("send", options, ["key"]);
     if (this.source === OWN) return await send(this.#handle, text, options.key);
@@ -245,8 +259,9 @@ export class Session {
   }
 
   /**
-   * Deletes logbook's own files for the session, which has to have been found by its whole id.
-   * One that is pinned, running, waiting or archived needs `force`.
+   * Deletes logbook's own files for the session, which has to have been found by its whole id, and
+   * for its subagents. It needs `force` if one is pinned, running, waiting or archived, or has a
+   * conflict copy.
    */
   async remove(options: { force?: boolean } = {}): Promise<void> {
     checkOptions("remove", options, ["force"]);
@@ -264,7 +279,10 @@ export class Session {
     return followed;
   }
 
-  /** Waits until no turn is in flight, and gives the phase. */
+  /**
+   * Waits until no turn is in flight, and gives the phase. That is `open` between turns, `waiting`
+   * while something needs a person, `lost` if the owner died in a turn, or how the session ended.
+   */
   async waitUntilIdle(options: WaitOptions = {}): Promise<Phase> {
     checkOptions("waitUntilIdle", options, WAIT_OPTIONS);
     return await waitFor("the session to be idle", options, async () => {
@@ -295,12 +313,16 @@ export class Session {
     return (await import("./progress/git/diff.ts")).changesIn(cwd, this.#handle.store.env, base);
   }
 
-  /** Sends SIGTERM to the agent's process, if it is known and runs no other session. Gives the pid. */
+  /**
+   * Sends SIGTERM to the agent's process, if it is known and runs no other session. Gives the pid.
+   * A turn that this cuts short is `canceled`, and raises no alert. It refuses if a daemon would go
+   * on with the turn.
+   */
   async stop(): Promise<number> {
     return (await import("./connect/stop.ts")).stop(this.#handle);
   }
 
-  /** Puts a question in the inbox, and gives its id. */
+  /** Puts a question in the inbox, and gives its id. It takes one answer. */
   async ask(text: string, options: AskOptions = {}): Promise<string> {
     checkOptions("ask", options, ["id", "resume", "choices"]);
     return await ask(this.#handle, text, options);
@@ -315,7 +337,10 @@ export class Session {
     return await answer(this.#handle, text, options);
   }
 
-  /** Puts a call in the inbox, and waits for a person's decision. It is safe to repeat. */
+  /**
+   * Puts a call in the inbox, and waits for a person's decision. It is safe to repeat. The `id`
+   * names the call, so another call with that id is a conflict.
+   */
   async askPermission(request: PermissionRequest, options: WaitOptions = {}): Promise<Decision> {
     checkOptions("askPermission", options, WAIT_OPTIONS);
     return await askPermission(this.#handle, request, options);
@@ -337,7 +362,7 @@ export class Session {
     return acknowledge(this.#handle, id);
   }
 
-  /** Withdraws the session's open questions and plan. Whoever waits for them gets a conflict. */
+  /** Withdraws the session's open questions and plan. Whoever waits for them gets `dismissed`. */
   dismiss(): Promise<void> {
     return dismiss(this.#handle);
   }

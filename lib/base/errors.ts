@@ -78,7 +78,10 @@ export class LogbookError extends Error {
   }
 }
 
-/** The caller's input is unusable, and nothing of it was stored. Exit code 2. */
+/**
+ * The caller's input is unusable, as with an unknown option, and none of it was stored. Exit code
+ * 2.
+ */
 export class InputError extends LogbookError {
   /** @internal */
   static override readonly defaultCode: ErrorCode = "invalid_input";

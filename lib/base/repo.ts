@@ -33,7 +33,10 @@ export interface RepoPath {
   path: string;
 }
 
-/** The store, which remembers worktrees after git has forgotten them. */
+/**
+ * The store, which remembers worktrees after git has forgotten them. `archive` and the hook note
+ * each, with its `repo`, in `worktrees/<hash>.json`.
+ */
 type Memory = { readonly dir: string };
 
 const MAX_POINTER_BYTES = 4096;

@@ -48,7 +48,10 @@ export type Native = {
   fields?: Record<string, unknown>;
   /** Which of several ways to say the same it used, such as a string for a list of one text. */
   form?: string;
-  /** Where a reply is a list of items: the other fields of the item that this block begins. */
+  /**
+   * Where a reply is a list of items: the other fields of the item that this block begins. In
+   * `ai-sdk-ui`, those of a steering message.
+   */
   item?: Record<string, unknown>;
   /** A call's input as the model wrote it, if `JSON.stringify` would write it otherwise. */
   arguments?: string;
@@ -134,7 +137,7 @@ export type Process = {
   ticks?: number;
   /** Which boot that was. */
   boot?: string;
-  /** It claimed the session itself, and was not recorded by `run`. */
+  /** It claimed the session itself, and was not recorded by `run`. Its claim starts no turn. */
   own?: boolean;
 };
 
@@ -149,19 +152,24 @@ export type Report =
   /** An application's own event. No model sees it. */
   | { type: "custom"; name: string; data?: unknown };
 
-/** What logbook's own logs hold. `docs/format.md` explains each. */
+/** What logbook's own logs hold. `docs/format.md` says what each type means. */
 export type StoredEvent =
   | Report
   | Details & {
     type: "session";
     format: number;
     id: string;
+    /** Only a companion has it. */
     source?: string;
+    /** The name of the plan's file, if the usual one was taken. */
     plan_file?: string;
     cloned_from?: string;
   }
   | Details & { type: "details"; title?: string }
-  /** The session with this source and id was given this one as its parent. */
+  /**
+   * The session with this source and id was given this one as its parent. It counts while its own
+   * `parent` still says so.
+   */
   | { type: "child"; source: string; id: string }
   | {
     type: "message";
@@ -218,7 +226,9 @@ export type StoredEvent =
   /** A person had this process stopped in this turn, so its end is no loss. */
   | { type: "stopped"; pid: number; turn: number }
   | { type: "ended"; as: Ending; reason?: string }
+  /** `edited` if it came from the file, and `in_dialog` if from the agent's own dialog. */
   | { type: "plan"; revision: number; text: string; edited?: boolean; in_dialog?: boolean }
+  /** Here and below, `dialog` is the hook's process, if the agent's own dialog shows it too. */
   | { type: "plan_ready"; revision: number; dialog?: Process }
   | {
     type: "verdict";
@@ -244,6 +254,7 @@ export type StoredEvent =
     approval?: string;
   }
   | { type: "answer"; id: string; text: string; in_dialog?: boolean }
+  /** The agent has had the answer to `question`, or the verdict on `revision`. */
   | { type: "received"; question?: string; revision?: number }
   | { type: "transcript"; path: string };
 

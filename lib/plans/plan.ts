@@ -27,7 +27,10 @@ export type PlanText = {
   comment: string | null;
 };
 
-/** A verdict belongs to one text. Naming its `revision` makes sure that it is the one you read. */
+/**
+ * A verdict belongs to one text. Naming its `revision` makes sure that it is the one you read. You
+ * have to name it once a ready text has been replaced before its verdict.
+ */
 export type VerdictOptions = { revision?: number; comment?: string };
 
 /** An approval may grant more than the plan. */
@@ -72,7 +75,10 @@ export class Plan {
     return this.#textOf({ ...plan, text, revisions: [earlier] });
   }
 
-  /** Replaces the plan, creating the session if need be. The same text again changes nothing. */
+  /**
+   * Replaces the plan, creating the session if need be. The same text again changes nothing.
+   * `ifRevision` refuses to replace a revision that you have not read.
+   */
   async write(content: string, options: { ifRevision?: number } = {}): Promise<PlanText> {
     checkOptions("write", options, ["ifRevision"]);
     return this.#textOf(await writePlan(this.#handle, content, options.ifRevision));
@@ -102,7 +108,10 @@ export class Plan {
     return this.#textOf(await giveVerdict(this.#handle, false, options));
   }
 
-  /** Approves your own version of `revision` in its place, and tells the agent to follow that. */
+  /**
+   * Approves your own version of `revision` in its place, and tells the agent to follow that. It
+   * refuses if the plan has moved on.
+   */
   async approveEdited(content: string, revision: number): Promise<PlanText> {
     const { content: original } = await this.read(revision);
     if (content === original) return await this.approve({ revision });
@@ -110,7 +119,10 @@ export class Plan {
     return this.#textOf(await giveVerdict(this.#handle, true, { revision, comment }, content));
   }
 
-  /** Rejects `revision`, given a copy of it with comments written in. The agent gets the diff. */
+  /**
+   * Rejects `revision`, given a copy of it with comments written in. The agent gets the diff. It
+   * refuses if the plan has moved on.
+   */
   async rejectAnnotated(content: string, revision: number): Promise<PlanText> {
     const { content: original } = await this.read(revision);
     const { inlineComments } = await import("./diff.ts");

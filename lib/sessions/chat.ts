@@ -1,4 +1,13 @@
-/** Works out what is new in the AI SDK's UI messages, and on which branch it belongs. */
+/**
+ * Works out what is new in the AI SDK's UI messages, and on which branch it belongs.
+ *
+ * - A message that is stored and equal adds nothing, nor does a reply from before one of its calls
+ *   was decided or run.
+ * - A stored reply that has gone on adds only what is new.
+ * - Any other message with a stored id replaces that one, on a new branch.
+ * - A new reply goes under the prompt before it, on a new branch if that has a reply.
+ * - Any other new message goes at the end.
+ */
 import { randomId } from "../base/ids.ts";
 import { canonicalJson, type Fields } from "../base/json.ts";
 import { stepDetails } from "../events/formats/ai_sdk.ts";

@@ -22,7 +22,11 @@ export type NewSession = Details & {
   resume?: boolean;
   /**
    * Makes this process the owner until it calls `end` or exits. No other can resume the session
-   * meanwhile, and it shows as `lost` if this one dies in the middle of a turn.
+   * meanwhile, and it shows as `lost` if this one dies in the middle of a turn. After an exit
+   * between turns it stays `open`, and a turn that is begun without resuming shows as `lost`. Plain
+   * writes stay open to all, and an `end` from another process frees nothing. The owner may resume
+   * again. A process inside `logbook run` may own that run's session, unless another inside it
+   * does.
    */
   own?: boolean;
 };

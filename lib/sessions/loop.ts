@@ -25,6 +25,10 @@ import { contextOf, countedTokens, estimateTokens } from "./tokens.ts";
 
 /** What an agent's loop has to do now. */
 export type Next = {
+  /**
+   * `call_model` follows a prompt, a result, or a reply that is to go on, as after `pause_turn`.
+   * `done` follows any other reply, even an empty one, an error, or no message at all.
+   */
   action: "run_tools" | "call_model" | "done";
   /** The calls to run, oldest first. It is empty unless the action is `run_tools`. */
   calls: OpenCall[];

@@ -62,6 +62,8 @@ export class NativeSession<F extends Format> {
   /**
    * The active path as its part of a request. Any session of any source gives one. With `at`, a
    * node's id or the start of it, it is the request as it was when that node had just been added.
+   * Later compactions do not count, and at a summary it is the request just after that one.
+   * Anthropic's `system` is made of the leading system messages.
    */
   async request(options: { at?: string } = {}): Promise<NativeRequests[F]> {
     checkOptions("request", options, ["at"]);

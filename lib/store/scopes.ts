@@ -1,4 +1,7 @@
-/** A scope holds one user's sessions. It is a store of its own, in a folder of the outer store. */
+/**
+ * A scope holds one user's sessions. It is a store of its own, in a folder of the outer store. The
+ * outer store's prices hold in it, and saved transcripts go in its `transcripts`.
+ */
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { attempt, InputError } from "../base/errors.ts";
@@ -22,7 +25,12 @@ export function inScopeOf({ origin }: { origin: string }, id: string): string {
   return isScope(origin) ? `${origin}/${id}` : id;
 }
 
-/** `@SCOPE`. Users may choose their own names, so no two texts may be made to give the same. */
+/**
+ * `@SCOPE`. Users may choose their own names, so no two texts may be made to give the same. One
+ * that is unprintable, too long for a folder or ends as a shortened one does becomes its first 20
+ * characters, with `_` for any but `A-Z a-z 0-9 @ . _ -`, a `~`, and 32 digits of the SHA-256 of
+ * its JSON.
+ */
 export function originOfScope(scope: unknown): string {
   if (typeof scope !== "string" || scope === "") {
     throw new InputError(

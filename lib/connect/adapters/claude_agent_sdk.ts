@@ -94,7 +94,10 @@ export class LogbookSessionStore {
     ).sort();
   }
 
-  /** Deletes a subpath, or a session with all of its subpaths. It refuses what is pinned. */
+  /**
+   * Deletes a subpath, or a session with all of its subpaths. It refuses what is pinned or has a
+   * conflict copy.
+   */
   async delete(key: SessionKey): Promise<void> {
     const { handle: { journal }, stem } = this.#locate(key);
     const { disk } = this.#store;

@@ -48,12 +48,18 @@ export class LogbookSaver extends BaseCheckpointSaver {
     this.#store = new Store(options);
   }
 
-  /** The id that logbook's commands know a thread by. */
+  /**
+   * The id that logbook's commands know a thread by. It is the thread's own if that is a valid one
+   * in lower case, and else has a hash.
+   */
   sessionId(threadId: string): string {
     return sessionIdOf(checkThreadId(threadId));
   }
 
-  /** What people have answered to the thread's interrupts, for `new Command({ resume })`. */
+  /**
+   * What people have answered to the thread's interrupts, for `new Command({ resume })`. They are
+   * texts by the interrupt's id. Once the graph is resumed, an answer is refused.
+   */
   async answers(threadId: string): Promise<Record<string, string> | undefined> {
     const thread = this.#open(this.sessionId(threadId));
     const state = await thread.inTurn(() => thread.read());

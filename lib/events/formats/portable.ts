@@ -1,4 +1,9 @@
-/** Cuts a block that was stored in another format down to what a provider accepts. */
+/**
+ * Cuts a block that was stored in another format down to what a provider accepts. A text file, and
+ * Anthropic's search results, content documents and `compaction` blocks, become their text. A
+ * call's input that is no object becomes `{ input }`. `openai-chat` takes no image in a result, and
+ * no PDF by URL.
+ */
 import { fromBase64 } from "../../base/bytes.ts";
 import { asText, isContainer, isFields, parseJson, stringify } from "../../base/json.ts";
 import { fromBytes, isBlank } from "../../base/text.ts";

@@ -2,6 +2,9 @@
  * Turns a path into a provider's request. An "own" message, which was given in that provider's
  * format, comes back as it was, unless it is a response with parts that the provider would refuse.
  * Any other is cut down to what the provider accepts. In both, each call is followed by its result.
+ * A result with no call is left out, and a late one takes the place of the failure that stood for
+ * it. A summary and a later system message become text from the user. A call whose id is refused or
+ * used twice gets another, and its result may name either.
  */
 import { type Fields, isFields } from "../../base/json.ts";
 import type { ToolUse } from "../content.ts";

@@ -1,4 +1,8 @@
-/** A provider can give a reply that it refuses to be sent again. Codecs take such parts out. */
+/**
+ * A provider can give a reply that it refuses to be sent again. Codecs take such parts out. They
+ * are an empty reply, blank texts, reasoning that nothing follows, OpenAI's `created_by`, and the
+ * `parsed` and `parsed_arguments` that its SDK adds.
+ */
 import { isBlank } from "../../base/text.ts";
 import type { Block } from "../types.ts";
 import type { BareMessage } from "./codec.ts";

@@ -1,6 +1,9 @@
 /**
  * Anthropic binds signed thinking to all that came before it, and answers 400 if that has changed.
  * Thinking may be left out, but only the oldest first: a gap would change what later thinking saw.
+ * So it goes from the replies that a compaction kept, that a clone of a compacted session copied,
+ * that come before a late result, or that are from another tool's log or format. Anthropic takes
+ * that even in a tool loop, though the model may then not think until the next prompt.
  */
 import { asFields } from "../../base/json.ts";
 import { spokenText } from "../content.ts";

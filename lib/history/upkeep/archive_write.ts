@@ -1,4 +1,11 @@
-/** Writes one copy into the archive. An earlier copy that holds more is set aside, never lost. */
+/**
+ * Writes one copy into the archive. An earlier copy that holds more is set aside, never lost.
+ *
+ * - `archive/<source>/` has gzipped copies, laid out as the originals were, and under
+ *   `replaced/<stamp>/` the earlier copies, which are read with the session.
+ * - `archive/@<hash>/<source>/` has the same for a `--from` folder or a `home` origin, which the
+ *   file `origin` beside it names. A home's own store is in `logbook/` there, uncompressed.
+ */
 import { dirname, join } from "@std/path";
 import { documentIn } from "../../base/disk/documents.ts";
 import {

@@ -1,4 +1,7 @@
-/** The cache: how far each log has been folded, and what was made of it. It may be deleted. */
+/**
+ * The cache: how far each log has been folded, and what was made of it. It may be deleted. An entry
+ * is checked against its file's size, times and inode, and both ends of what was read.
+ */
 import { join } from "@std/path";
 import { entriesOf, isReachable } from "../../base/disk/folders.ts";
 import { stampIfReadable } from "../../base/disk/read.ts";

@@ -1,4 +1,23 @@
-/** A session as one ATIF document, written a step at a time. */
+/**
+ * A session as one ATIF document, written a step at a time.
+ *
+ * - A reply is an `agent` step with `message`, `reasoning_content`, `tool_calls` and `metrics`.
+ *   Input that is no object becomes `{ input }`.
+ * - A result is in the `observation` of its call's step, or with no call in the last 64 steps is a
+ *   `system` step. A failed result, and the `system` step of an error, have `extra.is_error`.
+ * - `cached_tokens` is `cache_read`, and `extra.cache_creation_input_tokens` is `cache_write`. A
+ *   reply with no price sets `final_metrics.extra.unpriced`, and its estimate is in
+ *   `extra.estimated_usd`. Usage on another message is in its step's `extra.metrics`.
+ * - A compaction is a `system` step with `extra.context_management` and the summary as its
+ *   observation. What it kept follows as copies. Copies and inherited messages have
+ *   `is_copied_context`, and no metrics.
+ * - A subagent has totals of its own. A result has its `subagent_trajectory_ref` if the call's
+ *   input holds its first prompt, or if it shows no prompt and began during that lone call.
+ * - The root's `extra` has `source`, `name`, `cwd`, `provider`, `effort`, `plan`, `questions`, and
+ *   the `subagents` that have no session.
+ * - Masking removes terminal escapes too. Arguments keep their objects and lists, and a masked
+ *   number becomes a string.
+ */
 import { type Fields, toJson } from "../../base/json.ts";
 import { agentOf } from "../../progress/select.ts";
 import { Bodies } from "../../sessions/bodies.ts";

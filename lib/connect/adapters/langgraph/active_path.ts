@@ -9,8 +9,10 @@ import { isSame } from "./values.ts";
 export type Wanted = { node: string; body: Body; draft?: Draft };
 
 /**
- * The events that make the `whole` path say `all` the messages. A message that has gone is edited out, and one that
- * has changed is edited in its place. Only what follows a message with no place is copied.
+ * The events that make the `whole` path say `all` the messages. A message that has gone is edited
+ * out, and one that has changed is edited in its place. Only what follows a message with no place
+ * is copied. If `messages` is a `DeltaChannel`, a removal gets here only with the channel's next
+ * snapshot.
  */
 export function eventsToShow(whole: readonly Node[], all: readonly Wanted[]): Draft[] {
   // In most steps, all of the path stays.

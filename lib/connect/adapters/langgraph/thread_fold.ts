@@ -1,4 +1,7 @@
-/** What a session's log says of its thread: messages, checkpoints, writes and interrupts. */
+/**
+ * What a session's log says of its thread: messages, checkpoints, writes and interrupts. A
+ * message's `native.item.kind` is its class, and `values.ts` says how values are stored.
+ */
 import { WRITES_IDX_MAP } from "@langchain/langgraph-checkpoint";
 import { asFields, asText, type Fields } from "../../../base/json.ts";
 import { Tree } from "../../../events/tree.ts";

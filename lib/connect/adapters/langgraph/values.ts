@@ -14,6 +14,12 @@ import { type Message, roleOf } from "./messages.ts";
 /** The channel, or the key of an input, that holds the conversation. */
 export const CONVERSATION = "messages";
 
+/**
+ * The kind `node` is a message: its `node`, and the `kind`, `set` fields and `unset` fields in
+ * which it differs from that. `numbers` is a range of numbered messages, `message` one that is no
+ * node, and `object` an object that has a key `$` itself. The others are `undefined`, `number`,
+ * `bigint`, `date`, `bytes`, `snapshot`, and `serialized`, which LangGraph's serializer wrote.
+ */
 export type Marked = { $: string; value?: unknown };
 
 export function isMarked(value: unknown): value is Marked {
