@@ -2,6 +2,8 @@
  * Finds the sessions of a repository's removed worktrees that nothing remembers. A name alone proves
  * nothing, as `shop-tax` may have been a repository of its own with the same branch. Nor do lines
  * alone, as projects share boilerplate. It takes both, or one of the session's commits.
+ *
+ * `watch` and `usage --by repo` do not look for such work.
  */
 import { basename, dirname, join, relative } from "@std/path";
 import { readEdited } from "../base/disk/read.ts";

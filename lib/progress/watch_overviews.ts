@@ -10,7 +10,7 @@ import type { Store } from "../store/store.ts";
 import { type Overview, type OverviewOptions, overviews } from "./overview.ts";
 import { aliveBy } from "./presence/presence.ts";
 
-/** A full scan makes up for lost file events. */
+/** A full scan makes up for lost file events, and for disks that raise none, such as NFS. */
 const SCAN_PACE = { minMs: 1000, ratio: 200, maxMs: 120_000 };
 /** What a scan that finds nothing new is expected to take, until one has been timed. */
 const LEAST_SCAN_MS = 50;

@@ -1,4 +1,7 @@
-/** Reads a database that its tool may be writing to. */
+/**
+ * Reads a database that its tool may be writing to. On Deno without `--allow-all`, SQLite has to
+ * make its `-wal` and `-shm` files, so a database in a read-only folder cannot be read.
+ */
 import { hashStamp, isBeingWritten, stampOf } from "../base/disk/read.ts";
 import { loadSqlite } from "../base/platform/mod.ts";
 import type { Database } from "../base/platform/types.ts";

@@ -1,4 +1,8 @@
-/** The cached fold behind `read`: a session's tree and turns, with the content left in the log. */
+/**
+ * The cached fold behind `read`: a session's tree and turns, with the content left in the log.
+ * Later readings take only what is new, but a compressed log, a database or a single JSON document
+ * is read whole each time.
+ */
 import type { LineOffset } from "../base/disk/records.ts";
 import { attempt } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";

@@ -105,7 +105,7 @@ function cursorIn(rows: readonly string[]): string {
   return `\x1b[${at + 1};${column + 1}H\x1b[?25h`;
 }
 
-/** There are three sequences for this. Only one is sent, since some terminals would show two. */
+/** Only one of OSC 9, 99 and 777 is sent, since some terminals would show two. */
 function notification(text: string): string {
   const term = os.variable("TERM") ?? "";
   if (os.variable("KITTY_WINDOW_ID") || term.includes("kitty")) {

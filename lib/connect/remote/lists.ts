@@ -74,7 +74,10 @@ export async function list(round: Round, options: HistoryOptions): Promise<Liste
   return pageOf(all, options).map(({ entry }) => entry);
 }
 
-/** With other machines, no hit is sure to be next until all have answered. */
+/**
+ * With other machines, no hit is sure to be next until all have answered. Of one that runs out of
+ * time, the hits that came are kept, which are its newest.
+ */
 export async function* search(
   round: Round,
   text: string,

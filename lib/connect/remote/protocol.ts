@@ -1,6 +1,9 @@
 /**
  * What two logbooks say to each other, a line of JSON at a time. A later release may add calls,
  * arguments, keys and kinds of packet, and may change none.
+ *
+ * On the other machine, ssh runs `COMMAND remote` and nothing else. Calls go to its stdin, and
+ * packets come from its stdout. Only the calls in `calls.ts` are served.
  */
 import { z } from "zod";
 import { blocksOf, linesIn } from "../../base/disk/lines.ts";

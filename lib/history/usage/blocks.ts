@@ -21,7 +21,10 @@ const BLOCK = 5 * HOUR;
 // Rates are taken over at least this long, or a single reply would project a huge total.
 const SHORTEST_SAMPLE = 10 * MINUTE;
 
-/** For the start of each hour that has a reply, the start of its block. */
+/**
+ * For the start of each hour that has a reply, the start of its block. A block begins at the full
+ * UTC hour of its first reply, whichever tool that is from.
+ */
 export function blockStarts(replies: Iterable<Reply<unknown>>): Map<number, number> {
   const hours = new Set<number>();
   for (const { time } of replies) if (time > 0) hours.add(hourOf(time));

@@ -40,7 +40,12 @@ export async function countOwnCommits(
   return output === undefined ? undefined : Number(output);
 }
 
-/** The commits whose history is not the branch's own. With none, it has no commit of its own. */
+/**
+ * The commits whose history is not the branch's own. With none, it has no commit of its own. Unless
+ * a base was chosen, they are the main branches and the branch that it was made from. For a main
+ * branch they are its copies on remotes, and for a detached `HEAD` the local branches and the
+ * remotes' main ones.
+ */
 export async function basesOf(
   git: Git,
   folder: string,

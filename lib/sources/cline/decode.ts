@@ -1,4 +1,7 @@
-/** Turns a session's documents into events. The messages come last, and the others frame them. */
+/**
+ * Turns a session's documents into events. The messages come last, and the others frame them. Only
+ * the latest summary is shown.
+ */
 import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { compareTimes, toUtc } from "../../base/time.ts";
 import { spokenText, type ToolResult, type ToolUse } from "../../events/content.ts";

@@ -2,6 +2,10 @@
  * Copilot CLI is GitHub's coding agent. It keeps a folder for each session under `session-state`.
  * There, `events.jsonl` has a record for each event, with a `type` such as `assistant.message` and
  * its `data`, and `workspace.yaml` has the title. A subagent's records are in its parent's file.
+ *
+ * Totals that an older version logs only at its exit count at that time and for the parent,
+ * whichever agent spent them. So a run that is open, was killed or was left with `/new` shows only
+ * its output. The earliest versions log no tokens at all.
  */
 import { join } from "@std/path";
 import {

@@ -2,6 +2,10 @@
  * Gemini CLI is Google's coding agent. It keeps each session under `tmp/<project>/chats`. Older
  * versions write one JSON document of `messages`, whole, on each save. Newer ones write JSON Lines:
  * a header, then messages, and records such as `$set` and `$rewindTo` that change what came before.
+ *
+ * 0.27 logs no summary of a compaction, and its rewinds delete messages. At its next start the
+ * client also deletes a session whose only prompt failed or was cancelled. It tells its commands no
+ * session id, so `.` goes by the directory.
  */
 import { dirname, join } from "@std/path";
 import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";

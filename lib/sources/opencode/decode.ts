@@ -1,6 +1,10 @@
 /**
  * Turns a session into events. Each event has the time at which it happened. What a reply gains
  * comes after what it already had, so that whoever follows the session can tell what is new.
+ *
+ * A reply still changes while it is written, so `subscribe` can give an event in an early form, or
+ * repeat or miss one when calls run side by side. A prompt that 2.x has queued shows once it is
+ * delivered.
  */
 import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { later, toUtc } from "../../base/time.ts";

@@ -1,4 +1,8 @@
-/** Tells which of a layout's sessions have changed, while reading as little as it can. */
+/**
+ * Tells which of a layout's sessions have changed, while reading as little as it can. In a session
+ * that was last used over a day before the newest, it misses an edit that changes neither the
+ * session's own record nor its number of messages.
+ */
 import { hashMore } from "../../base/hash.ts";
 import type { Revise } from "../source.ts";
 import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";

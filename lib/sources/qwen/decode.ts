@@ -1,6 +1,10 @@
 /**
  * Turns Qwen Code's records into events. As in Claude Code, each record has a `uuid` and a
  * `parentUuid`. Its message is made of the Gemini API's parts.
+ *
+ * After a compaction the path begins with the summary alone, without the turns that the client
+ * kept. A prompt that failed or was cancelled stays on the path, as in Gemini CLI, even where the
+ * client took it back.
  */
 import { asFields, asList, asText, type Fields } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
