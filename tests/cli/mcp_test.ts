@@ -13,8 +13,8 @@ import { reply, user } from "../support/builders.ts";
 import { PROGRAM } from "../support/program.ts";
 import { backdate, filesIn, jsonLines, type Scratch, test, until } from "../support/scratch.ts";
 
-async function connect(s: Scratch, flags: string[] = [], env = {}, name = "test") {
-  const client = new Client({ name, version: "1" });
+async function connect(s: Scratch, flags: string[] = [], env = {}, name = "test", mode?) {
+  const client = new Client({ name, version: "1" }, { versionNegotiation: { mode } });
   const [command, ...args] = [...PROGRAM, "mcp", ...flags];
   await client.connect(
     // On Windows the transport would pass on the real user's USERPROFILE.
@@ -175,6 +175,29 @@ test("two pis in one directory each get their own session, and one that exits ta
   await until(async () => (await s.logbook.inbox()).length === 2);
   await gone.approve();
   assertEquals(await waiting, "Plan approved.");
+});
+
+test("a client is known by its name under the 2026-07-28 revision, which has no handshake", async (s) => {
+  const revision = { pin: "2026-07-28" };
+  await using pi = await connect(s, [], { CLAUDE_CODE_SESSION_ID: "outer" }, "pi", revision);
+  assertEquals(pi.client.getNegotiatedProtocolVersion(), revision.pin);
+  await pi.call(...piSession(s, "inner")("write_session_plan", { content: "# One" }));
+  assertEquals((await s.logbook.list()).map(({ source, id }) => [source, id]), [["pi", "inner"]]);
+  assertEquals(await s.ok(["plan", "show", "inner"]), "# One");
+
+  await using claude = await connect(s, [], {}, "claude-code", revision);
+  assertMatch(claude.client.getInstructions(), /your own ExitPlanMode/);
+  const [{ description }] = (await claude.client.listTools()).tools;
+  assertMatch(description, /^Only if/);
+});
+
+test("a client that names itself after its first line is known too", async (s) => {
+  const clientInfo = { name: "claude-code", version: "1" };
+  const params = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo };
+  const server = s.start(["mcp"]);
+  await server.send(`\n${jsonLines({ jsonrpc: "2.0", id: 1, method: "initialize", params })}`);
+  await until(() => server.stdout.endsWith("\n"));
+  assertMatch(JSON.parse(server.stdout).result.instructions, /your own ExitPlanMode/);
 });
 
 test("Gemini CLI can hand a plan in under a name that it does not hide", async (s) => {

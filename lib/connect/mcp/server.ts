@@ -37,7 +37,7 @@ export async function serveMcp(
         { title, description, inputSchema: schema, annotations },
         async (input, { mcpReq }) => {
           const session = await sessionOf({
-            client: server.server.getClientVersion()?.name,
+            client,
             tool: name,
             input: asFields(input),
             meta: asFields(mcpReq._meta),
@@ -57,7 +57,7 @@ export async function serveMcp(
   serveStdio(createServer, { transport, onerror: (error) => warn(causeOf(error)) });
   for await (const request of requestsIn(nodeStreams.stdin)) {
     if (request instanceof Uint8Array) {
-      client ??= clientIn(request);
+      client ||= clientIn(request);
       input.write(request);
     } else {
       warn(request.error.message);
@@ -67,9 +67,13 @@ export async function serveMcp(
   await new Promise((resolve) => input.once("end", resolve).end());
 }
 
-/** The name in a client's first request. The SDK wants the instructions before it reads that. */
-function clientIn(lines: Uint8Array): string {
-  const [first] = fromBytes(lines).split("\n", 1);
-  const { clientInfo, _meta } = asFields(asFields(asEmbeddedJson(first)).params);
-  return asText(asFields(clientInfo ?? asFields(_meta)[CLIENT_INFO_META_KEY]).name);
+/**
+ * The name that a client gives in its handshake, or since revision 2026-07-28 in each request.
+ * The SDK wants the instructions before it reads either.
+ */
+function clientIn(lines: Uint8Array): string | undefined {
+  return fromBytes(lines).split("\n").filter((line) => line.includes("clientInfo")).map((line) => {
+    const { clientInfo, _meta } = asFields(asFields(asEmbeddedJson(line)).params);
+    return asText(asFields(clientInfo ?? asFields(_meta)[CLIENT_INFO_META_KEY]).name);
+  }).find(Boolean);
 }
