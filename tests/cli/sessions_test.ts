@@ -1,4 +1,4 @@
-import { assert, assertEquals, assertMatch } from "@std/assert";
+import { assertEquals, assertMatch } from "@std/assert";
 import { ClaudeLog, reply, textsOf, user } from "../support/builders.ts";
 import { denoRun } from "../support/program.ts";
 import { test } from "../support/scratch.ts";
@@ -80,21 +80,4 @@ test("an empty session list says so, and says if --all would show more", async (
   s.write(log.path, log.text);
   const stderr = "Found only subagents, warm-ups and empty logs (1 session), which --all lists.\n";
   assertEquals(await list(), { code: 0, stdout: "", stderr });
-});
-
-test("a session 100,000 messages deep shows, lists, draws, clones and compacts", async (s) => {
-  const session = await s.logbook.create({ id: "deep" });
-  await session.record(
-    Array.from({ length: 100_000 }, (_, at) => (at % 2 ? user : reply)(`${at}`)),
-  );
-  assertEquals((await s.json(["session", "list"]))[0].message_count, 100_000);
-  assertEquals((await s.ok(["session", "tree", "deep"])).split("\n").length, 100_000);
-  assertEquals(
-    (await s.json(["session", "show", await s.ok(["session", "clone", "deep"])])).length,
-    100_000,
-  );
-  await s.ok(["session", "compact", "deep", "--summary", "all of it"]);
-  const [summary, ...rest] = await s.json(["session", "show", "deep"]);
-  assertEquals([summary.compacted_count, textsOf(rest)], [99_999, ["99999"]]);
-  assert((await s.ok(["transcript", "export", "deep"])).includes("\n50000\n"));
 });

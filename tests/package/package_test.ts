@@ -235,6 +235,6 @@ for (const [name, runtime] of Object.entries(RUNTIMES)) {
   });
 }
 
-Deno.test("its command passes tests/cli, on the Node of this machine", async () => {
-  await succeed(ROOT, [Deno.execPath(), "task", "test", "tests/cli"], { LOGBOOK_BINARY: COMMAND });
+Deno.test("its command passes `test:cli`, on the Node of this machine", async () => {
+  await succeed(ROOT, [Deno.execPath(), "task", "test:cli"], { LOGBOOK_BINARY: COMMAND });
 });
