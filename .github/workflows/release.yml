@@ -8,71 +8,81 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+      - uses: ./.github/actions/prepare
+      - name: The tag is the version
+        if: github.ref_type == 'tag'
+        run: .ci/check-tag "$GITHUB_REF_NAME"
+      - run: deno task check
+
   build:
+    needs: check
     strategy:
       fail-fast: false
       matrix:
+        # `.ci/publish` reads the names of the files from here.
         include:
-          - { os: ubuntu-latest, name: linux-x86_64 }
-          - { os: ubuntu-24.04-arm, name: linux-aarch64 }
-          - { os: macos-latest, name: macos-aarch64 }
-          - { os: windows-latest, name: windows-x86_64, suffix: .exe }
+          - { os: ubuntu-latest, file: logbook-linux-x86_64 }
+          - { os: ubuntu-24.04-arm, file: logbook-linux-aarch64 }
+          - { os: macos-latest, file: logbook-macos-aarch64 }
+          - { os: macos-26-intel, file: logbook-macos-x86_64 }
+          - { os: windows-latest, file: logbook-windows-x86_64.exe }
     runs-on: ${{ matrix.os }}
-    defaults:
-      run:
-        shell: bash
-    env:
-      FILE: logbook-${{ matrix.name }}${{ matrix.suffix }}
+    timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: denoland/setup-deno@v2
-        with:
-          deno-version: v2.9.x
-      - run: deno install --frozen
+      - uses: actions/checkout@v7
+      - uses: ./.github/actions/prepare
       - run: deno task test
       - run: deno task test:stress
-      - run: deno task compile && mv dist/logbook${{ matrix.suffix }} "dist/$FILE"
-      - run: deno task test tests/cli
+      - run: deno task compile && mv dist/logbook* "${{ matrix.file }}"
+      - run: deno task test:cli
         env:
-          LOGBOOK_BINARY: ${{ github.workspace }}/dist/${{ env.FILE }}
-      - uses: actions/upload-artifact@v4
+          LOGBOOK_BINARY: ${{ github.workspace }}/${{ matrix.file }}
+      - uses: actions/upload-artifact@v7
         with:
-          name: ${{ env.FILE }}
-          path: dist/${{ env.FILE }}
+          name: ${{ matrix.file }}
+          path: ${{ matrix.file }}
           if-no-files-found: error
 
   package:
+    needs: check
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: denoland/setup-deno@v2
-        with:
-          deno-version: v2.9.x
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 20
-      - run: deno install --frozen
+      - uses: actions/checkout@v7
+      - uses: ./.github/actions/prepare
       - run: deno task test:stress
       - run: deno task test:sdk
       - run: deno task test:package
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: logbook.tgz
           path: dist/logbook.tgz
           if-no-files-found: error
 
   publish:
-    if: github.ref_type == 'tag'
-    needs: [build, package]
+    # A system that fails leaves out only its own file.
+    if: ${{ !cancelled() && github.ref_type == 'tag' && needs.check.result == 'success' }}
+    needs: [check, build, package]
     runs-on: ubuntu-latest
+    timeout-minutes: 15
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
+          path: files
           merge-multiple: true
-      - run: sha256sum logbook-* logbook.tgz > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" logbook-* logbook.tgz SHA256SUMS --repo "$GITHUB_REPOSITORY" --generate-notes
+      - run: .ci/publish "$GITHUB_REF_NAME" files
         env:
           GH_TOKEN: ${{ github.token }}
