@@ -1,6 +1,7 @@
 /** Builds `dist/logbook.tgz`, the npm package for Node and Bun. */
 import { copySync } from "@std/fs";
 import { fromFileUrl, join } from "@std/path";
+import config from "../deno.json" with { type: "json" };
 import { bundle } from "./pack/bundle.ts";
 import { writeDeclarations } from "./pack/declarations.ts";
 import { licensesOf } from "./pack/licenses.ts";
@@ -22,10 +23,12 @@ async function pack(output: string): Promise<void> {
   const folder = join(source, "package");
   try {
     // esbuild and tsc look in `node_modules`, which a copy can have without changing the checkout.
-    for (const name of ["deno.json", "deno.lock", "main.ts", "lib"]) {
+    for (const name of ["deno.lock", "main.ts", "lib"]) {
       copySync(join(ROOT, name), join(source, name));
     }
-    await run(Deno.execPath(), ["install", "--quiet", "--node-modules-dir=auto"], source);
+    const settings = { ...config, nodeModulesDir: "auto", jsrDepsInNodeModules: true };
+    Deno.writeTextFileSync(join(source, "deno.json"), JSON.stringify(settings));
+    await run(Deno.execPath(), ["install", "--quiet"], source);
 
     const inputs = await bundle(source, join(folder, "dist"));
     writeDeclarations(source, join(folder, "types"));

@@ -39,7 +39,7 @@ export async function bundle(source: string, outdir: string): Promise<string[]> 
 
 /** From `@std/path` to `deno-std/path/mod.js`, and so on. */
 function standardLibrary(): Record<string, string> {
-  const names = Object.entries(config.imports).filter(([name]) => name.startsWith("@std/"));
+  const names = Object.entries(config.imports).filter(([, to]) => to.startsWith("npm:deno-std@"));
   return Object.fromEntries(
     names.map(([name, target]) => [name, target.replace(/^npm:([^@]+)@[^/]+/, "$1")]),
   );
@@ -57,9 +57,9 @@ function forNode(build: esbuild.PluginBuild): void {
 
   edit(/[\\/]base[\\/]platform[\\/]mod\.ts$/, '"./deno.ts"', '"./node.ts"');
   edit(/logbook-pack-[^\\/]+[\\/]main\.ts$/, /^#!.*/, "#!/usr/bin/env node");
-  // `resolve` asks Deno for the working directory. The rest of `@std/path` runs anywhere.
+  // Before `@std/path` 1.1.5, `resolve` asks Deno for the working directory.
   edit(
-    /[\\/]path[\\/](posix|windows)[\\/]resolve\.js$/,
+    /[\\/]deno-std[\\/]path[\\/](posix|windows)[\\/]resolve\.js$/,
     "const { Deno } = globalThis;",
     "const Deno = { cwd: () => process.cwd(), env: { get: (name) => process.env[name] } };",
   );

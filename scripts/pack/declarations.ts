@@ -1,6 +1,7 @@
 /** The package's types. Making them also proves that `lib/` keeps to the JavaScript of Node 20. */
 import { dirname, join, relative, resolve } from "@std/path";
 import ts from "typescript";
+import config from "../../deno.json" with { type: "json" };
 import { COMMAND, LIBRARIES } from "./manifest.ts";
 
 const OPTIONS: ts.CompilerOptions = {
@@ -21,7 +22,7 @@ const RELATIVE_IMPORT = /((?:from |import\()")(\.[^"]+)\.ts"/g;
 
 export function writeDeclarations(source: string, outdir: string): void {
   const roots = LIBRARIES.map((library) => resolve(source, library.source));
-  const others = [resolve(source, COMMAND.source), join(source, "lib", "std.d.ts")];
+  const others = [COMMAND.source, ...config.compilerOptions.types].map((it) => resolve(source, it));
   const program = ts.createProgram([...roots, ...others], OPTIONS);
   checkFeatures(program, source);
 
