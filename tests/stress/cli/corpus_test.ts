@@ -1,7 +1,7 @@
 import { assertEquals } from "@std/assert";
 import { join } from "@std/path";
-import { denoRun, ROOT } from "../support/program.ts";
-import { test } from "../support/scratch.ts";
+import { denoRun, ROOT } from "../../support/program.ts";
+import { test } from "../../support/scratch.ts";
 
 const tokensOf = (
   { input, output, cacheRead, cacheCreation },
