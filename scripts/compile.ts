@@ -27,12 +27,7 @@ export async function compile(
 ): Promise<void> {
   const folder = await Deno.makeTempDir({ prefix: "logbook-bundle-" });
   try {
-    const bundle = ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", folder, entry];
-    if (!await run(Deno.execPath(), bundle)) {
-      throw new Error("Cannot bundle the program: see above");
-    }
-    stampEdition(folder);
-    const main = join(folder, `${basename(entry, ".ts")}.js`);
+    const main = await bundle(entry, folder);
     const args = [
       "compile",
       "--quiet",
@@ -57,6 +52,14 @@ export async function compile(
   } finally {
     await Deno.remove(folder, { recursive: true });
   }
+}
+
+/** Writes the JavaScript of a binary into `folder`, and gives the path of its first file. */
+export async function bundle(entry: string, folder: string): Promise<string> {
+  const args = ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", folder, entry];
+  if (!await run(Deno.execPath(), args)) throw new Error("Cannot bundle the program: see above");
+  stampEdition(folder);
+  return join(folder, `${basename(entry, ".ts")}.js`);
 }
 
 function stampEdition(folder: string): void {
