@@ -1,6 +1,7 @@
 /** Turns a query into terms. Each has an exact test for text, and a quick, rough one for raw JSON. */
 import { MAX_NEEDLE_BYTES, mayHold, needleFor } from "../../base/disk/kernel.ts";
 import { InputError } from "../../base/errors.ts";
+import { literalsIn } from "./literals.ts";
 import { firstMatches, GuardedRegex, type Range } from "./regex.ts";
 
 /** Something that a message has to hold. A search has one term, or one for each word. */
@@ -22,9 +23,25 @@ export function termsOf(
   if (regex && words) {
     throw new InputError("Cannot search for words and a regular expression at once: choose one");
   }
-  if (regex) return [new GuardedRegex(text, ignoreCase)];
+  if (regex) return [regexTerm(text, ignoreCase)];
   if (!words) return [plainTerm(text, ignoreCase)];
   return [...new Set(text.trim().split(/\s+/))].map((word) => plainTerm(word, true));
+}
+
+/** In Unicode mode, these two letters have a third case outside ASCII. */
+const THIRD_CASES: [RegExp, string][] = [[/k/i, "\u212a"], [/s/i, "\u017f"]];
+
+function regexTerm(pattern: string, ignoreCase: boolean): Term {
+  const regex = new GuardedRegex(pattern, ignoreCase);
+  const runs = literalsIn(pattern, (text) => plainRunIn(text, ignoreCase));
+  const thirdCases = THIRD_CASES
+    .filter(([letter]) => ignoreCase && runs.some((run) => letter.test(run)))
+    .map(([, third]) => third);
+  return {
+    find: (texts) => regex.find(texts),
+    mayMatch: runs.length === 0 ? undefined : roughTest([...runs, ...thirdCases], ignoreCase),
+    close: () => regex.close(),
+  };
 }
 
 function plainTerm(text: string, ignoreCase: boolean): Term {
@@ -44,7 +61,7 @@ function plainTerm(text: string, ignoreCase: boolean): Term {
 /** The longest stretch that JSON writes either as it is or with `\u` escapes. */
 function plainRunIn(text: string, ignoreCase: boolean): string {
   const isPlain = (char: string): boolean =>
-    char >= " " && !'"\\/'.includes(char) &&
+    char >= " " && !/\p{Surrogate}/u.test(char) && !'"\\/'.includes(char) &&
     (!ignoreCase || char < "\x80" || char.toLowerCase() === char.toUpperCase());
   const runs = Array.from(text, (char) => isPlain(char) ? char : "\n").join("").split("\n");
   const longest = runs.reduce((a, b) => b.length > a.length ? b : a);
