@@ -22,6 +22,15 @@ declare module "@std/bytes" {
   export function concat(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer>;
 }
 
+declare module "@std/data-structures" {
+  export class BinaryHeap<T> {
+    constructor(compare: (a: T, b: T) => number);
+    peek(): T | undefined;
+    pop(): T | undefined;
+    push(...values: T[]): number;
+  }
+}
+
 declare module "@std/fs" {
   export function copySync(from: string, to: string): void;
   export function existsSync(path: string, options?: { isDirectory?: boolean }): boolean;

@@ -6,9 +6,11 @@ import { sinceTime, Zone } from "../base/zone.ts";
 import { parseKinds } from "../events/line_kinds.ts";
 import type { LineKind } from "../events/types.ts";
 import type { Log } from "../sources/source.ts";
+import { findEntries } from "../store/catalog.ts";
 import { logsOf } from "../store/entry.ts";
 import { fold } from "../store/fold.ts";
 import type { Store } from "../store/store.ts";
+import { ByFileTime } from "./by_file_time.ts";
 import { type Logged, readLogs } from "./overview.ts";
 import type { ProgressLine } from "./progress.ts";
 import { recentLines } from "./recent_lines.ts";
@@ -87,9 +89,24 @@ export interface Filter {
 
 export async function tail(store: Store, options: TailOptions): Promise<TailLine[]> {
   const filter = filterOf(store, options);
+  if (!options.names?.length) return await lastLinesOfAll(store, filter);
   const all = await readLogs(store);
   requireNames(store, all, options.names);
   return await lastLines(store, named(store, all, options.names), filter);
+}
+
+async function lastLinesOfAll(store: Store, filter: Filter): Promise<TailLine[]> {
+  if (filter.count === 0) return [];
+  const files = new ByFileTime(await findEntries(store), filter.count);
+  let lines: TailLine[] = [];
+  let oldest = "";
+  while (!files.hasReadSince(oldest)) {
+    const sessions = await files.readMore((entries) => readLogs(store, entries));
+    const more = await lastLines(store, sessions, { ...filter, since: oldest || filter.since });
+    lines = latestLines(lines.concat(more), filter.count);
+    if (lines.length === filter.count) oldest = lines[0].time ?? "";
+  }
+  return lines;
 }
 
 export function summaryOfLog({ entry, summary, journal }: Logged, log: Log): Summary | undefined {

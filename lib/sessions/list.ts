@@ -1,8 +1,10 @@
 import { InputError } from "../base/errors.ts";
-import { quote } from "../base/text.ts";
+import { checkCount, quote } from "../base/text.ts";
+import { ByFileTime } from "../progress/by_file_time.ts";
 import { type Logged, modelOf, readLogs, warnOfAll } from "../progress/overview.ts";
 import { type Where, workedIn } from "../progress/select.ts";
 import { nameOf, previewFor } from "../progress/title.ts";
+import { findEntries } from "../store/catalog.ts";
 import { pathOf } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 import { checkMetadata } from "./details.ts";
@@ -43,9 +45,34 @@ export type ListOptions = Where & PageOptions & {
 
 export async function listSessions(store: Store, options: ListOptions): Promise<SessionSummary[]> {
   const list: SessionSummary[] = [];
-  const { chosen } = await selectSessions(store, options);
+  const { limit, repo, changed, after } = options;
+  // These ask about other sessions than those on the page, however old.
+  const needsAll = (repo ?? changed) !== undefined || typeof after === "string";
+  const chosen = limit === undefined || needsAll
+    ? (await selectSessions(store, options)).chosen
+    : await newestSessions(store, options, checkCount(limit, "limit"));
   for (const overview of chosen) list.push(await sessionSummary(store, overview));
   return list;
+}
+
+/** Reads only as far back as it takes to fill the page. */
+async function newestSessions(
+  store: Store,
+  options: ListOptions,
+  limit: number,
+): Promise<Logged[]> {
+  const matching = matcherOf(store, options);
+  let page = pageOf<Logged>([], options);
+  if (limit === 0) return page;
+  const files = new ByFileTime(await findEntries(store), limit);
+  let read: Logged[] = [];
+  while (!files.hasReadSince(page.at(limit - 1)?.updated ?? "")) {
+    const more = await files.readMore((some) => readLogs(store, some, { warnings: "unreadable" }));
+    read = read.concat(more);
+    page = pageOf(page.concat(await matching(more)), options);
+  }
+  warnOfAll(store, read, page);
+  return page;
 }
 
 /** The sessions of a list, and all that there are. `narrow` is one more filter. */
@@ -54,13 +81,9 @@ export async function selectSessions(
   options: ListOptions,
   narrow?: (matches: Logged[]) => Promise<Logged[]>,
 ): Promise<{ chosen: Logged[]; all: Logged[] }> {
-  const wanted = Object.entries(checkFilter(options.metadata));
-  const isWanted = ({ details: { metadata = {} } }: Logged): boolean =>
-    wanted.every(([key, value]) => (Object.hasOwn(metadata, key) ? metadata[key] : "") === value);
+  const matching = matcherOf(store, options);
   const all = await readLogs(store, undefined, { warnings: "unreadable" });
-  let matches = (await workedIn(store, all, options)).filter(isWanted);
-  if (options.skipEmpty) matches = matches.filter((overview) => !isEmpty(overview));
-  if (options.skipSubagents) matches = matches.filter(({ details }) => !details.parent);
+  let matches = await matching(all);
   if (narrow) matches = await narrow(matches);
   if (options.changed !== undefined) {
     const { sessionsThatChanged } = await import("./changed.ts");
@@ -69,6 +92,18 @@ export async function selectSessions(
   const chosen = pageOf(matches, options, all);
   warnOfAll(store, all, chosen);
   return { chosen, all };
+}
+
+function matcherOf(store: Store, options: ListOptions): (sessions: Logged[]) => Promise<Logged[]> {
+  const wanted = Object.entries(checkFilter(options.metadata));
+  const isWanted = ({ details: { metadata = {} } }: Logged): boolean =>
+    wanted.every(([key, value]) => (Object.hasOwn(metadata, key) ? metadata[key] : "") === value);
+  return async (sessions) => {
+    let matches = (await workedIn(store, sessions, options)).filter(isWanted);
+    if (options.skipEmpty) matches = matches.filter((overview) => !isEmpty(overview));
+    if (options.skipSubagents) matches = matches.filter(({ details }) => !details.parent);
+    return matches;
+  };
 }
 
 /** A value that is `undefined`, as for a user who is not signed in, must not match everyone. */

@@ -129,14 +129,28 @@ export function planPathOf({ home, id }: Entry, planFile?: string): string {
   return storedPath(join(home, "session_plans"), name);
 }
 
-/** Goes by the times of its files. One that has none, or cannot be asked, may have been written. */
-export function wasWrittenSince(entry: Entry, time: number): boolean {
-  return logsOf(entry).some(({ files }) =>
-    files.length === 0 || files.map(modifiedAt).some((at) => at <= 0 || at >= time)
+/** Whether its files are where another tool writes them, so that their times are that tool's. */
+export function isToolsOwn({ source, origin }: Entry): boolean {
+  return source !== OWN && origin === LOCAL;
+}
+
+/** Goes by the times of its files. One that has none, or cannot be asked, may be written any time. */
+function lastWritten(entry: Entry): number {
+  const times = logsOf(entry).flatMap(({ files }) =>
+    files.length === 0 ? 0 : files.map(modifiedAt)
   );
+  return times.reduce((last, at) => Math.max(last, at > 0 ? at : Infinity), 0);
+}
+
+export function wasWrittenSince(entry: Entry, time: number): boolean {
+  return lastWritten(entry) >= time;
 }
 
 /** A copy or a shared disk can leave a file's time a day behind its last record. */
+export function latestByFiles(entry: Entry): number {
+  return lastWritten(entry) + DAY;
+}
+
 export function mayHaveRecordsSince(entry: Entry, time: number): boolean {
-  return wasWrittenSince(entry, time - DAY);
+  return latestByFiles(entry) >= time;
 }

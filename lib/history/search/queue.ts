@@ -2,19 +2,20 @@
  * Puts matches in order while sessions are still being read, newest first. A message that forks
  * and clones repeat comes out once, from the session in which it was said.
  */
+import { BinaryHeap } from "@std/data-structures";
 import { compare } from "../../base/text.ts";
 import { compareTimes } from "../../base/time.ts";
+import { latestIn } from "../../progress/by_file_time.ts";
 import type { Logged } from "../../progress/overview.ts";
 import { keyOf, type Reference, scopedKeyOf } from "../../store/entry.ts";
 import { inScopeOf } from "../../store/scopes.ts";
 import type { Match, Matches } from "./matches.ts";
-import { latestIn } from "./scan.ts";
 
 /** A session that has been searched. */
 export interface Searched extends Omit<Matches, "found"> {
   overview: Logged;
-  /** How many of its matches are still in the queue. */
-  waiting: number;
+  /** Its matches that are still in the queue. */
+  waiting: Set<Found>;
   /** For each snippet, the first match in the session that has it. */
   firsts: Map<string, Match>;
 }
@@ -24,35 +25,43 @@ export interface Found {
   match: Match;
   /** The same for all copies of one message. */
   key: string;
+  /** Its place among the session's matches. */
+  index: number;
 }
 
 export class MatchQueue {
-  /** The next to come out is last. */
-  #queue: Found[] = [];
+  /** It may still hold matches that were taken out early, and so no longer wait. */
+  readonly #queue = new BinaryHeap<Found>(inOrder);
+  readonly #byKey = new Map<string, Found[]>();
   readonly #taken = new Set<string>();
   /** By `source:id`, as a clone names its original. */
   readonly #searched = new Map<string, Searched[]>();
-  readonly #unread: Map<string, Logged[]>;
+  readonly #unread: Map<string, Reference[]>;
   /** For each source and snippet, when it was first said and not just copied. */
   readonly #firstSaid = new Map<string, string>();
 
   /** `sessions` are all those that may be added. */
-  constructor(sessions: readonly Logged[], readonly isWanted: (match: Match) => boolean) {
-    this.#unread = Map.groupBy(sessions, ({ entry }) => scopedKeyOf(entry));
+  constructor(sessions: readonly Reference[], readonly isWanted: (match: Match) => boolean) {
+    this.#unread = Map.groupBy(sessions, scopedKeyOf);
   }
 
   get isEmpty(): boolean {
-    return this.#queue.length === 0;
+    return this.#peek() === undefined;
+  }
+
+  /** Notes that a session has no match, and will not be added. */
+  ruleOut(session: Reference): void {
+    this.#unread.get(scopedKeyOf(session))!.pop();
   }
 
   add(overview: Logged, { found, ...facts }: Matches): void {
     const { entry } = overview;
     const name = scopedKeyOf(entry);
-    const session: Searched = { overview, ...facts, waiting: 0, firsts: new Map() };
+    const session: Searched = { overview, ...facts, waiting: new Set(), firsts: new Map() };
     this.#unread.get(name)!.pop();
     this.#searched.set(name, [...this.#searched.get(name) ?? [], session]);
     const repeats = new Map<string, number>();
-    for (const match of found) {
+    for (const [index, match] of found.entries()) {
       const { snippet, time, inherited } = match;
       if (!session.firsts.has(snippet)) session.firsts.set(snippet, match);
       if (inherited) repeats.set(snippet, (repeats.get(snippet) ?? 0) + 1);
@@ -61,10 +70,12 @@ export class MatchQueue {
       const key = inherited
         ? `copy ${facts.clonedFrom ?? entry.source} ${repeats.get(snippet)} ${snippet}`
         : identityOf(entry, match);
-      this.#queue.push({ session, match, key });
-      session.waiting++;
+      const queued = { session, match, key, index };
+      this.#queue.push(queued);
+      session.waiting.add(queued);
+      if (this.#byKey.has(key)) this.#byKey.get(key)!.push(queued);
+      else this.#byKey.set(key, [queued]);
     }
-    if (session.waiting > 0) this.#queue.sort((a, b) => inOrder(b, a));
   }
 
   /**
@@ -73,13 +84,11 @@ export class MatchQueue {
    */
   *take(unreadUntil: string | undefined): Generator<Found> {
     const isComplete = unreadUntil === undefined;
-    while (!this.isEmpty) {
-      const found = this.#queue.at(-1)!;
+    for (let found = this.#peek(); found; found = this.#peek()) {
       if (!isComplete && compareTimes(found.match.time, unreadUntil) <= 0) return;
       const isCopy = this.#isCopy(found);
       if (isCopy === undefined && !isComplete) return;
-      this.#queue.pop();
-      found.session.waiting--;
+      found.session.waiting.delete(found);
       if (isCopy || this.#taken.has(found.key)) continue;
       this.#taken.add(found.key);
       yield found;
@@ -91,11 +100,11 @@ export class MatchQueue {
    * match that `session` still has in the queue. It is -1 if there is none.
    */
   findRival(session: Searched, unread: readonly Logged[]): number {
-    const own = this.#queue.filter((found) => found.session === session && !this.#isCopy(found));
+    const own = [...session.waiting].filter((found) => !this.#isCopy(found)).sort(inOrder);
     // The original of what is marked as a copy could be in any session.
     if (own.some(({ match }) => match.inherited)) return unread.length - 1;
     // A copy with no mark has the time of its original, and `originalFirst` picks between the two.
-    const oldest = own.find(({ match }) => match.time !== "")?.match.time;
+    const oldest = own.findLast(({ match }) => match.time !== "")?.match.time;
     if (oldest === undefined) return -1;
     const { created } = session.overview.summary;
     for (let at = unread.length - 1; at >= 0; at--) {
@@ -108,18 +117,25 @@ export class MatchQueue {
   /** Takes out all of a session's matches early. It must have no rival unread. */
   takeRestOf(session: Searched): Found[] {
     const rest: Found[] = [];
-    const own = this.#queue.filter((found) => found.session === session);
-    const openKeys = new Set(own.map(({ key }) => key).filter((key) => !this.#taken.has(key)));
-    // Each key goes to the first match in the queue that has it, as it would in `take`.
-    for (const found of this.#queue.toReversed()) {
-      if (!openKeys.has(found.key) || this.#isCopy(found)) continue;
-      openKeys.delete(found.key);
-      if (found.session === session) rest.push(found);
+    for (const key of new Set([...session.waiting].map(({ key }) => key))) {
+      if (this.#taken.has(key)) continue;
+      // Each key goes to the first match in the queue that has it, as it would in `take`.
+      const first = this.#byKey.get(key)!.sort(inOrder)
+        .find((found) => isWaiting(found) && !this.#isCopy(found));
+      if (first?.session !== session) continue;
+      this.#taken.add(key);
+      rest.push(first);
     }
-    for (const { key } of rest) this.#taken.add(key);
-    this.#queue = this.#queue.filter((found) => found.session !== session);
-    session.waiting = 0;
-    return rest;
+    session.waiting.clear();
+    return rest.sort(inOrder);
+  }
+
+  #peek(): Found | undefined {
+    while (true) {
+      const next = this.#queue.peek();
+      if (!next || isWaiting(next)) return next;
+      this.#queue.pop();
+    }
   }
 
   #noteSaid(words: string, time: string): void {
@@ -150,6 +166,10 @@ export class MatchQueue {
   }
 }
 
+function isWaiting(found: Found): boolean {
+  return found.session.waiting.has(found);
+}
+
 /** Some forks mark nothing as copied, but keep each message's id and time. */
 function identityOf(entry: Reference, { node, time, snippet }: Match): string {
   const isUnique = node !== null && node.length >= 8 && time !== "";
@@ -160,7 +180,8 @@ function identityOf(entry: Reference, { node, time, snippet }: Match): string {
 
 /** Newest first. Of two with one time, the one that is likelier to be the original is first. */
 function inOrder(a: Found, b: Found): number {
-  return compareTimes(b.match.time, a.match.time) || originalFirst(a.session, b.session);
+  return compareTimes(b.match.time, a.match.time) || originalFirst(a.session, b.session) ||
+    b.index - a.index;
 }
 
 /** With no other sign, the original is the session that began first, or else stopped first. */

@@ -1,17 +1,11 @@
 /** The reading that a search does: which sessions are worth it, and what each of them holds. */
 import { attempt, InputError } from "../../base/errors.ts";
-import { compareTimes, later } from "../../base/time.ts";
 import { type Logged, readLogs } from "../../progress/overview.ts";
 import type { Log } from "../../sources/source.ts";
 import { type Entry, logsOf } from "../../store/entry.ts";
 import { skip } from "../../store/fold.ts";
 import type { Store } from "../../store/store.ts";
 import { type Matches, matchesIn, mayHaveMatches, type Query } from "./matches.ts";
-
-/** No message of a session is later than this. A file's own time would be only a guess. */
-export function latestIn({ summary, journal }: Logged): string {
-  return later(summary.latest, journal?.latest ?? "");
-}
 
 export class Scan {
   /** The logs that may have a match, with their sizes. */
@@ -21,7 +15,7 @@ export class Scan {
 
   constructor(readonly store: Store, readonly query: Query) {}
 
-  /** The sessions that may have a match, the newest first. */
+  /** The sessions that may have a match. */
   async candidates(entries: readonly Entry[]): Promise<Logged[]> {
     // A file that cannot be measured is reported when it cannot be read.
     const sizeOf = (log: Log): number => attempt(() => log.size()) ?? 0;
@@ -37,8 +31,7 @@ export class Scan {
       else this.#done += size;
     }
     const kept = entries.filter((entry) => logsOf(entry).some((log) => this.#kept.has(log)));
-    return (await readLogs(this.store, kept, { warnings: "unreadable" }))
-      .sort((a, b) => compareTimes(latestIn(b), latestIn(a)));
+    return await readLogs(this.store, kept, { warnings: "unreadable" });
   }
 
   async read({ entry }: Logged): Promise<Matches> {

@@ -100,8 +100,8 @@ async function* findBatches(
     ? await findEntries(store)
     : (await workedIn(store, await readLogs(store), { cwd, repo })).map(({ entry }) => entry);
 
-  const hits = new NewestFirst(scan, await scan.candidates(entries), since, roles);
-  yield* options.bySession ? hits.bySession(limit) : hits.byTime(limit);
+  const hits = new NewestFirst(scan, entries, { limit, since, roles });
+  yield* options.bySession ? hits.bySession() : hits.byTime();
 }
 
 async function hitOf(store: Store, { session: { overview }, match }: Found): Promise<SearchHit> {

@@ -1,8 +1,6 @@
 /** Picks the sessions that may be live, without reading any log. */
 import { DAY } from "../../base/time.ts";
-import { OWN } from "../../sources/logbook.ts";
-import { type Entry, mayHaveRecordsSince } from "../../store/entry.ts";
-import { LOCAL } from "../../store/places.ts";
+import { type Entry, isToolsOwn, mayHaveRecordsSince } from "../../store/entry.ts";
 import type { Store } from "../../store/store.ts";
 import { SUMMARY } from "../summary.ts";
 import { oldestAgents } from "./agent_processes.ts";
@@ -37,7 +35,6 @@ async function hasLiveClaim({ log, machine }: Entry): Promise<boolean> {
 
 /** Goes by the times of another tool's files, or else by the cache. */
 function isAtRestSince(store: Store, entry: Entry, time: number): boolean {
-  const isToolsOwn = entry.source !== OWN && entry.origin === LOCAL;
-  return (isToolsOwn && !mayHaveRecordsSince(entry, time)) ||
+  return (isToolsOwn(entry) && !mayHaveRecordsSince(entry, time)) ||
     store.cache.isResting(SUMMARY, entry.log!, time);
 }
