@@ -48,7 +48,10 @@ type EntriesOf = (source: string) => Promise<readonly Entry[]>;
 
 /** The sessions whose parent this is now, oldest first. */
 export async function childrenOf(store: Store, parent: Logged): Promise<Overview[]> {
-  const theirs = childFinder(store, (source) => findEntries(store, { source }));
+  // A companion can give a session any parent.
+  const mayBeChild = ({ log, companion }: Entry): boolean =>
+    !!companion || (log?.source.mayBeSubagentOf?.(log, parent.entry.id) ?? true);
+  const theirs = childFinder(store, (source) => findEntries(store, { source }), mayBeChild);
   const own = await overviews(store, ownCandidates(parent), { warnings: "unreadable" });
   return [...own.filter((child) => isChildOf(parent, child)), ...await theirs(parent)]
     .sort((a, b) => compareTimes(a.summary.created, b.summary.created));
@@ -111,10 +114,13 @@ function ownCandidates({ entry: { home, machine, scope }, journal }: Logged): En
 function childFinder(
   store: Store,
   entriesOf: EntriesOf,
+  mayBeChild: (entry: Entry) => boolean = () => true,
 ): (parent: Logged) => Promise<Overview[]> {
   const byParentIn = memoized(async (source: string) => {
-    const options = { warnings: "unreadable", beside: [] } as const;
-    const all = await overviews(store, await entriesOf(source), options);
+    const entries = await entriesOf(source);
+    const chosen = entries.filter(mayBeChild);
+    const beside = chosen.length === entries.length ? [] : undefined;
+    const all = await overviews(store, chosen, { warnings: "unreadable", beside });
     return Map.groupBy(all, ({ details }) => details.parent);
   });
   return async (parent) => {

@@ -3,19 +3,21 @@ import { asCount } from "../base/json.ts";
 import { repoFinder } from "../base/repo.ts";
 import { hasTokens, noUsage, sumAmounts, sumUsage } from "../events/content.ts";
 import { openCallsOn } from "../events/pairing.ts";
-import { Tree } from "../events/tree.ts";
+import type { Tree } from "../events/tree.ts";
 import type { SubagentTask } from "../events/types.ts";
 import { type Overview, overviewOf, type Phase } from "../progress/overview.ts";
 import { agentOf } from "../progress/select.ts";
 import { titleOf } from "../progress/title.ts";
 import { resumeCommand } from "../sources/mod.ts";
-import { Handle } from "../store/handle.ts";
-import type { View } from "../store/view.ts";
-import { CHANGED_FILES, type ChangedFiles, filesChanged } from "./changed.ts";
+import { RunningFold } from "../store/cache/running_fold.ts";
+import { refuseUnreadable } from "../store/fold.ts";
+import type { Handle } from "../store/handle.ts";
+import type { Store } from "../store/store.ts";
+import { filesChanged } from "./changed.ts";
 import { childrenOf } from "./children.ts";
 import { type SessionSummary, sessionSummary } from "./list.ts";
 import { activePath } from "./nodes.ts";
-import { contextOf } from "./tokens.ts";
+import { contextIn, openCallsIn, treeIn, WORK, type Work } from "./work.ts";
 
 /** Apart from `turns`, these are sums over the active branch, compacted messages included. */
 export type SessionStats = {
@@ -66,38 +68,14 @@ export type SessionInfo = SessionSummary & {
 /** A tool call, with all that is needed to run it. */
 export type OpenCall = { id: string; name: string; input: unknown };
 
-/** What a session did. */
-interface Work {
-  /** Its messages have no content, which saves memory. */
-  tree: Tree;
-  filesRead: string[];
-  changed: ChangedFiles;
-  tasks?: SubagentTask[];
-}
-
-const MAX_FILES_READ = 50;
-
-const WORK: View<Work> = {
-  depth: "full",
-  start: () => ({ tree: new Tree(), filesRead: [], changed: CHANGED_FILES.start() }),
-  step(work, event, offsetOf) {
-    CHANGED_FILES.step(work.changed, event, offsetOf);
-    if (event.type === "subagents") work.tasks = event.tasks;
-    if (event.type === "file_read" && event.path) {
-      const others = work.filesRead.filter((path) => path !== event.path);
-      work.filesRead = [event.path, ...others].slice(0, MAX_FILES_READ);
-    }
-    return work.tree.add(event.type === "message" ? { ...event, content: [] } : event);
-  },
-};
-
 export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${string}_usd`>> {
   const overview = await overviewOf(handle);
   const { details } = overview;
-  const { tree, filesRead, changed, tasks } = await handle.read(WORK);
+  const work = await workOf(handle.store, overview);
+  if (!work) throw handle.journal.gone();
+  const { filesRead, changed, tasks } = work;
   const subagents = await subagentsOf(handle, overview, tasks);
-  const path = [...await activePath(handle, { lazy: true })];
-  const context = contextOf(tree, path);
+  const context = contextIn(work);
   const { root, branch } = repoFinder(handle.store)(details.cwd ?? "", handle.entry.machine);
   const sum = (name: "input_tokens" | "output_tokens"): number =>
     subagents.reduce((total, task) => total + asCount(task[name]), 0);
@@ -116,15 +94,26 @@ export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${
     resume: resumeCommand(handle.entry),
     stats: {
       turns: overview.summary.progress.turn,
-      ...statsOf(tree),
+      ...statsOf(treeIn(work)),
       subagent_count: subagents.length,
       subagent_input: sum("input_tokens"),
       subagent_output: sum("output_tokens"),
     },
     context_tokens: context.tokens,
     context_estimated: context.estimated,
-    open_calls: openCallsOn(path),
+    open_calls: openCallsIn(work) ?? openCallsOn([...await activePath(handle, { lazy: true })]),
   };
+}
+
+/** Gives nothing if the log is gone. Reading through a handle would list its source once more. */
+async function workOf(
+  store: Store,
+  { entry: { log, scope } }: Overview,
+): Promise<Work | undefined> {
+  if (!log) return WORK.start();
+  return await new RunningFold(WORK, store.within(scope).cache)
+    .read(log, (work) => work, { warn: store.warn })
+    .catch((error) => refuseUnreadable(log, error));
 }
 
 function statsOf(tree: Tree): Omit<SessionStats, "turns" | `subagent_${string}`> {
@@ -143,8 +132,9 @@ async function subagentsOf(
 ): Promise<SubagentTask[]> {
   const tasks = new Map<string, SubagentTask>();
   for (const child of await childrenOf(store, overview)) {
-    const { tree } = await new Handle(store, child.entry).read(WORK);
-    const { input, output } = statsOf(tree);
+    const work = await workOf(store, child);
+    if (!work) continue;
+    const { input, output } = statsOf(treeIn(work));
     tasks.set(child.entry.id, {
       task_id: child.entry.id,
       name: await titleOf(store, child),

@@ -19,7 +19,7 @@ function tokensIn(content: string | readonly Block[]): number {
   return tokens;
 }
 
-function tokensInBlock(block: Block): number {
+export function tokensInBlock(block: Block): number {
   if (block.type === "tool_result") return tokensIn(block.content);
   const isImage = block.type === "image" || (block.type === "document" && !block.text);
   return isImage ? TOKENS_PER_IMAGE : tokensIn(readableText(block));
@@ -32,12 +32,13 @@ function tokensInBlock(block: Block): number {
 export function contextOf(
   tree: Pick<Tree, "nodes">,
   path: readonly Node[],
+  estimate: (node: Node) => number = estimateTokens,
 ): { tokens: number; estimated: boolean } {
   const counted = lastCountedReply(tree, path);
   const rest = path.slice(counted + 1);
   const known = counted < 0 ? 0 : countedTokens(path[counted])!;
   return {
-    tokens: rest.reduce((sum, node) => sum + estimateTokens(node), known),
+    tokens: rest.reduce((sum, node) => sum + estimate(node), known),
     estimated: rest.length > 0,
   };
 }

@@ -41,6 +41,8 @@ export interface Source {
   readonly isRewind?: (record: Fields) => boolean;
   /** A subagent has a session of its own, which names its parent. */
   readonly hasSubagents?: boolean;
+  /** False if a log's name or place shows that it is no subagent of the session with this id. */
+  mayBeSubagentOf?(log: Log, parent: string): boolean;
   /** Its records have no ids to merge a log's versions by, so its decoder gets `eachVersion`. */
   readonly lacksIds?: boolean;
   /** Its logs never have token counts. */

@@ -2,6 +2,7 @@
 import type { LineOffset } from "../base/disk/records.ts";
 import { attempt } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
+import { jointOf } from "../events/joints.ts";
 import { Tree } from "../events/tree.ts";
 import type { Event } from "../events/types.ts";
 import { TURNS } from "../history/usage/turns.ts";
@@ -144,20 +145,4 @@ function withoutContent(said: Said, spot: Spot): Bone {
   if (said.type === "compaction") return { ...said, summary: "", spot };
   const { type, time, id, parent, role, continues, compacted_count } = said;
   return { type, time, id, parent, role, content: [], continues, compacted_count, spot };
-}
-
-/** What a tree needs of an event that makes no node. */
-function jointOf(event: Event): Event | undefined {
-  switch (event.type) {
-    case "link":
-    case "fork":
-    case "hidden":
-    case "inherited":
-      return { ...event, time: "" };
-    case "edited":
-      // A reader sees what was said, but whether a node was dropped counts in a later summary.
-      return { ...event, content: event.content && [] };
-    default:
-      if (event.active !== undefined) return { type: "activity", time: "", active: event.active };
-  }
 }

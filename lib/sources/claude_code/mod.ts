@@ -33,6 +33,7 @@ export const claudeCode: FileSource<State> = {
   belongings: (root, warn) =>
     ["projects", "plans", "tasks"].flatMap((name) => filesUnder(join(root, name), NESTING, warn)),
   hasSubagents: true,
+  mayBeSubagentOf,
   isWarmUp: (id, prompt) => prompt === "Warmup" || id.startsWith("agent-aprompt_suggestion"),
   resume: (id) => id.startsWith("agent-") ? [] : ["claude", "--resume", id],
   start: (prompt) => ["claude", prompt],
@@ -88,6 +89,12 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
     }
   }
   return found;
+}
+
+/** Old versions keep a subagent beside its parent, where only its records tell whose it is. */
+function mayBeSubagentOf({ id, path }: Log, parent: string): boolean {
+  const isInFolder = /[/\\][\da-f-]{36}[/\\]subagents[/\\]/.test(path);
+  return id.startsWith("agent-") && (!isInFolder || path.includes(parent));
 }
 
 /** The session whose log a hook has named. */
