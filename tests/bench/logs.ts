@@ -80,6 +80,41 @@ export const benches: Record<string, () => Promise<void>> = {
     row(`\`search\`, a rare word, ${home.label}`, ours, "`rg -l -F`", theirs, { cpu: 2 });
   },
 
+  async regex() {
+    const home = await busyHome();
+    const plain = rareSearchOf(home.path, home.planted);
+    const regex = {
+      ...plain,
+      ...command(home, "search", "--regex", `${PLANTED_WORD}\\b`, "--json"),
+    };
+    const [ours, theirs] = await race(9, regex, plain);
+    row(`\`search --regex\` with a literal, ${home.label}`, ours, "a rare word", theirs, {
+      cpu: 1.3,
+    });
+  },
+
+  async "no-cache"() {
+    const home = await busyHome();
+    const works = {
+      "search -i error --limit 20": (hits) => assertEquals(hits.length, 20),
+      "session list --limit 20": (sessions) => assertEquals(sessions.length, 20),
+      "tail -n 50": (lines) => assertEquals(lines.length, 50),
+      [`session info ${home.atWork[0].id}`]: ({ id }) => assertEquals(id, home.atWork[0].id),
+    };
+    for (const [work, checkAnswer] of Object.entries(works)) {
+      const answers = new Set<string>();
+      const check = (stdout: string) => {
+        checkAnswer(JSON.parse(stdout));
+        assertEquals(answers.add(stdout).size, 1);
+      };
+      // Each run with no cache leaves one for the run after it.
+      const warm = { ...command(home, ...work.split(" "), "--json"), check };
+      const [ours, next] = await race(7, first(warm), warm);
+      const name = work.replace(home.atWork[0].id, "ID");
+      row(`First \`${name}\`, ${home.label}`, ours, "the next", next, { cpu: 2 });
+    }
+  },
+
   async "common-word"() {
     const home = await busyHome();
     const limited = {

@@ -1,7 +1,8 @@
 /** The work on many sessions that needs made logs, and the library against pi's. */
 import { assert, assertEquals } from "@std/assert";
-import { join } from "@std/path";
+import { dirname, join } from "@std/path";
 import { openLogbook } from "../../lib/mod.ts";
+import { ClaudeLog } from "../support/builders.ts";
 import { busyHome, first, grow, rareSearchOf, usageOf } from "./home.ts";
 import { screenIdle, watchIdle } from "./idle.ts";
 import { type Contender, describe, race } from "./measure.ts";
@@ -36,6 +37,21 @@ function statusIn({ home, truth }: Corpus): Contender {
   return { command: [...logbook, "status"], home, before, check };
 }
 
+/** Every session began before any ended, and has a hit from then, so a search must read them all. */
+function longLivedSearch(count: number): Contender {
+  const home = join(scratch, `${count}`);
+  const start = Date.now() - 3_600_000;
+  for (let at = 0; at < count; at++) {
+    const log = new ClaudeLog(crypto.randomUUID(), "/shop", start + 10 * at)
+      .user("a coupon").reply("the coupon")
+      .user("thanks", { timestamp: new Date(start + 1_800_000 + at).toISOString() });
+    Deno.mkdirSync(dirname(join(home, log.path)), { recursive: true });
+    Deno.writeTextFileSync(join(home, log.path), log.text);
+  }
+  const command = [...logbook, "search", "coupon", "--limit", "20", "--json"];
+  return { command, home, check: lengthIs(20) };
+}
+
 export const benches: Record<string, () => Promise<void>> = {
   async "next-status"() {
     const many = await corpus(10_000, 200);
@@ -47,6 +63,11 @@ export const benches: Record<string, () => Promise<void>> = {
     };
     const [ours, theirs] = await race(11, statusIn(many), floor);
     row("Next `status`, 10,000 sessions", ours, "list and stat", theirs, { cpu: 2.5 });
+  },
+
+  async "long-lived"() {
+    const [many, few] = await race(3, longLivedSearch(10_000), longLivedSearch(1000));
+    row("`search --limit 20`, 10,000 long-lived sessions", many, "1,000", few, { cpu: 10 });
   },
 
   async append() {

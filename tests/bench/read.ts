@@ -1,4 +1,4 @@
-/** `read` in the middle of one long Claude Code log, against a short one. */
+/** `read` in the middle of, and `session info` on, one long Claude Code log, against a short one. */
 import { assertStringIncludes } from "@std/assert";
 import { walkSync } from "@std/fs";
 import { basename, join } from "@std/path";
@@ -23,6 +23,11 @@ async function readingOf(megabytes: number) {
     home,
     check: (stdout) => assertStringIncludes(stdout, `turn ${number} of`),
   };
+  const info: Contender = {
+    command: [...logbook, "session", "info", id, "--json"],
+    home,
+    check: (stdout) => assertStringIncludes(stdout, id),
+  };
   const grow = () => {
     const message = { role: "user", content: "Carry on" };
     const line = JSON.stringify({ type: "user", uuid: crypto.randomUUID(), message });
@@ -32,6 +37,8 @@ async function readingOf(megabytes: number) {
     size: `${Math.round(Deno.statSync(path).size / 1e6)} MB`,
     "First `read --at`": { ...piped, before: () => wipe(join(home, ".local")) },
     "Next `read --at`": { ...piped, before: grow },
+    "First `session info`": { ...info, before: () => wipe(join(home, ".local")) },
+    "Next `session info`": { ...info, before: grow },
     "Next opening of the reader": {
       ...piped,
       before: grow,
