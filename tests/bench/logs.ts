@@ -95,22 +95,24 @@ export const benches: Record<string, () => Promise<void>> = {
 
   async "no-cache"() {
     const home = await busyHome();
-    const works = {
-      "search -i error --limit 20": (hits) => assertEquals(hits.length, 20),
-      "session list --limit 20": (sessions) => assertEquals(sessions.length, 20),
-      "tail -n 50": (lines) => assertEquals(lines.length, 50),
-      [`session info ${home.atWork[0].id}`]: ({ id }) => assertEquals(id, home.atWork[0].id),
+    const hasTwenty = (stdout: string) => assertEquals(JSON.parse(stdout).length, 20);
+    const { id } = home.atWork[0];
+    const works: Record<string, (stdout: string) => void> = {
+      "search -i error --limit 20": hasTwenty,
+      "session list --limit 20": hasTwenty,
+      "tail -n 50": (stdout) => assertEquals(linesOf(stdout).length, 50),
+      [`session info ${id}`]: (stdout) => assertEquals(JSON.parse(stdout).id, id),
     };
     for (const [work, checkAnswer] of Object.entries(works)) {
       const answers = new Set<string>();
       const check = (stdout: string) => {
-        checkAnswer(JSON.parse(stdout));
+        checkAnswer(stdout);
         assertEquals(answers.add(stdout).size, 1);
       };
       // Each run with no cache leaves one for the run after it.
       const warm = { ...command(home, ...work.split(" "), "--json"), check };
       const [ours, next] = await race(7, first(warm), warm);
-      const name = work.replace(home.atWork[0].id, "ID");
+      const name = work.replace(id, "ID");
       row(`First \`${name}\`, ${home.label}`, ours, "the next", next, { cpu: 2 });
     }
   },
