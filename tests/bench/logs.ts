@@ -80,6 +80,43 @@ export const benches: Record<string, () => Promise<void>> = {
     row(`\`search\`, a rare word, ${home.label}`, ours, "`rg -l -F`", theirs, { cpu: 2 });
   },
 
+  async regex() {
+    const home = await busyHome();
+    const plain = rareSearchOf(home.path, home.planted);
+    const regex = {
+      ...plain,
+      ...command(home, "search", "--regex", `${PLANTED_WORD}\\b`, "--json"),
+    };
+    const [ours, theirs] = await race(9, regex, plain);
+    row(`\`search --regex\` with a literal, ${home.label}`, ours, "a rare word", theirs, {
+      cpu: 1.3,
+    });
+  },
+
+  async "no-cache"() {
+    const home = await busyHome();
+    const hasTwenty = (stdout: string) => assertEquals(JSON.parse(stdout).length, 20);
+    const { id } = home.atWork[0];
+    const works: Record<string, (stdout: string) => void> = {
+      "search -i error --limit 20": hasTwenty,
+      "session list --limit 20": hasTwenty,
+      "tail -n 50": (stdout) => assertEquals(linesOf(stdout).length, 50),
+      [`session info ${id}`]: (stdout) => assertEquals(JSON.parse(stdout).id, id),
+    };
+    for (const [work, checkAnswer] of Object.entries(works)) {
+      const answers = new Set<string>();
+      const check = (stdout: string) => {
+        checkAnswer(stdout);
+        assertEquals(answers.add(stdout).size, 1);
+      };
+      // Each run with no cache leaves one for the run after it.
+      const warm = { ...command(home, ...work.split(" "), "--json"), check };
+      const [ours, next] = await race(7, first(warm), warm);
+      const name = work.replace(id, "ID");
+      row(`First \`${name}\`, ${home.label}`, ours, "the next", next, { cpu: 2 });
+    }
+  },
+
   async "common-word"() {
     const home = await busyHome();
     const limited = {
