@@ -17,9 +17,9 @@ function session(s: Scratch, id: string, messages, more = {}) {
   save(s, id, ".messages.json", { updated_at: now, messages });
 }
 
-const TIME = Date.now();
+let time = Date.now();
 const message = (id: string, role: string, content, more = {}) => (
-  { id, role, content, ts: TIME, ...more }
+  { id, role, content, ts: time, ...more }
 );
 const user = (text: string, id = text) =>
   message(id, "user", [{ type: "text", text: `<user_input mode="act">${text}</user_input>` }]);
@@ -37,6 +37,8 @@ async function startCline(s: Scratch, ...args: string[]) {
   const script = 'exec -a "$0" bash -c "echo ready; read" -- "$@"';
   const child = s.start(["-c", script, "/npm/cline/bin/.cline", ...args], {}, ["bash"]);
   await until(() => child.stdout);
+  // Messages from well before its start would be those of a resumed session.
+  time = Date.now();
   return child;
 }
 

@@ -32,8 +32,9 @@ async function fromPowerShell(): Promise<RunningProcess[]> {
 
 async function fromPs(): Promise<RunningProcess[]> {
   const columns = ["pid", "ppid", "stat", "etime", "args"].flatMap((name) => ["-o", `${name}=`]);
-  const output = await outputInUtf8("ps", ["-A", "-ww", ...columns]);
+  // Taken first, so that a slow `ps` cannot make a process seem younger than what it wrote.
   const now = Date.now();
+  const output = await outputInUtf8("ps", ["-A", "-ww", ...columns]);
   return [...output.matchAll(PS_LINE)].map((match) => {
     const [, pid, parent, ...elapsed] = match.slice(0, -1);
     const [days, hours, minutes, seconds] = elapsed.map((part) => Number(part ?? 0));
