@@ -19,13 +19,13 @@ import {
   commitCommandsIn,
   commitsMade,
 } from "../sources/edits/commits.ts";
+import { withoutPlanTags } from "../sources/plan_tags.ts";
 import { foldAll } from "../store/fold.ts";
 import { formatName } from "../store/names.ts";
 import type { Store } from "../store/store.ts";
 import type { View } from "../store/view.ts";
 import { Costs, payersAmong } from "./usage/costs.ts";
 import { spanOf } from "./usage/scope.ts";
-import { withoutPlanTags } from "../sources/plan_tags.ts";
 
 /** What a session did in the span that was asked for. Lists are oldest first. */
 export type Digest = {
@@ -134,7 +134,7 @@ export async function listHistory(store: Store, options: HistoryOptions): Promis
     );
     const deeds = await deedsOf(store, inDoubt, isInSpan);
     return overlapping.filter((session) => deeds.get(session)?.length !== 0);
-  });
+  }, since);
   const list: ListedSession[] = [];
   for (const session of chosen) list.push(await sessionSummary(store, session));
   if (!options.long) return list;

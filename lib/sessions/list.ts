@@ -5,7 +5,7 @@ import { type Logged, modelOf, readLogs, warnOfAll } from "../progress/overview.
 import { type Where, workedIn } from "../progress/select.ts";
 import { nameOf, previewFor } from "../progress/title.ts";
 import { findEntries } from "../store/catalog.ts";
-import { pathOf } from "../store/entry.ts";
+import { isToolsOwn, mayHaveRecordsSince, pathOf } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 import { checkMetadata } from "./details.ts";
 import { pageOf, type PageOptions } from "./pages.ts";
@@ -45,14 +45,17 @@ export type ListOptions = Where & PageOptions & {
 
 export async function listSessions(store: Store, options: ListOptions): Promise<SessionSummary[]> {
   const list: SessionSummary[] = [];
-  const { limit, repo, changed, after } = options;
-  // These ask about other sessions than those on the page, however old.
-  const needsAll = (repo ?? changed) !== undefined || typeof after === "string";
-  const chosen = limit === undefined || needsAll
+  const { limit } = options;
+  const chosen = limit === undefined || needsAll(options)
     ? (await selectSessions(store, options)).chosen
     : await newestSessions(store, options, checkCount(limit, "limit"));
   for (const overview of chosen) list.push(await sessionSummary(store, overview));
   return list;
+}
+
+/** Whether the list asks about other sessions than those that it shows, however old. */
+function needsAll({ repo, changed, after }: ListOptions): boolean {
+  return (repo ?? changed) !== undefined || typeof after === "string";
 }
 
 /** Reads only as far back as it takes to fill the page. */
@@ -75,14 +78,18 @@ async function newestSessions(
   return page;
 }
 
-/** The sessions of a list, and all that there are. `narrow` is one more filter. */
+/** The sessions of a list, and all that were read. `narrow` is one more filter. */
 export async function selectSessions(
   store: Store,
   options: ListOptions,
   narrow?: (matches: Logged[]) => Promise<Logged[]>,
+  since = 0,
 ): Promise<{ chosen: Logged[]; all: Logged[] }> {
   const matching = matcherOf(store, options);
-  const all = await readLogs(store, undefined, { warnings: "unreadable" });
+  const entries = (await findEntries(store)).filter((entry) =>
+    since <= 0 || needsAll(options) || !isToolsOwn(entry) || mayHaveRecordsSince(entry, since)
+  );
+  const all = await readLogs(store, entries, { warnings: "unreadable" });
   let matches = await matching(all);
   if (narrow) matches = await narrow(matches);
   if (options.changed !== undefined) {
