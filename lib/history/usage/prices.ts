@@ -1,6 +1,5 @@
 /** What tokens cost: by the store's `prices.json`, else by the bundled data, else by an estimate. */
 import { join } from "@std/path";
-import config from "../../../deno.json" with { type: "json" };
 import { rawChunks } from "../../base/disk/read.ts";
 import { hashBytes, hashMore } from "../../base/hash.ts";
 import { fs } from "../../base/platform/mod.ts";
@@ -21,7 +20,6 @@ import {
 } from "./rates.ts";
 import { columnOf, COST, type Replies, type Served } from "./replies.ts";
 
-const LIBRARY = config.imports["@pydantic/genai-prices"];
 const NO_FILE = 0;
 const RECKONED: Guess = { method: "log", priced_as: null };
 
@@ -76,7 +74,7 @@ function reckonedTariffs(
   return factor > 0 && factor < Infinity ? scaled([{ rates }], factor) : undefined;
 }
 
-/** Loading a list takes longer than all the rest of a report, so the cache keeps its answers. */
+/** Loading a list is slow beside the rest of a report, so the cache keeps its answers. */
 async function listedPrices(store: Store): Promise<(served: Served) => Promise<Price>> {
   const path = join(store.outerDir, "prices.json");
   const version = fs.exists(path) ? fingerprintOf(path) : NO_FILE;
@@ -92,7 +90,7 @@ async function listedPrices(store: Store): Promise<(served: Served) => Promise<P
   }
   return (served) =>
     store.cache.remember(
-      `${LIBRARY} ${JSON.stringify(served)}`,
+      `price ${JSON.stringify(served)}`,
       version,
       async () => (await import("./look_up.ts")).lookUp(served, await readFile()),
     );
