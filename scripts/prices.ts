@@ -63,7 +63,7 @@ function patternOf(rule: MatchLogic): string {
   return "contains" in rule ? literal(rule.contains) : rule.regex;
 }
 
-function listingOf(model: ModelInfo): Listing | undefined {
+export function listingOf(model: ModelInfo): Listing | undefined {
   const periods = Array.isArray(model.prices) ? model.prices : [{ prices: model.prices }];
   const standard = periods.filter(({ prices }) => prices.input_mtok !== undefined).map(
     ({ prices, constraint }): Tariff => {

@@ -9,7 +9,10 @@ export interface Decoder<State> {
    * a record that cannot be used.
    */
   decode(record: Fields, state: State, emit: Emit, file: number): string | void;
-  /** A quicker `decode` for the depth "usage". It has to give the same counts. */
+  /**
+   * A quicker `decode` for the depth "usage". It has to give the same counts, and to take records
+   * as `projectInPlace` gives them.
+   */
   readonly decodeUsage?: Decoder<State>["decode"];
   /** The fields that `decode` needs from `lines`, in order to be right at a lesser depth. */
   shapeFor?(depth: Exclude<Depth, "full">, state: State, lines: Uint8Array): Shape | undefined;

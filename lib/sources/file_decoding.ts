@@ -86,6 +86,7 @@ export class FileDecoding<State> {
         sink.depth === "full" || sink.whole?.(lines)
           ? undefined
           : source.shapeFor?.(sink.depth, state, lines),
+      inPlace: sink.depth === "usage" && source.decodeUsage !== undefined,
       canSkip: (lines) => source.canSkip?.(state, lines) ?? false,
       onRead(bytes) {
         if (bytes > 0) bookmarkAt?.(file.offset);

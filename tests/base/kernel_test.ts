@@ -1,6 +1,6 @@
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
-import { mayHold, project } from "../../lib/base/disk/kernel.ts";
+import { mayHold, project, projectInPlace } from "../../lib/base/disk/kernel.ts";
 import { kernelModule } from "../../scripts/kernel.ts";
 import { EFFORT } from "../support/builders.ts";
 import { decode, encode } from "../support/scratch.ts";
@@ -61,21 +61,22 @@ const slip = fc.tuple(
   ),
 );
 
+const damagedLines = fc.array(fc.tuple(record, fc.array(slip, { maxLength: 2 })), {
+  minLength: 1,
+  maxLength: 6,
+}).map((made) =>
+  made.map(([value, slips]) =>
+    slips.reduce(
+      (line, [at, cut, put]) => line.slice(0, at %= line.length + 1) + put + line.slice(at + cut),
+      JSON.stringify(value),
+    ).toWellFormed()
+  )
+);
+
 Deno.test("the kernel gives what the full parser does, or hands the line back", async () => {
-  const lines = fc.array(fc.tuple(record, fc.array(slip, { maxLength: 2 })), {
-    minLength: 1,
-    maxLength: 6,
-  });
   let projected = 0;
   await fc.assert(
-    fc.property(lines, (made) => {
-      const lines = made.map(([value, slips]) =>
-        slips.reduce(
-          (line, [at, cut, put]) =>
-            line.slice(0, at %= line.length + 1) + put + line.slice(at + cut),
-          JSON.stringify(value),
-        ).toWellFormed()
-      );
+    fc.property(damagedLines, (lines) => {
       const bytes = encode(`${lines.join("\n")}\n`);
       const results = project(bytes, SHAPE);
       assertEquals(results.length, lines.length);
@@ -92,6 +93,66 @@ Deno.test("the kernel gives what the full parser does, or hands the line back", 
     { seed: 6, numRuns: 2000 * EFFORT },
   );
   assert(projected > 1000);
+});
+
+/** What `projectInPlace` should make of a value. */
+function filled(value, shape) {
+  if (typeof shape !== "object") return value ?? null;
+  return Object.fromEntries(
+    Object.keys(shape).map((key) => [key, filled(value?.[key], shape[key])]),
+  );
+}
+
+function inPlace(lines: string[], shape) {
+  const bytes = encode(`${lines.join("\n")}\n`);
+  const results = [];
+  projectInPlace(
+    bytes,
+    shape,
+    (line) =>
+      results.push(Array.isArray(line) ? decode(bytes.subarray(...line)) : structuredClone(line)),
+  );
+  return results;
+}
+
+Deno.test("in place, the kernel keeps nothing of an earlier line that a later one lacks", () => {
+  let projected = 0;
+  fc.assert(
+    fc.property(damagedLines, (made) => {
+      // Each comes again after itself and after the others.
+      const lines = [...made.flatMap((line) => [line, line]), ...made];
+      const results = inPlace(lines, SHAPE);
+      const expected = lines.map((line, at) => {
+        if (typeof results[at] === "string") return line;
+        projected++;
+        return filled(JSON.parse(line), SHAPE);
+      });
+      assertEquals(results, expected);
+    }),
+    { seed: 8, numRuns: 500 * EFFORT },
+  );
+  assert(projected > 1000);
+});
+
+Deno.test("in place, a line is wanted for a filter key or for a watched key's new value", () => {
+  const long = "x".repeat(40);
+  const twice = '{"n":{"a":1},"n":{}}';
+  const lines = [
+    "{}",
+    `{"w":"${long}1"}`,
+    `{"w":"${long}1"}`,
+    `{"w":"${long}2"}`,
+    twice,
+    '{"n":{"a":2}}',
+  ];
+  assertEquals(inPlace(lines, { w: "watch", n: { a: "filter" } }), [
+    0,
+    { w: `${long}1`, n: { a: null } },
+    0,
+    { w: `${long}2`, n: { a: null } },
+    twice,
+    { w: null, n: { a: 2 } },
+  ]);
 });
 
 Deno.test("the kernel finds a needle wherever includes() does", async () => {

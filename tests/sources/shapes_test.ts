@@ -1,6 +1,6 @@
 /** Shapes are written by hand, so these tests watch what each decoder really reads. */
 import { assert, assertEquals } from "@std/assert";
-import { project } from "../../lib/base/disk/kernel.ts";
+import { project, projectInPlace } from "../../lib/base/disk/kernel.ts";
 import { recordsOf } from "../../lib/base/disk/records.ts";
 import { REPLIES } from "../../lib/history/usage/replies.ts";
 import { foldProgress } from "../../lib/mod.ts";
@@ -164,7 +164,13 @@ for (const source of SOURCES.filter(({ shapeFor }) => shapeFor)) {
 
     if (!OMITTED[source.kind]?.[depth] && decoderFor(source, depth) === source.decode) continue;
     test(`${source.kind}: what the ${depth} shape omits changes no result`, async (s) => {
-      const cut = (record, shape) => project(encode(jsonLines(record)), shape)[0];
+      const cut = (record, shape) => {
+        const line = encode(jsonLines(record));
+        if (decoderFor(source, depth) === source.decode) return project(line, shape)[0];
+        let inPlace;
+        projectInPlace(line, shape, (given) => inPlace = given);
+        return inPlace;
+      };
       for (const found of await sessionsOf(s, source)) {
         assertEquals(
           RESULTS[depth](await eventsOf(found, depth, cut)),

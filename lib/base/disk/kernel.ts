@@ -8,21 +8,36 @@ import { LF } from "./lines.ts";
 
 /**
  * The keys of a record that are wanted. A shape applies to each item of a list. If some keys are
- * marked "filter", a record that has none of them is skipped. A shape is loaded into the kernel
- * for good, so make each one once.
+ * marked "filter", a record that has none of them is skipped, unless it brings `projectInPlace` a
+ * new value for a key marked "watch". A shape is loaded into the kernel for good, so make each once.
  */
 export interface Shape {
-  readonly [key: string]: true | "filter" | Shape;
+  readonly [key: string]: true | "filter" | "watch" | Shape;
 }
 
 interface LoadedShape {
   address: number;
   hasFilterKey: boolean;
+  /** The address of its first cell. It has one for each slot. */
+  cells: number;
+  /** The object that `projectInPlace` fills, and the place in it of each key at any depth. */
+  record: Fields;
+  slots: { holder: Fields; key: string }[];
 }
+
+type LineScanner = (
+  at: number,
+  shape: number,
+  out: number,
+  keep: number,
+  cells: number,
+  cellsEnd: number,
+) => number;
 
 interface Exports {
   memory: WebAssembly.Memory;
-  project(at: number, shape: number, out: number, worth: number): number;
+  project: LineScanner;
+  changes: LineScanner;
   written(): number;
   holds(
     at: number,
@@ -35,19 +50,24 @@ interface Exports {
 }
 
 // The kernel's memory holds, in this order: its table of escapes, a table that marks the needle's
-// characters, the needle, the shapes, the input and the output.
+// characters, the needle, the shapes, their cells, the input and the output.
 const MARKS = 256;
 const NEEDLE = 512;
 export const MAX_NEEDLE_BYTES = 256;
 const SHAPES = NEEDLE + MAX_NEEDLE_BYTES;
-const INPUT = 32_768;
+const CELLS = 65_536;
+const INPUT = 98_304;
 const SLACK = 512;
 const ENTRY_BYTES = 48;
+const CELL_BYTES = 32;
+/** Labels have three digits, so that with its comma each is four bytes. */
+const FIRST_LABEL = 100;
 const PAGE_BYTES = 65_536;
 
 let kernel: Exports;
 let memory: Uint8Array = new Uint8Array();
 let shapesEnd = SHAPES;
+let cellsEnd = CELLS;
 const loadedShapes = new Map<Shape, LoadedShape>();
 
 /** The kernel cannot start. That is no fault of one log, so the whole call has to fail. */
@@ -68,6 +88,10 @@ function start(): Exports {
   }
 }
 
+export function isKernelRunning(): boolean {
+  return memory.length > 0;
+}
+
 /** Starts the kernel if need be, and grows its memory to hold `size` bytes. */
 function reserve(size: number): void {
   if (size + SLACK <= memory.length) return;
@@ -77,48 +101,99 @@ function reserve(size: number): void {
   memory = new Uint8Array(kernel.memory.buffer);
 }
 
-/** Writes a shape into the kernel's memory, in the layout that `$lookup` describes. */
 function load(shape: Shape): LoadedShape {
-  const known = loadedShapes.get(shape);
-  if (known) return known;
-  const loaded = { address: shapesEnd, hasFilterKey: false };
-  const entries = Object.entries(shape);
-  shapesEnd += (entries.length + 1) * ENTRY_BYTES;
-  for (const [index, [key, value]] of entries.entries()) {
-    const at = loaded.address + index * ENTRY_BYTES;
-    const inner = typeof value === "object" ? load(value) : undefined;
-    const isFilter = value === "filter";
-    new Int32Array(memory.buffer, at).set([key.length, inner?.address ?? 1, Number(isFilter)]);
-    memory.set(toBytes(key), at + 16);
-    if (isFilter || inner?.hasFilterKey) loaded.hasFilterKey = true;
+  let loaded = loadedShapes.get(shape);
+  if (!loaded) {
+    loaded = { address: shapesEnd, hasFilterKey: false, cells: cellsEnd, record: {}, slots: [] };
+    loaded.record = loadKeys(shape, loaded);
+    loadedShapes.set(shape, loaded);
   }
-  loadedShapes.set(shape, loaded);
   return loaded;
 }
 
+/** Lays out keys as `$lookup` and `$locate` describe, and gives an object with a slot for each. */
+function loadKeys(shape: Shape, loaded: LoadedShape): Fields {
+  const entries = Object.entries(shape);
+  const holder: Fields = Object.fromEntries(entries.map(([key]) => [key, null]));
+  let at = shapesEnd;
+  shapesEnd += (entries.length + 1) * ENTRY_BYTES;
+  for (const [key, value] of entries) {
+    const cell = cellsEnd;
+    cellsEnd += CELL_BYTES;
+    if (shapesEnd > CELLS || cellsEnd > INPUT) {
+      throw new Error("The kernel has no room for a shape");
+    }
+    const label = FIRST_LABEL + loaded.slots.push({ holder, key }) - 1;
+    const isFilter = value === "filter";
+    const inner = typeof value === "object" ? shapesEnd : 1;
+    new Int32Array(memory.buffer, at).set([key.length, inner, Number(isFilter), cell]);
+    memory.set(toBytes(key), at + 16);
+    if (typeof value === "object") holder[key] = loadKeys(value, loaded);
+    else memory.set(toBytes(`${label},`), cell + 16);
+    memory[cell + 20] = Number(value === "watch");
+    if (isFilter) loaded.hasFilterKey = true;
+    at += ENTRY_BYTES;
+  }
+  return holder;
+}
+
+/** A line that is anything but compact, valid JSON, by where it is among the lines. */
+export type DoubtfulLine = [start: number, end: number];
+
 /**
  * Parses whole lines of JSON, building only the keys of `shape`. Every byte is still checked.
- * A line that is anything but compact, valid JSON comes back as its `[start, end]` instead, and
- * one that is not wanted as 0.
+ * A line that is not wanted comes back as 0.
  */
-export function project(lines: Uint8Array, shape: Shape): (Fields | [number, number] | 0)[] {
+export function project(lines: Uint8Array, shape: Shape): (Fields | DoubtfulLine | 0)[] {
+  return scan(lines, shape, "project") as (Fields | DoubtfulLine | 0)[];
+}
+
+/**
+ * Like {@linkcode project}, but quicker where lines are alike: every line is given as the same
+ * object, in which only the values that have changed are parsed and replaced. It always has all the
+ * keys of `shape`, with `null` for a value that is missing. A shape does not reach into lists here.
+ */
+export function projectInPlace(
+  lines: Uint8Array,
+  shape: Shape,
+  onLine: (line: Fields | DoubtfulLine | 0) => void,
+): void {
+  const output = scan(lines, shape, "changes");
+  const { record, slots } = load(shape);
+  for (let at = 0; at < output.length; at++) {
+    const item = output[at] as number | DoubtfulLine;
+    if (typeof item !== "number" || item < FIRST_LABEL) {
+      onLine(item === 1 ? record : item as DoubtfulLine | 0);
+    } else {
+      const { holder, key } = slots[item - FIRST_LABEL];
+      holder[key] = output[++at];
+    }
+  }
+}
+
+/** Runs one of the kernel's functions on each line, and parses what it writes. */
+function scan(lines: Uint8Array, shape: Shape, name: "project" | "changes"): unknown[] {
   const end = INPUT + lines.length;
   const start = end + SLACK;
   reserve(start + lines.length);
   memory.set(lines, INPUT);
-  const { address, hasFilterKey } = load(shape);
+  const { address, hasFilterKey, cells, slots } = load(shape);
+  const lastCell = cells + slots.length * CELL_BYTES;
+  // The cells point into the input before this one, so give them a length that no value has.
+  for (let cell = cells; cell < lastCell; cell += CELL_BYTES) memory[cell + 15] = 0xff;
+  const { [name]: scanLine, written } = kernel;
   let at = INPUT;
   let out = start;
   while (at < end) {
-    const nextLine = kernel.project(at, address, out, Number(!hasFilterKey));
+    reserve(out + end - at + lastCell - cells);
+    const nextLine = scanLine(at, address, out, hasFilterKey ? 0 : 1, cells, lastCell);
     if (nextLine) {
       at = nextLine;
-      out = kernel.written();
+      out = written();
       continue;
     }
     const lineEnd = memory.indexOf(LF, at);
     const range = toBytes(`[${at - INPUT},${lineEnd - INPUT}],`);
-    reserve(out + range.length + end - lineEnd);
     memory.set(range, out);
     at = lineEnd + 1;
     out += range.length;

@@ -1,4 +1,4 @@
-;; The two loops that touch every byte of a large scan. `deno task kernel` rebuilds
+;; The loops that touch every byte of a large scan. `deno task kernel` rebuilds
 ;; kernel_bytes.ts from this file; kernel.ts lays out the memory and explains the results.
 ;;
 ;; Lines end in a line feed, and all input is followed by at least 512 bytes that may be read.
@@ -10,6 +10,8 @@
   (global $out (mut i32) (i32.const 0))
   ;; Whether the line is wanted: its shape has no filter key, or one has been seen.
   (global $keep (mut i32) (i32.const 0))
+  ;; The cell of the key that $lookup found last: see $locate.
+  (global $cell (mut i32) (i32.const 0))
 
   (func $put (param $byte i32)
     (i32.store8 (global.get $out) (local.get $byte))
@@ -119,7 +121,7 @@
       (else (local.get $at))))
 
   ;; What a shape says of the key between $from and $to: see $value. A shape is a list of
-  ;; 48-byte entries (key length, inner shape, is filter, key) that ends at a length of 0.
+  ;; 48-byte entries (key length, inner shape, is filter, cell, key) that ends at a length of 0.
   ;; A key with an escape in it could be any key, so it gives -1.
   (func $lookup (param $shape i32) (param $from i32) (param $to i32) (result i32)
     (local $length i32) (local $wanted i32) (local $low v128) (local $high v128)
@@ -146,6 +148,7 @@
                 (i32.const 16)))))
           (then
             (global.set $keep (i32.or (global.get $keep) (i32.load offset=8 (local.get $shape))))
+            (global.set $cell (i32.load offset=12 (local.get $shape)))
             (return (i32.load offset=4 (local.get $shape)))))))
       (local.set $shape (i32.add (local.get $shape) (i32.const 48)))
       (br $entry))
@@ -206,6 +209,13 @@
     (if (local.get $shape) (then (call $close (local.get $closer))))
     (i32.add (local.get $at) (i32.const 1)))
 
+  ;; Past the line's end, which has to be at $at.
+  (func $nextLine (param $at i32) (result i32)
+    (local.set $at
+      (i32.add (local.get $at) (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x0d))))
+    (select (i32.add (local.get $at) (i32.const 1)) (i32.const 0)
+      (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x0a))))
+
   ;; Writes the line at $at to $out with only the keys of $shape, then a comma. Unless it has a
   ;; filter key or $keep is 1, it is written as 0.
   ;; Returns the start of the next line, or 0 if this one is not plainly one JSON object.
@@ -214,15 +224,96 @@
     (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x7b)) (then (return (i32.const 0))))
     (global.set $out (local.get $out))
     (global.set $keep (local.get $keep))
-    (local.set $at (call $value (local.get $at) (local.get $shape) (i32.const 128)))
     (local.set $at
-      (i32.add (local.get $at) (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x0d))))
-    (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x0a)) (then (return (i32.const 0))))
+      (call $nextLine (call $value (local.get $at) (local.get $shape) (i32.const 128))))
     (if (i32.eqz (global.get $keep)) (then
       (global.set $out (local.get $out))
       (call $put (i32.const 0x30))))
     (call $put (i32.const 0x2c))
-    (i32.add (local.get $at) (i32.const 1)))
+    (local.get $at))
+
+  ;; Checks the object at $at and returns its end, noting where the values of $shape's keys are.
+  ;; Each key has a 32-byte cell: its value's start and length, the same for the last wanted line,
+  ;; its label in the output (0 if the key has an inner shape), and whether a change is wanted.
+  (func $locate (param $at i32) (param $shape i32) (result i32)
+    (local $end i32) (local $inner i32) (local $cell i32) (local $first i32)
+    (if (i32.eq (i32.load8_u offset=1 (local.get $at)) (i32.const 0x7d))
+      (then (return (i32.add (local.get $at) (i32.const 2)))))
+    (loop $item
+      (if (i32.ne (i32.load8_u offset=1 (local.get $at)) (i32.const 0x22))
+        (then (return (i32.const 0))))
+      (local.set $end (call $string (i32.add (local.get $at) (i32.const 1))))
+      (if (i32.ne (i32.load8_u (local.get $end)) (i32.const 0x3a)) (then (return (i32.const 0))))
+      (local.set $inner (call $lookup (local.get $shape)
+        (i32.add (local.get $at) (i32.const 2)) (i32.sub (local.get $end) (i32.const 1))))
+      (if (i32.lt_s (local.get $inner) (i32.const 0)) (then (return (i32.const 0))))
+      (local.set $cell (global.get $cell))
+      (local.set $end (i32.add (local.get $end) (i32.const 1)))
+      (local.set $first (i32.load8_u (local.get $end)))
+      (local.set $at (if (result i32) (i32.eq (local.get $first) (i32.const 0x22))
+        (then (call $string (local.get $end)))
+        (else (if (result i32) (i32.and (i32.gt_u (local.get $inner) (i32.const 1))
+            (i32.eq (local.get $first) (i32.const 0x7b)))
+          (then (call $locate (local.get $end) (local.get $inner)))
+          (else (call $value (local.get $end) (i32.const 0) (i32.const 128)))))))
+      (if (local.get $inner) (then
+        ;; A key that comes twice would have to undo all that the first one noted.
+        (if (i32.load offset=4 (local.get $cell)) (then (return (i32.const 0))))
+        (i32.store (local.get $cell) (local.get $end))
+        (i32.store offset=4 (local.get $cell) (i32.sub (local.get $at) (local.get $end)))
+        (if (select (local.get $at) (i32.const 0) (i32.load offset=20 (local.get $cell))) (then
+          (global.set $keep (i32.or (global.get $keep) (call $hasChanged (local.get $cell))))))))
+      (br_if $item (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x2c))))
+    (select (i32.add (local.get $at) (i32.const 1)) (i32.const 0)
+      (i32.eq (i32.load8_u (local.get $at)) (i32.const 0x7d))))
+
+  ;; Whether a cell's value differs from the one in the last wanted line.
+  (func $hasChanged (param $cell i32) (result i32)
+    (local $at i32) (local $length i32) (local $differs i32)
+    (local.set $length (i32.load offset=4 (local.get $cell)))
+    (if (i32.ne (local.get $length) (i32.load offset=12 (local.get $cell)))
+      (then (return (i32.const 1))))
+    (loop $next
+      (if (i32.ge_u (local.get $at) (local.get $length)) (then (return (i32.const 0))))
+      (local.set $differs (i8x16.bitmask (i8x16.ne
+        (v128.load (i32.add (i32.load (local.get $cell)) (local.get $at)))
+        (v128.load (i32.add (i32.load offset=8 (local.get $cell)) (local.get $at))))))
+      (if (local.get $differs) (then (return
+        (i32.lt_u (i32.add (local.get $at) (i32.ctz (local.get $differs))) (local.get $length)))))
+      (local.set $at (i32.add (local.get $at) (i32.const 16)))
+      (br $next))
+    (unreachable))
+
+  ;; Like "project", but writes only the values that differ from the last wanted line's, each after
+  ;; its label, and null for one that is gone. Then comes 1 for a wanted line, or else 0.
+  ;; The shape's cells run from $cells to $cellsEnd.
+  (func (export "changes")
+    (param $at i32) (param $shape i32) (param $out i32) (param $keep i32)
+    (param $cells i32) (param $cellsEnd i32) (result i32)
+    (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x7b)) (then (return (i32.const 0))))
+    (global.set $out (local.get $out))
+    (global.set $keep (local.get $keep))
+    (local.set $at (call $nextLine (call $locate (local.get $at) (local.get $shape))))
+    (local.set $keep (i32.and (global.get $keep) (i32.ne (local.get $at) (i32.const 0))))
+    (loop $next
+      (if (select (i32.load offset=16 (local.get $cells)) (i32.const 0) (local.get $keep)) (then
+        (if (call $hasChanged (local.get $cells)) (then
+          (call $copy (i32.add (local.get $cells) (i32.const 16))
+            (i32.add (local.get $cells) (i32.const 20)))
+          (if (i32.load offset=4 (local.get $cells))
+            (then (call $copy (i32.load (local.get $cells))
+              (i32.add (i32.load (local.get $cells)) (i32.load offset=4 (local.get $cells)))))
+            (else
+              (i32.store (global.get $out) (i32.const 0x6c6c756e)) ;; null
+              (global.set $out (i32.add (global.get $out) (i32.const 4)))))
+          (call $put (i32.const 0x2c))
+          (i64.store offset=8 (local.get $cells) (i64.load (local.get $cells)))))))
+      (i32.store offset=4 (local.get $cells) (i32.const 0))
+      (local.set $cells (i32.add (local.get $cells) (i32.const 32)))
+      (br_if $next (i32.lt_u (local.get $cells) (local.get $cellsEnd))))
+    (call $put (i32.add (i32.const 0x30) (local.get $keep)))
+    (call $put (i32.const 0x2c))
+    (local.get $at))
 
   (func (export "written") (result i32) (global.get $out))
 

@@ -2,7 +2,13 @@
 import { type Fields, isFields, needsExactParse, parseJson } from "../json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../limits.ts";
 import { fromBytes } from "../text.ts";
-import { project, type Shape } from "./kernel.ts";
+import {
+  type DoubtfulLine,
+  isKernelRunning,
+  project,
+  projectInPlace,
+  type Shape,
+} from "./kernel.ts";
 import { blocksOf, blocksOfSync, LF, linesIn } from "./lines.ts";
 import { type Chunks, rawChunks, textOf } from "./read.ts";
 import { salvage } from "./salvage.ts";
@@ -27,6 +33,8 @@ export interface RecordSink {
 export interface ReadOptions {
   /** The only fields of these lines that the reader needs, if not all. It may be given more. */
   shapeOf?: (lines: Uint8Array) => Shape | undefined;
+  /** Whether the reader can take records as `projectInPlace` gives them. */
+  inPlace?: boolean;
   /** Whether these lines are of no use to the reader. */
   canSkip?: (lines: Uint8Array) => boolean;
   /** Whether a last line that is whole but has no line feed is read, or left for later. */
@@ -46,7 +54,7 @@ export async function readRecords(
   text: Chunks,
   position: Position,
   sink: RecordSink,
-  { shapeOf, canSkip, readLastLine, onRead }: ReadOptions,
+  { shapeOf, inPlace = false, canSkip, readLastLine, onRead }: ReadOptions,
 ): Promise<{ heldBack: "nothing" | "torn" | "whole" }> {
   const start = position.offset;
   for await (const { kind, bytes, length } of blocksOf(text)) {
@@ -63,9 +71,11 @@ export async function readRecords(
     } else if (canSkip?.(bytes)) {
       for (const _ of linesIn(bytes)) position.line++;
     } else {
-      const isWorthProjecting = position.offset + length - start > PROJECT_FROM_BYTES;
+      // A reader that has been optimised for one object is slowed down by meeting any other.
+      const isWorthProjecting = position.offset + length - start > PROJECT_FROM_BYTES ||
+        (inPlace && isKernelRunning());
       const shape = isWorthProjecting ? shapeOf?.(bytes) : undefined;
-      if (shape) readProjected(bytes, shape, position, sink);
+      if (shape) readProjected(bytes, shape, inPlace, position, sink);
       else readWhole(bytes, position, sink);
     }
     position.offset += length;
@@ -121,15 +131,18 @@ function readPiece(bytes: Uint8Array, offset: number, position: Position, sink: 
 function readProjected(
   bytes: Uint8Array,
   shape: Shape,
+  inPlace: boolean,
   position: Position,
   sink: RecordSink,
 ): void {
   const offsetOf = lineOffsetIn(bytes, position.offset, position);
-  for (const line of project(bytes, shape)) {
+  const onLine = (line: Fields | DoubtfulLine | 0): void => {
     if (Array.isArray(line)) readDoubtful(fromBytes(bytes.subarray(...line)), offsetOf, sink);
     else if (line) sink.record(line, offsetOf);
     position.line++;
-  }
+  };
+  if (inPlace) projectInPlace(bytes, shape, onLine);
+  else project(bytes, shape).forEach(onLine);
 }
 
 /** Follows `position` through `bytes`, which begin at `offset` with its present line. */

@@ -8,36 +8,45 @@ const BILLED_APART = new Set<unknown>(["advisor_message", "compaction"]);
 const CLOUDS = new Map([["msg_bdrk_", "amazon-bedrock"], ["msg_vrtx_", "google-vertex"]]);
 
 export function anthropicBilling({ id, usage }: Fields): Billing & { usage: Usage } {
-  const { speed, service_tier, iterations } = asFields(usage);
-  const apart = asList(iterations).map(asFields).filter(({ type }) => BILLED_APART.has(type))
-    .map((step): SideRequest => ({
-      model: asText(step.model) || undefined,
-      usage: tokensIn(step),
-    }));
+  const counts = asFields(usage);
+  let apart: SideRequest[] | undefined;
+  for (const item of asList(counts.iterations)) {
+    const step = asFields(item);
+    if (!BILLED_APART.has(step.type)) continue;
+    (apart ??= []).push({ model: asText(step.model) || undefined, usage: tokensIn(step) });
+  }
   return {
-    usage: tokensIn(asFields(usage)),
-    tier: unusual(speed) ?? unusual(service_tier),
+    usage: tokensIn(counts),
+    tier: unusual(counts.speed) ?? unusual(counts.service_tier),
     provider: CLOUDS.get(asText(id).slice(0, "msg_bdrk_".length)),
-    side_requests: apart.length > 0 ? apart : undefined,
+    side_requests: apart,
   };
 }
 
 /** The same as events, for a source. The first is the reply's own. */
 export function anthropicUsageEvents(message: Fields, time: string): EventOf<"usage">[] {
-  const { usage, tier, provider, side_requests = [] } = anthropicBilling(message);
+  const { usage, tier, provider, side_requests } = anthropicBilling(message);
   const id = asText(message.id);
-  const eventOf = (
-    reply: string,
-    { model = asText(message.model), usage: { cache_write_1h = 0, ...usage } }: SideRequest,
-  ): EventOf<"usage"> => (
-    { type: "usage", time, reply, model, usage, cache_write_1h, copied: false, provider }
-  );
-  const main = eventOf(id, { usage });
-  main.tier = tier;
-  const apart = side_requests.map((request, at) => (
-    { ...eventOf(id && `${id}/${at + 1}`, request), side_request: true }
-  ));
-  return [main, ...apart];
+  const model = asText(message.model);
+  const events = [usageEvent(time, id, model, usage, provider)];
+  events[0].tier = tier;
+  side_requests?.forEach((request, at) => {
+    const reply = id && `${id}/${at + 1}`;
+    const event = usageEvent(time, reply, request.model ?? model, request.usage, provider);
+    events.push({ ...event, side_request: true });
+  });
+  return events;
+}
+
+function usageEvent(
+  time: string,
+  reply: string,
+  model: string,
+  { input, output, cache_read, cache_write, cache_write_1h = 0 }: Usage,
+  provider: string | undefined,
+): EventOf<"usage"> {
+  const usage = { input, output, cache_read, cache_write };
+  return { type: "usage", time, reply, model, usage, cache_write_1h, copied: false, provider };
 }
 
 function tokensIn(usage: Fields): Usage {

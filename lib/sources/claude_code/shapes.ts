@@ -5,34 +5,36 @@ import type { Depth } from "../source.ts";
 import type { State } from "./state.ts";
 import { STOP_WORDS } from "./user_text.ts";
 
-function usageShape(count: true | "filter"): Shape {
-  const tokens: Shape = {
-    input_tokens: count,
-    output_tokens: count,
-    cache_read_input_tokens: count,
-    cache_creation_input_tokens: count,
+const COUNTS: Shape = {
+  id: true,
+  model: true,
+  usage: {
+    input_tokens: "filter",
+    output_tokens: "filter",
+    cache_read_input_tokens: "filter",
+    cache_creation_input_tokens: "filter",
     cache_creation: { ephemeral_1h_input_tokens: true },
-  };
-  const iterations: Shape = { type: true, model: true, ...tokens };
-  const usage: Shape = { ...tokens, speed: true, service_tier: true, iterations };
-  const sessions: Shape = { sessionId: true, session_id: true, requestSessionId: true };
-  const message: Shape = { id: true, model: true, usage };
-  return {
-    type: true,
-    timestamp: true,
-    gitBranch: true,
-    isApiErrorMessage: true,
-    ...sessions,
-    message,
-    data: { message: { message } },
-    modelUsage: count,
-    hasUnknownModelCost: true,
-  };
-}
+    speed: true,
+    service_tier: true,
+    iterations: "filter",
+  },
+};
 
-/** Every record is read until one names the session's directory, then only those with counts. */
-const FIRST_USAGE: Shape = { ...usageShape(true), cwd: true };
-const USAGE: Shape = usageShape("filter");
+/** Only the records with counts are read, and those that may be the first to name a directory. */
+const USAGE: Shape = {
+  type: true,
+  timestamp: true,
+  cwd: "watch",
+  gitBranch: true,
+  isApiErrorMessage: true,
+  sessionId: true,
+  session_id: true,
+  requestSessionId: true,
+  message: COUNTS,
+  data: { message: { message: COUNTS } },
+  modelUsage: "filter",
+  hasUnknownModelCost: true,
+};
 
 const BLOCK: Shape = {
   type: true,
@@ -105,10 +107,10 @@ const STOPS = STOP_WORDS.map((words) => needleFor(words));
 
 export function shapeFor(
   depth: Exclude<Depth, "full">,
-  { cwd, dialog }: State,
+  { dialog }: State,
   lines: Uint8Array,
 ): Shape {
-  if (depth === "usage") return cwd === undefined ? FIRST_USAGE : USAGE;
+  if (depth === "usage") return USAGE;
   const mayHoldVerdict = dialog.open?.plan !== undefined || mayHold(lines, PLAN_TOOL) ||
     STOPS.some((needle) => mayHold(lines, needle));
   return mayHoldVerdict ? OUTLINE_WITH_RESULTS : OUTLINE;

@@ -15,9 +15,10 @@ export function emitReplyUsage({ fields, time, emit }: ClaudeRecord): void {
 /** Some versions echo a subagent's replies as progress. Its own log, if there is one, counts first. */
 export function emitEchoedUsage({ fields, time, emit }: ClaudeRecord): void {
   const message = asFields(asFields(asFields(fields.data).message).message);
-  if (message.usage === undefined || !message.id) return;
+  if (!message.usage || !message.id) return;
   for (const usage of anthropicUsageEvents(message, time)) {
-    emit({ ...usage, copied: true, side_request: true });
+    usage.copied = usage.side_request = true;
+    emit(usage);
   }
 }
 
