@@ -155,6 +155,14 @@ Deno.test("in place, a line is wanted for a filter key or for a watched key's ne
   ]);
 });
 
+Deno.test("in place, the kernel has room for output that is longer than its input", () => {
+  const lines = Array.from({ length: 30_000 }, (_, at) => at % 2 ? "{}" : `{"a":${at % 7}}`);
+  assertEquals(
+    inPlace(lines, { a: true }).map(({ a }) => a),
+    lines.map((line) => JSON.parse(line).a ?? null),
+  );
+});
+
 Deno.test("the kernel finds a needle wherever includes() does", async () => {
   const letters = (maxLength: number) =>
     fc.string({ unit: fc.constantFrom("a", "b", "B"), minLength: 1, maxLength, size: "max" });

@@ -25,19 +25,18 @@ interface LoadedShape {
   slots: { holder: Fields; key: string }[];
 }
 
-type LineScanner = (
-  at: number,
-  shape: number,
-  out: number,
-  keep: number,
-  cells: number,
-  cellsEnd: number,
-) => number;
-
 interface Exports {
   memory: WebAssembly.Memory;
-  project: LineScanner;
-  changes: LineScanner;
+  scan(
+    at: number,
+    end: number,
+    out: number,
+    limit: number,
+    shape: number,
+    keep: number,
+    cells: number,
+    cellsEnd: number,
+  ): number;
   written(): number;
   holds(
     at: number,
@@ -145,7 +144,7 @@ export type DoubtfulLine = [start: number, end: number];
  * A line that is not wanted comes back as 0.
  */
 export function project(lines: Uint8Array, shape: Shape): (Fields | DoubtfulLine | 0)[] {
-  return scan(lines, shape, "project") as (Fields | DoubtfulLine | 0)[];
+  return scan(lines, shape, { inPlace: false }) as (Fields | DoubtfulLine | 0)[];
 }
 
 /**
@@ -158,7 +157,7 @@ export function projectInPlace(
   shape: Shape,
   onLine: (line: Fields | DoubtfulLine | 0) => void,
 ): void {
-  const output = scan(lines, shape, "changes");
+  const output = scan(lines, shape, { inPlace: true });
   const { record, slots } = load(shape);
   for (let at = 0; at < output.length; at++) {
     const item = output[at] as number | DoubtfulLine;
@@ -171,27 +170,26 @@ export function projectInPlace(
   }
 }
 
-/** Runs one of the kernel's functions on each line, and parses what it writes. */
-function scan(lines: Uint8Array, shape: Shape, name: "project" | "changes"): unknown[] {
+/** Runs the kernel on each line, and parses what it writes. */
+function scan(lines: Uint8Array, shape: Shape, { inPlace }: { inPlace: boolean }): unknown[] {
   const end = INPUT + lines.length;
   const start = end + SLACK;
-  reserve(start + lines.length);
+  reserve(start);
   memory.set(lines, INPUT);
   const { address, hasFilterKey, cells, slots } = load(shape);
   const lastCell = cells + slots.length * CELL_BYTES;
   // The cells point into the input before this one, so give them a length that no value has.
   for (let cell = cells; cell < lastCell; cell += CELL_BYTES) memory[cell + 15] = 0xff;
-  const { [name]: scanLine, written } = kernel;
+  const keep = Number(!hasFilterKey);
   let at = INPUT;
   let out = start;
   while (at < end) {
-    reserve(out + end - at + lastCell - cells);
-    const nextLine = scanLine(at, address, out, hasFilterKey ? 0 : 1, cells, lastCell);
-    if (nextLine) {
-      at = nextLine;
-      out = written();
-      continue;
-    }
+    // Labels and nulls can make the output longer than the input.
+    const limit = out + PAGE_BYTES;
+    reserve(limit + end - at + lastCell - cells);
+    at = kernel.scan(at, end, out, limit, address, keep, inPlace ? cells : 0, lastCell);
+    out = kernel.written();
+    if (at === end || out > limit) continue;
     const lineEnd = memory.indexOf(LF, at);
     const range = toBytes(`[${at - INPUT},${lineEnd - INPUT}],`);
     memory.set(range, out);

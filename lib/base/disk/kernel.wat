@@ -219,7 +219,7 @@
   ;; Writes the line at $at to $out with only the keys of $shape, then a comma. Unless it has a
   ;; filter key or $keep is 1, it is written as 0.
   ;; Returns the start of the next line, or 0 if this one is not plainly one JSON object.
-  (func (export "project")
+  (func $project
     (param $at i32) (param $shape i32) (param $out i32) (param $keep i32) (result i32)
     (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x7b)) (then (return (i32.const 0))))
     (global.set $out (local.get $out))
@@ -284,10 +284,10 @@
       (br $next))
     (unreachable))
 
-  ;; Like "project", but writes only the values that differ from the last wanted line's, each after
+  ;; Like $project, but writes only the values that differ from the last wanted line's, each after
   ;; its label, and null for one that is gone. Then comes 1 for a wanted line, or else 0.
   ;; The shape's cells run from $cells to $cellsEnd.
-  (func (export "changes")
+  (func $changes
     (param $at i32) (param $shape i32) (param $out i32) (param $keep i32)
     (param $cells i32) (param $cellsEnd i32) (result i32)
     (if (i32.ne (i32.load8_u (local.get $at)) (i32.const 0x7b)) (then (return (i32.const 0))))
@@ -313,6 +313,26 @@
       (br_if $next (i32.lt_u (local.get $cells) (local.get $cellsEnd))))
     (call $put (i32.add (i32.const 0x30) (local.get $keep)))
     (call $put (i32.const 0x2c))
+    (local.get $at))
+
+  ;; Runs $changes, or without $cells $project, on each line up to $end. It stops early at a line
+  ;; that they refuse, or once the output has passed $limit. Returns where it stopped.
+  (func (export "scan")
+    (param $at i32) (param $end i32) (param $out i32) (param $limit i32) (param $shape i32)
+    (param $keep i32) (param $cells i32) (param $cellsEnd i32) (result i32)
+    (local $next i32)
+    (loop $line
+      (local.set $next (if (result i32) (local.get $cells)
+        (then (call $changes (local.get $at) (local.get $shape) (local.get $out) (local.get $keep)
+          (local.get $cells) (local.get $cellsEnd)))
+        (else
+          (call $project (local.get $at) (local.get $shape) (local.get $out) (local.get $keep)))))
+      (if (local.get $next) (then
+        (local.set $at (local.get $next))
+        (local.set $out (global.get $out))
+        (br_if $line (i32.and (i32.lt_u (local.get $at) (local.get $end))
+          (i32.le_u (local.get $out) (local.get $limit)))))))
+    (global.set $out (local.get $out))
     (local.get $at))
 
   (func (export "written") (result i32) (global.get $out))
