@@ -9,7 +9,7 @@ import {
 } from "@pydantic/genai-prices";
 import config from "../deno.json" with { type: "json" };
 import { DAY } from "../lib/base/time.ts";
-import type { TableModel, TableProvider } from "../lib/history/usage/bundled_prices.ts";
+import type { TableModel, TableProvider } from "../lib/history/usage/price_table_types.ts";
 import {
   type Listing,
   priceAt,
@@ -29,7 +29,7 @@ export async function priceTableModule(): Promise<string> {
 
 ${license.trim()}
 */
-import type { TableProvider } from "./bundled_prices.ts";
+import type { TableProvider } from "./price_table_types.ts";
 
 export const PRICE_TABLE: TableProvider[] = ${JSON.stringify(providers, null, 2)};
 `;

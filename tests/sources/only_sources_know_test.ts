@@ -11,8 +11,8 @@ const EXCEPTIONS = [
   /^connect\/adapters\/(claude_agent_sdk|mirror_file)\.ts/,
   // These speak to Codex's daemon.
   /^connect\/codex\//,
-  // These name a maker of models, and the words that the help explains.
-  /^history\/usage\/litellm\.ts/,
+  // These name makers and sellers of models, and the words that the help explains.
+  /^history\/usage\/(litellm|price_table)\.ts/,
   /^cli\/terms\.ts/,
 ];
 

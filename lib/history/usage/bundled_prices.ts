@@ -1,26 +1,7 @@
 /** The price data that ships with logbook. */
 import { PRICE_TABLE } from "./price_table.ts";
-import type { Listing, PriceList, Tariff } from "./rates.ts";
-
-/** `names` and `makes` are regular expressions: for its own other names, and for its models'. */
-export interface TableProvider {
-  id: string;
-  names?: string;
-  makes?: string;
-  /** The providers whose models it sells at their price. */
-  resells: string[];
-  /** Each is a {@linkcode TableModel} as JSON, so that only the providers in use are built. */
-  models: string[];
-}
-
-export interface TableModel {
-  id: string;
-  /** A regular expression. */
-  names: string;
-  /** It is absent if tokens have no price, as in a subscription. */
-  standard?: Tariff[];
-  tiers?: [string, Tariff[]][];
-}
+import type { TableModel, TableProvider } from "./price_table_types.ts";
+import type { Listing, PriceList } from "./rates.ts";
 
 /** The makers of models, and then a gateway that sells most of the others. */
 const PROVIDERS = [

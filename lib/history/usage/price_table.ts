@@ -24,7 +24,7 @@ LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
 OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
 SOFTWARE.
 */
-import type { TableProvider } from "./bundled_prices.ts";
+import type { TableProvider } from "./price_table_types.ts";
 
 export const PRICE_TABLE: TableProvider[] = [
   {
