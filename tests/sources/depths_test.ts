@@ -61,3 +61,15 @@ test("claude-code: in a long log, a question that was declined is not answered",
   s.write(log.path, log.text);
   assertEquals((await s.logbook.tail()).at(-1).text, "dismissed");
 });
+
+for (const padding of [0, 20_000]) {
+  test(`claude-code: a reply that names no branch is on the last one named, after ${padding} bytes`, async (s) => {
+    const usage = { input_tokens: 3, output_tokens: 5 };
+    const log = new ClaudeLog("a").user("x".repeat(padding))
+      .line({ type: "progress", gitBranch: "first" })
+      .line({ type: "user", gitBranch: "second" })
+      .line({ type: "assistant", gitBranch: undefined, message: { id: "m", model: "m", usage } });
+    s.write(log.path, log.text);
+    assertEquals((await s.logbook.usage({ by: "branch" })).rows.map(({ key }) => key), ["second"]);
+  });
+}

@@ -44,7 +44,7 @@ export interface Replies {
   /** The session's model, for replies that do not name theirs. */
   model: string;
   provider?: string;
-  /** The git branch that the latest reply was made on. */
+  /** The git branch that the log named last, which the next reply is made on. */
   branch?: string;
   /** What replies have in common, so that a row needs one number for it all. */
   models: (Served & { branch?: string })[];

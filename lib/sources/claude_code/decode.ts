@@ -67,7 +67,7 @@ export function decodeUsage(fields: Fields, state: State, emit: Emit): void {
   const type = keyword(fields.type);
   const record = { fields, state, emit, time: toUtc(fields.timestamp), id: "" };
   noteDirectory(record);
-  if (type === "assistant" || type === "progress") noteCheckout(state, fields.gitBranch, emit);
+  noteCheckout(state, fields.gitBranch, emit);
   if (type === "assistant" && isFromModel(fields)) emitReplyUsage(record);
   else if (type === "progress") emitEchoedUsage(record);
   else if (type === "cost-state") emitReckonings(record);

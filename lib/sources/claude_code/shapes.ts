@@ -20,12 +20,12 @@ const COUNTS: Shape = {
   },
 };
 
-/** Only the records with counts are read, and those that may be the first to name a directory. */
+/** Only the records with counts are read, and those that name another directory or branch. */
 const USAGE: Shape = {
   type: true,
   timestamp: true,
   cwd: "watch",
-  gitBranch: true,
+  gitBranch: "watch",
   isApiErrorMessage: true,
   sessionId: true,
   session_id: true,
