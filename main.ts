@@ -7,4 +7,5 @@
 import { main } from "./lib/cli/main.ts";
 import { os } from "./lib/base/platform/mod.ts";
 
-if (import.meta.main) os.exit(await main(os.args));
+// No `await`: in a build, the files that load later import from this one, and would wait for it.
+if (import.meta.main) main(os.args).then(os.exit);

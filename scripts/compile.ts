@@ -5,6 +5,7 @@
 import { existsSync } from "@std/fs";
 import { basename, fromFileUrl, join } from "@std/path";
 import { builtEdition, EDITION_NAME } from "./edition.ts";
+import { mergeChunks } from "./merge_chunks.ts";
 import { PERMISSIONS } from "./permissions.ts";
 
 const ROOT = fromFileUrl(new URL("..", import.meta.url));
@@ -33,6 +34,7 @@ export async function compile(
     }
     stampEdition(folder);
     const main = join(folder, `${basename(entry, ".ts")}.js`);
+    await mergeChunks(main);
     const args = [
       "compile",
       "--quiet",

@@ -1,40 +1,54 @@
-/** The package's JavaScript. It is one build, so that the entry points share their classes. */
-import { resolve } from "@std/path";
+/** The package's JavaScript: the libraries in one build, so that they share classes, and the command. */
+import { join, resolve } from "@std/path";
 import * as esbuild from "esbuild";
 import config from "../../deno.json" with { type: "json" };
 import { builtEdition, EDITION_NAME } from "../edition.ts";
+import { mergeChunks } from "../merge_chunks.ts";
 import { COMMAND, LIBRARIES, PEERS } from "./manifest.ts";
 
 /** Gives the paths of the files whose code is in the bundle. */
 export async function bundle(source: string, outdir: string): Promise<string[]> {
   try {
-    const { metafile } = await esbuild.build({
-      absWorkingDir: source,
-      entryPoints: [COMMAND, ...LIBRARIES].map(({ source, name }) => ({ in: source, out: name })),
-      outdir,
-      chunkNames: "chunks/[name]-[hash]",
-      bundle: true,
-      splitting: true,
-      format: "esm",
-      platform: "node",
-      // The `main` of jsonc-parser requires its files in a way that no bundler can follow.
-      mainFields: ["module", "main"],
-      target: "node20.0",
-      external: PEERS,
-      alias: standardLibrary(),
-      inject: ["./lib/base/platform/node/group_by.ts"],
-      define: { "import.meta.main": "true", [EDITION_NAME]: builtEdition() },
-      plugins: [{ name: "node", setup: forNode }],
-      metafile: true,
-      logLevel: "warning",
+    const inputs = await build(source, [COMMAND], outdir, "[name]-[hash]");
+    await mergeChunks(join(outdir, `${COMMAND.name}.js`), {
+      chunkFileNames: `${COMMAND.name}/[name]-[hash].js`,
     });
-    return Object.values(metafile.outputs)
-      .flatMap(({ inputs }) => Object.entries(inputs))
-      .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
-      .map(([path]) => resolve(source, path));
+    return [...inputs, ...await build(source, LIBRARIES, outdir, "chunks/[name]-[hash]")];
   } finally {
     await esbuild.stop();
   }
+}
+
+async function build(
+  source: string,
+  entries: readonly { source: string; name: string }[],
+  outdir: string,
+  chunkNames: string,
+): Promise<string[]> {
+  const { metafile } = await esbuild.build({
+    absWorkingDir: source,
+    entryPoints: entries.map(({ source, name }) => ({ in: source, out: name })),
+    outdir,
+    chunkNames,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    // The `main` of jsonc-parser requires its files in a way that no bundler can follow.
+    mainFields: ["module", "main"],
+    target: "node20.0",
+    external: PEERS,
+    alias: standardLibrary(),
+    inject: ["./lib/base/platform/node/group_by.ts"],
+    define: { "import.meta.main": "true", [EDITION_NAME]: builtEdition() },
+    plugins: [{ name: "node", setup: forNode }],
+    metafile: true,
+    logLevel: "warning",
+  });
+  return Object.values(metafile.outputs)
+    .flatMap(({ inputs }) => Object.entries(inputs))
+    .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
+    .map(([path]) => resolve(source, path));
 }
 
 /** From `@std/path` to `deno-std/path/mod.js`, and so on. */
