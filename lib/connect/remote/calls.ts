@@ -1,5 +1,5 @@
 /** All that one logbook may ask of another: each call's arguments, and the items that it gives. */
-import { z } from "zod";
+import * as z from "zod";
 import { FORMATS } from "../../events/formats/names.ts";
 import * as shape from "./shapes.ts";
 

@@ -2,7 +2,7 @@
  * What two logbooks say to each other, a line of JSON at a time. A later release may add calls,
  * arguments, keys and kinds of packet, and may change none.
  */
-import { z } from "zod";
+import * as z from "zod";
 import { blocksOf, linesIn } from "../../base/disk/lines.ts";
 import type { Chunks } from "../../base/disk/read.ts";
 import { asEmbeddedJson, isFields, toJson } from "../../base/json.ts";

@@ -2,7 +2,7 @@
  * The shapes of what comes back from another machine. Any other key is dropped: a later release's,
  * and above all the commands, which this machine makes by itself.
  */
-import { z } from "zod";
+import * as z from "zod";
 import { toUtc } from "../../base/time.ts";
 import { LINE_KINDS } from "../../events/line_kinds.ts";
 import { type Block, type LineKind, type Native, type Role, ROLES } from "../../events/types.ts";
