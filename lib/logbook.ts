@@ -1,13 +1,13 @@
 import { resolve } from "@std/path";
 import { LogbookError } from "./base/errors.ts";
 import { idShortener, isChosenId } from "./base/ids.ts";
+import { once } from "./base/memoized.ts";
 import { checkOptions } from "./base/options.ts";
 import { WAIT_OPTIONS } from "./base/wait.ts";
 import type { HookOptions } from "./connect/hooks/hook.ts";
 import type { Statusline } from "./connect/hooks/statusline.ts";
 import type { Toolset, ToolsetOptions } from "./connect/mcp/types.ts";
-import * as lists from "./connect/remote/lists.ts";
-import { Round } from "./connect/remote/round.ts";
+import type { Round } from "./connect/remote/round.ts";
 import type { SshMachine } from "./connect/remote/ssh_machine.ts";
 import type { ReachedPlan, ReachedSession } from "./connect/remote/types.ts";
 import type { RunOptions, RunResult } from "./connect/run.ts";
@@ -31,22 +31,28 @@ import type { UsageGaps } from "./history/usage/gaps.ts";
 import type { UsageOptions, UsageReport } from "./history/usage/report.ts";
 import type { ReplyRow } from "./history/usage/rows.ts";
 import type { UsageSpan } from "./history/usage/scope.ts";
-import { Plan } from "./plans/plan.ts";
-import { startPlanning } from "./plans/planning.ts";
+import type { Plan } from "./plans/plan.ts";
 import type { InboxItem } from "./progress/inbox.ts";
 import type { MonitorOptions, Snapshot } from "./progress/monitor.ts";
 import type { StatusCounts, StatusOptions, StatusRow } from "./progress/status.ts";
 import type { TailLine, TailOptions } from "./progress/tail.ts";
-import { Session } from "./session.ts";
-import { createSession, NEW_SESSION_OPTIONS, type NewSession } from "./sessions/create.ts";
+import type { Session } from "./session.ts";
+import type { NewSession } from "./sessions/create.ts";
 import type { ListOptions } from "./sessions/list.ts";
-import { locate } from "./sessions/locate.ts";
 import { findEntries } from "./store/catalog.ts";
 import type { Handle } from "./store/handle.ts";
 import { parseName, type Precision } from "./store/names.ts";
 import { type LogbookOptions, Store } from "./store/store.ts";
-import { agentsDirFor } from "./transcripts/files.ts";
 import type { TranscriptSummary } from "./transcripts/read.ts";
+
+// Every command loads this file, so it loads the rest on use. These are kept, since an `import()`
+// can take longer than the call that needs it.
+const loadCreate = once(() => import("./sessions/create.ts"));
+const loadLists = once(() => import("./connect/remote/lists.ts"));
+const loadLocate = once(() => import("./sessions/locate.ts"));
+const loadPlan = once(() => import("./plans/plan.ts"));
+const loadRound = once(() => import("./connect/remote/round.ts"));
+const loadSession = once(() => import("./session.ts"));
 
 const LIST_OPTIONS = [
   "cwd",
@@ -119,8 +125,9 @@ export class Logbook {
 
   /** Creates a session. An id that is in use, in any letter case, is a conflict. */
   async create(options: NewSession = {}): Promise<Session> {
+    const { createSession, NEW_SESSION_OPTIONS } = await loadCreate();
     checkOptions("create", options, [...NEW_SESSION_OPTIONS, "resume", "own"]);
-    return new Session(await createSession(this.#store, options));
+    return await sessionOf(await createSession(this.#store, options));
   }
 
   /** Creates a session with a goal and an `artifacts` folder. */
@@ -128,18 +135,21 @@ export class Logbook {
     prompt: string,
     options: Omit<NewSession, "resume"> & { config?: string } = {},
   ): Promise<Session> {
+    const { NEW_SESSION_OPTIONS } = await loadCreate();
+    const { startPlanning } = await import("./plans/planning.ts");
     checkOptions("startPlanning", options, [...NEW_SESSION_OPTIONS, "own", "config"]);
-    return new Session(await startPlanning(this.#store, prompt, options));
+    return await sessionOf(await startPlanning(this.#store, prompt, options));
   }
 
   /** Finds a session by `[ORIGIN/][KIND:]id`, the start of a random id, or `.` for the caller's. */
   async session(name: string, precision: Precision = "write"): Promise<Session> {
-    return new Session(await locate(this.#store, name, precision));
+    return await sessionOf(await this.#locate(name, precision));
   }
 
   /** The plan of a session that need not exist yet: writing the plan creates it. */
   async plan(name: string, precision: Precision = "write"): Promise<Plan> {
-    return new Plan(await locate(this.#store, name, precision, true));
+    const { Plan } = await loadPlan();
+    return new Plan(await this.#locate(name, precision, true));
   }
 
   /**
@@ -158,7 +168,7 @@ export class Logbook {
   /** Sessions, newest first. */
   async list(options: HistoryOptions = {}): Promise<ListedSession[]> {
     checkOptions("list", options, LIST_OPTIONS);
-    return await lists.list(await this.#round(options), options);
+    return await (await loadLists()).list(await this.#round(options), options);
   }
 
   /**
@@ -181,13 +191,13 @@ export class Logbook {
   /** A row for each session: those that need a person first, then by last activity. */
   async status(options: StatusOptions = {}): Promise<StatusRow[]> {
     checkOptions("status", options, STATUS_OPTIONS);
-    return await lists.status(await this.#round(options), options);
+    return await (await loadLists()).status(await this.#round(options), options);
   }
 
   /** How many of those rows are waiting and running. It costs far less than the rows. */
   async counts(options: StatusOptions = {}): Promise<StatusCounts> {
     checkOptions("counts", options, STATUS_OPTIONS);
-    return await lists.counts(await this.#round(options), options);
+    return await (await loadLists()).counts(await this.#round(options), options);
   }
 
   /** Yields the rows of {@linkcode status}, and again whenever they change. */
@@ -211,7 +221,7 @@ export class Logbook {
   /** The last lines of all sessions, merged by time. */
   async tail(options: TailOptions = {}): Promise<TailLine[]> {
     checkOptions("tail", options, TAIL_OPTIONS);
-    return await lists.tail(await this.#round(), options);
+    return await (await loadLists()).tail(await this.#round(), options);
   }
 
   /** Yields the lines of {@linkcode tail}, and then each batch of new ones. */
@@ -222,7 +232,7 @@ export class Logbook {
 
   /** All that needs a person, the longest waiting first. */
   async inbox(): Promise<InboxItem[]> {
-    return await lists.inbox(await this.#round());
+    return await (await loadLists()).inbox(await this.#round());
   }
 
   /** Tokens and cost. */
@@ -264,7 +274,7 @@ export class Logbook {
   /** Yields the hits of {@linkcode search} in batches, as they are found. */
   async *lazySearch(text: string, options: SearchOptions = {}): AsyncGenerator<SearchHit[]> {
     checkOptions("lazySearch", options, SEARCH_OPTIONS);
-    yield* lists.search(await this.#round(options), text, options);
+    yield* (await loadLists()).search(await this.#round(options), text, options);
   }
 
   /** The sessions that wrote a commit or `FILE[:LINE[-LINE]]`, best first. */
@@ -276,6 +286,7 @@ export class Logbook {
   async transcripts(options: { agentsDir?: string } = {}): Promise<TranscriptSummary[]> {
     checkOptions("transcripts", options, ["agentsDir"]);
     const { cwd, warn } = this.#store;
+    const { agentsDirFor } = await import("./transcripts/files.ts");
     const folder = options.agentsDir
       ? resolve(cwd, options.agentsDir)
       : agentsDirFor(this.#store, cwd);
@@ -301,7 +312,7 @@ export class Logbook {
 
   /** Finds the damage in the named sessions. With no names, it checks the store and its set-up. */
   async check(names: readonly string[] = []): Promise<CheckReport> {
-    const handles = await Promise.all(names.map((name) => locate(this.#store, name, "read")));
+    const handles = await Promise.all(names.map((name) => this.#locate(name, "read")));
     const { check } = await import("./history/upkeep/check.ts");
     if (names.length > 0) return await check(this.#store, handles.map(({ entry }) => entry));
     const report = await check(this.#store);
@@ -313,6 +324,7 @@ export class Logbook {
 
   /** Runs a command as a session, on this process's terminal, and records how it ends. */
   async run(command: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+    const { NEW_SESSION_OPTIONS } = await loadCreate();
     checkOptions("run", options, [...NEW_SESSION_OPTIONS, "resume", "onStart", "redact"]);
     return (await import("./connect/run.ts")).run(this.#store, command, options);
   }
@@ -377,6 +389,7 @@ export class Logbook {
   ): Promise<void> {
     this.#store.refuseInScope("serveRemote");
     const { serve } = await import("./connect/remote/serve.ts");
+    const { Session } = await loadSession();
     await serve(this.#store, (handle) => new Session(handle), input, write);
   }
 
@@ -398,6 +411,7 @@ export class Logbook {
 
   /** The machines to ask. A path means a place on this one, so then no other is asked. */
   async #round({ cwd, repo, changed }: ListOptions = {}): Promise<Round> {
+    const { Round } = await loadRound();
     const store = this.#store;
     if ((cwd ?? repo ?? changed) !== undefined) return new Round(store, []);
     this.#sshMachines ??= Promise.all(
@@ -409,6 +423,10 @@ export class Logbook {
     return new Round(store, await this.#sshMachines);
   }
 
+  async #locate(name: string, precision: Precision, mayBeNew = false): Promise<Handle> {
+    return await (await loadLocate()).locate(this.#store, name, precision, mayBeNew);
+  }
+
   async #reach(name: string, precision: Precision, mayBeNew: boolean): Promise<ReachedSession> {
     const findOverSsh = async (): Promise<ReachedSession | undefined> => {
       const round = await this.#round();
@@ -417,16 +435,20 @@ export class Logbook {
     };
     let here: Handle;
     try {
-      here = await locate(this.#store, name, precision, mayBeNew);
+      here = await this.#locate(name, precision, mayBeNew);
     } catch (error) {
       const there = mayBeElsewhere(error) && await findOverSsh();
       if (there) return there;
       throw error;
     }
-    if (!here.isNew && !here.entry.machine) return new Session(here);
+    if (!here.isNew && !here.entry.machine) return await sessionOf(here);
     // A copy in a `home` origin takes no reply, but the session itself may.
-    return await findOverSsh() ?? new Session(here);
+    return await findOverSsh() ?? await sessionOf(here);
   }
+}
+
+async function sessionOf(handle: Handle): Promise<Session> {
+  return new (await loadSession()).Session(handle);
 }
 
 function mayBeElsewhere(error: unknown): boolean {

@@ -51,12 +51,26 @@ Deno.test("no file imports itself, by any way round", () => {
   assertEquals([...left], []);
 });
 
-Deno.test("the program starts without loading a large library", () => {
-  const loaded = new Set([join(LIB, "cli", "main.ts")]);
+/** These files, and all that they import at once. */
+function loadedWith(...names: string[]): string[] {
+  const loaded = new Set(names.map((name) => join(LIB, name)));
   for (const path of loaded) {
     for (
       const target of importsOf(path, /^(?:import|export) (?!type )[^;]* from "(\.[^"]+\.ts)"/gm)
     ) loaded.add(target);
+  }
+  return [...loaded];
+}
+
+Deno.test("the hook starts without the code for sessions, plans and history", () => {
+  const loaded = loadedWith("cli/main.ts", "cli/commands/agents.ts", "connect/hooks/hook.ts");
+  const unneeded = /^(sessions|plans|history|transcripts|cli\/views)\//;
+  assertEquals(loaded.map(nameOf).filter((name) => unneeded.test(name)), []);
+});
+
+Deno.test("the program and the library start without loading a large library", () => {
+  const commands = [...texts.keys()].map(nameOf).filter((name) => name.startsWith("cli/commands/"));
+  for (const path of loadedWith("cli/main.ts", "mod.ts", ...commands)) {
     const large = /^import (?!type )[^;]* from "(?!\.|@std\/|@noble\/hashes\/)/m;
     assertEquals(texts.get(path).match(large), null, path);
   }

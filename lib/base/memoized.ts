@@ -12,3 +12,9 @@ export function memoized<Key, Value extends NonNullable<unknown>>(
     return value;
   };
 }
+
+/** Gives a function that calls `make` the first time, and remembers the result. */
+export function once<Value extends NonNullable<unknown>>(make: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => value ??= make();
+}

@@ -38,7 +38,7 @@ export interface Call {
   readonly logbook: Logbook;
   readonly args: readonly string[];
   readonly flags: Flags;
-  readonly commands: readonly Command[];
+  allCommands(): Promise<Command[]>;
 }
 
 export const EXIT = { failed: 1, usage: 2, notFound: 3, conflict: 4, timedOut: 5, rejected: 6 };

@@ -2,9 +2,8 @@
 import { VERSION } from "../base/version.ts";
 import { type Logbook, openLogbook } from "../logbook.ts";
 import { EXIT } from "./command.ts";
-import { COMMANDS, SECTIONS } from "./commands/mod.ts";
+import { allCommands, commandsByHeading, commandsFor } from "./commands/mod.ts";
 import { describeError, exitCodeOf } from "./errors.ts";
-import { commandHelp, everydayHelp, overviewHelp } from "./help.ts";
 import { ClosedPipe, stderr, stdout, styled } from "./output.ts";
 import { findCommand, parseCall, unknownCommand } from "./parse.ts";
 import { progressBar } from "./progress_bar.ts";
@@ -13,22 +12,23 @@ import { WarningPrinter } from "./warnings.ts";
 /** Runs the program, and gives its exit code. */
 export async function main(argv: readonly string[]): Promise<number> {
   const asked = argv[0] === "help" ? [...argv.slice(1), "--help"] : argv;
-  const { command, words, rest } = findCommand(COMMANDS, asked);
+  const [first] = findCommand([], asked).words;
+  const { command, words, rest } = findCommand(await commandsFor(first), asked);
   const warnings = new WarningPrinter();
   let asJson = false;
   try {
-    if (!command) return withoutCommand(words, rest);
+    if (!command) return await withoutCommand(words, rest);
     const { args, flags } = parseCall(command, rest);
     asJson = flags.on("json");
     if (flags.on("help")) {
-      stdout.lines(commandHelp(command));
+      stdout.lines((await import("./help.ts")).commandHelp(command));
       return 0;
     }
     let logbook: Logbook | undefined;
     const code = await command.run({
       args,
       flags,
-      commands: COMMANDS,
+      allCommands,
       // Opened on first use, so that a command which needs no store works without one.
       get logbook() {
         return logbook ??= openLogbook({
@@ -53,17 +53,21 @@ export async function main(argv: readonly string[]): Promise<number> {
 }
 
 /** Handles a call with no command, or with only the name of a group such as `plan`. */
-function withoutCommand(words: string[], rest: string[]): number {
+async function withoutCommand(words: string[], rest: string[]): Promise<number> {
   const isGroup = words.length === 1 &&
-    COMMANDS.some(({ name }) => name.startsWith(`${words[0]} `));
-  if (words.length > 0 && !isGroup) throw unknownCommand(COMMANDS, words);
+    (await commandsFor(words[0])).some(({ name }) => name.startsWith(`${words[0]} `));
+  if (words.length > 0 && !isGroup) throw unknownCommand(await allCommands(), words);
   const syntax = { name: words.join(" "), flags: { version: { short: "V", help: "" } } };
   const { flags } = parseCall(syntax, rest);
-  if (flags.on("version")) stdout.line(`logbook ${VERSION}`);
-  else if (flags.on("help")) stdout.lines(overviewHelp(SECTIONS, words[0]));
-  else if (!isGroup) stdout.lines(everydayHelp(COMMANDS));
+  if (flags.on("version")) {
+    stdout.line(`logbook ${VERSION}`);
+    return 0;
+  }
+  const { everydayHelp, overviewHelp } = await import("./help.ts");
+  if (flags.on("help")) stdout.lines(overviewHelp(await commandsByHeading(), words[0]));
+  else if (!isGroup) stdout.lines(everydayHelp(await allCommands()));
   else {
-    stderr.lines(overviewHelp(SECTIONS, words[0]));
+    stderr.lines(overviewHelp(await commandsByHeading(), words[0]));
     return EXIT.usage;
   }
   return 0;

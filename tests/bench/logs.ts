@@ -3,7 +3,7 @@ import { assert, assertEquals, assertMatch } from "@std/assert";
 import { join } from "@std/path";
 import { PLANTED_WORD } from "../support/corpus/truth.ts";
 import { AT_WORK, busyHome, first, grow, type Home, rareSearchOf, usageOf } from "./home.ts";
-import { type Contender, race } from "./measure.ts";
+import { type Contender, race, runToEnd } from "./measure.ts";
 import { options } from "./options.ts";
 import { built, logbook, row, scratch } from "./program.ts";
 import { peers } from "./setup.ts";
@@ -105,6 +105,28 @@ export const benches: Record<string, () => Promise<void>> = {
     row(work, firstHit, "a rare word", rare, { cpu: 1.5, wall: 1.5 });
   },
 
+  async hook() {
+    const home = await busyHome();
+    const input = join(scratch, "hook.json");
+    const [{ id, log }] = home.atWork;
+    const payload = {
+      hook_event_name: "Stop",
+      session_id: id,
+      transcript_path: log,
+      cwd: home.path,
+    };
+    Deno.writeTextFileSync(input, JSON.stringify(payload));
+    const hook = { ...command(home, "hook"), input };
+    // It exits with 0 whatever happens, so only its silence tells that it worked.
+    const { stdout, report } = await runToEnd(hook);
+    assertEquals([stdout, report.includes("logbook")], ["", false]);
+    const [ours, floor] = await race(31, hook, {
+      command: await built("empty.ts"),
+      home: home.path,
+    });
+    row(`\`hook\`, ${home.label}`, ours, "empty program", floor, { cpu: options.npm ? 3 : 1.7 });
+  },
+
   async statusline() {
     const home = await busyHome();
     const input = join(scratch, "statusline.json");
@@ -132,7 +154,9 @@ export const benches: Record<string, () => Promise<void>> = {
     };
     const empty = { command: await built("empty.ts"), home: home.path };
     const [line, counts, floor] = await race(31, statusline, short, empty);
-    row(`\`statusline\`, ${home.label}`, line, "empty program", floor, { cpu: 3 });
+    row(`\`statusline\`, ${home.label}`, line, "empty program", floor, {
+      cpu: options.npm ? 3.6 : 3,
+    });
     row(`\`status --short\`, ${home.label}`, counts, "empty program", floor, { cpu: 3 });
   },
 

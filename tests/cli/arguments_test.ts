@@ -1,11 +1,14 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { flagsOf } from "../../lib/cli/command.ts";
-import { COMMANDS, SECTIONS } from "../../lib/cli/commands/mod.ts";
+import { allCommands, commandsByHeading, commandsFor } from "../../lib/cli/commands/mod.ts";
 import { commandHelp, overviewHelp } from "../../lib/cli/help.ts";
 import { findCommand, parseCall } from "../../lib/cli/parse.ts";
 import { VERSION } from "../../lib/mod.ts";
 import { pathOf, user } from "../support/builders.ts";
 import { filesIn, posixTest, test, until } from "../support/scratch.ts";
+
+const COMMANDS = await allCommands();
+const SECTIONS = await commandsByHeading();
 
 test("text that looks like a number or a flag stays text", async (s) => {
   for (const id of ["007", "12345e67", "0x10"]) {
@@ -169,4 +172,10 @@ posixTest("bash completes commands, flags and their values", async (s) => {
   assertEquals(await offers("session", "c"), "clone compact");
   assertEquals(await offers("sweep", "--d"), "--dry-run --dir");
   assertEquals(await offers("usage", "--by", "m"), "month model");
+});
+
+Deno.test("each command is found by its first word", async () => {
+  for (const command of COMMANDS) {
+    assert((await commandsFor(command.name.split(" ")[0])).includes(command), command.name);
+  }
 });

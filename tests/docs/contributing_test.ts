@@ -23,10 +23,10 @@ test("the example source is read, and the example command prints from it", async
     `import { acme } from "${saveExample(s, "lib/sources/acme.ts")}";
     import { LAST_COMMAND } from "${saveExample(s, "lib/cli/commands/last.ts")}";
     import { SOURCES } from "${urlOf("lib/sources/mod.ts")}";
-    import { COMMANDS } from "${urlOf("lib/cli/commands/mod.ts")}";
+    import { SECTIONS } from "${urlOf("lib/cli/commands/mod.ts")}";
     import { main } from "${urlOf("lib/cli/main.ts")}";
     SOURCES.push(acme);
-    COMMANDS.push(LAST_COMMAND);
+    SECTIONS.Sessions.push({ words: ["session"], load: async () => LAST_COMMAND });
     await main(["session", "last", "first", "--json"]);
     console.log(",");
     await main(["usage", "--json"]);`,

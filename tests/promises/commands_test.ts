@@ -4,12 +4,14 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { assertEquals } from "@std/assert";
 import { join } from "@std/path";
 import { EXIT, flagsOf } from "../../lib/cli/command.ts";
-import { COMMANDS } from "../../lib/cli/commands/mod.ts";
+import { allCommands } from "../../lib/cli/commands/mod.ts";
 import { findCommand } from "../../lib/cli/parse.ts";
 import { user } from "../support/builders.ts";
 import { PROGRAM } from "../support/program.ts";
 import { backdate, filesIn, FIXTURES, jsonLines, test } from "../support/scratch.ts";
 import { assertKept, type Filter, SHOWN_CODE } from "./pinned.ts";
+
+const COMMANDS = await allCommands();
 
 function* commandFacts(isListed: Filter): Generator<string> {
   for (const { name, args = "", choices = [], flags = {} } of COMMANDS) {

@@ -1,4 +1,4 @@
-/** The commands that connect agents, other machines and shells to logbook. */
+/** The commands that connect agents and other machines to logbook. */
 import { causeOf, InputError } from "../../base/errors.ts";
 import { asText, parseJson } from "../../base/json.ts";
 import type { Command } from "../command.ts";
@@ -7,9 +7,7 @@ import { documentFrom, stdinChunks } from "../input.ts";
 import { stderr, stdout } from "../output.ts";
 import { forwardSignals } from "../signals.ts";
 import { printWarning } from "../warnings.ts";
-import { SETUP_COMMAND } from "./setup.ts";
-import { NEW_SESSION_FLAGS, newSessionIn } from "./shared.ts";
-import { NO_REDACT_FLAG } from "./transcript.ts";
+import { NEW_SESSION_FLAGS, newSessionIn, NO_REDACT_FLAG } from "./shared.ts";
 
 /** With this exit code, a hook in the background wakes Claude Code. */
 const WAKE_CODE = 2;
@@ -93,19 +91,6 @@ export const AGENT_COMMANDS: Command[] = [
       if (!options.nextPrompt) return stdout.jsonLines([reply]);
       stderr.verbatim([asText(reply.prompt)]);
       return WAKE_CODE;
-    },
-  },
-  SETUP_COMMAND,
-  {
-    name: "completions",
-    args: "SHELL",
-    choices: ["bash", "zsh", "fish"],
-    summary: "Print a completion script",
-    details: "Its first line says where it goes.",
-    example: "bash",
-    async run({ args: [shell], commands }) {
-      const { completionsFor } = await import("../completions.ts");
-      stdout.line(completionsFor(shell, commands));
     },
   },
 ];

@@ -24,6 +24,8 @@ export const DETAIL_FLAGS: Record<(typeof DETAIL_NAMES)[number] | "parent" | "me
   meta: { value: "KEY=VALUE", repeats: true, help: "A label of your own; may be repeated" },
 };
 
+export const NO_REDACT_FLAG: Flag = { help: "Leave secrets in the transcript as they are" };
+
 export const ID_FLAG: Flag = {
   value: "ID",
   help: "The id of the new session (default: a random one)",

@@ -23,14 +23,12 @@ import { describeError } from "../errors.ts";
 import { clock, costText, minute, ROLE_STYLES } from "../format.ts";
 import { type Line, report, stderr, stdout, styled } from "../output.ts";
 import { fields, table } from "../table.ts";
-import { requireWholeIfChosen } from "./shared.ts";
+import { NO_REDACT_FLAG, requireWholeIfChosen } from "./shared.ts";
 
 const AGENTS_DIR_FLAG: Flag = {
   value: "DIR",
   help: "The project's .agents folder (default: found upward)",
 };
-
-export const NO_REDACT_FLAG: Flag = { help: "Leave secrets in the transcript as they are" };
 
 export const TRANSCRIPT_COMMANDS: Command[] = [
   {

@@ -9,8 +9,14 @@ import { waitFor, type WaitOptions } from "../../base/wait.ts";
 import { isDecided } from "../../events/review.ts";
 import type { Process } from "../../events/types.ts";
 import { currentPlan } from "../../plans/current.ts";
-import { answerInDialog, askInDialog, dismissQuestions } from "../../plans/dialog.ts";
+import {
+  answerInDialog,
+  askInDialog,
+  dismissQuestions,
+  dismissUnheard,
+} from "../../plans/dialog.ts";
 import { planTextAt } from "../../plans/files.ts";
+import { PLAN } from "../../plans/plan_fold.ts";
 import { EXCHANGE, stateOf } from "../../plans/questions_fold.ts";
 import { closeDialog, openDialog, withPlan } from "../../plans/review.ts";
 import { isAlive, processRecord } from "../../progress/presence/liveness.ts";
@@ -144,4 +150,10 @@ async function waitWithAgent(
     const isGone = isVisible && !await isAlive(agent);
     return isGone || await isOver() || undefined;
   });
+}
+
+/** Closes the plan's dialog, and withdraws the questions that nothing waits for any more. */
+export async function closeAll(handle: Handle): Promise<void> {
+  if ((await handle.readJournal(PLAN))?.review?.dialog) await closeDialog(handle);
+  await dismissUnheard(handle);
 }

@@ -4,15 +4,11 @@ import { asFields, asText, type Fields, isFields } from "../../base/json.ts";
 import { fs } from "../../base/platform/mod.ts";
 import { rememberWorktrees } from "../../base/repo.ts";
 import type { WaitOptions } from "../../base/wait.ts";
-import { dismissUnheard } from "../../plans/dialog.ts";
-import { PLAN } from "../../plans/plan_fold.ts";
-import { closeDialog } from "../../plans/review.ts";
 import { claudeCode, sessionAt } from "../../sources/claude_code/mod.ts";
 import { codex } from "../../sources/codex/mod.ts";
 import { ownEntry } from "../../store/entry.ts";
 import { Handle } from "../../store/handle.ts";
 import type { Store } from "../../store/store.ts";
-import { answerQuestions, noteAnswers, noteApproval, reviewPlan } from "./dialogs.ts";
 import { noteState, readCall } from "./state_hook.ts";
 
 /** What the hook does besides passing replies on, and how long it waits for one. */
@@ -84,9 +80,7 @@ export async function handleHook(
 
 /** Once a turn is over, no dialog of it can take a reply. */
 async function closeDialogs(handle: Handle): Promise<void> {
-  const plan = handle.journal.exists() ? await handle.readJournal(PLAN) : undefined;
-  if (plan?.review?.dialog) await closeDialog(handle);
-  await dismissUnheard(handle);
+  if (handle.journal.exists()) await (await import("./dialogs.ts")).closeAll(handle);
 }
 
 /** The hook's decision on a dialog, or nothing if the dialog has to decide. */
@@ -101,6 +95,7 @@ async function decide(
   if (!handle.entry.log && cwd) {
     await handle.append([{ type: "details", cwd }]);
   }
+  const { answerQuestions, reviewPlan } = await import("./dialogs.ts");
   const takeOver = tool === "ExitPlanMode" ? reviewPlan : answerQuestions;
   return outputFor(await takeOver(handle, asFields(payload.tool_input), options));
 }
@@ -112,6 +107,7 @@ function outputFor(decision: Fields | undefined): Fields | undefined {
 /** Records how a dialog ended, and passes on an approval's comment: a decision cannot hold one. */
 async function noteOutcome(handle: Handle, payload: Fields): Promise<Fields | undefined> {
   if (!handle.journal.exists()) return undefined;
+  const { noteAnswers, noteApproval } = await import("./dialogs.ts");
   const response = asFields(payload.tool_response);
   if (payload.tool_name === "AskUserQuestion") await noteAnswers(handle, response);
   if (payload.tool_name !== "ExitPlanMode") return undefined;
