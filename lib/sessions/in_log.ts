@@ -3,7 +3,8 @@ import { ConflictError, unreadable } from "../base/errors.ts";
 import { textBlocks } from "../events/content.ts";
 import type { Block, Event, EventOf } from "../events/types.ts";
 import { decodeFrom } from "../sources/bookmarks.ts";
-import type { Bookmark, Source } from "../sources/source.ts";
+import type { Decode } from "../sources/decoder.ts";
+import type { Bookmark } from "../sources/source.ts";
 import { OnDisk, sizeOf } from "./bodies.ts";
 
 /** An event that becomes a node. */
@@ -33,7 +34,7 @@ export function contentOf(said: Said): Block[] {
 export class LogContent {
   readonly #decoded = new Map<number, Lines>();
 
-  constructor(readonly source: Source, readonly stretches: readonly Stretch[]) {}
+  constructor(readonly decode: Decode<unknown>, readonly stretches: readonly Stretch[]) {}
 
   /** The content to give a node. Read it through `withContent`. */
   standIn(id: string, spot: Spot): Block[] {
@@ -60,7 +61,7 @@ export class LogContent {
     const { path, offset, last } = this.stretches[at];
     const lines: Lines = new Map();
     try {
-      decodeFrom(this.source, from, last, (event, offsetOf) => {
+      decodeFrom(this.decode, from, last, (event, offsetOf) => {
         const line = isSaid(event) ? offsetOf() : -1;
         if (line >= offset) lines.set(line, [...lines.get(line) ?? [], event as Said]);
       });

@@ -2,9 +2,9 @@
 import { type LineOffset, rereadRecords } from "../base/disk/records.ts";
 import { MIB } from "../base/limits.ts";
 import type { Event } from "../events/types.ts";
-import type { FileSource } from "./decoder.ts";
+import type { Decode } from "./decoder.ts";
 import { withoutFingerprints } from "./repeats.ts";
-import type { Bookmark, Sink, Source } from "./source.ts";
+import type { Bookmark, Sink } from "./source.ts";
 
 // Decoding this much takes about two milliseconds.
 const MIN_DISTANCE = MIB / 4;
@@ -32,12 +32,11 @@ export function bookmarker(
  * before the bookmark is taken for new, so check the events against those of the first reading.
  */
 export function decodeFrom(
-  source: Source,
+  decode: Decode<unknown>,
   { path, file, offset, state }: Bookmark,
   last: number,
   take: (event: Event, offsetOf: LineOffset) => void,
 ): void {
-  const { decode } = source as FileSource<unknown>;
   const decoder: unknown = JSON.parse(state);
   rereadRecords(path, offset, last, (record, offsetOf) => {
     decode(record, decoder, (event) => take(event, offsetOf), file);

@@ -30,7 +30,16 @@ export interface Decoder<State> {
 }
 
 /** A source whose sessions are plain files. */
-export interface FileSource<State> extends Source, Decoder<State> {}
+export interface FileSource<State> extends Source, Omit<Decoder<State>, "decode"> {
+  /** Every start loads every source, so a large decoder is in a file that is loaded on use. */
+  readonly decode: Decode<State> | { load(): Promise<{ decode: Decode<State> }> };
+}
+
+export type Decode<State> = Decoder<State>["decode"];
+
+export async function decodeOf<State>({ decode }: FileSource<State>): Promise<Decode<State>> {
+  return typeof decode === "object" ? (await decode.load()).decode : decode;
+}
 
 /** A session's files, in reading order. Only the very last is expected to grow. */
 export interface LogFiles<State> {

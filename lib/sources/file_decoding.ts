@@ -22,7 +22,7 @@ import { causeOf } from "../base/errors.ts";
 import { asFields, type Fields } from "../base/json.ts";
 import type { Event } from "../events/types.ts";
 import { bookmarker } from "./bookmarks.ts";
-import type { FileSource } from "./decoder.ts";
+import type { Decode, FileSource } from "./decoder.ts";
 import { isInMirror } from "./mirror.ts";
 import { keepAllFingerprints } from "./repeats.ts";
 import { wasRewound } from "./rewinds.ts";
@@ -53,6 +53,7 @@ export class FileDecoding<State> {
 
   constructor(
     readonly source: FileSource<State>,
+    readonly decode: Decode<State>,
     readonly state: State,
     readonly files: readonly FilePosition[],
     readonly sink: Sink,
@@ -163,7 +164,7 @@ export class FileDecoding<State> {
   #recordDecoder(report: (problem: string) => void): RecordSink["record"] {
     const { source, sink, state } = this;
     const index = this.files.length - 1;
-    const decode = (sink.depth === "usage" && source.decodeUsage) || source.decode;
+    const decode = (sink.depth === "usage" && source.decodeUsage) || this.decode;
     let lineOffset: LineOffset;
     let isUsed: boolean;
     const emit = (event: Event): void => {

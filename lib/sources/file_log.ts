@@ -5,7 +5,14 @@ import { recordsOf } from "../base/disk/records.ts";
 import { holdsAllOf } from "../base/disk/versions.ts";
 import { hashMore, hashText } from "../base/hash.ts";
 import { toJson } from "../base/json.ts";
-import type { FileSource, Locate, LogFiles, VersionsOf } from "./decoder.ts";
+import {
+  type Decode,
+  decodeOf,
+  type FileSource,
+  type Locate,
+  type LogFiles,
+  type VersionsOf,
+} from "./decoder.ts";
 import { FileDecoding, type FilePosition, type FileState } from "./file_decoding.ts";
 import type { Discovery, Facts, Log, Opening, Sink, Stop } from "./source.ts";
 
@@ -91,12 +98,13 @@ export class FileLog<State> implements Log {
   }
 
   async read(given: unknown, sink: Sink): Promise<Stop | undefined> {
+    const decode = await decodeOf(this.source);
     const now = this.#stateOf(this.path);
     if (!now.stamp) return undefined;
     const earlier = given as Cursor<State> | undefined;
     if (earlier && await this.#canGoOn(earlier, now)) {
       Object.assign(earlier.files.at(-1)!, now);
-      return this.#stopAt(earlier, await this.#reader(earlier, sink).readLines([], true));
+      return this.#stopAt(earlier, await this.#reader(decode, earlier, sink).readLines([], true));
     }
 
     sink.restart();
@@ -116,7 +124,7 @@ export class FileLog<State> implements Log {
       const file = isLast ? now : this.#stateOf(path);
       if (!file.stamp) return undefined;
       cursor.files.push({ ...file, offset: 0, line: 1 });
-      const reader = this.#reader(cursor, sink);
+      const reader = this.#reader(decode, cursor, sink);
       if (this.spec.documents?.includes(path)) {
         await reader.readDocument(this.#copiesOf(path), isLast);
       } else {
@@ -133,8 +141,12 @@ export class FileLog<State> implements Log {
     return { files: [{ ...this.#stateOf(this.path), ...position }], decoder };
   }
 
-  #reader({ files, decoder }: Cursor<State>, sink: Sink): FileDecoding<State> {
-    return new FileDecoding(this.source, decoder, files, sink, !this.context?.archived);
+  #reader(
+    decode: Decode<State>,
+    { files, decoder }: Cursor<State>,
+    sink: Sink,
+  ): FileDecoding<State> {
+    return new FileDecoding(this.source, decode, decoder, files, sink, !this.context?.archived);
   }
 
   #stopAt(cursor: Cursor<State>, heldBack: Warning | undefined): Stop {

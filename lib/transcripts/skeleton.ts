@@ -14,6 +14,7 @@ import {
   type Spot,
   type Stretch,
 } from "../sessions/in_log.ts";
+import { type Decode, decodeOf, type FileSource } from "../sources/decoder.ts";
 import type { Log } from "../sources/source.ts";
 import type { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
@@ -60,10 +61,12 @@ const MIN_LOG_BYTES = MIB;
 export async function skeletonOf(handle: Handle): Promise<Skeleton> {
   const log = handle.entry.log ?? (await handle.refresh()).log;
   if (!log) return { tree: new Tree(), numbers: new Map(), cwd: null, hasChanged: () => false };
+  // Only a log of files has bookmarks to decode from.
+  const decode = await decodeOf(log.source as FileSource<unknown>);
   const versionNow = (): number | undefined => attempt(() => log.version());
   const version = versionNow();
   const { kept, tree, prompts } = await handle.read(
-    skeletonView(log, new Bodies(handle.store.cache)),
+    skeletonView(log, decode, new Bodies(handle.store.cache)),
   );
   // A log may mark a turn only after its prompt.
   const begun = new Map(kept.counted.turns.map(({ node, number }) => [node, number]));
@@ -73,9 +76,9 @@ export async function skeletonOf(handle: Handle): Promise<Skeleton> {
   return { tree, numbers, cwd, hasChanged: () => versionNow() !== version };
 }
 
-function skeletonView(log: Log, bodies: Bodies): View<State> {
+function skeletonView(log: Log, decode: Decode<unknown>, bodies: Bodies): View<State> {
   const stateOf = (kept: Kept): State => {
-    const content = new LogContent(log.source, kept.stretches);
+    const content = new LogContent(decode, kept.stretches);
     const state = { kept, tree: new Tree(), content, prompts: new Map() };
     for (const at of kept.bones.keys()) attach(state, at);
     return state;

@@ -4,6 +4,7 @@ import { project } from "../../lib/base/disk/kernel.ts";
 import { recordsOf } from "../../lib/base/disk/records.ts";
 import { REPLIES } from "../../lib/history/usage/replies.ts";
 import { foldProgress } from "../../lib/mod.ts";
+import { decodeOf } from "../../lib/sources/decoder.ts";
 import { SOURCES } from "../../lib/sources/mod.ts";
 import { RARE_RECORDS } from "../support/rare_records.ts";
 import { encode, jsonLines, test } from "../support/scratch.ts";
@@ -88,6 +89,7 @@ const decoderFor = (source, depth) => (depth === "usage" && source.decodeUsage) 
 async function eventsOf(found, depth, prepare, decode = decoderFor(found.source, depth)) {
   const { source, spec: { documents = [], lines, begin, locate } } = found;
   const { state, past = [] } = await begin((path) => Promise.resolve([path]), locate);
+  decode = await decodeOf({ decode });
   const events = [];
   for (const [index, path] of [...past, ...documents, ...lines].entries()) {
     const isDocument = documents.includes(path);

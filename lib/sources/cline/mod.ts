@@ -7,14 +7,17 @@ import { join } from "@std/path";
 import { readDocument } from "../../base/disk/documents.ts";
 import { homeFolder, type Host } from "../../base/host.ts";
 import { asText } from "../../base/json.ts";
+import { once } from "../../base/memoized.ts";
 import type { FileSource, LogFiles } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log, Opening } from "../source.ts";
 import { isCompaction } from "./compaction.ts";
-import { decode, type State } from "./decode.ts";
+import type { State } from "./decode.ts";
 import { foldersIn, type SessionFolder } from "./folders.ts";
 import { factsOf, program } from "./processes.ts";
 import { restore, supersedes } from "./versions.ts";
+
+const loadDecoder = once(() => import("./decode.ts"));
 
 export const cline: FileSource<State> = {
   kind: "cline",
@@ -22,7 +25,7 @@ export const cline: FileSource<State> = {
   folders: (root) => [join(root, "sessions")],
   discover,
   program,
-  decode,
+  decode: { load: loadDecoder },
   // A compaction gives its event among the messages.
   belongsElsewhere: isCompaction,
   restore,

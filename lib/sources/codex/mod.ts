@@ -16,6 +16,7 @@ import { lastChanged } from "../../base/disk/read.ts";
 import { recordsOf } from "../../base/disk/records.ts";
 import { homeFolder } from "../../base/host.ts";
 import { asText, type Fields } from "../../base/json.ts";
+import { once } from "../../base/memoized.ts";
 import { compare } from "../../base/text.ts";
 import { DAY } from "../../base/time.ts";
 import type { FileSource } from "../decoder.ts";
@@ -23,11 +24,12 @@ import { FileLog } from "../file_log.ts";
 import { dialogIn } from "../permission_hook.ts";
 import type { SetupContext } from "../settings.ts";
 import type { Discovery, Facts, Log } from "../source.ts";
-import { begin, decode } from "./decode.ts";
 import { type Rollout, traceHistory } from "./history.ts";
 import { OUTLINE, USAGE } from "./shapes.ts";
 import type { State } from "./state.ts";
 import { anyArgument } from "../program.ts";
+
+const loadDecoder = once(() => import("./decode.ts"));
 
 /** `rollout-<time>-<thread>.jsonl`. A thread's later files have `_<id>` after the thread. */
 const ROLLOUT = /^rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?([^_]+)(?:_(.+))?\.jsonl$/;
@@ -58,7 +60,7 @@ export const codex: FileSource<State> = {
       return isOurs ? { ...dialogIn(payload), session: asText(agent_id) } : undefined;
     },
   },
-  decode,
+  decode: { load: loadDecoder },
   // The header of the oldest logs has no type.
   continues: ({ type }) => type !== undefined && type !== "session_meta",
   shapeFor: (depth) => depth === "usage" ? USAGE : OUTLINE,
@@ -150,7 +152,8 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
       duplicates: own.flatMap(({ path, paths }) => paths.filter((other) => other !== path)),
       facts: factsOf(id),
       locate: (name) => rollouts.get(name)?.path,
-      begin: async (versionsOf, locate) => begin(await traceHistory(own, locate, versionsOf)),
+      begin: async (versionsOf, locate) =>
+        (await loadDecoder()).begin(await traceHistory(own, locate, versionsOf)),
     }, context)
   );
 }

@@ -7,10 +7,10 @@ import { isRepeat } from "../repeats.ts";
 import type { Emit } from "../source.ts";
 import * as conversation from "./conversation.ts";
 import { askPermission, closePermission } from "./dialogs.ts";
+import { isRewind, ownerOf } from "./records.ts";
 import type { CopilotRecord, State } from "./state.ts";
 import { countRequest, countShutdown, startRun, tallySubagent } from "./usage.ts";
 
-const SUBAGENT_LIFECYCLE = /^subagent\.(started|completed|failed)$/;
 const SUBAGENT_WORK = /^(user\.message|assistant\.message|session\.usage_record|tool\.execution_)/;
 const TRUSTED_FOLDER = /^Folder (.+) has been added to trusted folders/;
 
@@ -41,19 +41,6 @@ export function decode(fields: Fields, state: State, emit: Emit): void {
     emit({ type: "fork", time, node: record.id });
     conversation.endTurn(record, "rewound");
   } else emit({ type: "link", time: "", id: record.id });
-}
-
-export function isRewind({ type, data }: Fields): boolean {
-  return type === "session.info" && asFields(data).infoType === "rewind";
-}
-
-/** The subagent that wrote a record, or "". Older versions name it by the call that began it. */
-export function ownerOf(fields: Fields): string {
-  const data = asFields(fields.data);
-  const call = SUBAGENT_LIFECYCLE.test(keyword(fields.type))
-    ? data.toolCallId
-    : data.parentToolCallId;
-  return asText(fields.agentId) || asText(call);
 }
 
 function decodeStart({ data, time, state, emit }: CopilotRecord): void {

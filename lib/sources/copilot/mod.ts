@@ -12,14 +12,17 @@ import {
   type Warn,
 } from "../../base/disk/folders.ts";
 import { homeFolder } from "../../base/host.ts";
+import { once } from "../../base/memoized.ts";
 import type { FileSource } from "../decoder.ts";
 import type { Discovery, Log } from "../source.ts";
-import { decode, isRewind, ownerOf } from "./decode.ts";
 import { SessionLog } from "./logs.ts";
+import { isRewind, ownerOf } from "./records.ts";
 import { canSkip, shapeFor } from "./shapes.ts";
 import type { State } from "./state.ts";
 import { claimsAmong, readWorkspace } from "./workspace.ts";
 import { anyArgument } from "../program.ts";
+
+const loadDecoder = once(() => import("./decode.ts"));
 
 const SESSIONS = "session-state";
 const LOG = "events.jsonl";
@@ -40,7 +43,7 @@ export const copilot: FileSource<State> = {
       "instruction lsp sandbox completion -p --prompt --acp --server --headless",
     ),
   },
-  decode,
+  decode: { load: loadDecoder },
   continues: ({ type }) => type !== "session.start",
   isRewind,
   belongsElsewhere: (record, { agent }) => ownerOf(record) !== agent,

@@ -7,13 +7,16 @@ import { dirname, join } from "@std/path";
 import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
 import { homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asList, type Fields } from "../../base/json.ts";
+import { once } from "../../base/memoized.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log, Opening } from "../source.ts";
 import { type Chat, chatFilesIn, chatsIn, projectsIn } from "./chats.ts";
-import { begin, decode, type State } from "./decode.ts";
+import type { State } from "./decode.ts";
 import { hooksRunning, program } from "./processes.ts";
 import { directoriesIn, PROJECT_LIST, PROJECT_ROOT } from "./projects.ts";
+
+const loadDecoder = once(() => import("./decode.ts"));
 
 export const gemini: FileSource<State> = {
   kind: "gemini",
@@ -21,7 +24,7 @@ export const gemini: FileSource<State> = {
   folders: (root) => [join(root, "tmp")],
   discover,
   program,
-  decode,
+  decode: { load: loadDecoder },
   restore,
   indexes: [PROJECT_LIST, PROJECT_ROOT],
   supersedes: (later, earlier) => !restore(earlier, later),
@@ -65,7 +68,7 @@ class ChatLog extends FileLog<State> {
           join(project, "tool-outputs", `session-${id}`),
           join(project, id, "plans"),
         ]),
-      begin: () => ({ state: begin({ cwd, parent }) }),
+      begin: async () => ({ state: (await loadDecoder()).begin({ cwd, parent }) }),
     }, context);
   }
 

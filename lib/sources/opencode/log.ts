@@ -3,12 +3,14 @@ import type { Warn } from "../../base/disk/folders.ts";
 import { type Chunks, hashStamp, isBeingWritten, stampOf, textOf } from "../../base/disk/read.ts";
 import { causeOf } from "../../base/errors.ts";
 import { hashMore, hashText } from "../../base/hash.ts";
+import { once } from "../../base/memoized.ts";
 import type { Extract, Log, Opening, Sink, Source, Stop } from "../source.ts";
 import { copiedVersionIn, copyName, linesOf, readCopy } from "./copy.ts";
-import { decode } from "./decode.ts";
 import { merge } from "./merge.ts";
 import type { Session } from "./session.ts";
 import type { IndexEntry, SessionIndex } from "./session_index.ts";
+
+const loadDecoder = once(() => import("./decode.ts"));
 
 export class SessionLog implements Log {
   readonly path: string;
@@ -48,6 +50,7 @@ export class SessionLog implements Log {
     sink.restart();
     const session = await this.#load((warning) => sink.damage(warning));
     if (!session) return undefined;
+    const { decode } = await loadDecoder();
     decode(session, (event) => {
       const message = sink.event(event, () => 0);
       if (message) sink.damage({ path: this.path, message: `in session ${this.id}, ${message}` });

@@ -8,13 +8,16 @@ import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/fo
 import { recordsOf } from "../../base/disk/records.ts";
 import { expandTilde, homeFolder, type Host, upward } from "../../base/host.ts";
 import { asText } from "../../base/json.ts";
+import { once } from "../../base/memoized.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import { readPluginCall } from "../plugin.ts";
 import { settingsIn } from "../settings.ts";
 import type { Discovery, Log } from "../source.ts";
-import { begin, decode, type State } from "./decode.ts";
+import type { State } from "./decode.ts";
 import { USAGE } from "./usage.ts";
+
+const loadDecoder = once(() => import("./decode.ts"));
 
 const SESSION_NAME = /^\d{4}-[\dT-]+Z_(.+)$/;
 // A subagent's log is three folders below its parent's, and it may have subagents too.
@@ -31,7 +34,7 @@ export const pi: FileSource<State> = {
     promptHook: {},
     readHook: (payload) => readPluginCall("pi", payload),
   },
-  decode,
+  decode: { load: loadDecoder },
   continues: ({ type }) => type !== "session",
   shapeFor: (depth) => depth === "usage" ? USAGE : undefined,
   belongings: logsIn,
@@ -87,7 +90,12 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
   return found.map(([id, path]) => {
     const parent = parentOf(path, root, idsByFolder);
     const facts = parent ? { details: { parent } } : undefined;
-    return new FileLog(pi, { id, lines: [path], facts, begin }, context);
+    return new FileLog(pi, {
+      id,
+      lines: [path],
+      facts,
+      begin: async () => (await loadDecoder()).begin(),
+    }, context);
   });
 }
 

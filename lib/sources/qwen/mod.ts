@@ -13,13 +13,16 @@ import {
   type Warn,
 } from "../../base/disk/folders.ts";
 import { isWithin } from "../../base/host.ts";
+import { once } from "../../base/memoized.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import { followCaller } from "../program.ts";
 import type { Discovery, Log } from "../source.ts";
-import { begin, decode, type State } from "./decode.ts";
+import type { State } from "./decode.ts";
 import { claimsAmong, hooksRunning, program } from "./processes.ts";
 import { roots } from "./roots.ts";
+
+const loadDecoder = once(() => import("./decode.ts"));
 
 const SUBAGENT_PREFIX = "agent-";
 
@@ -29,7 +32,7 @@ export const qwen: FileSource<State> = {
   folders: (root) => [join(root, "projects")],
   discover,
   program,
-  decode,
+  decode: { load: loadDecoder },
   continues: ({ parentUuid }) => typeof parentUuid === "string",
   // The rest of the root holds logins, and the tokens of running processes.
   belongings: (root, warn) =>
@@ -101,7 +104,9 @@ function discover(root: string, context: Discovery): Log[] {
           duplicates: meta && context.archived ? replacedCopiesOf(meta, root, context) : undefined,
           folders: () => [join(project, "subagents", id)],
           facts: claims.has(owner) ? { claims: claims.get(owner) } : undefined,
-          begin: () => ({ state: begin(id.startsWith(SUBAGENT_PREFIX)) }),
+          begin: async () => ({
+            state: (await loadDecoder()).begin(id.startsWith(SUBAGENT_PREFIX)),
+          }),
         }, context),
       );
     };
