@@ -7,9 +7,11 @@ import { build, type OutputOptions } from "rolldown";
 
 /** Replaces the folder of `entry`, a split bundle, with the same program in fewer files. */
 export async function mergeChunks(entry: string, output: OutputOptions = {}): Promise<void> {
+  // One character outside ASCII would make the runtime decode the whole file to two bytes each.
+  const minify = { codegen: { asciiOnly: true } };
   await build({
     input: entry,
     platform: "node",
-    output: { dir: dirname(entry), cleanDir: true, minify: true, ...output },
+    output: { dir: dirname(entry), cleanDir: true, minify, ...output },
   });
 }

@@ -1,4 +1,4 @@
-/** The package's JavaScript: the libraries in one build, so that they share classes, and the command. */
+/** The package's JavaScript. The libraries are one build, so that they share their classes. */
 import { join, resolve } from "@std/path";
 import * as esbuild from "esbuild";
 import config from "../../deno.json" with { type: "json" };
@@ -9,6 +9,7 @@ import { COMMAND, LIBRARIES, PEERS } from "./manifest.ts";
 /** Gives the paths of the files whose code is in the bundle. */
 export async function bundle(source: string, outdir: string): Promise<string[]> {
   try {
+    // The command is built by itself, so that it can be minified and start from one file.
     const inputs = await build(source, [COMMAND], outdir, "[name]-[hash]");
     await mergeChunks(join(outdir, `${COMMAND.name}.js`), {
       chunkFileNames: `${COMMAND.name}/[name]-[hash].js`,
