@@ -6,9 +6,15 @@ import { MANIFEST } from "../../scripts/pack/manifest.ts";
 import { denoRun, ROOT } from "../support/program.ts";
 import { describe, type Sample } from "./measure.ts";
 import { options } from "./options.ts";
-import { node, run, WORK } from "./setup.ts";
+import { run, WORK } from "./setup.ts";
 
 const NPM_PROJECT = join(WORK, "npm");
+// The one on the PATH, since conda's has no snapshot, and so is slow even on an empty program.
+const NODE = options.npm
+  ? new TextDecoder().decode(
+    new Deno.Command("node", { args: ["-p", "process.execPath"] }).outputSync().stdout,
+  ).trim()
+  : "";
 
 Deno.mkdirSync(WORK, { recursive: true });
 export const scratch = join(WORK, "scratch");
@@ -25,7 +31,7 @@ async function installedPackage(): Promise<string[]> {
   wipe(NPM_PROJECT);
   const tarball = join(ROOT, "dist/logbook.tgz");
   await run(["npm", "install", "--prefix", NPM_PROJECT, "--ignore-scripts", tarball]);
-  return [await node(), join(NPM_PROJECT, "node_modules/.bin/logbook")];
+  return [NODE, join(NPM_PROJECT, "node_modules/.bin/logbook")];
 }
 
 async function compiled(entry: string): Promise<string> {
@@ -46,7 +52,7 @@ export async function built(name: string): Promise<string[]> {
     .replace("Deno.args", "process.argv.slice(2)");
   const script = join(NPM_PROJECT, `${name}.mjs`);
   Deno.writeTextFileSync(script, code);
-  return [await node(), script];
+  return [NODE, script];
 }
 
 export function wipe(path: string): void {

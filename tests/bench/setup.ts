@@ -103,7 +103,7 @@ export async function piCorpus(): Promise<string> {
 }
 
 /** The Node that runs pi and the npm package. */
-export async function node(): Promise<string> {
+async function node(): Promise<string> {
   const prefix = await once(
     "node-22",
     (path) =>
