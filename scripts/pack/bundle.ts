@@ -9,7 +9,7 @@ import { COMMAND, LIBRARIES, PEERS } from "./manifest.ts";
 /** Gives the paths of the files whose code is in the bundle. */
 export async function bundle(source: string, outdir: string): Promise<string[]> {
   try {
-    // The command is built by itself, so that it can be minified and start from one file.
+    // The command is built by itself, so that it can be minified and start from few files.
     const inputs = await build(source, [COMMAND], outdir, "[name]-[hash]");
     await mergeChunks(join(outdir, `${COMMAND.name}.js`), {
       chunkFileNames: `${COMMAND.name}/[name]-[hash].js`,
