@@ -5,6 +5,7 @@
 import { existsSync } from "@std/fs";
 import { basename, fromFileUrl, join } from "@std/path";
 import { builtEdition, EDITION_NAME } from "./edition.ts";
+import { mergeChunks } from "./merge_chunks.ts";
 import { PERMISSIONS } from "./permissions.ts";
 
 const ROOT = fromFileUrl(new URL("..", import.meta.url));
@@ -59,7 +60,9 @@ export async function bundle(entry: string, folder: string): Promise<string> {
   const args = ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", folder, entry];
   if (!await run(Deno.execPath(), args)) throw new Error("Cannot bundle the program: see above");
   stampEdition(folder);
-  return join(folder, `${basename(entry, ".ts")}.js`);
+  const main = join(folder, `${basename(entry, ".ts")}.js`);
+  await mergeChunks(main);
+  return main;
 }
 
 function stampEdition(folder: string): void {

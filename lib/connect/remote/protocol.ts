@@ -5,7 +5,7 @@
  * On the other machine, ssh runs `COMMAND remote` and nothing else. Calls go to its stdin, and
  * packets come from its stdout. Only the calls in `calls.ts` are served.
  */
-import { z } from "zod";
+import * as z from "zod";
 import { blocksOf, linesIn } from "../../base/disk/lines.ts";
 import type { Chunks } from "../../base/disk/read.ts";
 import { asEmbeddedJson, isFields, toJson } from "../../base/json.ts";
