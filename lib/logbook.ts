@@ -42,7 +42,8 @@ import type { ListOptions } from "./sessions/list.ts";
 import { findEntries } from "./store/catalog.ts";
 import type { Handle } from "./store/handle.ts";
 import { parseName, type Precision } from "./store/names.ts";
-import { type LogbookOptions, Store } from "./store/store.ts";
+import type { LogbookOptions } from "./store/options.ts";
+import { Store } from "./store/store.ts";
 import type { TranscriptSummary } from "./transcripts/read.ts";
 
 // Every command loads this file, so it loads the rest on use. These are kept, since an `import()`

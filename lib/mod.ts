@@ -8,7 +8,7 @@
 export { type Logbook, openLogbook } from "./logbook.ts";
 export type { Session } from "./session.ts";
 export type { ReachedPlan, ReachedSession } from "./connect/remote/types.ts";
-export type { LogbookOptions } from "./store/store.ts";
+export type { LogbookOptions } from "./store/options.ts";
 export type { Precision } from "./store/names.ts";
 export type { WaitOptions } from "./base/wait.ts";
 export type { Warning } from "./base/disk/folders.ts";

@@ -12,7 +12,8 @@ export function latestIn({ summary, journal }: Logged): string {
   return later(summary.latest, journal?.latest ?? "");
 }
 
-function latestOf(entry: Entry): number {
+/** By its files alone, a session has nothing later than this. */
+export function latestOf(entry: Entry): number {
   if (!isToolsOwn(entry) || entry.companion) return Infinity;
   const latest = latestByFiles(entry);
   return latest < FIRST_LOGS ? Infinity : latest;

@@ -1,11 +1,11 @@
 import { InputError } from "../base/errors.ts";
 import { checkCount, quote } from "../base/text.ts";
-import { ByFileTime } from "../progress/by_file_time.ts";
+import { ByFileTime, latestOf } from "../progress/by_file_time.ts";
 import { type Logged, modelOf, readLogs, warnOfAll } from "../progress/overview.ts";
 import { type Where, workedIn } from "../progress/select.ts";
 import { nameOf, previewFor } from "../progress/title.ts";
 import { findEntries } from "../store/catalog.ts";
-import { isToolsOwn, mayHaveRecordsSince, pathOf } from "../store/entry.ts";
+import { pathOf } from "../store/entry.ts";
 import type { Store } from "../store/store.ts";
 import { checkMetadata } from "./details.ts";
 import { pageOf, type PageOptions } from "./pages.ts";
@@ -87,7 +87,7 @@ export async function selectSessions(
 ): Promise<{ chosen: Logged[]; all: Logged[] }> {
   const matching = matcherOf(store, options);
   const entries = (await findEntries(store)).filter((entry) =>
-    since <= 0 || needsAll(options) || !isToolsOwn(entry) || mayHaveRecordsSince(entry, since)
+    since <= 0 || needsAll(options) || latestOf(entry) >= since
   );
   const all = await readLogs(store, entries, { warnings: "unreadable" });
   let matches = await matching(all);

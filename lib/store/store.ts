@@ -17,6 +17,7 @@ import type { Source } from "../sources/source.ts";
 import { Cache } from "./cache/cache.ts";
 import { type HomeOrigin, type Origin, readOrigins, type SshOrigin } from "./config.ts";
 import { placesInHome } from "./homes.ts";
+import { inScope, type LogbookOptions, OPTIONS } from "./options.ts";
 import { type Choice, isOtherMachine, LOCAL, parseChoice, type Place, placesOf } from "./places.ts";
 import {
   folderOfScope,
@@ -26,49 +27,6 @@ import {
   scopeInFolder,
   SCOPES,
 } from "./scopes.ts";
-
-/** Where a logbook keeps its files, what it reads, and what it knows of the world. */
-export type LogbookOptions = {
-  /** The store. By default `$LOGBOOK_DIR`, else `logbook` in the user's data folder. */
-  dir?: string;
-  /**
-   * Opens one user's or tenant's sessions and nothing else. Any text that is not empty is a scope.
-   * `undefined` is refused, so that a missing user id never opens the whole store.
-   */
-  scope?: string;
-  /** Reads only these sources, each `KIND` or `KIND=ROOT`. By default, all of them. */
-  from?: readonly string[];
-  /** Reads only these origins: `local`, `@SCOPE`, or names from `config.json`. By default, all of them. */
-  origins?: readonly string[];
-  /** A `ROOT` that does not exist is a warning, and no error. For jobs that nobody watches. */
-  skipMissing?: boolean;
-  /** Turned off, writes still survive a killed process but may not survive lost power. */
-  sync?: boolean;
-  /** Turned off, every call reads the logs from their start. Answers are the same. */
-  cache?: boolean;
-  env?: Env;
-  cwd?: string;
-  now?: () => Date;
-  /** Told once of each line or file that had to be skipped. */
-  onWarning?: (warning: Warning) => void;
-  /** Told how many bytes a scan has read, and how many it will. */
-  onProgress?: (done: number, total: number) => void;
-};
-
-const OPTIONS = [
-  "dir",
-  "scope",
-  "from",
-  "origins",
-  "skipMissing",
-  "sync",
-  "cache",
-  "env",
-  "cwd",
-  "now",
-  "onWarning",
-  "onProgress",
-] as const;
 
 /** Which part of a store is open, where the options do not say. */
 interface Part {
@@ -355,17 +313,6 @@ export class Store implements Host {
   progress(done: number, total: number): void {
     this.#options.onProgress?.(Math.min(done, total), total);
   }
-}
-
-/** A scope reads only its own folder, so an option that asks for more is refused. */
-function inScope(scope: string, options: LogbookOptions): LogbookOptions {
-  const other = options.from?.find((choice) => choice !== OWN) ??
-    options.origins?.find((origin) => origin !== LOCAL && originMeant(origin) !== scope);
-  if (other === undefined) return { ...options, from: [OWN], origins: [] };
-  throw new InputError(
-    `Cannot read ${quote(other)} in a scope: it has only its own sessions, ` +
-      "so leave out from and origins",
-  );
 }
 
 function isHome(origin: Origin): origin is HomeOrigin {

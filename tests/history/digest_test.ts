@@ -47,6 +47,12 @@ test("a span leaves out a session that rested all through it", async (s) => {
   assertEquals(await ids("2026-03-07", undefined), []);
 });
 
+test("a span has the sessions whose files a packer dated to 1980", async (s) => {
+  const log = new ClaudeLog("packed", "/shop", day(5)).user("Go");
+  Deno.utimeSync(s.write(log.path, log.text), new Date("1980-01-01"), new Date("1980-01-01"));
+  assertEquals((await s.logbook.list({ since: "2026-03-04" })).map(({ id }) => id), ["packed"]);
+});
+
 test("only commits that were made are listed, quiet ones too", async (s) => {
   const log = new ClaudeLog("a").user("Commit");
   const runs: [string, string, boolean?][] = [

@@ -21,7 +21,8 @@ import { mirrorBeside } from "../../sources/mirror.ts";
 import { ownEntry } from "../../store/entry.ts";
 import { Handle } from "../../store/handle.ts";
 import type { Journal } from "../../store/journal.ts";
-import { type LogbookOptions, Store } from "../../store/store.ts";
+import type { LogbookOptions } from "../../store/options.ts";
+import { Store } from "../../store/store.ts";
 import { encodeEntries, MirrorFile } from "./mirror_file.ts";
 import { idFor, keyFromName, nameFor } from "./mirror_names.ts";
 

@@ -18,7 +18,8 @@ import { createSession, NEW_SESSION_OPTIONS, type NewSession } from "../../sessi
 import { OWN } from "../../sources/logbook.ts";
 import { ownEntry } from "../../store/entry.ts";
 import { Handle } from "../../store/handle.ts";
-import { type LogbookOptions, Store } from "../../store/store.ts";
+import type { LogbookOptions } from "../../store/options.ts";
+import { Store } from "../../store/store.ts";
 import { History, messagesFrom, type NewItem } from "./item_history.ts";
 import { decideApprovals, noteApprovals, type PausedRun, savedRun } from "./run_approvals.ts";
 import { noteEarlierUsage, storeWithUsage } from "./run_usage.ts";
