@@ -367,8 +367,10 @@ function keptAbove(above: Node[], event: EventOf<"compaction">): readonly Node[]
 }
 
 /** A result with other content still answers the same call. */
+/** An edit of a result may give only its text, which then answers the same call. */
 function withOtherContent(node: Node, content: Block[]): Node {
-  if (node.role !== "tool_result") return { ...node, content };
+  const isWhole = node.role !== "tool_result" || content[0]?.type === "tool_result";
+  if (isWhole) return { ...node, content };
   const { tool_use_id, is_error } = node.content[0] as ToolResult;
   return { ...node, content: [{ type: "tool_result", tool_use_id, content, is_error }] };
 }

@@ -354,8 +354,27 @@ test("two processes on one thread leave every checkpoint whole", async (s) => {
     }
   }
   await agentIn(s).invoke({ messages: "last" }, T);
-  assertEquals(await requested(s), texts(await stateOf(s)));
+  // A run can begin in the middle of the other's, and then the state has a call with no result.
+  const state: BaseMessage[] = await stateOf(s);
+  const mended = state.flatMap((message, at) =>
+    (message as AIMessage).tool_calls?.length && state[at + 1].type !== "tool"
+      ? [message.text, "No result was recorded for this call."]
+      : [message.text]
+  );
+  assertEquals(await requested(s), mended);
   assertEquals(s.warnings, []);
+});
+
+test("a tool's result that is replaced still answers its call", async (s) => {
+  await agentIn(s).invoke({ messages: "one" }, T);
+  const { id, tool_call_id } = (await stateOf(s))[2] as ToolMessage;
+  const cleared = new ToolMessage({ id, tool_call_id, content: "[cleared]" });
+  await agentIn(s).updateState(T, { messages: [cleared] });
+  const [, , { content }] = await (await s.logbook.session("cart")).nodes();
+  assertEquals(content, [
+    { type: "tool_result", tool_use_id: tool_call_id, content: "[cleared]", is_error: false },
+  ]);
+  assertEquals(await requested(s), turn("one", 3).with(2, "[cleared]"));
 });
 
 test("a checkpoint that needs a damaged line is refused, not cut short", async (s) => {
