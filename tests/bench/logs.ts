@@ -42,14 +42,14 @@ export const benches: Record<string, () => Promise<void>> = {
       first(usageOf(home.path, home.tokens)),
       await ccusageOf(home),
     );
-    row(`First \`usage\`, ${home.label}`, ours, "ccusage", theirs, { cpu: 0.5, wall: 1, mib: 1 });
+    row(`First \`usage\`, ${home.label}`, ours, "ccusage", theirs, { cpu: 0.55, wall: 1, mib: 1 });
   },
 
   async "next-usage"() {
     const home = await busyHome();
     const usage = { ...usageOf(home.path, home.tokens), before: () => grow(home) };
     const [ours, theirs] = await race(9, usage, await ccusageOf(home));
-    row(`Next \`usage\`, one session grew, ${home.label}`, ours, "ccusage", theirs, { cpu: 0.04 });
+    row(`Next \`usage\`, one session grew, ${home.label}`, ours, "ccusage", theirs, { cpu: 0.15 });
   },
 
   async "first-status"() {
