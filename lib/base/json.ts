@@ -206,3 +206,8 @@ function withSortedKeys(value: unknown): unknown {
     Object.keys(value).sort().map((name) => [name, withSortedKeys(value[name])]),
   );
 }
+
+/** Whether two values are the same as JSON, whatever the order of their keys. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  return canonicalJson(a) === canonicalJson(b);
+}

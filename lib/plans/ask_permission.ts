@@ -1,6 +1,6 @@
 /** A permission that your own agent asks for. It is a question in the log, so it outlives a kill. */
 import { ConflictError } from "../base/errors.ts";
-import { canonicalJson } from "../base/json.ts";
+import { isSameJson } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
 import { quote, requireText } from "../base/text.ts";
 import type { WaitOptions } from "../base/wait.ts";
@@ -30,7 +30,7 @@ export async function askPermission(
     const earlier = (await look(EXCHANGE)).questions.get(id);
     if (!earlier) return write([permissionEvent({ id, tool, input })]);
     // A decision on one call must not be taken for another.
-    if (earlier.tool === tool && canonicalJson(earlier.input) === canonicalJson(input)) {
+    if (earlier.tool === tool && isSameJson(earlier.input, input)) {
       return write([]);
     }
     const cause = `that id belongs to ${quote(earlier.text)}, so choose another`;

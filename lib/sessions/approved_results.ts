@@ -2,7 +2,7 @@
  * The AI SDK runs approved calls before its first step, and no step has their results. They are
  * stored as that step starts, so that a failed model call or a kill cannot make them run again.
  */
-import { asFields, canonicalJson } from "../base/json.ts";
+import { asFields, isSameJson } from "../base/json.ts";
 import { aiSdk } from "../events/formats/ai_sdk.ts";
 import { approvalsIn, isPending } from "../events/formats/ai_sdk_approvals.ts";
 import { joinNodes, outcomeOf, uiIdOf } from "../events/formats/ai_sdk_ui_messages.ts";
@@ -56,7 +56,7 @@ export async function storeAfterResults(
   const hasResults = first?.type === "message" && first.role === "tool_result" && rest.length > 0;
   const [last] = hasResults ? await endOfPath(handle, 1) : [];
   const isKept = hasResults &&
-    (canonicalJson(last?.content ?? null) === canonicalJson(first.content) ||
+    (isSameJson(last?.content ?? null, first.content) ||
       await handle.has(key!));
   const isOwnMove = isKept && last?.parent === ifActive;
   const acks = await storeEvents(handle, isKept ? rest : events, {

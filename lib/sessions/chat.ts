@@ -9,7 +9,7 @@
  * - Any other new message goes at the end.
  */
 import { randomId } from "../base/ids.ts";
-import { canonicalJson, type Fields } from "../base/json.ts";
+import { canonicalJson, type Fields, isSameJson } from "../base/json.ts";
 import { stepDetails } from "../events/formats/ai_sdk.ts";
 import { piecesOf, UI, type UiFields } from "../events/formats/ai_sdk_ui.ts";
 import { gonePast, type Joined, joinNodes, uiIdOf } from "../events/formats/ai_sdk_ui_messages.ts";
@@ -78,11 +78,11 @@ export class Chat {
   #replace(versions: Joined[], input: UiInput): void {
     const { message } = input;
     const pieces = piecesOf(message);
-    if (versions.some((stored) => isSame(stored.message, message))) return;
+    if (versions.some((stored) => isSameJson(stored.message, message))) return;
     const { nodes, message: stored } =
       versions.findLast(({ nodes }) => fingerprint(nodes[0]) === fingerprint(pieces[0])) ??
         versions[0];
-    if (isSame(gonePast(stored), message) || isBehind(message, stored)) return;
+    if (isSameJson(gonePast(stored), message) || isBehind(message, stored)) return;
 
     const { count, rest } = sharedStart(nodes, pieces);
     if (count === 0 || message.role !== "assistant") {
@@ -102,7 +102,7 @@ export class Chat {
     const parents = new Set(pieces.map(({ parent }) => parent));
     const end = pieces.filter(({ id }) => !parents.has(id)).findLast((node) => {
       const stored = joinNodes(withoutSummaries(this.#tree.branch(node))).at(-1)?.message;
-      return stored && (isSame(stored, message) || isSame(gonePast(stored), message));
+      return stored && (isSameJson(stored, message) || isSameJson(gonePast(stored), message));
     });
     if (end) this.#moveTo(end.id);
     return !!end;
@@ -131,7 +131,7 @@ export class Chat {
     last.native = { ...last.native, format: UI, fields: keepAll(message, ["role", "parts"]) };
     // No codec can foresee every form, and storing one twice is better than changing it.
     const joined = joinNodes([...kept, ...drafts]).at(-1)!.message;
-    if (!isSame(joined, message)) last.native.whole = message;
+    if (!isSameJson(joined, message)) last.native.whole = message;
     for (const draft of drafts) this.#apply(draft);
   }
 
@@ -169,10 +169,6 @@ function isStep({ native }: BareMessage): boolean {
   return native?.form === "step";
 }
 
-function isSame(a: unknown, b: unknown): boolean {
-  return canonicalJson(a) === canonicalJson(b);
-}
-
 function fingerprint({ role, content, native }: BareMessage): string {
   return canonicalJson([role, content, native?.form, native?.item]);
 }
@@ -200,7 +196,7 @@ function sharedStart(
     else if (node.role === "tool_result" && next?.role === node.role) {
       // The decisions and results of one step may have come in several writes.
       const has = (blocks: Block[], block: Block): boolean =>
-        blocks.some((one) => isSame(one, block));
+        blocks.some((one) => isSameJson(one, block));
       if (!node.content.every((block) => has(next.content, block))) break;
       const content = next.content.filter((block) => !has(node.content, block));
       rest.splice(0, 1, ...content.length > 0 ? [{ ...next, content }] : []);

@@ -2,7 +2,7 @@
 import { ConflictError, InputError } from "../../base/errors.ts";
 import { hashText } from "../../base/hash.ts";
 import { randomId } from "../../base/ids.ts";
-import { canonicalJson, type Fields } from "../../base/json.ts";
+import { canonicalJson, type Fields, isSameJson } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
 import { eventsFrom } from "../../events/formats/events.ts";
 import { openAiAgents } from "../../events/formats/openai_agents.ts";
@@ -151,5 +151,5 @@ function draftOf(message: NewItem): Draft {
 }
 
 function areEqual(a: readonly unknown[], b: readonly unknown[]): boolean {
-  return a.length === b.length && canonicalJson(a) === canonicalJson(b);
+  return a.length === b.length && isSameJson(a, b);
 }
