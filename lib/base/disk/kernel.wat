@@ -64,7 +64,7 @@
     (loop $window
       (local.set $next (v128.load offset=2 (local.get $at)))
       (local.set $here (v128.load offset=1 (local.get $at)))
-      ;; The commonest escapes, \n and \", are passed without a stop. What stops is a control
+      ;; The commonest escapes, \", \n and \t, are passed without a stop. What stops is a control
       ;; character, a quote that follows no backslash, and any other backslash.
       (local.set $stops (i8x16.bitmask (v128.or
         (i8x16.le_u (local.get $here) (i8x16.splat (i32.const 0x1f)))
@@ -72,8 +72,9 @@
           (v128.andnot (i8x16.eq (local.get $here) (i8x16.splat (i32.const 0x22)))
             (i8x16.eq (v128.load (local.get $at)) (i8x16.splat (i32.const 0x5c))))
           (v128.andnot (i8x16.eq (local.get $here) (i8x16.splat (i32.const 0x5c)))
-            (v128.or (i8x16.eq (local.get $next) (i8x16.splat (i32.const 0x6e)))
-              (i8x16.eq (local.get $next) (i8x16.splat (i32.const 0x22)))))))))
+            (v128.or (i8x16.eq (local.get $next) (i8x16.splat (i32.const 0x22)))
+              (v128.or (i8x16.eq (local.get $next) (i8x16.splat (i32.const 0x6e)))
+                (i8x16.eq (local.get $next) (i8x16.splat (i32.const 0x74))))))))))
       (if (i32.eqz (local.get $stops)) (then
         (local.set $at (i32.add (local.get $at) (i32.const 16)))
         (br $window)))
