@@ -107,7 +107,7 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
     }),
     async answer(text, options = {}) {
       checkOptions("answer", options, ANSWER_OPTIONS);
-      if (options.id !== undefined) await refuseAgentsDecision(machine, options.id);
+      if (options.id !== undefined) await refuseIfPermission(machine, session, options.id);
       return await change(machine, "answer", { session, text, question: options.id });
     },
     async send(text, options = {}) {
@@ -147,10 +147,11 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
 }
 
 /** The far side cannot tell who asks, so an agent here is stopped here. It may answer a question. */
-async function refuseAgentsDecision(machine: Link, id: string): Promise<void> {
+async function refuseIfPermission(machine: Link, session: string, id: string): Promise<void> {
   const sign = await signOfAgent(machine.store);
   if (!sign) return;
-  const item = (await machine.all("inbox", {})).find((item) => item.id === id);
+  const item = (await machine.all("inbox", {}))
+    .find((item) => item.id === id && keyOf({ ...item, id: item.session }) === session);
   if (item ? item.tool : !isChosenId(id)) throw insideAgent("decide on a permission", sign);
 }
 

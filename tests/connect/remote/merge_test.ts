@@ -226,6 +226,20 @@ test("replies are given there, and their text never meets a shell", async (s) =>
   await assertRejects(() => reached.howToOpen({ cwd: "/a;b" }), Error, "its shell would read it");
 });
 
+test("an agent here answers questions there and no permission, whichever share an id", async (s) => {
+  const { far } = withDevbox(s);
+  const question = (id: string) => (session) => session.ask("Which?", { id });
+  const permission = (id: string) => (session) =>
+    assertRejects(() => session.askPermission({ id, tool: "pay" }, { timeoutMs: 0 }));
+  const asked = { a: question("x"), b: permission("x"), c: permission("y"), d: question("y") };
+  for (const [id, ask] of Object.entries(asked)) await ask(await far.logbook.create({ id }));
+
+  const agent = s.open({ env: { ...s.env, AI_AGENT: "x" } });
+  const allow = async (name: string, id: string) =>
+    await (await agent.reach(`devbox/${name}`)).answer("allow", { id }).catch(({ code }) => code);
+  assertEquals([await allow("b", "x"), await allow("d", "y")], ["inside_agent", "y"]);
+});
+
 test("machines that name each other do not loop", async (s) => {
   const { far, calls, origins, logbook } = withDevbox(s);
   s.write(join(far.logbook.dir, "config.json"), JSON.stringify({ origins }));
