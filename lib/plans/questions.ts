@@ -17,7 +17,13 @@ import {
   permissionsOf,
   refuseAgentsDecision,
 } from "./permissions.ts";
-import { EXCHANGE, type Exchange, type Question, stateOf } from "./questions_fold.ts";
+import {
+  EXCHANGE,
+  type Exchange,
+  isPlainQuestion,
+  type Question,
+  stateOf,
+} from "./questions_fold.ts";
 
 /** What a question suggests, and how it is told from one that was asked before. */
 export type AskOptions = {
@@ -57,7 +63,7 @@ export async function ask(
     const hasChoices = (known: Question): boolean =>
       !choices || JSON.stringify(known.choices) === JSON.stringify(choices);
     const isPending = (known: Question): boolean =>
-      known.text === text && hasChoices(known) && !known.received && !known.dialog && !known.tool &&
+      known.text === text && hasChoices(known) && !known.received && isPlainQuestion(known) &&
       stateOf(exchange, known.id) !== "dismissed";
     const pending = resume && !id ? [...questions.values()].findLast(isPending) : undefined;
     const earlier = id ? questions.get(id) : pending;

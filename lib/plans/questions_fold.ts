@@ -36,6 +36,11 @@ export interface Question {
   input?: unknown;
 }
 
+/** The reply to a dialog goes back through its hook, and that to a permission to the agent's host. */
+export function isPlainQuestion({ dialog, tool }: Question): boolean {
+  return !dialog && !tool;
+}
+
 /** A session's questions and answers, with the goal and status of its planning. */
 export interface Exchange {
   prompt?: string;

@@ -1,4 +1,4 @@
-import { assertEquals, assertRejects } from "@std/assert";
+import { assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { user } from "../support/builders.ts";
 import { test, until } from "../support/scratch.ts";
 
@@ -42,4 +42,21 @@ test("a decision is not taken for another call with the same id", async (s) => {
   for (const bad of [{ id: "" }, { tool: undefined }, { input: () => {} }, { tol: "pay" }]) {
     assertEquals(await codeOf(session.askPermission({ ...PAY, id: "b", ...bad })), "invalid_input");
   }
+});
+
+test("wait_for_user neither tells of a permission nor waits for one", async (s) => {
+  const session = await s.logbook.create();
+  const { tools } = await s.logbook.toolset({ waitMs: 0 });
+  const wait = async () =>
+    (await tools.find(({ name }) => name === "wait_for_user").call({}, { session: session.id }))
+      .text;
+  assertEquals(await codeOf(session.askPermission(PAY, { timeoutMs: 0 })), "timed_out");
+  assertStringIncludes(await wait(), "nothing to wait for");
+
+  await session.answer("allow", { id: PAY.id });
+  await session.plan.write("# Pay everyone");
+  await session.plan.ready();
+  assertStringIncludes(await wait(), "still waiting");
+  await session.plan.reject();
+  assertEquals(await wait(), "Plan rejected.");
 });

@@ -8,7 +8,7 @@ import { isOpen } from "../../events/open_questions.ts";
 import { isDecided } from "../../events/review.ts";
 import { type CurrentPlan, currentPlan } from "../../plans/current.ts";
 import { acknowledge, ask, waitForAnswer } from "../../plans/questions.ts";
-import { EXCHANGE, type Question, stateOf } from "../../plans/questions_fold.ts";
+import { EXCHANGE, isPlainQuestion, type Question, stateOf } from "../../plans/questions_fold.ts";
 import { markReady, writePlan } from "../../plans/review.ts";
 import { locate } from "../../sessions/locate.ts";
 import { SOURCES } from "../../sources/mod.ts";
@@ -177,8 +177,7 @@ async function takeReplies(handle: Handle): Promise<string | undefined> {
       ? `The user answered "${text}" with: ${exchange.answers.get(id)}`
       : `The user dismissed "${text}" without an answer.`;
 
-  // The answer to a question in the agent's own dialog goes back through the hook.
-  const asked = [...exchange.questions.values()].filter(({ dialog }) => !dialog);
+  const asked = [...exchange.questions.values()].filter(isPlainQuestion);
   const settled = asked.filter(({ id }) => !isOpen(exchange.open, id));
   const fresh = settled.filter(({ received }) => !received);
   const texts = fresh.map(tell);
