@@ -1,6 +1,7 @@
 /** Questions for a person: asking, answering, and waiting for the answer. */
 import { ConflictError, InputError, NotFoundError } from "../base/errors.ts";
 import { isChosenId, isId } from "../base/ids.ts";
+import { isSameJson } from "../base/json.ts";
 import { clip, quote, requireText } from "../base/text.ts";
 import { waitFor, type WaitOptions } from "../base/wait.ts";
 import { isOpen, listOpen } from "../events/open_questions.ts";
@@ -61,7 +62,7 @@ export async function ask(
     const exchange = await look(EXCHANGE);
     const { questions } = exchange;
     const hasChoices = (known: Question): boolean =>
-      !choices || JSON.stringify(known.choices) === JSON.stringify(choices);
+      !choices || isSameJson(known.choices ?? [], choices);
     const isPending = (known: Question): boolean =>
       known.text === text && hasChoices(known) && !known.received && isPlainQuestion(known) &&
       stateOf(exchange, known.id) !== "dismissed";

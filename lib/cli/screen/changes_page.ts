@@ -1,5 +1,5 @@
 /** The page of what an agent has changed: its files, its commits, and then the diff. */
-import { oneLine, plural } from "../../base/text.ts";
+import { clip, oneLine, plural } from "../../base/text.ts";
 import type { ChangedFile, Changes } from "../../mod.ts";
 import { DIFF_STYLES } from "../format.ts";
 import type { Page } from "./pages.ts";
@@ -64,7 +64,6 @@ function diffLines(diff: string, width: number): string[] {
     }
     isHeader &&= !line.startsWith("@@");
     if (isHeader) return /^(old|new) mode/.test(line) ? plain(line, width, "dim") : [];
-    const text = line.length > MAX_LINE ? `${line.slice(0, MAX_LINE)}…` : line;
-    return plain(text.replace(/\r$/, ""), width, DIFF_STYLES[line[0]]);
+    return plain(clip(line, MAX_LINE), width, DIFF_STYLES[line[0]]);
   });
 }

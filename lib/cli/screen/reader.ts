@@ -107,7 +107,7 @@ export class Reader {
 
   /** Sets the text to find, in any letter case and with any spacing. */
   seek(text: string): void {
-    const words = collapseSpaces(sanitize(text)).trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    const words = collapseSpaces(sanitize(text)).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
     this.#sought = words ? new RegExp(words.replaceAll(" ", "\\s+"), "giu") : undefined;
   }
 

@@ -92,7 +92,7 @@ export class History {
       const drafts: Draft[] = [];
       if (!stored.has(begunKey)) {
         const before = itemsOn(path);
-        if (!areEqual(before.slice(Math.max(0, before.length - suffix.length)), suffix)) {
+        if (!isSameJson(before.slice(Math.max(0, before.length - suffix.length)), suffix)) {
           throw refuse("the history no longer ends with the expected items, so read it again");
         }
         drafts.push(...cutBack(path, before, suffix.length));
@@ -134,7 +134,7 @@ function cutBack(path: readonly Node[], items: readonly Fields[], count: number)
   // A message from another writer may be several items, of which those that stay are stored anew.
   for (let length = Math.max(0, path.length - count);; length--) {
     const start = itemsOn(path.slice(0, length));
-    if (!areEqual(start, kept.slice(0, start.length))) continue;
+    if (!isSameJson(start, kept.slice(0, start.length))) continue;
     const rest = messagesFrom(kept.slice(start.length)).map(draftOf);
     return [{ type: "fork", node: path[length - 1]?.id ?? null }, ...rest];
   }
@@ -148,8 +148,4 @@ function activeAfter(drafts: readonly Draft[], before: string | null): string | 
 
 function draftOf(message: NewItem): Draft {
   return { id: randomId(), parent: null, ...message };
-}
-
-function areEqual(a: readonly unknown[], b: readonly unknown[]): boolean {
-  return a.length === b.length && isSameJson(a, b);
 }

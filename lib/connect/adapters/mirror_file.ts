@@ -3,7 +3,7 @@ import { concat } from "@std/bytes";
 import { blocksOf, LF, linesBackward, linesIn } from "../../base/disk/lines.ts";
 import { rawChunks, readAt, withFile } from "../../base/disk/read.ts";
 import { appendFile, replaceFile } from "../../base/disk/write.ts";
-import { causeOf, InputError, unreadable } from "../../base/errors.ts";
+import { attempt, causeOf, InputError, unreadable } from "../../base/errors.ts";
 import { type Fields, isFields } from "../../base/json.ts";
 import { MAX_EVENT_BYTES, MIB } from "../../base/limits.ts";
 import { fs } from "../../base/platform/mod.ts";
@@ -135,10 +135,6 @@ async function* linesFrom(path: string, offset: number): AsyncGenerator<string> 
 
 /** Not `parseJson`, which mends half characters and long numbers: an entry must come back equal. */
 function entryIn(line: string): Fields | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return isFields(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value: unknown = attempt(() => JSON.parse(line));
+  return isFields(value) ? value : undefined;
 }

@@ -4,7 +4,7 @@
  */
 import { NotFoundError } from "../../base/errors.ts";
 import { sameFolderAs } from "../../base/host.ts";
-import { asFields, type Fields, toJson } from "../../base/json.ts";
+import { asFields, type Fields, isSameJson } from "../../base/json.ts";
 import { os } from "../../base/platform/mod.ts";
 import { sleep } from "../../base/time.ts";
 import type { ToolUse } from "../../events/content.ts";
@@ -118,5 +118,5 @@ export class CallFinder {
 function isSameCall(logged: ToolUse, { tool, input }: Call): boolean {
   const args = asFields(logged.input);
   return logged.name.endsWith(`_${tool}`) &&
-    Object.entries(input).every(([name, value]) => toJson(args[name] ?? null) === toJson(value));
+    Object.entries(input).every(([name, value]) => isSameJson(args[name] ?? null, value));
 }

@@ -83,7 +83,7 @@ function sessionOn(machine: Link, { id, source }: SessionKey): ReachedSession {
     origin: machine.name,
     source,
     info: async () => ({ ...machine.label(await machine.one("info", { session })), resume: null }),
-    changes: async () => (await machine.all("changes", { session }, { patient: true }))[0],
+    changes: () => machine.one("changes", { session }),
     nodes: () => nodes(),
     lazyNodes: () => nodes(),
     lastNodes: (count) => nodes(countArg(count)),

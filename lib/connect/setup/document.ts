@@ -1,4 +1,4 @@
-import { canonicalJson, type Fields } from "../../base/json.ts";
+import { type Fields, isFields, isSameJson } from "../../base/json.ts";
 import type { Key } from "../../sources/settings.ts";
 
 /** A file format. Its edits touch only the text of the value that they are about. */
@@ -78,9 +78,9 @@ export class Document {
   }
 }
 
+/** TOML has dates, which are values and not tables. */
 export function isObject(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value) &&
-    !(value instanceof Date);
+  return isFields(value) && !(value instanceof Date);
 }
 
 /** `value` inside objects, so that it is found at `key`. */
@@ -98,5 +98,5 @@ function changed(root: unknown, [name, ...rest]: Key, value: unknown): unknown {
 
 function isSame(a: unknown, b: unknown): boolean {
   // In a list, since `undefined` alone has no JSON.
-  return canonicalJson([a]) === canonicalJson([b]);
+  return isSameJson([a], [b]);
 }

@@ -1,5 +1,6 @@
 /** Reads and replaces other programs' files, which those programs may be using. */
 import { basename, dirname } from "@std/path";
+import { entriesOf } from "../../base/disk/folders.ts";
 import { readAt, stampOf, withFile } from "../../base/disk/read.ts";
 import {
   createFile,
@@ -113,7 +114,7 @@ function backupPath(path: string, number: number): string {
 
 function backupNumbers(path: string): number[] {
   const numbers: number[] = [];
-  for (const { name } of unlessMissing(() => fs.list(dirname(path))) ?? []) {
+  for (const { name } of entriesOf(dirname(path))) {
     const match = /^(.*)\.logbook-(\d+)\.bak$/.exec(name);
     if (match?.[1] === basename(path)) numbers.push(Number(match[2]));
   }

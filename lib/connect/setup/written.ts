@@ -5,7 +5,7 @@
 import { readDocumentSync } from "../../base/disk/documents.ts";
 import { removeFile, replaceFile } from "../../base/disk/write.ts";
 import { attempt } from "../../base/errors.ts";
-import { asList, asText, canonicalJson, stringify } from "../../base/json.ts";
+import { asList, asText, isSameJson, stringify } from "../../base/json.ts";
 import type { Store } from "../../store/store.ts";
 import type { SetupTool } from "./types.ts";
 
@@ -38,7 +38,7 @@ export function readWritten(store: Store, tool: SetupTool): Written {
 }
 
 export async function saveWritten(store: Store, tool: SetupTool, written: Written): Promise<void> {
-  if (canonicalJson(written) === canonicalJson(readWritten(store, tool))) return;
+  if (isSameJson(written, readWritten(store, tool))) return;
   await replaceFile(store.disk, pathOf(store, tool), `${stringify(written, 2)}\n`);
 }
 
