@@ -14,7 +14,7 @@ import { atHome, existing, leftOut, rootsOf, rootsOfJob } from "./cron_sources.t
 import { type Job, jobsIn, listsAllKinds, readCrontab } from "./crontab.ts";
 import { withDocument } from "./edits.ts";
 import { callInExtension } from "./extension.ts";
-import { readSettings } from "./files.ts";
+import { settingsText } from "./files.ts";
 import { commandInShell } from "./lasting_command.ts";
 import { namesStore, type OwnCall, usesStore, valuesOf } from "./own_command.ts";
 import { ownEntries } from "./own_entries.ts";
@@ -54,14 +54,14 @@ export async function tryEntries(
   }
   trials.push(...jobs.map((job) => trialOf(job, target.store)));
   const alike = Map.groupBy(trials, ({ program, env }) => JSON.stringify([program, env.PATH]));
-  const stale = await Promise.all([...alike.values()].map(async (group) => {
+  const warnings = await Promise.all([...alike.values()].map(async (group) => {
     const fault = await faultOf(group[0]);
     return !fault ? [] : group.map(({ place, names, advice }): Warning => ({
       ...place,
       message: `${names.join(", ")} cannot run: ${fault}; ${advice}`,
     }));
   }));
-  return stale.flat();
+  return warnings.flat();
 }
 
 /** The files that writing again would add to, if the tool is set up for this store. */
@@ -71,7 +71,7 @@ async function outdatedIn(tool: SetupTool, target: Target): Promise<Warning[]> {
   try {
     const { files, editOf } = await additionsTo(tool, target);
     return files.flatMap((file) => {
-      const { added } = editOf(file)(readSettings(file.path));
+      const { added } = editOf(file)(settingsText(file.path));
       if (added.length === 0) return [];
       const advice = `run ${setupCommand(tool, target.store)}`;
       return {
@@ -123,7 +123,7 @@ function callsIn(
   try {
     const file = inUse(given);
     const { path } = file;
-    const text = readSettings(path);
+    const text = settingsText(path);
     if (!text?.includes("logbook")) return [];
     if ("text" in file) {
       const call = callInExtension(file, text, target);

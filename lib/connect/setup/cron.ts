@@ -42,20 +42,20 @@ export function cronSteps(target: Target): SetupStep[] {
 
 export async function changeCrontab(
   target: Target,
-  isWanted: boolean,
+  change: "write" | "remove",
   { dryRun = false } = {},
 ): Promise<SetupChange> {
   const { store, system } = target;
   if (system === "windows") {
     const deletions = Object.keys(JOBS).map((name) => `\`schtasks /Delete /TN "logbook ${name}"\``);
-    const advice = isWanted
+    const advice = change === "write"
       ? "run the lines that `logbook setup cron` prints"
       : `run ${deletions.join(" and ")}`;
     throw new InputError(`Cannot change the crontab: Windows has none, so ${advice}`);
   }
   const before = await readCrontab(store);
   const old = before ? before.replace(/\n$/, "").split("\n") : [];
-  const { lines, notes } = (isWanted ? withJobs : withoutJobs)(old, target);
+  const { lines, notes } = (change === "write" ? withJobs : withoutJobs)(old, target);
   if (`${lines}` === `${old}`) return { path: "crontab", action: "unchanged", backup: null, notes };
   const action = before ? "updated" : "created";
   if (dryRun) return { path: "crontab", action, backup: null, notes };

@@ -1,5 +1,5 @@
 /** What `--write` and `--remove` make of a file's text. */
-import { causeOf, unlessMissing } from "../../base/errors.ts";
+import { attempt, causeOf, unlessMissing } from "../../base/errors.ts";
 import { fs } from "../../base/platform/mod.ts";
 import type { SettingsFile } from "../../sources/settings.ts";
 import { Document } from "./document.ts";
@@ -12,7 +12,7 @@ import {
   removeEntries,
 } from "./entries.ts";
 import { addExtension, isOwnExtension, namesInExtension } from "./extension.ts";
-import { backupsOf, type Edit, readSettings, refusal } from "./files.ts";
+import { backupsOf, type Edit, refusal, settingsText } from "./files.ts";
 import { JSON_SYNTAX } from "./json.ts";
 import { TOML_SYNTAX } from "./toml.ts";
 import type { Target } from "./types.ts";
@@ -24,7 +24,7 @@ export const NOTHING_FOUND: Findings = { wasSetUp: false, isNameTaken: false };
 /** What these files of a tool hold now. */
 export function findingsOf(files: readonly SettingsFile[], target: Target): Findings {
   const found = files.map((file): Findings => {
-    const text = readSettings(file.path) ?? "";
+    const text = settingsText(file.path) ?? "";
     if ("text" in file) return { ...NOTHING_FOUND, wasSetUp: isOwnExtension(file, text, target) };
     return withDocument(file.path, text, (document) => findingsIn(document, file.entries, target));
   });
@@ -62,36 +62,37 @@ export function adding(
 }
 
 export function removing(file: SettingsFile, target: Target, findings: Findings): Edit {
-  return (before) => {
-    if (before === undefined) return { text: undefined, notes: [] };
-    if ("text" in file) {
-      return { text: isOwnExtension(file, before, target) ? undefined : before, notes: [] };
-    }
-    const without = (text: string): string =>
-      withDocument(file.path, text, (document) => {
-        removeEntries(document, file.entries, target, findings);
-        return document.text;
-      });
-    const text = without(before);
-    if (text === before) return { text, notes: [] };
+  return (before) => ({ text: before && withoutOurs(file, before, target, findings), notes: [] });
+}
 
-    // Only a backup knows whether an empty `"hooks": {}`, or the file itself, was there before. So
-    // a backup is put back if it has no entry of ours and nothing else has changed since.
-    const add = adding(file, target, findings);
-    const isOriginal = (original: string): boolean =>
-      without(original) === original && without(add(original).text!) === text;
-    for (const backup of backupsOf(file.path)) {
-      try {
-        const original = readSettings(backup)!;
-        if (isOriginal(original)) return { text: original, notes: [] };
-      } catch {
-        // A backup that someone has damaged tells nothing.
-      }
-    }
-    const isLink = unlessMissing(() => fs.lstat(file.path).isSymlink);
-    const isOursAlone = !isLink && isOriginal("");
-    return { text: isOursAlone ? undefined : text, notes: [] };
-  };
+/** Gives nothing if the whole file is to go. */
+function withoutOurs(
+  file: SettingsFile,
+  before: string,
+  target: Target,
+  findings: Findings,
+): string | undefined {
+  if ("text" in file) return isOwnExtension(file, before, target) ? undefined : before;
+  const without = (text: string): string =>
+    withDocument(file.path, text, (document) => {
+      removeEntries(document, file.entries, target, findings);
+      return document.text;
+    });
+  const text = without(before);
+  if (text === before) return text;
+
+  // Only a backup knows whether an empty `"hooks": {}`, or the file itself, was there before. So
+  // a backup is put back if it has no entry of ours and nothing else has changed since.
+  const add = adding(file, target, findings);
+  const isOriginal = (original: string): boolean =>
+    without(original) === original && without(add(original).text!) === text;
+  for (const backup of backupsOf(file.path)) {
+    // A backup that someone has damaged tells nothing.
+    const original = attempt(() => settingsText(backup));
+    if (original !== undefined && attempt(() => isOriginal(original))) return original;
+  }
+  const isLink = unlessMissing(() => fs.lstat(file.path).isSymlink);
+  return !isLink && isOriginal("") ? undefined : text;
 }
 
 /** Reads a file's text by its format. A fault in it, or in `work`, is a refusal that names the file. */

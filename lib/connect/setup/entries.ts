@@ -59,19 +59,15 @@ export function addEntries(
       for (const { name, event, group, present } of hooksOf(document, entry, own)) {
         const label = `the ${event} hook${group.matcher ? ` for ${group.matcher}` : ""}`;
         const [hook] = group.hooks;
-        if (!present) offer(name, label, () => document.push([...key, event], group));
-        else if (
-          isOutdated(
-            written,
-            name,
-            formOf(hook, target),
-            formOf(document.fields(present.key), target),
-          )
-        ) {
-          document.set(present.key, inPlaceOf(present.call, hook, target));
-          added.push(name);
-          notes.push(replacedNote(label));
+        if (!present) {
+          offer(name, label, () => document.push([...key, event], group));
+          continue;
         }
+        const presentForm = formOf(document.fields(present.key), target);
+        if (!isOutdated(written, name, formOf(hook, target), presentForm)) continue;
+        document.set(present.key, inPlaceOf(present.call, hook, target));
+        added.push(name);
+        notes.push(replacedNote(label));
       }
     } else if (entry.kind === "permission") {
       // It would allow the other program's tools.

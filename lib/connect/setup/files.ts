@@ -24,7 +24,7 @@ const ATTEMPTS = 5;
 const STALE_LOCK_MS = 10_000;
 
 /** The text of a file, with its byte order mark. */
-export function readSettings(path: string): string | undefined {
+export function settingsText(path: string): string | undefined {
   let bytes: Uint8Array | undefined;
   try {
     bytes = stampOf(path) && withFile(path, (file) => readAt(file, 0, file.size()));
@@ -49,7 +49,7 @@ export function refusal(path: string, cause: string): InputError {
 /** Applies an edit, and does so afresh if another program writes the file meanwhile. */
 export async function changeFile(disk: Disk, path: string, edit: Edit): Promise<SetupChange> {
   for (let attempt = 1;; attempt++) {
-    const before = readSettings(path);
+    const before = settingsText(path);
     const { text, notes } = edit(before);
     if (text === before) return { path, action: "unchanged", backup: null, notes };
     const backup = before === undefined ? null : await backUp(disk, path, before);
@@ -66,7 +66,7 @@ export async function changeFile(disk: Disk, path: string, edit: Edit): Promise<
 
 /** What {@linkcode changeFile} would do. */
 export function foreseeChange(path: string, edit: Edit): SetupChange {
-  const before = readSettings(path);
+  const before = settingsText(path);
   const { text, notes } = edit(before);
   return { path, action: actionOf(before, text), backup: null, notes };
 }
@@ -89,7 +89,7 @@ async function replace(
   await replaceFile(disk, realPath(path), text, {
     beforeRename(temporary) {
       if (mode !== undefined) disk.setMode(temporary, mode);
-      if (readSettings(path) === before) return Promise.resolve();
+      if (settingsText(path) === before) return Promise.resolve();
       throw new ConflictError(
         `Cannot change ${path}: another program keeps writing it, so close that and try again`,
       );

@@ -8,7 +8,7 @@ import type { SettingsFile } from "../../sources/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { changeCrontab, cronSteps } from "./cron.ts";
 import { type Adding, adding, findingsOf, namesIn, NOTHING_FOUND, removing } from "./edits.ts";
-import { changeFile, type Edit, foreseeChange, readSettings, withLockFolder } from "./files.ts";
+import { changeFile, type Edit, foreseeChange, settingsText, withLockFolder } from "./files.ts";
 import { shellLine } from "./own_command.ts";
 import type {
   SetupChange,
@@ -41,7 +41,7 @@ export async function writeSetup(
   given: WriteSetupOptions,
 ): Promise<SetupChange[]> {
   const target = targetOf(store, given);
-  if (tool === "cron") return [await changeCrontab(target, true, given)];
+  if (tool === "cron") return [await changeCrontab(target, "write", given)];
   const { files, written, editOf } = await additionsTo(tool, target);
   // Saved first too, or after a write that failed halfway the rest would seem taken out.
   if (!given.dryRun) await saveWritten(store, tool, written);
@@ -51,7 +51,7 @@ export async function writeSetup(
   for (const [at, file] of files.entries()) {
     const { path, note } = file;
     if (note && changes[at].action !== "unchanged") changes[at].notes.push(note);
-    const names = namesIn(file, target, readSettings(path));
+    const names = namesIn(file, target, settingsText(path));
     written[path] = [...new Set([...written[path] ?? [], ...names])];
   }
   if (!given.dryRun) await saveWritten(store, tool, written);
@@ -86,7 +86,7 @@ export async function removeSetup(
   given: SetupOptions,
 ): Promise<SetupChange[]> {
   const target = targetOf(store, given);
-  if (tool === "cron") return [await changeCrontab(target, false)];
+  if (tool === "cron") return [await changeCrontab(target, "remove")];
   const files = (await filesOf(tool, target))
     .flatMap((file) =>
       file.otherPath && fs.exists(file.otherPath) ? [file, { ...file, path: file.otherPath }] : file
@@ -103,7 +103,7 @@ async function changeAll(
   editOf: (file: SettingsFile) => Edit,
 ): Promise<SetupChange[]> {
   // A trial, so that a file that has to be refused is found before any is changed.
-  for (const file of files) editOf(file)(readSettings(file.path));
+  for (const file of files) editOf(file)(settingsText(file.path));
   const changes: SetupChange[] = [];
   for (const file of files) {
     const change = (): Promise<SetupChange> => changeFile(disk, file.path, editOf(file));
@@ -153,7 +153,7 @@ export async function filesOf(
 export function inUse(file: SettingsFile): SettingsFile {
   const { path, otherPath } = file;
   if (!otherPath || !fs.exists(otherPath)) return file;
-  const hasEntry = (path: string): boolean => !!readSettings(path)?.includes('"logbook"');
+  const hasEntry = (path: string): boolean => !!settingsText(path)?.includes('"logbook"');
   return hasEntry(path) && !hasEntry(otherPath) ? file : { ...file, path: otherPath };
 }
 
