@@ -62,8 +62,7 @@ export class LogbookSaver extends BaseCheckpointSaver {
    * texts by the interrupt's id. Once the graph is resumed, an answer is refused.
    */
   async answers(threadId: string): Promise<Record<string, string> | undefined> {
-    const thread = this.#open(this.sessionId(threadId));
-    const state = await thread.inTurn(() => thread.read());
+    const state = await this.#open(this.sessionId(threadId)).read();
     return state && answersIn(state.interrupts);
   }
 
@@ -72,8 +71,7 @@ export class LogbookSaver extends BaseCheckpointSaver {
     const { thread_id, checkpoint_ns: ns = "" } = config.configurable ?? {};
     if (thread_id === undefined) return undefined;
     const session = this.sessionId(thread_id);
-    const thread = this.#open(session);
-    const state = await thread.inTurn(() => thread.read());
+    const state = await this.#open(session).read();
     const id = getCheckpointId(config);
     const stored = id ? state?.checkpoints.get(keyOf({ ns, id })) : state?.latest.get(ns);
     if (!state || !stored) return undefined;
@@ -97,18 +95,14 @@ export class LogbookSaver extends BaseCheckpointSaver {
       const thread = thread_id === undefined
         ? new Thread(this.#store, session)
         : this.#open(session);
-      const state = await thread.inTurn(() => thread.read());
-      for (const stored of state?.checkpoints.values() ?? []) {
+      const state = await thread.read();
+      if (!state) continue;
+      const name = thread_id ?? state.thread ?? session;
+      for (const stored of state.checkpoints.values()) {
         const isMatch = (checkpoint_ns === undefined || stored.ns === checkpoint_ns) &&
           (!checkpoint_id || stored.id === checkpoint_id) && (!beforeId || stored.id < beforeId) &&
           wanted.every(([key, value]) => isSame(asFields(stored.metadata)[key], value));
-        if (!isMatch) continue;
-        found.push({
-          thread: thread_id ?? state!.thread ?? session,
-          session,
-          state: state!,
-          stored,
-        });
+        if (isMatch) found.push({ thread: name, session, state, stored });
       }
     }
     found.sort((a, b) => compare(b.stored.id, a.stored.id));

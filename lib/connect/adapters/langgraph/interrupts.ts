@@ -7,6 +7,7 @@ import type { Draft } from "../../../store/journal_lines.ts";
 
 /** The id of a question holds that of its interrupt, which may be asked more than once. */
 const QUESTION_ID = /^interrupt-\d+-(.*)$/;
+const NO_TEXT = "The graph is interrupted";
 
 type Asked = { interrupt: string; checkpoint: string; text: string; answer?: string };
 
@@ -73,7 +74,7 @@ function close([question, { answer }]: [string, Asked]): Draft {
 }
 
 function textOf(value: unknown): string {
+  if (typeof value === "string") return value.trim() ? value : NO_TEXT;
   const isEmpty = value === undefined || value === null || asFields(value).$ === "undefined";
-  const text = typeof value === "string" ? value : isEmpty ? "" : stringify(value);
-  return text.trim() ? text : "The graph is interrupted";
+  return isEmpty ? NO_TEXT : stringify(value);
 }

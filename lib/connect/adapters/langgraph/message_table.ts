@@ -57,9 +57,8 @@ export class MessageTable {
   expand(value: unknown, session: string): unknown {
     const lost = (): never => {
       throw new LogbookError(
-        `Cannot load the checkpoint: a line that it needs is damaged in session ${
-          quote(session)
-        }, ` +
+        "Cannot load the checkpoint: a line that it needs is damaged " +
+          `in session ${quote(session)}, ` +
           "so run `logbook check` and restore the line, or go on from an earlier checkpoint",
       );
     };

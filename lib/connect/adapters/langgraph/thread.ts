@@ -36,7 +36,7 @@ export function sessionIdOf(thread: string): string {
   return `${start}--${sha256(JSON.stringify(thread)).slice(0, 32)}`;
 }
 
-export type NewCheckpoint = Omit<StoredCheckpoint, "kept">;
+type NewCheckpoint = Omit<StoredCheckpoint, "kept">;
 
 export class Thread {
   readonly handle: Handle;
@@ -60,7 +60,7 @@ export class Thread {
 
   /** Gives nothing if the thread has no session. */
   read(): Promise<ThreadState | undefined> {
-    return this.handle.journal.read(THREAD);
+    return this.inTurn(() => this.handle.journal.read(THREAD));
   }
 
   putCheckpoint(thread: string, given: NewCheckpoint, changed: ChannelVersions): Promise<void> {

@@ -106,6 +106,7 @@ export class Copier {
     if (typeof value === "boolean" || value === null) return value;
     if (typeof value === "bigint") return { $: "bigint", value: `${value}` };
     if (typeof value === "number") {
+      // Adding 0 turns -0 into the 0 that JSON would give back.
       return Math.abs(value) <= Number.MAX_SAFE_INTEGER
         ? value + 0
         : { $: "number", value: `${value}` };
