@@ -131,12 +131,8 @@ async function answer(
   wait: WaitOptions,
 ): Promise<Fields | undefined> {
   const questions = questionsIn(request);
-  const answers = await collectAnswers(
-    handle,
-    { questions },
-    wait,
-    async () => !await isOpen(false),
-  );
+  const isClosed = async (): Promise<boolean> => !await isOpen(false);
+  const answers = await collectAnswers(handle, { questions }, wait, isClosed);
   if (!answers) return undefined;
   const given = questions.map(({ id }, at) => [asText(id), { answers: [answers[at]] }]);
   return { answers: Object.fromEntries(given) };

@@ -10,8 +10,10 @@ import { surveyAgents } from "../../progress/presence/agent_processes.ts";
 import { folderOf } from "../../progress/presence/matching.ts";
 import { codex } from "../../sources/codex/mod.ts";
 import type { Handle } from "../../store/handle.ts";
+import type { Attempt } from "../send/attempt.ts";
 import { Daemon, DaemonRefusal } from "./daemon.ts";
 
+const AT_DIALOG = "it waits at a dialog";
 const IN_TURN = "it is in the middle of a turn";
 const IN_DOUBT = "its terminal may have left it, which shows within a minute";
 
@@ -19,7 +21,7 @@ export async function byCodexDaemon(
   { store }: Handle,
   overview: Overview,
   text: string,
-): Promise<"sent" | { refusal: string } | undefined> {
+): Promise<Attempt | undefined> {
   const { entry } = overview;
   if (entry.source !== codex.kind) return undefined;
   const known = whyNotByLog(overview);
@@ -46,7 +48,7 @@ export async function byCodexDaemon(
 
 function whyNotByLog({ needs, phase, presence }: Overview): string | undefined {
   // The daemon does not know of the dialog after a plan, which would stay open over the new turn.
-  if (needs.some(({ kind }) => kind === "prompt")) return "it waits at a dialog";
+  if (needs.some(({ kind }) => kind === "prompt")) return AT_DIALOG;
   if (presence.viaDaemon) return undefined;
   if (phase === "running") return IN_TURN;
   if (presence.kind === "in_doubt") return IN_DOUBT;
@@ -60,7 +62,7 @@ async function whyNotNow(daemon: Daemon, id: string): Promise<string | undefined
   const own = threads[loaded.indexOf(id)];
   const { type, activeFlags } = asFields(own.status);
   // A prompt that joins a turn is held until the next step, and an interruption would drop it.
-  if (type === "active") return asList(activeFlags).length > 0 ? "it waits at a dialog" : IN_TURN;
+  if (type === "active") return asList(activeFlags).length > 0 ? AT_DIALOG : IN_TURN;
   return await hasSpareThread(threads, asText(own.cwd)) ? IN_DOUBT : undefined;
 }
 

@@ -63,14 +63,7 @@ export class WebSocketPipe {
   }
 
   #write(opcode: number, payload: Uint8Array): Promise<void> {
-    const { length } = payload;
-    const wide = new Uint8Array(8);
-    new DataView(wide.buffer).setBigUint64(0, BigInt(length));
-    const [size, ...more] = length < 126
-      ? [length]
-      : length <= 0xffff
-      ? [126, ...wide.subarray(6)]
-      : [127, ...wide];
+    const [size, ...more] = lengthBytesOf(payload);
     const mask = crypto.getRandomValues(new Uint8Array(4));
     const head = Uint8Array.of(TOP_BIT | opcode, TOP_BIT | size, ...more, ...mask);
     return this.#writer.write(concat([head, payload.map((byte, at) => byte ^ mask[at % 4])]));
@@ -89,6 +82,14 @@ export class WebSocketPipe {
     this.#unread = bytes.subarray(count);
     return bytes.subarray(0, count);
   }
+}
+
+/** A length is one byte, or 126 and two more, or 127 and eight more. */
+function lengthBytesOf({ length }: Uint8Array): number[] {
+  if (length < 126) return [length];
+  const wide = new Uint8Array(8);
+  new DataView(wide.buffer).setBigUint64(0, BigInt(length));
+  return length <= 0xffff ? [126, ...wide.subarray(6)] : [127, ...wide];
 }
 
 function closed(): Error {

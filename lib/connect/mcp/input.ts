@@ -17,7 +17,7 @@ const ID_AT_END = new RegExp(String.raw`[,{]\s*${ID}\s*(?:,${OTHER_KEY})*\}\s*$`
 const EDGE_BYTES = 512;
 
 /** The reply to a request that was not read. */
-export interface Refusal {
+interface Refusal {
   jsonrpc: "2.0";
   id?: string | number;
   error: { code: number; message: string };

@@ -38,7 +38,8 @@ const offset = z.int().nonnegative().default(0).describe(
 
 export function recallTools(store: Store, { allProjects }: ToolsetOptions): DefinedTool[] {
   // A server's directory may change with each release, and a scope is one user's in any of them.
-  const project = allProjects || store.scope ? {} : projectOf(store);
+  const seesAll = allProjects || !!store.scope;
+  const project = seesAll ? {} : projectOf(store);
   const scope = store.scope ? "this user" : describeScope(project);
   const secrets = new SecretReader(store);
   const pager = new Pager(secrets);
@@ -94,7 +95,7 @@ export function recallTools(store: Store, { allProjects }: ToolsetOptions): Defi
       readOnly: true,
       async run({ session, node, offset }) {
         const handle = await locate(store, session, "read");
-        if (!allProjects && !store.scope && !await isOfProject(handle, project)) {
+        if (!seesAll && !await isOfProject(handle, project)) {
           throw new NotFoundError(
             `Cannot read session ${quote(session)}: it is not of this project`,
           );
@@ -161,12 +162,13 @@ function describeHit(hit: Hit, clean: (text: string) => string): string {
   });
   const place = `session ${name}, node ${clip(node ?? "none", 64)}`;
   const title = clip(oneLine(cleanTitle(hit.title, clean)), MAX_TITLE);
-  const about = [title && `"${title}"`, hit.cwd && `in ${oneLine(clean(hit.cwd))}`];
+  const folder = hit.cwd && `in ${oneLine(clean(hit.cwd))}`;
   const facts = [
     place,
-    ..."role" in hit ? [hit.role] : [],
+    "role" in hit && hit.role,
     time ?? "undated",
-    ...about.filter(Boolean),
+    title && `"${title}"`,
+    folder,
   ];
-  return `${facts.join(", ")}\n${snippet}`;
+  return `${facts.filter(Boolean).join(", ")}\n${snippet}`;
 }

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { InputError, NotFoundError, TimeoutError } from "../../base/errors.ts";
 import type { Env } from "../../base/host.ts";
 import { isBlank } from "../../base/text.ts";
-import { waitFor } from "../../base/wait.ts";
+import { waitFor, type WaitOptions } from "../../base/wait.ts";
 import { isOpen } from "../../events/open_questions.ts";
 import { isDecided } from "../../events/review.ts";
 import { type CurrentPlan, currentPlan } from "../../plans/current.ts";
@@ -64,6 +64,12 @@ export function reviewTools(
   { waitMs = WAIT_MS, onPlan }: ToolsetOptions,
 ): DefinedTool[] {
   const open = ({ session }: ToolCall): Promise<Handle> => locate(store, session, "whole", true);
+  // A timeout is no error to the model, which only has to call again.
+  const waitAWhile = ({ signal }: ToolCall, wait: (options: WaitOptions) => Promise<string>) =>
+    wait({ timeoutMs: waitMs, signal }).catch((error) => {
+      if (error instanceof TimeoutError) return STILL_WAITING;
+      throw error;
+    });
   return [
     defineTool({
       name: WRITE_SESSION_PLAN_TOOL,
@@ -133,11 +139,8 @@ export function reviewTools(
         const earlier = await answerToRepeat(handle, question);
         if (earlier !== undefined) return earlier;
         const id = await ask(handle, question, { resume: true, choices });
-        return await orStillWaiting(async () => {
-          const answer = await waitForAnswer(handle, id, {
-            timeoutMs: waitMs,
-            signal: call.signal,
-          });
+        return await waitAWhile(call, async (options) => {
+          const answer = await waitForAnswer(handle, id, options);
           await acknowledge(handle, id);
           return answer;
         });
@@ -151,21 +154,11 @@ export function reviewTools(
       readOnly: true,
       async run(_, call) {
         const handle = await open(call);
-        const options = { timeoutMs: waitMs, signal: call.signal };
-        return await orStillWaiting(() => waitFor("the user", options, () => takeReplies(handle)));
+        const replies = (): Promise<string | undefined> => takeReplies(handle);
+        return await waitAWhile(call, (options) => waitFor("the user", options, replies));
       },
     }),
   ];
-}
-
-/** A timeout is no error to the model, which only has to call again. */
-async function orStillWaiting(wait: () => Promise<string>): Promise<string> {
-  try {
-    return await wait();
-  } catch (error) {
-    if (error instanceof TimeoutError) return STILL_WAITING;
-    throw error;
-  }
 }
 
 /** Gives the replies that the agent has not had, and marks them received. Nothing means: wait. */

@@ -6,7 +6,7 @@ import type { Round } from "./round.ts";
 import type { SshMachine } from "./ssh_machine.ts";
 
 /** An empty list asks a machine for all of its sessions, and `undefined` for none. */
-export type NamesFor = (machine: Machine) => readonly string[] | undefined;
+type NamesFor = (machine: Machine) => readonly string[] | undefined;
 
 /** Takes `ORIGIN/name` apart, if its origin is one of the other machines. */
 export function splitMachine(

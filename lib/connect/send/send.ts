@@ -37,19 +37,17 @@ export async function sendToAgent(handle: Handle, given: string, key?: string): 
   // The agent would take the prompt for its person's word, consent included.
   await refuseInsideAgent(handle.store, "give another tool's agent a prompt");
 
+  const refusal = (cause: string): ConflictError =>
+    new ConflictError(`${action}: ${cause}; ${whereToReply(entry)}`, { code: "reply_elsewhere" });
+  if (details.parent) throw refusal("it is a subagent");
   const refusals: string[] = [];
-  for (const way of details.parent ? [] : WAYS) {
+  for (const way of WAYS) {
     const attempt = await way(handle, overview, text);
     if (attempt === "sent") return {};
     if (attempt && "note" in attempt) return attempt;
     if (attempt) refusals.push(attempt.refusal);
   }
-  const cause = details.parent
-    ? "it is a subagent"
-    : refusals.join(", and ") || `${entry.source} takes no prompt from outside`;
-  throw new ConflictError(`${action}: ${cause}; ${whereToReply(entry)}`, {
-    code: "reply_elsewhere",
-  });
+  throw refusal(refusals.join(", and ") || `${entry.source} takes no prompt from outside`);
 }
 
 async function byHook({ store }: Handle, { entry }: Overview, text: string): ReturnType<Way> {
