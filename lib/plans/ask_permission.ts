@@ -30,9 +30,7 @@ export async function askPermission(
     const earlier = (await look(EXCHANGE)).questions.get(id);
     if (!earlier) return write([permissionEvent({ id, tool, input })]);
     // A decision on one call must not be taken for another.
-    if (earlier.tool === tool && isSameJson(earlier.input, input)) {
-      return write([]);
-    }
+    if (earlier.tool === tool && isSameJson(earlier.input, input)) return write([]);
     const cause = `that id belongs to ${quote(earlier.text)}, so choose another`;
     throw new ConflictError(`Cannot ask for ${quote(id)}: ${cause}`, { code: "id_in_use" });
   }, { views: [EXCHANGE] });

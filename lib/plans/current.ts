@@ -81,9 +81,7 @@ async function outcomeOfDialog(
   const { revision } = revisions.at(-1)!;
   const { state, comment } = shown.revisions.at(-1) ?? {};
   const isSameText = shown.text === text || shown.text === "";
-  if (!isSameText || !isDecided(state)) {
-    return [{ type: "dismissed", revision }];
-  }
+  if (!isSameText || !isDecided(state)) return [{ type: "dismissed", revision }];
   return [{
     type: "verdict",
     revision,

@@ -38,7 +38,7 @@ export async function writePlan(
   given: string,
   ifRevision?: number,
 ): Promise<CurrentPlan> {
-  const text = checkSize(requireText(given, "write a plan")).toWellFormed();
+  const text = checkText(given, "write a plan");
   const refuseIfStale = (plan: CurrentPlan): void => {
     const latest = nextRevision(plan) - 1;
     if (ifRevision === undefined || (ifRevision === latest && !plan.unseen)) return;
@@ -63,6 +63,10 @@ export async function writePlan(
     refuseIfStale(plan);
     await putText(handle, plan, writer, text);
   }, { followLink });
+}
+
+function checkText(given: string, action: string): string {
+  return checkSize(requireText(given, action)).toWellFormed();
 }
 
 /**
@@ -133,7 +137,7 @@ export async function giveVerdict(
   },
   edited?: string,
 ): Promise<CurrentPlan> {
-  if (edited !== undefined) checkSize(requireText(edited, "approve a plan"));
+  const text = edited === undefined ? undefined : checkText(edited, "approve a plan");
   if (comment !== undefined && typeof comment !== "string") {
     throw new InputError(`Cannot use ${quote(comment)} as a comment: give text`);
   }
@@ -187,9 +191,7 @@ export async function giveVerdict(
     if (acceptEdits && !(plan.review!.dialog && source?.ownDialogs?.canAcceptEdits)) {
       refuse("conflict", "no dialog that can accept edits waits on it, so approve it without that");
     }
-    const decided = edited === undefined
-      ? revision
-      : await putText(handle, plan, writer, edited.toWellFormed());
+    const decided = text === undefined ? revision : await putText(handle, plan, writer, text);
     writer.write([{
       type: "verdict",
       revision: decided,
@@ -202,7 +204,7 @@ export async function giveVerdict(
 
 /** Opens a review of the text in an agent's own dialog. No earlier verdict counts for it. */
 export async function openDialog(handle: Handle, given: string, dialog: Process): Promise<void> {
-  const text = checkSize(requireText(given, "review a plan")).toWellFormed();
+  const text = checkText(given, "review a plan");
   await withPlan(handle, async (plan, writer) => {
     const isNewRevision = isDecided(plan.revisions.at(-1)?.state);
     const revision = await putText(handle, plan, writer, text, { isNewRevision, in_dialog: true });
