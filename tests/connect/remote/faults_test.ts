@@ -89,12 +89,14 @@ posixTest("a watch does not wait for a machine that is still reading its logs", 
   assertStringIncludes(s.warnings[0].message, "is added when it does");
 });
 
-posixTest("after a break, follow gives a missed line that has the time of the last", async (s) => {
+/** A command that gives these lines, all of one time, to the first call. */
+function batch(...texts: string[]): string {
   const line = { time: "2026-03-01T09:30:00Z", session: "there", origin: "local", agent: "" };
-  const batch = (...texts: string[]) => {
-    const item = texts.map((text) => ({ ...line, kind: "turn", text }));
-    return `echo 'logbook/1 ${JSON.stringify({ id: 1, item })}'`;
-  };
+  const item = texts.map((text) => ({ ...line, kind: "turn", text }));
+  return `echo 'logbook/1 ${JSON.stringify({ id: 1, item })}'`;
+}
+
+posixTest("after a break, follow gives a missed line that has the time of the last", async (s) => {
   const broken = s.write("broken", "");
   const first = `echo yes > ${broken}; ${batch("one")}; exit 255`;
   const second = `${batch("one", "two")}; read cancel; exit`;
@@ -109,11 +111,6 @@ posixTest("after a break, follow gives a missed line that has the time of the la
 });
 
 posixTest("follow repeats no line to a reader that was busy during a break", async (s) => {
-  const line = { time: "2026-03-01T09:30:00Z", session: "there", origin: "local", agent: "" };
-  const batch = (...texts: string[]) => {
-    const item = texts.map((text) => ({ ...line, kind: "turn", text }));
-    return `echo 'logbook/1 ${JSON.stringify({ id: 1, item })}'`;
-  };
   const [broken, renewed] = [s.write("broken", ""), s.write("renewed", "")];
   const first = `echo yes > ${broken}; ${batch("one")}; ${batch("two")}; ${
     batch("three")
