@@ -1,6 +1,7 @@
 /** Questions for a person: asking, answering, and waiting for the answer. */
 import { ConflictError, InputError, NotFoundError } from "../base/errors.ts";
 import { isChosenId, isId } from "../base/ids.ts";
+import { isSameJson } from "../base/json.ts";
 import { clip, quote, requireText } from "../base/text.ts";
 import { waitFor, type WaitOptions } from "../base/wait.ts";
 import { isOpen, listOpen } from "../events/open_questions.ts";
@@ -17,7 +18,13 @@ import {
   permissionsOf,
   refuseAgentsDecision,
 } from "./permissions.ts";
-import { EXCHANGE, type Exchange, type Question, stateOf } from "./questions_fold.ts";
+import {
+  EXCHANGE,
+  type Exchange,
+  isPlainQuestion,
+  type Question,
+  stateOf,
+} from "./questions_fold.ts";
 
 /** What a question suggests, and how it is told from one that was asked before. */
 export type AskOptions = {
@@ -55,9 +62,9 @@ export async function ask(
     const exchange = await look(EXCHANGE);
     const { questions } = exchange;
     const hasChoices = (known: Question): boolean =>
-      !choices || JSON.stringify(known.choices) === JSON.stringify(choices);
+      !choices || isSameJson(known.choices ?? [], choices);
     const isPending = (known: Question): boolean =>
-      known.text === text && hasChoices(known) && !known.received && !known.dialog && !known.tool &&
+      known.text === text && hasChoices(known) && !known.received && isPlainQuestion(known) &&
       stateOf(exchange, known.id) !== "dismissed";
     const pending = resume && !id ? [...questions.values()].findLast(isPending) : undefined;
     const earlier = id ? questions.get(id) : pending;
