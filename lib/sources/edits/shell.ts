@@ -2,12 +2,13 @@
 import { asFields, asList, asText } from "../../base/json.ts";
 import { shellWord } from "../../base/text.ts";
 import { editsInPatch } from "./patch.ts";
-import type { Step } from "./types.ts";
+import { runsIn } from "./shell_syntax.ts";
+import type { FileEdit, Step } from "./types.ts";
 
 const BEGIN = "*** Begin Patch";
 const END = "\n*** End Patch";
+const APPLY_PATCH = /^apply_?patch$/;
 const RUNS_APPLY_PATCH = /(?:^|[;&|(])[ \t]*apply_?patch\b/;
-const CHANGE_OF_FOLDER = /(?:^|[;&\n])[ \t]*cd[ \t]+(?:"([^"\n]+)"|'([^'\n]+)'|([^\s;&|]+))/g;
 /** All that is left of a command that does nothing but apply its patch. */
 const ONLY_APPLIES = /^apply_?patch\s*(?:<<-?\s*['"]?(\w+)['"]?\s+…\s+\1|['"]…\s*['"])$/;
 
@@ -28,16 +29,15 @@ export function stepsInShell(input: unknown): Step[] {
 
 /** A command that is given as a program and its arguments. */
 function stepsInWords(words: string[], folders: string[]): Step[] {
-  if (/^apply_?patch$/.test(words[0])) return [{ edits: editsInPatch(words[1] ?? ""), folders }];
+  if (APPLY_PATCH.test(words[0])) return [{ edits: editsInPatch(words[1] ?? ""), folders }];
   const isShellScript = words.length === 3 && /^-(l?c|Command)$/.test(words[1]);
   return stepsInCommand(isShellScript ? words[2] : words.map(shellWord).join(" "), folders);
 }
 
 /** A step for the command, with `…` in the place of each patch, and then a step for each patch. */
-function stepsInCommand(command: string, startFolders: string[]): Step[] {
+function stepsInCommand(command: string, folders: string[]): Step[] {
   if (!command) return [];
-  const steps: Step[] = [];
-  let folders = startFolders;
+  const patches: FileEdit[][] = [];
   let shown = "";
   let rest = command;
   while (true) {
@@ -49,20 +49,15 @@ function stepsInCommand(command: string, startFolders: string[]): Step[] {
     rest = rest.slice(end + END.length);
     const isApplied = RUNS_APPLY_PATCH.test(before.trimEnd().split("\n").at(-1)!);
     const edits = isApplied ? editsInPatch(unquoted(patch, before.at(-1))) : [];
-    folders = folders.concat(foldersIn(before));
     shown += before + (edits.length > 0 ? "…" : patch);
-    if (edits.length > 0) steps.push({ edits, folders });
+    if (edits.length > 0) patches.push(edits);
   }
   shown += rest;
-  if (steps.length > 0 && ONLY_APPLIES.test(shown.trim())) return steps;
-  return [{ command: shown, edits: [], folders: startFolders }, ...steps];
-}
-
-function foldersIn(command: string): string[] {
-  const matches = [...command.matchAll(CHANGE_OF_FOLDER)];
-  return matches.map(([, doubleQuoted, singleQuoted, bare]) =>
-    doubleQuoted ?? singleQuoted ?? bare
-  );
+  const whole = { command: shown, edits: [], folders };
+  if (patches.length === 0) return [whole];
+  const runs = runsIn(shown, folders).filter(({ words }) => APPLY_PATCH.test(words[0]));
+  const steps = patches.map((edits, at) => ({ edits, folders: runs[at]?.folders ?? folders }));
+  return ONLY_APPLIES.test(shown.trim()) ? steps : [whole, ...steps];
 }
 
 /** A patch that is an argument, and not a here-document, has the shell's escapes in it. */
