@@ -6,7 +6,7 @@ import { attempt } from "../../base/errors.ts";
 import { asCount, asFields, asList, asText, type Fields, parseJson } from "../../base/json.ts";
 import { toUtc } from "../../base/time.ts";
 import { textBlocks, type ToolUse } from "../../events/content.ts";
-import { thinking, toolResult } from "../../events/formats/blocks.ts";
+import { thinking, toolResult, toolUse } from "../../events/formats/blocks.ts";
 import type { Block, Role } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
 import { answer, ask, type Dialog, questionsIn, withdrawDialog } from "../dialogs.ts";
@@ -135,12 +135,11 @@ function decodePrompt(step: Step): void {
 
 function decodeReply(step: Step, { isFull }: Part): void {
   const { fields, index, id, time, state, emit } = step;
-  const calls = asList(fields.tool_calls).map(asFields).map(({ name, args }, at): ToolUse => ({
-    type: "tool_use",
-    id: state.calls[index + 1 + at] = `call-${id}-${at}`,
-    name: asText(name),
-    input: isFull ? asFields(args) : parseArguments(asFields(args)),
-  }));
+  const calls = asList(fields.tool_calls).map(asFields).map(({ name, args }, at) => {
+    const call = `call-${id}-${at}`;
+    state.calls[index + 1 + at] = call;
+    return toolUse(call, name, isFull ? asFields(args) : parseArguments(asFields(args))) as ToolUse;
+  });
   const thought = asText(fields.thinking) ? [thinking(fields.thinking)] : [];
   const content = [...thought, ...textBlocks(step.text), ...calls];
   // A request that was cancelled or failed leaves an empty reply.

@@ -3,8 +3,9 @@
  * and all before it. Two versions of a transcript then share their start, and branch where they differ.
  */
 import { hashMore, hashText } from "../../base/hash.ts";
-import { asFields, asList, asText, type Fields, toJson } from "../../base/json.ts";
+import { asFields, asList, asText, type Fields, isTooDeep, toJson } from "../../base/json.ts";
 import { spokenText, textBlocks, type ToolUse } from "../../events/content.ts";
+import { thinking, toolUse } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
 import { isRepeat, type Seen } from "../repeats.ts";
@@ -50,7 +51,10 @@ export function decode(fields: Fields, state: State, emit: Emit): string | void 
   if (fields.role !== "user" && fields.role !== "assistant") return;
   const { content } = asFields(fields.message);
   if (typeof content !== "string" && !Array.isArray(content)) return 'the message lacks "content"';
-  state.chain = hashMore(before, hashText(fields.role + toJson(content)));
+  state.chain = hashMore(
+    before,
+    hashText(fields.role + (isTooDeep(content) ? "" : toJson(content))),
+  );
   const id = idOf(state.chain);
   if (state.seen && isRepeat(state.seen, id, [])) return;
   if (state.isBehind) {
@@ -100,8 +104,8 @@ function noteDirectory(calls: ToolUse[], state: State, emit: Emit): void {
 }
 
 function blocksOf({ type, text, name, input }: Fields, id: string): Block[] {
-  if (type === "tool_use") return [{ type, id, name: asText(name), input: input ?? {} }];
-  if (type === "thinking") return [{ type, text: asText(text) }];
+  if (type === "tool_use") return [toolUse(id, name, input)];
+  if (type === "thinking") return [thinking(text)];
   let words = asText(text).trimEnd();
   while (words === HIDDEN_REASONING || words.endsWith(`\n${HIDDEN_REASONING}`)) {
     words = words.slice(0, -HIDDEN_REASONING.length).trimEnd();
