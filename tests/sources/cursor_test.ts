@@ -1,6 +1,6 @@
 import { assert, assertEquals } from "@std/assert";
 import { join } from "@std/path";
-import { filesIn, jsonLines, type Scratch, test } from "../support/scratch.ts";
+import { backdate, filesIn, jsonLines, type Scratch, test } from "../support/scratch.ts";
 import { assertCacheFollows, rowOf, said, typeLineByLine } from "../support/views.ts";
 
 const MAIN = "c0a1e5d2-7b34-4f10-9a66-1d2e3f405a01";
@@ -235,4 +235,27 @@ test("cursor: what a rewind took out of an archived transcript is off the path",
   assertEquals(path.slice(2), ["user: right", "assistant: Right."]);
   assertEquals([(await said(s, "one")).length, (await s.open().check()).problems], [6, []]);
   assertEquals((await s.open().search("Left.")).length, 1);
+});
+
+test("cursor: a transcript in plain text that is cut keeps what was archived", async (s) => {
+  const turn = (words: string) => `user:\n${words}\n\nassistant:\nI did ${words}.\n\n`;
+  const save = (text: string, days: number) =>
+    backdate(s.write(".cursor/projects/work/agent-transcripts/old.txt", text), days);
+  const whole = ["user: one", "assistant: I did one.", "user: two", "assistant: I did two."];
+  save(turn("one") + turn("two").slice(0, -6), 5);
+  await s.logbook.archive();
+  save(turn("one") + turn("two"), 4);
+  assertEquals(await said(s, "old"), whole);
+  await s.logbook.archive();
+  for (const [left, days] of [[turn("one") + "user:\nt", 3], [turn("one"), 2], ["", 1]] as const) {
+    save(left, days);
+    for (const _ of ["before", "after"]) {
+      assertEquals(await said(s, "old", "messages"), whole);
+      assertEquals((await s.open().search("I did two")).length, 1);
+      await s.logbook.archive();
+    }
+  }
+  save(turn("one") + turn("three"), 0);
+  assertEquals((await said(s, "old", "messages")).at(-1), "assistant: I did three.");
+  assertEquals((await said(s, "old")).length, 6);
 });

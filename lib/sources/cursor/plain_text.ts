@@ -2,10 +2,10 @@
  * Early versions wrote `agent-transcripts/<id>.txt`. It escapes nothing, so it is cut at the lines
  * that look like its marks, and made into the records that later versions write.
  */
-import { concat } from "@std/bytes";
-import { type Chunks, stampOf, textOf } from "../../base/disk/read.ts";
+import { readText } from "../../base/disk/documents.ts";
+import { type Chunks, stampOf } from "../../base/disk/read.ts";
 import { type Fields, toJson } from "../../base/json.ts";
-import { fromBytes, toBytes } from "../../base/text.ts";
+import { toBytes } from "../../base/text.ts";
 import type { Event } from "../../events/types.ts";
 import { FileLog } from "../file_log.ts";
 import type { Opening, Sink, Stop } from "../source.ts";
@@ -27,7 +27,7 @@ export class PlainTextLog extends FileLog<State> {
     if (!stamp) return undefined;
     const version = this.version();
     const { state } = await this.spec.begin(() => Promise.resolve([]), () => undefined);
-    const records = await recordsIn(this.path);
+    const records = await this.#records();
     sink.restart();
     const emit = (event: Event): void => void sink.event(event, () => 0);
     for (const record of records) decode(record, state, emit);
@@ -36,25 +36,35 @@ export class PlainTextLog extends FileLog<State> {
   }
 
   override async opening(): Promise<Opening | undefined> {
-    const [first] = await recordsIn(this.path);
+    const [first] = recordsIn(await readText(this.path));
     return first && { record: toJson(first), isStart: true };
   }
 
   override rawText(): Chunks[] {
-    return [jsonOf(this.path)];
+    return [this.#json()];
+  }
+
+  async *#json(): AsyncGenerator<Uint8Array> {
+    for (const record of await this.#records()) yield toBytes(`${toJson(record)}\n`);
+  }
+
+  /** Those of each version that is not just the start of another, as `eachVersion` gives them. */
+  async #records(): Promise<Fields[]> {
+    const copies = this.context?.copies?.get(this.path) ?? [];
+    // A copy that cannot be read adds nothing, and a check reports it.
+    const texts = await Promise.all(copies.map((copy) => readText(copy).catch(() => "")));
+    texts.push(await readText(this.path));
+    const versions = texts.filter((text, at) =>
+      texts.lastIndexOf(text) === at &&
+      !texts.some((other) => other !== text && other.startsWith(text))
+    );
+    if (versions.length === 1) return recordsIn(versions[0]);
+    return versions.flatMap((text) => [{ $version: true }, ...recordsIn(text)]);
   }
 }
 
-async function* jsonOf(path: string): AsyncGenerator<Uint8Array> {
-  for (const record of await recordsIn(path)) yield toBytes(`${toJson(record)}\n`);
-}
-
-async function recordsIn(path: string): Promise<Fields[]> {
-  const chunks: Uint8Array[] = [];
-  // The reader uses its buffer again.
-  for await (const chunk of textOf(path)) chunks.push(chunk.slice());
-  const pieces = fromBytes(concat(chunks)).replace(/^\ufeff/, "").replaceAll("\r\n", "\n")
-    .split(SPEAKER);
+function recordsIn(transcript: string): Fields[] {
+  const pieces = transcript.replaceAll("\r\n", "\n").split(SPEAKER);
   const records: Fields[] = [];
   for (let at = 1; at < pieces.length; at += 3) {
     const [role, text] = [pieces[at] ?? pieces[at + 1], pieces[at + 2]];
