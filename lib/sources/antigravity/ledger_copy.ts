@@ -1,10 +1,10 @@
 /** The archive's copy of a ledger: JSON Lines, with a header and then a line for each request. */
-import { skippedFile, type Warn } from "../../base/disk/folders.ts";
-import { stampOf, textOf } from "../../base/disk/read.ts";
-import { readRecords, recordsOf } from "../../base/disk/records.ts";
+import type { Warn } from "../../base/disk/folders.ts";
+import { stampOf } from "../../base/disk/read.ts";
 import { asCount, asFields, asText, type Fields, toJson } from "../../base/json.ts";
 import { toBytes } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
+import { isCopyOf, recordsOfCopy } from "../opencode/copy.ts";
 import type { Discovery, Extract } from "../source.ts";
 import { type Ledger, readDatabase, type Request, versionOf } from "./database.ts";
 
@@ -14,21 +14,11 @@ export function mergeLedgers(ledgers: Ledger[]): Ledger {
   return { cwd: ledgers.findLast(({ cwd }) => cwd)?.cwd, requests: [...requests.values()] };
 }
 
-/** Reads as much of a copy as it can, and warns of the rest. */
 export async function readCopy(path: string, warn: Warn): Promise<Ledger> {
   const ledger: Ledger = { requests: [] };
-  const position = { offset: 0, line: 1 };
-  const damage = (message: string): void => warn({ path, message, line: position.line });
-  const record = (fields: Fields): void => {
+  for (const fields of await recordsOfCopy(path, warn)) {
     if (asText(fields.reply)) ledger.requests.push(requestOf(fields));
     else ledger.cwd ??= asText(fields.cwd) || undefined;
-  };
-  try {
-    const options = { readLastLine: true };
-    const { heldBack } = await readRecords(textOf(path), position, { record, damage }, options);
-    if (heldBack !== "nothing") damage("the last line is unfinished");
-  } catch (error) {
-    warn(skippedFile(path, error));
   }
   return ledger;
 }
@@ -57,7 +47,7 @@ export function extractOf(id: string, path: string, name: string, context: Disco
     path,
     name,
     size: stampOf(path)?.size ?? 0,
-    isIn: async (copy) => hash === await copiedVersionIn(copy).catch(() => undefined),
+    isIn: (copy) => isCopyOf(hash, copy),
     async content(copy) {
       if (!stampOf(path)) return undefined;
       let holdsCopy = true;
@@ -68,8 +58,4 @@ export function extractOf(id: string, path: string, name: string, context: Disco
       return { lines: records.map((record) => toBytes(`${toJson(record)}\n`)), holdsCopy };
     },
   };
-}
-
-async function copiedVersionIn(path: string): Promise<unknown> {
-  for await (const { copied } of recordsOf(path)) return copied;
 }

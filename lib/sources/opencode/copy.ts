@@ -27,28 +27,38 @@ export function* linesOf(session: Session, copied: number | null): Generator<Uin
   for (const message of session.messages) yield toBytes(`${toJson(message)}\n`);
 }
 
-export async function copiedVersionIn(path: string): Promise<unknown> {
-  for await (const { copied } of recordsOf(path)) return copied;
-}
-
-/** Reads as much of a copy as it can, and warns of the rest. */
 export async function readCopy(path: string, warn: Warn): Promise<Session> {
   const session: Session = { messages: [] };
-  const position = { offset: 0, line: 1 };
-  const damage = (message: string): void => warn({ path, message, line: position.line });
-  const record = (fields: Fields): void => {
+  for (const fields of await recordsOfCopy(path, warn)) {
     if (isFields(fields.session)) session.header = headerOf(fields.session);
     else if (typeof fields.id === "string") session.messages.push(messageOf(fields));
-  };
+  }
+  return session;
+}
+
+/** Reads as much of a copy as it can, and warns of the rest. Antigravity's copies are read so too. */
+export async function recordsOfCopy(path: string, warn: Warn): Promise<Fields[]> {
+  const records: Fields[] = [];
+  const position = { offset: 0, line: 1 };
+  const damage = (message: string): void => warn({ path, message, line: position.line });
+  const sink = { record: (fields: Fields) => void records.push(fields), damage };
   try {
-    const { heldBack } = await readRecords(textOf(path), position, { record, damage }, {
-      readLastLine: true,
-    });
+    const { heldBack } = await readRecords(textOf(path), position, sink, { readLastLine: true });
     if (heldBack !== "nothing") damage("the last line is unfinished");
   } catch (error) {
     damage(`the rest cannot be read: ${causeOf(error)}`);
   }
-  return session;
+  return records;
+}
+
+/** Whether a copy's header says that it was made from this version of its original. */
+export async function isCopyOf(version: number, path: string): Promise<boolean> {
+  try {
+    for await (const { copied } of recordsOf(path)) return copied === version;
+  } catch {
+    // One that cannot be read is made again.
+  }
+  return false;
 }
 
 function messageOf(fields: Fields): StoredMessage {

@@ -5,7 +5,7 @@ import { causeOf } from "../../base/errors.ts";
 import { hashMore, hashText } from "../../base/hash.ts";
 import { once } from "../../base/memoized.ts";
 import type { Extract, Log, Opening, Sink, Source, Stop } from "../source.ts";
-import { copiedVersionIn, copyName, linesOf, readCopy } from "./copy.ts";
+import { copyName, isCopyOf, linesOf, readCopy } from "./copy.ts";
 import { merge } from "./merge.ts";
 import type { Session } from "./session.ts";
 import type { IndexEntry, SessionIndex } from "./session_index.ts";
@@ -108,13 +108,10 @@ export function extractOf(id: string, { layout, entries }: SessionIndex): Extrac
     path: layout.pathOf(id),
     name: copyName(id),
     size: entry.size,
-    isIn: async (copy) => entry.version === await copiedVersionIn(copy).catch(() => undefined),
+    isIn: (copy) => isCopyOf(entry.version, copy),
     async content(copy, warn) {
       let holdsCopy = true;
-      const noteDamage = (): void => {
-        holdsCopy = false;
-      };
-      const earlier = copy ? [await readCopy(copy, noteDamage)] : [];
+      const earlier = copy ? [await readCopy(copy, () => holdsCopy = false)] : [];
       let isWhole = true;
       const original = layout.load(id, (warning) => {
         isWhole = false;
