@@ -1,15 +1,16 @@
 /** Finds the sessions that best fit some words, however vaguely they are remembered. */
+import { memoized } from "../../base/memoized.ts";
 import { checkCount } from "../../base/text.ts";
 import { sinceTime } from "../../base/zone.ts";
 import { readLogs } from "../../progress/overview.ts";
-import { type Where, workedIn } from "../../progress/select.ts";
+import type { Where } from "../../progress/select.ts";
 import { titleOf } from "../../progress/title.ts";
+import { withoutPlanTags } from "../../sources/plan_tags.ts";
 import type { Log } from "../../sources/source.ts";
-import { findEntries } from "../../store/catalog.ts";
 import { logsOf } from "../../store/entry.ts";
 import { fold, ON_THE_SIDE } from "../../store/fold.ts";
 import type { Store } from "../../store/store.ts";
-import { withoutPlanTags } from "../../sources/plan_tags.ts";
+import { entriesIn } from "../searched.ts";
 import { bestSnippet } from "./best_snippet.ts";
 import { type Frequencies, frequenciesIn, frequencyOf } from "./frequencies.ts";
 import { type Candidate, findMatches } from "./matches.ts";
@@ -47,7 +48,6 @@ export type RecallHit = {
 };
 
 const DEFAULT_LIMIT = 10;
-const UNREADABLE = { warnings: "unreadable" } as const;
 
 /** What a caller inside logbook may change about a query. */
 interface Setting {
@@ -75,15 +75,16 @@ export async function recall(
   store: Store,
   query: string,
   options: RecallOptions,
-  { mask, frequencies }: Setting = {},
+  setting: Setting = {},
 ): Promise<RecallHit[]> {
+  const { mask, frequencies } = setting;
   const splitter = new Splitter();
   const limit = limitOf(options);
-  const { candidates, terms } = await lookUp(store, query, options, splitter, {
-    mask,
-    frequencies,
+  const { candidates, terms } = await lookUp(store, query, options, splitter, setting);
+  const passagesIn = memoized(async (log: Log): Promise<Passage[]> => {
+    const said = await fold(store, SAID, log, ON_THE_SIDE);
+    return said ? passagesOf(said) : [];
   });
-  const passagesIn = passageReader(store);
 
   const recount = async ({ matches }: Candidate): Promise<void> => {
     for (const { log, indexes, counts } of matches) {
@@ -133,17 +134,14 @@ export async function recall(
 async function lookUp(
   store: Store,
   query: string,
-  { cwd, repo, ...options }: RecallOptions,
+  options: RecallOptions,
   splitter: Splitter,
   { mask, frequencies }: Setting = {},
 ): Promise<{ candidates: Candidate[]; terms: number[] }> {
   const typed = typedTerms(query, splitter);
   const since = Date.parse(sinceTime(options.since, store.now())) || -Infinity;
   if (limitOf(options) === 0) return { candidates: [], terms: typed };
-  const entries = (cwd ?? repo) === undefined
-    ? await findEntries(store)
-    : (await workedIn(store, await readLogs(store, undefined, UNREADABLE), { cwd, repo }))
-      .map(({ entry }) => entry);
+  const entries = await entriesIn(store, options);
   const counted = await readWordCounts(store, entries.flatMap(logsOf), splitter);
 
   const spread: Spread = (terms) =>
@@ -173,15 +171,4 @@ async function settledRanking(
       recounted.add(candidate);
     }
   }
-}
-
-function passageReader(store: Store): (log: Log) => Promise<Passage[]> {
-  const known = new Map<Log, Passage[]>();
-  return async (log) => {
-    if (!known.has(log)) {
-      const said = await fold(store, SAID, log, ON_THE_SIDE);
-      known.set(log, said ? passagesOf(said) : []);
-    }
-    return known.get(log)!;
-  };
 }

@@ -2,6 +2,7 @@
 import { spokenText } from "../../events/content.ts";
 import type { Event } from "../../events/types.ts";
 import type { View } from "../../store/view.ts";
+import { asideIn } from "../searched.ts";
 
 export interface Passage {
   node: string | null;
@@ -58,21 +59,13 @@ function step(said: Said, event: Event): void {
     case "message":
       if (event.role === "user") add(event.id, spokenText(event.content));
       if (event.role !== "assistant") break;
-      said.reply = event.continues && said.reply || event.id;
+      said.reply = (event.continues && said.reply) || event.id;
       add(said.reply, spokenText(event.content));
       break;
     case "compaction":
       add(event.id, event.summary);
       break;
-    case "plan":
-    case "question":
-    case "answer":
-      add(event.mirrored ? said.reply : null, event.text);
-      break;
-    case "planning":
-      add(null, event.prompt);
-      break;
-    case "verdict":
-      add(event.mirrored ? said.reply : null, event.comment ?? "");
+    default:
+      add(event.mirrored ? said.reply : null, asideIn(event)?.text ?? "");
   }
 }

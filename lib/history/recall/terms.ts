@@ -26,8 +26,8 @@ export class Splitter {
   split(text: string, visit: Visit): void {
     for (const { 0: run, index } of text.matchAll(RUN)) {
       const known = this.#known.get(run);
-      if (known) { for (const term of known) visit(term, index, index + run.length); }
-      else this.#splitRun(run, index, visit);
+      if (!known) this.#splitRun(run, index, visit);
+      else for (const term of known) visit(term, index, index + run.length);
     }
   }
 

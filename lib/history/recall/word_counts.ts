@@ -9,6 +9,7 @@ import { foldAll, warnOfDamage } from "../../store/fold.ts";
 import { damageIn, isCurrent, type Reading } from "../../store/reading.ts";
 import type { Store } from "../../store/store.ts";
 import type { View } from "../../store/view.ts";
+import { isKnownById } from "../searched.ts";
 import { passagesOf, SAID, type Said } from "./said.ts";
 import type { Splitter } from "./terms.ts";
 
@@ -122,9 +123,7 @@ function countWords(said: Said, splitter: Splitter): WordCounts {
       length += count;
     }
     const hash = hashText(text);
-    // Some forks mark nothing as copied, but keep each message's id and time.
-    const isKnowable = node !== null && node.length >= 8 && time !== "";
-    const identity = isKnowable ? hashText(`${node} ${time} ${hash}`) : 0;
+    const identity = isKnownById(node, time) ? hashText(`${node} ${time} ${hash}`) : 0;
     numbers.push(length, Date.parse(time) || 0, hash, identity);
     total += length;
   });

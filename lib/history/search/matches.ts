@@ -7,6 +7,7 @@ import type { Event, Role } from "../../events/types.ts";
 import type { Log } from "../../sources/source.ts";
 import { damageIn, readOn } from "../../store/reading.ts";
 import type { View } from "../../store/view.ts";
+import { asideIn } from "../searched.ts";
 import type { Term } from "./pattern.ts";
 import { type Snippet, snippetOf } from "./snippet.ts";
 
@@ -156,12 +157,9 @@ function saidIn(event: Event): { node: string | null; role: Role; texts: string[
   if (event.type === "compaction") {
     return { node: event.id, role: "assistant", texts: [event.summary] };
   }
-  if (event.mirrored) return undefined;
-  const aside = (role: Role, text: string) => ({ node: null, role, texts: [text] });
-  if (event.type === "plan" || event.type === "question") return aside("assistant", event.text);
-  if (event.type === "answer") return aside("user", event.text);
-  if (event.type === "planning") return aside("user", event.prompt);
-  if (event.type === "verdict" && event.comment) return aside("user", event.comment);
+  // What is mirrored is found in the call that it came from.
+  const aside = event.mirrored ? undefined : asideIn(event);
+  return aside && { node: null, role: aside.role, texts: [aside.text] };
 }
 
 async function matchTexts(state: State, { terms, mask }: Query): Promise<void> {

@@ -9,6 +9,7 @@ import { latestIn } from "../../progress/by_file_time.ts";
 import type { Logged } from "../../progress/overview.ts";
 import { keyOf, type Reference, scopedKeyOf } from "../../store/entry.ts";
 import { inScopeOf } from "../../store/scopes.ts";
+import { isKnownById } from "../searched.ts";
 import type { Match, Matches } from "./matches.ts";
 
 /** A session that has been searched. */
@@ -170,12 +171,9 @@ function isWaiting(found: Found): boolean {
   return found.session.waiting.has(found);
 }
 
-/** Some forks mark nothing as copied, but keep each message's id and time. */
 function identityOf(entry: Reference, { node, time, snippet }: Match): string {
-  const isUnique = node !== null && node.length >= 8 && time !== "";
-  return `${
-    isUnique ? inScopeOf(entry, "") : `${entry.origin}/${keyOf(entry)}`
-  } ${node} ${time} ${snippet}`;
+  const place = isKnownById(node, time) ? inScopeOf(entry, "") : `${entry.origin}/${keyOf(entry)}`;
+  return `${place} ${node} ${time} ${snippet}`;
 }
 
 /** Newest first. Of two with one time, the one that is likelier to be the original is first. */

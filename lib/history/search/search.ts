@@ -3,12 +3,11 @@ import { InputError } from "../../base/errors.ts";
 import { checkCount, quote } from "../../base/text.ts";
 import { sinceTime } from "../../base/zone.ts";
 import { type Role, ROLES } from "../../events/types.ts";
-import { readLogs } from "../../progress/overview.ts";
-import { type Where, workedIn } from "../../progress/select.ts";
+import type { Where } from "../../progress/select.ts";
 import { titleOf } from "../../progress/title.ts";
 import { resumeCommand } from "../../sources/mod.ts";
-import { findEntries } from "../../store/catalog.ts";
 import type { Store } from "../../store/store.ts";
+import { entriesIn } from "../searched.ts";
 import { NewestFirst } from "./order.ts";
 import { termsOf } from "./pattern.ts";
 import type { Found } from "./queue.ts";
@@ -86,7 +85,7 @@ export async function* lazySearch(
 async function* findBatches(
   store: Store,
   scan: Scan,
-  { role, cwd, repo, ...options }: SearchOptions,
+  { role, ...options }: SearchOptions,
 ): AsyncGenerator<Found[]> {
   const limit = checkCount(options.limit ?? Infinity, "limit");
   const roles = role === undefined ? [] : [role].flat();
@@ -96,11 +95,7 @@ async function* findBatches(
   }
   const since = sinceTime(options.since, store.now());
   if (limit === 0) return;
-  const entries = (cwd ?? repo) === undefined
-    ? await findEntries(store)
-    : (await workedIn(store, await readLogs(store), { cwd, repo })).map(({ entry }) => entry);
-
-  const hits = new NewestFirst(scan, entries, { limit, since, roles });
+  const hits = new NewestFirst(scan, await entriesIn(store, options), { limit, since, roles });
   yield* options.bySession ? hits.bySession() : hits.byTime();
 }
 
