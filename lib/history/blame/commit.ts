@@ -1,5 +1,6 @@
 /** Which calls wrote a commit. Its content decides, since a rebase or a squash changes its hash. */
 import { DAY, MINUTE } from "../../base/time.ts";
+import { fingerprintOf, REMOVAL } from "../../progress/written/lines.ts";
 import type { Store } from "../../store/store.ts";
 import {
   type Author,
@@ -9,7 +10,6 @@ import {
   type FoundEdit,
   oldestFirst,
 } from "./edits.ts";
-import { fingerprintOf, REMOVAL } from "../../progress/written/lines.ts";
 import { editsBeforeMove } from "./moved.ts";
 import type { Commit } from "./target.ts";
 

@@ -5,9 +5,9 @@ import { memoized } from "../../base/memoized.ts";
 import { fs } from "../../base/platform/mod.ts";
 import { linkFollower, repoPathFinder } from "../../base/repo.ts";
 import { compare } from "../../base/text.ts";
+import type { Act, Edit, Written } from "../../progress/written/written.ts";
 import type { Entry } from "../../store/entry.ts";
 import type { Store } from "../../store/store.ts";
-import type { Act, Edit, Written } from "../../progress/written/written.ts";
 
 export type Author = { entry: Entry; written: Written };
 

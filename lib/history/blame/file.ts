@@ -1,4 +1,5 @@
 /** Which calls wrote some lines of a file, as it is now. */
+import { fingerprintOf, isDistinctive } from "../../progress/written/lines.ts";
 import type { Store } from "../../store/store.ts";
 import {
   type Author,
@@ -8,7 +9,6 @@ import {
   type FoundEdit,
   oldestFirst,
 } from "./edits.ts";
-import { fingerprintOf, isDistinctive } from "../../progress/written/lines.ts";
 import { editsBeforeMove } from "./moved.ts";
 import type { FileLines } from "./target.ts";
 

@@ -21,7 +21,8 @@ export function editsBeforeMove(
 ): Map<string, FoundEdit[]> {
   const pathOf = new Map<number, string>();
   for (const [path, lines] of wanted) {
-    if (lines.size >= MIN_SHARED) { for (const line of lines) pathOf.set(line, path); }
+    if (lines.size < MIN_SHARED) continue;
+    for (const line of lines) pathOf.set(line, path);
   }
   const found = new Map<string, FoundEdit[]>();
   if (pathOf.size === 0) return found;

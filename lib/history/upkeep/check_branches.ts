@@ -33,12 +33,9 @@ export function unexplainedBranches(tree: Tree, jumps: readonly Jump[]): string[
     const texts = nodes.filter((node) => !settled.has(node) && isSpoken(node));
     for (const node of nodes) settled.add(node);
     if (texts.length === 0 || isRewind(jump, nodes)) continue;
-    messages.unshift(
-      `message ${quote(jump.to.id)} leaves ${plural(texts.length, "text")} off the path, and no ` +
-        `rewind or compaction explains it; \`session tree\` has them, from ${
-          quote(texts[0].id)
-        } on`,
-    );
+    const left = `message ${quote(jump.to.id)} leaves ${plural(texts.length, "text")} off the path`;
+    const where = `\`session tree\` has them, from ${quote(texts[0].id)} on`;
+    messages.unshift(`${left}, and no rewind or compaction explains it; ${where}`);
   }
   return messages;
 }

@@ -34,11 +34,9 @@ export const SYMLINK = "behind a symlink, which a sweep does not follow";
 export function checkPolicy(options: SweepOptions, now: number): Policy {
   const { plansMs = 30 * DAY, sessionsMs, archivesMs, maxBytes } = options;
   for (const age of [plansMs, sessionsMs, archivesMs]) if (age !== undefined) checkAge(age);
-  if (maxBytes !== undefined && !(maxBytes > 0)) {
-    const cause = "it would take everything, so give one above zero";
-    throw new InputError(`Cannot sweep to a size of ${quote(maxBytes)}: ${cause}`);
-  }
-  return { ...options, plansMs, now };
+  if (maxBytes === undefined || maxBytes > 0) return { ...options, plansMs, now };
+  const cause = "it would take everything, so give one above zero";
+  throw new InputError(`Cannot sweep to a size of ${quote(maxBytes)}: ${cause}`);
 }
 
 /** Whether something last touched at `time` is past `limit`, and the reason in words. */

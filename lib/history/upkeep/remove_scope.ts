@@ -20,9 +20,8 @@ export async function removeScope({ scope, dir, disk, cache }: Store): Promise<v
       if (isTemporary(name)) removeFile(disk, join(dirname(dir), name));
     }
   } catch (cause) {
-    const message = `Cannot remove ${dir}: ${
-      causeOf(cause)
-    }; check its permissions, then try again`;
+    const advice = "check its permissions, then try again";
+    const message = `Cannot remove ${dir}: ${causeOf(cause)}; ${advice}`;
     throw new LogbookError(message, { code: "write_failed", cause });
   }
 }

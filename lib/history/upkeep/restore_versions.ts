@@ -41,7 +41,7 @@ export async function versionsNeeded(
 async function isUsable(name: string, path: string): Promise<boolean> {
   const reading = name.endsWith(".json")
     ? readDocument(path).then(() => true)
-    : gather(contentOf(path), 0).then((bytes) => !bytes);
+    : gather(contentOf(path), 0).then((bytes) => bytes === undefined); // Over 0 bytes.
   return await reading.catch(() => false);
 }
 

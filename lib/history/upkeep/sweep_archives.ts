@@ -125,6 +125,7 @@ async function keepWhatIsNeeded(
   otherIds: readonly string[],
 ): Promise<void> {
   const going = new Set(sessions.filter(({ old }) => old).map(({ entry }) => entry));
+  if (going.size === 0) return;
   const parents = new Map(
     sessions.map(({ entry, owner }) => [entry, owner.overview?.details.parent]),
   );
@@ -132,7 +133,6 @@ async function keepWhatIsNeeded(
   const ids = new Set<string | undefined>();
   const files = new Set<string>();
   let kept = entries.filter((entry) => !going.has(entry));
-  if (going.size === 0) return;
   // What is spared in one round may need more in the next.
   do {
     for (const entry of kept) {

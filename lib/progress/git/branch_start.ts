@@ -35,7 +35,8 @@ export async function countOwnCommits(
   known: KnownRefs,
 ): Promise<number | undefined> {
   const bases = await basesOf(git, folder, base, known);
-  if (!bases?.length) return bases?.length;
+  if (!bases) return undefined;
+  if (bases.length === 0) return 0;
   const output = await git(folder, ["rev-list", "--count", "HEAD", "--not", ...bases, "--"]);
   return output === undefined ? undefined : Number(output);
 }

@@ -108,8 +108,7 @@ function attemptsIn(message: Protobuf, fields: { usage: number; attempts: number
 }
 
 function timeIn(timestamp: Protobuf): string {
-  const seconds = timestamp.number(TIME.seconds);
-  return (seconds && attempt(() => formatUtc(seconds * 1000))) || "";
+  return formatUtc(timestamp.number(TIME.seconds) * 1000);
 }
 
 /** The log may be from another system, and some clients write `file://C:/`, so this is no URL. */

@@ -36,7 +36,7 @@ export interface State {
   /** The latest node. */
   last: string | null;
   /** The prompts on the path: the index of each, and the node before it. */
-  prompts: [index: number, parent: string | null][];
+  prompts: { index: number; parent: string | null }[];
   /** The ids of the calls that have no result, by the index that the result will have. */
   calls: Record<number, string>;
   /** Results that were written before their reply. */
@@ -118,12 +118,12 @@ function decodePrompt(step: Step): void {
   withdrawDialog(step);
   state.calls = {};
   // A rewind leaves no mark but a prompt that takes the place of an earlier one.
-  const replaced = state.prompts.findIndex(([earlier]) => earlier >= index);
+  const replaced = state.prompts.findIndex((earlier) => earlier.index >= index);
   if (replaced >= 0) {
-    [[, state.last]] = state.prompts.splice(replaced);
+    state.last = state.prompts.splice(replaced)[0].parent;
     emit({ type: "fork", time, node: state.last });
   }
-  state.prompts.push([index, state.last]);
+  state.prompts.push({ index, parent: state.last });
 
   const { before, typed, after } = partsOfPrompt(step.text);
   const chosen = modelChosenIn(after);

@@ -11,8 +11,6 @@ import { endExchange } from "./prompts.ts";
 import type { RolloutRecord, State } from "./state.ts";
 import { awaitCounts, decodeTokenCount, decodeUsageRecord, REVIEW_ORIGIN } from "./usage.ts";
 
-const IGNORE: Emit = () => {};
-
 export function begin({ segments, ...history }: History): Beginning<State> {
   const state: State = {
     segments,
@@ -101,7 +99,7 @@ function readParentRecord({ type }: Fields, record: RolloutRecord): void {
 
 /** The same record, to change the state and give no events. */
 function silenced(record: RolloutRecord): RolloutRecord {
-  return { ...record, emit: IGNORE };
+  return { ...record, emit() {} };
 }
 
 function decodeTurnContext({ payload, state, emit, time }: RolloutRecord): void {

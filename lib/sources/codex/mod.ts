@@ -22,12 +22,12 @@ import { DAY } from "../../base/time.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import { dialogIn } from "../permission_hook.ts";
+import { anyArgument } from "../program.ts";
 import type { SetupContext } from "../settings.ts";
 import type { Discovery, Facts, Log } from "../source.ts";
 import { type Rollout, traceHistory } from "./history.ts";
 import { OUTLINE, USAGE } from "./shapes.ts";
 import type { State } from "./state.ts";
-import { anyArgument } from "../program.ts";
 
 const loadDecoder = once(() => import("./decode.ts"));
 

@@ -18,13 +18,13 @@ import {
 import { homeFolder } from "../../base/host.ts";
 import { once } from "../../base/memoized.ts";
 import type { FileSource } from "../decoder.ts";
+import { anyArgument } from "../program.ts";
 import type { Discovery, Log } from "../source.ts";
 import { SessionLog } from "./logs.ts";
 import { isRewind, ownerOf } from "./records.ts";
 import { canSkip, shapeFor } from "./shapes.ts";
 import type { State } from "./state.ts";
 import { claimsAmong, readWorkspace } from "./workspace.ts";
-import { anyArgument } from "../program.ts";
 
 const loadDecoder = once(() => import("./decode.ts"));
 

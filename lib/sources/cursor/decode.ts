@@ -8,6 +8,7 @@ import { spokenText, textBlocks, type ToolUse } from "../../events/content.ts";
 import { thinking, toolUse } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
 import type { RecordContext } from "../decoder.ts";
+import { interruption } from "../dialogs.ts";
 import { isRepeat, type Seen } from "../repeats.ts";
 import type { Emit } from "../source.ts";
 import { foldersThatFit } from "./directory.ts";
@@ -115,7 +116,7 @@ function blocksOf({ type, text, name, input }: Fields, id: string): Block[] {
 
 function endTurn({ status, error }: Fields, id: string, { time }: State, emit: Emit): void {
   if (status === "aborted" || ABORTED.test(asText(error))) {
-    emit({ type: "activity", time, phase: "open", text: "interrupted" });
+    emit(interruption(time));
   } else if (status === "error") {
     const content = textBlocks(asText(error) || "The turn failed");
     emit({ type: "message", time, id, role: "error", content });

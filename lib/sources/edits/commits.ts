@@ -42,7 +42,7 @@ function messageOf(options: string[], runsSoFar: Run[]): string {
   if (at >= 0) return options[at].replace(MESSAGE_OPTION, "") || (options[at + 1] ?? "");
   // With `-F`, the text comes from this command's here-document, or from the one that made the file.
   const readsFile = options.some((option) => /^(?:--file|-[a-z]*F)/.test(option));
-  return readsFile && runsSoFar.findLast(({ input }) => input)?.input || "";
+  return readsFile ? runsSoFar.findLast(({ input }) => input)?.input ?? "" : "";
 }
 
 export function commitsMade(commands: readonly CommitCommand[], result: ToolResult): Commit[] {

@@ -11,7 +11,7 @@ import { dirname, join } from "@std/path";
 import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
 import { homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asList, type Fields } from "../../base/json.ts";
-import { once } from "../../base/memoized.ts";
+import { memoized, once } from "../../base/memoized.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log, Opening } from "../source.ts";
@@ -93,12 +93,10 @@ function roots(host: Host): string[] {
 async function discover(root: string, context: Discovery): Promise<Log[]> {
   const chats = await chatsIn(root, context);
   const places = [root, ...context.archives?.() ?? []];
-  const directoriesByPlace = new Map<string, Map<string, string>>();
+  const directoriesOf = memoized(directoriesIn);
   const directoryOf = async ({ projectHash, files }: Chat): Promise<string | undefined> => {
     for (const place of places) {
-      const directories = directoriesByPlace.get(place) ??
-        await directoriesIn(place);
-      directoriesByPlace.set(place, directories);
+      const directories = await directoriesOf(place);
       const cwd = directories.get(projectHash) ?? directories.get(files[0].project);
       if (cwd) return cwd;
     }

@@ -2,7 +2,7 @@
 import { dirname, resolve } from "@std/path";
 import { listFolder } from "../../base/disk/folders.ts";
 import { linesBackward } from "../../base/disk/lines.ts";
-import { stampIfReadable, withFile } from "../../base/disk/read.ts";
+import { modifiedAt, withFile } from "../../base/disk/read.ts";
 import { attempt } from "../../base/errors.ts";
 import { asEmbeddedJson, asFields, asText, type Fields } from "../../base/json.ts";
 import { fromBytes } from "../../base/text.ts";
@@ -85,7 +85,6 @@ function callThatRan({ cwd, tool_name, tool_input, mcp_context }: Fields): strin
 
 /** `/resume` leaves only a mark in the other session's log, which does not say who resumed it. */
 function mayHaveLeft(logPath: string): boolean {
-  const modifiedAt = (path: string): number => stampIfReadable(path)?.modified ?? 0;
   const own = modifiedAt(logPath);
   return listFolder(dirname(logPath), () => {}).some(({ path }) =>
     path.endsWith(".jsonl") && modifiedAt(path) > own && attempt(() => isJustResumed(path))
@@ -95,7 +94,7 @@ function mayHaveLeft(logPath: string): boolean {
 /** Whether no model has replied since. A prompt would have run the hook, which names the process. */
 function isJustResumed(path: string): boolean {
   return withFile(path, (file) => {
-    for (const bytes of linesBackward(file, stampIfReadable(path)!.size)) {
+    for (const bytes of linesBackward(file, file.size())) {
       const record = asFields(asEmbeddedJson(fromBytes(bytes)));
       if (asFields(record.$set).sessionId) return true;
       if (record.model) break;

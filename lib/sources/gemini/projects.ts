@@ -1,4 +1,6 @@
 /** Finds a session's directory. Its log has only the SHA-256, but other files have the path. */
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
 import { readDocument, readText } from "../../base/disk/documents.ts";
 import { listFolder, pathNamed } from "../../base/disk/folders.ts";
 import { asFields } from "../../base/json.ts";
@@ -19,15 +21,10 @@ export async function directoriesIn(root: string): Promise<Map<string, string>> 
   const list = fileIn(root, PROJECT_LIST);
   const listed = list ? await readDocument(list).catch(() => undefined) : undefined;
   const known = new Set([...directories.values(), ...Object.keys(asFields(listed?.projects))]);
-  for (const cwd of known) directories.set(await sha256(cwd), cwd);
+  for (const cwd of known) directories.set(bytesToHex(sha256(toBytes(cwd))), cwd);
   return directories;
 }
 
 function fileIn(folder: string, name: string): string | undefined {
   return pathNamed(listFolder(folder, () => {}), name);
-}
-
-async function sha256(text: string): Promise<string> {
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", toBytes(text)));
-  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

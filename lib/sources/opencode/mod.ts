@@ -8,8 +8,9 @@ import { listFolder, skippedFile, type Warn } from "../../base/disk/folders.ts";
 import { stampIfReadable } from "../../base/disk/read.ts";
 import { type Env, homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asText } from "../../base/json.ts";
-import { quote } from "../../base/text.ts";
 import { loadSqlite } from "../../base/platform/mod.ts";
+import { quote } from "../../base/text.ts";
+import { anyArgument } from "../program.ts";
 import type { Discovery, Log, LogPlace, Source } from "../source.ts";
 import { copiesIn } from "./copy.ts";
 import { FileLayout } from "./files.ts";
@@ -17,7 +18,6 @@ import { readHook } from "./hook.ts";
 import { extractOf, SessionLog } from "./log.ts";
 import { SessionIndex } from "./session_index.ts";
 import { tablesIn } from "./tables.ts";
-import { anyArgument } from "../program.ts";
 
 // Builds that are not releases add their channel to the name.
 const DATABASE = /^opencode.*\.db$/;
@@ -105,7 +105,7 @@ function originalsIn(
   { warn, revise, copyOfDatabase }: Discovery,
 ): Map<string, SessionIndex> {
   const originals = new Map<string, SessionIndex>();
-  const attempt = (path: string, work: () => void): void => {
+  const orWarn = (path: string, work: () => void): void => {
     try {
       work();
     } catch (error) {
@@ -113,7 +113,7 @@ function originalsIn(
     }
   };
   for (const path of databasesIn(root, warn)) {
-    attempt(path, () => {
+    orWarn(path, () => {
       const database = copyOfDatabase?.(path) ?? path;
       for (const index of tablesIn(database).map((tables) => new SessionIndex(tables, revise))) {
         for (const [id, { sessionStamp }] of index.entries) {
@@ -123,7 +123,7 @@ function originalsIn(
       }
     });
   }
-  attempt(root, () => {
+  orWarn(root, () => {
     const files = new FileLayout(join(root, "storage"), (id) => !originals.has(id), warn);
     if (files.ids().length === 0) return;
     const index = new SessionIndex(files, revise);

@@ -4,6 +4,7 @@
  * session's own record nor its number of messages.
  */
 import { hashMore } from "../../base/hash.ts";
+import { DAY } from "../../base/time.ts";
 import type { Revise } from "../source.ts";
 import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
 
@@ -20,7 +21,7 @@ interface Listing {
 }
 
 // A reply changes in place only during its turn, and the prompt of that turn updates the session.
-const LONGEST_TURN_MS = 24 * 3600_000;
+const LONGEST_TURN_MS = DAY;
 
 /** A layout's sessions. Only the changed and the latest ones have their messages looked at. */
 export class SessionIndex {

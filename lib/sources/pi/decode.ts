@@ -138,9 +138,7 @@ function addMessage(
     if (block.type !== "tool_use" || block.name !== "read") continue;
     emit({ type: "file_read", time, path: asText(asFields(block.input).path) });
   }
-  if (stopReason === "aborted") {
-    emit(interruption(time));
-  }
+  if (stopReason === "aborted") emit(interruption(time));
 }
 
 function decodeSetting(entry: Fields, id: string, time: string, emit: Emit): void {

@@ -5,9 +5,9 @@ import { gzipSync } from "node:zlib";
 import { ConflictError } from "../../../lib/mod.ts";
 import { ClaudeLog, pathOf, reply } from "../../support/builders.ts";
 import { backdate, DAY, filesIn, posixTest, type Scratch, test } from "../../support/scratch.ts";
+import { idsIn } from "./aged.ts";
 import { rollout, rolloutPath } from "./codex_logs.ts";
 
-const idsIn = async (s: Scratch) => (await s.open().list()).map(({ id }) => id).sort();
 const archived = (s: Scratch) =>
   filesIn(join(s.dir, "archive")).filter((path) => path.endsWith(".gz"));
 
