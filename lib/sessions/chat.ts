@@ -1,8 +1,8 @@
 /**
  * Works out what is new in the AI SDK's UI messages, and on which branch it belongs.
  *
- * - A message that is stored and equal adds nothing, nor does a reply from before one of its calls
- *   was decided or run.
+ * - A message that is stored and equal adds nothing, nor does one whose key is stored, nor a reply
+ *   from before one of its calls was decided or run.
  * - A stored reply that has gone on adds only what is new.
  * - Any other message with a stored id replaces that one, on a new branch.
  * - A new reply goes under the prompt before it, on a new branch if that has a reply.
@@ -19,9 +19,10 @@ import { withValidThinking } from "../events/formats/signed_thinking.ts";
 import { type Node, Tree } from "../events/tree.ts";
 import type { Block, Event } from "../events/types.ts";
 import type { Draft } from "../store/journal_lines.ts";
+import { checkKind } from "./keys.ts";
 
-/** A message, with the model's steps that made its end. */
-export type UiInput = { message: UiFields; steps?: Fields[] };
+/** A message, with the model's steps that made its end, and the key of its write. */
+export type UiInput = { message: UiFields; steps?: Fields[]; key?: string };
 
 type MessageDraft = Extract<Draft, { type: "message" }>;
 
@@ -31,10 +32,11 @@ export class Chat {
   readonly #tree = new Tree();
   /** The nodes of each message, on all branches. */
   readonly #pieces: Map<string | undefined, Node[]>;
+  readonly #byKey = new Map<string, Event>();
   #joined?: { shown: Joined[]; byId: Map<string, Joined[]> };
 
   constructor(events: readonly Event[]) {
-    for (const event of events) this.#tree.add(event);
+    for (const event of events) this.#addEvent(event);
     this.#pieces = Map.groupBy(this.#tree.nodes, (node) => uiIdOf(node) ?? node.id);
   }
 
@@ -63,7 +65,12 @@ export class Chat {
   add(inputs: readonly UiInput[]): void {
     let previous: UiFields | undefined;
     for (const input of inputs) {
-      const { message } = input;
+      const { message, key } = input;
+      if (key && this.#byKey.has(key)) {
+        checkKind(key, this.#byKey.get(key)!, "message");
+        previous = undefined;
+        continue;
+      }
       const stored = this.has(message.id) ? this.#join().byId.get(message.id) : undefined;
       if (stored) this.#replace(stored, input);
       else {
@@ -109,7 +116,7 @@ export class Chat {
   }
 
   #write(
-    { message, steps = [] }: UiInput,
+    { message, steps = [], key }: UiInput,
     pieces: BareMessage[],
     kept: BareMessage[] = [],
   ): void {
@@ -128,6 +135,7 @@ export class Chat {
     for (const reply of replies) if (reply !== drafts.at(-1)) reply.ends_turn = false;
 
     const last = drafts.at(-1)!;
+    last.key = key;
     last.native = { ...last.native, format: UI, fields: keepAll(message, ["role", "parts"]) };
     // No codec can foresee every form, and storing one twice is better than changing it.
     const joined = joinNodes([...kept, ...drafts]).at(-1)!.message;
@@ -139,9 +147,14 @@ export class Chat {
     if (node !== (this.#tree.active?.id ?? null)) this.#apply({ type: "fork", node });
   }
 
+  #addEvent(event: Event): void {
+    this.#tree.add(event);
+    if (event.key) this.#byKey.set(event.key, event);
+  }
+
   #apply(draft: Draft): void {
     this.drafts.push(draft);
-    this.#tree.add({ ...draft, parent: undefined, time: "" } as Event);
+    this.#addEvent({ ...draft, parent: undefined, time: "" } as Event);
     this.#joined = undefined;
     if (draft.type !== "message") return;
     const id = uiIdOf(draft)!;

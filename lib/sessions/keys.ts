@@ -1,31 +1,31 @@
 /** A write with a key is stored once, so that a script which runs again repeats nothing. */
 import { ConflictError } from "../base/errors.ts";
-import { canonicalJson } from "../base/json.ts";
+import { isSameJson } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import type { CheckedEvent } from "../events/input.ts";
-import type { Event, StoredEvent } from "../events/types.ts";
+import { keepAll } from "../events/formats/native.ts";
+import type { Event, EventOf, StoredEvent } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
+import type { Writer } from "../store/journal.ts";
 
 /** What a write says, apart from its place in the log. */
 type Write = StoredEvent | CheckedEvent | Event;
 
 /** The fields that may differ when the same work is done again. */
-const INCIDENTAL = new Set(
-  [
-    "seq",
-    "time",
-    "active",
-    "id",
-    "parent",
-    "key",
-    "model",
-    "usage",
-    "tier",
-    "provider",
-    "side_requests",
-    "duration_ms",
-  ],
-);
+const INCIDENTAL = [
+  "seq",
+  "time",
+  "active",
+  "id",
+  "parent",
+  "key",
+  "model",
+  "usage",
+  "tier",
+  "provider",
+  "side_requests",
+  "duration_ms",
+];
 
 function kindOf(write: Write): string {
   return "dequeued" in write && write.dequeued ? "take" : write.type;
@@ -40,6 +40,20 @@ export function checkKind(key: string, earlier: Write, kind: string): void {
   });
 }
 
+/** The message that an earlier write of this kind stored under the key, if there was one. */
+export async function messageWithKey(
+  { keyed, write }: Writer,
+  key: string | undefined,
+  kind: "message" | "take",
+): Promise<EventOf<"message"> | undefined> {
+  if (key === undefined) return undefined;
+  const earlier = (await keyed([key])).get(key);
+  if (!earlier) return undefined;
+  checkKind(key, earlier, kind);
+  write([]); // That write may have been killed before it synced.
+  return earlier as EventOf<"message">;
+}
+
 /** Checks that `again` repeats `earlier`, and warns if it has other content, which is dropped. */
 export function checkRepeat(
   { store, journal }: Handle,
@@ -48,12 +62,7 @@ export function checkRepeat(
   again: Write,
 ): void {
   checkKind(key, earlier, kindOf(again));
-  if (contentOf(earlier) === contentOf(again)) return;
+  if (isSameJson(keepAll(earlier, INCIDENTAL), keepAll(again, INCIDENTAL))) return;
   const cause = `the key ${quote(key)} is stored with other content, which stays`;
   store.warn({ path: journal.path, message: `${cause}; this write was not stored` });
-}
-
-function contentOf(write: Write): string {
-  const fields = Object.entries(write).filter(([name]) => !INCIDENTAL.has(name));
-  return canonicalJson(Object.fromEntries(fields));
 }

@@ -10,11 +10,10 @@ import {
   type Pairing,
   startPairing,
 } from "../events/pairing.ts";
-import type { EventOf } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
 import { withContent } from "./bodies.ts";
-import { checkKind } from "./keys.ts";
+import { messageWithKey } from "./keys.ts";
 import { pathFoldOf } from "./nodes.ts";
 import { storeEvents } from "./write.ts";
 
@@ -60,7 +59,6 @@ export async function send(handle: Handle, text: string, givenKey?: string): Pro
 /** One event both leaves the queue and enters the conversation, so a crash cannot do only one. */
 export async function take(handle: Handle, givenKey?: string): Promise<Taken | undefined> {
   const key = checkKey(givenKey);
-  const keys = key === undefined ? [] : [key];
   const pathFold = pathFoldOf(handle, { lazy: true });
   const openCallsOnPath = async (): Promise<string[]> => {
     const { tree } = await handle.readConversation(pathFold, true);
@@ -70,14 +68,10 @@ export async function take(handle: Handle, givenKey?: string): Promise<Taken | u
     const { waiting, calls } = await handle.readJournal(QUEUE);
     if (waiting.size > 0 && !calls) await handle.readConversation(pathFold);
   };
-  return await handle.writeConversation("take from", async ({ write, look, keyed }) => {
-    const earlier = (await keyed(keys)).get(key!) as EventOf<"message"> | undefined;
-    if (earlier) {
-      checkKind(key!, earlier, "take");
-      write([]); // The first take may have been killed before it synced.
-      return { node: earlier.id, text: spokenText(earlier.content) };
-    }
-    const { waiting: [oldest], calls } = await look(QUEUE);
+  return await handle.writeConversation("take from", async (writer) => {
+    const earlier = await messageWithKey(writer, key, "take");
+    if (earlier) return { node: earlier.id, text: spokenText(earlier.content) };
+    const { waiting: [oldest], calls } = await writer.look(QUEUE);
     if (!oldest) return undefined;
     const [openCall] = calls ? openCalls(calls) : await openCallsOnPath();
     if (openCall !== undefined) {
@@ -89,7 +83,7 @@ export async function take(handle: Handle, givenKey?: string): Promise<Taken | u
     }
     const [dequeued, text] = oldest;
     const id = randomId();
-    write([{ type: "message", id, role: "user", content: textBlocks(text), dequeued, key }]);
+    writer.write([{ type: "message", id, role: "user", content: textBlocks(text), dequeued, key }]);
     return { node: id, text };
-  }, { keys, prepare });
+  }, { keys: key ? [key] : [], prepare });
 }

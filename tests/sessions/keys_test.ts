@@ -1,6 +1,10 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
+import { Logbook } from "../../lib/logbook.ts";
+import { Store } from "../../lib/store/store.ts";
+import { STEPS } from "../events/formats/steps.ts";
 import { call, pathOf, reply, user } from "../support/builders.ts";
-import { test } from "../support/scratch.ts";
+import { FaultyDisk } from "../support/faulty_disk.ts";
+import { posixTest, test } from "../support/scratch.ts";
 
 const withInput = (input: unknown) => call("t", "Bash", input);
 
@@ -48,4 +52,35 @@ test("the same work done again under its key is passed over in silence", async (
     for (const _ of pair) await session.send("half \ud83d", { key: "sent" });
     assertEquals([(await session.nodes()).length, s.warnings], [1, []], JSON.stringify(pair));
   }
+});
+
+posixTest("a repeat by key syncs a first write that was killed before it could", async (s) => {
+  const uiPrompt = { id: "q", role: "user", parts: [{ type: "text", text: "a" }] };
+  const writes = {
+    append: (session) => session.append(user("a"), { key: "k" }),
+    send: (session) => session.send("a", { key: "k" }),
+    take: (session) => session.take({ key: "k" }),
+    anthropic: (session) =>
+      session.as("anthropic").append({ role: "user", content: "a", key: "k" }),
+    ui: (session) => session.as("ai-sdk-ui").append(uiPrompt, { key: "k" }),
+  };
+  for (const [id, write] of Object.entries(writes)) {
+    const unsynced = await s.open({ sync: false }).create({ id });
+    await unsynced.send("waiting");
+    const disk = new FaultyDisk(s.root);
+    await write(unsynced);
+    await write(await new Logbook(new Store(s.options({ cache: false }), disk)).session(id));
+    disk.losePower("synced");
+    assertEquals([id, await (await s.open().session(id)).has("k")], [id, true]);
+  }
+});
+
+test("ai-sdk: a run that begins with results can be repeated after a rewind to the root", async (s) => {
+  const session = await s.logbook.create();
+  const { reply, results } = STEPS["ai-sdk"];
+  const run = [...results([{ id: "a", name: "read" }], "ok"), ...reply("Done.", [])];
+  const id = await session.as("ai-sdk").append(run, { key: "k" });
+  await session.fork(null);
+  assertEquals(await session.as("ai-sdk").append(run, { key: "k" }), id);
+  assertEquals(await pathOf(session), []);
 });

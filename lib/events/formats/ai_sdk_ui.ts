@@ -47,15 +47,16 @@ const MESSAGE = object({
   id: messageId,
 });
 
-/** The message with its parts as a browser gets them, in JSON. The error names it by `label`. */
+/** The message as a browser gets it: its parts in JSON, and no key. An error names it by `label`. */
 export function checkUiMessage(value: unknown, label: () => string): UiFields {
   try {
     if (!isFields(value)) throw new Flaw("it is not a JSON object");
     MESSAGE(value, "caller");
-    typedValuesIn({ ...value, parts: undefined }, 2);
+    const { key: _key, ...message } = value;
+    typedValuesIn({ ...message, parts: undefined }, 2);
     const parts = asJson(value.parts);
     typedValuesIn({ parts }, 2);
-    return { ...value, parts } as UiFields;
+    return { ...message, parts } as UiFields;
   } catch (error) {
     throw error instanceof Flaw ? error.refusal(`${label()} as ${UI}`) : error;
   }

@@ -29,7 +29,7 @@ const EVERY_KIND = [
     metadata: { at: new Date(0) },
     parts: [
       text("the prompt"),
-      { type: "file", mediaType: "image/png", url: `data:image/png;base64,${png}` },
+      { type: "file", mediaType: "image/png", url: `data:image/png;base64,${png()}` },
       { type: "file", mediaType: "application/pdf", url: "https://example.com/a", filename: "a" },
     ],
   },
@@ -140,6 +140,34 @@ test("any reply comes back equal after each part that it gains", async (s) => {
     }
   });
   await fc.assert(growsEqual, { seed: 1, numRuns: 25 });
+});
+
+test("a key in a message names its write, and is no part of the message", async (s) => {
+  const { session, chat, messages } = await start(s);
+  const ids = [];
+  // As a script does that runs again, with new ids for its messages.
+  for (const run of [1, 2]) {
+    ids.push(await chat.append({ ...user(`q${run}`), key: "one" }));
+    await chat.append([
+      { message: reply(`a${run}`, text("Hi")), steps: [], key: "two" },
+      { ...user(`more${run}`), key: "three" },
+    ]);
+    const stdin = jsonLines({ ...user(`line${run}`), key: "four" });
+    await s.ok(["session", "record", "chat", "--format", "ai-sdk-ui"], { stdin });
+  }
+  assertEquals(ids[1], ids[0]);
+  assertEquals(await messages(), [
+    user("q1"),
+    reply("a1", text("Hi")),
+    user("more1"),
+    user("line1"),
+  ]);
+
+  await session.send("Later", { key: "sent" });
+  await assertRejects(() => chat.append([{ ...user("x"), key: "sent" }]), Error, "another kind");
+  await assertRejects(() => chat.append({ ...user("x"), key: "" }), InputError, "key");
+  const taken = await chat.receive({ messages: [{ ...user("browser"), key: "five" }] });
+  assertEquals([taken.messages.at(-1), await session.has("five")], [user("browser"), false]);
 });
 
 test("a decision in the inbox comes before the browser's, in both formats", async (s) => {
