@@ -95,7 +95,7 @@ export function usageOfPrompt(
   return { input, output: asCount(output), cache_read, cache_write };
 }
 
-export function promptTokens({ input, cache_read, cache_write }: Usage): number {
+export function promptTokens({ input, cache_read, cache_write }: Omit<Usage, "cost_usd">): number {
   return input + cache_read + cache_write;
 }
 

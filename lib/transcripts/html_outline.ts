@@ -41,9 +41,8 @@ function chartOf(
   const bars = turns.map((turn, index) => {
     const height = (100 * sizeOf(turn) / sizeOf(largest)).toFixed(1);
     const title = turn.number > 0 ? `Turn ${turn.number}: ${describe(turn)}` : "Copied turn";
-    return `<a href="#${
-      anchorOf(turn, index)
-    }" title="${title}" tabindex="-1" style="--size:${height}%"></a>`;
+    const anchor = anchorOf(turn, index);
+    return `<a href="#${anchor}" title="${title}" tabindex="-1" style="--size:${height}%"></a>`;
   });
   const caption = `<figcaption>${name} by turn, up to ${describe(largest)}</figcaption>`;
   return `<figure>${caption}<div class="bars">${bars.join("")}</div></figure>`;

@@ -7,8 +7,8 @@ import { previewOf } from "../progress/preview.ts";
 import { withContent } from "../sessions/bodies.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Branch } from "./branch.ts";
-import type { Clean } from "./passages.ts";
 import { skeletonOf } from "./skeleton.ts";
+import type { Clean } from "./tool_input.ts";
 import { isPrompt, nodesByTurn } from "./turns.ts";
 
 export interface OutlineTurn {
@@ -34,7 +34,7 @@ export async function outlineOf(
   const turns = nodesByTurn(tree.branch(), (await skeletonOf(handle)).numbers);
   return turns.filter(({ nodes }) => isPrompt(nodes[0])).map(({ number, nodes }) => {
     const prompt = clean(spokenText(withContent(nodes[0]).content));
-    const { cost_usd, estimated_usd } = totalsOf(number > 0 && spentOn.get(number) || []);
+    const { cost_usd, estimated_usd } = totalsOf(number > 0 ? spentOn.get(number) ?? [] : []);
     const last = nodes.flatMap(({ id }) => replies.get(id) ?? []).at(-1);
     return {
       number,

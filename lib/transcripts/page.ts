@@ -13,7 +13,8 @@ import type { Handle } from "../store/handle.ts";
 import { activeBranch, type Branch } from "./branch.ts";
 import { maskOf } from "./mask/mask.ts";
 import { outlineOf, type OutlineTurn } from "./outline.ts";
-import { type Clean, formatTime, type Passage, passagesOf } from "./passages.ts";
+import { formatTime, type Passage, passagesOf } from "./passages.ts";
+import type { Clean } from "./tool_input.ts";
 
 export interface Page {
   title: string;

@@ -7,7 +7,7 @@ import type { Node } from "../events/tree.ts";
 import type { Block } from "../events/types.ts";
 import { stepsDone } from "../sources/edits/outcome.ts";
 import { splitAtPlans } from "../sources/plan_tags.ts";
-import { inputOf, type InputPiece } from "./tool_input.ts";
+import { type Clean, inputOf, type InputPiece } from "./tool_input.ts";
 
 /** One thing that a message shows. */
 export type PassagePart =
@@ -43,8 +43,6 @@ export interface Passage {
   parts: Iterable<PassagePart>;
 }
 
-/** Makes a text fit to show: it may mask secrets, and take out what would command a terminal. */
-export type Clean = (text: string) => string;
 type Tool = Extract<PassagePart, { kind: "tool" }>;
 /** Where a call's result goes. It is empty once the call has been shown. */
 type Slot = { tool?: Tool };
@@ -63,6 +61,10 @@ const BASE64 = /^[A-Za-z0-9+/=]+$/;
 
 export function formatTime(time: string | null): string {
   return time ? `${time.slice(0, 10)} ${time.slice(11, 16)} UTC` : "";
+}
+
+export function summaryLabel({ compacted_count }: Node): string {
+  return `Summary of ${plural(compacted_count, "message")}`;
 }
 
 export function* passagesOf(nodes: Iterable<Node>, clean: Clean): Generator<Passage> {
@@ -108,8 +110,7 @@ function shownMessageOf(node: Node, pairing: Pairing<Slot>, clean: Clean): Shown
   const time = formatTime(node.created);
   if (node.compacted_count > 0) {
     const text = parts.map((part) => part.kind === "text" ? part.text : "").join("\n");
-    const label = `Summary of ${plural(node.compacted_count, "message")}`;
-    return { role: "system", time, parts: [{ kind: "summary", label, text }] };
+    return { role: "system", time, parts: [{ kind: "summary", label: summaryLabel(node), text }] };
   }
   if (node.role === "assistant") return { role: node.role, time, parts: parts.flatMap(withPlans) };
   if (node.role !== "tool_result") return { role: node.role, time, parts };

@@ -38,7 +38,7 @@ const SAVED: View<{ path?: string }> = {
 /** Saves a session's transcript in its project, in place of the one that it saved before. */
 export async function saveSessionTranscript(
   handle: Handle,
-  { agentsDir, redact }: SaveOptions = {},
+  { agentsDir, redact }: SaveOptions,
 ): Promise<string> {
   const { store } = handle;
   if (agentsDir === "") return "";

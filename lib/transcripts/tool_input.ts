@@ -8,6 +8,9 @@ import { parseCall } from "../sources/edits/calls.ts";
 import type { Change, FileEdit, Step } from "../sources/edits/types.ts";
 import { SOURCES } from "../sources/mod.ts";
 
+/** Makes a text fit to show: it may mask secrets, and take out what would command a terminal. */
+export type Clean = (text: string) => string;
+
 /** A piece of a call's input: a command, an edit as a diff, or the rest as text. */
 export type InputPiece = { kind: "plain" | "command"; text: string } | Diff;
 
@@ -36,10 +39,7 @@ const VERBS = { write: "Write", update: "Edit", delete: "Delete" };
 // Finding the shortest diff is quadratic. Past this, all of one text replaces all of the other.
 const MAX_CHANGED_LINES = 1000;
 
-export function inputOf(
-  call: Pick<ToolUse, "name" | "input">,
-  clean: (text: string) => string,
-): ShownInput {
+export function inputOf(call: Pick<ToolUse, "name" | "input">, clean: Clean): ShownInput {
   if (PLAN_CALLS.has(call.name)) return planIn(call, clean);
   const { steps, rest } = parseCall(call) ?? { steps: [], rest: call.input };
   const input: InputPiece[] = [];
@@ -56,7 +56,7 @@ export function inputOf(
   return { gist: clip(firstLine(clean(gist)), GIST_LENGTH), input, edited };
 }
 
-function planIn(call: Pick<ToolUse, "input">, clean: (text: string) => string): ShownInput {
+function planIn(call: Pick<ToolUse, "input">, clean: Clean): ShownInput {
   const { plan, ...rest } = asFields(call.input);
   const text = clean(asText(plan));
   const input = [text, clean(describeInput(rest))].filter(Boolean)
@@ -69,7 +69,7 @@ function commandOf({ command, folders }: Step): string {
 }
 
 /** Each side is cleaned before it is cut into lines, since a secret can span several. */
-function diffOf(edit: FileEdit, clean: (text: string) => string): Diff {
+function diffOf(edit: FileEdit, clean: Clean): Diff {
   const { action, path, movedTo, changes } = edit;
   const title = movedTo ? `Move ${path} to ${movedTo}` : `${VERBS[action]} ${path}`;
   const lines = changes.flatMap(({ before, after, place = "" }, at) => {

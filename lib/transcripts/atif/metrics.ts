@@ -1,5 +1,6 @@
 /** Tokens and costs, as ATIF counts them. */
 import type { Fields } from "../../base/json.ts";
+import { promptTokens } from "../../events/content.ts";
 import type { Reply } from "../../history/usage/each_reply.ts";
 import { totalsOf } from "../../history/usage/totals.ts";
 import type { Branch } from "../branch.ts";
@@ -7,13 +8,14 @@ import type { Metrics } from "./types.ts";
 
 /** ATIF's prompt tokens include those read from and written to a cache, unlike logbook's input. */
 export function metricsOf(replies: readonly Reply<unknown>[]): Metrics {
-  const { input, output, cache_read, cache_write, cost_usd, estimated_usd } = totalsOf(replies);
+  const totals = totalsOf(replies);
+  const { output, cache_read, cache_write, cost_usd, estimated_usd } = totals;
   const extra = {
     ...cache_write > 0 && { cache_creation_input_tokens: Math.round(cache_write) },
     ...estimated_usd > 0 && { estimated_usd },
   };
   return {
-    prompt_tokens: Math.round(input + cache_read + cache_write),
+    prompt_tokens: Math.round(promptTokens(totals)),
     completion_tokens: Math.round(output),
     cached_tokens: Math.round(cache_read),
     cost_usd: cost_usd ?? undefined,

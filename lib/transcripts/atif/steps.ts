@@ -1,6 +1,5 @@
 /** Turns messages into ATIF steps, each with the results of its own tool calls. */
 import { isContainer } from "../../base/json.ts";
-import { plural } from "../../base/text.ts";
 import type { ToolResult, ToolUse } from "../../events/content.ts";
 import { type Pairing, startPairing, stepPairing } from "../../events/pairing.ts";
 import type { Node } from "../../events/tree.ts";
@@ -8,7 +7,7 @@ import type { Block, Role } from "../../events/types.ts";
 import { withContent } from "../../sessions/bodies.ts";
 import type { Branch } from "../branch.ts";
 import type { Mask } from "../mask/mask.ts";
-import { MAX_HELD_MESSAGES } from "../passages.ts";
+import { MAX_HELD_MESSAGES, summaryLabel } from "../passages.ts";
 import { contentOf } from "./content.ts";
 import { metricsOf } from "./metrics.ts";
 import type { SubagentLinks } from "./subagents.ts";
@@ -99,7 +98,7 @@ function addMessage(
 
 function describeCompaction(step: Step, node: Node, summary: Step["message"]): void {
   step.source = "system";
-  step.message = `Summary of ${plural(node.compacted_count, "message")}`;
+  step.message = summaryLabel(node);
   step.extra = { context_management: { type: "compaction", boundary: "replace" } };
   observe(step, { content: summary });
 }

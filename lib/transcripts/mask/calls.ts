@@ -19,10 +19,10 @@ const PATH_FIELD = /path$|^file(?:name)?$|^target_file$/i;
 
 export function secretsOfCall(call: ToolUse): CallSecrets {
   const steps = parseCall(call)?.steps ?? stepsInShell(call.input);
+  if (steps.length === 0) return { expected: expectedOfTool(call), given: [] };
   const written = steps.flatMap(({ edits }) => edits).filter(({ path }) => isSecretFile(path))
     .flatMap(({ changes }) => changes.map(({ after }) => after.trim()));
   const command = steps.flatMap(({ command }) => command ?? []).join("\n");
-  if (steps.length === 0) return { expected: expectedOfTool(call), given: [] };
   return secretsOfCommand(command, written);
 }
 

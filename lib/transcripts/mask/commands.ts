@@ -39,6 +39,8 @@ const FETCHES =
   /(?:^|[:-])(?:get|show|read|print|output|create|getenv|generate|auth|admin|config)(?:$|[:-])|-(?:token|password)$/;
 const MANAGES =
   /^(?:list|ls|describe|view|info|delete|rm|status|log|diff|add|commit|apply|test|install|set|put)(?:$|-)/;
+const HARMLESS_KEY =
+  /(?:CACHE|FEATURE|PUBLIC|PUBLISHABLE|PRIMARY|PARTITION|SORT|IDEMPOTENCY|S3|OBJECT)_KEY$/;
 const VARIABLE = /\$(?:env:)?(\w+)|\$\{(\w+)(?::?-[^}]*)?\}|%(\w\w+)%|\$[({][^)}]*[)}]/;
 const PRINT_CALL = /\b(?:print(?:ln)?|console\.log|puts|echo)\b[( ]([^;\n]*)/g;
 
@@ -91,11 +93,8 @@ function printedByProgram(words: Words): Printed {
   if (GENERATES.test(line) || isSecretName(selector) || printsSecretInCode(args)) return "value";
   const operands = operandsOf(args).filter((word) => !word.includes(" "));
   if (operands.some((word) => MANAGES.test(word)) || STORES.test(line)) return "other";
-  if (
-    /^(?:git|kubectl|oc)$/.test(program) && !/ config (?!.*signingkey)| create token /.test(line)
-  ) {
-    return "other";
-  }
+  const asksForSecret = / config (?!.*signingkey)| create token /.test(line);
+  if (/^(?:git|kubectl|oc)$/.test(program) && !asksForSecret) return "other";
   const fetches = operands.some((word) => FETCHES.test(word));
   return valueIf(fetches && operands.some(isSecretName));
 }
@@ -110,20 +109,17 @@ function operandsOf(args: Words): Words {
 
 /** In small letters, `key` and `token` are mostly the variables of a loop. */
 function isSecretVariable(name: string): boolean {
-  return !/^(?:key|token|PWD)$/.test(name) && (isSecretName(name) || /(?:^|_)KEY$/.test(name)) &&
-    !/(?:CACHE|FEATURE|PUBLIC|PUBLISHABLE|PRIMARY|PARTITION|SORT|IDEMPOTENCY|S3|OBJECT)_KEY$/.test(
-      name,
-    );
+  if (/^(?:key|token|PWD)$/.test(name) || HARMLESS_KEY.test(name)) return false;
+  return isSecretName(name) || /(?:^|_)KEY$/.test(name);
 }
 
 /** Gives the line that is printed, as a pattern with a group for each secret in it. */
 function printedByEcho(program: string, args: Words): Printed {
-  const said = args.filter((word) => !/^-[neE]+$/.test(word));
-  const variables = [...said.join(" ").matchAll(new RegExp(VARIABLE, "g"))];
+  const text = args.filter((word) => !/^-[neE]+$/.test(word)).join(" ");
+  const variables = [...text.matchAll(new RegExp(VARIABLE, "g"))];
   const isSecret = variables.map(([, a, b, c]) => isSecretVariable(a ?? b ?? c ?? ""));
   if (!isSecret.includes(true)) return variables.length > 0 ? "other" : "nothing";
-  if (program === "printf" || said.join(" ") === variables[0][0]) return "value";
-  const text = said.join(" ");
+  if (program === "printf" || text === variables[0][0]) return "value";
   let pattern = "";
   let copied = 0;
   // Each further variable multiplies the ways in which a line can match.

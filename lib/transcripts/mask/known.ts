@@ -38,7 +38,7 @@ export function finderOf({ values, words }: Secrets): (text: string) => Span[] {
   }
   return (text) => [
     ...values.size > 0 ? findValues(text) : [],
-    ...(words.size > 0 && words.get(text) || []).flatMap((word) => [...findWord(text, word)]),
+    ...(words.get(text) ?? []).flatMap((word) => [...findWord(text, word)]),
   ];
 }
 

@@ -46,11 +46,8 @@ const INNER_PROGRAM =
 /** Takes off `sudo`, `ssh host`, `sh -c`, `docker exec name` and their like. */
 function unwrapped(pipeline: Words[]): Words[][] {
   const [[program, ...words], ...rest] = pipeline;
-  if (
-    !WRAPPER.test(program) && !words.slice(0, 4).some((word) => /^(?:exec|run|ssh)$/.test(word))
-  ) {
-    return [pipeline];
-  }
+  const runsAnother = words.slice(0, 4).some((word) => /^(?:exec|run|ssh)$/.test(word));
+  if (!WRAPPER.test(program) && !runsAnother) return [pipeline];
   const inner = words.findIndex((word) => INNER_PROGRAM.test(word));
   if (inner >= 0) return unwrapped([words.slice(inner), ...rest]);
   const script = words.at(-1) ?? "";

@@ -1,6 +1,7 @@
 /** The sessions that a secret passes between: a session, its parents and its subagents. */
 import { stampOf } from "../../base/disk/read.ts";
 import { InputError, NotFoundError } from "../../base/errors.ts";
+import { DAY } from "../../base/time.ts";
 import { type Logged, readLogs } from "../../progress/overview.ts";
 import { childrenOf } from "../../sessions/children.ts";
 import { locate } from "../../sessions/locate.ts";
@@ -10,13 +11,18 @@ import { formatName } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
 
 // File times and the times in logs can come from different clocks.
-const CLOCK_SLACK_MS = 86_400_000;
+const CLOCK_SLACK_MS = DAY;
 
 /** These sessions, with all that are above and below them. */
 export async function withRelatives(store: Store, entries: readonly Entry[]): Promise<Entry[]> {
   const found = new Map(entries.map((entry) => [formatName(entry), entry]));
-  const isNew = ({ entry }: Logged): boolean =>
-    found.size < found.set(formatName(entry), entry).size;
+  const follow = (queue: Logged[], relatives: readonly Logged[]): void => {
+    for (const relative of relatives) {
+      const name = formatName(relative.entry);
+      if (!found.has(name)) queue.push(relative);
+      found.set(name, relative.entry);
+    }
+  };
   const read = (some: readonly Entry[]): Promise<Logged[]> =>
     readLogs(store, [...some], { warnings: "unreadable" });
 
@@ -30,12 +36,10 @@ export async function withRelatives(store: Store, entries: readonly Entry[]): Pr
     const children = session.journal?.children?.length
       ? await childrenOf(store, session)
       : byParent.get(session.entry.id) ?? [];
-    below.push(...children.filter(isNew));
+    follow(below, children);
   }
   const above = [...sessions];
-  for (const session of above) {
-    above.push(...(await read(await parentOf(store, session))).filter(isNew));
-  }
+  for (const session of above) follow(above, await read(await parentOf(store, session)));
   return [...found.values()];
 }
 
