@@ -120,6 +120,7 @@ export {
   TRANSCRIPT_DIR_NAME,
   TRANSCRIPT_SCHEMA_VERSION,
 } from "./transcripts/files.ts";
+export type { SaveOptions } from "./transcripts/save.ts";
 export { readTranscript, type TranscriptSummary } from "./transcripts/read.ts";
 
 export type { BlameRow } from "./history/blame/blame.ts";
@@ -138,7 +139,6 @@ export type { ReplyRow } from "./history/usage/rows.ts";
 export type { UsageSpan } from "./history/usage/scope.ts";
 export type { UsageTotals } from "./history/usage/totals.ts";
 export type { Statusline } from "./connect/hooks/statusline.ts";
-export type { SaveOptions } from "./transcripts/save.ts";
 export type { ArchiveReport } from "./history/upkeep/archive.ts";
 export type { CheckReport, PassedOver } from "./history/upkeep/check.ts";
 export type { SweepOptions } from "./history/upkeep/policy.ts";

@@ -265,10 +265,8 @@ export class Session {
    */
   async remove(options: { force?: boolean } = {}): Promise<void> {
     checkOptions("remove", options, ["force"]);
-    await (await import("./history/upkeep/remove.ts")).removeSession(
-      this.#handle,
-      options.force ?? false,
-    );
+    const { removeSession } = await import("./history/upkeep/remove.ts");
+    await removeSession(this.#handle, options.force ?? false);
   }
 
   /** The progress and the lines since `cursor`, or since the start. Only what is new is read. */

@@ -1,8 +1,7 @@
 /** The events that callers may give a session, and the check that puts them in their stored form. */
 import { InputError } from "../base/errors.ts";
-import { isFields } from "../base/json.ts";
 import { quote } from "../base/text.ts";
-import { Flaw, key as keyRule } from "./rules.ts";
+import { checkGiven, Flaw, key as keyRule } from "./rules.ts";
 import { recordedEvent } from "./stored.ts";
 import type { Block, Native, Report, Role, SideRequest, Usage } from "./types.ts";
 
@@ -43,22 +42,9 @@ export type CheckedEvent =
     native?: Native;
   };
 
-/** Checks events from outside. The error names the first bad one by `label`, and its field. */
-export function checkEvents(
-  events: readonly unknown[],
-  label: (index: number) => string,
-): CheckedEvent[] {
-  if (!Array.isArray(events)) throw new InputError("Cannot store the events: give them as a list");
-  return Array.from(events, (event, index) => checkEvent(event, () => label(index)));
-}
-
+/** Checks an event from outside. The error names it by `label`, and its field. */
 export function checkEvent(event: unknown, label: () => string): CheckedEvent {
-  try {
-    if (!isFields(event)) throw new Flaw("it is not a JSON object");
-    return recordedEvent(event) as CheckedEvent;
-  } catch (error) {
-    throw error instanceof Flaw ? error.refusal(label()) : error;
-  }
+  return checkGiven(event, label, recordedEvent) as CheckedEvent;
 }
 
 /** The key of a write, if it has one. An empty key is most often a variable that was not set. */

@@ -21,17 +21,24 @@ export const TOO_DEEP = `it is nested over the limit of ${MAX_JSON_DEPTH} deep`;
 
 /** What is wrong with a value, and where in the event that is. */
 export class Flaw extends Error {
-  readonly path: Path;
-
-  constructor(cause: string, path: Path = []) {
+  constructor(cause: string, readonly path: Path = []) {
     super(cause);
-    this.path = path;
   }
 
   /** The error for a caller who tried to store `what`. */
   refusal(what: string): InputError {
     const field = this.path.length > 0 ? `field ${quote(this.path.join("."))}: ` : "";
     return new InputError(`Cannot store ${what}: ${field}${this.message}`);
+  }
+}
+
+/** Runs `check` on an object that a caller gave. A flaw becomes the error for storing `what`. */
+export function checkGiven<T>(value: unknown, what: () => string, check: (given: Fields) => T): T {
+  try {
+    if (!isFields(value)) throw new Flaw("it is not a JSON object");
+    return check(value);
+  } catch (error) {
+    throw error instanceof Flaw ? error.refusal(what()) : error;
   }
 }
 

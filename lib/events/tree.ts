@@ -366,7 +366,6 @@ function keptAbove(above: Node[], event: EventOf<"compaction">): readonly Node[]
   return keeps_system ? above.slice(0, leadingSystemCount(above)) : NONE;
 }
 
-/** A result with other content still answers the same call. */
 /** An edit of a result may give only its text, which then answers the same call. */
 function withOtherContent(node: Node, content: Block[]): Node {
   const isWhole = node.role !== "tool_result" || content[0]?.type === "tool_result";

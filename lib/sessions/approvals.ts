@@ -2,11 +2,11 @@
 import { asText, type Fields } from "../base/json.ts";
 import {
   approvalsIn,
-  hasApprovalBlock,
   isPending,
   responseIn,
   withDecisions,
 } from "../events/formats/ai_sdk_approvals.ts";
+import { isApproval } from "../events/formats/ai_sdk_ui.ts";
 import type { BareMessage } from "../events/formats/codec.ts";
 import {
   dismissesAll,
@@ -59,7 +59,8 @@ export async function withPermissions(
   end?: readonly BareMessage[],
 ): Promise<readonly Draft[]> {
   const messages = drafts.filter((draft) => draft.type === "message");
-  if (drafts.length === 0 || !(end ?? messages).some(hasApprovalBlock)) return drafts;
+  end ??= messages;
+  if (drafts.length === 0 || !end.some(({ content }) => content.some(isApproval))) return drafts;
   const { open, decided } = await look(APPROVALS);
   const blocks: Fields[] = messages.flatMap(({ content }) => content);
   const answers = listOpen(open).flatMap(({ id, approval }): Draft | [] => {
@@ -69,7 +70,7 @@ export async function withPermissions(
     return given ? { type: "answer", id, text: answerFor(responseIn(given)!) } : [];
   });
   const stillOpen = drafts.some(withdrawsApprovals) ? undefined : open;
-  const questions = approvalsIn(end ?? messages)
+  const questions = approvalsIn(end)
     .filter((one) => isPending(one) && !one.response && !decided[one.permission])
     .filter(({ permission }) => !isOpen(stillOpen, permission))
     .map(({ id, permission, tool, input }) => (
@@ -83,5 +84,5 @@ export async function decidedPath(handle: Handle, path: readonly Node[]): Promis
   const approvals = approvalsIn(path);
   if (approvals.every((one) => one.response && !isPending(one))) return path;
   const { decided } = await handle.readJournal(APPROVALS);
-  return withDecisions(path, approvals, new Map(Object.entries(decided)));
+  return withDecisions(path, approvals, decided);
 }

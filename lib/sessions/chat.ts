@@ -161,7 +161,7 @@ export class Chat {
     this.#pieces.set(id, [...this.#pieces.get(id) ?? [], this.#tree.active!]);
   }
 
-  /** A browser may still have what a request now leaves out, such as the messages that a summary replaced. */
+  /** A browser may still have what a request now leaves out, such as what a summary replaced. */
   #join(): { shown: Joined[]; byId: Map<string, Joined[]> } {
     if (this.#joined) return this.#joined;
     const path = this.#tree.path();
@@ -186,10 +186,21 @@ function fingerprint({ role, content, native }: BareMessage): string {
   return canonicalJson([role, content, native?.form, native?.item]);
 }
 
+/** The states that a call goes through, in order, before it has an outcome. */
+const OPEN_STATES = [
+  "input-streaming",
+  "input-available",
+  "approval-requested",
+  "approval-responded",
+];
+
+function rank({ state }: Fields): number {
+  const at = OPEN_STATES.indexOf(state as string);
+  return at < 0 ? OPEN_STATES.length : at;
+}
+
 /** Whether it is the message from before a call was decided or run, which must not run again. */
 function isBehind(given: UiFields, stored: UiFields): boolean {
-  const STATES = ["input-streaming", "input-available", "approval-requested", "approval-responded"];
-  const rank = ({ state }: Fields): number => STATES.indexOf(state as string) + 1 || Infinity;
   return given.parts.some((part, at) => {
     const now = stored.parts[at];
     return !!part.toolCallId && now?.toolCallId === part.toolCallId && rank(part) < rank(now);
@@ -212,7 +223,8 @@ function sharedStart(
         blocks.some((one) => isSameJson(one, block));
       if (!node.content.every((block) => has(next.content, block))) break;
       const content = next.content.filter((block) => !has(node.content, block));
-      rest.splice(0, 1, ...content.length > 0 ? [{ ...next, content }] : []);
+      if (content.length > 0) rest[0] = { ...next, content };
+      else rest.shift();
     } else if (count === 0 || node.content.length > 0 || isStep(node)) break;
     count++;
   }

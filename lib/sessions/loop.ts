@@ -18,9 +18,8 @@ import type { Block, EventOf } from "../events/types.ts";
 import { packValues, unpackValues } from "../events/values.ts";
 import type { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
-import { withContent } from "./bodies.ts";
 import type { OpenCall } from "./info.ts";
-import { pathFoldOf, treeOf } from "./nodes.ts";
+import { activePath, treeOf } from "./nodes.ts";
 import { contextOf, countedTokens, estimateTokens } from "./tokens.ts";
 
 /** What an agent's loop has to do now. */
@@ -111,21 +110,14 @@ export async function nextStep(handle: Handle): Promise<Next> {
   handle.refuseForeign("go on with");
   const { calls: pairing, last, tokens, isRewound } = await handle.readJournal(PATH_END);
   const known = pairing && callsToRun(pairing).map((call) => unpackValues(call) as OpenCall);
-  const path = known && last && tokens !== undefined ? [] : await lazyPath(handle);
+  const needsPath = !known || !last || tokens === undefined;
+  const path = needsPath ? [...await activePath(handle, { lazy: true })] : [];
   const calls = known ?? openCallsOn(path, callsToRun);
   const { isOver, text, stop_reason } = last ?? lastOn(path);
-  return {
-    action: calls.length > 0 ? "run_tools" : isOver ? "done" : "call_model",
-    calls,
-    text,
-    stop_reason,
-    context_tokens: tokens ?? await tokensOn(handle, path, isRewound),
-  };
-}
-
-async function lazyPath(handle: Handle): Promise<Node[]> {
-  const { tree } = await handle.readConversation(pathFoldOf(handle, { lazy: true }));
-  return tree.path().map(withContent);
+  const context_tokens = tokens ?? await tokensOn(handle, path, isRewound);
+  const withoutCalls = isOver ? "done" : "call_model";
+  const action = calls.length > 0 ? "run_tools" : withoutCalls;
+  return { action, calls, text, stop_reason, context_tokens };
 }
 
 function lastOn(path: readonly Node[]): Last {

@@ -67,15 +67,13 @@ export class NativeSession<F extends Format> {
    */
   async request(options: { at?: string } = {}): Promise<NativeRequests[F]> {
     checkOptions("request", options, ["at"]);
-    const path = options.at === undefined
-      ? [...await activePath(this.#handle, {})]
-      : await pathAt(this.#handle, options.at);
-    const format: Format = this.#format;
-    if (format !== "ai-sdk" && format !== UI) return requestIn(this.#format, path);
+    const format = this.#format;
     // An earlier request does not get the decisions that came later, which would run a call again.
-    if (options.at !== undefined) return requestIn(this.#format, path);
+    if (options.at !== undefined) return requestIn(format, await pathAt(this.#handle, options.at));
+    const path = [...await activePath(this.#handle, {})];
+    if (format !== "ai-sdk" && format !== UI) return requestIn(format, path);
     const decided = await decidedPath(this.#handle, path);
-    const request = requestIn(this.#format, decided);
+    const request = requestIn(format, decided);
     const keep = format === UI ? undefined : resultKeeper(this.#handle, decided);
     return keep ? { ...request, experimental_onStepStart: keep } : request;
   }

@@ -8,7 +8,7 @@ import { RunningFold } from "../store/cache/running_fold.ts";
 import type { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
 import { Bodies, withContent } from "./bodies.ts";
-import { type PathFold, pathView } from "./conversation.ts";
+import { type PathFold, pathView } from "./path_fold.ts";
 
 /** A node in a listing of the whole tree. */
 export type TreeNode = Node & {
@@ -61,7 +61,7 @@ export async function activePath(handle: Handle, options: NodeOptions): Promise<
 export async function pathAt(handle: Handle, given: string): Promise<Node[]> {
   const action = `Cannot make the request at ${quote(given)}`;
   if (typeof given !== "string") throw new InputError(`${action}: give the id of a node`);
-  const bodies = bodiesFor(handle, { lazy: true })!;
+  const bodies = new Bodies(handle.store.cache);
   const { tree, path } = await handle.read<{ tree: Tree; path?: Node[] }>({
     depth: "full",
     start: () => ({ tree: new Tree() }),

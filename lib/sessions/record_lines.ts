@@ -73,11 +73,10 @@ export async function recordLines(
         for (const line of linesIn(bytes)) {
           lineNumber++;
           const value = parseLine(line, lineNumber);
-          if (value !== undefined) {
-            const name = (): string => `line ${lineNumber}`;
-            if (format === "ai-sdk-ui") await storeUi(value, name);
-            else pending.push(eventsIn(value, name));
-          }
+          if (value === undefined) continue;
+          const name = (): string => `line ${lineNumber}`;
+          if (format === "ai-sdk-ui") await storeUi(value, name);
+          else pending.push(eventsIn(value, name));
         }
       } finally {
         // The lines before a bad one are stored too.

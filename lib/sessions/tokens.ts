@@ -1,5 +1,5 @@
 /** How much of a model's context messages take. Only a provider can count that exactly. */
-import { readableText } from "../events/content.ts";
+import { promptTokens, readableText } from "../events/content.ts";
 import type { Node, Tree } from "../events/tree.ts";
 import type { Block, EventOf } from "../events/types.ts";
 
@@ -58,6 +58,6 @@ export function countedTokens(
   { role, usage, compacted_count }: Node | EventOf<"message">,
 ): number | undefined {
   if (role !== "assistant" || compacted_count || !usage) return undefined;
-  const sent = usage.input + usage.cache_read + usage.cache_write;
+  const sent = promptTokens(usage);
   return sent > 0 ? sent + usage.output : undefined;
 }

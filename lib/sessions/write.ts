@@ -2,7 +2,7 @@
 import { ConflictError, InputError } from "../base/errors.ts";
 import { randomId, SHORT_ID } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
-import { type CheckedEvent, checkEvents } from "../events/input.ts";
+import { type CheckedEvent, checkEvent } from "../events/input.ts";
 import type { Event } from "../events/types.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Draft } from "../store/journal_lines.ts";
@@ -28,11 +28,12 @@ export async function recordEvents(
   handle: Handle,
   events: readonly unknown[],
   label: (index: number) => string,
-  options: AppendOptions = {},
+  options: AppendOptions,
 ): Promise<(string | null)[]> {
   handle.refuseForeign("add to");
-  const acks = await storeEvents(handle, checkEvents(events, label), options);
-  return acks.map(({ id }) => id);
+  if (!Array.isArray(events)) throw new InputError("Cannot store the events: give them as a list");
+  const checked = Array.from(events, (event, index) => checkEvent(event, () => label(index)));
+  return (await storeEvents(handle, checked, options)).map(({ id }) => id);
 }
 
 /**

@@ -4,9 +4,9 @@ import {
   asFields,
   asList,
   asText,
-  canonicalJson,
   type Fields,
   isFields,
+  isSameJson,
   stringify,
 } from "../../base/json.ts";
 import { spokenText, type ToolResult, type ToolUse } from "../content.ts";
@@ -122,7 +122,7 @@ export async function finishedResult(stream: unknown): Promise<Fields> {
 /** Before version 7, each step repeats the messages of the steps before it. */
 function repeatedCount(messages: unknown[], earlier: unknown[]): number {
   const isRepeat = messages.length > earlier.length &&
-    canonicalJson(messages.slice(0, earlier.length)) === canonicalJson(earlier);
+    isSameJson(messages.slice(0, earlier.length), earlier);
   return isRepeat ? earlier.length : 0;
 }
 

@@ -5,7 +5,7 @@ import type { Decision } from "../permissions.ts";
 import type { Node } from "../tree.ts";
 import type { Block } from "../types.ts";
 import { FORMAT } from "./ai_sdk_files.ts";
-import { APPROVAL_REQUEST, APPROVAL_RESPONSE, UI } from "./ai_sdk_ui.ts";
+import { APPROVAL_REQUEST, APPROVAL_RESPONSE, isApproval, UI } from "./ai_sdk_ui.ts";
 import { uiIdOf } from "./ai_sdk_ui_messages.ts";
 import type { BareMessage } from "./codec.ts";
 import { isInFormat, keepAll, makeNative, nativeOf, opaqueBlock, withNative } from "./native.ts";
@@ -26,12 +26,6 @@ export interface Approval {
   hasResult?: boolean;
   /** A prompt or another reply came after it. */
   isPast?: boolean;
-}
-
-export function hasApprovalBlock({ content }: Pick<BareMessage, "content">): boolean {
-  return content.some(({ type }: Fields) =>
-    type === APPROVAL_REQUEST || type === APPROVAL_RESPONSE
-  );
 }
 
 /** Whether the conversation has gone on, so that the calls before this message are over. */
@@ -95,10 +89,10 @@ export function isPending({ hasResult, isPast }: Approval): boolean {
 export function withDecisions(
   path: readonly Node[],
   approvals: readonly Approval[],
-  decided: ReadonlyMap<string, Decision>,
+  decided: Readonly<Record<string, Decision>>,
 ): Node[] {
   const decisionOn = ({ permission, response }: Approval): Decision | undefined =>
-    decided.get(permission) ?? response;
+    decided[permission] ?? response;
   const pending = approvals.filter(isPending);
   const isHeld = !pending.every(decisionOn);
   const unstored = approvals.filter((one) => !one.response && !isPending(one) && decisionOn(one));
@@ -155,7 +149,7 @@ export function asModelMessage(node: Node): Node | [] {
     if (["text", "thinking", "tool_use"].includes(block.type)) {
       return withNative(bare as Block, FORMAT, { fields });
     }
-    return hasApprovalBlock({ content: [block] }) ? opaqueBlock(bare, FORMAT) : [];
+    return isApproval(block) ? opaqueBlock(bare, FORMAT) : [];
   });
   const native = makeNative(FORMAT, { form: "list" });
   return content.length > 0 ? { ...node, content, native } : [];

@@ -12,7 +12,7 @@ import {
   parseJson,
   stringify,
 } from "../../base/json.ts";
-import { Flaw, listOf, name, object, type Rule, text } from "../rules.ts";
+import { checkGiven, Flaw, listOf, name, object, type Rule, text } from "../rules.ts";
 import type { Block, Role } from "../types.ts";
 import { typedValuesIn } from "../values.ts";
 import { mediaAt, thinking, toolResult, toolUse } from "./blocks.ts";
@@ -49,17 +49,13 @@ const MESSAGE = object({
 
 /** The message as a browser gets it: its parts in JSON, and no key. An error names it by `label`. */
 export function checkUiMessage(value: unknown, label: () => string): UiFields {
-  try {
-    if (!isFields(value)) throw new Flaw("it is not a JSON object");
-    MESSAGE(value, "caller");
-    const { key: _key, ...message } = value;
+  return checkGiven(value, () => `${label()} as ${UI}`, ({ key: _key, ...message }) => {
+    MESSAGE(message, "caller");
     typedValuesIn({ ...message, parts: undefined }, 2);
-    const parts = asJson(value.parts);
+    const parts = asJson(message.parts);
     typedValuesIn({ parts }, 2);
     return { ...message, parts } as UiFields;
-  } catch (error) {
-    throw error instanceof Flaw ? error.refusal(`${label()} as ${UI}`) : error;
-  }
+  });
 }
 
 function asJson(parts: unknown): unknown {
@@ -72,6 +68,10 @@ function asJson(parts: unknown): unknown {
 
 export function isToolPart({ type, toolCallId }: Fields): boolean {
   return (type === "dynamic-tool" || /^tool-./.test(asText(type))) && !!asText(toolCallId);
+}
+
+export function isApproval({ type }: { type: string }): boolean {
+  return type === APPROVAL_REQUEST || type === APPROVAL_RESPONSE;
 }
 
 export function toolNameOf({ type, toolName }: Fields): string {
@@ -91,7 +91,8 @@ export function piecesOf({ id, role, parts }: UiFields): BareMessage[] {
   const endStep = (): void => {
     if (reply) pieces.push(reply);
     if (outcomes.length > 0) pieces.push(piece("tool_result", outcomes));
-    [reply, outcomes] = [undefined, []];
+    reply = undefined;
+    outcomes = [];
   };
   for (const part of parts) {
     const isStepStart = part.type === "step-start" && Object.keys(part).length === 1;

@@ -3,10 +3,10 @@ import { asEmbeddedJson, asFields, type Fields } from "../../base/json.ts";
 import { spokenText, type ToolResult, type ToolUse } from "../content.ts";
 import { startPairing, stepPairing } from "../pairing.ts";
 import { leadingSystemCount, type Node } from "../tree.ts";
-import type { Block } from "../types.ts";
+import type { Block, Role } from "../types.ts";
 import { aiSdk } from "./ai_sdk.ts";
 import { FORMAT } from "./ai_sdk_files.ts";
-import { APPROVAL_REQUEST, APPROVAL_RESPONSE, isToolPart, UI, type UiFields } from "./ai_sdk_ui.ts";
+import { APPROVAL_REQUEST, isApproval, isToolPart, UI, type UiFields } from "./ai_sdk_ui.ts";
 import { urlOf } from "./blocks.ts";
 import type { BareMessage } from "./codec.ts";
 import { keepAll, nativeOf, opaquePartOf } from "./native.ts";
@@ -56,7 +56,7 @@ export function joinNodes<P extends Piece>(path: readonly P[]): Joined<P>[] {
       return part;
     });
     const { form, item, fields, whole } = nativeOf(node, UI);
-    let role: string = node.role === "tool_result" || item ? "assistant" : node.role;
+    let role: Role = node.role === "tool_result" || item ? "assistant" : node.role;
     const isForUser = node.compacted_count || (role === "system" && at >= systemCount);
     if (id === undefined && isForUser) role = "user";
 
@@ -68,7 +68,7 @@ export function joinNodes<P extends Piece>(path: readonly P[]): Joined<P>[] {
     const parts = node.role === "tool_result" ? [] : content.flatMap((block) => {
       if (block.type === "tool_use") return isReply ? [calls.get(block)!] : [];
       if (block.type === "tool_result" || isApproval(block)) return [];
-      return id === undefined ? foreignParts(block, role) : [encodePart(block)];
+      return (id === undefined ? portableBlocks([block], role, CODEC) : [block]).map(encodePart);
     });
 
     const last = joined.at(-1);
@@ -141,10 +141,6 @@ export function outcomeOf(result: ToolResult, part: Fields): Fields {
   return { state: "output-available", output, ...fields };
 }
 
-function isApproval({ type }: { type: string }): boolean {
-  return type === APPROVAL_REQUEST || type === APPROVAL_RESPONSE;
-}
-
 function addApproval(block: Block, parts: readonly Fields[]): void {
   const { type, approvalId: id, toolCallId, ...rest } = opaquePartOf(block);
   if (type === APPROVAL_REQUEST) {
@@ -158,10 +154,6 @@ function addApproval(block: Block, parts: readonly Fields[]): void {
   const { approved, reason } = rest;
   part.approval = keepAll({ ...asFields(part.approval), approved, reason }, []);
   if (part.state === "approval-requested") part.state = "approval-responded";
-}
-
-function foreignParts(block: Block, role: string): Fields[] {
-  return portableBlocks([block], role as Node["role"], CODEC).map(encodePart);
 }
 
 function encodePart(block: Block): Fields {

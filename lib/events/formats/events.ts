@@ -1,7 +1,7 @@
 /** Turns what a caller gives in a provider's format into the messages to store. */
-import { canonicalJson, type Fields, isFields } from "../../base/json.ts";
+import { canonicalJson, type Fields } from "../../base/json.ts";
 import { type CheckedEvent, checkEvent } from "../input.ts";
-import { Flaw } from "../rules.ts";
+import { checkGiven, Flaw } from "../rules.ts";
 import type { Block } from "../types.ts";
 import { typedValuesIn } from "../values.ts";
 import type { BareMessage, Codec, ModelCall } from "./codec.ts";
@@ -11,16 +11,11 @@ type DecodedMessage = BareMessage & Omit<ModelCall, "items" | "pathOf" | "ends_t
 
 /** `value` is one message or a whole response. The error names it by `label`, and its field. */
 export function eventsFrom(value: unknown, codec: Codec, label: () => string): CheckedEvent[] {
-  let messages: DecodedMessage[];
-  try {
-    if (!isFields(value)) throw new Flaw("it is not a JSON object");
-    const calls = codec.modelCallsIn(value);
-    messages = calls
-      ? calls.flatMap((call) => messagesOf(call, codec))
-      : [decodeChecked(value, codec)];
-  } catch (error) {
-    throw error instanceof Flaw ? error.refusal(`${label()} as ${codec.format}`) : error;
-  }
+  const what = (): string => `${label()} as ${codec.format}`;
+  const messages = checkGiven(value, what, (given): DecodedMessage[] => {
+    const calls = codec.modelCallsIn(given);
+    return calls?.flatMap((call) => messagesOf(call, codec)) ?? [decodeChecked(given, codec)];
+  });
   return messages.map(({ content, ...rest }) => {
     const isThought = rest.role === "assistant" && !rest.stop_reason && isOnlyThought(content);
     const ends_turn = isThought ? false : rest.ends_turn;
