@@ -40,7 +40,11 @@ export interface FileSource<State> extends Source, Omit<Decoder<State>, "decode"
 
 export type Decode<State> = Decoder<State>["decode"];
 
-export async function decodeOf<State>({ decode }: FileSource<State>): Promise<Decode<State>> {
+export async function decodeOf<State>(
+  { decode, decodeUsage }: FileSource<State>,
+  depth: Depth,
+): Promise<Decode<State>> {
+  if (depth === "usage" && decodeUsage) return decodeUsage;
   return typeof decode === "object" ? (await decode.load()).decode : decode;
 }
 

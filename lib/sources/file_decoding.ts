@@ -87,7 +87,7 @@ export class FileDecoding<State> {
         sink.depth === "full" || sink.whole?.(lines)
           ? undefined
           : source.shapeFor?.(sink.depth, state, lines),
-      inPlace: sink.depth === "usage" && source.decodeUsage !== undefined,
+      inPlace: this.decode === source.decodeUsage,
       canSkip: (lines) => source.canSkip?.(state, lines) ?? false,
       onRead(bytes) {
         if (bytes > 0) bookmarkAt?.(file.offset);
@@ -163,9 +163,8 @@ export class FileDecoding<State> {
   }
 
   #recordDecoder(report: (problem: string) => void): RecordSink["record"] {
-    const { source, sink, state } = this;
+    const { source, decode, sink, state } = this;
     const index = this.files.length - 1;
-    const decode = (sink.depth === "usage" && source.decodeUsage) || this.decode;
     let lineOffset: LineOffset;
     let isUsed: boolean;
     const emit = (event: Event): void => {

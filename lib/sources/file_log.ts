@@ -98,7 +98,7 @@ export class FileLog<State> implements Log {
   }
 
   async read(given: unknown, sink: Sink): Promise<Stop | undefined> {
-    const decode = await decodeOf(this.source);
+    const decode = await decodeOf(this.source, sink.depth);
     const now = this.#stateOf(this.path);
     if (!now.stamp) return undefined;
     const earlier = given as Cursor<State> | undefined;

@@ -30,7 +30,7 @@ export interface Source {
   /** The names of the belongings that tell of all its sessions, such as a list of titles. */
   readonly indexes?: readonly string[];
   /** The sessions that `archive` writes out, since they have no file that it could copy. */
-  extracts?(root: string, context: Discovery): Extract[];
+  extracts?(root: string, context: Discovery): Promise<Extract[]>;
   /** For a file that holds many sessions: whether the one with this cursor was deleted. */
   hasDeleted?(path: string, cursor: unknown): boolean;
   /** Its records change after they were written, so events can change their numbers. */

@@ -67,7 +67,7 @@ export async function skeletonOf(handle: Handle): Promise<Skeleton> {
   const log = handle.entry.log ?? (await handle.refresh()).log;
   if (!log) return { tree: new Tree(), numbers: new Map(), cwd: null, hasChanged: () => false };
   // Only a log of files has bookmarks to decode from.
-  const decode = await decodeOf(log.source as FileSource<unknown>);
+  const decode = await decodeOf(log.source as FileSource<unknown>, "full");
   const versionNow = (): number | undefined => attempt(() => log.version());
   const version = versionNow();
   const { kept, tree, prompts } = await handle.read(

@@ -1,7 +1,8 @@
 /** What logs from real use hold that is easy to misread, and other spellings of the same. */
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
-import { begin, decode } from "../../lib/sources/claude_code/decode.ts";
+import { decode } from "../../lib/sources/claude_code/decode.ts";
+import { begin } from "../../lib/sources/claude_code/state.ts";
 import { ClaudeLog, pathOf, textsOf } from "../support/builders.ts";
 import { FIXTURES, jsonLines, test } from "../support/scratch.ts";
 

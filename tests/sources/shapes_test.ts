@@ -89,7 +89,7 @@ const decoderFor = (source, depth) => (depth === "usage" && source.decodeUsage) 
 async function eventsOf(found, depth, prepare, decode = decoderFor(found.source, depth)) {
   const { source, spec: { documents = [], lines, begin, locate } } = found;
   const { state, past = [] } = await begin((path) => Promise.resolve([path]), locate);
-  decode = await decodeOf({ decode });
+  decode = await decodeOf({ decode }, "full");
   const events = [];
   for (const [index, path] of [...past, ...documents, ...lines].entries()) {
     const isDocument = documents.includes(path);

@@ -43,7 +43,7 @@ export async function archive(store: Store): Promise<ArchiveReport> {
     const cause = "a variable names that folder, but it does not exist, so check the path";
     store.warn({ path: root, message: `${source.kind} is skipped: ${cause}` });
   }
-  const tasks = fileTasks(store, places, fail).concat(extractTasks(store, places, fail));
+  const tasks = fileTasks(store, places, fail).concat(await extractTasks(store, places, fail));
   const due: Task[] = [];
   for (const task of tasks) {
     try {
@@ -104,17 +104,20 @@ function fileTasks(store: Store, places: readonly Place[], fail: Warn): Task[] {
 }
 
 /** A session in a database has no file to copy, so its rows are extracted into one. */
-function extractTasks(store: Store, places: readonly Place[], fail: Warn): Task[] {
-  return placesToArchive(store, places).flatMap((place) => {
+async function extractTasks(store: Store, places: readonly Place[], fail: Warn): Promise<Task[]> {
+  const tasks: Task[] = [];
+  for (const place of placesToArchive(store, places)) {
     // Another machine's database may still be on its way here, so that is only a warning.
     const warn = place.theirStore ? store.warn : fail;
     const context = { warn, copyOfDatabase: store.databaseCopier(place) };
-    const extracts = place.source.extracts?.(place.root, context) ?? [];
-    return extracts.map((extract): Task => ({
-      path: extract.path,
-      size: extract.size,
-      isDone: () => isExtracted(store, place, extract),
-      run: () => writeExtract(store, place, extract),
-    }));
-  });
+    for (const extract of await place.source.extracts?.(place.root, context) ?? []) {
+      tasks.push({
+        path: extract.path,
+        size: extract.size,
+        isDone: () => isExtracted(store, place, extract),
+        run: () => writeExtract(store, place, extract),
+      });
+    }
+  }
+  return tasks;
 }

@@ -12,7 +12,7 @@ import type { RecordContext } from "../decoder.ts";
 import { answer, ask, type Dialog, questionsIn, withdrawDialog } from "../dialogs.ts";
 import type { Emit } from "../source.ts";
 import type { Ledger, Request } from "./database.ts";
-import { stepId } from "./names.ts";
+import { BOOKKEEPING, stepId } from "./names.ts";
 import { modelChosenIn, partsOfPrompt } from "./prompts.ts";
 
 /** One of the files that are read. */
@@ -46,8 +46,6 @@ export interface State {
 
 type Step = RecordContext<State> & { fields: Fields; index: number; text: string };
 
-/** Reminders and lists of other conversations, which the client adds to requests. */
-const BOOKKEEPING = ["EPHEMERAL_MESSAGE", "CONVERSATION_HISTORY", "KNOWLEDGE_ARTIFACTS"];
 const TIMES_OF_RESULT = /^Created At: .*\n?(?:Completed At: .*\n?)?/;
 
 export function begin({ cwd, requests }: Ledger, parts: Part[]): State {
@@ -96,11 +94,6 @@ export function decode(fields: Fields, state: State, emit: Emit, file: number): 
   else if (type === "ERROR_MESSAGE") addMessage(step, "error", textBlocks(step.text));
   else state.early.push(fields);
   emitRequests(step, false);
-}
-
-/** Such a step gives no event only where it is a repeat, or is held for its reply. */
-export function isRead({ type, step_index }: Fields): boolean {
-  return typeof step_index === "number" && !BOOKKEEPING.includes(asText(type));
 }
 
 /** Emits what still waits for a later step, and says whether there was any. */

@@ -4,7 +4,7 @@ import { stampOf } from "../../base/disk/read.ts";
 import { asCount, asFields, asText, type Fields, toJson } from "../../base/json.ts";
 import { toBytes } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
-import { isCopyOf, recordsOfCopy } from "../opencode/copy.ts";
+import { isCopyOf, recordsOfCopy } from "../extracts.ts";
 import type { Discovery, Extract } from "../source.ts";
 import { type Ledger, readDatabase, type Request, versionOf } from "./database.ts";
 

@@ -11,15 +11,10 @@ import type { Discovery, Opening, Sink, Stop } from "../source.ts";
 import { type Ledger, readDatabase, versionOf } from "./database.ts";
 import { begin, finish, idOf, type Part, type State } from "./decode.ts";
 import { mergeLedgers, readCopy } from "./ledger_copy.ts";
-
-const FULL = "transcript_full.jsonl";
-/** The names of a transcript, in the order in which clients began to write them. */
-export const TRANSCRIPTS = ["overview.txt", "transcript.jsonl", FULL];
+import { FULL } from "./names.ts";
 
 export interface Conversation {
   id: string;
-  /** The folder of the client that it belongs to. */
-  client: string;
   folder: string;
   /** At least one, in the order of `TRANSCRIPTS`. */
   transcripts: Item[];

@@ -3,15 +3,16 @@
  * folder `antigravity*` in `~/.gemini`. A conversation is JSON Lines under `brain/<id>`, and its
  * tokens are in the SQLite file `conversations/<id>.db`.
  */
-import { basename, join, relative } from "@std/path";
+import { join, relative, SEPARATOR } from "@std/path";
 import { filesUnder, listFolder, pathNamed, type Warn } from "../../base/disk/folders.ts";
 import { stampIfReadable } from "../../base/disk/read.ts";
 import { homeOf } from "../../base/host.ts";
+import { asText, type Fields } from "../../base/json.ts";
 import type { FileSource } from "../decoder.ts";
 import type { Discovery, Extract, Log } from "../source.ts";
-import { decode, isRead, type State } from "./decode.ts";
-import { extractOf } from "./ledger_copy.ts";
-import { type Conversation, ConversationLog, TRANSCRIPTS } from "./log.ts";
+import type { State } from "./decode.ts";
+import type { Conversation } from "./log.ts";
+import { BOOKKEEPING, TRANSCRIPTS } from "./names.ts";
 
 const CLI = "antigravity-cli";
 
@@ -25,7 +26,7 @@ export const antigravity: FileSource<State> = {
     [...new Set([join(root, CLI), ...clientsIn(root, () => {})])]
       .flatMap((client) => [join(client, "brain"), join(client, "conversations")]),
   discover,
-  decode,
+  decode: { load: () => import("./decode.ts") },
   belongsElsewhere: isRead,
   // The rest of a client's folder holds logins, settings and a browser's profile.
   belongings: (root, warn) => conversationsIn(root, warn).flatMap(({ transcripts }) => transcripts),
@@ -34,15 +35,18 @@ export const antigravity: FileSource<State> = {
   changesInPlace: true,
   // The app and the editor have no command for it.
   resume: (id, log) =>
-    log instanceof ConversationLog && basename(log.conversation.client) === CLI
-      ? ["agy", "--conversation", id]
-      : [],
+    log?.path.includes(join(SEPARATOR, CLI, "brain", id)) ? ["agy", "--conversation", id] : [],
   calls: {
     replace: ["replace_file_content", "multi_replace_file_content"],
     write: ["write_to_file"],
     shell: ["run_command"],
   },
 };
+
+/** Such a step gives no event only where it is a repeat, or is held for its reply. */
+function isRead({ type, step_index }: Fields): boolean {
+  return typeof step_index === "number" && !BOOKKEEPING.includes(asText(type));
+}
 
 /** A root is `.gemini`, or one client's folder. */
 function clientsIn(root: string, warn: Warn): string[] {
@@ -59,7 +63,7 @@ function conversationsIn(root: string, warn: Warn): Conversation[] {
       const transcripts = TRANSCRIPTS.flatMap((name) => files.filter((file) => file.name === name));
       if (transcripts.length === 0) return [];
       const database = join(client, "conversations", `${id}.db`);
-      return { id, client, folder, database, transcripts };
+      return { id, folder, database, transcripts };
     })
   );
 }
@@ -69,9 +73,10 @@ function ledgerName(root: string, { folder }: Conversation): string {
   return join(relative(root, folder), "tokens.jsonl");
 }
 
-function discover(root: string, context: Discovery): Log[] {
+async function discover(root: string, context: Discovery): Promise<Log[]> {
   const conversations = conversationsIn(root, context.warn);
   if (conversations.length === 0) return [];
+  const { ConversationLog } = await import("./log.ts");
   const archives = [...new Set([root, ...context.archives?.() ?? []])].reverse();
   return conversations.map((conversation) => {
     const name = `${ledgerName(root, conversation)}.gz`;
@@ -80,7 +85,8 @@ function discover(root: string, context: Discovery): Log[] {
   });
 }
 
-function extracts(root: string, context: Discovery): Extract[] {
+async function extracts(root: string, context: Discovery): Promise<Extract[]> {
+  const { extractOf } = await import("./ledger_copy.ts");
   // Whatever cannot be listed has been reported with the belongings.
   return conversationsIn(root, () => {})
     .filter(({ database }) => stampIfReadable(database))

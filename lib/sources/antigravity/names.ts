@@ -1,4 +1,11 @@
-/** The names on which a transcript and its database have to agree. */
+/** The names of transcripts, steps and models. */
+
+export const FULL = "transcript_full.jsonl";
+/** The names of a transcript, in the order in which clients began to write them. */
+export const TRANSCRIPTS = ["overview.txt", "transcript.jsonl", FULL];
+
+/** Reminders and lists of other conversations, which the client adds to requests. */
+export const BOOKKEEPING = ["EPHEMERAL_MESSAGE", "CONVERSATION_HISTORY", "KNOWLEDGE_ARTIFACTS"];
 
 /** A rewind uses indexes again, so only with its time does an index name a step. */
 export function stepId(index: number, time: string): string {

@@ -4,7 +4,7 @@ import { toUtc } from "../../base/time.ts";
 import { anthropicBlocks } from "../../events/formats/anthropic.ts";
 import { keyword } from "../../events/formats/blocks.ts";
 import type { Block } from "../../events/types.ts";
-import { type Beginning, noteCheckout, noteMove } from "../decoder.ts";
+import { noteCheckout, noteMove } from "../decoder.ts";
 import { isRepeat } from "../repeats.ts";
 import type { Emit } from "../source.ts";
 import {
@@ -19,30 +19,22 @@ import { noteSlug, openDialog } from "./dialogs.ts";
 import { sendDequeued, showSent, stepQueue } from "./queue.ts";
 import type { ClaudeRecord, State } from "./state.ts";
 import { decodeTitle } from "./titles.ts";
-import { emitEchoedUsage, emitReckonings, emitReplyUsage, isMadeElsewhere } from "./usage.ts";
+import {
+  emitEchoedUsage,
+  emitReckonings,
+  emitReplyUsage,
+  isMadeElsewhere,
+  noteDirectory,
+  SYNTHETIC,
+} from "./usage.ts";
 import { decodeLocalCommand, decodeQueued, decodeUser, endTurn } from "./user_records.ts";
 
-const SYNTHETIC = "<synthetic>";
 const TRAILING_HOOK = /Stop|ToolUse/;
 const TURN_ENDS = new Set<unknown>([
   "turn_duration",
   "stop_hook_summary",
   "hook_stopped_continuation",
 ]);
-
-export function begin(id: string, planFolder: string): Beginning<State> {
-  return {
-    state: {
-      calls: [],
-      planFolder,
-      slugs: [],
-      chain: { subagent: id.startsWith("agent-"), turn: [], left: [], away: [], caveats: [] },
-      dialog: { plans: 0 },
-      queue: { waiting: [], sent: [], shown: [], count: 0 },
-      seen: { fingerprints: "" },
-    },
-  };
-}
 
 export function decode(fields: Fields, state: State, emit: Emit): void {
   const type = keyword(fields.type);
@@ -60,30 +52,6 @@ export function decode(fields: Fields, state: State, emit: Emit): void {
   } else if (type === "cost-state") emitReckonings(record);
   else if (!record.id) decodeTitle(record);
   else if (!isRepeat(state.seen, record.id, [])) decodeOther(record);
-}
-
-/** Counting tokens needs neither the tree nor the queue, which are most of the work. */
-export function decodeUsage(fields: Fields, state: State, emit: Emit): void {
-  const type = keyword(fields.type);
-  const record = { fields, state, emit, time: toUtc(fields.timestamp), id: "" };
-  noteDirectory(record);
-  noteCheckout(state, fields.gitBranch, emit);
-  if (type === "assistant" && isFromModel(fields)) emitReplyUsage(record);
-  else if (type === "progress") emitEchoedUsage(record);
-  else if (type === "cost-state") emitReckonings(record);
-}
-
-/** Claude Code writes errors and filler of its own as if the model had said them. */
-function isFromModel(fields: Fields): boolean {
-  return fields.isApiErrorMessage !== true && asFields(fields.message).model !== SYNTHETIC;
-}
-
-/** A session's directory is that of the first record which names one. */
-function noteDirectory({ fields, state, emit, time }: ClaudeRecord): void {
-  if (state.cwd !== undefined || typeof fields.cwd !== "string") return;
-  state.cwd = fields.cwd;
-  const parent = state.chain.subagent ? asText(fields.sessionId) : undefined;
-  emit({ type: "details", time, cwd: state.cwd, provider: "anthropic", parent });
 }
 
 function decodeMessage(record: ClaudeRecord, role: "user" | "assistant"): void {

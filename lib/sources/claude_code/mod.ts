@@ -9,12 +9,12 @@ import { FileLog } from "../file_log.ts";
 import { type Claim, followCaller } from "../program.ts";
 import type { Discovery, Log } from "../source.ts";
 import { isMarkedTorn } from "../torn.ts";
-import { begin, decode, decodeUsage } from "./decode.ts";
 import { planFiles } from "./dialogs.ts";
 import { program, readClaims } from "./processes.ts";
 import { roots } from "./roots.ts";
 import { shapeFor } from "./shapes.ts";
-import type { State } from "./state.ts";
+import { begin, type State } from "./state.ts";
+import { decodeUsage } from "./usage.ts";
 
 const NESTING = 6;
 
@@ -24,7 +24,7 @@ export const claudeCode: FileSource<State> = {
   folders: (root) => [join(root, "projects"), join(root, "sessions")],
   discover,
   program,
-  decode,
+  decode: { load: () => import("./decode.ts") },
   decodeUsage,
   continues: ({ parentUuid }) => typeof parentUuid === "string",
   excuses: isMarkedTorn,

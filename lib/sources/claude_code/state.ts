@@ -1,6 +1,6 @@
 /** What the decoder remembers from one record to the next. */
 import type { Fields } from "../../base/json.ts";
-import type { RecordContext } from "../decoder.ts";
+import type { Beginning, RecordContext } from "../decoder.ts";
 import type { Dialog } from "../dialogs.ts";
 import type { Seen } from "../repeats.ts";
 import type { Queue } from "./queue.ts";
@@ -52,3 +52,17 @@ interface Chain {
 
 /** A record, with all that is needed to decode it. */
 export type ClaudeRecord = RecordContext<State> & { fields: Fields };
+
+export function begin(id: string, planFolder: string): Beginning<State> {
+  return {
+    state: {
+      calls: [],
+      planFolder,
+      slugs: [],
+      chain: { subagent: id.startsWith("agent-"), turn: [], left: [], away: [], caveats: [] },
+      dialog: { plans: 0 },
+      queue: { waiting: [], sent: [], shown: [], count: 0 },
+      seen: { fingerprints: "" },
+    },
+  };
+}

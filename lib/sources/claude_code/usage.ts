@@ -1,7 +1,37 @@
 /** The places in a log that count tokens. */
-import { asAmount, asCount, asFields, type Fields } from "../../base/json.ts";
+import { asAmount, asCount, asFields, asText, type Fields } from "../../base/json.ts";
+import { toUtc } from "../../base/time.ts";
 import { anthropicUsageEvents } from "../../events/formats/anthropic_usage.ts";
-import type { ClaudeRecord } from "./state.ts";
+import { keyword } from "../../events/formats/blocks.ts";
+import { noteCheckout } from "../decoder.ts";
+import type { Emit } from "../source.ts";
+import type { ClaudeRecord, State } from "./state.ts";
+
+export const SYNTHETIC = "<synthetic>";
+
+/** Counting tokens needs neither the tree nor the queue, which are most of the work. */
+export function decodeUsage(fields: Fields, state: State, emit: Emit): void {
+  const type = keyword(fields.type);
+  const record = { fields, state, emit, time: toUtc(fields.timestamp), id: "" };
+  noteDirectory(record);
+  noteCheckout(state, fields.gitBranch, emit);
+  if (type === "assistant" && isFromModel(fields)) emitReplyUsage(record);
+  else if (type === "progress") emitEchoedUsage(record);
+  else if (type === "cost-state") emitReckonings(record);
+}
+
+/** Claude Code writes errors and filler of its own as if the model had said them. */
+function isFromModel(fields: Fields): boolean {
+  return fields.isApiErrorMessage !== true && asFields(fields.message).model !== SYNTHETIC;
+}
+
+/** A session's directory is that of the first record which names one. */
+export function noteDirectory({ fields, state, emit, time }: ClaudeRecord): void {
+  if (state.cwd !== undefined || typeof fields.cwd !== "string") return;
+  state.cwd = fields.cwd;
+  const parent = state.chain.subagent ? asText(fields.sessionId) : undefined;
+  emit({ type: "details", time, cwd: state.cwd, provider: "anthropic", parent });
+}
 
 export function emitReplyUsage({ fields, time, emit }: ClaudeRecord): void {
   // `session_id` also goes stale after /clear, so on its own it only breaks a tie between files.

@@ -12,8 +12,7 @@ import { asText } from "../../base/json.ts";
 import type { FileSource } from "../decoder.ts";
 import { FileLog } from "../file_log.ts";
 import type { Discovery, Log } from "../source.ts";
-import { decode, type State } from "./decode.ts";
-import { PlainTextLog } from "./plain_text.ts";
+import type { State } from "./decode.ts";
 
 interface Project {
   path: string;
@@ -31,7 +30,7 @@ export const cursor: FileSource<State> = {
   roots: (host) => homeFolder(host, "CURSOR_DATA_DIR", ".cursor"),
   folders: (root) => [join(root, "projects")],
   discover,
-  decode,
+  decode: { load: () => import("./decode.ts") },
   // Where there are several versions, most records are repeats.
   belongsElsewhere: (_, { seen }) => seen !== undefined,
   // The rest of a project holds the logins of MCP servers, and what terminals showed.
@@ -91,7 +90,9 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
     const parent = copies.find(({ parent }) => parent)?.parent;
     // A later version writes all of an early session again.
     const inJson = copies.filter(({ name }) => name.endsWith(".jsonl"));
-    const [files, Reader] = inJson.length > 0 ? [inJson, FileLog] : [copies, PlainTextLog];
+    const [files, Reader] = inJson.length > 0
+      ? [inJson, FileLog]
+      : [copies, (await import("./plain_text.ts")).PlainTextLog];
     const namesakes = files.map(({ path, project, cwd }) =>
       new Reader(cursor, {
         id,

@@ -1,11 +1,9 @@
 /** The archive's copy of a session: JSON Lines, with its header and then a line for each message. */
 import { join } from "@std/path";
 import { listFolder, type Warn } from "../../base/disk/folders.ts";
-import { textOf } from "../../base/disk/read.ts";
-import { readRecords, recordsOf } from "../../base/disk/records.ts";
-import { causeOf } from "../../base/errors.ts";
 import { asFields, asList, asText, type Fields, isFields, toJson } from "../../base/json.ts";
 import { toBytes } from "../../base/text.ts";
+import { recordsOfCopy } from "../extracts.ts";
 import { headerOf, type Session, type StoredMessage } from "./session.ts";
 
 const FOLDER = "sessions";
@@ -34,31 +32,6 @@ export async function readCopy(path: string, warn: Warn): Promise<Session> {
     else if (typeof fields.id === "string") session.messages.push(messageOf(fields));
   }
   return session;
-}
-
-/** Reads as much of a copy as it can, and warns of the rest. Antigravity's copies are read so too. */
-export async function recordsOfCopy(path: string, warn: Warn): Promise<Fields[]> {
-  const records: Fields[] = [];
-  const position = { offset: 0, line: 1 };
-  const damage = (message: string): void => warn({ path, message, line: position.line });
-  const sink = { record: (fields: Fields) => void records.push(fields), damage };
-  try {
-    const { heldBack } = await readRecords(textOf(path), position, sink, { readLastLine: true });
-    if (heldBack !== "nothing") damage("the last line is unfinished");
-  } catch (error) {
-    damage(`the rest cannot be read: ${causeOf(error)}`);
-  }
-  return records;
-}
-
-/** Whether a copy's header says that it was made from this version of its original. */
-export async function isCopyOf(version: number, path: string): Promise<boolean> {
-  try {
-    for await (const { copied } of recordsOf(path)) return copied === version;
-  } catch {
-    // One that cannot be read is made again.
-  }
-  return false;
 }
 
 function messageOf(fields: Fields): StoredMessage {

@@ -4,8 +4,9 @@ import { type Chunks, hashStamp, isBeingWritten, stampOf, textOf } from "../../b
 import { causeOf } from "../../base/errors.ts";
 import { hashMore, hashText } from "../../base/hash.ts";
 import { once } from "../../base/memoized.ts";
+import { isCopyOf } from "../extracts.ts";
 import type { Extract, Log, Opening, Sink, Source, Stop } from "../source.ts";
-import { copyName, isCopyOf, linesOf, readCopy } from "./copy.ts";
+import { copyName, linesOf, readCopy } from "./copy.ts";
 import { merge } from "./merge.ts";
 import type { Session } from "./session.ts";
 import type { IndexEntry, SessionIndex } from "./session_index.ts";

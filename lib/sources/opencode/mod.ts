@@ -4,25 +4,14 @@
  * 1.2, and rows in the SQLite file `opencode.db` since then, with other tables in 2.x.
  */
 import { basename, dirname, join, resolve } from "@std/path";
-import { listFolder, skippedFile, type Warn } from "../../base/disk/folders.ts";
-import { stampIfReadable } from "../../base/disk/read.ts";
+import { attempt } from "../../base/errors.ts";
 import { type Env, homeFolder, type Host } from "../../base/host.ts";
 import { asFields, asText } from "../../base/json.ts";
-import { loadSqlite } from "../../base/platform/mod.ts";
-import { quote } from "../../base/text.ts";
+import { fs, loadSqlite } from "../../base/platform/mod.ts";
 import { anyArgument } from "../program.ts";
-import type { Discovery, Log, LogPlace, Source } from "../source.ts";
-import { copiesIn } from "./copy.ts";
-import { FileLayout } from "./files.ts";
+import type { LogPlace, Source } from "../source.ts";
 import { readHook } from "./hook.ts";
-import { extractOf, SessionLog } from "./log.ts";
-import { SessionIndex } from "./session_index.ts";
-import { tablesIn } from "./tables.ts";
-
-// Builds that are not releases add their channel to the name.
-const DATABASE = /^opencode.*\.db$/;
-// An id becomes the name of a file in the archive.
-const ID = /^[\w-]+$/;
+import { DATABASE, databasesIn, tablesIn } from "./tables.ts";
 
 export const opencode: Source = {
   kind: "opencode",
@@ -31,7 +20,8 @@ export const opencode: Source = {
     join(root, "storage", "session"),
     ...databasesIn(root, () => {}).map((path) => `${path}-wal`),
   ],
-  discover,
+  discover: async (root, context) =>
+    isAbsent(root) ? [] : (await import("./discover.ts")).discover(opencode, root, context),
   program: {
     name: "opencode",
     hasReadableLogs: () => !!loadSqlite(),
@@ -44,8 +34,7 @@ export const opencode: Source = {
     readHook,
   },
   belongings: () => [],
-  extracts: (root, context) =>
-    [...originalsIn(root, context)].map(([id, index]) => extractOf(id, index)),
+  extracts: async (root, context) => (await import("./discover.ts")).extracts(root, context),
   hasDeleted,
   changesInPlace: true,
   hasSubagents: true,
@@ -75,66 +64,14 @@ function roots(host: Host): string[] {
   return isFoundAnyway ? folders : [...folders, path];
 }
 
+/** A root that cannot be looked at is not absent, so that reading it warns. */
+function isAbsent(root: string): boolean {
+  return attempt(() => fs.exists(root)) === false;
+}
+
 function variablesFor({ root, path, isDefault }: LogPlace): Env {
   if (path.endsWith(".json")) return isDefault ? {} : { XDG_DATA_HOME: dirname(root) };
   return isDefault && path === join(root, "opencode.db") ? {} : { OPENCODE_DB: path };
-}
-
-function databasesIn(root: string, warn: Warn): string[] {
-  // Only a file has a stamp, so this root is itself a database.
-  if (stampIfReadable(root)) return [root];
-  return listFolder(root, warn).map(({ path }) => path)
-    .filter((path) => DATABASE.test(basename(path))).sort();
-}
-
-function discover(root: string, context: Discovery): Log[] {
-  const { warn, archives } = context;
-  const originals = originalsIn(root, context);
-  const own = copiesIn(root, warn);
-  const ids = new Set([...originals.keys(), ...own.keys()]);
-  if (ids.size === 0) return [];
-  const copies = [own, ...(archives?.() ?? []).map((archive) => copiesIn(archive, warn))];
-  return [...ids].map((id) =>
-    new SessionLog(opencode, id, originals.get(id), copies.flatMap((some) => some.get(id) ?? []))
-  );
-}
-
-/** An upgrade leaves the old layout behind, so a session is read where it was last updated. */
-function originalsIn(
-  root: string,
-  { warn, revise, copyOfDatabase }: Discovery,
-): Map<string, SessionIndex> {
-  const originals = new Map<string, SessionIndex>();
-  const orWarn = (path: string, work: () => void): void => {
-    try {
-      work();
-    } catch (error) {
-      warn(skippedFile(path, error));
-    }
-  };
-  for (const path of databasesIn(root, warn)) {
-    orWarn(path, () => {
-      const database = copyOfDatabase?.(path) ?? path;
-      for (const index of tablesIn(database).map((tables) => new SessionIndex(tables, revise))) {
-        for (const [id, { sessionStamp }] of index.entries) {
-          const other = originals.get(id)?.entries.get(id)?.sessionStamp;
-          if (!other || other.updated <= sessionStamp.updated) originals.set(id, index);
-        }
-      }
-    });
-  }
-  orWarn(root, () => {
-    const files = new FileLayout(join(root, "storage"), (id) => !originals.has(id), warn);
-    if (files.ids().length === 0) return;
-    const index = new SessionIndex(files, revise);
-    for (const id of index.entries.keys()) originals.set(id, index);
-  });
-  for (const [id, { layout }] of originals) {
-    if (ID.test(id)) continue;
-    originals.delete(id);
-    warn({ path: layout.pathOf(id), message: `skipped: ${quote(id)} is no session id` });
-  }
-  return originals;
 }
 
 function hasDeleted(path: string, cursor: unknown): boolean {

@@ -2,8 +2,10 @@
  * The sessions in `opencode.db`. All of logbook's queries are here. The file also holds logins, so
  * each names its columns, and only tables of sessions.
  */
+import { basename } from "@std/path";
 import { parseDocument } from "../../base/disk/documents.ts";
-import type { Warn } from "../../base/disk/folders.ts";
+import { listFolder, type Warn } from "../../base/disk/folders.ts";
+import { stampIfReadable } from "../../base/disk/read.ts";
 import { causeOf } from "../../base/errors.ts";
 import { hashText } from "../../base/hash.ts";
 import { asCount, asEmbeddedJson, asFields, asText, type Fields } from "../../base/json.ts";
@@ -13,6 +15,9 @@ import { toBytes } from "../../base/text.ts";
 import { connectionTo } from "../sqlite.ts";
 import type { Layout, MessagesStamp, SessionStamp } from "./layout.ts";
 import { headerOf, lacksCounts, type Session, type StoredMessage, withCounts } from "./session.ts";
+
+// Builds that are not releases add their channel to the name.
+export const DATABASE = /^opencode.*\.db$/;
 
 interface Schema {
   sessions: string;
@@ -162,4 +167,11 @@ class TableLayout implements Layout {
 
 function hashOf(rows: Row[]): number {
   return hashText(JSON.stringify(rows.map(Object.values)));
+}
+
+export function databasesIn(root: string, warn: Warn): string[] {
+  // Only a file has a stamp, so this root is itself a database.
+  if (stampIfReadable(root)) return [root];
+  return listFolder(root, warn).map(({ path }) => path)
+    .filter((path) => DATABASE.test(basename(path))).sort();
 }
