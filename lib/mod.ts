@@ -35,6 +35,7 @@ export {
 export { InvalidIdError } from "./base/ids.ts";
 
 export type { NewEvent, NewMessage } from "./events/input.ts";
+export type { OpenCall } from "./events/pairing.ts";
 export type { Node } from "./events/tree.ts";
 export type {
   Block,
@@ -69,7 +70,7 @@ export type { CutOptions } from "./sessions/cut.ts";
 export type { CompactOptions, CostedSummary, Summarizer } from "./sessions/compact.ts";
 export type { NewSession } from "./sessions/create.ts";
 export type { NumberedEvent } from "./sessions/event_reader.ts";
-export type { OpenCall, SessionInfo, SessionStats } from "./sessions/info.ts";
+export type { SessionInfo, SessionStats } from "./sessions/info.ts";
 export type { ListOptions, SessionSummary } from "./sessions/list.ts";
 export type { PageOptions } from "./sessions/pages.ts";
 export type { TreeNode } from "./sessions/nodes.ts";

@@ -14,6 +14,9 @@ import type { ToolUse } from "./content.ts";
 import { isCutShort } from "./cut_short.ts";
 import type { Block, Event, EventOf } from "./types.ts";
 
+/** A tool call, with all that is needed to run it. */
+export type OpenCall = { id: string; name: string; input: unknown };
+
 /** An event or a node. */
 type Said = Pick<
   EventOf<"message">,
@@ -124,7 +127,7 @@ export function callsToRun<Call>({ unanswered }: Pairing<Call>): Call[] {
 export function openCallsOn(
   path: readonly Said[],
   pick: (pairing: Pairing<ToolUse>) => ToolUse[] = openCalls,
-): Pick<ToolUse, "id" | "name" | "input">[] {
+): OpenCall[] {
   const pairing = startPairing<ToolUse>();
   for (const message of path.slice(path.findLastIndex(givesUpCalls) + 1)) {
     stepPairing(pairing, message, (call) => call);

@@ -29,7 +29,9 @@ export const CHANGED_FILES: View<ChangedFiles> = {
   depth: "full",
   start: () => ({ cwd: "", files: [], calls: startPairing() }),
   step(state, event) {
-    if (event.type === "session" || event.type === "details") state.cwd = event.cwd ?? state.cwd;
+    if (event.type === "session" || event.type === "details" || event.type === "moved") {
+      state.cwd = event.cwd ?? state.cwd;
+    }
     // What a fork or a clone copied is the work of the session that it came from.
     if (event.type === "inherited") {
       state.files = [];

@@ -1,23 +1,21 @@
 /** All that `session info` tells: details, files, subagents, usage and open calls. */
 import { asCount } from "../base/json.ts";
 import { repoFinder } from "../base/repo.ts";
-import { hasTokens, noUsage, sumAmounts, sumUsage } from "../events/content.ts";
-import { openCallsOn } from "../events/pairing.ts";
-import type { Tree } from "../events/tree.ts";
+import { type OpenCall, openCallsOn } from "../events/pairing.ts";
 import type { SubagentTask } from "../events/types.ts";
 import { type Overview, overviewOf, type Phase } from "../progress/overview.ts";
 import { agentOf } from "../progress/select.ts";
 import { titleOf } from "../progress/title.ts";
 import { resumeCommand } from "../sources/mod.ts";
-import { RunningFold } from "../store/cache/running_fold.ts";
 import { refuseUnreadable } from "../store/fold.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Store } from "../store/store.ts";
 import { filesChanged } from "./changed.ts";
 import { childrenOf } from "./children.ts";
+import { workOf } from "./latest_work.ts";
 import { type SessionSummary, sessionSummary } from "./list.ts";
 import { activePath } from "./nodes.ts";
-import { contextIn, openCallsIn, treeIn, WORK, type Work } from "./work.ts";
+import { contextIn, openCallsIn, totalsIn, WORK, type Work } from "./work.ts";
 
 /** Apart from `turns`, these are sums over the active branch, compacted messages included. */
 export type SessionStats = {
@@ -65,16 +63,14 @@ export type SessionInfo = SessionSummary & {
   open_calls: OpenCall[];
 };
 
-/** A tool call, with all that is needed to run it. */
-export type OpenCall = { id: string; name: string; input: unknown };
-
 export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${string}_usd`>> {
   const overview = await overviewOf(handle);
   const { details } = overview;
-  const work = await workOf(handle.store, overview);
+  const work = await workIn(handle.store, overview);
   if (!work) throw handle.journal.gone();
   const { filesRead, changed, tasks } = work;
   const subagents = await subagentsOf(handle, overview, tasks);
+  await handle.store.cache.save();
   const context = contextIn(work);
   const { root, branch } = repoFinder(handle.store)(details.cwd ?? "", handle.entry.machine);
   const sum = (name: "input_tokens" | "output_tokens"): number =>
@@ -88,13 +84,13 @@ export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${
     pinned: details.pinned ?? false,
     provider: details.provider ?? "",
     effort: details.effort ?? "",
-    files_read: filesRead,
+    files_read: [...filesRead],
     files_changed: filesChanged(handle.store, overview, changed),
     subagents,
     resume: resumeCommand(handle.entry),
     stats: {
       turns: overview.summary.progress.turn,
-      ...statsOf(treeIn(work)),
+      ...totalsIn(work),
       subagent_count: subagents.length,
       subagent_input: sum("input_tokens"),
       subagent_output: sum("output_tokens"),
@@ -106,22 +102,9 @@ export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${
 }
 
 /** Gives nothing if the log is gone. Reading through a handle would list its source once more. */
-async function workOf(
-  store: Store,
-  { entry: { log, scope } }: Overview,
-): Promise<Work | undefined> {
+async function workIn(store: Store, { entry: { log } }: Overview): Promise<Work | undefined> {
   if (!log) return WORK.start();
-  return await new RunningFold(WORK, store.within(scope).cache)
-    .read(log, (work) => work, { warn: store.warn })
-    .catch((error) => refuseUnreadable(log, error));
-}
-
-function statsOf(tree: Tree): Omit<SessionStats, "turns" | `subagent_${string}`> {
-  const replies = tree.branch().filter(({ usage }) => hasTokens(usage));
-  const total = replies.reduce((sum, { usage }) => sumUsage(sum, usage!), noUsage());
-  const { input, output, cache_read, cache_write } = total;
-  const duration_ms = replies.reduce((sum, node) => sumAmounts(sum, node.duration_ms), 0);
-  return { replies: replies.length, input, output, cache_read, cache_write, duration_ms };
+  return await workOf(store, log).catch((error) => refuseUnreadable(log, error));
 }
 
 /** The tasks that a session lists, and its child sessions. One that is both counts once. */
@@ -132,9 +115,9 @@ async function subagentsOf(
 ): Promise<SubagentTask[]> {
   const tasks = new Map<string, SubagentTask>();
   for (const child of await childrenOf(store, overview)) {
-    const work = await workOf(store, child);
+    const work = await workIn(store, child);
     if (!work) continue;
-    const { input, output } = statsOf(treeIn(work));
+    const { input, output } = totalsIn(work);
     tasks.set(child.entry.id, {
       task_id: child.entry.id,
       name: await titleOf(store, child),

@@ -9,6 +9,7 @@ import {
   callsToRun,
   endsTurn,
   followCalls,
+  type OpenCall,
   openCallsOn,
   type Pairing,
   startPairing,
@@ -18,7 +19,6 @@ import type { Block, EventOf } from "../events/types.ts";
 import { packValues, unpackValues } from "../events/values.ts";
 import type { Handle } from "../store/handle.ts";
 import type { View } from "../store/view.ts";
-import type { OpenCall } from "./info.ts";
 import { activePath, treeOf } from "./nodes.ts";
 import { contextOf, countedTokens, estimateTokens } from "./tokens.ts";
 

@@ -90,6 +90,15 @@ test("all branches count, each call in its own directory, and a clone's copies d
   assertEquals((await (await session.clone()).info()).files_changed, []);
 });
 
+test("a relative path is in the directory that the agent has moved to", async (s) => {
+  const input = { file_path: "a.txt", content: "a" };
+  const log = new ClaudeLog("one").user("go")
+    .reply({ type: "tool_use", id: "t", name: "Write", input }, {}, { cwd: "/shop/web" })
+    .result("t");
+  s.write(log.path, log.text);
+  assertEquals((await (await s.logbook.session("one")).info()).files_changed, ["/shop/web/a.txt"]);
+});
+
 test("a log from Windows keeps its own kind of path", async (s) => {
   const log = new ClaudeLog("win", "C:\\shop").call("t", "Write", {
     file_path: "src/a.ts",

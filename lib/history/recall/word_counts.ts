@@ -8,7 +8,6 @@ import type { Log } from "../../sources/source.ts";
 import { foldAll, warnOfDamage } from "../../store/fold.ts";
 import { damageIn, isCurrent, type Reading } from "../../store/reading.ts";
 import type { Store } from "../../store/store.ts";
-import type { View } from "../../store/view.ts";
 import { isKnownById } from "../searched.ts";
 import { passagesOf, SAID, type Said } from "./said.ts";
 import type { Splitter } from "./terms.ts";
@@ -34,8 +33,7 @@ export const ROW = 4;
 const PER_PASSAGE = 8;
 const PER_TERM = 2 ** 20 * PER_PASSAGE;
 
-/** It only names a place in the cache: its states are made from those of `SAID`. */
-const COUNTS = { name: "words" } as View<WordCounts>;
+const COUNTS = { name: "words" };
 
 /** A log that is gone or cannot be read is left out. */
 export async function readWordCounts(
@@ -50,7 +48,7 @@ export async function readWordCounts(
   };
   const stale: Log[] = [];
   for (const log of logs) {
-    const reading = store.cache.get(COUNTS, log);
+    const reading = store.cache.get<WordCounts>(COUNTS, log);
     if (reading && attempt(() => isCurrent(reading, log))) take(log, reading);
     else stale.push(log);
   }

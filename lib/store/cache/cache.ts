@@ -35,6 +35,9 @@ interface Scoping {
   cacheFor?: (path: string) => Cache | undefined;
 }
 
+/** A view, or just the name of a place for states that are made from another view's. */
+type Kept<State> = Partial<View<State>>;
+
 /** A state's `rows`, if it has any, are stored apart and come back as a `Float64Array`. */
 type WithRows = { rows?: ArrayLike<number> };
 
@@ -64,7 +67,7 @@ export class Cache {
     this.#shards.clear();
   }
 
-  get<State>(view: View<State>, log: Log): Reading<State> | undefined {
+  get<State>(view: Kept<State>, log: Log): Reading<State> | undefined {
     const { key } = log;
     const stored = this.of(log).#shardFor(view, key)?.get(key);
     const reading = stored?.value as Reading<State & WithRows> | undefined;
@@ -72,7 +75,11 @@ export class Cache {
     return { ...reading, state: { ...reading.state, rows: stored.numbers } };
   }
 
-  put<State>(view: View<State>, log: Log, reading: Reading<State> | undefined): void {
+  put<State>(
+    view: Kept<State>,
+    log: Log,
+    reading: Reading<State> | undefined,
+  ): void {
     const { key } = log;
     const cache = this.of(log);
     if (cache !== this) this.#unsaved.add(cache);

@@ -68,6 +68,14 @@ export class RunningFold<State> {
     throw new Error("a view found its own state stale");
   }
 
+  /** Reads to the end, and hands the reading over. */
+  async toEnd(log: Log): Promise<Reading<State> | undefined> {
+    await this.read(log, () => {});
+    const reading = this.#reading;
+    this.#reading = undefined;
+    return reading;
+  }
+
   #pathFor(log: Log): string | undefined {
     const { checkpoint } = this.view;
     const { folder } = this.cache;
