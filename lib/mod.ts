@@ -54,6 +54,8 @@ export type {
   StoredEvent,
   SubagentTask,
   Usage,
+  UsageLimit,
+  UsageTotals,
 } from "./events/types.ts";
 export type { Format } from "./events/formats/names.ts";
 export type {
@@ -135,10 +137,8 @@ export type { UsageEstimate } from "./history/usage/estimates.ts";
 export type { Skipped, UsageGaps } from "./history/usage/gaps.ts";
 export type { UsageOptions, UsageReport, UsageRow } from "./history/usage/report.ts";
 export type { OpenBlock } from "./history/usage/blocks.ts";
-export type { UsageLimit } from "./history/usage/limits.ts";
 export type { ReplyRow } from "./history/usage/rows.ts";
 export type { UsageSpan } from "./history/usage/scope.ts";
-export type { UsageTotals } from "./history/usage/totals.ts";
 export type { Statusline } from "./connect/hooks/statusline.ts";
 export type { ArchiveReport } from "./history/upkeep/archive.ts";
 export type { CheckReport, PassedOver } from "./history/upkeep/check.ts";

@@ -31,7 +31,14 @@ import type { NumberedEvent } from "./sessions/event_reader.ts";
 import type { SessionInfo } from "./sessions/info.ts";
 import { addPrompt, type Next, nextStep } from "./sessions/loop.ts";
 import { NativeSession } from "./sessions/native.ts";
-import { activePath, allNodes, endOfPath, EVENTS, type TreeNode } from "./sessions/nodes.ts";
+import {
+  activePath,
+  allNodes,
+  endOfPath,
+  EVENTS,
+  lazyPath,
+  type TreeNode,
+} from "./sessions/nodes.ts";
 import { endSession } from "./sessions/owner.ts";
 import { send, type Sent, take, type Taken } from "./sessions/queue.ts";
 import { recordLines, type RecordLinesOptions } from "./sessions/record_lines.ts";
@@ -149,7 +156,7 @@ export class Session {
 
   /** The active path, with ids, usage and times. */
   async nodes(): Promise<Node[]> {
-    return [...await activePath(this.#handle, {})];
+    return await activePath(this.#handle);
   }
 
   /**
@@ -157,7 +164,7 @@ export class Session {
    * 4 MiB, that is a temporary file in the store's `cache`.
    */
   lazyNodes(): Promise<Iterable<Node>> {
-    return activePath(this.#handle, { lazy: true });
+    return lazyPath(this.#handle);
   }
 
   /** The last nodes of the active path. The content of the others stays on disk. */

@@ -209,5 +209,6 @@ function withSortedKeys(value: unknown): unknown {
 
 /** Whether two values are the same as JSON, whatever the order of their keys. */
 export function isSameJson(a: unknown, b: unknown): boolean {
-  return canonicalJson(a) === canonicalJson(b);
+  // In a list, since `undefined` alone has no JSON.
+  return canonicalJson([a]) === canonicalJson([b]);
 }

@@ -46,6 +46,11 @@ export function shellWord(word: string): string {
   return `'${word.replace(/'|\\(?=['\\]|$)/g, "'\\$&'")}'`;
 }
 
+/** A regular expression that matches just this text. Node 20 has no `RegExp.escape`. */
+export function literalPattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

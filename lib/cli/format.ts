@@ -6,13 +6,14 @@ import { isWindowsPath } from "../base/logged_path.ts";
 import { os } from "../base/platform/mod.ts";
 import { formatAge } from "../base/time.ts";
 import { Zone } from "../base/zone.ts";
-import type { Role } from "../events/types.ts";
-import type { UsageTotals } from "../history/usage/totals.ts";
+import type { Role, UsageTotals } from "../events/types.ts";
 import type { Phase } from "../progress/overview.ts";
 import type { StatusRow } from "../progress/status.ts";
 import { OWN } from "../sources/logbook.ts";
 import { isScope } from "../store/scopes.ts";
 import type { Style } from "./output.ts";
+
+type Cost = Pick<UsageTotals, "cost_usd" | "estimated_usd">;
 
 const LOCAL_ZONE = new Zone();
 
@@ -53,9 +54,14 @@ export function dollars(cost: number | null): string {
 
 /** What is known and what is estimated in one figure, with `~` if any is estimated. */
 export function costText(
-  { cost_usd, estimated_usd }: Pick<UsageTotals, "cost_usd" | "estimated_usd">,
+  { cost_usd, estimated_usd }: Cost,
 ): string {
   return estimated_usd > 0 ? `~${dollars((cost_usd ?? 0) + estimated_usd)}` : dollars(cost_usd);
+}
+
+/** The same, or "" if nothing is known. */
+export function knownCostText(cost: Cost): string {
+  return cost.cost_usd !== null || cost.estimated_usd > 0 ? costText(cost) : "";
 }
 
 /** A bar of up to `width` columns, to the eighth of a column. */

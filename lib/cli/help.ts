@@ -20,6 +20,7 @@ const EVERYDAY = [
   "plan approve",
   "plan reject",
   "answer",
+  "recall",
   "search",
   "read",
   "usage",

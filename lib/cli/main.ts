@@ -11,8 +11,6 @@ import { WarningPrinter } from "./warnings.ts";
 
 /** Runs the program, and gives its exit code. */
 export async function main(argv: readonly string[]): Promise<number> {
-  // No stack is ever shown, and taking one is most of what a look at a missing file costs.
-  Error.stackTraceLimit = 0;
   const asked = argv[0] === "help" ? [...argv.slice(1), "--help"] : argv;
   const [first] = findCommand([], asked).words;
   const { command, words, rest } = findCommand(await commandsFor(first), asked);

@@ -8,10 +8,15 @@ export type PermissionRequest = { id: string; tool: string; input?: unknown };
 
 const MAX_GIST = 200;
 
+/** How a row of `status` or `inbox` says that consent is needed for something. */
+export function permissionText(subject: string): string {
+  return `permission: ${subject}`;
+}
+
 /** The event that puts a permission in the inbox. An `answer` or a `dismissed` takes it out. */
 export function permissionEvent({ id, tool, input = {} }: PermissionRequest): StoredEvent {
   const gist = clip(collapseSpaces(gistOf(input) || describeInput(input)), MAX_GIST);
-  const text = `permission: ${tool} ${gist}`.trimEnd().toWellFormed();
+  const text = permissionText(`${tool} ${gist}`).trimEnd().toWellFormed();
   return { type: "question", id, text, choices: ["allow", "deny"], tool, input };
 }
 

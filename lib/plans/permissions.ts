@@ -2,12 +2,8 @@
 import { ConflictError, InputError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { whereToReply } from "../progress/inbox.ts";
-import { handOver, isFor, type Waiter, waitersIn } from "../progress/presence/waiters.ts";
+import { handOver, type Waiter } from "../progress/presence/waiters.ts";
 import type { Handle } from "../store/handle.ts";
-
-export async function permissionsOf({ store, entry }: Handle): Promise<Waiter<"permission">[]> {
-  return (await waitersIn(store, "permission")).filter(isFor(entry));
-}
 
 export async function decide(handle: Handle, waiter: Waiter, answer: string): Promise<void> {
   await refuseAgentsDecision(handle);

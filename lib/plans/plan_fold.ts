@@ -1,6 +1,6 @@
 import { type PlanState, type Review, stepReview } from "../events/review.ts";
 import type { Event } from "../events/types.ts";
-import type { View } from "../store/view.ts";
+import { plainCheckpoint, type View } from "../store/view.ts";
 
 /** One text that a plan has had. */
 export type PlanRevision = {
@@ -28,7 +28,7 @@ export interface PlanLog {
 
 /** A plan's history. The plan that logbook keeps hides one in the agent's own log. */
 export const PLAN: View<PlanLog> = {
-  checkpoint: { name: "plan", save: (value) => ({ value }), load: (value) => value as PlanLog },
+  checkpoint: plainCheckpoint("plan"),
   depth: "full",
   start: () => ({ revisions: [], contested: false }),
   step: stepPlan,

@@ -7,17 +7,12 @@ import { waitFor, type WaitOptions } from "../base/wait.ts";
 import { isOpen, listOpen } from "../events/open_questions.ts";
 import { whereToReply } from "../progress/inbox.ts";
 import { overviewOf } from "../progress/overview.ts";
+import { waitersFor } from "../progress/presence/waiters.ts";
 import { whyUnheard } from "../progress/unheard.ts";
 import { OWN } from "../sources/logbook.ts";
 import { refuseOtherMachine } from "../store/entry.ts";
 import type { Handle } from "../store/handle.ts";
-import {
-  decide,
-  dialogClosed,
-  idRequired,
-  permissionsOf,
-  refuseAgentsDecision,
-} from "./permissions.ts";
+import { decide, dialogClosed, idRequired, refuseAgentsDecision } from "./permissions.ts";
 import {
   EXCHANGE,
   type Exchange,
@@ -114,7 +109,7 @@ export async function answer(
     throw new InputError(`Cannot answer with ${quote(text)}: give text`);
   }
   refuseOtherMachine(handle.entry, "answer", "reply_elsewhere");
-  const permissions = await permissionsOf(handle);
+  const permissions = await waitersFor(handle.store, handle.entry, "permission");
   if (id === undefined && permissions.length > 0) throw idRequired();
   const permission = permissions.find((one) => one.id === id);
   if (permission) {

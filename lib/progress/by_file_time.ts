@@ -3,8 +3,6 @@ import { compareTimes, DAY, formatUtc, later } from "../base/time.ts";
 import { type Entry, isToolsOwn, latestByFiles } from "../store/entry.ts";
 import type { Logged } from "./types.ts";
 
-// No tool wrote logs before this. Packers that drop times date files to 1970 or 1980.
-const FIRST_LOGS = Date.UTC(2020);
 const END_OF_TIME = "9999-12-31T23:59:59.999Z";
 
 /** No message of a session is later than this. */
@@ -14,9 +12,7 @@ export function latestIn({ summary, journal }: Logged): string {
 
 /** By its files alone, a session has nothing later than this. */
 export function latestOf(entry: Entry): number {
-  if (!isToolsOwn(entry) || entry.companion) return Infinity;
-  const latest = latestByFiles(entry);
-  return latest < FIRST_LOGS ? Infinity : latest;
+  return isToolsOwn(entry) && !entry.companion ? latestByFiles(entry) : Infinity;
 }
 
 /** Hands out sessions in batches, from the last written back. */

@@ -12,7 +12,7 @@ import type { Store } from "../store/store.ts";
 import { commandFor, type InboxAction } from "./actions.ts";
 import { type Need, overviewOf, overviews } from "./overview.ts";
 import { mayBeLive } from "./presence/may_be_live.ts";
-import { isFor, waitersIn, withdraw } from "./presence/waiters.ts";
+import { waitersFor, withdraw } from "./presence/waiters.ts";
 
 /** Something that needs a person. A prompt without a `tool` can be answered only in its own tool. */
 export type InboxItem = {
@@ -149,7 +149,7 @@ export async function dismiss(handle: Handle): Promise<void> {
     const message = `Cannot dismiss session ${quote(entry.id)}: it has nothing open`;
     throw new NotFoundError(message, { code: "question_not_found" });
   }
-  for (const waiter of (await waitersIn(store, "permission")).filter(isFor(entry))) {
+  for (const waiter of await waitersFor(store, entry, "permission")) {
     withdraw(store, waiter);
   }
   await handle.append([{ type: "dismissed" }]);

@@ -3,7 +3,7 @@ import { later } from "../base/time.ts";
 import { textBlocks } from "../events/content.ts";
 import { DETAIL_NAMES } from "../events/stored.ts";
 import type { Details, Event } from "../events/types.ts";
-import type { View } from "../store/view.ts";
+import { plainCheckpoint, type View } from "../store/view.ts";
 import { previewOf } from "./preview.ts";
 import {
   isUpkeep,
@@ -26,6 +26,8 @@ export interface Summary {
   planFile?: string;
   /** The first prompt, or `null` if a branch may bypass it, so that only the tree can tell. */
   preview?: string | null;
+  /** What the tree has told in that case. It holds until the conversation leaves the node `after`. */
+  foundPreview?: { text: string; after?: string };
   /** The ids of the nodes above the first prompt. */
   preamble: string[];
   /** The directories that its agent has worked in, if there is more than one. */
@@ -42,7 +44,7 @@ const MAX_PREAMBLE = 100;
 
 export const SUMMARY: View<Summary> = {
   name: "summary",
-  checkpoint: { name: "summary", save: (value) => ({ value }), load: (value) => value as Summary },
+  checkpoint: plainCheckpoint("summary"),
   depth: "outline",
   start: () => ({
     progress: startProgress(),
@@ -70,6 +72,7 @@ export function stepSummary(summary: Summary, event: Event, lines?: ProgressLine
   stepProgress(summary.progress, event, lines);
   if (!summary.created || event.type === "inherited") summary.created = event.time;
   if (!isUpkeep(event)) summary.latest = later(summary.latest, event.time);
+  followFoundPreview(summary, event);
   switch (event.type) {
     case "session":
     case "details":
@@ -135,6 +138,15 @@ function isAbovePrompt({ preamble }: Summary, id: string | null | undefined): bo
 
 function noteBranch(summary: Summary, from: string | null | undefined): void {
   if (typeof summary.preview === "string" && isAbovePrompt(summary, from)) summary.preview = null;
+}
+
+function followFoundPreview(summary: Summary, event: Event): void {
+  const found = summary.foundPreview;
+  if (!found) return;
+  if (event.type === "fork") summary.foundPreview = undefined;
+  if (event.type !== "message" && event.type !== "link") return;
+  if (event.parent === undefined || event.parent === found.after) found.after = event.id;
+  else summary.foundPreview = undefined;
 }
 
 function notePreamble(summary: Summary, id: string): void {

@@ -5,6 +5,7 @@ import type { Store } from "../store/store.ts";
 import type { View } from "../store/view.ts";
 import type { Logged } from "./overview.ts";
 import { previewOf, subjectOf } from "./preview.ts";
+import { SUMMARY } from "./summary.ts";
 
 /** The tree with nothing in its nodes but the starts of prompts. */
 const PROMPTS: View<Tree> = {
@@ -20,8 +21,6 @@ const PROMPTS: View<Tree> = {
   },
 };
 
-const previews = new WeakMap<Logged["summary"], { events: number; text: string }>();
-
 /** What a session is called wherever it is shown. */
 export async function titleOf(store: Store, overview: Logged): Promise<string> {
   return nameOf(overview) || await previewFor(store, overview);
@@ -35,10 +34,15 @@ export function nameOf({ details }: Logged): string {
 /** The first prompt on the active branch. */
 export async function previewFor(store: Store, { entry, summary }: Logged): Promise<string> {
   if (summary.preview !== null || !entry.log) return summary.preview ?? "";
-  const known = previews.get(summary);
-  if (known?.events === summary.events) return known.text;
-  const tree = await fold(store, PROMPTS, entry.log, { warnings: "unreadable" });
-  const text = previewOf(tree?.branch().find(({ role }) => role === "user")?.content ?? []);
-  previews.set(summary, { events: summary.events, text });
+  if (summary.foundPreview) return summary.foundPreview.text;
+  const tree = await fold(store, PROMPTS, entry.log, { warnings: "unreadable", saveCache: false });
+  const prompt = tree?.branch().find(({ role }) => role === "user");
+  if (!prompt) return "";
+  const text = previewOf(prompt.content);
+  // Finding it took a reading of the whole log, so the cache keeps it with the summary.
+  summary.foundPreview = { text, after: tree!.active!.id };
+  const reading = store.cache.get(SUMMARY, entry.log);
+  if (reading?.state === summary) store.cache.put(SUMMARY, entry.log, reading);
+  await store.cache.save();
   return text;
 }

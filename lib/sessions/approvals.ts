@@ -22,7 +22,7 @@ import type { Node } from "../events/tree.ts";
 import type { Handle } from "../store/handle.ts";
 import type { Writer } from "../store/journal.ts";
 import type { Draft } from "../store/journal_lines.ts";
-import type { View } from "../store/view.ts";
+import { plainCheckpoint, type View } from "../store/view.ts";
 
 interface Approvals {
   open?: OpenQuestions;
@@ -33,7 +33,7 @@ interface Approvals {
 const DISMISSED: Decision = { allowed: false, reason: "The request was dismissed." };
 
 const APPROVALS: View<Approvals> = {
-  checkpoint: { name: "approvals", save: (value) => ({ value }), load: (all) => all as Approvals },
+  checkpoint: plainCheckpoint("approvals"),
   depth: "full",
   start: () => ({ decided: {} }),
   step(state, event) {

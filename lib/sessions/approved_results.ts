@@ -56,7 +56,7 @@ export async function storeAfterResults(
   const hasResults = first?.type === "message" && first.role === "tool_result" && rest.length > 0;
   const [last] = hasResults ? await endOfPath(handle, 1) : [];
   const isKept = hasResults &&
-    (isSameJson(last?.content ?? null, first.content) || await handle.has(key!));
+    (isSameJson(last?.content, first.content) || await handle.has(key!));
   const isOwnMove = isKept && last !== undefined && last.parent === ifActive;
   const acks = await storeEvents(handle, isKept ? rest : events, {
     ifActive: isOwnMove ? last.id : ifActive,

@@ -4,6 +4,7 @@ import { isId } from "../base/ids.ts";
 import { memoized } from "../base/memoized.ts";
 import { quote } from "../base/text.ts";
 import { compareTimes } from "../base/time.ts";
+import { latestOf } from "../progress/by_file_time.ts";
 import { type Logged, type Overview, overviews } from "../progress/overview.ts";
 import { SUMMARY } from "../progress/summary.ts";
 import { OWN } from "../sources/logbook.ts";
@@ -48,9 +49,13 @@ type EntriesOf = (source: string) => Promise<readonly Entry[]>;
 
 /** The sessions whose parent this is now, oldest first. */
 export async function childrenOf(store: Store, parent: Logged): Promise<Overview[]> {
-  // A companion can give a session any parent.
-  const mayBeChild = ({ log, companion }: Entry): boolean =>
-    !!companion || (log?.source.mayBeSubagentOf?.(log, parent.entry.id) ?? true);
+  const began = Date.parse(parent.summary.created) || 0;
+  const mayBeChild = (entry: Entry): boolean => {
+    const { log, companion } = entry;
+    // A companion can give a session any parent.
+    if (companion || !log) return true;
+    return (log.source.mayBeSubagentOf?.(log, parent.entry.id) ?? true) && latestOf(entry) >= began;
+  };
   const theirs = childFinder(store, (source) => findEntries(store, { source }), mayBeChild);
   const own = await overviews(store, ownCandidates(parent), { warnings: "unreadable" });
   return [...own.filter((child) => isChildOf(parent, child)), ...await theirs(parent)]

@@ -12,7 +12,7 @@ import type { Draft } from "../store/journal_lines.ts";
 import type { Store } from "../store/store.ts";
 import { noteChild } from "./children.ts";
 import { checkDetails, DETAIL_OPTIONS } from "./details.ts";
-import { activePath } from "./nodes.ts";
+import { lazyPath } from "./nodes.ts";
 import { claimEvent, resumeEvents, type Resumer } from "./owner.ts";
 
 /** A new session. Its `cwd` is by default the current directory, and its `id` a random one. */
@@ -83,7 +83,7 @@ function resumerOf(first: readonly Draft[], own: boolean | undefined): Resumer {
 export async function cloneSession(handle: Handle, options: NewSession): Promise<Handle> {
   const overview = await loggedOf(handle);
   const { name, provider, cwd } = overview.details;
-  const path = await activePath(handle, { lazy: true });
+  const path = await lazyPath(handle);
   function* drafts(): Generator<Draft> {
     for (const { role, content, model, stop_reason, ends_turn, native } of path) {
       const said = { role, content, model: model ?? undefined, stop_reason, ends_turn, native };

@@ -14,7 +14,7 @@ import { filesChanged } from "./changed.ts";
 import { childrenOf } from "./children.ts";
 import { workOf } from "./latest_work.ts";
 import { type SessionSummary, sessionSummary } from "./list.ts";
-import { activePath } from "./nodes.ts";
+import { lazyPath } from "./nodes.ts";
 import { contextIn, openCallsIn, totalsIn, WORK, type Work } from "./work.ts";
 
 /** Apart from `turns`, these are sums over the active branch, compacted messages included. */
@@ -97,7 +97,7 @@ export async function sessionInfo(handle: Handle): Promise<Omit<SessionInfo, `${
     },
     context_tokens: context.tokens,
     context_estimated: context.estimated,
-    open_calls: openCallsIn(work) ?? openCallsOn([...await activePath(handle, { lazy: true })]),
+    open_calls: openCallsIn(work) ?? openCallsOn([...await lazyPath(handle)]),
   };
 }
 

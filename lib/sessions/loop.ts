@@ -18,8 +18,8 @@ import type { Node } from "../events/tree.ts";
 import type { Block, EventOf } from "../events/types.ts";
 import { packValues, unpackValues } from "../events/values.ts";
 import type { Handle } from "../store/handle.ts";
-import type { View } from "../store/view.ts";
-import { activePath, treeOf } from "./nodes.ts";
+import { plainCheckpoint, type View } from "../store/view.ts";
+import { lazyPath, treeOf } from "./nodes.ts";
 import { contextOf, countedTokens, estimateTokens } from "./tokens.ts";
 
 /** What an agent's loop has to do now. */
@@ -57,7 +57,7 @@ interface PathEnd {
 const NOTHING_SAID: Last = { isOver: true, text: "", stop_reason: null };
 
 const PATH_END: View<PathEnd> = {
-  checkpoint: { name: "end", save: (value) => ({ value }), load: (value) => value as PathEnd },
+  checkpoint: plainCheckpoint("end"),
   depth: "full",
   start: () => ({ calls: startPairing(), last: NOTHING_SAID, tokens: 0 }),
   step(end, event) {
@@ -111,7 +111,7 @@ export async function nextStep(handle: Handle): Promise<Next> {
   const { calls: pairing, last, tokens, isRewound } = await handle.readJournal(PATH_END);
   const known = pairing && callsToRun(pairing).map((call) => unpackValues(call) as OpenCall);
   const needsPath = !known || !last || tokens === undefined;
-  const path = needsPath ? [...await activePath(handle, { lazy: true })] : [];
+  const path = needsPath ? [...await lazyPath(handle)] : [];
   const calls = known ?? openCallsOn(path, callsToRun);
   const { isOver, text, stop_reason } = last ?? lastOn(path);
   const context_tokens = tokens ?? await tokensOn(handle, path, isRewound);

@@ -70,7 +70,7 @@ export class NativeSession<F extends Format> {
     const format = this.#format;
     // An earlier request does not get the decisions that came later, which would run a call again.
     if (options.at !== undefined) return requestIn(format, await pathAt(this.#handle, options.at));
-    const path = [...await activePath(this.#handle, {})];
+    const path = await activePath(this.#handle);
     if (format !== "ai-sdk" && format !== UI) return requestIn(format, path);
     const decided = await decidedPath(this.#handle, path);
     const request = requestIn(format, decided);

@@ -52,9 +52,13 @@ async function readPath(handle: Handle, options: NodeOptions): Promise<Node[]> {
   return tree.path();
 }
 
-export async function activePath(handle: Handle, options: NodeOptions): Promise<Iterable<Node>> {
-  const path = await readPath(handle, options);
-  return options.lazy ? mapLazily(path, withContent) : path;
+export function activePath(handle: Handle): Promise<Node[]> {
+  return readPath(handle, {});
+}
+
+/** The same, but a long one's content is read only as each node is reached. */
+export async function lazyPath(handle: Handle): Promise<Iterable<Node>> {
+  return mapLazily(await readPath(handle, { lazy: true }), withContent);
 }
 
 /** The active path as it was just after a node was added, whatever has been compacted since. */

@@ -33,7 +33,7 @@ export async function receive(
   options: ReceiveOptions,
 ): Promise<{ messages: UiMessage[]; onStepStart?: StepStartHandler }> {
   await changeChat(handle, (chat) => takeRequest(chat, body, options));
-  const path = await decidedPath(handle, [...await activePath(handle, {})]);
+  const path = await decidedPath(handle, await activePath(handle));
   const { messages } = requestIn(UI, path);
   requireModelsTurn(messages.at(-1)!);
   return { messages, onStepStart: resultKeeper(handle, path) };

@@ -11,6 +11,7 @@ import {
   listFolder,
   pathNamed,
   skippedFile,
+  subfoldersOf,
   type Warn,
 } from "../base/disk/folders.ts";
 import { homeOf } from "../base/host.ts";
@@ -71,7 +72,7 @@ async function discover(root: string, context: Discovery): Promise<Log[]> {
   const { warn } = context;
   const conversations = await conversationsByAssignment(root, warn);
   const found: Log[] = [];
-  for (const folder of listFolder(root, warn).filter((item) => item.isFolder)) {
+  for (const folder of subfoldersOf(root, warn)) {
     const items = listFolder(folder.path, warn);
     const runPath = pathNamed(items, "run.json");
     const eventsPath = pathNamed(items, "events.jsonl");

@@ -1,6 +1,6 @@
 /**
  * A mirror is the store's own copy of a tool's session, in that tool's layout. The adapter for the
- * Claude Agent SDK writes them, under `sessions/<source>@<id>/mirror`.
+ * Claude Agent SDK writes them, under `sessions/<id>@<source>/mirror`.
  */
 import { dirname, join } from "@std/path";
 

@@ -2,6 +2,7 @@
 import { asFields, asText, type Fields } from "../base/json.ts";
 import { firstLine } from "../base/text.ts";
 import { gistOf } from "../events/content.ts";
+import { permissionText } from "../events/permissions.ts";
 import { questionsIn } from "./dialogs.ts";
 import { editsInPatch } from "./edits/patch.ts";
 import type { HookNews } from "./program.ts";
@@ -22,8 +23,8 @@ function questionOf(tool: string, input: Fields): string {
     case "AskUserQuestion":
       return questionsIn(input, " ");
     case "apply_patch":
-      return `permission: ${tool} ${editsInPatch(command).map(({ path }) => path).join(", ")}`;
+      return permissionText(`${tool} ${editsInPatch(command).map(({ path }) => path).join(", ")}`);
     default:
-      return `permission: ${tool} ${command || gistOf(input)}`;
+      return permissionText(`${tool} ${command || gistOf(input)}`);
   }
 }

@@ -2,6 +2,7 @@
 import type { Host } from "../base/host.ts";
 import type { Fields } from "../base/json.ts";
 import { os } from "../base/platform/mod.ts";
+import { compareTimes } from "../base/time.ts";
 import type { Process } from "../events/types.ts";
 
 export interface Program {
@@ -129,7 +130,7 @@ export function followCaller(
     // A claim can outlive its process, whose id is then used again.
     const latestFirst = [...await read()]
       .flatMap(([id, claims]) => claims.map(({ process }) => ({ id, ...process })))
-      .sort((a, b) => b.seen.localeCompare(a.seen));
+      .sort((a, b) => compareTimes(b.seen, a.seen));
     for (const pid of [os.parentPid(), ...firstClaims.map(({ process }) => process.pid)]) {
       const current = latestFirst.find((claim) => claim.pid === pid);
       if (current) return current.id;

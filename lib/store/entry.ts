@@ -134,12 +134,15 @@ export function isToolsOwn({ source, origin }: Entry): boolean {
   return source !== OWN && origin === LOCAL;
 }
 
-/** Goes by the times of its files. One that has none, or cannot be asked, may be written any time. */
+// No tool wrote logs before this. Packers that drop times date files to 1970 or 1980.
+const FIRST_LOGS = Date.UTC(2020);
+
+/** Goes by the times of its files. One that has no real time may be written at any. */
 function lastWritten(entry: Entry): number {
   const times = logsOf(entry).flatMap(({ files }) =>
     files.length === 0 ? 0 : files.map(modifiedAt)
   );
-  return times.reduce((last, at) => Math.max(last, at > 0 ? at : Infinity), 0);
+  return times.reduce((last, at) => Math.max(last, at >= FIRST_LOGS ? at : Infinity), 0);
 }
 
 export function wasWrittenSince(entry: Entry, time: number): boolean {

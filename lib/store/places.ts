@@ -1,7 +1,7 @@
 /** Where sessions are looked for: the roots of sources, and the archive's copies of each. */
 import { basename, isAbsolute, join, resolve } from "@std/path";
 import { smallText } from "../base/disk/documents.ts";
-import { isReachable, listFolder } from "../base/disk/folders.ts";
+import { isReachable, subfoldersOf } from "../base/disk/folders.ts";
 import { hashText } from "../base/hash.ts";
 import { expandTilde, type Host } from "../base/host.ts";
 import { OWN, type OwnLog } from "../sources/logbook.ts";
@@ -103,7 +103,7 @@ export function archivesIn(dir: string): { origin: string; folder: string }[] {
 
 /** A folder that cannot be listed is reported when its source looks into it. */
 function foldersIn(folder: string): string[] {
-  return listFolder(folder, () => {}).filter(({ isFolder }) => isFolder).map(({ path }) => path);
+  return subfoldersOf(folder, () => {}).map(({ path }) => path);
 }
 
 /** The mirror that an SDK's adapter keeps beside a companion, if there is one. */

@@ -1,7 +1,7 @@
 import { join, resolve, SEPARATOR } from "@std/path";
 import { copyOfDatabase } from "../base/disk/database_copy.ts";
 import { storableName } from "../base/disk/file_names.ts";
-import { listFolder, onceEach, type Warn, type Warning } from "../base/disk/folders.ts";
+import { onceEach, subfoldersOf, type Warn, type Warning } from "../base/disk/folders.ts";
 import { withoutSync } from "../base/disk/write.ts";
 import { causeOf, InputError, NotFoundError } from "../base/errors.ts";
 import { defaultStoreDir, type Env, type Host } from "../base/host.ts";
@@ -106,7 +106,7 @@ export class Store implements Host {
     if (!this.readsScopes) return [];
     const origins = this.picksOrigins
       ? [...new Set(this.#options.origins)].filter((origin) => this.readsScope(origin))
-      : listFolder(this.path(SCOPES), warn).filter(({ isFolder }) => isFolder)
+      : subfoldersOf(this.path(SCOPES), warn)
         .flatMap(({ name }) => scopeInFolder(name) ?? []);
     return origins.map((origin) => this.within(origin));
   }

@@ -39,3 +39,8 @@ export interface Saved {
 
 /** Thrown when a loaded state lacks something, so that the log is read from its start instead. */
 export class StaleCheckpoint extends Error {}
+
+/** The checkpoint of a state that survives JSON as it is. */
+export function plainCheckpoint<State>(name: string): Checkpointing<State> {
+  return { name, save: (value) => ({ value }), load: (value) => value as State };
+}

@@ -54,3 +54,16 @@ test("file times that cannot be true hide nothing", async (s) => {
   written(s, logOf("unzipped", 1), Date.UTC(1980));
   assertEquals(await newest(s), ["unzipped", "unzipped", "unzipped"]);
 });
+
+test("a file with no true time still counts for a session's cost and subagents", async (s) => {
+  const original = new ClaudeLog("original").user("go").reply("done");
+  written(s, original, Date.UTC(1980));
+  const copy = new ClaudeLog("the-copy");
+  copy.lines.push(...original.lines);
+  written(s, copy, Date.now());
+  const agent = new ClaudeLog("agent-1").user("look", { sessionId: "the-copy", isSidechain: true });
+  written(s, agent, Date.UTC(1980));
+
+  const { cost_usd, subagents } = await (await s.logbook.session("the-copy")).info();
+  assertEquals([cost_usd, subagents.map(({ task_id }) => task_id)], [null, ["agent-1"]]);
+});

@@ -99,3 +99,21 @@ test("another store can be read, and is never written to", async (s) => {
   assertEquals((await session.nodes()).length, 1);
   await assertRejects(() => session.append(user("no")), ConflictError, "another store");
 });
+
+test("a preview follows the active branch from one process to the next", async (s) => {
+  const previews = async () => (await s.open().list()).map(({ preview }) => preview);
+  const log = new ClaudeLog("one").user("first try").reply("no")
+    .user("second try", { parentUuid: null });
+  s.write(log.path, log.text);
+  assertEquals(await previews(), ["second try"]);
+
+  const grow = (more: () => unknown) => {
+    const { length } = log.text;
+    more();
+    s.add(log.path, log.text.slice(length));
+  };
+  grow(() => log.reply("yes").user("thanks"));
+  assertEquals(await previews(), ["second try"]);
+  grow(() => log.user("back again", { parentUuid: log.lines[1].uuid }));
+  assertEquals(await previews(), ["first try"]);
+});

@@ -84,6 +84,10 @@ export function listFolder(folder: string, warn: Warn): Item[] {
   return items;
 }
 
+export function subfoldersOf(folder: string, warn: Warn): Item[] {
+  return listFolder(folder, warn).filter(({ isFolder }) => isFolder);
+}
+
 /** The outermost folder that denies access to a path, so that its contents share one warning. */
 function blockingFolder(path: string): string {
   const parent = dirname(path);

@@ -1,5 +1,5 @@
 /** Where a person is in a conversation, and the ways to move through it. */
-import { collapseSpaces, sanitize } from "../../base/text.ts";
+import { collapseSpaces, literalPattern, sanitize } from "../../base/text.ts";
 import type { Conversation, ReachedSession } from "../../mod.ts";
 import { comparePlaces, type ItemPlace, Layout, type Place } from "./reader_layout.ts";
 import { paint } from "./text.ts";
@@ -107,7 +107,7 @@ export class Reader {
 
   /** Sets the text to find, in any letter case and with any spacing. */
   seek(text: string): void {
-    const words = collapseSpaces(sanitize(text)).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    const words = literalPattern(collapseSpaces(sanitize(text)));
     this.#sought = words ? new RegExp(words.replaceAll(" ", "\\s+"), "giu") : undefined;
   }
 

@@ -3,7 +3,7 @@ import { liesIn } from "../../base/logged_path.ts";
 import { oneLine, plural } from "../../base/text.ts";
 import type { Digest, ListedSession } from "../../history/digest.ts";
 import type { Logbook } from "../../logbook.ts";
-import { costText, hasSeveralOrigins, minute, spaced, withTilde } from "../format.ts";
+import { hasSeveralOrigins, knownCostText, minute, spaced, withTilde } from "../format.ts";
 import { type Line, stdout, styled } from "../output.ts";
 import { fit, prepareToMeasure, wrapped } from "../table.ts";
 
@@ -29,7 +29,7 @@ export async function digestLines(
       withTilde(cwd),
       digest?.branches.join(", "),
       minute(updated),
-      digest && (digest.cost_usd !== null || digest.estimated_usd > 0) && costText(digest),
+      digest && knownCostText(digest),
     ];
     const { columns } = stdout.size;
     return [

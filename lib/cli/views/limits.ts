@@ -3,11 +3,10 @@ import { withCommas } from "../../base/text.ts";
 import { DAY, formatAge, HOUR, MINUTE } from "../../base/time.ts";
 import type { Zone } from "../../base/zone.ts";
 import type { Statusline } from "../../connect/hooks/statusline.ts";
-import type { LimitWindow } from "../../events/types.ts";
+import type { LimitWindow, UsageLimit } from "../../events/types.ts";
 import type { OpenBlock } from "../../history/usage/blocks.ts";
-import type { UsageLimit } from "../../history/usage/limits.ts";
 import { LOCAL } from "../../store/places.ts";
-import { age, costText, dollars, hasSeveralOrigins } from "../format.ts";
+import { age, dollars, hasSeveralOrigins, knownCostText } from "../format.ts";
 
 const NEAR_PERCENT = 80;
 
@@ -46,9 +45,9 @@ export function nearLimitText(limits: readonly UsageLimit[] = []): string {
 }
 
 export function statuslineText(facts: Statusline): string {
-  const { cost_usd, estimated_usd, context_percent, limits, waiting } = facts;
+  const { context_percent, limits, waiting } = facts;
   return [
-    (cost_usd !== null || estimated_usd > 0) && costText(facts),
+    knownCostText(facts),
     context_percent !== null && `context ${Math.round(context_percent)}%`,
     ...limits.map(shareAndRest),
     waiting && `${waiting} waiting`,

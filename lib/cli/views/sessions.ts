@@ -5,7 +5,7 @@ import type { Logbook } from "../../logbook.ts";
 import type { SessionInfo } from "../../sessions/info.ts";
 import type { SessionSummary } from "../../sessions/list.ts";
 import { isOtherMachine } from "../../store/places.ts";
-import { clock, costText, hasSeveralOrigins, minute, withTilde } from "../format.ts";
+import { clock, hasSeveralOrigins, knownCostText, minute, withTilde } from "../format.ts";
 import { type Line, styled } from "../output.ts";
 import { type Column, fields, table } from "../table.ts";
 import { openCommand } from "./next_commands.ts";
@@ -73,7 +73,7 @@ export function infoLines(logbook: Logbook, info: SessionInfo): Line[] {
     ["turns", stats.turns],
     ["replies", stats.replies],
     ["tokens", describeTokens(stats)],
-    ["cost", info.cost_usd !== null || info.estimated_usd > 0 ? costText(info) : null],
+    ["cost", knownCostText(info)],
     [
       "context",
       `${info.context_estimated ? "about " : ""}${withCommas(info.context_tokens)} tokens`,

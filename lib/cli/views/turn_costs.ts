@@ -1,8 +1,8 @@
 /** What `usage --by turn` prints: each prompt with its cost, and where the cache was rewritten. */
 import { plural, withCommas } from "../../base/text.ts";
 import { Zone } from "../../base/zone.ts";
+import type { UsageTotals } from "../../events/types.ts";
 import type { UsageReport } from "../../history/usage/report.ts";
-import type { UsageTotals } from "../../history/usage/totals.ts";
 import type { TurnUsage } from "../../history/usage/turns.ts";
 import { bar, costText, dollars } from "../format.ts";
 import { type Line, styled } from "../output.ts";

@@ -2,11 +2,12 @@
 import { commandLine } from "../../base/command_line.ts";
 import { withCommas } from "../../base/text.ts";
 import { Zone } from "../../base/zone.ts";
+import type { UsageTotals } from "../../events/types.ts";
 import type { UsageEstimate } from "../../history/usage/estimates.ts";
 import type { UsageGaps } from "../../history/usage/gaps.ts";
 import type { Grouping } from "../../history/usage/groupings.ts";
 import type { UsageReport, UsageRow } from "../../history/usage/report.ts";
-import { tokensIn, type UsageTotals } from "../../history/usage/totals.ts";
+import { tokensIn } from "../../history/usage/totals.ts";
 import { bar, costText, spaced, warningText, withTilde } from "../format.ts";
 import { type Line, type Span, stdout, styled } from "../output.ts";
 import { type Column, GAP, table } from "../table.ts";

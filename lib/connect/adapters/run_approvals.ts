@@ -49,7 +49,7 @@ export async function noteApprovals(
   if (!handle.journal.exists()) return;
   const { open } = await handle.readJournal(EXCHANGE);
   if (!open && openCallsOn(added).length === 0) return;
-  await showOnly(handle, openPermissions([...await activePath(handle, {})]));
+  await showOnly(handle, openPermissions(await activePath(handle)));
 }
 
 export async function decideApprovals(
@@ -57,7 +57,7 @@ export async function decideApprovals(
   state: PausedRun,
   options: WaitOptions,
 ): Promise<void> {
-  const path = [...await activePath(handle, {})];
+  const path = await activePath(handle);
   const items = state.getInterruptions();
   const requests = items.map((item) => requestFor(item, path));
   const data = state.toString();

@@ -10,7 +10,7 @@ import { Pacer } from "../../base/pacer.ts";
 import { fs } from "../../base/platform/mod.ts";
 import { sleep } from "../../base/time.ts";
 import type { WaitOptions } from "../../base/wait.ts";
-import { decisionIn } from "../../events/permissions.ts";
+import { decisionIn, permissionText } from "../../events/permissions.ts";
 import { overviewOf } from "../../progress/overview.ts";
 import { aliveBy } from "../../progress/presence/presence.ts";
 import { writeReport } from "../../progress/presence/reports.ts";
@@ -110,7 +110,7 @@ async function decide(
   { tool, input, gist, allow, deny }: Approval,
   wait: WaitOptions,
 ): Promise<Fields | undefined> {
-  const text = inBrief(`permission: ${tool} ${gist}`);
+  const text = inBrief(permissionText(`${tool} ${gist}`));
   const wish = { kind: "permission", text, tool, input } as const;
   const reply = await awaitReply(store, entry, wish, (_, hasReply) => isOpen(hasReply), wait);
   if (reply === undefined) return undefined;

@@ -8,7 +8,7 @@ import { gistOf } from "../../events/content.ts";
 import { openCalls, type Pairing, startPairing, stepPairing } from "../../events/pairing.ts";
 import { hasStarted } from "../../progress/presence/dialogs.ts";
 import { isAlive, processesSince, processRecord } from "../../progress/presence/liveness.ts";
-import { isFor, type IsWanted, type Waiter, waitersIn } from "../../progress/presence/waiters.ts";
+import { type IsWanted, type Waiter, waitersFor } from "../../progress/presence/waiters.ts";
 import { claudeCode, sessionAt } from "../../sources/claude_code/mod.ts";
 import type { Claim } from "../../sources/program.ts";
 import { fold, ON_THE_SIDE } from "../../store/fold.ts";
@@ -54,11 +54,11 @@ export async function claudeAsks(
   return async (own, hasReply) => {
     if (isVisible && !await isAlive(agent)) return false;
     if (dialog && (await claimOn(store, call))?.doing?.since !== dialog.since) return false;
-    const waiters = (await waitersIn(store, "permission")).filter(isFor(call));
+    const waiters = await waitersFor(store, call, "permission");
     // The claim stays as it is from one dialog to the next that was waiting behind it.
     goesByLog ||= waiters.length > 1;
     if (!goesByLog) return true;
-    const all = hasReply ? [...(await processesSince(Date.now())).byPid?.values() ?? []] : [];
+    const all = hasReply ? (await processesSince(Date.now())).all : [];
     return !hasStarted({ since: own.since, command: call.news.command }, all) &&
       !await hasResult(store, payload, own as Waiter<"permission">, waiters);
   };

@@ -2,10 +2,10 @@
 import { stampIfReadable } from "../../base/disk/read.ts";
 import { asFields, asText, type Fields } from "../../base/json.ts";
 import { formatUtc, toUtc } from "../../base/time.ts";
-import type { LimitWindow } from "../../events/types.ts";
+import type { LimitWindow, UsageTotals } from "../../events/types.ts";
 import { Costs } from "../../history/usage/costs.ts";
 import { keepLimits } from "../../history/usage/limits.ts";
-import { noTotals, type UsageTotals } from "../../history/usage/totals.ts";
+import { noTotals } from "../../history/usage/totals.ts";
 import { overviews } from "../../progress/overview.ts";
 import { mayBeLive } from "../../progress/presence/may_be_live.ts";
 import { claudeCode } from "../../sources/claude_code/mod.ts";

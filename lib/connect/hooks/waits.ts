@@ -5,9 +5,8 @@ import { decisionIn, denialFor } from "../../events/permissions.ts";
 import { isAlive, processRecord } from "../../progress/presence/liveness.ts";
 import {
   awaitReply,
-  isFor,
   type IsWanted,
-  waitersIn,
+  waitersFor,
   withdraw,
 } from "../../progress/presence/waiters.ts";
 import { claudeCode } from "../../sources/claude_code/mod.ts";
@@ -47,7 +46,7 @@ export async function awaitPrompt(
     : agentLives(call);
   if (!isWanted) return undefined;
   // A tool ends a hook after some time, so the newest is the one to keep.
-  for (const older of (await waitersIn(store, "prompt")).filter(isFor(call))) {
+  for (const older of await waitersFor(store, call, "prompt")) {
     withdraw(store, older);
   }
   return await awaitReply(store, call, { kind: "prompt" }, isWanted, options);

@@ -118,5 +118,5 @@ export class CallFinder {
 function isSameCall(logged: ToolUse, { tool, input }: Call): boolean {
   const args = asFields(logged.input);
   return logged.name.endsWith(`_${tool}`) &&
-    Object.entries(input).every(([name, value]) => isSameJson(args[name] ?? null, value));
+    Object.entries(input).every(([name, value]) => isSameJson(args[name], value));
 }

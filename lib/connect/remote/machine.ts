@@ -1,10 +1,10 @@
 /** What any machine can be asked about its sessions, and how this one answers. */
 import { hashText } from "../../base/hash.ts";
+import type { UsageLimit } from "../../events/types.ts";
 import type { HistoryOptions, ListedSession } from "../../history/digest.ts";
 import type { Frequencies } from "../../history/recall/frequencies.ts";
 import type { RecallHit, RecallOptions } from "../../history/recall/recall.ts";
 import type { SearchHit, SearchOptions } from "../../history/search/search.ts";
-import type { UsageLimit } from "../../history/usage/limits.ts";
 import type { Scope } from "../../history/usage/scope.ts";
 import { followAll } from "../../progress/follow.ts";
 import { inbox, type InboxItem } from "../../progress/inbox.ts";

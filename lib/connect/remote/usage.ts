@@ -1,8 +1,8 @@
 /** Usage over all machines. It is counted and priced here, as if the logs were all here. */
 import { causeOf, InputError } from "../../base/errors.ts";
+import type { UsageLimit } from "../../events/types.ts";
 import type { UsageGaps } from "../../history/usage/gaps.ts";
 import { parseGroupings } from "../../history/usage/groupings.ts";
-import type { UsageLimit } from "../../history/usage/limits.ts";
 import * as at from "../../history/usage/replies.ts";
 import { type UsageOptions, type UsageReport, usageReport } from "../../history/usage/report.ts";
 import { type ReplyRow, replyRows } from "../../history/usage/rows.ts";

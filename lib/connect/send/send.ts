@@ -5,7 +5,7 @@ import { whereToReply } from "../../progress/inbox.ts";
 import { type Overview, overviewOf } from "../../progress/overview.ts";
 import { refuseInsideAgent } from "../../progress/presence/inside_agent.ts";
 import { aliveBy } from "../../progress/presence/presence.ts";
-import { handOver, isFor, waitersIn } from "../../progress/presence/waiters.ts";
+import { handOver, waitersFor } from "../../progress/presence/waiters.ts";
 import type { Sent } from "../../sessions/queue.ts";
 import { sourceNamed } from "../../sources/mod.ts";
 import { refuseOtherMachine } from "../../store/entry.ts";
@@ -54,7 +54,7 @@ async function byHook({ store }: Handle, { entry }: Overview, text: string): Ret
   const { kind, program } = sourceNamed(entry.source);
   const hook = program!.promptHook;
   if (!hook) return undefined;
-  const waiter = (await waitersIn(store, "prompt")).findLast(isFor(entry));
+  const waiter = (await waitersFor(store, entry, "prompt")).at(-1);
   if (!waiter) {
     return {
       refusal: `no hook waits for it, as one does once ${kind} starts after \`logbook setup\``,

@@ -50,7 +50,7 @@ export class Document {
   }
 
   set(key: Key, value: unknown): void {
-    if (isSame(this.get(key), value)) return;
+    if (isSameJson(this.get(key), value)) return;
     this.#accept(this.syntax.set(this.#text, key, value), key, value);
   }
 
@@ -70,7 +70,7 @@ export class Document {
   /** Reads an edit back, so that a layout that was not foreseen can never damage the settings. */
   #accept(text: string, key: Key, value: unknown): void {
     const parsed = this.syntax.parse(text);
-    if (!isSame(parsed, changed(this.#value, key, value))) {
+    if (!isSameJson(parsed, changed(this.#value, key, value))) {
       throw new Error(`${key.join(".")} is laid out in a way that logbook cannot edit`);
     }
     this.#text = text;
@@ -94,9 +94,4 @@ function changed(root: unknown, [name, ...rest]: Key, value: unknown): unknown {
   const inner = changed((root as Fields | undefined)?.[name], rest, value);
   if (!Array.isArray(root)) return { ...root as Fields, [name]: inner };
   return root.toSpliced(Number(name), 1, ...inner === undefined ? [] : [inner]);
-}
-
-function isSame(a: unknown, b: unknown): boolean {
-  // In a list, since `undefined` alone has no JSON.
-  return isSameJson([a], [b]);
 }

@@ -1,6 +1,7 @@
 /** Turns a query into terms. Each has an exact test for text, and a quick, rough one for raw JSON. */
 import { MAX_NEEDLE_BYTES, mayHold, needleFor } from "../../base/disk/kernel.ts";
 import { InputError } from "../../base/errors.ts";
+import { literalPattern } from "../../base/text.ts";
 import { literalsIn } from "./literals.ts";
 import { firstMatches, GuardedRegex, type Range } from "./regex.ts";
 
@@ -48,7 +49,7 @@ function plainTerm(text: string, ignoreCase: boolean): Term {
   // An accent may be stored as part of its letter or after it.
   const forms = [...new Set([text, text.normalize("NFC"), text.normalize("NFD")])];
   const regex = new RegExp(
-    forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"),
+    forms.map(literalPattern).join("|"),
     ignoreCase ? "i" : "",
   );
   const runs = [...new Set(forms.map((form) => plainRunIn(form, ignoreCase)))];

@@ -3,6 +3,7 @@
  * its replies, so they are looked for, but only among the logs that are recent enough.
  */
 import { causeOf } from "../../base/errors.ts";
+import type { UsageTotals } from "../../events/types.ts";
 import { findEntries } from "../../store/catalog.ts";
 import { type Entry, logsOf, mayHaveRecordsSince } from "../../store/entry.ts";
 import { foldAll } from "../../store/fold.ts";
@@ -13,7 +14,7 @@ import { inScopeOf } from "../../store/scopes.ts";
 import { eachReply, type Reply } from "./each_reply.ts";
 import { columnOf, KEY, REPLIES, type Replies, TIME } from "./replies.ts";
 import { inOrderOfClaim } from "./scope.ts";
-import { addTo, noTotals, rounded, totalsOf, type UsageTotals } from "./totals.ts";
+import { addTo, noTotals, rounded, totalsOf } from "./totals.ts";
 
 interface Spender {
   name: string;

@@ -11,8 +11,6 @@ import type { Store } from "../../store/store.ts";
 import type { LimitsSeen } from "./replies.ts";
 import type { SessionUsage } from "./scope.ts";
 
-export type { UsageLimit };
-
 /** Each tool's latest report at each origin, without the windows that have been reset since. */
 export function currentLimits(
   store: Store,

@@ -2,11 +2,11 @@
 import { causeOf } from "../../base/errors.ts";
 import { Pacer } from "../../base/pacer.ts";
 import { DAY } from "../../base/time.ts";
+import type { UsageLimit, UsageTotals } from "../../events/types.ts";
 import type { Overview } from "../../progress/overview.ts";
 import type { Store } from "../../store/store.ts";
 import type { Costs } from "./costs.ts";
-import { currentLimits, type UsageLimit } from "./limits.ts";
-import type { UsageTotals } from "./totals.ts";
+import { currentLimits } from "./limits.ts";
 
 /** Counts in the background, since prices are slow to load and a first count reads whole logs. */
 export class LiveUsage {

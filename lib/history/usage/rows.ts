@@ -1,11 +1,11 @@
 /** Usage as one flat row for each reply, to load into a database. */
 import { hashText } from "../../base/hash.ts";
 import { formatUtc } from "../../base/time.ts";
+import type { UsageTotals } from "../../events/types.ts";
 import type { Store } from "../../store/store.ts";
 import { eachReply, type Reply } from "./each_reply.ts";
 import { gapsOf, type UsageGaps } from "./gaps.ts";
 import { repoOfSessions, type Scope, type SessionUsage, spanOf, type UsageSpan } from "./scope.ts";
-import type { UsageTotals } from "./totals.ts";
 
 /** One model reply. What its log does not say is `null`. */
 export type ReplyRow = {

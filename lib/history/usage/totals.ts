@@ -1,8 +1,6 @@
 import { noUsage, roundCost, sumAmounts } from "../../events/content.ts";
 import type { Usage, UsageTotals } from "../../events/types.ts";
 
-export type { UsageTotals };
-
 export function noTotals(): UsageTotals {
   return { ...noUsage(), cost_usd: null, estimated_usd: 0 };
 }

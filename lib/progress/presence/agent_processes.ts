@@ -79,8 +79,16 @@ export async function callingAgent(source: string): Promise<number | undefined> 
 
 async function processes(since: number): Promise<Pick<Survey, "time" | "all">> {
   if (os.name === "windows") return { time: since, all: [] }; // It tells no process's directory.
-  const { time, byPid } = await processesSince(since);
-  return { time, all: [...byPid?.values() ?? []] };
+  return await processesSince(since);
+}
+
+/** A process and all those above it. */
+export function lineageOf(pid: number, all: readonly RunningProcess[]): Set<number> {
+  const parents = new Map(all.map(({ pid, parent }) => [pid, parent]));
+  const lineage = new Set([pid]);
+  // A loop over a set also visits what it adds.
+  for (const one of lineage) lineage.add(parents.get(one) ?? one);
+  return lineage;
 }
 
 export function agentsAmong(all: readonly RunningProcess[]): Omit<AgentProcess, "cwd" | "paths">[] {

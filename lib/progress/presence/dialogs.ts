@@ -67,8 +67,7 @@ export async function withNamedDialog(
   if (!report?.dialogs) return presence;
   const commands = report.dialogs.filter(({ command }) => command);
   const list = commands.length > 0 ? await processesSince(Date.now() - START_TRUST_MS) : undefined;
-  const all = [...list?.byPid?.values() ?? []];
-  const own = presence.process ? descendantsOf(presence.process.pid, all) : [];
+  const own = presence.process ? descendantsOf(presence.process.pid, list?.all ?? []) : [];
   // No call runs until all have been answered.
   const isOver = commands.some(({ command }) => hasStarted({ since: report.since, command }, own));
   return isOver ? presence : { ...presence, doing: waitingAt(report) };

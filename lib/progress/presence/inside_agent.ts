@@ -7,7 +7,7 @@ import { findEntries } from "../../store/catalog.ts";
 import { ON_THE_SIDE } from "../../store/fold.ts";
 import { Store } from "../../store/store.ts";
 import { overviews } from "../overview.ts";
-import { agentsAmong } from "./agent_processes.ts";
+import { agentsAmong, lineageOf } from "./agent_processes.ts";
 import { processesSince } from "./liveness.ts";
 import { mayBeLive } from "./may_be_live.ts";
 import { aliveBy } from "./presence.ts";
@@ -37,12 +37,10 @@ export async function signOfAgent(store: Store): Promise<string | undefined> {
   const variable = VARIABLES.find((name) => store.env[name]);
   if (variable) return `$${variable} shows that this runs inside an agent`;
 
-  const { byPid } = await processesSince(Date.now());
-  const ancestors = new Set([os.parentPid()]);
-  // A loop over a set also visits what it adds.
-  for (const pid of ancestors) ancestors.add(byPid?.get(pid)?.parent ?? pid);
+  const { all } = await processesSince(Date.now());
+  const ancestors = lineageOf(os.parentPid(), all);
   // A tool's process counts even where it is not known which of its sessions it has.
-  const tools = agentsAmong([...byPid?.values() ?? []]).filter(({ pid }) => ancestors.has(pid));
+  const tools = agentsAmong(all).filter(({ pid }) => ancestors.has(pid));
   // No scope, `--from` or `--origin` may hide the caller's own session.
   const whole = new Store({ dir: store.outerDir, env: store.env, cwd: store.cwd }, store.disk);
   const entries = await mayBeLive(whole, await findEntries(whole));

@@ -13,6 +13,8 @@ export const TRUST_MS = 10_000;
 
 interface ProcessList {
   time: number;
+  /** Empty, and with no `byPid`, if the system does not tell. */
+  all: RunningProcess[];
   byPid: Map<number, RunningProcess> | undefined;
 }
 
@@ -22,7 +24,12 @@ let latest: { time: number; list: Promise<ProcessList> } | undefined;
 export function processesSince(since: number): Promise<ProcessList> {
   const time = Date.now();
   if (!latest || latest.time < since || latest.time > time) {
-    latest = { time, list: listProcesses().then((byPid) => ({ time, byPid })) };
+    const list = listProcesses().then((byPid) => ({
+      time,
+      byPid,
+      all: [...byPid?.values() ?? []],
+    }));
+    latest = { time, list };
   }
   return latest.list;
 }

@@ -13,7 +13,13 @@ import { type Entry, keyOf, ownEntry, type Unprompted } from "../../store/entry.
 import { LOCAL } from "../../store/places.ts";
 import type { Store } from "../../store/store.ts";
 import type { Overview } from "../types.ts";
-import { type AgentProcess, runningSources, type Survey, surveyAgents } from "./agent_processes.ts";
+import {
+  type AgentProcess,
+  lineageOf,
+  runningSources,
+  type Survey,
+  surveyAgents,
+} from "./agent_processes.ts";
 import { isAlive } from "./liveness.ts";
 import { couldRun, folderOf, recordOf } from "./matching.ts";
 import { aliveBy } from "./presence.ts";
@@ -121,10 +127,7 @@ async function isForPerson(
 }
 
 function isHelper(agent: AgentProcess, { agents, all }: Survey): boolean {
-  const parents = new Map(all.map(({ pid, parent }) => [pid, parent]));
-  // A loop over a set also visits what it adds.
-  const lineage = new Set([agent.pid]);
-  for (const pid of lineage) lineage.add(parents.get(pid) ?? pid);
+  const lineage = lineageOf(agent.pid, all);
   return agents.some((other) =>
     other !== agent && other.source === agent.source && lineage.has(other.pid)
   );

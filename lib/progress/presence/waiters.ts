@@ -35,7 +35,7 @@ export type Waiter<Kind extends Wish["kind"] = Wish["kind"]> = Extract<Wish, { k
 /** Whether a reply would still reach the agent. It looks harder when there is one to pass on. */
 export type IsWanted = (own: Waiter, hasReply: boolean) => Promise<boolean>;
 
-type Named = Pick<Entry, "source" | "id">;
+type Named = Pick<Entry, "source" | "id" | "machine" | "scope">;
 
 /** How often a hook looks for a reply, and whether it is still wanted. A prompt's waits for days. */
 const PAUSES_MS = {
@@ -57,7 +57,16 @@ export async function waitersIn<Kind extends Wish["kind"]>(
   return waiters.sort((a, b) => compareTimes(a.since, b.since));
 }
 
-export function isFor({ source, id, machine, scope }: Named & Pick<Entry, "machine" | "scope">) {
+/** Those that wait in one session. */
+export async function waitersFor<Kind extends Wish["kind"]>(
+  store: Store,
+  session: Named,
+  kind: Kind,
+): Promise<Waiter<Kind>[]> {
+  return (await waitersIn(store, kind)).filter(isFor(session));
+}
+
+export function isFor({ source, id, machine, scope }: Named) {
   return (waiter: Waiter): boolean =>
     !machine && !scope && waiter.source === source && waiter.session === id;
 }

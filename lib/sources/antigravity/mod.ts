@@ -4,7 +4,13 @@
  * tokens are in the SQLite file `conversations/<id>.db`.
  */
 import { join, relative, SEPARATOR } from "@std/path";
-import { filesUnder, listFolder, pathNamed, type Warn } from "../../base/disk/folders.ts";
+import {
+  filesUnder,
+  listFolder,
+  pathNamed,
+  subfoldersOf,
+  type Warn,
+} from "../../base/disk/folders.ts";
 import { stampIfReadable } from "../../base/disk/read.ts";
 import { homeOf } from "../../base/host.ts";
 import { asText, type Fields } from "../../base/json.ts";
@@ -50,7 +56,7 @@ function isRead({ type, step_index }: Fields): boolean {
 
 /** A root is `.gemini`, or one client's folder. */
 function clientsIn(root: string, warn: Warn): string[] {
-  const folders = listFolder(root, warn).filter(({ isFolder }) => isFolder);
+  const folders = subfoldersOf(root, warn);
   const clients = folders.filter(({ name }) => name.startsWith("antigravity"));
   return [...pathNamed(folders, "brain") ? [root] : [], ...clients.map(({ path }) => path)];
 }

@@ -1,6 +1,6 @@
 /** Where Claude Code keeps its logs, on its own and inside Claude Desktop. */
 import { join, resolve } from "@std/path";
-import { type Item, listFolder } from "../../base/disk/folders.ts";
+import { subfoldersOf } from "../../base/disk/folders.ts";
 import { homeFolder, homeOf, type Host } from "../../base/host.ts";
 
 /** Desktop's tasks are under an organisation and an account, and some in one more folder. */
@@ -20,7 +20,7 @@ export function roots(host: Host): string[] {
 /** Those of every system, since a home may be a copy from another machine. */
 function dataFolders(host: Host, home: string): Set<string> {
   const fromWindowsStore = homeFolder(host, "LOCALAPPDATA", "AppData", "Local")
-    .flatMap((local) => foldersIn(join(local, "Packages")))
+    .flatMap((local) => subfoldersOf(join(local, "Packages"), () => {}))
     .filter(({ name }) => /(^|\.)Claude_/.test(name))
     .map(({ path }) => join(path, "LocalCache", "Roaming"));
   return new Set([
@@ -34,12 +34,8 @@ function dataFolders(host: Host, home: string): Set<string> {
 
 /** Each task has a root of its own, beside files of the user's that are not to be walked. */
 function taskRoots(folder: string, depth: number): string[] {
-  return foldersIn(folder).flatMap(({ name, path }) => {
+  return subfoldersOf(folder, () => {}).flatMap(({ name, path }) => {
     if (name.startsWith("local_")) return join(path, ".claude");
     return depth > 0 ? taskRoots(path, depth - 1) : [];
   });
-}
-
-function foldersIn(folder: string): Item[] {
-  return listFolder(folder, () => {}).filter(({ isFolder }) => isFolder);
 }

@@ -3,6 +3,7 @@ import { mayHold, needleFor, type Shape } from "../../base/disk/kernel.ts";
 import { GIST_FIELDS } from "../../events/content.ts";
 import type { Depth } from "../source.ts";
 import type { State } from "./state.ts";
+import { STOP_WORDS } from "./user_text.ts";
 
 const COUNTS: Shape = {
   id: true,
@@ -99,9 +100,6 @@ const OUTLINE_WITH_RESULTS: Shape = {
   ...OUTLINE,
   message: { ...MESSAGE, content: { ...BLOCK, content: { type: true, text: true } } },
 };
-
-/** One of these is in the result of each call at which a person stopped the agent. */
-export const STOP_WORDS = ["STOP what you are doing", "[Request interrupted"];
 
 // With its quotes, the name does not match where prose only mentions the tool.
 const PLAN_TOOL = needleFor('"ExitPlanMode"');

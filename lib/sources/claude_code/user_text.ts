@@ -2,7 +2,6 @@
 import { spokenText, textBlocks } from "../../events/content.ts";
 import type { Block } from "../../events/types.ts";
 import { withoutLeadingElements } from "../elements.ts";
-import { STOP_WORDS } from "./shapes.ts";
 
 /** What a user record holds, without its tags. */
 export type UserText =
@@ -52,6 +51,9 @@ const LOCAL_COMMANDS = new Set(
   help hooks ide login logout mcp memory model permissions plugin quit rename resume rewind skills
   status tasks theme usage vim`.split(/\s+/).map((name) => `/${name}`),
 );
+
+/** One of these is in the result of each call at which a person stopped the agent. */
+export const STOP_WORDS = ["STOP what you are doing", "[Request interrupted"];
 
 /** Whether a person interrupted a call, or refused it with no comment for the model to act on. */
 export function stopsTurn(block: Block): boolean {

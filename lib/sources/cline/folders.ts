@@ -3,8 +3,8 @@ import { join } from "@std/path";
 import {
   filesUnder,
   type Item,
-  listFolder,
   pathNamed,
+  subfoldersOf,
   type Warn,
 } from "../../base/disk/folders.ts";
 
@@ -23,7 +23,7 @@ export interface SessionFolder {
 const MESSAGES = ".messages.json";
 
 export function foldersIn(root: string, warn: Warn): SessionFolder[] {
-  const folders = listFolder(join(root, "sessions"), warn).filter(({ isFolder }) => isFolder);
+  const folders = subfoldersOf(join(root, "sessions"), warn);
   return folders.map(({ name: id, path }) => {
     const ownNames = [`${id}.json`, `${id}.compaction.json`, id + MESSAGES];
     const files = filesUnder(path, 0, warn)

@@ -1,6 +1,7 @@
 /** What Copilot waits on its user for: a question, a plan, or permission to run a tool. */
 import { asFields, asText } from "../../base/json.ts";
 import type { ToolUse } from "../../events/content.ts";
+import { permissionText } from "../../events/permissions.ts";
 import type { CopilotRecord } from "./state.ts";
 
 export const ASKING_TOOLS = ["ask_user", "exit_plan_mode"];
@@ -24,7 +25,7 @@ export function askPermission(record: CopilotRecord): void {
   const { data } = record;
   if (data.resolvedByHook === true) return;
   const { intention, kind } = asFields(data.permissionRequest);
-  ask(record, asText(data.requestId), `permission: ${asText(intention) || asText(kind)}`);
+  ask(record, asText(data.requestId), permissionText(asText(intention) || asText(kind)));
 }
 
 export function closePermission(record: CopilotRecord): void {

@@ -1,6 +1,12 @@
 /** Finds Gemini CLI's files, and tells by their first bytes which session each belongs to. */
 import { basename, join } from "@std/path";
-import { filesUnder, type Item, listFolder, type Warn } from "../../base/disk/folders.ts";
+import {
+  filesUnder,
+  type Item,
+  listFolder,
+  subfoldersOf,
+  type Warn,
+} from "../../base/disk/folders.ts";
 import {
   asUtf8,
   isCompressed,
@@ -45,7 +51,7 @@ type IdentifiedFile = ChatFile & Header & { duplicates: string[] };
 const HEADER_BYTES = 1024;
 
 export function projectsIn(root: string, warn: Warn): string[] {
-  const folders = listFolder(join(root, "tmp"), warn).filter(({ isFolder }) => isFolder);
+  const folders = subfoldersOf(join(root, "tmp"), warn);
   return folders.map(({ path }) => path);
 }
 

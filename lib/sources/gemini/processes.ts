@@ -7,6 +7,7 @@ import { attempt } from "../../base/errors.ts";
 import { asEmbeddedJson, asFields, asText, type Fields } from "../../base/json.ts";
 import { fromBytes } from "../../base/text.ts";
 import { toUtc } from "../../base/time.ts";
+import { permissionText } from "../../events/permissions.ts";
 import { anyArgument, type HookNews, type Program } from "../program.ts";
 import type { SettingsEntry } from "../settings.ts";
 
@@ -63,7 +64,7 @@ function readHook(payload: Fields): HookNews | undefined {
   const details = asFields(payload.details);
   const dialog = callAskedAbout(details);
   const command = asText(details.command);
-  return { pid: "caller", waitingFor: `permission: ${dialog}`, command, dialog };
+  return { pid: "caller", waitingFor: permissionText(dialog), command, dialog };
 }
 
 /** A dialog has no id, so this and {@linkcode callThatRan} give one call the same words. */

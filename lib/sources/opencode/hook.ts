@@ -1,6 +1,7 @@
 /** Reads what logbook's plugin passes on of opencode's dialogs. */
 import { asFields, asList, asText, type Fields, isFields } from "../../base/json.ts";
 import { gistOf } from "../../events/content.ts";
+import { permissionText } from "../../events/permissions.ts";
 import { questionsIn } from "../dialogs.ts";
 import { readPluginCall } from "../plugin.ts";
 import type { HookNews, Permission } from "../program.ts";
@@ -15,7 +16,7 @@ export function readHook(payload: Fields): HookNews | undefined {
   if (request.questions) return { ...news, waitingFor: questionsIn(request, " ") || "question" };
   const { text, permission } = permissionIn(request, asFields(call));
   const waits = payload.hook_event_name === "PermissionAsked";
-  return { ...news, waitingFor: `permission: ${text}`, permission: waits ? permission : undefined };
+  return { ...news, waitingFor: permissionText(text), permission: waits ? permission : undefined };
 }
 
 /** A request of which too little is known to show it whole is left to opencode's own dialog. */

@@ -8,8 +8,8 @@ import {
   filesUnder,
   isReachable,
   type Item,
-  listFolder,
   pathNamed,
+  subfoldersOf,
   type Warn,
 } from "../../base/disk/folders.ts";
 import { isWithin } from "../../base/host.ts";
@@ -68,7 +68,7 @@ function projectsIn(root: string, warn: Warn): string[] {
 }
 
 function foldersIn(folder: string, warn: Warn): string[] {
-  return listFolder(folder, warn).filter(({ isFolder }) => isFolder).map(({ path }) => path);
+  return subfoldersOf(folder, warn).map(({ path }) => path);
 }
 
 /** The client moves a session that its user puts away to `chats/archive`. */
