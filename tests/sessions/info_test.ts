@@ -1,6 +1,6 @@
 import { assert, assertEquals } from "@std/assert";
 import { call, ClaudeLog, EFFORT, reply, result, seeded, user } from "../support/builders.ts";
-import { filesIn, SAMPLES, test } from "../support/scratch.ts";
+import { filesIn, test } from "../support/scratch.ts";
 
 // Enough for a checkpoint to be saved.
 const LONG = "word ".repeat(60_000);
@@ -72,7 +72,7 @@ test("info() is the same with and without the cache, whatever a session does", a
   }
 });
 
-for (const kind of ["claude-code", "codex", "pi"] satisfies (keyof typeof SAMPLES)[]) {
+for (const kind of ["claude-code", "codex", "pi"]) {
   test(`${kind}: info() is the same with and without the cache as a log grows`, async (s) => {
     s.sample(kind);
     const longest = (await s.logbook.list()).sort((a, b) => b.message_count - a.message_count);

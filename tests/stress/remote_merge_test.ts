@@ -1,11 +1,11 @@
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
-import { DAY } from "../../../lib/base/time.ts";
-import { ConflictError, InputError, NotFoundError, PlanNotFoundError } from "../../../lib/mod.ts";
-import { reply, textsOf, user } from "../../support/builders.ts";
-import { fakeSsh, farMachine } from "../../support/far.ts";
-import { configure, machines } from "../../support/homes.ts";
-import { FIXTURES, SAMPLES, type Scratch, test, until } from "../../support/scratch.ts";
+import { DAY } from "../../lib/base/time.ts";
+import { ConflictError, InputError, NotFoundError, PlanNotFoundError } from "../../lib/mod.ts";
+import { reply, textsOf, user } from "../support/builders.ts";
+import { fakeSsh, farMachine } from "../support/far.ts";
+import { configure, machines } from "../support/homes.ts";
+import { FIXTURES, SAMPLES, type Scratch, test, until } from "../support/scratch.ts";
 
 function withDevbox(s: Scratch) {
   const calls = fakeSsh(s);

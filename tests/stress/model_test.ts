@@ -2,9 +2,9 @@
 import { assertEquals } from "@std/assert";
 import { existsSync } from "@std/fs";
 import { join } from "@std/path";
-import { ConflictError, NotFoundError } from "../lib/mod.ts";
-import { EFFORT, pathOf, seeded } from "./support/builders.ts";
-import { DAY, type Scratch, test } from "./support/scratch.ts";
+import { ConflictError, NotFoundError } from "../../lib/mod.ts";
+import { EFFORT, pathOf, seeded } from "../support/builders.ts";
+import { DAY, type Scratch, test } from "../support/scratch.ts";
 
 class Model {
   nodes = [];

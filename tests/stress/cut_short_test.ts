@@ -2,16 +2,9 @@
 import { assert, assertEquals } from "@std/assert";
 import { join } from "@std/path";
 import { gzipSync } from "node:zlib";
-import { ClaudeLog, pathOf, textsOf } from "../../support/builders.ts";
-import {
-  backdate,
-  filesIn,
-  jsonLines,
-  SAMPLES,
-  type Scratch,
-  test,
-} from "../../support/scratch.ts";
-import { rollout, rolloutPath } from "./codex_logs.ts";
+import { ClaudeLog, pathOf, textsOf } from "../support/builders.ts";
+import { backdate, filesIn, jsonLines, SAMPLES, type Scratch, test } from "../support/scratch.ts";
+import { rollout, rolloutPath } from "../history/upkeep/codex_logs.ts";
 
 const WORDS = ["alpha", "bravo", "charlie", "delta"];
 const talk = (id = "one") =>

@@ -1,8 +1,8 @@
 import { assertEquals, assertMatch, assertRejects, assertStringIncludes } from "@std/assert";
-import { LogbookError } from "../../../lib/mod.ts";
-import { fakeSsh, farMachine } from "../../support/far.ts";
-import { configure } from "../../support/homes.ts";
-import { posixTest, test, until } from "../../support/scratch.ts";
+import { LogbookError } from "../../lib/mod.ts";
+import { fakeSsh, farMachine } from "../support/far.ts";
+import { configure } from "../support/homes.ts";
+import { posixTest, test, until } from "../support/scratch.ts";
 
 const HELLO = `echo 'logbook/1 {"hello":"9.0.0"}'`;
 

@@ -1,7 +1,7 @@
 /** The real program, on logs that the tools themselves wrote. */
 import { assert, assertEquals } from "@std/assert";
 import { basename, join } from "@std/path";
-import { expected, type Scratch, test } from "../support/scratch.ts";
+import { expected, type Scratch, test } from "../../support/scratch.ts";
 
 const PHASES = {
   working: "running",
