@@ -99,3 +99,12 @@ Deno.test("nothing opens a connection", () => {
     /\bfetch\(|\bWebSocket(Stream)?\(|\bDeno\.(connect|listen|serve)|"node:(net|tls|dgram|dns|http)/;
   assertEquals(foldersUsing(ways), new Set());
 });
+
+Deno.test("no two views have one name in the cache", () => {
+  const views = [...texts.values()].flatMap((
+    text,
+  ) => [...text.matchAll(/^const [A-Z_]+ = \{ name: "(\w+)" \}|View<.*\{\n +name: .*?"(\w+)"/gm)]);
+  const names = views.map(([, derived, folded]) => derived ?? folded);
+  assert(names.includes("summary") && names.includes("words"));
+  assertEquals(names, [...new Set(names)]);
+});

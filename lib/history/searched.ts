@@ -26,3 +26,8 @@ export function asideIn(event: Event): { role: Role; text: string } | undefined 
 export function isKnownById(node: string | null, time: string): boolean {
   return node !== null && node.length >= 8 && time !== "";
 }
+
+/** Whether another session made a reply. The echo of a subagent's tokens is no reply of the log's. */
+export function isCopiedReply(event: Event): boolean {
+  return event.type === "usage" && !!event.copied && !event.side_request;
+}

@@ -9,7 +9,7 @@ import type { CallKind } from "./edits/types.ts";
 import type { Claim, Program } from "./program.ts";
 import type { SettingsFile, SetupContext } from "./settings.ts";
 
-/** How much of each record a fold needs: all, all but the bodies, or only the token counts. */
+/** How much of each record a fold needs: all, all but tools' input and output, or only tokens. */
 export type Depth = "full" | "outline" | "usage";
 
 export type Emit = (event: Event) => void;

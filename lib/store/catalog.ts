@@ -198,7 +198,7 @@ async function entriesAmong(store: Store, namesakes: Sighting[], copies: Copies)
 }
 
 const HAS_MESSAGES: View<{ found: boolean }> = {
-  name: "said",
+  name: "messages",
   depth: "outline",
   start: () => ({ found: false }),
   step(state, event) {

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
-import { user } from "../support/builders.ts";
-import { test } from "../support/scratch.ts";
+import { ClaudeLog, user } from "../support/builders.ts";
+import { jsonLines, test } from "../support/scratch.ts";
 
 test("recall ranks by any form of any word, and shows a clone's original", async (s) => {
   const cart = await s.logbook.create({ id: "cart" });
@@ -52,4 +52,13 @@ test("search_sessions respells nothing, which would tell whether a secret has a 
   const ask = async (query) => (await search.call({ query }, { session: "caller" })).text;
   assertMatch(await ask("totals"), /Round the totals/);
   assertMatch(await ask("totlas"), /^No matches/);
+});
+
+test("recall reads a session that has left an empty log of its id in another project", async (s) => {
+  const log = new ClaudeLog("3f2a9c1e-0000-4000-8000-000000000000").user("Round the totals");
+  s.write(log.path, log.text);
+  s.write(log.path.replace("-shop", "-other"), jsonLines({ type: "ai-title", aiTitle: "Moved" }));
+  for (const _ of ["cold", "warm"]) {
+    assertEquals((await s.open().recall("totals")).map(({ session }) => session), [log.id]);
+  }
 });

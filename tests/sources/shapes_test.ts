@@ -2,6 +2,7 @@
 import { assert, assertEquals } from "@std/assert";
 import { project, projectInPlace } from "../../lib/base/disk/kernel.ts";
 import { recordsOf } from "../../lib/base/disk/records.ts";
+import { SAID } from "../../lib/history/recall/said.ts";
 import { REPLIES } from "../../lib/history/usage/replies.ts";
 import { foldProgress } from "../../lib/mod.ts";
 import { decodeOf } from "../../lib/sources/decoder.ts";
@@ -17,7 +18,7 @@ const OMITTED = {
   "claude-code": {
     outline: `message.content.content message.content.thinking message.content.source
       message.content.title
-      message.content.input.* message.content.* message.usage session_id data`,
+      message.content.input.* message.content.* message.usage data`,
   },
   codex: {
     outline: `result tools payload.tools payload.images payload.content.* payload.item.id
@@ -106,12 +107,15 @@ async function eventsOf(found, depth, prepare, decode = decoderFor(found.source,
 /** All that each depth has to get right. */
 const RESULTS = {
   outline(events) {
+    const said = SAID.start();
+    for (const event of events) SAID.step(said, event);
     let progress;
-    return events.filter(({ type }) => type !== "usage").map((event) => {
+    const steps = events.filter(({ type }) => type !== "usage").map((event) => {
       const step = foldProgress(progress, event);
       progress = step.progress;
       return [{ ...event, content: undefined }, step.lines];
     });
+    return { said, steps };
   },
   usage(events) {
     const replies = REPLIES.start();

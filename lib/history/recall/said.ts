@@ -2,7 +2,7 @@
 import { spokenText } from "../../events/content.ts";
 import type { Event } from "../../events/types.ts";
 import type { View } from "../../store/view.ts";
-import { asideIn } from "../searched.ts";
+import { asideIn, isCopiedReply } from "../searched.ts";
 
 export interface Passage {
   node: string | null;
@@ -26,7 +26,7 @@ export interface Said {
 
 export const SAID: View<Said> = {
   name: "said",
-  depth: "full",
+  depth: "outline",
   start: () => ({ passages: [], inherited: 0, hasCopies: false, began: "", reply: null }),
   step,
 };
@@ -54,7 +54,7 @@ function step(said: Said, event: Event): void {
       said.began = event.time;
       break;
     case "usage":
-      if (event.copied) said.hasCopies = true;
+      said.hasCopies ||= isCopiedReply(event);
       break;
     case "message":
       if (event.role === "user") add(event.id, spokenText(event.content));

@@ -7,7 +7,7 @@ import type { Event, Role } from "../../events/types.ts";
 import type { Log } from "../../sources/source.ts";
 import { damageIn, readOn } from "../../store/reading.ts";
 import type { View } from "../../store/view.ts";
-import { asideIn } from "../searched.ts";
+import { asideIn, isCopiedReply } from "../searched.ts";
 import type { Term } from "./pattern.ts";
 import { type Snippet, snippetOf } from "./snippet.ts";
 
@@ -136,7 +136,7 @@ function emptyState(): State {
 function step(state: State, event: Event): void {
   if (event.type === "inherited") state.inherited = state.messages;
   if (event.type === "session") state.clonedFrom = event.cloned_from;
-  if (event.type === "usage" && event.copied) state.hasCopies = true;
+  state.hasCopies ||= isCopiedReply(event);
   const said = saidIn(event);
   if (!said) return;
   const { node, role, texts } = said;

@@ -61,6 +61,7 @@ const OUTLINE: Shape = {
   cwd: true,
   gitBranch: true,
   sessionId: true,
+  session_id: true,
   requestSessionId: true,
   message: MESSAGE,
   toolUseResult: { plan: true, answers: true },
