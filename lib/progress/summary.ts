@@ -145,8 +145,9 @@ function followFoundPreview(summary: Summary, event: Event): void {
   if (!found) return;
   if (event.type === "fork") summary.foundPreview = undefined;
   if (event.type !== "message" && event.type !== "link") return;
-  if (event.parent === undefined || event.parent === found.after) found.after = event.id;
-  else summary.foundPreview = undefined;
+  const goesOn = event.parent === undefined || event.parent === found.after;
+  // A branch with no prompt may get one now.
+  summary.foundPreview = goesOn && found.text ? { ...found, after: event.id } : undefined;
 }
 
 function notePreamble(summary: Summary, id: string): void {

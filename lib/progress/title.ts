@@ -36,11 +36,10 @@ export async function previewFor(store: Store, { entry, summary }: Logged): Prom
   if (summary.preview !== null || !entry.log) return summary.preview ?? "";
   if (summary.foundPreview) return summary.foundPreview.text;
   const tree = await fold(store, PROMPTS, entry.log, { warnings: "unreadable", saveCache: false });
-  const prompt = tree?.branch().find(({ role }) => role === "user");
-  if (!prompt) return "";
-  const text = previewOf(prompt.content);
+  if (!tree) return "";
+  const text = previewOf(tree.branch().find(({ role }) => role === "user")?.content ?? []);
   // Finding it took a reading of the whole log, so the cache keeps it with the summary.
-  summary.foundPreview = { text, after: tree!.active!.id };
+  summary.foundPreview = { text, after: tree.active?.id };
   const reading = store.cache.get(SUMMARY, entry.log);
   if (reading?.state === summary) store.cache.put(SUMMARY, entry.log, reading);
   await store.cache.save();

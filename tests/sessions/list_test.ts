@@ -117,3 +117,13 @@ test("a preview follows the active branch from one process to the next", async (
   grow(() => log.user("back again", { parentUuid: log.lines[1].uuid }));
   assertEquals(await previews(), ["first try"]);
 });
+
+test("a session that was rewound to its start has no preview until its next prompt", async (s) => {
+  const session = await s.logbook.create();
+  await session.append(user("first try"));
+  await session.fork(null);
+  assertEquals((await s.open().list())[0].preview, "");
+  await session.append({ role: "system", content: "Be brief" });
+  await session.append(user("second try"));
+  assertEquals((await s.open().list())[0].preview, "second try");
+});

@@ -75,11 +75,7 @@ export class Cache {
     return { ...reading, state: { ...reading.state, rows: stored.numbers } };
   }
 
-  put<State>(
-    view: Kept<State>,
-    log: Log,
-    reading: Reading<State> | undefined,
-  ): void {
+  put<State>(view: Kept<State>, log: Log, reading: Reading<State> | undefined): void {
     const { key } = log;
     const cache = this.of(log);
     if (cache !== this) this.#unsaved.add(cache);
