@@ -1,13 +1,13 @@
 /** Runs the examples of the manual. Those marked `shell` or `text` need more than logbook. */
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { dirname, join } from "@std/path";
-import { allCommands } from "../../lib/cli/commands/mod.ts";
-import { pathOf } from "../support/builders.ts";
-import { blocksIn, examplesIn, readPage } from "../support/examples.ts";
-import { fakeSsh, farMachine } from "../support/far.ts";
-import { configure } from "../support/homes.ts";
-import { denoRun, ROOT } from "../support/program.ts";
-import { FIXTURES, posixTest, SAMPLES, type Scratch, test, until } from "../support/scratch.ts";
+import { allCommands } from "../../../lib/cli/commands/mod.ts";
+import { pathOf } from "../../support/builders.ts";
+import { blocksIn, examplesIn, readPage } from "../../support/examples.ts";
+import { fakeSsh, farMachine } from "../../support/far.ts";
+import { configure } from "../../support/homes.ts";
+import { denoRun, ROOT } from "../../support/program.ts";
+import { FIXTURES, posixTest, SAMPLES, type Scratch, test, until } from "../../support/scratch.ts";
 
 const COMMANDS = await allCommands();
 
